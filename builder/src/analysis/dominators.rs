@@ -1,0 +1,215 @@
+//! Reverse postorder and the dominator tree, by the simple form of Lengauer and Tarjan's algorithm.
+//!
+//! It takes O(edges × log nodes) on any graph, irreducible ones included, and does not recurse.
+
+use super::{Adjacency, reset};
+
+const NONE: u32 = u32::MAX;
+
+/// What is known of a node.
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    /// Its place in the depth-first search, or `NONE` if it is unreachable.
+    number: u32,
+    idom: u32,
+    depth: u32,
+    /// Its place in a preorder of the dominator tree, where its subtree takes `size` places.
+    place: u32,
+    size: u32,
+}
+
+/// The algorithm's state for a node. Its links are search numbers.
+#[derive(Clone, Copy, Debug)]
+struct Vertex {
+    node: u32,
+    parent: u32,
+    semi: u32,
+    idom: u32,
+    /// The compressed link towards the root, and the vertex of least `semi` that it skips.
+    ancestor: u32,
+    best: u32,
+    /// The first vertex whose `semi` this is, and the next that shares this one's `semi`.
+    bucket: u32,
+    next: u32,
+}
+
+/// The dominator tree of a graph whose entry is node 0. It can be reused for another graph.
+#[derive(Clone, Debug, Default)]
+pub struct Dominators {
+    nodes: Vec<Node>,
+    order: Vec<u32>,
+    predecessors: Adjacency,
+    vertices: Vec<Vertex>,
+    stack: Vec<(u32, u32)>,
+}
+
+impl Dominators {
+    /// Analyses the graph with these successors, which has at least its entry.
+    pub fn compute(&mut self, successors: &Adjacency) {
+        self.search(successors);
+        let edges = self
+            .order
+            .iter()
+            .flat_map(|&from| successors.of(from).iter().map(move |&to| (to, from)));
+        self.predecessors.group(successors.nodes(), edges);
+        self.find_idoms();
+        self.number_tree();
+    }
+
+    /// The reachable nodes in reverse postorder. An earlier successor tends to come first.
+    #[inline]
+    pub fn order(&self) -> &[u32] {
+        &self.order
+    }
+
+    /// The reachable predecessors of `node`, once for each edge.
+    #[inline]
+    pub fn predecessors(&self, node: u32) -> &[u32] {
+        self.predecessors.of(node)
+    }
+
+    /// Whether a path leads from the entry to `node`.
+    #[inline]
+    pub fn is_reachable(&self, node: u32) -> bool {
+        self.nodes[node as usize].number != NONE
+    }
+
+    /// The closest strict dominator, or `None` for the entry and for an unreachable node.
+    #[inline]
+    pub fn idom(&self, node: u32) -> Option<u32> {
+        Some(self.nodes[node as usize].idom).filter(|&idom| idom != NONE)
+    }
+
+    /// How many strict dominators a reachable node has.
+    #[inline]
+    pub fn depth(&self, node: u32) -> u32 {
+        self.nodes[node as usize].depth
+    }
+
+    /// The places that a reachable node and all that it dominates take in a preorder of the tree.
+    #[inline]
+    pub fn subtree(&self, node: u32) -> std::ops::Range<u32> {
+        let node = &self.nodes[node as usize];
+        node.place..node.place + node.size
+    }
+
+    /// Whether both are reachable and every path to `below` passes `above`. A node dominates itself.
+    #[inline]
+    pub fn dominates(&self, above: u32, below: u32) -> bool {
+        let above = &self.nodes[above as usize];
+        self.nodes[below as usize].place.wrapping_sub(above.place) < above.size
+    }
+
+    fn search(&mut self, successors: &Adjacency) {
+        let unreached = Node { number: NONE, idom: NONE, depth: 0, place: NONE, size: 0 };
+        reset(&mut self.nodes, successors.nodes(), unreached);
+        self.order.clear();
+        self.vertices.clear();
+        self.discover(0, 0, successors);
+        while let Some((node, left)) = self.stack.last_mut() {
+            let node = *node;
+            if *left == 0 {
+                self.order.push(node);
+                self.stack.pop();
+                continue;
+            }
+            *left -= 1;
+            let next = successors.of(node)[*left as usize];
+            if !self.is_reachable(next) {
+                self.discover(next, self.nodes[node as usize].number, successors);
+            }
+        }
+        self.order.reverse();
+    }
+
+    #[inline]
+    fn discover(&mut self, node: u32, parent: u32, successors: &Adjacency) {
+        let number = self.vertices.len() as u32;
+        self.nodes[node as usize].number = number;
+        self.vertices.push(Vertex {
+            node,
+            parent,
+            semi: number,
+            idom: parent,
+            ancestor: NONE,
+            best: number,
+            bucket: NONE,
+            next: NONE,
+        });
+        self.stack.push((node, successors.of(node).len() as u32));
+    }
+
+    fn find_idoms(&mut self) {
+        let Dominators { nodes, predecessors, vertices, stack, .. } = self;
+        for number in (1..vertices.len()).rev() {
+            let Vertex { node, parent, .. } = vertices[number];
+            let mut semi = parent;
+            for &from in predecessors.of(node) {
+                let best = least_semi(vertices, stack, nodes[from as usize].number);
+                semi = semi.min(vertices[best as usize].semi);
+            }
+            vertices[number].semi = semi;
+            vertices[number].ancestor = parent;
+            if semi != parent {
+                vertices[number].next = vertices[semi as usize].bucket;
+                vertices[semi as usize].bucket = number as u32;
+            }
+            let mut waiting = std::mem::replace(&mut vertices[parent as usize].bucket, NONE);
+            while waiting != NONE {
+                let best = least_semi(vertices, stack, waiting);
+                let bypassed = vertices[best as usize].semi < parent;
+                vertices[waiting as usize].idom = if bypassed { best } else { parent };
+                waiting = vertices[waiting as usize].next;
+            }
+        }
+        for number in 1..vertices.len() {
+            let Vertex { node, semi, mut idom, .. } = vertices[number];
+            if idom != semi {
+                idom = vertices[idom as usize].idom;
+                vertices[number].idom = idom;
+            }
+            nodes[node as usize].idom = vertices[idom as usize].node;
+        }
+    }
+
+    fn number_tree(&mut self) {
+        // Backwards, each child takes the places just before those of its later siblings. `place`
+        // holds the distance from the end of the parent's range until the second pass.
+        for &node in self.order[1..].iter().rev() {
+            self.nodes[node as usize].size += 1;
+            let Node { idom, size, .. } = self.nodes[node as usize];
+            self.nodes[idom as usize].size += size;
+            self.nodes[node as usize].place = self.nodes[idom as usize].size;
+        }
+        self.nodes[0].size += 1;
+        self.nodes[0].place = 0;
+        for &node in &self.order[1..] {
+            let parent = self.nodes[self.nodes[node as usize].idom as usize];
+            let node = &mut self.nodes[node as usize];
+            node.place = parent.place + parent.size - node.place;
+            node.depth = parent.depth + 1;
+        }
+    }
+}
+
+/// The vertex of least `semi` on the linked path above `start`, which is compressed on the way.
+#[inline]
+fn least_semi(vertices: &mut [Vertex], path: &mut Vec<(u32, u32)>, start: u32) -> u32 {
+    let mut at = start;
+    loop {
+        let above = vertices[at as usize].ancestor;
+        if above == NONE || vertices[above as usize].ancestor == NONE {
+            break;
+        }
+        path.push((at, above));
+        at = above;
+    }
+    while let Some((at, above)) = path.pop() {
+        let Vertex { best, ancestor, .. } = vertices[above as usize];
+        if vertices[best as usize].semi < vertices[vertices[at as usize].best as usize].semi {
+            vertices[at as usize].best = best;
+        }
+        vertices[at as usize].ancestor = ancestor;
+    }
+    vertices[start as usize].best
+}

@@ -1,0 +1,193 @@
+//! Arithmetic, logic and comparison. The Rust type picks the signed, unsigned or float operation.
+
+use super::{Block, Operand};
+use crate::error::ErrorKind;
+use crate::ir::{Form, Op, Ty};
+use crate::types::{Bits, Comparable, Dyn, Float, Int, Num, Raw, Signed, Type, Value};
+
+/// The signed, unsigned and float forms of one operation.
+type Forms = [Op; 3];
+
+#[inline]
+fn pick([signed, unsigned, float]: Forms, is_signed: bool, ty: Ty) -> Op {
+    match ty {
+        Ty::F32 | Ty::F64 => float,
+        _ if is_signed && ty.is_int() => signed,
+        _ => unsigned,
+    }
+}
+
+macro_rules! forms {
+    ($only:ident) => {
+        [Op::$only; 3]
+    };
+    ($signed:ident $unsigned:ident) => {
+        [Op::$signed, Op::$unsigned, Op::$signed]
+    };
+    ($signed:ident $unsigned:ident $float:ident) => {
+        [Op::$signed, Op::$unsigned, Op::$float]
+    };
+}
+
+macro_rules! binary {
+    ($($name:ident: $family:ident -> $result:ty = $($op:ident)+, $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[inline]
+        #[track_caller]
+        pub fn $name<T: $family>(&self, a: impl Operand<'f, T>, b: impl Operand<'f, T>) -> Value<'f, 's, $result> {
+            Value::new(self.binary(forms!($($op)+), T::SIGNED, self.operand(a), self.operand(b)))
+        }
+    )*};
+}
+
+macro_rules! unary {
+    ($($name:ident: $family:ident = $($op:ident)+, $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[inline]
+        #[track_caller]
+        pub fn $name<T: $family>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, T> {
+            let a = self.operand_as(a, Ty::Never);
+            self.emit(pick(forms!($($op)+), T::SIGNED, a.ty), &[a])
+        }
+    )*};
+}
+
+macro_rules! shifts {
+    ($($name:ident = $($op:ident)+, $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[inline]
+        #[track_caller]
+        pub fn $name<T: Int, U: Int>(&self, a: impl Operand<'f, T>, count: impl Operand<'f, U>) -> Value<'f, 's, T> {
+            let (a, count) = (self.operand_as(a, Ty::Never), self.operand(count));
+            self.emit(pick(forms!($($op)+), T::SIGNED, a.ty), &[a, count])
+        }
+    )*};
+}
+
+macro_rules! counts {
+    ($($name:ident = $op:ident, $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[track_caller]
+        pub fn $name<T: Int>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, u32> {
+            let count = self.emit::<T>(Op::$op, &[self.operand(a)]);
+            Value::new(self.cast_raw(count.0, false, Ty::I32, false))
+        }
+    )*};
+}
+
+macro_rules! overflowing {
+    ($($name:ident = $op:ident $signed:ident $unsigned:ident, $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[track_caller]
+        pub fn $name<T: Int>(
+            &self,
+            a: impl Operand<'f, T>,
+            b: impl Operand<'f, T>,
+        ) -> (Value<'f, 's, T>, Value<'f, 's, bool>) {
+            let (a, b) = (self.operand(a), self.operand(b));
+            let wrapped = self.binary(forms!($op), T::SIGNED, a, b);
+            (Value::new(wrapped), Value::new(self.binary(forms!($signed $unsigned), T::SIGNED, a, b)))
+        }
+    )*};
+}
+
+impl<'f, 's> Block<'f, 's> {
+    binary! {
+        add: Num -> T = Add Add FAdd, "`a + b`. Integers wrap.";
+        sub: Num -> T = Sub Sub FSub, "`a - b`. Integers wrap.";
+        mul: Num -> T = Mul Mul FMul, "`a * b`. Integers wrap.";
+        div: Num -> T = SDiv UDiv FDiv, "`a / b`. Integers trap on zero and on `MIN / -1`.";
+        rem: Int -> T = SRem URem, "`a % b`. It traps on zero, and `MIN % -1` is 0.";
+        mul_high: Int -> T = SMulHigh UMulHigh, "The upper half of the full product.";
+        min: Num -> T = SMin UMin FMin, "The lesser. A NaN loses, as in Rust, and -0 is below +0.";
+        max: Num -> T = SMax UMax FMax, "The greater. A NaN loses, as in Rust, and -0 is below +0.";
+        minimum: Float -> T = FMinimum, "The lesser. A NaN wins, as in WebAssembly.";
+        maximum: Float -> T = FMaximum, "The greater. A NaN wins, as in WebAssembly.";
+        copysign: Float -> T = Copysign, "`a` with the sign of `b`.";
+        and: Bits -> T = And, "`a & b`.";
+        or: Bits -> T = Or, "`a | b`.";
+        xor: Bits -> T = Xor, "`a ^ b`.";
+        eq: Comparable -> bool = Eq Eq FEq, "`a == b`.";
+        ne: Comparable -> bool = Ne Ne FNe, "`a != b`.";
+        lt: Comparable -> bool = SLt ULt FLt, "`a < b`.";
+        le: Comparable -> bool = SLe ULe FLe, "`a <= b`.";
+        gt: Comparable -> bool = SGt UGt FGt, "`a > b`.";
+        ge: Comparable -> bool = SGe UGe FGe, "`a >= b`.";
+    }
+
+    unary! {
+        neg: Num = Neg Neg FNeg, "`-a`. Integers wrap.";
+        abs: Signed = Abs Abs FAbs, "The magnitude. `MIN` stays `MIN`.";
+        not: Bits = Not, "`!a`.";
+        swap_bytes: Int = SwapBytes, "The bytes in reverse order.";
+        sqrt: Float = Sqrt, "The square root.";
+        floor: Float = Floor, "Rounds down to a whole number.";
+        ceil: Float = Ceil, "Rounds up to a whole number.";
+        trunc: Float = Trunc, "Rounds towards zero to a whole number.";
+        round_ties_even: Float = RoundTiesEven, "Rounds to the nearest whole number, ties to even.";
+    }
+
+    shifts! {
+        shl = Shl, "`a << count`, with `count` taken modulo the width.";
+        shr = SShr UShr, "`a >> count`, with `count` taken modulo the width. A signed `a` keeps its sign.";
+        rotate_left = RotateLeft, "Rotates the bits left.";
+        rotate_right = RotateRight, "Rotates the bits right.";
+    }
+
+    counts! {
+        leading_zeros = LeadingZeros, "The number of zero bits above the highest one bit.";
+        trailing_zeros = TrailingZeros, "The number of zero bits below the lowest one bit.";
+        count_ones = CountOnes, "The number of one bits.";
+    }
+
+    overflowing! {
+        overflowing_add = Add SAddOverflows UAddOverflows, "The wrapped sum, and whether it wrapped.";
+        overflowing_sub = Sub SSubOverflows USubOverflows, "The wrapped difference, and whether it wrapped.";
+        overflowing_mul = Mul SMulOverflows UMulOverflows, "The wrapped product, and whether it wrapped.";
+    }
+
+    /// `yes` if `condition` holds, and `no` otherwise, without a branch.
+    #[track_caller]
+    pub fn select<T: Type>(
+        &self,
+        condition: impl Operand<'f, bool>,
+        yes: impl Operand<'f, T>,
+        no: impl Operand<'f, T>,
+    ) -> Value<'f, 's, T> {
+        let (condition, yes, no) = (self.operand(condition), self.operand(yes), self.operand(no));
+        let (yes, no) = self.state().settle_pair(self.id, yes, no);
+        self.emit(Op::Select, &[condition, yes, no])
+    }
+
+    /// Emits the arithmetic, logic or comparison `op` itself, for a frontend that picks signs on
+    /// its own: `b.apply(Op::UDiv, [x, y])`. Any other operation is a seal error.
+    #[inline]
+    #[track_caller]
+    pub fn apply<const N: usize>(
+        &self,
+        op: Op,
+        operands: [Value<'f, '_, Dyn>; N],
+    ) -> Value<'f, 's, Dyn> {
+        match (Form::of(op), operands.as_slice()) {
+            (Form::Unary(_), [a]) => self.emit(op, &[a.0]),
+            (Form::Shift, [a, b]) => self.emit(op, &[a.0, b.0]),
+            (Form::Binary(_) | Form::Test(_), [a, b]) => {
+                Value::new(self.state().binary(self.id, op, a.0, b.0))
+            }
+            _ => {
+                let message = format!("`apply` cannot emit `{op}` with {N} operands");
+                let help = "it takes arithmetic, logic and comparisons; other operations have methods of their own";
+                self.state().mistake(ErrorKind::ArgumentCount, message, help);
+                self.never()
+            }
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn binary(&self, forms: Forms, is_signed: bool, a: Raw, b: Raw) -> Raw {
+        let mut state = self.state();
+        let (a, b) = state.settle_pair(self.id, a, b);
+        state.binary(self.id, pick(forms, is_signed, a.ty), a, b)
+    }
+}

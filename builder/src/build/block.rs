@@ -1,0 +1,186 @@
+//! The open end of a block, and what it offers besides instructions.
+
+use super::state::{Context, State};
+use super::{Args, Operand};
+use crate::ir::{BlockId, Location, Name, Op, Ty};
+use crate::module::Module;
+use crate::types::private::TOKEN;
+use crate::types::{Marker, Raw, Shape, Type, Value};
+use std::cell::RefMut;
+use std::fmt;
+use std::marker::PhantomData;
+
+/// The end of an open block of function `'f`, in scope `'s`: the only thing that makes instructions.
+///
+/// A terminator takes it by value, so nothing can follow one:
+///
+/// ```compile_fail,E0382
+/// # use idom_builder::Module;
+/// # let module = Module::new();
+/// module.define(module.declare::<i64, i64>("f"), |b, x, ret| {
+///     b.jump(ret, x);
+///     b.add(x, 1);
+/// });
+/// ```
+#[must_use = "a block must end in a terminator"]
+pub struct Block<'f, 's> {
+    pub(crate) context: &'f Context<'f>,
+    pub(crate) id: BlockId,
+    scope: Marker<'f, 's, ()>,
+}
+
+impl<'f, 's> Block<'f, 's> {
+    /// The module that the function belongs to.
+    pub fn module(&self) -> &'f Module {
+        self.context.module
+    }
+
+    /// Whether control may get here. It is `false` only where that is certain: after
+    /// [`take`](Self::take), or after a construct that nothing leaves.
+    pub fn is_reachable(&self) -> bool {
+        self.state().is_reachable(self.id)
+    }
+
+    /// Lets a macro accept both a `Block` and a `&mut Block`.
+    pub fn by_ref(&mut self) -> &mut Self {
+        self
+    }
+
+    /// Fills the block in a closure. A value that escapes the closure gets one clear error.
+    pub fn with<R>(self, fill: impl for<'c> FnOnce(Block<'f, 'c>) -> R) -> R {
+        fill(self)
+    }
+
+    /// Hands over the open block, to be ended, and goes on in unreachable code.
+    ///
+    /// The result borrows `self`, so nothing from the unreachable code can flow back into it.
+    #[track_caller]
+    pub fn take(&mut self) -> Block<'f, '_> {
+        let dead = self.state().block("", false);
+        let open = std::mem::replace(&mut self.id, dead);
+        self.open(open)
+    }
+
+    /// Makes a constant, reads a variable, or gives an outer value this scope, which is free.
+    #[inline]
+    #[track_caller]
+    pub fn value<T>(&self, operand: impl Operand<'f, T>) -> Value<'f, 's, T> {
+        Value::new(operand.raw(TOKEN, self))
+    }
+
+    /// A stand-in for a value in unreachable code. Using it anywhere else is a seal error.
+    pub fn never<T: Type>(&self) -> Value<'f, 's, T> {
+        Value::new(Raw::PLACEHOLDER)
+    }
+
+    /// Names a value in IR text and in errors, and gives it back.
+    pub fn name<'v, T>(&self, value: Value<'f, 'v, T>, name: impl Into<Name>) -> Value<'f, 'v, T> {
+        let name = name.into();
+        if value.ty() != Ty::Never {
+            self.state().draft.body.names.push((value.0.id, name));
+        }
+        value
+    }
+
+    /// Names this block in IR text and in errors.
+    pub fn name_block(&self, name: impl Into<Name>) {
+        let name = name.into();
+        self.state().draft.blocks[self.id.index()].name = Some(name);
+    }
+
+    /// Says that this block rarely runs. It, and the blocks that only it leads to, are laid out
+    /// last and do not compete for registers.
+    pub fn mark_cold(&self) {
+        self.state().draft.blocks[self.id.index()].cold = true;
+    }
+
+    /// Gives the function's further instructions a position in the frontend's own input. Traps
+    /// report it in place of the Rust call that made the instruction.
+    pub fn set_location(&self, location: Location) {
+        let mut state = self.state();
+        state.draft.body.positions.push(location);
+        state.position = state.draft.body.positions.len() as u32;
+    }
+
+    #[inline]
+    pub(crate) fn new(context: &'f Context<'f>, id: BlockId) -> Self {
+        Block { context, id, scope: PhantomData }
+    }
+
+    /// Callers tie `'c` to a fresh mutable borrow, so that two usable blocks never share a scope.
+    #[inline]
+    pub(crate) fn open<'c>(&self, id: BlockId) -> Block<'f, 'c> {
+        Block::new(self.context, id)
+    }
+
+    /// The user's code must not run while this is held.
+    #[inline]
+    pub(crate) fn state(&self) -> RefMut<'f, State> {
+        self.context.state.borrow_mut()
+    }
+
+    /// The operand, where a literal has become a `T` if `T` is known.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn operand<T: Type>(&self, operand: impl Operand<'f, T>) -> Raw {
+        let raw = operand.raw(TOKEN, self);
+        if raw.ty == Ty::Never
+            && let Some(ty) = T::known_ty()
+        {
+            return self.state().settle(self.id, raw, ty);
+        }
+        raw
+    }
+
+    /// The operand, where a literal has become a `ty`.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn operand_as<T: Type>(&self, operand: impl Operand<'f, T>, ty: Ty) -> Raw {
+        let raw = self.operand(operand);
+        self.state().settle(self.id, raw, ty)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn stage<S>(&self, args: impl Args<'f, S>) {
+        args.stage(TOKEN, self);
+    }
+
+    /// Emits `op`, whose operands decide its type.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn emit<T>(&self, op: Op, operands: &[Raw]) -> Value<'f, 's, T> {
+        self.emit_stating(op, operands, Ty::Never, 0)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn emit_stating<T>(
+        &self,
+        op: Op,
+        operands: &[Raw],
+        ty: Ty,
+        immediate: u32,
+    ) -> Value<'f, 's, T> {
+        Value::new(self.state().emit(self.id, op, operands, ty, immediate))
+    }
+
+    /// Makes a block whose parameters have the shape `S`.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn target<S: Shape>(&self, name: &'static str) -> BlockId {
+        let types = S::types();
+        self.state().target(name, types.as_ref(), S::IS_ROW)
+    }
+
+    #[inline]
+    pub(crate) fn params_of<'c, S: Shape>(&self, block: BlockId) -> S::Values<'f, 'c> {
+        S::wrap(TOKEN, self.state().params(block))
+    }
+}
+
+impl fmt::Debug for Block<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Block").field(&self.id.index()).finish()
+    }
+}

@@ -1,0 +1,134 @@
+//! Calls, traps and fuel.
+
+use super::{Args, Block, Operand};
+use crate::ir::{CSignature, Inst, InstId, Op, Signature, TrapKind, Ty};
+use crate::module::{Func, foreign, signature_of};
+use crate::types::private::TOKEN;
+use crate::types::{Address, Dyn, FnPtr, Params, Raw, Results, Row, Shape, Value};
+
+impl<'f, 's> Block<'f, 's> {
+    /// Calls a function or an import of the module.
+    #[track_caller]
+    pub fn call<P, R: Shape>(&self, func: Func<P, R>, args: impl Args<'f, P>) -> R::Values<'f, 's> {
+        if !self.owns_func(func) {
+            return R::wrap(TOKEN, std::iter::empty());
+        }
+        self.stage(args);
+        let program = self.module().read();
+        R::wrap(TOKEN, self.finish_call(Op::Call, func.id.0, &program.func(func.id).signature))
+    }
+
+    /// The address of a function or an import, for [`call_indirect`](Self::call_indirect). It is
+    /// valid while the module's code lives.
+    #[track_caller]
+    pub fn func_address<P, R>(&self, func: Func<P, R>) -> Value<'f, 's, FnPtr<P, R>> {
+        if self.owns_func(func) {
+            self.emit_stating(Op::FuncAddress, &[], Ty::Ptr, func.id.0)
+        } else {
+            Value::new(Raw::PLACEHOLDER)
+        }
+    }
+
+    /// Calls the function at an address from [`func_address`](Self::func_address). This is a raw
+    /// operation: the function that holds it needs the `unsafe` look-up.
+    #[track_caller]
+    pub fn call_indirect<P: Params + 'static, R: Results + 'static>(
+        &self,
+        callee: impl Operand<'f, FnPtr<P, R>>,
+        args: impl Args<'f, P>,
+    ) -> R::Values<'f, 's> {
+        self.stage::<FnPtr<P, R>>(callee);
+        self.stage(args);
+        R::wrap(TOKEN, self.finish_indirect(&signature_of::<P, R>()))
+    }
+
+    /// As [`call_indirect`](Self::call_indirect), with a signature that is known only now.
+    #[track_caller]
+    pub fn call_indirect_dyn<A: Address>(
+        &self,
+        signature: &Signature,
+        callee: impl Operand<'f, A>,
+        args: impl Args<'f, Row>,
+    ) -> Vec<Value<'f, 's, Dyn>> {
+        self.stage::<A>(callee);
+        self.stage(args);
+        Row::wrap(TOKEN, self.finish_indirect(signature))
+    }
+
+    /// Calls the C function at an address. This is a raw operation.
+    #[track_caller]
+    pub fn call_c<A: Address>(
+        &self,
+        signature: &CSignature,
+        callee: impl Operand<'f, A>,
+        args: impl Args<'f, Row>,
+    ) -> Option<Value<'f, 's, Dyn>> {
+        self.stage::<A>(callee);
+        self.stage(args);
+        let index = push(&mut self.state().draft.body.c_signatures, signature);
+        self.finish_call(Op::CallC, index, signature.operands()).next().map(Value::new)
+    }
+
+    /// Traps if `condition` holds.
+    #[inline]
+    #[track_caller]
+    pub fn trap_if(&self, condition: impl Operand<'f, bool>, kind: TrapKind) {
+        self.emit_stating::<Dyn>(Op::TrapIf, &[self.operand(condition)], Ty::Never, kind.code());
+    }
+
+    /// Ends the block with a trap.
+    #[track_caller]
+    pub fn trap(self, kind: TrapKind) {
+        let mut state = self.state();
+        let site = state.site();
+        state.draft.terminate(
+            self.id,
+            Inst::new(Op::Trap, Ty::Never, &[]).with_immediate(kind.code()),
+            site,
+        );
+    }
+
+    /// Takes `amount` from the call's fuel, or traps if there is less than that.
+    #[track_caller]
+    pub fn charge(&self, amount: impl Operand<'f, u64>) {
+        self.emit::<Dyn>(Op::Charge, &[self.operand(amount)]);
+    }
+
+    #[track_caller]
+    fn owns_func<P, R>(&self, func: Func<P, R>) -> bool {
+        let is_own = func.module == self.module().id;
+        if !is_own {
+            self.state().draft.record(foreign("function"));
+        }
+        is_own
+    }
+
+    #[track_caller]
+    fn finish_indirect<'a>(&self, signature: &'a Signature) -> impl Iterator<Item = Raw> + use<'a> {
+        let index = push(&mut self.state().draft.body.signatures, signature);
+        self.finish_call(Op::CallIndirect, index, signature)
+    }
+
+    /// Emits a call of the staged operands, and gives its results.
+    #[track_caller]
+    fn finish_call<'a>(
+        &self,
+        op: Op,
+        immediate: u32,
+        signature: &'a Signature,
+    ) -> impl Iterator<Item = Raw> + use<'a> {
+        let mut state = self.state();
+        let pointers = usize::from(op != Op::Call);
+        let operands = state.unstage(self.id, |_, index| {
+            signature.params().get(index.checked_sub(pointers)?).copied()
+        });
+        let (inst, site) = (Inst::listing(op, operands).with_immediate(immediate), state.site());
+        let call = state.draft.append_call(self.id, inst, signature.results(), site);
+        signature.results().iter().zip(call.0 + 1..).map(|(&ty, id)| Raw { id: InstId(id), ty })
+    }
+}
+
+fn push<T: Clone>(table: &mut Vec<T>, entry: &T) -> u32 {
+    table.push(entry.clone());
+    table.len() as u32 - 1
+}

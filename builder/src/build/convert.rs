@@ -1,0 +1,69 @@
+//! Conversions between scalar types.
+
+use super::{Block, Operand};
+use crate::error::ErrorKind;
+use crate::ir::{Form, Op, Ty};
+use crate::types::{CastTo, Comparable, Dyn, Raw, Scalar, Value};
+
+impl<'f, 's> Block<'f, 's> {
+    /// `a as U`, with Rust's meaning: integers are cut or extended by their own sign, and a float
+    /// becomes an integer by saturating.
+    #[inline]
+    #[track_caller]
+    pub fn cast<U: Scalar, T: CastTo<U>>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, U> {
+        Value::new(self.cast_raw(self.operand_as(a, U::ty()), T::SIGNED, U::ty(), U::SIGNED))
+    }
+
+    /// The same bits as a `U`, as `to_bits` and `from_bits` give. Another size is a seal error.
+    #[track_caller]
+    pub fn bitcast<U: Scalar, T: Comparable>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, U> {
+        let a = self.operand(a);
+        if a.ty == U::ty() {
+            Value::new(a)
+        } else {
+            self.emit_stating(Op::Bitcast, &[a], U::ty(), 0)
+        }
+    }
+
+    /// Emits the conversion `op` itself, for a frontend that picks signs on its own:
+    /// `b.convert(Op::ZExtend, x, Ty::I64)`. Any other operation is a seal error.
+    #[inline]
+    #[track_caller]
+    pub fn convert<T: Comparable>(
+        &self,
+        op: Op,
+        a: impl Operand<'f, T>,
+        to: Ty,
+    ) -> Value<'f, 's, Dyn> {
+        if Form::of(op) != Form::Convert {
+            let help = "use `apply` for arithmetic, logic and comparisons";
+            self.state().mistake(
+                ErrorKind::TypeMismatch,
+                format!("`{op}` is not a conversion"),
+                help,
+            );
+            return self.never();
+        }
+        self.emit_stating(op, &[self.operand(a)], to, 0)
+    }
+
+    #[track_caller]
+    pub(super) fn cast_raw(&self, a: Raw, from_signed: bool, to: Ty, to_signed: bool) -> Raw {
+        let either = |signed, yes, no| if signed { yes } else { no };
+        let op = match (a.ty, to) {
+            (from, to) if from == to => return a,
+            (Ty::Ptr, Ty::I64) | (Ty::I64, Ty::Ptr) => Op::Bitcast,
+            (Ty::Ptr, _) | (_, Ty::Ptr) => {
+                let word = self.cast_raw(a, from_signed, Ty::I64, false);
+                return self.cast_raw(word, false, to, to_signed);
+            }
+            (Ty::F32, Ty::F64) => Op::Promote,
+            (Ty::F64, Ty::F32) => Op::Demote,
+            (Ty::F32 | Ty::F64, _) => either(to_signed, Op::FloatToS, Op::FloatToU),
+            (_, Ty::F32 | Ty::F64) => either(from_signed, Op::SToFloat, Op::UToFloat),
+            (from, to) if from.bits() > to.bits() => Op::Narrow,
+            (from, _) => either(from_signed && from.is_int(), Op::SExtend, Op::ZExtend),
+        };
+        self.emit_stating::<Dyn>(op, &[a], to, 0).0
+    }
+}

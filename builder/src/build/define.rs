@@ -1,0 +1,100 @@
+//! Defining a function: opens a draft, lends it to the frontend, and seals it.
+
+use super::state::{Context, RETURN, State};
+use super::{Block, Graph};
+use crate::error::Error;
+use crate::ir::{BlockId, FuncId};
+use crate::module::{Func, Module};
+use crate::program::FuncKind;
+use crate::seal::Seal;
+use crate::types::{Label, Shape};
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+/// A thread keeps the tables of its last function, unless they are for more instructions than this.
+const KEPT_INSTS: usize = 1 << 17;
+
+thread_local! {
+    static SPARE_STATE: Cell<Option<State>> = const { Cell::new(None) };
+    static SPARE_SEAL: Cell<Option<Box<Seal>>> = const { Cell::new(None) };
+}
+
+impl Module {
+    /// Defines `func` in the scoped form, where rustc proves dominance. `body` gets the entry
+    /// block, the parameters, and the label that returns.
+    ///
+    /// # Errors
+    /// If the seal refuses the function, it is defined already, or it belongs to another module.
+    #[track_caller]
+    pub fn define<P: Shape, R>(
+        &self,
+        func: Func<P, R>,
+        body: impl for<'f> FnOnce(Block<'f, 'f>, P::Values<'f, 'f>, Label<'f, 'f, R>),
+    ) -> Result<(), Error> {
+        self.define_graph(func, |_, entry, params, ret| {
+            body(entry, params, ret);
+            Ok(())
+        })
+    }
+
+    /// As [`define`](Self::define), for a body that can fail.
+    ///
+    /// # Errors
+    /// The body's own error goes before the seal's.
+    #[track_caller]
+    pub fn try_define<P: Shape, R, E: From<Error>>(
+        &self,
+        func: Func<P, R>,
+        body: impl for<'f> FnOnce(Block<'f, 'f>, P::Values<'f, 'f>, Label<'f, 'f, R>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.define_graph(func, |_, entry, params, ret| body(entry, params, ret))
+    }
+
+    /// Defines `func` in the free form, where the seal proves dominance. `body` also gets the
+    /// [`Graph`].
+    ///
+    /// # Errors
+    /// As for [`try_define`](Self::try_define).
+    #[track_caller]
+    pub fn define_graph<P: Shape, R, E: From<Error>>(
+        &self,
+        func: Func<P, R>,
+        body: impl for<'f> FnOnce(
+            Graph<'f>,
+            Block<'f, 'f>,
+            P::Values<'f, 'f>,
+            Label<'f, 'f, R>,
+        ) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let id = self.own(func)?;
+        let context = self.open_draft(id);
+        let entry = Block::new(&context, BlockId::ENTRY);
+        let params = entry.params_of::<P>(BlockId::ENTRY);
+        body(Graph::new(&context), entry, params, Label::new(RETURN))?;
+        Ok(self.seal_draft(id, context.state.take())?)
+    }
+
+    #[track_caller]
+    fn open_draft(&self, func: FuncId) -> Context<'_> {
+        let mut state = SPARE_STATE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        let program = self.read();
+        let signature = &program.func(func).signature;
+        let entry = state.block("entry", true);
+        state.draft.set_params(entry, signature.params().iter().copied());
+        state.results.extend(signature.results());
+        Context { module: self, state: RefCell::new(state) }
+    }
+
+    #[track_caller]
+    fn seal_draft(&self, func: FuncId, mut state: State) -> Result<(), Error> {
+        let mut seal = SPARE_SEAL.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        let sealed = seal.run(&state.draft, &self.read(), func);
+        if state.draft.body.insts.len() <= KEPT_INSTS {
+            state.clear();
+            // While a thread ends there is nowhere to keep them, and they are simply dropped.
+            let _ = SPARE_STATE.try_with(|spare| spare.set(Some(state)));
+            let _ = SPARE_SEAL.try_with(|spare| spare.set(Some(seal)));
+        }
+        self.complete(func, FuncKind::Defined(Arc::new(sealed?)))
+    }
+}

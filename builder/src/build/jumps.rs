@@ -1,0 +1,196 @@
+//! Terminators that lead to labels.
+
+use super::{Args, Block, Operand};
+use crate::error::ErrorKind;
+use crate::ir::{BlockId, Edge, Inst, InstId, List, Op, Switch, Ty};
+use crate::seal::MAX_INSTS;
+use crate::types::{Int, Label, Raw, Scalar};
+use std::marker::PhantomData;
+
+impl<'f, 's> Block<'f, 's> {
+    /// Ends the block with a jump. A jump to the function's own label returns.
+    #[inline]
+    #[track_caller]
+    pub fn jump<S>(self, to: Label<'f, '_, S>, args: impl Args<'f, S>) {
+        self.stage(args);
+        self.state().jump(self.id, to.0);
+    }
+
+    /// Jumps if `condition` holds, and otherwise goes on in this scope.
+    #[inline]
+    #[track_caller]
+    pub fn jump_if<S>(
+        &mut self,
+        condition: impl Operand<'f, bool>,
+        to: Label<'f, '_, S>,
+        args: impl Args<'f, S>,
+    ) {
+        let condition = self.operand(condition);
+        let exit = self.edge(to, args);
+        let on = self.continuation();
+        self.end_in_branch(condition.id, [exit, on]);
+        self.id = on.target;
+    }
+
+    /// Jumps unless `condition` holds, and otherwise goes on in this scope.
+    #[inline]
+    #[track_caller]
+    pub fn jump_unless<S>(
+        &mut self,
+        condition: impl Operand<'f, bool>,
+        to: Label<'f, '_, S>,
+        args: impl Args<'f, S>,
+    ) {
+        let condition = self.operand(condition);
+        let exit = self.edge(to, args);
+        let on = self.continuation();
+        self.end_in_branch(condition.id, [on, exit]);
+        self.id = on.target;
+    }
+
+    /// Ends the block with a jump to `yes` if `condition` holds, and to `no` otherwise.
+    #[track_caller]
+    pub fn branch<S, T>(
+        self,
+        condition: impl Operand<'f, bool>,
+        (yes, yes_args): (Label<'f, '_, S>, impl Args<'f, S>),
+        (no, no_args): (Label<'f, '_, T>, impl Args<'f, T>),
+    ) {
+        let condition = self.operand(condition);
+        self.end_in_branch(condition.id, [self.edge(yes, yes_args), self.edge(no, no_args)]);
+    }
+
+    /// Ends the block with a switch between labels. It jumps to `default` unless a case that is
+    /// added to the result matches.
+    #[track_caller]
+    pub fn switch_to<T: Int, S>(
+        self,
+        on: impl Operand<'f, T>,
+        default: Label<'f, '_, S>,
+        args: impl Args<'f, S>,
+    ) -> Cases<'f, 's, T> {
+        let on = self.operand_as(on, Ty::Never);
+        let table = self.end_in_switch(on, self.edge(default, args));
+        Cases { block: self, table, key: PhantomData }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn edge<S>(&self, to: Label<'f, '_, S>, args: impl Args<'f, S>) -> Edge {
+        self.stage(args);
+        self.state().edge(self.id, to.0)
+    }
+
+    /// An edge to a new block that carries on this one's chain.
+    #[track_caller]
+    fn continuation(&self) -> Edge {
+        let edge = self.arm(self.id, "");
+        let info = &mut self.state().info;
+        info[edge.target.index()].chain = info[self.id.index()].chain;
+        edge
+    }
+
+    /// An edge to a new block that only `from` leads to.
+    #[track_caller]
+    pub(super) fn arm(&self, from: BlockId, name: &'static str) -> Edge {
+        let mut state = self.state();
+        let reachable = state.is_reachable(from);
+        Edge { target: state.block(name, reachable), args: List::default() }
+    }
+
+    #[track_caller]
+    pub(super) fn end_in_branch(&self, condition: InstId, edges: [Edge; 2]) {
+        let mut state = self.state();
+        let site = state.site();
+        state.draft.terminate_with(self.id, Some(condition), &edges, site);
+    }
+
+    #[track_caller]
+    pub(super) fn end_in_switch(&self, on: Raw, default: Edge) -> Table {
+        let mut state = self.state();
+        let (index, site) = (state.draft.body.switches.len(), state.site());
+        state.draft.body.switches.push(Switch { edges: vec![default], cases: Vec::new() });
+        state.draft.terminate(
+            self.id,
+            Inst::new(Op::Switch, Ty::Never, &[on.id]).with_immediate(index as u32),
+            site,
+        );
+        Table { index, ty: on.ty }
+    }
+
+    /// Makes each of `keys` take `edge`.
+    #[track_caller]
+    pub(super) fn add_case<T: Int>(
+        &self,
+        table: Table,
+        keys: impl Iterator<Item = i128>,
+        edge: Edge,
+    ) {
+        let signed = T::known_ty().map(|_| T::SIGNED);
+        let index = {
+            let edges = &mut self.state().draft.body.switches[table.index].edges;
+            edges.push(edge);
+            edges.len() as u32 - 1
+        };
+        for key in keys {
+            let mut state = self.state();
+            if state.draft.body.switches[table.index].cases.len() == MAX_INSTS {
+                let message = "a switch may have at most 16,777,216 cases".to_owned();
+                return state.mistake(
+                    ErrorKind::Limit,
+                    message,
+                    "test a wide range with comparisons",
+                );
+            }
+            let site = state.site();
+            let bits = state.fit("case", key, table.ty, signed, site);
+            state.draft.body.switches[table.index].cases.push((bits, index));
+        }
+    }
+}
+
+/// One switch of a draft, and the type of its operand.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Table {
+    index: usize,
+    ty: Ty,
+}
+
+/// An integer of the switch's own type, as a number.
+pub(super) fn key<T: Int + Scalar>(key: T) -> i128 {
+    if T::SIGNED { T::ty().signed(key.to_word()).into() } else { key.to_word().into() }
+}
+
+/// The cases of a [`Block::switch_to`] on a `T`.
+#[derive(Debug)]
+pub struct Cases<'f, 's, T> {
+    block: Block<'f, 's>,
+    table: Table,
+    key: PhantomData<fn() -> T>,
+}
+
+impl<'f, T: Int> Cases<'f, '_, T> {
+    /// Jumps to `to` if the operand is one of `keys`.
+    #[track_caller]
+    pub fn case<S>(
+        &mut self,
+        keys: impl IntoIterator<Item = T>,
+        to: Label<'f, '_, S>,
+        args: impl Args<'f, S>,
+    ) where
+        T: Scalar,
+    {
+        self.case_lit(keys.into_iter().map(key), to, args);
+    }
+
+    /// As [`case`](Self::case), for a generic or `Dyn` operand. A key that does not fit is a seal error.
+    #[track_caller]
+    pub fn case_lit<S>(
+        &mut self,
+        keys: impl IntoIterator<Item = i128>,
+        to: Label<'f, '_, S>,
+        args: impl Args<'f, S>,
+    ) {
+        self.block.add_case::<T>(self.table, keys.into_iter(), self.block.edge(to, args));
+    }
+}

@@ -1,0 +1,98 @@
+//! Constants whose type comes from inference or from the generator.
+
+use super::Block;
+use super::state::Number;
+use crate::error::ErrorKind;
+use crate::ir::{Const, Ty};
+use crate::types::private::{TOKEN, Token};
+use crate::types::{Dyn, Float, Int, Type, Value};
+
+/// An unsuffixed integer literal, for [`Block::lit`].
+///
+/// rustc picks the `i128` impl once `T` is known to be anything but `i32`. The `i32` impl is what
+/// makes an unconstrained literal an `i32`, as in Rust.
+#[diagnostic::on_unimplemented(message = "expected `{T}`, found an integer literal")]
+pub trait Literal<T> {
+    #[doc(hidden)]
+    fn get(self, _: Token) -> i128;
+}
+
+impl<T: Int> Literal<T> for i128 {
+    fn get(self, _: Token) -> i128 {
+        self
+    }
+}
+
+impl Literal<i32> for i32 {
+    fn get(self, _: Token) -> i128 {
+        self.into()
+    }
+}
+
+/// An unsuffixed float literal, for [`Block::float_lit`]. It works as [`Literal`] does.
+#[diagnostic::on_unimplemented(message = "expected `{T}`, found a float literal")]
+pub trait FloatLiteral<T> {
+    #[doc(hidden)]
+    fn get(self, _: Token) -> f32;
+}
+
+impl<T: Float> FloatLiteral<T> for f32 {
+    fn get(self, _: Token) -> f32 {
+        self
+    }
+}
+
+impl FloatLiteral<f64> for f64 {
+    fn get(self, _: Token) -> f32 {
+        self as f32
+    }
+}
+
+impl<'f, 's> Block<'f, 's> {
+    /// An integer of whatever type its use asks for, a generic or [`Dyn`] one included. It is a
+    /// seal error if it does not fit.
+    ///
+    /// A `Dyn` literal takes the type of the other operand, parameter or variable at each use, and
+    /// is an `i32` where there is none.
+    #[track_caller]
+    pub fn lit<T: Int>(&self, value: impl Literal<T>) -> Value<'f, 's, T> {
+        self.number(Number::Int(value.get(TOKEN)))
+    }
+
+    /// A float of whatever type its use asks for. Write the literal twice, as in
+    /// `b.float_lit(0.1, 0.1)`, so that each width is rounded only once.
+    #[track_caller]
+    pub fn float_lit<T: Float>(&self, wide: f64, narrow: impl FloatLiteral<T>) -> Value<'f, 's, T> {
+        self.number(Number::Float(wide, narrow.get(TOKEN)))
+    }
+
+    /// An integer of type `ty`. It is a seal error if it fits neither the signed nor the unsigned
+    /// range.
+    #[track_caller]
+    pub fn int(&self, ty: Ty, value: i64) -> Value<'f, 's, Dyn> {
+        let mut state = self.state();
+        if !ty.is_int() {
+            let help = "use `constant` for a scalar of any type";
+            state.mistake(ErrorKind::TypeMismatch, format!("`int` cannot make a `{ty}`"), help);
+        }
+        let site = state.site();
+        let bits = state.fit("constant", value.into(), ty, None, site);
+        Value::new(state.constant(self.id, ty, bits))
+    }
+
+    /// A scalar whose type is known only now.
+    #[inline]
+    #[track_caller]
+    pub fn constant(&self, value: Const) -> Value<'f, 's, Dyn> {
+        Value::new(self.state().constant(self.id, value.ty(), value.to_bits()))
+    }
+
+    #[track_caller]
+    fn number<T: Type>(&self, number: Number) -> Value<'f, 's, T> {
+        let mut state = self.state();
+        let Some(ty) = T::known_ty() else { return Value::new(state.untyped(number)) };
+        let site = state.site();
+        let inst = state.typed_literal(number, ty, Some(T::SIGNED), site);
+        Value::new(state.append(self.id, inst))
+    }
+}

@@ -1,0 +1,32 @@
+//! The typed builder.
+//!
+//! Each arm or loop body borrows its guard, and each guard borrows its parent, so only the
+//! innermost open [`Block`] is usable. A value or a label keeps its scope's borrow alive. So being
+//! able to name one proves dominance, and no signature needs a `'v: 's` bound.
+//!
+//! Emitting never fails and never folds. A mistake that rustc cannot see is left in the draft, or
+//! recorded with its caller's location, and the seal reports it.
+
+mod arithmetic;
+mod block;
+mod calls;
+mod convert;
+mod define;
+mod graph;
+mod guards;
+mod jumps;
+mod labels;
+mod literal;
+mod memory;
+mod operand;
+mod raw;
+mod state;
+mod variables;
+
+pub use block::Block;
+pub use graph::Graph;
+pub use guards::{If, Loop, Region, Switch};
+pub use jumps::Cases;
+pub use labels::Labels;
+pub use literal::{FloatLiteral, Literal};
+pub use operand::{Args, Operand};

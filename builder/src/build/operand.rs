@@ -1,0 +1,96 @@
+//! What instructions, jumps and calls accept.
+
+use super::Block;
+use crate::types::private::Token;
+use crate::types::{Raw, Row, Scalar, Type, Value, Var, for_each_arity};
+
+/// What an instruction accepts as a `T`: a [`Value`], a [`Var`], which is read on the spot, or a
+/// Rust scalar, which becomes a constant.
+///
+/// It does not mention the scope: if the operand can be named, it is in scope.
+#[diagnostic::on_unimplemented(
+    message = "expected a value of type `{T}`, found `{Self}`",
+    label = "not a value, variable or constant of type `{T}`"
+)]
+pub trait Operand<'f, T> {
+    #[doc(hidden)]
+    fn raw(self, _: Token, block: &Block<'f, '_>) -> Raw;
+}
+
+impl<'f, T> Operand<'f, T> for Value<'f, '_, T> {
+    #[inline]
+    fn raw(self, _: Token, _: &Block<'f, '_>) -> Raw {
+        self.0
+    }
+}
+
+impl<'f, T> Operand<'f, T> for Var<'f, '_, T> {
+    #[inline]
+    #[track_caller]
+    fn raw(self, _: Token, block: &Block<'f, '_>) -> Raw {
+        block.state().get(block.id, self.0)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'f, T: Scalar> Operand<'f, T> for T {
+    #[inline]
+    #[track_caller]
+    fn raw(self, _: Token, block: &Block<'f, '_>) -> Raw {
+        block.state().constant(block.id, T::ty(), self.to_word())
+    }
+}
+
+/// What a jump or a call accepts for the shape `S`: an [`Operand`], a tuple of them, or for a
+/// [`Row`] an array, slice or `Vec` of values.
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot be passed as `{S}`")]
+pub trait Args<'f, S> {
+    #[doc(hidden)]
+    fn stage(self, _: Token, block: &Block<'f, '_>);
+}
+
+impl<'f, T: Type, O: Operand<'f, T>> Args<'f, T> for O {
+    #[inline]
+    #[track_caller]
+    fn stage(self, _: Token, block: &Block<'f, '_>) {
+        let raw = block.operand(self);
+        block.state().staged.push(raw);
+    }
+}
+
+macro_rules! rows {
+    ($([$($generics:tt)*] $row:ty,)*) => {$(
+        impl<'f, $($generics)*> Args<'f, Row> for $row {
+            #[inline]
+            fn stage(self, _: Token, block: &Block<'f, '_>) {
+                block.state().staged.extend(self.iter().map(|value| value.0));
+            }
+        }
+    )*};
+}
+
+// A generic argument does not coerce, so each way to write a list needs an impl.
+rows! {
+    [] &[Value<'f, '_>],
+    [] Vec<Value<'f, '_>>,
+    [] &Vec<Value<'f, '_>>,
+    [const N: usize] [Value<'f, '_>; N],
+    [const N: usize] &[Value<'f, '_>; N],
+}
+
+macro_rules! tuple {
+    ($($t:ident $o:ident $v:ident),*) => {
+        #[allow(unused_variables)]
+        impl<'f, $($t: Type, $o: Operand<'f, $t>),*> Args<'f, ($($t,)*)> for ($($o,)*) {
+            #[inline]
+            #[track_caller]
+            fn stage(self, token: Token, block: &Block<'f, '_>) {
+                let ($($v,)*) = self;
+                $(Args::<$t>::stage($v, token, block);)*
+            }
+        }
+    };
+}
+
+tuple!(A OA a);
+for_each_arity!(tuple);

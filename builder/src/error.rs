@@ -1,0 +1,226 @@
+//! Errors: data for a program, and a report for a person.
+
+use crate::ir::{LayoutError, Location};
+use std::fmt;
+
+/// What went wrong, for a program to match on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A value is used where it may not have been computed.
+    NotDominated,
+    /// A variable is read where it may not have been set.
+    Unset,
+    /// A reachable block has no terminator.
+    Unterminated,
+    /// An operand, argument or handle has the wrong type.
+    TypeMismatch,
+    /// A jump, call or return passes too many or too few values.
+    ArgumentCount,
+    /// A literal or a case does not fit its type.
+    OutOfRange,
+    /// A switch has one case twice.
+    DuplicateCase,
+    /// An arm, loop body or label was opened twice.
+    OpenedTwice,
+    /// A handle belongs to another module or guard.
+    ForeignHandle,
+    /// A function was defined twice.
+    Redefined,
+    /// A function that is needed has no definition.
+    Undefined,
+    /// No function can have this signature.
+    BadSignature,
+    /// A layout cannot be made.
+    BadLayout,
+    /// A stated limit was passed.
+    Limit,
+    /// The function can reach raw memory, so it needs the `unsafe` look-up.
+    NeedsUnsafe,
+    /// IR text does not follow the format.
+    Syntax,
+    /// This host cannot do what was asked, such as run x86-64 code.
+    Unsupported,
+    /// The operating system refused a request.
+    System,
+    /// A check of `idom` on itself failed. Please report it.
+    Internal,
+}
+
+/// One place that an [`Error`] points at.
+#[derive(Clone, Debug)]
+pub struct Note {
+    role: &'static str,
+    location: Location,
+    block: Option<String>,
+}
+
+impl Note {
+    /// What happened here, in a word: `defined`, `used`, `made` or `at`, for example.
+    pub fn role(&self) -> &str {
+        self.role
+    }
+
+    /// The line of the frontend, or of the IR text.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// The block, named as in the error's listing.
+    pub fn block(&self) -> Option<&str> {
+        self.block.as_deref()
+    }
+}
+
+/// An [`Error`] that is being put together.
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub(crate) kind: ErrorKind,
+    pub(crate) message: String,
+    pub(crate) function: Option<String>,
+    pub(crate) notes: Vec<Note>,
+    pub(crate) values: Vec<String>,
+    pub(crate) path: Vec<String>,
+    /// What the path shows.
+    pub(crate) path_remark: String,
+    pub(crate) help: Option<String>,
+    pub(crate) listing: Option<String>,
+}
+
+impl Report {
+    /// Starts a report.
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Report {
+        Report {
+            kind,
+            message: message.into(),
+            function: None,
+            notes: Vec::new(),
+            values: Vec::new(),
+            path: Vec::new(),
+            path_remark: String::new(),
+            help: None,
+            listing: None,
+        }
+    }
+
+    /// Names the function at fault.
+    #[must_use]
+    pub fn function(self, name: &str) -> Report {
+        Report { function: Some(name.to_owned()), ..self }
+    }
+
+    /// Points at a place.
+    #[must_use]
+    pub fn note(self, role: &'static str, location: impl Into<Location>) -> Report {
+        self.note_in(role, location.into(), None)
+    }
+
+    /// Points at a place in a block.
+    #[must_use]
+    pub fn note_in(mut self, role: &'static str, at: Location, block: Option<String>) -> Report {
+        self.notes.push(Note { role, location: at, block });
+        self
+    }
+
+    /// Says what to do.
+    #[must_use]
+    pub fn help(self, help: impl Into<String>) -> Report {
+        Report { help: Some(help.into()), ..self }
+    }
+}
+
+/// Why a function could not be built, parsed, edited or compiled.
+///
+/// `Debug` prints the same report as `Display`, so that `?` in `main` and `unwrap` show it.
+#[derive(Clone)]
+pub struct Error(Box<Report>);
+
+impl Error {
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The report's first line.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The name of the function at fault.
+    pub fn function(&self) -> Option<&str> {
+        self.0.function.as_deref()
+    }
+
+    /// The places involved.
+    pub fn notes(&self) -> &[Note] {
+        &self.0.notes
+    }
+
+    /// The values involved, named as in the listing.
+    pub fn values(&self) -> &[String] {
+        &self.0.values
+    }
+
+    /// The blocks of a path that shows the fault, from the entry on. It may be empty.
+    pub fn path(&self) -> &[String] {
+        &self.0.path
+    }
+
+    /// What to do about it.
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// The function's text, with the lines at fault marked.
+    pub fn listing(&self) -> Option<&str> {
+        self.0.listing.as_deref()
+    }
+}
+
+impl From<Report> for Error {
+    #[cold]
+    fn from(report: Report) -> Error {
+        Error(Box::new(report))
+    }
+}
+
+impl From<LayoutError> for Error {
+    fn from(error: LayoutError) -> Error {
+        Report::new(ErrorKind::BadLayout, error.to_string()).into()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let report = &*self.0;
+        write!(f, "error: {}", report.message)?;
+        if let Some(function) = &report.function {
+            write!(f, "\n  function: {function}")?;
+        }
+        for note in &report.notes {
+            write!(f, "\n{:>10}: {}", note.role, note.location)?;
+            if let Some(block) = &note.block {
+                write!(f, ", in block `{block}`")?;
+            }
+        }
+        if !report.path.is_empty() {
+            write!(f, "\n      path: {}   {}", report.path.join(" -> "), report.path_remark)?;
+        }
+        if let Some(help) = &report.help {
+            write!(f, "\n      help: {help}")?;
+        }
+        if let Some(listing) = &report.listing {
+            write!(f, "\n\n{listing}")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,94 @@
+//! The arrays that a draft and a sealed function have in common.
+
+use super::{CSignature, Edge, Form, Inst, InstId, List, Location, Name, Op, Signature, Site};
+
+/// The edges and cases of one `switch`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Switch {
+    /// The first is the default.
+    pub edges: Vec<Edge>,
+    /// Each key, extended with zeros, and its index in `edges`. The seal sorts them.
+    pub cases: Vec<(u64, u32)>,
+}
+
+/// Instructions and what their immediates refer to, in no particular order.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Body {
+    pub insts: Vec<Inst>,
+    /// One for each instruction.
+    pub sites: Vec<Site>,
+    pub pool: Vec<InstId>,
+    /// The edges of jumps and branches.
+    pub edges: Vec<Edge>,
+    pub switches: Vec<Switch>,
+    pub signatures: Vec<Signature>,
+    pub c_signatures: Vec<CSignature>,
+    pub positions: Vec<Location>,
+    /// In a draft, a later entry wins. The seal sorts them and keeps one for each value.
+    pub names: Vec<(InstId, Name)>,
+}
+
+impl Body {
+    #[inline]
+    pub fn push(&mut self, inst: Inst, site: Site) -> InstId {
+        let id = InstId::new(self.insts.len());
+        self.insts.push(inst);
+        self.sites.push(site);
+        id
+    }
+
+    pub fn clear(&mut self) {
+        self.insts.clear();
+        self.sites.clear();
+        self.pool.clear();
+        self.edges.clear();
+        self.switches.clear();
+        self.signatures.clear();
+        self.c_signatures.clear();
+        self.positions.clear();
+        self.names.clear();
+    }
+
+    /// The part of the pool from `start` on.
+    #[inline]
+    pub fn list_from(&self, start: usize) -> List {
+        List { start: start as u32, len: (self.pool.len() - start) as u32 }
+    }
+
+    /// The operands, without the arguments of a terminator's edges.
+    #[inline]
+    pub fn operands(&self, id: InstId) -> &[InstId] {
+        let inst = &self.insts[id.index()];
+        match Form::of(inst.op).arity() {
+            Some(count) => &inst.words[..count],
+            None => &self.pool[inst.list().range()],
+        }
+    }
+
+    #[inline]
+    pub fn edges(&self, terminator: InstId) -> &[Edge] {
+        let inst = &self.insts[terminator.index()];
+        let at = inst.immediate() as usize;
+        match inst.op {
+            Op::Jump => &self.edges[at..at + 1],
+            Op::Branch => &self.edges[at..at + 2],
+            Op::Switch => &self.switches[at].edges,
+            _ => &[],
+        }
+    }
+
+    /// The frontend's own position if it gave one, and otherwise the builder call.
+    #[inline]
+    pub fn position(&self, site: Site) -> Location {
+        match (site.caller, site.position) {
+            (Some(caller), 0) => caller.into(),
+            (_, position) => self.positions[position as usize - 1].clone(),
+        }
+    }
+
+    /// The code to blame for a malformed instruction: the builder call, or else the text.
+    pub fn author(&self, site: Site) -> Location {
+        let caller = site.caller;
+        caller.map_or_else(|| self.position(site), Location::from)
+    }
+}

@@ -1,0 +1,87 @@
+//! A scalar whose type is known at run time.
+
+use super::Ty;
+use std::fmt;
+
+/// A `bool`, number or address, with its type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Const {
+    /// A `bool`.
+    Bool(bool),
+    /// An 8-bit integer of either sign.
+    I8(i8),
+    /// A 16-bit integer of either sign.
+    I16(i16),
+    /// A 32-bit integer of either sign.
+    I32(i32),
+    /// A 64-bit integer of either sign.
+    I64(i64),
+    /// An `f32`.
+    F32(f32),
+    /// An `f64`.
+    F64(f64),
+    /// An address.
+    Ptr(u64),
+}
+
+impl Const {
+    /// The scalar of type `ty` with the low bits of `bits`, or `None` if `ty` is not a scalar.
+    #[inline]
+    pub fn from_bits(ty: Ty, bits: u64) -> Option<Const> {
+        Some(match ty {
+            Ty::Bool => Const::Bool(bits & 1 != 0),
+            Ty::I8 => Const::I8(bits as i8),
+            Ty::I16 => Const::I16(bits as i16),
+            Ty::I32 => Const::I32(bits as i32),
+            Ty::I64 => Const::I64(bits as i64),
+            Ty::F32 => Const::F32(f32::from_bits(bits as u32)),
+            Ty::F64 => Const::F64(f64::from_bits(bits)),
+            Ty::Ptr => Const::Ptr(bits),
+            _ => return None,
+        })
+    }
+
+    /// The bits, extended with zeros.
+    #[inline]
+    pub fn to_bits(self) -> u64 {
+        match self {
+            Const::Bool(value) => value.into(),
+            Const::I8(value) => value.cast_unsigned().into(),
+            Const::I16(value) => value.cast_unsigned().into(),
+            Const::I32(value) => value.cast_unsigned().into(),
+            Const::I64(value) => value.cast_unsigned(),
+            Const::F32(value) => value.to_bits().into(),
+            Const::F64(value) => value.to_bits(),
+            Const::Ptr(address) => address,
+        }
+    }
+
+    /// The type.
+    #[inline]
+    pub fn ty(self) -> Ty {
+        match self {
+            Const::Bool(_) => Ty::Bool,
+            Const::I8(_) => Ty::I8,
+            Const::I16(_) => Ty::I16,
+            Const::I32(_) => Ty::I32,
+            Const::I64(_) => Ty::I64,
+            Const::F32(_) => Ty::F32,
+            Const::F64(_) => Ty::F64,
+            Const::Ptr(_) => Ty::Ptr,
+        }
+    }
+}
+
+/// Integers print as signed, and addresses in hexadecimal.
+impl fmt::Display for Const {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Const::Bool(value) => value.fmt(f),
+            Const::F32(value) => write!(f, "{value:?}"),
+            Const::F64(value) => write!(f, "{value:?}"),
+            Const::Ptr(address) => write!(f, "{address:#x}"),
+            _ => self.ty().signed(self.to_bits()).fmt(f),
+        }
+    }
+}

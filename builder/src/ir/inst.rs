@@ -1,0 +1,275 @@
+//! One instruction, and the indices that name things.
+
+use super::{Const, Op, TrapKind, Ty};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(crate) u32);
+
+        impl $name {
+            /// The dense index, for side tables.
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+
+            #[inline]
+            pub(crate) fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// An instruction of one function, and the value that it defines.
+    InstId
+    /// A block of one function.
+    BlockId
+    /// A function of one module.
+    FuncId
+    /// A datum of one module.
+    DataId
+}
+
+impl InstId {
+    pub(crate) const NONE: InstId = InstId(u32::MAX);
+}
+
+impl BlockId {
+    /// The block where every function starts. No edge leads to it.
+    pub const ENTRY: BlockId = BlockId(0);
+}
+
+/// A run of values in a function's pool.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct List {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl List {
+    #[inline]
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+/// One way out of a block. It carries its own arguments.
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    pub(crate) target: BlockId,
+    pub(crate) args: List,
+}
+
+impl Edge {
+    /// The block that the edge leads to.
+    #[inline]
+    pub fn target(self) -> BlockId {
+        self.target
+    }
+}
+
+/// A promise that raw accesses of different classes never touch the same byte.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct AliasClass(u8);
+
+impl AliasClass {
+    /// No promise: the access may overlap any other.
+    pub const ANY: AliasClass = AliasClass(0);
+
+    /// Class number `number`. Class 0 is [`AliasClass::ANY`].
+    pub const fn new(number: u8) -> AliasClass {
+        AliasClass(number)
+    }
+
+    /// The class's number.
+    #[inline]
+    pub fn number(self) -> u8 {
+        self.0
+    }
+}
+
+/// What a raw load or store promises and asks for. The default is nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MemFlags {
+    bits: u8,
+    class: AliasClass,
+}
+
+impl MemFlags {
+    const VOLATILE: u8 = 1;
+    const READ_ONLY: u8 = 2;
+    const ALWAYS_VALID: u8 = 4;
+
+    /// No flags.
+    pub const fn new() -> MemFlags {
+        MemFlags { bits: 0, class: AliasClass::ANY }
+    }
+
+    /// Asks that the access happen exactly once, in order with other volatile ones.
+    #[must_use]
+    pub const fn volatile(self) -> MemFlags {
+        MemFlags { bits: self.bits | Self::VOLATILE, ..self }
+    }
+
+    /// Promises that the loaded memory does not change while the function runs.
+    #[must_use]
+    pub const fn read_only(self) -> MemFlags {
+        MemFlags { bits: self.bits | Self::READ_ONLY, ..self }
+    }
+
+    /// Promises that the address can be read wherever it can be computed, so that the load may
+    /// run earlier than the conditions that guard it.
+    #[must_use]
+    pub const fn always_valid(self) -> MemFlags {
+        MemFlags { bits: self.bits | Self::ALWAYS_VALID, ..self }
+    }
+
+    /// Promises that the access belongs to `class`.
+    #[must_use]
+    pub const fn in_class(self, class: AliasClass) -> MemFlags {
+        MemFlags { class, ..self }
+    }
+
+    /// Whether [`volatile`](Self::volatile) is set.
+    #[inline]
+    pub fn is_volatile(self) -> bool {
+        self.bits & Self::VOLATILE != 0
+    }
+
+    /// Whether [`read_only`](Self::read_only) is set.
+    #[inline]
+    pub fn is_read_only(self) -> bool {
+        self.bits & Self::READ_ONLY != 0
+    }
+
+    /// Whether [`always_valid`](Self::always_valid) is set.
+    #[inline]
+    pub fn is_always_valid(self) -> bool {
+        self.bits & Self::ALWAYS_VALID != 0
+    }
+
+    /// The access's alias class.
+    #[inline]
+    pub fn class(self) -> AliasClass {
+        self.class
+    }
+}
+
+/// An operation, its type and its immediates, in 20 bytes.
+///
+/// [`Function::operands`](super::Function::operands) gives the operands.
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    pub(crate) op: Op,
+    pub(crate) flags: MemFlags,
+    pub(crate) ty: Ty,
+    /// Operands come first; a list's are `[start, len]` in the pool. The last word is the
+    /// immediate: an offset, index, length, trap kind, variable, callee, datum, signature, first
+    /// edge or switch table. A constant's bits fill the first two words.
+    pub(crate) words: [InstId; 3],
+}
+
+impl Inst {
+    #[inline]
+    pub(crate) fn new(op: Op, ty: Ty, operands: &[InstId]) -> Inst {
+        let mut words = [InstId(0); 3];
+        words[..operands.len()].copy_from_slice(operands);
+        Inst { op, flags: MemFlags::new(), ty, words }
+    }
+
+    #[inline]
+    pub(crate) fn constant(ty: Ty, bits: u64) -> Inst {
+        Inst::new(Op::Const, ty, &[InstId(bits as u32), InstId((bits >> 32) as u32)])
+    }
+
+    #[inline]
+    pub(crate) fn listing(op: Op, list: List) -> Inst {
+        Inst::new(op, Ty::Never, &[InstId(list.start), InstId(list.len)])
+    }
+
+    #[inline]
+    pub(crate) fn with_immediate(mut self, immediate: u32) -> Inst {
+        self.words[2] = InstId(immediate);
+        self
+    }
+
+    #[inline]
+    pub(crate) fn immediate(&self) -> u32 {
+        self.words[2].0
+    }
+
+    #[inline]
+    pub(crate) fn list(&self) -> List {
+        List { start: self.words[0].0, len: self.words[1].0 }
+    }
+
+    #[inline]
+    pub(crate) fn bits(&self) -> u64 {
+        u64::from(self.words[0].0) | u64::from(self.words[1].0) << 32
+    }
+
+    /// The operation.
+    #[inline]
+    pub fn op(&self) -> Op {
+        self.op
+    }
+
+    /// The type of the result, or [`Ty::Never`] if there is none. A call's results are
+    /// instructions of their own.
+    #[inline]
+    pub fn ty(&self) -> Ty {
+        self.ty
+    }
+
+    /// The flags of a `load` or `store`.
+    #[inline]
+    pub fn flags(&self) -> MemFlags {
+        self.flags
+    }
+
+    /// The value of a `const`.
+    #[inline]
+    pub fn value(&self) -> Option<Const> {
+        Const::from_bits(self.ty, self.bits()).filter(|_| self.op == Op::Const)
+    }
+
+    /// The byte offset of a `load` or `store`.
+    #[inline]
+    pub fn offset(&self) -> Option<i32> {
+        matches!(self.op, Op::Load | Op::Store).then_some(self.immediate() as i32)
+    }
+
+    /// Which `field`, `param` or `result` this is, counting from 0.
+    #[inline]
+    pub fn index(&self) -> Option<u32> {
+        matches!(self.op, Op::Field | Op::Param | Op::Result).then_some(self.immediate())
+    }
+
+    /// The number of elements of an `array`.
+    #[inline]
+    pub fn array_len(&self) -> Option<u32> {
+        (self.op == Op::Array).then_some(self.immediate())
+    }
+
+    /// The function that a `call` or `func_address` names.
+    #[inline]
+    pub fn func(&self) -> Option<FuncId> {
+        matches!(self.op, Op::Call | Op::FuncAddress).then_some(FuncId(self.immediate()))
+    }
+
+    /// The datum that a `data` or `data_address` names.
+    #[inline]
+    pub fn data(&self) -> Option<DataId> {
+        matches!(self.op, Op::Data | Op::DataAddress).then_some(DataId(self.immediate()))
+    }
+
+    /// The kind that a `trap` or `trap_if` raises.
+    #[inline]
+    pub fn trap_kind(&self) -> Option<TrapKind> {
+        matches!(self.op, Op::Trap | Op::TrapIf).then(|| TrapKind::from_code(self.immediate()))
+    }
+}

@@ -1,0 +1,73 @@
+//! The reasons for which running code stops.
+
+use std::fmt;
+
+/// Why a call stopped without a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TrapKind {
+    /// An integer was divided by zero.
+    DivisionByZero,
+    /// An integer result does not fit, as in `MIN / -1`.
+    Overflow,
+    /// An index or range lies outside its slice.
+    OutOfBounds,
+    /// Code that was declared unreachable ran.
+    Unreachable,
+    /// An assertion failed.
+    Assertion,
+    /// Calls nested too deeply for the stack.
+    StackOverflow,
+    /// A `charge` asked for more fuel than was left.
+    OutOfFuel,
+    /// The interpreter ran all the steps that it was allowed.
+    StepLimit,
+    /// An imported Rust function gave an error.
+    Host,
+    /// Values whose types are known only at run time did not fit the signature.
+    Signature,
+    /// A reason of the frontend's own.
+    User(u16),
+}
+
+impl TrapKind {
+    /// Every kind but `User`, with its name in IR text and its description.
+    pub(crate) const NAMED: [(TrapKind, &str, &str); 10] = [
+        (TrapKind::DivisionByZero, "division_by_zero", "division by zero"),
+        (TrapKind::Overflow, "overflow", "integer overflow"),
+        (TrapKind::OutOfBounds, "out_of_bounds", "index out of bounds"),
+        (TrapKind::Unreachable, "unreachable", "unreachable code was reached"),
+        (TrapKind::Assertion, "assertion", "assertion failed"),
+        (TrapKind::StackOverflow, "stack_overflow", "stack overflow"),
+        (TrapKind::OutOfFuel, "out_of_fuel", "out of fuel"),
+        (TrapKind::StepLimit, "step_limit", "the step limit was reached"),
+        (TrapKind::Host, "host", "an imported function failed"),
+        (TrapKind::Signature, "signature", "values do not fit the signature"),
+    ];
+
+    /// Packs the kind into an instruction's immediate.
+    #[inline]
+    pub(crate) fn code(self) -> u32 {
+        match self {
+            TrapKind::User(code) => Self::NAMED.len() as u32 + u32::from(code),
+            _ => Self::NAMED.iter().take_while(|named| named.0 != self).count() as u32,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn from_code(code: u32) -> TrapKind {
+        match Self::NAMED.get(code as usize) {
+            Some(named) => named.0,
+            None => TrapKind::User((code - Self::NAMED.len() as u32) as u16),
+        }
+    }
+}
+
+impl fmt::Display for TrapKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            TrapKind::User(code) => write!(f, "user trap {code}"),
+            _ => f.write_str(Self::NAMED[self.code() as usize].2),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The IR, typed builder and seal of `idom`. It knows no target and no operating system.
+//!
+//! Depend on `idom`, which re-exports what users need. What only this crate exports is for the
+//! project's other crates, and may change in any release.
+
+pub mod analysis;
+mod build;
+mod draft;
+mod error;
+pub mod ir;
+mod module;
+mod program;
+mod run;
+mod seal;
+mod trap;
+mod types;
+
+pub use build::{
+    Args, Block, Cases, FloatLiteral, Graph, If, Labels, Literal, Loop, Operand, Region, Switch,
+};
+pub use error::{Error, ErrorKind, Note};
+pub use ir::{
+    AliasClass, CSignature, CType, Const, Layout, LayoutError, LayoutKind, Location, MemFlags,
+    Name, Op, Signature, TrapKind, Ty,
+};
+pub use module::{Data, Func, HostFn, HostResult, Module};
+pub use run::{Arg, Code, Compiled};
+pub use trap::Trap;
+pub use types::{
+    Address, ArrayRef, Bits, Borrowed, CastTo, Comparable, Dyn, Element, Field, Float, FnPtr, Int,
+    Label, Num, Params, Pointer, Reference, Results, Row, Scalar, ScalarMut, ScalarRef, Shape,
+    Signed, SliceRef, Static, Type, Value, Var,
+};
+
+/// What a backend needs in order to run a module.
+pub mod engine {
+    pub use crate::error::Report;
+    pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Program, Storage};
+    pub use crate::run::{Engine, code_parts, new_code};
+    pub use crate::trap::locate_trap;
+
+    /// The declarations of `module` as they are now.
+    pub fn snapshot(module: &crate::Module) -> std::sync::Arc<Program> {
+        module.read().clone()
+    }
+}

@@ -1,0 +1,122 @@
+//! Arrays that live as long as a module's code.
+
+use super::Module;
+use crate::error::{Error, ErrorKind, Report};
+use crate::ir::{DataId, Layout, Name};
+use crate::program::{DataDecl, ModuleId};
+use crate::types::Element;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// An array of `T` in a [`Module`].
+pub struct Data<T> {
+    pub(crate) module: ModuleId,
+    pub(crate) id: DataId,
+    element: PhantomData<fn() -> T>,
+}
+
+impl<T> Copy for Data<T> {}
+
+impl<T> Clone for Data<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> fmt::Debug for Data<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Data").field(&self.id.index()).finish()
+    }
+}
+
+impl Module {
+    /// Copies `values` into the module, read-only. [`Block::data`](crate::Block::data) gives
+    /// safe code the slice.
+    ///
+    /// # Errors
+    /// If it takes more than 1 GiB.
+    #[track_caller]
+    pub fn data<T: Element>(&self, name: impl Into<Name>, values: &[T]) -> Result<Data<T>, Error> {
+        self.add_values(name.into(), values, values.len(), false)
+    }
+
+    /// Adds an array of `len` elements that code may write, through
+    /// [`Block::data_address`](crate::Block::data_address). It starts with `first`, and the rest
+    /// is zero. Each compilation of the module has a copy of its own.
+    ///
+    /// # Errors
+    /// If it takes more than 1 GiB, or `first` has more than `len` elements.
+    #[track_caller]
+    pub fn mutable_data<T: Element>(
+        &self,
+        name: impl Into<Name>,
+        first: &[T],
+        len: usize,
+    ) -> Result<Data<T>, Error> {
+        self.add_values(name.into(), first, len, true)
+    }
+
+    #[track_caller]
+    fn add_values<T: Element>(
+        &self,
+        name: Name,
+        first: &[T],
+        len: usize,
+        mutable: bool,
+    ) -> Result<Data<T>, Error> {
+        let element = T::layout()?;
+        let at = std::panic::Location::caller();
+        let len =
+            data_len(&name, element, first.len(), len).map_err(|report| report.note("at", at))?;
+        let decl = DataDecl { name, element, len, bytes: bytes_of(first, element), mutable };
+        Ok(Data { module: self.id, id: self.add_data(decl), element: PhantomData })
+    }
+
+    pub(crate) fn add_data(&self, decl: DataDecl) -> DataId {
+        self.write(|program| {
+            program.data.push(decl);
+            DataId::new(program.data.len() - 1)
+        })
+    }
+}
+
+/// Checks the length of a datum, of which `given` elements are spelled out.
+#[allow(clippy::result_large_err, reason = "the caller adds its location")]
+pub(crate) fn data_len(
+    name: &str,
+    element: Layout,
+    given: usize,
+    len: usize,
+) -> Result<u32, Report> {
+    if given > len {
+        let message = format!("`{name}` has {len} elements, but {given} are given");
+        return Err(Report::new(ErrorKind::OutOfRange, message));
+    }
+    let fits = |&len: &u32| u64::from(len) * u64::from(element.size().max(1)) <= Layout::MAX_SIZE;
+    let too_large = || {
+        Report::new(ErrorKind::Limit, format!("`{name}` is past the limit of 1 GiB for a datum"))
+    };
+    u32::try_from(len).ok().filter(fits).ok_or_else(too_large)
+}
+
+/// Copies scalar by scalar, since padding may not be read.
+fn bytes_of<T: Element>(values: &[T], element: Layout) -> Arc<[u8]> {
+    let mut scalars = Vec::new();
+    if !values.is_empty() {
+        element.for_each_scalar(0, &mut |offset, ty| {
+            scalars.push((offset, ty.size().unwrap_or(0) as usize))
+        });
+    }
+    let mut bytes = vec![0; size_of_val(values)];
+    for (value, out) in values.iter().zip(bytes.chunks_mut(size_of::<T>().max(1))) {
+        for &(offset, size) in &scalars {
+            // SAFETY: `Element` promises that a scalar of this size lies at this offset in a `T`.
+            let scalar = unsafe {
+                std::slice::from_raw_parts(std::ptr::from_ref(value).cast::<u8>().add(offset), size)
+            };
+            out[offset..offset + size].copy_from_slice(scalar);
+        }
+    }
+    bytes.into()
+}

@@ -1,0 +1,220 @@
+//! Rust and C functions that generated code can call.
+
+use super::{Func, Module, check_shapes, signature_of};
+use crate::error::{Error, ErrorKind, Report};
+use crate::ir::{CSignature, Const, Name, Signature, TrapKind};
+use crate::program::{Callable, FuncKind};
+use crate::trap::Trap;
+use crate::types::private::{TOKEN, Token};
+use crate::types::{Params, Results, Static, for_each_arity};
+use std::ffi::c_void;
+use std::sync::Arc;
+
+/// What an imported Rust function returns: its [`Results`], or a `Result` of them and a [`Trap`].
+#[diagnostic::on_unimplemented(
+    message = "an imported function cannot return `{Self}`",
+    note = "it returns `()`, a `bool`, a number, a raw pointer, a tuple of those, or any of these in a `Result<_, idom::Trap>`"
+)]
+pub trait HostResult {
+    /// What generated code sees.
+    type Results: Results;
+
+    #[doc(hidden)]
+    fn into_result(self, _: Token) -> Result<Self::Results, Trap>;
+}
+
+impl<R: Results> HostResult for R {
+    type Results = R;
+
+    #[inline]
+    fn into_result(self, _: Token) -> Result<R, Trap> {
+        Ok(self)
+    }
+}
+
+impl<R: Results> HostResult for Result<R, Trap> {
+    type Results = R;
+
+    #[inline]
+    fn into_result(self, _: Token) -> Self {
+        self
+    }
+}
+
+/// A Rust function or closure with parameters `P` and results `R`.
+///
+/// A closure must spell out its parameters' types. It cannot keep a reference that it is given.
+#[diagnostic::on_unimplemented(
+    message = "generated code cannot call `{Self}`",
+    note = "an import is an `Fn + Send + Sync + 'static` of up to 12 scalars, references and slices"
+)]
+pub trait HostFn<P: Params, R: Results>: Send + Sync + 'static {
+    /// # Safety
+    /// As for `Callable::invoke`, with parameters `P` and results `R`.
+    #[doc(hidden)]
+    unsafe fn call_with_words(&self, _: Token, words: *mut u64) -> Result<(), Trap>;
+
+    #[doc(hidden)]
+    fn into_callable(self, _: Token) -> Arc<dyn Callable>
+    where
+        Self: Sized,
+    {
+        // `P` may name lifetimes, which a function pointer's type leaves out.
+        Arc::new(Typed { function: self, call: Self::call_with_words })
+    }
+}
+
+macro_rules! host_fn {
+    ($($t:ident $o:ident $v:ident),*) => {
+        #[allow(unused_parens, unused_variables, unused_mut, unused_unsafe)]
+        #[diagnostic::do_not_recommend]
+        impl<Function, Output, $($t: Static),*> HostFn<($($t),*), Output::Results> for Function
+        where
+            // The first bound tells rustc the types. The second keeps a borrow from escaping.
+            Function: Fn($($t),*) -> Output + for<'a> Fn($($t::Host<'a>),*) -> Output,
+            Function: Send + Sync + 'static,
+            Output: HostResult,
+        {
+            unsafe fn call_with_words(&self, token: Token, words: *mut u64) -> Result<(), Trap> {
+                #[allow(clippy::too_many_arguments)]
+                fn apply<Output, $($t),*>(function: impl Fn($($t),*) -> Output, $($v: $t),*) -> Output {
+                    function($($v),*)
+                }
+                let (mut read, mut written) = (0.., 0..);
+                // SAFETY: the caller gives a word for each part of each argument.
+                let mut next = || unsafe { words.add(read.next().unwrap_or(0)).read() };
+                // SAFETY: the caller gives valid arguments, and no borrow outlives this call.
+                $(let $v = unsafe { $t::from_words(&mut next) };)*
+                let results = apply::<Output, $($t::Host<'_>),*>(self, $($v),*).into_result(token)?;
+                // SAFETY: the caller leaves room for the results.
+                results.store(&mut |word| unsafe { words.add(written.next().unwrap_or(0)).write(word) });
+                Ok(())
+            }
+        }
+    };
+}
+
+host_fn!(A OA a);
+for_each_arity!(host_fn);
+
+struct Typed<F> {
+    function: F,
+    call: unsafe fn(&F, Token, *mut u64) -> Result<(), Trap>,
+}
+
+impl<F: Send + Sync> Callable for Typed<F> {
+    unsafe fn invoke(&self, words: *mut u64, _: &mut u64) -> Result<(), Trap> {
+        // SAFETY: the import's signature is that of `call`, and the caller keeps to it.
+        unsafe { (self.call)(&self.function, TOKEN, words) }
+    }
+}
+
+/// An import of scalars whose types are known only at run time.
+struct Untyped<F> {
+    function: F,
+    signature: Signature,
+}
+
+impl<F: Fn(&[Const]) -> Result<Vec<Const>, Trap> + Send + Sync> Callable for Untyped<F> {
+    unsafe fn invoke(&self, words: *mut u64, _: &mut u64) -> Result<(), Trap> {
+        let (params, wanted) = (self.signature.params(), self.signature.results());
+        // SAFETY: all parameters are scalars, so the caller gives one word for each.
+        let args = unsafe { std::slice::from_raw_parts(words, params.len()) };
+        let args: Vec<_> =
+            params.iter().zip(args).filter_map(|(&ty, &word)| Const::from_bits(ty, word)).collect();
+        let results = (self.function)(&args)?;
+        if !results.iter().map(|result| result.ty()).eq(wanted.iter().copied()) {
+            let message =
+                format!("an import with the signature `{}` returned {results:?}", self.signature);
+            return Err(Trap::caused(TrapKind::Signature, message.into()));
+        }
+        for (index, result) in results.iter().enumerate() {
+            // SAFETY: the caller leaves room for the signature's results, and these are they.
+            unsafe { words.add(index).write(result.to_bits()) };
+        }
+        Ok(())
+    }
+}
+
+fn rust(callable: Arc<dyn Callable>, is_unsafe: bool) -> FuncKind {
+    FuncKind::Rust { callable: Some(callable), is_unsafe }
+}
+
+impl Module {
+    /// Imports a Rust function or closure. If it panics, the Rust code that called the generated
+    /// code sees that panic.
+    ///
+    /// Calling it is safe, unless it takes a `&mut` beside another reference: the two could overlap.
+    #[track_caller]
+    pub fn import<P: Params, R: Results>(
+        &self,
+        name: impl Into<Name>,
+        function: impl HostFn<P, R>,
+    ) -> Func<P, R> {
+        self.add(name.into(), signature_of::<P, R>(), rust(function.into_callable(TOKEN), false))
+    }
+
+    /// Imports a Rust function that trusts its arguments, as an `unsafe fn` does. Code that calls
+    /// it needs the `unsafe` look-up.
+    #[track_caller]
+    pub fn import_unsafe<P: Params, R: Results>(
+        &self,
+        name: impl Into<Name>,
+        function: impl HostFn<P, R>,
+    ) -> Func<P, R> {
+        self.add(name.into(), signature_of::<P, R>(), rust(function.into_callable(TOKEN), true))
+    }
+
+    /// Imports a Rust closure whose signature is known only now. Results of other types than the
+    /// signature's are a trap.
+    ///
+    /// # Errors
+    /// If the signature has a slice or a reference.
+    #[track_caller]
+    pub fn import_dyn(
+        &self,
+        name: impl Into<Name>,
+        signature: Signature,
+        function: impl Fn(&[Const]) -> Result<Vec<Const>, Trap> + Send + Sync + 'static,
+    ) -> Result<Func, Error> {
+        if !signature.params().iter().all(|ty| ty.is_scalar()) {
+            let report =
+                Report::new(ErrorKind::BadSignature, "`import_dyn` takes only scalar parameters");
+            return Err(report
+                .note("at", std::panic::Location::caller())
+                .help("use `import` for slices and references")
+                .into());
+        }
+        let callable = Arc::new(Untyped { function, signature: signature.clone() });
+        Ok(self.add(name.into(), signature, rust(callable, false)))
+    }
+
+    /// Imports the C function at `address`. Code that calls it needs the `unsafe` look-up.
+    #[track_caller]
+    pub fn import_c(
+        &self,
+        name: impl Into<Name>,
+        signature: CSignature,
+        address: *const c_void,
+    ) -> Func {
+        let address = Some(address.expose_provenance() as u64);
+        self.add(name.into(), signature.operands().clone(), FuncKind::C { signature, address })
+    }
+
+    /// Puts a Rust function behind `func`, which is only declared, or is an import in parsed text.
+    /// An import that the text calls `unsafe` stays so.
+    ///
+    /// # Errors
+    /// If the signatures differ, or `func` has a definition already or belongs to another module.
+    #[track_caller]
+    pub fn bind<P: Params, R: Results>(
+        &self,
+        func: Func,
+        function: impl HostFn<P, R>,
+    ) -> Result<(), Error> {
+        let id = self.own(func)?;
+        check_shapes::<P, R>(self.read().func(id))?;
+        let is_unsafe = matches!(self.read().func(id).kind, FuncKind::Rust { is_unsafe: true, .. });
+        self.complete(id, rust(function.into_callable(TOKEN), is_unsafe))
+    }
+}

@@ -1,0 +1,250 @@
+//! A module: functions and data that can refer to each other.
+
+mod data;
+mod import;
+
+pub use data::Data;
+pub use import::{HostFn, HostResult};
+
+use crate::error::{Error, ErrorKind, Report};
+use crate::ir::{FuncId, Function, Location, Name, Signature};
+use crate::program::{FuncDecl, FuncKind, ModuleId, Program};
+use crate::types::{Params, Results, Row};
+use std::marker::PhantomData;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+use std::{fmt, panic};
+
+/// A function of a [`Module`], with parameters `P` and results `R`.
+///
+/// It has no lifetime, so it can be kept anywhere. Using it with another module is an error.
+pub struct Func<P = Row, R = Row> {
+    pub(crate) module: ModuleId,
+    pub(crate) id: FuncId,
+    shape: PhantomData<fn() -> (P, R)>,
+}
+
+impl<P, R> Func<P, R> {
+    pub(crate) fn new(module: ModuleId, id: FuncId) -> Self {
+        Func { module, id, shape: PhantomData }
+    }
+
+    /// The same function, with its signature left to the seal.
+    pub fn erase(self) -> Func {
+        Func::new(self.module, self.id)
+    }
+
+    /// The index by which the module's instructions name it.
+    pub fn id(self) -> FuncId {
+        self.id
+    }
+}
+
+impl<P, R> Copy for Func<P, R> {}
+
+impl<P, R> Clone for Func<P, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<P, R> PartialEq for Func<P, R> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.module, self.id) == (other.module, other.id)
+    }
+}
+
+impl<P, R> Eq for Func<P, R> {}
+
+impl<P, R> std::hash::Hash for Func<P, R> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.module, self.id).hash(state);
+    }
+}
+
+impl<P, R> fmt::Debug for Func<P, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Func").field(&self.id.index()).finish()
+    }
+}
+
+/// Functions and data that are compiled together.
+///
+/// Every method takes `&self`. So a function can be defined in the middle of another, and several
+/// threads can define functions at once. No lock is held while your code runs.
+#[derive(Debug)]
+pub struct Module {
+    pub(crate) id: ModuleId,
+    /// Shared with the code that was made from it, and copied if it changes after that.
+    program: RwLock<Arc<Program>>,
+}
+
+impl Default for Module {
+    fn default() -> Module {
+        Module::new()
+    }
+}
+
+impl Module {
+    /// An empty module.
+    pub fn new() -> Module {
+        let program = Program::new();
+        Module { id: program.id, program: RwLock::new(Arc::new(program)) }
+    }
+
+    /// Declares a function whose signature rustc checks. It can be called before it is defined.
+    #[track_caller]
+    pub fn declare<P: Params, R: Results>(&self, name: impl Into<Name>) -> Func<P, R> {
+        self.add(name.into(), signature_of::<P, R>(), FuncKind::Declared)
+    }
+
+    /// Declares a function whose signature is known only now.
+    #[track_caller]
+    pub fn declare_dyn(&self, name: impl Into<Name>, signature: Signature) -> Func {
+        self.add(name.into(), signature, FuncKind::Declared)
+    }
+
+    /// Every function, in the order of declaration.
+    pub fn funcs(&self) -> impl ExactSizeIterator<Item = Func> + use<> {
+        let module = self.id;
+        (0..self.read().funcs.len()).map(move |index| Func::new(module, FuncId::new(index)))
+    }
+
+    /// The first function that is called `name`, in linear time.
+    pub fn find(&self, name: &str) -> Option<Func> {
+        self.read()
+            .funcs()
+            .find(|(_, decl)| decl.name == name)
+            .map(|(id, _)| Func::new(self.id, id))
+    }
+
+    /// The name of `func`.
+    ///
+    /// # Errors
+    /// If it belongs to another module.
+    #[track_caller]
+    pub fn name<P, R>(&self, func: Func<P, R>) -> Result<String, Error> {
+        Ok(self.read().func(self.own(func)?).name.to_string())
+    }
+
+    /// The signature of `func`.
+    ///
+    /// # Errors
+    /// If it belongs to another module.
+    #[track_caller]
+    pub fn signature<P, R>(&self, func: Func<P, R>) -> Result<Signature, Error> {
+        Ok(self.read().func(self.own(func)?).signature.clone())
+    }
+
+    /// The same function with a signature that rustc checks. An integer may take either sign.
+    ///
+    /// # Errors
+    /// If it has another signature, or belongs to another module.
+    #[track_caller]
+    pub fn typed<P: Params, R: Results>(&self, func: Func) -> Result<Func<P, R>, Error> {
+        check_shapes::<P, R>(self.read().func(self.own(func)?))?;
+        Ok(Func::new(self.id, func.id))
+    }
+
+    /// The sealed body of `func`.
+    ///
+    /// # Errors
+    /// If it is an import, is not defined yet, or belongs to another module.
+    #[track_caller]
+    pub fn function<P, R>(&self, func: Func<P, R>) -> Result<Arc<Function>, Error> {
+        let program = self.read();
+        let decl = program.func(self.own(func)?);
+        if let FuncKind::Defined(function) = &decl.kind {
+            return Ok(function.clone());
+        }
+        let import = || {
+            Report::new(
+                ErrorKind::Undefined,
+                format!("`{}` is an import, and has no body", decl.name),
+            )
+        };
+        Err(decl.missing().unwrap_or_else(import).note("at", panic::Location::caller()).into())
+    }
+
+    #[inline]
+    pub(crate) fn read(&self) -> RwLockReadGuard<'_, Arc<Program>> {
+        self.program.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs `change` under the lock, so it must not run the user's code, not even a destructor.
+    #[inline]
+    pub(crate) fn write<T>(&self, change: impl FnOnce(&mut Program) -> T) -> T {
+        change(Arc::make_mut(&mut self.program.write().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn own<P, R>(&self, func: Func<P, R>) -> Result<FuncId, Error> {
+        if func.module == self.id { Ok(func.id) } else { Err(foreign("function").into()) }
+    }
+
+    #[track_caller]
+    pub(crate) fn add<P, R>(&self, name: Name, signature: Signature, kind: FuncKind) -> Func<P, R> {
+        let location = Location::from(panic::Location::caller());
+        Func::new(self.id, self.add_decl(FuncDecl { name, signature, kind, location }))
+    }
+
+    pub(crate) fn add_decl(&self, decl: FuncDecl) -> FuncId {
+        self.write(|program| {
+            program.funcs.push(decl);
+            FuncId::new(program.funcs.len() - 1)
+        })
+    }
+
+    /// Gives `func` what it runs, unless it has something already.
+    #[track_caller]
+    pub(crate) fn complete(&self, func: FuncId, mut kind: FuncKind) -> Result<(), Error> {
+        let refusal = self.write(|program| {
+            let decl = &mut program.funcs[func.index()];
+            if !decl.is_missing() {
+                let message = format!("`{}` is defined twice", decl.name);
+                return Some(
+                    Report::new(ErrorKind::Redefined, message)
+                        .note("declared", decl.location.clone()),
+                );
+            }
+            std::mem::swap(&mut decl.kind, &mut kind);
+            None
+        });
+        let at = panic::Location::caller();
+        refusal.map_or(Ok(()), |report| {
+            Err(report.note("again", at).help("declare another function, or edit this one").into())
+        })
+    }
+}
+
+/// The report for a handle that was used with a module other than its own.
+#[cold]
+#[track_caller]
+pub(crate) fn foreign(what: &str) -> Report {
+    Report::new(ErrorKind::ForeignHandle, format!("the {what} belongs to another module"))
+        .note("used", panic::Location::caller())
+        .help("a handle means something only in the module that made it")
+}
+
+pub(crate) fn signature_of<P: Params, R: Results>() -> Signature {
+    Signature::new(P::types().as_ref(), R::types().as_ref())
+}
+
+/// Checks that `decl` has parameters `P` and results `R`.
+#[track_caller]
+pub(crate) fn check_shapes<P: Params, R: Results>(decl: &FuncDecl) -> Result<(), Error> {
+    if decl.signature.params() == P::types().as_ref()
+        && decl.signature.results() == R::types().as_ref()
+    {
+        return Ok(());
+    }
+    let message = format!(
+        "`{}` has the signature `{}`, not `{}`",
+        decl.name,
+        decl.signature,
+        signature_of::<P, R>()
+    );
+    let report =
+        Report::new(ErrorKind::TypeMismatch, message).note("declared", decl.location.clone());
+    Err(report.note("used", panic::Location::caller()).into())
+}

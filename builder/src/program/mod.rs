@@ -1,0 +1,188 @@
+//! What a module declares: the view that the seal, the printer and the engines read.
+
+mod safety;
+mod storage;
+
+pub(crate) use safety::Safety;
+pub use storage::Storage;
+
+use crate::error::{Error, ErrorKind, Report};
+use crate::ir::{CSignature, DataId, FuncId, Function, Layout, Location, Name, Signature};
+use crate::trap::Trap;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Something that can be called with its arguments in an array of words.
+///
+/// A scalar is one word, extended with zeros. A reference is its address. A slice is its address
+/// and then its length. Results replace the first words.
+pub trait Callable: Send + Sync {
+    /// Makes the call, and lowers `fuel` by what it charges.
+    ///
+    /// # Safety
+    /// `words` must hold valid arguments for the signature that this was made for, and have room
+    /// for its results. References must be valid for the call, as Rust's would be.
+    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64) -> Result<(), Trap>;
+}
+
+impl fmt::Debug for dyn Callable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Callable")
+    }
+}
+
+/// Tells the handles of one module from those of every other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ModuleId(usize);
+
+/// What stands behind a function's name.
+#[derive(Clone, Debug)]
+pub enum FuncKind {
+    /// Nothing yet.
+    Declared,
+    /// Sealed IR.
+    Defined(Arc<Function>),
+    /// A Rust function.
+    Rust {
+        /// `None` after parsing, until the host binds it.
+        callable: Option<Arc<dyn Callable>>,
+        /// Whether the host said that calling it needs `unsafe`.
+        is_unsafe: bool,
+    },
+    /// A C function.
+    C {
+        /// How it is called.
+        signature: CSignature,
+        /// `None` if it is to be found by its name.
+        address: Option<u64>,
+    },
+}
+
+/// One function of a module.
+#[derive(Clone, Debug)]
+pub struct FuncDecl {
+    /// Its name, which need not be unique.
+    pub name: Name,
+    /// Its operands and results in the IR.
+    pub signature: Signature,
+    /// What it is.
+    pub kind: FuncKind,
+    /// Where it was declared.
+    pub location: Location,
+}
+
+/// One datum of a module: an array.
+#[derive(Clone, Debug)]
+pub struct DataDecl {
+    /// Its name, which need not be unique.
+    pub name: Name,
+    /// The layout of one element.
+    pub element: Layout,
+    /// The number of elements.
+    pub len: u32,
+    /// Its first bytes, which are valid for the layout. The rest are zero.
+    pub bytes: Arc<[u8]>,
+    /// Whether code may write it.
+    pub mutable: bool,
+}
+
+impl DataDecl {
+    /// The size in bytes, at most 1 GiB.
+    pub fn size(&self) -> usize {
+        self.element.size() as usize * self.len as usize
+    }
+}
+
+/// A module's declarations at one moment.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub(crate) id: ModuleId,
+    pub(crate) funcs: Vec<FuncDecl>,
+    pub(crate) data: Vec<DataDecl>,
+}
+
+impl Program {
+    pub(crate) fn new() -> Program {
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        let id = ModuleId(NEXT.fetch_add(1, Ordering::Relaxed));
+        Program { id, funcs: Vec::new(), data: Vec::new() }
+    }
+
+    /// Every function, in the order of declaration.
+    #[inline]
+    pub fn funcs(&self) -> impl ExactSizeIterator<Item = (FuncId, &FuncDecl)> + Clone {
+        self.funcs.iter().enumerate().map(|(index, decl)| (FuncId::new(index), decl))
+    }
+
+    /// One function.
+    #[inline]
+    pub fn func(&self, id: FuncId) -> &FuncDecl {
+        &self.funcs[id.index()]
+    }
+
+    /// Every datum, in the order of declaration.
+    pub fn all_data(&self) -> impl ExactSizeIterator<Item = (DataId, &DataDecl)> + Clone {
+        self.data.iter().enumerate().map(|(index, decl)| (DataId::new(index), decl))
+    }
+
+    /// One datum.
+    #[inline]
+    pub fn data(&self, id: DataId) -> &DataDecl {
+        &self.data[id.index()]
+    }
+
+    /// Checks that every function that is called, or whose address is taken, is defined or bound.
+    ///
+    /// # Errors
+    /// Names the first that is not, and its use.
+    pub fn check_complete(&self) -> Result<(), Error> {
+        for caller in &self.funcs {
+            let FuncKind::Defined(function) = &caller.kind else { continue };
+            for &inst in &function.references {
+                let callee = function.inst(inst).func();
+                if let Some(report) = callee.and_then(|callee| self.func(callee).missing()) {
+                    return Err(report
+                        .function(&caller.name)
+                        .note("used", function.location(inst))
+                        .into());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl FuncDecl {
+    /// Whether there is something to run: the function is defined, bound or in C.
+    pub fn is_callable(&self) -> bool {
+        !self.is_missing() && self.flaw().is_none()
+    }
+
+    pub(crate) fn is_missing(&self) -> bool {
+        matches!(self.kind, FuncKind::Declared | FuncKind::Rust { callable: None, .. })
+    }
+
+    /// Why there is nothing to run, if so.
+    pub(crate) fn missing(&self) -> Option<Report> {
+        let (state, help) = match self.kind {
+            FuncKind::Declared => ("declared but not defined", "give it a body with `define`"),
+            FuncKind::Rust { callable: None, .. } => {
+                ("imported but not bound", "give it a Rust function with `Module::bind`")
+            }
+            _ => return None,
+        };
+        let report = Report::new(ErrorKind::Undefined, format!("`{}` is {state}", self.name));
+        Some(report.note("declared", self.location.clone()).help(help))
+    }
+
+    /// Why no function can have this one's signature, if so.
+    pub(crate) fn flaw(&self) -> Option<Report> {
+        let flaw = match &self.kind {
+            FuncKind::C { signature, .. } => signature.flaw(),
+            _ => self.signature.flaw(),
+        }?;
+        let message = format!("the signature of `{}` is not allowed: {flaw}", self.name);
+        Some(Report::new(ErrorKind::BadSignature, message).note("declared", self.location.clone()))
+    }
+}

@@ -1,0 +1,102 @@
+//! Which functions safe Rust may call.
+//!
+//! It is decided from the instructions alone, so it holds equally for built, parsed and edited
+//! code. A function needs `unsafe` if it, or any function that it reaches by calls, trusts a raw
+//! pointer or is an import that is not safe to call. The cost is linear in the number of calls.
+
+use super::{FuncDecl, FuncKind, Program};
+use crate::analysis::Adjacency;
+use crate::error::{ErrorKind, Report};
+use crate::ir::{FuncId, Location, Op};
+
+#[derive(Clone, Debug)]
+enum Verdict {
+    Safe,
+    /// What the function itself does, and where.
+    Unsafe(&'static str, Location),
+    /// A callee that is one step closer to such a function.
+    Through(FuncId),
+}
+
+/// The verdict on each function of a program. It is empty when all are safe.
+#[derive(Debug)]
+pub(crate) struct Safety(Vec<Verdict>);
+
+impl Safety {
+    pub fn of(program: &Program) -> Safety {
+        if program.funcs.iter().all(|decl| matches!(own_verdict(decl), Verdict::Safe)) {
+            return Safety(Vec::new());
+        }
+        let mut verdicts: Vec<Verdict> = program.funcs.iter().map(own_verdict).collect();
+        let mut calls = Vec::new();
+        for (caller, decl) in program.funcs() {
+            let FuncKind::Defined(function) = &decl.kind else { continue };
+            let insts = function.references.iter().map(|&inst| function.inst(inst));
+            let callees = insts.filter(|inst| inst.op == Op::Call).map(|inst| inst.immediate());
+            calls.extend(callees.map(|callee| (callee, caller.0)));
+        }
+        let mut callers = Adjacency::default();
+        callers.group(verdicts.len(), calls.iter().copied());
+        let is_safe = |verdict: &Verdict| matches!(verdict, Verdict::Safe);
+        let mut queue: std::collections::VecDeque<FuncId> = program
+            .funcs()
+            .map(|(id, _)| id)
+            .filter(|id| !is_safe(&verdicts[id.index()]))
+            .collect();
+        while let Some(callee) = queue.pop_front() {
+            for &caller in callers.of(callee.0) {
+                if is_safe(&verdicts[caller as usize]) {
+                    verdicts[caller as usize] = Verdict::Through(callee);
+                    queue.push_back(FuncId(caller));
+                }
+            }
+        }
+        Safety(verdicts)
+    }
+
+    /// Why `func` needs the `unsafe` look-up, if it does.
+    pub fn objection<'n>(&self, func: FuncId, name: impl Fn(FuncId) -> &'n str) -> Option<Report> {
+        let mut culprit = func;
+        let (deed, location) = loop {
+            match self.0.get(culprit.index())? {
+                Verdict::Safe => return None,
+                Verdict::Through(callee) => culprit = *callee,
+                Verdict::Unsafe(deed, location) => break (deed, location.clone()),
+            }
+        };
+        let subject = if culprit == func {
+            "it".to_owned()
+        } else {
+            format!("it reaches `{}`, which", name(culprit))
+        };
+        let message = format!("`{}` is not safe to call: {subject} {deed}", name(func));
+        let help = "use slices and references, or vouch for the code with `unsafe { code.get_unchecked(f) }`";
+        Some(Report::new(ErrorKind::NeedsUnsafe, message).note("at", location).help(help))
+    }
+}
+
+fn own_verdict(decl: &FuncDecl) -> Verdict {
+    let deed = match &decl.kind {
+        FuncKind::Declared => return Verdict::Safe,
+        FuncKind::Defined(function) => {
+            let Some(inst) = function.first_raw else { return Verdict::Safe };
+            let deed = match function.inst(inst).op {
+                Op::Load => "reads through a raw pointer",
+                Op::Store | Op::Copy | Op::Fill => "writes through a raw pointer",
+                _ => "calls through a raw pointer",
+            };
+            return Verdict::Unsafe(deed, function.location(inst));
+        }
+        FuncKind::C { .. } => "is a C function",
+        FuncKind::Rust { is_unsafe: true, .. } => "was imported as unsafe",
+        FuncKind::Rust { .. } => {
+            let params = decl.signature.params();
+            let references = params.iter().filter(|ty| ty.pointee().is_some()).count();
+            if references < 2 || !params.iter().any(|ty| ty.is_mutable()) {
+                return Verdict::Safe;
+            }
+            "takes a `&mut` and another reference, and the two could overlap"
+        }
+    };
+    Verdict::Unsafe(deed, decl.location.clone())
+}

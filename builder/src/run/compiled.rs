@@ -1,0 +1,143 @@
+//! The handle that calls one function.
+
+use super::{Arg, Code};
+use crate::ir::{Const, FuncId, Signature, TrapKind};
+use crate::trap::Trap;
+use crate::types::{Results, Row, Static, for_each_arity};
+use std::fmt;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+/// A function that is ready to call, with parameters `P` and results `R`.
+///
+/// It owns its code, is cheap to clone, and may be called from many threads at once.
+pub struct Compiled<P = Row, R = Row> {
+    code: Code,
+    func: FuncId,
+    shape: PhantomData<fn() -> (P, R)>,
+}
+
+impl<P, R> Compiled<P, R> {
+    /// `func` must be callable, with a signature that `P` and `R` describe, and safe or vouched for.
+    pub(super) fn new(code: Code, func: FuncId) -> Self {
+        Compiled { code, func, shape: PhantomData }
+    }
+
+    /// The function's signature.
+    pub fn signature(&self) -> &Signature {
+        &self.code.0.program.func(self.func).signature
+    }
+
+    /// The code that the function is part of.
+    pub fn code(&self) -> &Code {
+        &self.code
+    }
+
+    /// The same function, with its arguments checked at each call.
+    pub fn erase(self) -> Compiled {
+        Compiled::new(self.code, self.func)
+    }
+
+    /// # Safety
+    /// `words` must hold valid arguments for the signature, and have room for its results.
+    #[inline]
+    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64) -> Result<(), Trap> {
+        let shared = &*self.code.0;
+        // SAFETY: the look-up found the function callable, and safe or vouched for.
+        unsafe { shared.engine.invoke(&shared.program, self.func, words, fuel) }
+    }
+}
+
+impl Compiled {
+    /// Calls the function with arguments whose types are checked now.
+    ///
+    /// # Errors
+    /// If the code traps, or the arguments do not fit the signature.
+    pub fn call<'a>(
+        &self,
+        args: impl IntoIterator<Item: Into<Arg<'a>>>,
+    ) -> Result<Vec<Const>, Trap> {
+        self.call_with_fuel(&mut { u64::MAX }, args)
+    }
+
+    /// As [`call`](Self::call), taking what the code charges from `fuel`.
+    ///
+    /// # Errors
+    /// Also if the fuel runs out, which leaves it at 0.
+    pub fn call_with_fuel<'a>(
+        &self,
+        fuel: &mut u64,
+        args: impl IntoIterator<Item: Into<Arg<'a>>>,
+    ) -> Result<Vec<Const>, Trap> {
+        let signature = self.signature();
+        let (mut types, mut words) = (Vec::new(), Vec::new());
+        for arg in args.into_iter().take(signature.params().len() + 1).map(Into::into) {
+            types.push(arg.ty);
+            words.extend(&arg.words[..1 + usize::from(arg.ty.is_slice())]);
+        }
+        if types != signature.params() {
+            let name = &self.code.0.program.func(self.func).name;
+            let message =
+                format!("`{name}{signature}` was called with `{}`", Signature::new(&types, &[]));
+            return Err(Trap::caused(TrapKind::Signature, message.into()));
+        }
+        words.resize(words.len().max(signature.results().len()), 0);
+        // SAFETY: the arguments have the signature's types, and their borrows last for `'a`.
+        unsafe { self.invoke(words.as_mut_ptr(), fuel)? };
+        Ok(signature
+            .results()
+            .iter()
+            .zip(words)
+            .filter_map(|(&ty, word)| Const::from_bits(ty, word))
+            .collect())
+    }
+}
+
+macro_rules! typed_calls {
+    ($($t:ident $o:ident $v:ident),*) => {
+        #[allow(unused_parens, unused_variables, unused_mut, clippy::too_many_arguments)]
+        impl<$($t: Static,)* R: Results> Compiled<($($t),*), R> {
+            /// Calls the function.
+            ///
+            /// # Errors
+            /// If the code traps.
+            #[inline]
+            pub fn call(&self, $($v: $t::Host<'_>),*) -> Result<R, Trap> {
+                self.call_with_fuel(&mut { u64::MAX }, $($v),*)
+            }
+
+            /// Calls the function, taking what the code charges from `fuel`.
+            ///
+            /// # Errors
+            /// If the code traps, or the fuel runs out, which leaves it at 0.
+            #[inline]
+            pub fn call_with_fuel(&self, fuel: &mut u64, $($v: $t::Host<'_>),*) -> Result<R, Trap> {
+                // Twelve slices, or twelve results.
+                let mut words = [MaybeUninit::<u64>::uninit(); 24];
+                let mut slots = words.iter_mut();
+                $($t::to_words($v, &mut |word| slots.next().map_or((), |slot| *slot = MaybeUninit::new(word)));)*
+                // SAFETY: a `Func<P, R>` is made only for a function of that signature, and the
+                // arguments are borrowed for the call.
+                unsafe { self.invoke(words.as_mut_ptr().cast(), fuel)? };
+                let mut slots = words.iter();
+                // SAFETY: a call that succeeds has written a word for each result.
+                Ok(R::load(&mut || slots.next().map_or(0, |slot| unsafe { slot.assume_init() })))
+            }
+        }
+    };
+}
+
+typed_calls!(A OA a);
+for_each_arity!(typed_calls);
+
+impl<P, R> Clone for Compiled<P, R> {
+    fn clone(&self) -> Self {
+        Compiled::new(self.code.clone(), self.func)
+    }
+}
+
+impl<P, R> fmt::Debug for Compiled<P, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Compiled({}{})", self.code.0.program.func(self.func).name, self.signature())
+    }
+}

@@ -1,0 +1,121 @@
+//! Runnable code and the handles that call it, whichever engine is behind them.
+
+mod arg;
+mod compiled;
+
+pub use arg::Arg;
+pub use compiled::Compiled;
+
+use crate::error::{Error, ErrorKind, Report};
+use crate::ir::FuncId;
+use crate::module::{Func, foreign};
+use crate::program::{Program, Safety};
+use crate::trap::Trap;
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
+use std::{fmt, panic};
+
+/// What runs a program's functions: native code, or the interpreter.
+///
+/// # Safety
+/// It must do what the IR of the program that it is paired with says, and nothing else.
+pub unsafe trait Engine: Any + Send + Sync {
+    /// Calls `func`, and lowers `fuel` by what it charges.
+    ///
+    /// # Safety
+    /// `func` must be callable, and `words` as [`Callable::invoke`](crate::engine::Callable::invoke)
+    /// asks for its signature. If it needs `unsafe`, its raw accesses must be valid.
+    unsafe fn invoke(
+        &self,
+        program: &Program,
+        func: FuncId,
+        words: *mut u64,
+        fuel: &mut u64,
+    ) -> Result<(), Trap>;
+}
+
+struct Shared {
+    program: Arc<Program>,
+    safety: OnceLock<Safety>,
+    engine: Box<dyn Engine>,
+}
+
+/// A module's functions, ready to run. It is cheap to clone.
+///
+/// The code, and the IR that it came from, are freed with the last `Code` or [`Compiled`].
+#[derive(Clone)]
+pub struct Code(Arc<Shared>);
+
+/// Pairs an engine with its program.
+///
+/// # Safety
+/// `engine` must have been made for `program`, which must have passed
+/// [`check_complete`](Program::check_complete).
+pub unsafe fn new_code(program: Arc<Program>, engine: Box<dyn Engine>) -> Code {
+    Code(Arc::new(Shared { program, safety: OnceLock::new(), engine }))
+}
+
+/// The program and the engine behind `code`.
+pub fn code_parts(code: &Code) -> (&Program, &dyn Engine) {
+    (&code.0.program, &*code.0.engine)
+}
+
+impl Code {
+    /// A handle that calls `func`.
+    ///
+    /// # Errors
+    /// If it can reach a raw pointer access or an unsafe import; the error says where. Also if it
+    /// was not defined when this code was made, or belongs to another module.
+    #[track_caller]
+    pub fn get<P, R>(&self, func: Func<P, R>) -> Result<Compiled<P, R>, Error> {
+        let Shared { program, safety, .. } = &*self.0;
+        let id = self.callable(func)?;
+        match safety.get_or_init(|| Safety::of(program)).objection(id, |id| &program.func(id).name)
+        {
+            Some(report) => Err(report.into()),
+            None => Ok(Compiled::new(self.clone(), id)),
+        }
+    }
+
+    /// A handle that calls `func`, which may use raw pointers.
+    ///
+    /// # Safety
+    /// In every call through the handle or its clones, each raw access must be valid and keep the
+    /// promises of its flags, each indirect call must reach a live function of the stated
+    /// signature, and each C function and unsafe import must get arguments that it allows.
+    ///
+    /// # Errors
+    /// If it was not defined when this code was made, or belongs to another module.
+    #[track_caller]
+    pub unsafe fn get_unchecked<P, R>(&self, func: Func<P, R>) -> Result<Compiled<P, R>, Error> {
+        Ok(Compiled::new(self.clone(), self.callable(func)?))
+    }
+
+    #[track_caller]
+    fn callable<P, R>(&self, func: Func<P, R>) -> Result<FuncId, Error> {
+        let program = &self.0.program;
+        if func.module != program.id {
+            return Err(foreign("function").into());
+        }
+        let Some(decl) = program.funcs.get(func.id.index()) else {
+            let message = "the function was declared after this code was made";
+            let report = Report::new(ErrorKind::Undefined, message);
+            return Err(report
+                .note("used", panic::Location::caller())
+                .help("compile the module again")
+                .into());
+        };
+        match decl.missing().or_else(|| decl.flaw()) {
+            Some(report) => Err(report.note("used", panic::Location::caller()).into()),
+            None => Ok(func.id),
+        }
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Code")
+            .field("functions", &self.0.program.funcs.len())
+            .finish_non_exhaustive()
+    }
+}

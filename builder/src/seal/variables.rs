@@ -1,0 +1,257 @@
+//! Finds what each read of a variable gives, and the block parameters that this needs.
+//!
+//! One variable at a time: its *candidates* for a parameter are the iterated dominance frontier
+//! of its writes, and a candidate becomes a parameter only when a read needs it. A write's reach
+//! is a range in a preorder of the dominator tree, so each look-up is one binary search, and there
+//! is no table of variables by blocks.
+//!
+//! A variable whose first write dominates all its other accesses needs no parameter outside that
+//! write's subtree. Variables are taken from the shallowest such write to the deepest, so the
+//! frontier can forget the blocks above it. That keeps a nest of loops, each with a counter, linear.
+
+use super::fault::Fault;
+use super::{Flow, MAX_INSTS};
+use crate::analysis::{Adjacency, Dominators, Frontiers, reset};
+use crate::draft::{Access, Draft, VarId};
+use crate::ir::InstId;
+
+/// A block parameter that stands for a variable.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Merge {
+    pub var: VarId,
+    block: u32,
+    /// Where its arguments start in `Variables::args`, one for each predecessor.
+    args: u32,
+    /// A read that needs it, to blame if a path brings no value.
+    get: InstId,
+}
+
+/// What the current variable does in one block.
+#[derive(Clone, Copy, Debug)]
+struct Mark {
+    /// The other fields hold only if this is the current variable.
+    var: u32,
+    last_set: InstId,
+    is_candidate: bool,
+    merge: InstId,
+}
+
+const UNMARKED: Mark =
+    Mark { var: u32::MAX, last_set: InstId::NONE, is_candidate: false, merge: InstId::NONE };
+
+/// A *source* of a value is a `set`, or a merge numbered on from the draft's instructions.
+#[derive(Debug, Default)]
+pub(super) struct Variables {
+    pub merges: Vec<Merge>,
+    /// For each access that is a reachable `get`, its source.
+    pub sources: Vec<InstId>,
+    args: Vec<InstId>,
+    merges_by_block: Adjacency,
+    /// For each edge of the flow, its place among its target's predecessors.
+    edge_ranks: Vec<u32>,
+
+    accesses_by_var: Adjacency,
+    /// The depth above which a variable needs no parameter, and the variable.
+    queue: Vec<(u32, u32)>,
+    frontiers: Frontiers,
+    numbers: Vec<u32>,
+    marks: Vec<Mark>,
+    /// The blocks that write the current variable or are its candidates.
+    definers: Vec<u32>,
+    /// Its reads that no write in their own block precedes.
+    exposed: Vec<u32>,
+    /// From each place in the tree on, the closest definer that dominates it.
+    reach: Vec<(u32, Option<u32>)>,
+}
+
+impl Variables {
+    pub fn resolve(&mut self, draft: &Draft, flow: &Flow) -> Result<(), Box<Fault>> {
+        self.merges.clear();
+        self.args.clear();
+        if draft.accesses.iter().all(|access| access.is_set) {
+            return Ok(());
+        }
+        self.prepare(draft, flow);
+        let mut forgotten = 0;
+        for turn in 0..self.queue.len() {
+            let (floor, var) = self.queue[turn];
+            self.scan(var, draft);
+            if self.exposed.is_empty() {
+                continue;
+            }
+            if floor > forgotten {
+                self.frontiers.forget_down_to(floor);
+                forgotten = floor;
+            }
+            self.place_candidates(var, &flow.tree);
+            self.map_reach(&flow.tree);
+            self.connect(var, draft, &flow.tree)?;
+        }
+        if !self.merges.is_empty() {
+            self.index_merges(flow);
+        }
+        Ok(())
+    }
+
+    /// The indices in `merges` of those in `block`.
+    #[inline]
+    pub fn merges_in(&self, block: u32) -> &[u32] {
+        if self.merges.is_empty() { &[] } else { self.merges_by_block.of(block) }
+    }
+
+    /// The source that the flow's edge number `edge` brings to a merge in its target.
+    #[inline]
+    pub fn arg(&self, merge: u32, edge: usize) -> InstId {
+        self.args[(self.merges[merge as usize].args + self.edge_ranks[edge]) as usize]
+    }
+
+    fn prepare(&mut self, draft: &Draft, flow: &Flow) {
+        let tree = &flow.tree;
+        reset(&mut self.sources, draft.accesses.len(), InstId::NONE);
+        reset(&mut self.marks, draft.blocks.len(), UNMARKED);
+        reset(&mut self.numbers, tree.order().len(), 0);
+        for &block in tree.order() {
+            self.numbers[tree.subtree(block).start as usize] = block;
+        }
+        self.frontiers.prepare(&flow.successors, tree, &self.numbers);
+
+        let accesses = draft.accesses.iter().zip(0..);
+        let reachable = accesses.filter(|(access, _)| tree.is_reachable(access.block.0));
+        let pairs = reachable.map(|(access, index)| (access.var.0, index));
+        self.accesses_by_var.group(draft.variables.len(), pairs);
+        self.queue.clear();
+        for var in 0..draft.variables.len() as u32 {
+            let mut accesses =
+                self.accesses_by_var.of(var).iter().map(|&at| draft.accesses[at as usize]);
+            let Some(first) = accesses.next() else { continue };
+            let declares =
+                first.is_set && accesses.all(|other| tree.dominates(first.block.0, other.block.0));
+            self.queue.push((if declares { tree.depth(first.block.0) } else { 0 }, var));
+        }
+        self.queue.sort_unstable();
+    }
+
+    /// Finds the blocks that write `var`, and resolves the reads that follow a write in their block.
+    fn scan(&mut self, var: u32, draft: &Draft) {
+        self.definers.clear();
+        self.exposed.clear();
+        for &index in self.accesses_by_var.of(var) {
+            let Access { inst, block, is_set, .. } = draft.accesses[index as usize];
+            let mark = &mut self.marks[block.index()];
+            if is_set {
+                if mark.var != var {
+                    self.definers.push(block.0);
+                }
+                *mark = Mark { var, last_set: inst, ..UNMARKED };
+            } else if mark.var == var {
+                self.sources[index as usize] = mark.last_set;
+            } else {
+                self.exposed.push(index);
+            }
+        }
+    }
+
+    fn place_candidates(&mut self, var: u32, tree: &Dominators) {
+        let mut done = 0;
+        while let Some(&definer) = self.definers.get(done) {
+            done += 1;
+            self.frontiers.visit(tree, definer, &mut |block| {
+                let mark = &mut self.marks[block as usize];
+                if mark.var != var {
+                    *mark = Mark { var, ..UNMARKED };
+                    self.definers.push(block);
+                }
+                mark.is_candidate = true;
+            });
+        }
+        self.frontiers.rewind();
+    }
+
+    fn map_reach(&mut self, tree: &Dominators) {
+        self.definers.sort_unstable_by_key(|&block| tree.subtree(block).start);
+        self.reach.clear();
+        self.reach.push((0, None));
+        let open = &mut self.numbers;
+        open.clear();
+        for definer in self.definers.iter().copied().map(Some).chain([None]) {
+            let start = definer.map_or(u32::MAX, |block| tree.subtree(block).start);
+            while let Some(ended) = open.pop_if(|&mut above| tree.subtree(above).end <= start) {
+                self.reach.push((tree.subtree(ended).end, open.last().copied()));
+            }
+            self.reach.push((start, definer));
+            open.extend(definer);
+        }
+    }
+
+    /// Resolves the exposed reads, and then the arguments of each merge that they need.
+    fn connect(&mut self, var: u32, draft: &Draft, tree: &Dominators) -> Result<(), Box<Fault>> {
+        let mut filled = self.merges.len();
+        for at in 0..self.exposed.len() {
+            let index = self.exposed[at] as usize;
+            let Access { inst: get, block, .. } = draft.accesses[index];
+            let mark = self.marks[block.index()];
+            self.sources[index] = if mark.var == var && mark.is_candidate {
+                self.merge_in(block.0, get, draft)
+            } else {
+                let above = tree.idom(block.0).ok_or(Fault::Unset { get })?;
+                self.at_end_of(above, get, draft, tree)?
+            };
+        }
+        while let Some(&Merge { block, get, .. }) = self.merges.get(filled) {
+            self.merges[filled].args = self.args.len() as u32;
+            filled += 1;
+            for &from in tree.predecessors(block) {
+                let source = self.at_end_of(from, get, draft, tree)?;
+                self.args.push(source);
+            }
+            if self.args.len() > MAX_INSTS {
+                return Err(Fault::limit(
+                    "variables may add at most 16,777,216 arguments to a function's edges",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn at_end_of(
+        &mut self,
+        block: u32,
+        get: InstId,
+        draft: &Draft,
+        tree: &Dominators,
+    ) -> Result<InstId, Box<Fault>> {
+        let place = tree.subtree(block).start;
+        let after = self.reach.partition_point(|&(start, _)| start <= place);
+        let definer = self.reach[after - 1].1.ok_or(Fault::Unset { get })?;
+        Ok(match self.marks[definer as usize].last_set {
+            InstId::NONE => self.merge_in(definer, get, draft),
+            set => set,
+        })
+    }
+
+    #[inline]
+    fn merge_in(&mut self, block: u32, get: InstId, draft: &Draft) -> InstId {
+        let mark = &mut self.marks[block as usize];
+        if mark.merge == InstId::NONE {
+            mark.merge = InstId::new(draft.body.insts.len() + self.merges.len());
+            self.merges.push(Merge { var: VarId(mark.var), block, args: 0, get });
+        }
+        mark.merge
+    }
+
+    fn index_merges(&mut self, flow: &Flow) {
+        let blocks = flow.successors.nodes();
+        let pairs = self.merges.iter().zip(0..).map(|(merge, index)| (merge.block, index));
+        self.merges_by_block.group(blocks, pairs);
+        let seen = &mut self.numbers;
+        reset(seen, blocks, 0);
+        reset(&mut self.edge_ranks, flow.successors.start(blocks as u32), 0);
+        for &from in flow.tree.order() {
+            for (&to, edge) in flow.successors.of(from).iter().zip(flow.successors.start(from)..) {
+                self.edge_ranks[edge] = seen[to as usize];
+                seen[to as usize] += 1;
+            }
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! What memory holds, and the references, slices and pointers that lead to it.
+
+use super::private::Sealed;
+use super::{Dyn, Scalar, Static, Type};
+use crate::ir::{Layout, LayoutError, Ty};
+use std::marker::PhantomData;
+use std::{fmt, ptr, slice};
+
+/// A type that generated code can reach through a slice or a reference: a scalar, an array, or a
+/// `#[repr(C)]` struct of such. Derive it.
+///
+/// # Safety
+/// [`layout`](Element::layout) must give the type's true size, alignment and field offsets, the
+/// same each time. Any mix of values for its scalars must be a valid value of the type, and the
+/// type must have no interior mutability.
+#[diagnostic::on_unimplemented(
+    message = "generated code cannot reach a `{Self}` in memory",
+    note = "for a struct of your own, add `#[repr(C)]` and `#[derive(idom::Element)]`"
+)]
+pub unsafe trait Element: Sized + 'static {
+    /// How the type lies in memory.
+    ///
+    /// # Errors
+    /// If the type is past a limit of layouts.
+    fn layout() -> Result<Layout, LayoutError>;
+}
+
+// SAFETY: an array is its elements, one after another.
+unsafe impl<T: Element, const N: usize> Element for [T; N] {
+    fn layout() -> Result<Layout, LayoutError> {
+        Layout::array(T::layout()?, u32::try_from(N).unwrap_or(u32::MAX))?.fitting::<Self>()
+    }
+}
+
+/// A field of type `F` in the struct `S`.
+pub struct Field<S, F>(pub(crate) u32, PhantomData<fn(S) -> F>);
+
+impl<S, F> Field<S, F> {
+    /// Field number `index`, counting from 0. The seal checks it against the struct's layout.
+    pub const fn new(index: u32) -> Self {
+        Field(index, PhantomData)
+    }
+}
+
+impl<S, F> Copy for Field<S, F> {}
+
+impl<S, F> Clone for Field<S, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S, F> fmt::Debug for Field<S, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Field").field(&self.0).finish()
+    }
+}
+
+/// A reference, a slice or [`Dyn`].
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a reference or a slice")]
+pub trait Borrowed: Type {
+    /// The same without leave to write.
+    type Shared: Type;
+    /// A raw pointer to what it points at.
+    type Pointer: Type;
+}
+
+/// `&[T]`, `&mut [T]` or [`Dyn`].
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a slice")]
+pub trait SliceRef: Borrowed {
+    /// A reference to one element, as mutable as the slice.
+    type Element: Type;
+}
+
+/// `&T` or `&mut T`.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a reference to a struct")]
+pub trait Reference: Borrowed {
+    /// `T`.
+    type Target: Element;
+    /// A reference to a `U`, as mutable as this one.
+    type To<U: Element>: Type;
+}
+
+/// `&[T; N]`, `&mut [T; N]` or [`Dyn`].
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a reference to an array")]
+pub trait ArrayRef: Borrowed {
+    /// The slice of its elements.
+    type Slice: SliceRef;
+}
+
+/// A reference to a [`Scalar`], or [`Dyn`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a reference to a `bool`, a number or a pointer"
+)]
+pub trait ScalarRef: Borrowed {
+    /// The scalar.
+    type Scalar: Type;
+}
+
+/// A mutable reference to a [`Scalar`], or [`Dyn`].
+#[diagnostic::on_unimplemented(
+    message = "cannot write through `{Self}`",
+    label = "this needs `&mut`"
+)]
+pub trait ScalarMut: ScalarRef {}
+
+/// A raw pointer or [`Dyn`].
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a raw pointer")]
+pub trait Address: Type {}
+
+/// `*const T` or `*mut T`.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a raw pointer")]
+pub trait Pointer: Address {
+    /// `T`.
+    type Target;
+}
+
+macro_rules! borrows {
+    ($([$($mut:tt)?] $raw:tt $ref_ty:ident $slice_ty:ident $from_parts:ident)*) => {$(
+        impl<T: Element> Sealed for &$($mut)? T {}
+        impl<T: Element> Sealed for &$($mut)? [T] {}
+
+        impl<T: Element> Type for &$($mut)? T {
+            #[inline]
+            fn known_ty() -> Option<Ty> {
+                Some(T::layout().map_or(Ty::Never, Ty::$ref_ty))
+            }
+        }
+
+        impl<T: Element> Type for &$($mut)? [T] {
+            #[inline]
+            fn known_ty() -> Option<Ty> {
+                Some(T::layout().map_or(Ty::Never, Ty::$slice_ty))
+            }
+        }
+
+        impl<T: Element> Static for &$($mut)? T {
+            type Host<'a> = &'a $($mut)? T;
+
+            #[inline]
+            fn to_words(value: Self::Host<'_>, put: &mut impl FnMut(u64)) {
+                put((value as *$raw T).to_word());
+            }
+
+            #[inline]
+            unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Self::Host<'a> {
+                // SAFETY: the caller gives the address of a `T` that may be borrowed for `'a`.
+                unsafe { &$($mut)? *ptr::with_exposed_provenance_mut(next() as usize) }
+            }
+        }
+
+        impl<T: Element> Static for &$($mut)? [T] {
+            type Host<'a> = &'a $($mut)? [T];
+
+            #[inline]
+            fn to_words(value: Self::Host<'_>, put: &mut impl FnMut(u64)) {
+                let len = value.len() as u64;
+                put((value as *$raw [T]).cast::<T>().to_word());
+                put(len);
+            }
+
+            #[inline]
+            unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Self::Host<'a> {
+                let start = ptr::with_exposed_provenance_mut::<T>(next() as usize);
+                // SAFETY: the caller gives the parts of a slice that may be borrowed for `'a`.
+                unsafe { slice::$from_parts(start, next() as usize) }
+            }
+        }
+
+        impl<'a, T: Element> Borrowed for &'a $($mut)? T {
+            type Shared = &'a T;
+            type Pointer = *$raw T;
+        }
+
+        impl<'a, T: Element> Borrowed for &'a $($mut)? [T] {
+            type Shared = &'a [T];
+            type Pointer = *$raw T;
+        }
+
+        impl<'a, T: Element> SliceRef for &'a $($mut)? [T] {
+            type Element = &'a $($mut)? T;
+        }
+
+        impl<'a, T: Element> Reference for &'a $($mut)? T {
+            type Target = T;
+            type To<U: Element> = &'a $($mut)? U;
+        }
+
+        impl<'a, T: Element, const N: usize> ArrayRef for &'a $($mut)? [T; N] {
+            type Slice = &'a $($mut)? [T];
+        }
+
+        impl<T: Scalar> ScalarRef for &$($mut)? T {
+            type Scalar = T;
+        }
+
+        impl<T: 'static> Address for *$raw T {}
+
+        impl<T: 'static> Pointer for *$raw T {
+            type Target = T;
+        }
+    )*};
+}
+
+borrows! {
+    [] const Ref Slice from_raw_parts
+    [mut] mut RefMut SliceMut from_raw_parts_mut
+}
+
+impl<T: Scalar> ScalarMut for &mut T {}
+
+impl Borrowed for Dyn {
+    type Shared = Dyn;
+    type Pointer = Dyn;
+}
+
+impl SliceRef for Dyn {
+    type Element = Dyn;
+}
+
+impl ArrayRef for Dyn {
+    type Slice = Dyn;
+}
+
+impl ScalarRef for Dyn {
+    type Scalar = Dyn;
+}
+
+impl ScalarMut for Dyn {}
+impl Address for Dyn {}

@@ -1,0 +1,88 @@
+//! The typed layer: which Rust types stand for IR types, and the handles that carry them.
+//!
+//! These traits give rustc what it needs to refuse a mistake early. Soundness does not rest on
+//! them: the seal checks the IR's own types, and a look-up checks a handle against its signature.
+
+mod handles;
+mod memory;
+mod scalar;
+mod shape;
+
+pub use handles::{Label, Value, Var};
+pub(crate) use handles::{Marker, Raw};
+pub use memory::{
+    Address, ArrayRef, Borrowed, Element, Field, Pointer, Reference, ScalarMut, ScalarRef, SliceRef,
+};
+pub use scalar::{Bits, CastTo, Comparable, Float, FnPtr, Int, Num, Scalar, Signed};
+pub(crate) use shape::for_each_arity;
+pub use shape::{Params, Results, Row, Shape};
+
+use crate::ir::Ty;
+
+pub(crate) mod private {
+    /// Closes a trait to other crates.
+    pub trait Sealed {}
+
+    /// Guards the methods that make a handle or open one. Sealing their traits is not enough,
+    /// since a generic bound still reaches them.
+    #[derive(Clone, Copy, Debug)]
+    pub struct Token(pub(crate) ());
+
+    pub(crate) const TOKEN: Token = Token(());
+}
+
+/// The type of a value that is known only while generating. The seal checks its uses.
+///
+/// Where an operation has a signed and an unsigned form, a `Dyn` integer counts as signed.
+/// [`Block::apply`](crate::Block::apply) and [`Block::convert`](crate::Block::convert) name the
+/// form themselves.
+#[derive(Clone, Copy, Debug)]
+pub enum Dyn {}
+
+/// The type of a [`Value`]: a [`Static`] one, or [`Dyn`].
+#[diagnostic::on_unimplemented(
+    message = "generated code has no values of type `{Self}`",
+    note = "it has `bool`, integers, floats, raw pointers, and references and slices of those or of `#[derive(idom::Element)]` structs"
+)]
+pub trait Type: private::Sealed {
+    #[doc(hidden)]
+    const SIGNED: bool = false;
+
+    /// The IR type, or `None` for [`Dyn`].
+    fn known_ty() -> Option<Ty>;
+}
+
+/// A [`Type`] that rustc knows: a [`Scalar`], or a reference or slice of an [`Element`].
+#[diagnostic::on_unimplemented(
+    message = "generated code cannot take a `{Self}`",
+    note = "it takes `bool`, integers, floats, raw pointers, and references and slices of those or of `#[derive(idom::Element)]` structs"
+)]
+pub trait Static: Type + Sized {
+    /// The Rust value that crosses a call: this type, with any borrow lasting `'a`.
+    type Host<'a>;
+
+    /// The IR type.
+    fn ty() -> Ty {
+        Self::known_ty().unwrap_or(Ty::Never)
+    }
+
+    /// Hands the value's words to `put`.
+    #[doc(hidden)]
+    fn to_words(value: Self::Host<'_>, put: &mut impl FnMut(u64));
+
+    /// # Safety
+    /// `next` must give the words of a valid value, whose borrow may last `'a`.
+    #[doc(hidden)]
+    unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Self::Host<'a>;
+}
+
+impl private::Sealed for Dyn {}
+
+impl Type for Dyn {
+    const SIGNED: bool = true;
+
+    #[inline]
+    fn known_ty() -> Option<Ty> {
+        None
+    }
+}

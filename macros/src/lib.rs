@@ -1,0 +1,1 @@
+//! The macro language of `idom`.

@@ -1,0 +1,22 @@
+//! Generate code at run time, with malformed IR caught by rustc.
+
+pub use idom_builder::{
+    AliasClass, Arg, Args, Block, CSignature, CType, Cases, Code, Compiled, Const, Data, Dyn,
+    Element, Error, ErrorKind, Field, FnPtr, Func, Graph, If, Label, Labels, Layout, LayoutError,
+    LayoutKind, Location, Loop, MemFlags, Module, Name, Note, Op, Operand, Region, Row, Signature,
+    Switch, Trap, TrapKind, Ty, Value, Var,
+};
+
+/// Reading a sealed function.
+pub mod ir {
+    pub use idom_builder::ir::{BlockId, DataId, Edge, Effect, FuncId, Function, Inst, InstId};
+}
+
+/// The bounds that generic frontends write. Only `idom` implements them.
+pub mod types {
+    pub use idom_builder::{
+        Address, ArrayRef, Bits, Borrowed, CastTo, Comparable, Float, FloatLiteral, HostFn,
+        HostResult, Int, Literal, Num, Params, Pointer, Reference, Results, Scalar, ScalarMut,
+        ScalarRef, Shape, Signed, SliceRef, Static, Type,
+    };
+}
