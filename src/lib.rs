@@ -20,3 +20,6 @@ pub mod types {
         ScalarRef, Shape, Signed, SliceRef, Static, Type,
     };
 }
+
+#[cfg(doctest)]
+mod manual;

@@ -1,0 +1,1 @@
+//! Runs the examples of the README and the manual as doctests.
