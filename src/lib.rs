@@ -2,9 +2,9 @@
 
 pub use idom_builder::{
     AliasClass, Arg, Args, Block, CSignature, CType, Cases, Code, Compiled, Const, Data, Dyn,
-    Element, Error, ErrorKind, Field, FnPtr, Func, Graph, If, Label, Labels, Layout, LayoutError,
-    LayoutKind, Location, Loop, MemFlags, Module, Name, Note, Op, Operand, Region, Row, Signature,
-    Switch, Trap, TrapKind, Ty, Value, Var,
+    Element, Error, ErrorKind, Field, FnPtr, Func, Graph, If, Interpreter, Label, Labels, Layout,
+    LayoutError, LayoutKind, Location, Loop, MemFlags, Module, Name, Note, Op, Operand, Region,
+    Row, Signature, Switch, Trap, TrapKind, Ty, Value, Var, interpret,
 };
 
 /// Reading a sealed function.

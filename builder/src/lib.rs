@@ -7,6 +7,7 @@ pub mod analysis;
 mod build;
 mod draft;
 mod error;
+mod interpret;
 pub mod ir;
 mod module;
 mod program;
@@ -19,6 +20,7 @@ pub use build::{
     Args, Block, Cases, FloatLiteral, Graph, If, Labels, Literal, Loop, Operand, Region, Switch,
 };
 pub use error::{Error, ErrorKind, Note};
+pub use interpret::{Interpreter, interpret};
 pub use ir::{
     AliasClass, CSignature, CType, Const, Layout, LayoutError, LayoutKind, Location, MemFlags,
     Name, Op, Signature, TrapKind, Ty,

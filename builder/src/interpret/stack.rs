@@ -1,0 +1,128 @@
+//! The interpreter's stack: one slot for each instruction of each running function.
+//!
+//! Arrays are allocated one by one, so that their addresses stay put while the stack grows.
+
+use super::memory;
+use crate::ir::{BlockId, FuncId, Function, InstId, Layout, TrapKind};
+use crate::program::Storage;
+use std::cell::Cell;
+
+const MAX_FRAMES: usize = 250_000;
+const MAX_BYTES: usize = 512 << 20;
+/// An import that calls back in does use the Rust stack. This many times fit a 2 MiB thread.
+const MAX_ENTRIES: u32 = 200;
+
+/// One value. Only a slice has a length.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Slot {
+    pub bits: u64,
+    pub len: u64,
+}
+
+impl From<u64> for Slot {
+    fn from(bits: u64) -> Slot {
+        Slot { bits, len: 0 }
+    }
+}
+
+/// One running function.
+#[derive(Clone, Copy)]
+pub(super) struct Frame<'p> {
+    pub func: FuncId,
+    pub function: &'p Function,
+    pub block: BlockId,
+    /// The instruction that is running.
+    pub inst: InstId,
+    /// How much of the stack its callers hold.
+    below: Height,
+}
+
+#[derive(Clone, Copy)]
+struct Height {
+    slots: usize,
+    arrays: usize,
+    bytes: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Stack<'p> {
+    /// The frames that wait for a call to return.
+    pub callers: Vec<Frame<'p>>,
+    slots: Vec<Slot>,
+    arrays: Vec<Storage>,
+    bytes: usize,
+}
+
+impl<'p> Stack<'p> {
+    /// Makes a frame whose slots are all zero.
+    pub fn push(&mut self, func: FuncId, function: &'p Function) -> Result<Frame<'p>, TrapKind> {
+        let below =
+            Height { slots: self.slots.len(), arrays: self.arrays.len(), bytes: self.bytes };
+        self.claim(function.inst_count().saturating_mul(size_of::<Slot>()))?;
+        if self.callers.len() >= MAX_FRAMES {
+            return Err(TrapKind::StackOverflow);
+        }
+        self.slots.resize(below.slots + function.inst_count(), Slot::default());
+        Ok(Frame { func, function, block: BlockId::ENTRY, inst: InstId(0), below })
+    }
+
+    /// Frees the newest frame.
+    pub fn pop(&mut self, frame: &Frame) {
+        self.slots.truncate(frame.below.slots);
+        self.arrays.truncate(frame.below.arrays);
+        self.bytes = frame.below.bytes;
+    }
+
+    #[inline]
+    pub fn get(&self, frame: &Frame, value: InstId) -> Slot {
+        self.slots[frame.below.slots + value.index()]
+    }
+
+    #[inline]
+    pub fn set(&mut self, frame: &Frame, value: InstId, slot: Slot) {
+        self.slots[frame.below.slots + value.index()] = slot;
+    }
+
+    /// The zeroed memory of the `array` that is running. Each run in one frame gives the same.
+    pub fn array(&mut self, frame: &Frame, element: Layout, len: u32) -> Result<Slot, TrapKind> {
+        let size = (element.size() as usize).saturating_mul(len as usize);
+        let earlier = self.get(frame, frame.inst);
+        if earlier.bits != 0 {
+            // SAFETY: the slot holds the array of this size that this frame allocated.
+            unsafe { memory::fill(earlier.bits, 0, size as u64) };
+            return Ok(earlier);
+        }
+        self.claim(size.saturating_add(size_of::<Storage>()))?;
+        let array = Storage::zeroed(size, element.align() as usize);
+        let array = array.ok_or(TrapKind::StackOverflow)?;
+        let slot = Slot { bits: array.address(), len: len.into() };
+        self.arrays.push(array);
+        Ok(slot)
+    }
+
+    fn claim(&mut self, bytes: usize) -> Result<(), TrapKind> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        if self.bytes > MAX_BYTES { Err(TrapKind::StackOverflow) } else { Ok(()) }
+    }
+}
+
+thread_local!(static ENTRIES: Cell<u32> = const { Cell::new(0) });
+
+/// Counts one call from Rust on this thread, for as long as it lives.
+pub(super) struct Entry(());
+
+impl Entry {
+    pub fn new() -> Result<Entry, TrapKind> {
+        if ENTRIES.get() >= MAX_ENTRIES {
+            return Err(TrapKind::StackOverflow);
+        }
+        ENTRIES.set(ENTRIES.get() + 1);
+        Ok(Entry(()))
+    }
+}
+
+impl Drop for Entry {
+    fn drop(&mut self) {
+        ENTRIES.set(ENTRIES.get() - 1);
+    }
+}
