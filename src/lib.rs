@@ -7,8 +7,16 @@ pub use idom_builder::{
     Row, Signature, Switch, Trap, TrapKind, Ty, Value, Var, interpret,
 };
 
+/// Changing a sealed function, through [`Module::edit`].
+pub mod edit {
+    pub use idom_builder::edit::{At, BlockRef, EdgeRef, Editor, InstRef, Repeat};
+}
+
+pub use idom_builder::passes;
+
 /// Reading a sealed function.
 pub mod ir {
+    pub use idom_builder::inspect::Analysis;
     pub use idom_builder::ir::{BlockId, DataId, Edge, Effect, FuncId, Function, Inst, InstId};
 }
 

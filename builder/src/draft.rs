@@ -119,13 +119,19 @@ impl Draft {
     #[inline]
     pub fn append(&mut self, block: BlockId, inst: Inst, site: Site) -> InstId {
         let id = self.unlisted(inst, site);
+        self.link(block, id);
+        id
+    }
+
+    /// Adds `id`, which has no next, to the end of the list of `block`.
+    #[inline]
+    pub fn link(&mut self, block: BlockId, id: InstId) {
         let block = &mut self.blocks[block.index()];
         match self.next.get_mut(block.last.index()) {
             Some(link) => *link = id,
             None => block.first = id,
         }
         block.last = id;
-        id
     }
 
     /// Adds a call, and after it one result for each of `results`.
@@ -187,6 +193,13 @@ impl Draft {
         };
         self.terminate(block, inst.with_immediate(self.body.edges.len() as u32), site);
         self.body.edges.extend_from_slice(edges);
+    }
+
+    /// Makes a `jump` that ends no block yet.
+    pub fn jump(&mut self, edge: Edge, site: Site) -> InstId {
+        let inst = Inst::new(Op::Jump, Ty::Never, &[]).with_immediate(self.body.edges.len() as u32);
+        self.body.edges.push(edge);
+        self.unlisted(inst, site)
     }
 
     /// The ways out of `block`. An open block has none.

@@ -37,6 +37,16 @@ pub enum ErrorKind {
     Limit,
     /// The function can reach raw memory, so it needs the `unsafe` look-up.
     NeedsUnsafe,
+    /// An edit erases a value that is still used.
+    StillUsed,
+    /// An edit uses a handle to something that it has erased.
+    Erased,
+    /// An edit asks for what no function can have, such as code after a terminator.
+    BadEdit,
+    /// A copy needs an instruction that cannot be repeated, or not without consent.
+    NotRepeatable,
+    /// The function is being edited already.
+    EditInProgress,
     /// IR text does not follow the format.
     Syntax,
     /// This host cannot do what was asked, such as run x86-64 code.
@@ -175,6 +185,10 @@ impl Error {
     /// The function's text, with the lines at fault marked.
     pub fn listing(&self) -> Option<&str> {
         self.0.listing.as_deref()
+    }
+
+    pub(crate) fn into_report(self) -> Report {
+        *self.0
     }
 }
 

@@ -6,10 +6,13 @@
 pub mod analysis;
 mod build;
 mod draft;
+pub mod edit;
 mod error;
+pub mod inspect;
 mod interpret;
 pub mod ir;
 mod module;
+pub mod passes;
 mod program;
 mod run;
 mod seal;

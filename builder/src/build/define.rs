@@ -3,7 +3,7 @@
 use super::state::{Context, RETURN, State};
 use super::{Block, Graph};
 use crate::error::Error;
-use crate::ir::{BlockId, FuncId};
+use crate::ir::{BlockId, FuncId, Function};
 use crate::module::{Func, Module};
 use crate::program::FuncKind;
 use crate::seal::Seal;
@@ -86,7 +86,11 @@ impl Module {
     }
 
     #[track_caller]
-    fn seal_draft(&self, func: FuncId, mut state: State) -> Result<(), Error> {
+    fn seal_draft(&self, func: FuncId, state: State) -> Result<(), Error> {
+        self.complete(func, FuncKind::Defined(Arc::new(self.seal(func, state)?)))
+    }
+
+    pub(crate) fn seal(&self, func: FuncId, mut state: State) -> Result<Function, Error> {
         let mut seal = SPARE_SEAL.try_with(Cell::take).ok().flatten().unwrap_or_default();
         let sealed = seal.run(&state.draft, &self.read(), func);
         if state.draft.body.insts.len() <= KEPT_INSTS {
@@ -95,6 +99,6 @@ impl Module {
             let _ = SPARE_STATE.try_with(|spare| spare.set(Some(state)));
             let _ = SPARE_SEAL.try_with(|spare| spare.set(Some(seal)));
         }
-        self.complete(func, FuncKind::Defined(Arc::new(sealed?)))
+        sealed
     }
 }

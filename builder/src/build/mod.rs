@@ -30,3 +30,4 @@ pub use jumps::Cases;
 pub use labels::Labels;
 pub use literal::{FloatLiteral, Literal};
 pub use operand::{Args, Operand};
+pub(crate) use state::{Context, RETURN, State};

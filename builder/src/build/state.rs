@@ -4,7 +4,7 @@
 
 use crate::draft::{Draft, VarId, Variable};
 use crate::error::{ErrorKind, Report};
-use crate::ir::{BlockId, Edge, Inst, InstId, List, Op, Site, Ty, result_type};
+use crate::ir::{BlockData, BlockId, Edge, Inst, InstId, List, Op, Site, Ty, result_type};
 use crate::module::Module;
 use crate::types::Raw;
 use std::cell::RefCell;
@@ -96,6 +96,14 @@ impl State {
     pub fn block(&mut self, name: &'static str, reachable: bool) -> BlockId {
         let id = self.draft.block((!name.is_empty()).then_some(name.into()), self.site());
         self.info.push(BlockInfo { chain: id, reachable, inference: Inference::None });
+        id
+    }
+
+    /// Makes a block with no parameters, and with the name, site and coldness of `model`.
+    pub fn block_like(&mut self, model: &BlockData) -> BlockId {
+        let id = self.block("", true);
+        let block = &mut self.draft.blocks[id.index()];
+        (block.name, block.site, block.cold) = (model.name.clone(), model.site, model.cold);
         id
     }
 

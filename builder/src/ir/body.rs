@@ -55,6 +55,23 @@ impl Body {
         List { start: start as u32, len: (self.pool.len() - start) as u32 }
     }
 
+    /// Adds `values` to the pool.
+    pub fn list_of(&mut self, values: impl IntoIterator<Item = InstId>) -> List {
+        let start = self.pool.len();
+        self.pool.extend(values);
+        self.list_from(start)
+    }
+
+    /// `inst` with other operands, as many as it had. A list of them goes into this body's pool.
+    pub fn with_operands(&mut self, mut inst: Inst, operands: &[InstId]) -> Inst {
+        if Form::of(inst.op) == Form::List {
+            let list = self.list_of(operands.iter().copied());
+            return Inst::listing(inst.op, list).with_immediate(inst.immediate());
+        }
+        inst.words[..operands.len()].copy_from_slice(operands);
+        inst
+    }
+
     /// The operands, without the arguments of a terminator's edges.
     #[inline]
     pub fn operands(&self, id: InstId) -> &[InstId] {

@@ -10,8 +10,9 @@ use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{FuncId, Function, Location, Name, Signature};
 use crate::program::{FuncDecl, FuncKind, ModuleId, Program};
 use crate::types::{Params, Results, Row};
+use std::collections::BTreeSet;
 use std::marker::PhantomData;
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::{fmt, panic};
 
 /// A function of a [`Module`], with parameters `P` and results `R`.
@@ -76,6 +77,7 @@ pub struct Module {
     pub(crate) id: ModuleId,
     /// Shared with the code that was made from it, and copied if it changes after that.
     program: RwLock<Arc<Program>>,
+    pub(crate) being_edited: Mutex<BTreeSet<FuncId>>,
 }
 
 impl Default for Module {
@@ -88,7 +90,11 @@ impl Module {
     /// An empty module.
     pub fn new() -> Module {
         let program = Program::new();
-        Module { id: program.id, program: RwLock::new(Arc::new(program)) }
+        Module {
+            id: program.id,
+            program: RwLock::new(Arc::new(program)),
+            being_edited: Mutex::default(),
+        }
     }
 
     /// Declares a function whose signature rustc checks. It can be called before it is defined.
@@ -107,6 +113,11 @@ impl Module {
     pub fn funcs(&self) -> impl ExactSizeIterator<Item = Func> + use<> {
         let module = self.id;
         (0..self.read().funcs.len()).map(move |index| Func::new(module, FuncId::new(index)))
+    }
+
+    /// The function that the module's instructions name by `id`.
+    pub fn func(&self, id: FuncId) -> Option<Func> {
+        (id.index() < self.read().funcs.len()).then(|| Func::new(self.id, id))
     }
 
     /// The first function that is called `name`, in linear time.

@@ -1,0 +1,162 @@
+//! Copying a whole function to a place, in time proportional to that function.
+
+use super::editor::Editor;
+use super::handles::At;
+use crate::build::State;
+use crate::error::{Error, ErrorKind};
+use crate::ir::{BlockId, Edge, Function, Inst, InstId, MemFlags, Op, Site, Switch, Ty};
+use crate::module::Func;
+use crate::seal::MAX_INSTS;
+use crate::types::Value;
+
+impl<'f> Editor<'f> {
+    /// Copies the body of `source` to `to`, with `args` for its parameters, and gives what it
+    /// returns. If `source` is the function that is being edited, its original body is copied.
+    ///
+    /// The copied loads and stores lose the promises in their [`MemFlags`], which were made for
+    /// one run of `source` alone. Volatile ones stay volatile.
+    ///
+    /// # Errors
+    /// If `source` has no body or belongs to another module, `args` do not fit it, or the function
+    /// would grow too large.
+    #[track_caller]
+    pub fn paste<P, R>(
+        &mut self,
+        source: Func<P, R>,
+        to: At<'f>,
+        args: &[Value<'f, '_>],
+    ) -> Result<Vec<Value<'f, 'f>>, Error> {
+        let source = self.module().function(source)?;
+        let args = self.live_args("the function", args, source.signature().params())?;
+        if self.state().draft.body.insts.len() + source.inst_count() > MAX_INSTS {
+            let message = "a function may have at most 16,777,216 instructions";
+            return Err(self.refusal(ErrorKind::Limit, message).help("call it instead").into());
+        }
+        self.at(to, |b| {
+            let state = &mut *b.state();
+            b.id = Paste::new(state, &source, b.id, args).run();
+            state.params(b.id).map(Value::new).collect()
+        })
+    }
+}
+
+struct Paste<'a> {
+    state: &'a mut State,
+    source: &'a Function,
+    /// The copy of each value and block of the source.
+    values: Vec<InstId>,
+    blocks: Vec<BlockId>,
+    /// Where each `return` jumps.
+    exit: BlockId,
+    /// How many positions the draft had before those of the source.
+    positions: u32,
+}
+
+impl<'a> Paste<'a> {
+    fn new(state: &'a mut State, source: &'a Function, head: BlockId, args: Vec<InstId>) -> Self {
+        let positions = state.draft.body.positions.len() as u32;
+        state.draft.body.positions.extend_from_slice(&source.body.positions);
+        let exit = state.target("", source.signature().results(), false);
+        let mut paste = Paste { state, source, values: args, blocks: vec![head], exit, positions };
+        paste.values.resize(source.inst_count(), InstId::NONE);
+        paste.state.draft.blocks[head.index()].cold = source.is_cold(BlockId::ENTRY);
+        for block in source.blocks().skip(1) {
+            let data = &source.blocks[block.index()];
+            let (copy, site) = (paste.state.block_like(data), paste.site(data.site));
+            let draft = &mut paste.state.draft;
+            draft.blocks[copy.index()].site = site;
+            draft.set_params(copy, source.params(block).map(|param| source.ty(param)));
+            for (old, &new) in source.params(block).zip(draft.params(copy)) {
+                paste.values[old.index()] = new;
+            }
+            paste.blocks.push(copy);
+        }
+        paste
+    }
+
+    /// Copies the instructions, and gives the block where control goes on.
+    fn run(mut self) -> BlockId {
+        let source = self.source;
+        for block in source.blocks() {
+            let mut insts = source.insts(block);
+            insts.next_back();
+            insts.for_each(|inst| self.copy_inst(self.blocks[block.index()], inst));
+            self.copy_terminator(block);
+        }
+        let params = source.signature().params().len();
+        let names = source.body.names.iter().filter(|(value, _)| value.index() >= params);
+        let names = names.map(|(value, name)| (self.values[value.index()], name.clone()));
+        self.state.draft.body.names.extend(names);
+        self.exit
+    }
+
+    fn site(&self, site: Site) -> Site {
+        let position = site.position;
+        Site { position: if position == 0 { 0 } else { position + self.positions }, ..site }
+    }
+
+    fn copies(&self, values: &[InstId]) -> Vec<InstId> {
+        values.iter().map(|value| self.values[value.index()]).collect()
+    }
+
+    /// `old` with the copies of its operands, and its site.
+    fn remapped(&mut self, old: InstId) -> (Inst, Site) {
+        let operands = self.copies(self.source.operands(old));
+        let inst = self.state.draft.body.with_operands(*self.source.inst(old), &operands);
+        (inst, self.site(self.source.body.sites[old.index()]))
+    }
+
+    fn copy_inst(&mut self, block: BlockId, old: InstId) {
+        let source = self.source;
+        if source.inst(old).op == Op::Result {
+            return;
+        }
+        let (mut inst, site) = self.remapped(old);
+        let plain = MemFlags::new();
+        inst.flags = if inst.flags.is_volatile() { plain.volatile() } else { plain };
+        let (body, index) = (&mut self.state.draft.body, inst.immediate() as usize);
+        if inst.op == Op::CallIndirect {
+            inst = inst.with_immediate(body.signatures.len() as u32);
+            body.signatures.push(source.body.signatures[index].clone());
+        } else if inst.op == Op::CallC {
+            inst = inst.with_immediate(body.c_signatures.len() as u32);
+            body.c_signatures.push(source.body.c_signatures[index].clone());
+        }
+        let results: Vec<Ty> = source.results(old).map(|result| source.ty(result)).collect();
+        let new = self.state.draft.append_call(block, inst, &results, site);
+        for offset in 0..=results.len() {
+            self.values[old.index() + offset] = InstId::new(new.index() + offset);
+        }
+    }
+
+    fn copy_terminator(&mut self, from: BlockId) {
+        let (source, block) = (self.source, self.blocks[from.index()]);
+        let old = source.terminator(from);
+        let (inst, site) = self.remapped(old);
+        let mut edges = Vec::new();
+        for &edge in source.edges(from) {
+            let args = self.copies(source.args(edge));
+            let args = self.state.draft.body.list_of(args);
+            edges.push(Edge { target: self.blocks[edge.target.index()], args });
+        }
+        let draft = &mut self.state.draft;
+        match inst.op {
+            Op::Jump => draft.terminate_with(block, None, &edges, site),
+            Op::Branch => draft.terminate_with(block, Some(inst.words[0]), &edges, site),
+            Op::Return => {
+                let edge = Edge { target: self.exit, args: inst.list() };
+                draft.terminate_with(block, None, &[edge], site);
+                self.state.info[self.exit.index()].reachable = true;
+            }
+            Op::Switch => {
+                let cases = source.body.switches[inst.immediate() as usize].cases.clone();
+                let table = draft.body.switches.len() as u32;
+                draft.body.switches.push(Switch { edges, cases });
+                draft.terminate(block, inst.with_immediate(table), site);
+            }
+            _ => {
+                draft.terminate(block, inst, site);
+            }
+        }
+    }
+}

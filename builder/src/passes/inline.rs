@@ -1,0 +1,40 @@
+//! Replacing calls by the bodies that they call.
+
+use crate::edit::At;
+use crate::ir::{Function, InstId};
+use crate::{Error, Func, Module, Op};
+
+/// Inlines the calls in `func` that `choose` picks, and counts them. It is offered each direct
+/// call of a function that has a body, with that body.
+///
+/// The calls inside an inlined body stay calls, so recursion is unrolled once. A trap in inlined
+/// code keeps its location, and names `func` as its function.
+///
+/// # Errors
+/// As for [`Module::edit`] and [`Editor::paste`](crate::edit::Editor::paste).
+#[track_caller]
+pub fn inline<P, R>(
+    module: &Module,
+    func: Func<P, R>,
+    mut choose: impl FnMut(&Function, InstId, &Function) -> bool,
+) -> Result<usize, Error> {
+    module.edit(func, |e| {
+        let (function, mut count) = (e.original(), 0);
+        for id in function.blocks().flat_map(|block| function.insts(block)) {
+            let inst = function.inst(id);
+            let callee = inst.func().filter(|_| inst.op() == Op::Call);
+            let Some(callee) = callee.and_then(|callee| module.func(callee)) else { continue };
+            if !module.function(callee).is_ok_and(|body| choose(&function, id, &body)) {
+                continue;
+            }
+            let call = e.inst_ref(id)?;
+            let returned = e.paste(callee, At::Before(call), &e.operands(call)?)?;
+            for (old, new) in e.results(call)?.into_iter().zip(returned) {
+                e.replace_uses(old, new)?;
+            }
+            e.erase(call)?;
+            count += 1;
+        }
+        Ok(count)
+    })
+}

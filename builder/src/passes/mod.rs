@@ -1,0 +1,16 @@
+//! Ready-made changes to a sealed function.
+//!
+//! Each is one [`Module::edit`](crate::Module::edit), so it changes all or nothing, and takes time
+//! near linear in the function. They use only the public API, and can serve as models.
+
+mod dead_code;
+mod inline;
+mod meter;
+mod promote;
+mod trace;
+
+pub use dead_code::remove_dead_code;
+pub use inline::inline;
+pub use meter::{meter, meter_with};
+pub use promote::promote_slots;
+pub use trace::trace;
