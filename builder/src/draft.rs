@@ -151,7 +151,7 @@ impl Draft {
     }
 
     /// Adds a `set` of `var` if there is a `value`, and otherwise a `get`.
-    #[inline]
+    #[inline(always)]
     pub fn access(
         &mut self,
         block: BlockId,

@@ -12,10 +12,10 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 /// A thread keeps the tables of its last function, unless they are for more instructions than this.
-const KEPT_INSTS: usize = 1 << 17;
+const KEPT_INSTS: usize = 1 << 18;
 
 thread_local! {
-    static SPARE_STATE: Cell<Option<State>> = const { Cell::new(None) };
+    static SPARE_STATE: Cell<Option<Box<RefCell<State>>>> = const { Cell::new(None) };
     static SPARE_SEAL: Cell<Option<Box<Seal>>> = const { Cell::new(None) };
 }
 
@@ -71,32 +71,37 @@ impl Module {
         let entry = Block::new(&context, BlockId::ENTRY);
         let params = entry.params_of::<P>(BlockId::ENTRY);
         body(Graph::new(&context), entry, params, Label::new(RETURN))?;
-        Ok(self.seal_draft(id, context.state.take())?)
+        Ok(self.seal_draft(id, context.state)?)
     }
 
     #[track_caller]
     fn open_draft(&self, func: FuncId) -> Context<'_> {
-        let mut state = SPARE_STATE.try_with(Cell::take).ok().flatten().unwrap_or_default();
-        let program = self.read();
+        let mut cell = SPARE_STATE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        let (state, program) = (cell.get_mut(), self.read());
         let signature = &program.func(func).signature;
         let entry = state.block("entry", true);
         state.draft.set_params(entry, signature.params().iter().copied());
         state.results.extend(signature.results());
-        Context { module: self, state: RefCell::new(state) }
+        Context { module: self, state: cell }
     }
 
     #[track_caller]
-    fn seal_draft(&self, func: FuncId, state: State) -> Result<(), Error> {
+    fn seal_draft(&self, func: FuncId, state: Box<RefCell<State>>) -> Result<(), Error> {
         self.complete(func, FuncKind::Defined(Arc::new(self.seal(func, state)?)))
     }
 
-    pub(crate) fn seal(&self, func: FuncId, mut state: State) -> Result<Function, Error> {
+    pub(crate) fn seal(
+        &self,
+        func: FuncId,
+        mut cell: Box<RefCell<State>>,
+    ) -> Result<Function, Error> {
+        let state = cell.get_mut();
         let mut seal = SPARE_SEAL.try_with(Cell::take).ok().flatten().unwrap_or_default();
         let sealed = seal.run(&state.draft, &self.read(), func);
         if state.draft.body.insts.len() <= KEPT_INSTS {
             state.clear();
             // While a thread ends there is nowhere to keep them, and they are simply dropped.
-            let _ = SPARE_STATE.try_with(|spare| spare.set(Some(state)));
+            let _ = SPARE_STATE.try_with(|spare| spare.set(Some(cell)));
             let _ = SPARE_SEAL.try_with(|spare| spare.set(Some(seal)));
         }
         sealed

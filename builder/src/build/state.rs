@@ -4,7 +4,7 @@
 
 use crate::draft::{Draft, VarId, Variable};
 use crate::error::{ErrorKind, Report};
-use crate::ir::{BlockData, BlockId, Edge, Inst, InstId, List, Op, Site, Ty, result_type};
+use crate::ir::{BlockData, BlockId, Edge, Form, Inst, InstId, List, Op, Site, Ty, result_type};
 use crate::module::Module;
 use crate::types::Raw;
 use std::cell::RefCell;
@@ -21,7 +21,8 @@ const LITERAL: u32 = 1 << 31;
 #[derive(Debug)]
 pub(crate) struct Context<'m> {
     pub module: &'m Module,
-    pub state: RefCell<State>,
+    /// Boxed, because it is passed on from one function to the next.
+    pub state: Box<RefCell<State>>,
 }
 
 /// A number as it was written, before it has a type.
@@ -145,7 +146,7 @@ impl State {
     #[track_caller]
     pub fn binary(&mut self, block: BlockId, op: Op, a: Raw, b: Raw) -> Raw {
         let (a, b) = self.settle_pair(block, a, b);
-        let ty = result_type(op, a.ty, b.ty, 0).unwrap_or(Ty::Never);
+        let ty = if matches!(Form::of(op), Form::Test(_)) { Ty::Bool } else { a.ty };
         self.append(block, Inst::new(op, ty, &[a.id, b.id]))
     }
 
@@ -257,6 +258,7 @@ impl State {
     }
 
     /// A read within the chain of the last access needs no instruction.
+    #[inline]
     #[track_caller]
     pub fn get(&mut self, block: BlockId, var: VarId) -> Raw {
         let (chain, site) = (self.info[block.index()].chain, self.site());

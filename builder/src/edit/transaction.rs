@@ -55,7 +55,7 @@ impl Module {
     ) -> Result<T, E> {
         let claim = Claim::new(self, self.own(func)?)?;
         let original = self.function(func)?;
-        let context = Context { module: self, state: RefCell::new(open(&original)) };
+        let context = Context { module: self, state: Box::new(RefCell::new(open(&original))) };
         let mut editor = Editor::new(&context, claim.func, original);
         let outcome = change(&mut editor)?;
         editor.commit()?;
@@ -110,7 +110,9 @@ impl Editor<'_> {
         let mut state = self.context.state.take();
         self.thread(&mut state.draft);
         let module = self.context.module;
-        let sealed = module.seal(self.func, state).map_err(|error| self.advise(error))?;
+        let sealed = module
+            .seal(self.func, Box::new(RefCell::new(state)))
+            .map_err(|error| self.advise(error))?;
         let kind = FuncKind::Defined(Arc::new(sealed));
         module.write(|program| program.funcs[self.func.index()].kind = kind);
         Ok(())

@@ -1,6 +1,6 @@
 //! The arrays that a draft and a sealed function have in common.
 
-use super::{CSignature, Edge, Form, Inst, InstId, List, Location, Name, Op, Signature, Site};
+use super::{CSignature, Edge, Inst, InstId, List, Location, Name, Op, Signature, Site};
 
 /// The edges and cases of one `switch`.
 #[derive(Clone, Debug, Default)]
@@ -64,7 +64,7 @@ impl Body {
 
     /// `inst` with other operands, as many as it had. A list of them goes into this body's pool.
     pub fn with_operands(&mut self, mut inst: Inst, operands: &[InstId]) -> Inst {
-        if Form::of(inst.op) == Form::List {
+        if inst.op.arity().is_none() {
             let list = self.list_of(operands.iter().copied());
             return Inst::listing(inst.op, list).with_immediate(inst.immediate());
         }
@@ -76,7 +76,7 @@ impl Body {
     #[inline]
     pub fn operands(&self, id: InstId) -> &[InstId] {
         let inst = &self.insts[id.index()];
-        match Form::of(inst.op).arity() {
+        match inst.op.arity() {
             Some(count) => &inst.words[..count],
             None => &self.pool[inst.list().range()],
         }

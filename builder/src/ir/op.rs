@@ -76,6 +76,14 @@ macro_rules! opcodes {
             /// Every operation.
             pub const ALL: &[Op] = &[$(Op::$name),*];
 
+            /// As [`Form::arity`], from a table, so that it takes no branch.
+            #[inline]
+            pub(crate) fn arity(self) -> Option<usize> {
+                use {Class::*, Form::*};
+                const ARITIES: &[Option<usize>] = &[$($form.arity()),*];
+                ARITIES[self as usize]
+            }
+
             /// The operation's name in IR text.
             pub fn name(self) -> &'static str {
                 match self { $(Op::$name => $text,)* }
@@ -245,11 +253,11 @@ impl std::fmt::Display for Op {
 impl Form {
     /// The number of operands, unless they are a list.
     #[inline]
-    pub fn arity(self) -> Option<usize> {
+    pub const fn arity(self) -> Option<usize> {
         match self {
             Form::Unary(_) | Form::Convert => Some(1),
             Form::Binary(_) | Form::Shift | Form::Test(_) => Some(2),
-            Form::Fixed(count) => Some(count.into()),
+            Form::Fixed(count) => Some(count as usize),
             Form::List => None,
         }
     }

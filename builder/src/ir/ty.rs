@@ -43,6 +43,29 @@ pub enum Ty {
 const SCALARS: [Ty; 8] = [Ty::Bool, Ty::I8, Ty::I16, Ty::I32, Ty::I64, Ty::F32, Ty::F64, Ty::Ptr];
 
 impl Ty {
+    /// How many values [`Ty::kind`] has.
+    pub(crate) const KINDS: usize = 13;
+
+    /// A small number for the variant, which says nothing of its layout.
+    #[inline]
+    pub(crate) fn kind(self) -> usize {
+        match self {
+            Ty::Bool => 0,
+            Ty::I8 => 1,
+            Ty::I16 => 2,
+            Ty::I32 => 3,
+            Ty::I64 => 4,
+            Ty::F32 => 5,
+            Ty::F64 => 6,
+            Ty::Ptr => 7,
+            Ty::Never => 8,
+            Ty::Ref(_) => 9,
+            Ty::RefMut(_) => 10,
+            Ty::Slice(_) => 11,
+            Ty::SliceMut(_) => 12,
+        }
+    }
+
     /// Whether this is an integer type. `bool` is not.
     #[inline]
     pub fn is_int(self) -> bool {

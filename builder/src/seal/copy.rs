@@ -4,26 +4,41 @@
 
 use super::Flow;
 use super::fault::{Fault, Flaw, Receiver};
+use super::precedents::{Case, Precedents};
 use super::types;
 use super::variables::Variables;
 use crate::analysis::reset;
 use crate::draft::Draft;
 use crate::error::ErrorKind;
 use crate::ir::{
-    BlockData, BlockId, Body, Edge, Form, FuncId, Function, Inst, InstId, Layout, List, Op,
-    Signature, Site, Switch, Ty,
+    BlockData, BlockId, Body, Edge, FuncId, Function, Inst, InstId, Layout, List, Op, Signature,
+    Site, Switch, Ty,
 };
 use crate::program::Program;
+use std::hint::select_unpredictable;
 
 type Checked<T> = Result<T, Box<Fault>>;
 
-/// What has become of a draft's value, `set` or merge.
+/// What has become of a draft's value, `set` or merge. Until it is placed, its scope is empty.
 #[derive(Clone, Copy, Debug)]
 struct Placed {
     new: InstId,
-    /// The draft's block that holds it.
-    block: u32,
     ty: Ty,
+    scope: Scope,
+}
+
+/// The blocks that one block dominates, as places in a preorder of the dominator tree.
+#[derive(Clone, Copy, Debug, Default)]
+struct Scope {
+    start: u32,
+    len: u32,
+}
+
+impl Scope {
+    #[inline(always)]
+    fn holds(self, inner: Scope) -> bool {
+        inner.start.wrapping_sub(self.start) < self.len
+    }
 }
 
 #[derive(Debug, Default)]
@@ -31,6 +46,7 @@ pub(super) struct Tables {
     placed: Vec<Placed>,
     order: Vec<u32>,
     new_blocks: Vec<u32>,
+    precedents: Precedents,
 }
 
 pub(super) fn copy(
@@ -43,10 +59,14 @@ pub(super) fn copy(
 ) -> Checked<Function> {
     choose_order(draft, flow, tables);
     let values = draft.body.insts.len() + variables.merges.len();
-    reset(&mut tables.placed, values, Placed { new: InstId::NONE, block: 0, ty: Ty::Never });
+    let scope = Scope::default();
+    let unplaced = Placed { new: InstId::NONE, ty: Ty::Never, scope };
+    reset(&mut tables.placed, values + 1, unplaced);
+    tables.placed[values].scope.len = u32::MAX;
     let insts = values - draft.accesses.len();
+    let signature = &program.func(func).signature;
     let out = Function {
-        signature: program.func(func).signature.clone(),
+        signature: signature.clone(),
         body: Body {
             insts: Vec::with_capacity(insts),
             sites: Vec::with_capacity(insts),
@@ -61,9 +81,22 @@ pub(super) fn copy(
         first_raw: None,
         references: Vec::new(),
     };
-    let Tables { placed, order, new_blocks } = tables;
-    let mut copier =
-        Copier { draft, program, flow, variables, placed, new_blocks, out, block: 0, frame: 0 };
+    let Tables { placed, order, new_blocks, precedents } = tables;
+    let mut copier = Copier {
+        draft,
+        program,
+        signature,
+        flow,
+        variables,
+        placed,
+        nothing: values,
+        precedents,
+        new_blocks,
+        out,
+        block: 0,
+        scope,
+        frame: 0,
+    };
     for &block in order.iter() {
         copier.copy_block(block)?;
     }
@@ -98,13 +131,18 @@ fn choose_order(draft: &Draft, flow: &Flow, tables: &mut Tables) {
 struct Copier<'a> {
     draft: &'a Draft,
     program: &'a Program,
+    signature: &'a Signature,
     flow: &'a Flow,
     variables: &'a Variables,
     placed: &'a mut [Placed],
+    /// The entry of `placed` that stands for an operand that an operation does not have.
+    nothing: usize,
+    precedents: &'a mut Precedents,
     new_blocks: &'a [u32],
     out: Function,
     /// The draft's block that is being copied.
     block: u32,
+    scope: Scope,
     /// The most bytes that the arrays so far can take.
     frame: u64,
 }
@@ -114,10 +152,18 @@ fn invalid(user: InstId, flaw: Flaw) -> Box<Fault> {
     Fault::Invalid { user, flaw }.into()
 }
 
+#[cold]
+fn not_dominated(value: InstId, user: InstId) -> Box<Fault> {
+    Fault::NotDominated { value, user }.into()
+}
+
 impl Copier<'_> {
+    #[inline(never)]
     fn copy_block(&mut self, block: u32) -> Checked<()> {
         let (draft, id) = (self.draft, BlockId(block));
-        self.block = block;
+        let places = self.flow.tree.subtree(block);
+        (self.block, self.scope) =
+            (block, Scope { start: places.start, len: places.end - places.start });
         let start = self.out.body.insts.len() as u32;
         for &param in draft.params(id) {
             self.param(param, draft.ty(param), draft.body.sites[param.index()], start);
@@ -126,7 +172,9 @@ impl Copier<'_> {
             let variable = &draft.variables[self.variables.merges[merge as usize].var.0 as usize];
             let source = InstId::new(draft.body.insts.len() + merge as usize);
             let new = self.param(source, variable.ty, variable.site, start);
-            self.out.body.names.extend(variable.name.clone().map(|name| (new, name)));
+            if let Some(name) = &variable.name {
+                self.out.body.names.push((new, name.clone()));
+            }
         }
         let params = self.out.body.insts.len() as u32 - start;
         for inst in draft.listed(id) {
@@ -153,28 +201,37 @@ impl Copier<'_> {
         self.place(old, Inst::new(Op::Param, ty, &[]).with_immediate(index), site)
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&mut self, old: InstId, inst: Inst, site: Site) -> InstId {
         let new = self.out.body.push(inst, site);
-        self.placed[old.index()] = Placed { new, block: self.block, ty: inst.ty };
+        self.placed[old.index()] = Placed { new, ty: inst.ty, scope: self.scope };
         new
     }
 
     /// What `value` has become, if `user` may use it.
-    #[inline]
-    fn operand(&self, value: InstId, user: InstId) -> Checked<Placed> {
-        let placed = self.placed[value.index()];
-        let dominates =
-            placed.block == self.block || self.flow.tree.dominates(placed.block, self.block);
-        if placed.new == InstId::NONE || !dominates {
-            return Err(Fault::NotDominated { value, user }.into());
-        }
-        Ok(placed)
+    #[inline(always)]
+    fn operand(&self, value: InstId, user: InstId) -> Checked<&Placed> {
+        let placed = &self.placed[value.index()];
+        if placed.scope.holds(self.scope) { Ok(placed) } else { Err(not_dominated(value, user)) }
+    }
+
+    /// The instruction with its fixed operands renumbered, if it has a precedent and they dominate it.
+    #[inline(always)]
+    fn precedented(&self, inst: &Inst) -> Option<Inst> {
+        let arity = inst.op.arity()?;
+        let operand = |index: usize| {
+            let (word, is_operand) = (inst.words[index], index < arity);
+            let placed = &self.placed[select_unpredictable(is_operand, word.index(), self.nothing)];
+            (placed, select_unpredictable(is_operand, placed.new, word))
+        };
+        let ((a, first), (b, second)) = (operand(0), operand(1));
+        let case = Case { op: inst.op, operands: [a.ty, b.ty], result: inst.ty };
+        (a.scope.holds(self.scope) && b.scope.holds(self.scope) && self.precedents.allow(case))
+            .then_some(Inst { words: [first, second, inst.words[2]], ..*inst })
     }
 
     /// The instruction with its fixed operands renumbered and its type checked.
-    #[inline(always)]
-    fn checked(&self, old: InstId, arity: usize) -> Checked<Inst> {
+    fn checked(&mut self, old: InstId, arity: usize) -> Checked<Inst> {
         let mut inst = self.draft.body.insts[old.index()];
         let mut types = [Ty::Never; 3];
         for (word, ty) in inst.words.iter_mut().zip(&mut types).take(arity) {
@@ -182,45 +239,57 @@ impl Copier<'_> {
             (*word, *ty) = (placed.new, placed.ty);
         }
         inst.ty = types::check(&inst, types, self.program).map_err(|flaw| invalid(old, flaw))?;
+        // An address must come this way each time, to be noted as a reference.
+        if arity <= 2 && !matches!(inst.op, Op::FuncAddress | Op::DataAddress) {
+            self.precedents.add(Case {
+                op: inst.op,
+                operands: [types[0], types[1]],
+                result: inst.ty,
+            });
+        }
         Ok(inst)
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy_inst(&mut self, old: InstId) -> Checked<()> {
         let inst = &self.draft.body.insts[old.index()];
-        let arity = match (inst.op, Form::of(inst.op).arity()) {
-            (Op::Get, _) => {
-                let source = self.variables.sources[inst.words[1].index()];
-                self.placed[old.index()] =
-                    Placed { block: self.block, ..self.placed[source.index()] };
-                return Ok(());
-            }
-            (Op::Set, _) => return self.copy_set(old, inst),
-            (_, None) => return self.copy_call(old),
-            (_, Some(arity)) => arity,
-        };
-        let inst = self.checked(old, arity)?;
-        let new = self.place(old, inst, self.draft.body.sites[old.index()]);
-        match inst.op {
-            Op::Load | Op::Store | Op::Copy | Op::Fill => {
-                self.out.first_raw.get_or_insert(new);
-            }
-            Op::FuncAddress | Op::DataAddress => self.note_reference(new)?,
-            Op::Array => self.reserve(old, &inst)?,
-            _ => {}
+        if matches!(inst.op, Op::Get | Op::Set) {
+            return self.copy_access(old, inst);
+        }
+        match self.precedented(inst) {
+            Some(inst) => _ = self.place(old, inst, self.draft.body.sites[old.index()]),
+            None => self.copy_unusual(old)?,
         }
         Ok(())
     }
 
-    #[inline]
-    fn copy_set(&mut self, old: InstId, inst: &Inst) -> Checked<()> {
-        let value = self.operand(inst.words[0], old)?;
+    #[inline(never)]
+    fn copy_unusual(&mut self, old: InstId) -> Checked<()> {
+        let Some(arity) = self.draft.body.insts[old.index()].op.arity() else {
+            return self.copy_call(old);
+        };
+        let inst = self.checked(old, arity)?;
+        let new = self.place(old, inst, self.draft.body.sites[old.index()]);
+        match inst.op {
+            Op::FuncAddress | Op::DataAddress => self.note_reference(new),
+            Op::Array => self.reserve(old, &inst),
+            _ => Ok(()),
+        }
+    }
+
+    /// A `get` becomes another name for its source, and a `set` for its operand. Only a `set` can
+    /// fail the checks, but checking both is quicker than telling them apart.
+    #[inline(always)]
+    fn copy_access(&mut self, old: InstId, inst: &Inst) -> Checked<()> {
+        let source = self.variables.sources[inst.words[1].index()];
+        let value =
+            *self.operand(select_unpredictable(inst.op == Op::Get, source, inst.words[0]), old)?;
         let wanted = self.draft.variables[inst.immediate() as usize].ty;
         if value.ty != wanted || wanted == Ty::Never {
             let wanted = super::fault::Wanted::Exactly(wanted);
             return Err(invalid(old, Flaw::Operand { index: 0, found: value.ty, wanted }));
         }
-        self.placed[old.index()] = value;
+        self.placed[old.index()] = Placed { scope: self.scope, ..value };
         Ok(())
     }
 
@@ -259,7 +328,7 @@ impl Copier<'_> {
             ));
         }
         for (index, (&value, wanted)) in values.iter().zip(wanted).enumerate() {
-            let Placed { new, ty: found, .. } = self.operand(value, user)?;
+            let &Placed { new, ty: found, .. } = self.operand(value, user)?;
             if found != wanted || found == Ty::Never {
                 return Err(invalid(user, Flaw::Argument { to, index, value, found, wanted }));
             }
@@ -304,8 +373,6 @@ impl Copier<'_> {
         let call = self.place(old, call, site);
         if inst.op == Op::Call {
             self.note_reference(call)?;
-        } else {
-            self.out.first_raw.get_or_insert(call);
         }
         let (results, wanted) = (draft.results(old), signature.results());
         if results.len() != wanted.len() {
@@ -318,12 +385,13 @@ impl Copier<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn copy_terminator(&mut self, old: InstId) -> Checked<()> {
         let draft = self.draft;
         let op = draft.body.insts[old.index()].op;
-        let inst = match Form::of(op).arity() {
+        let inst = match op.arity() {
             None => {
-                let (start, signature) = (self.out.body.pool.len(), self.out.signature.clone());
+                let (start, signature) = (self.out.body.pool.len(), self.signature);
                 self.pass(
                     old,
                     Receiver::Return,
@@ -333,7 +401,10 @@ impl Copier<'_> {
                 Inst::listing(op, self.out.body.list_from(start))
             }
             Some(arity) => {
-                let inst = self.checked(old, arity)?;
+                let inst = match self.precedented(&draft.body.insts[old.index()]) {
+                    Some(inst) => inst,
+                    None => self.checked(old, arity)?,
+                };
                 match op {
                     Op::Trap => inst,
                     Op::Switch => self.copy_switch(old, inst)?,
@@ -352,6 +423,7 @@ impl Copier<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn copy_switch(&mut self, old: InstId, inst: Inst) -> Checked<Inst> {
         let table = &self.draft.body.switches[inst.immediate() as usize];
         let edges =
@@ -387,7 +459,14 @@ impl Copier<'_> {
     }
 
     fn finish(mut self) -> Function {
+        use Op::{CallC, CallIndirect, Copy, Fill, Load, Store};
+        let is_raw =
+            |inst: &Inst| matches!(inst.op, Load | Store | Copy | Fill | CallIndirect | CallC);
+        self.out.first_raw = self.out.body.insts.iter().position(is_raw).map(InstId::new);
         let names = &mut self.out.body.names;
+        if names.is_empty() && self.draft.body.names.is_empty() {
+            return self.out;
+        }
         let kept = self
             .draft
             .body

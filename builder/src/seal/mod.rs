@@ -14,6 +14,7 @@
 mod copy;
 mod explain;
 mod fault;
+mod precedents;
 mod types;
 mod variables;
 

@@ -1,9 +1,10 @@
 //! Finds what each read of a variable gives, and the block parameters that this needs.
 //!
 //! One variable at a time: its *candidates* for a parameter are the iterated dominance frontier
-//! of its writes, and a candidate becomes a parameter only when a read needs it. A write's reach
-//! is a range in a preorder of the dominator tree, so each look-up is one binary search, and there
-//! is no table of variables by blocks.
+//! of its writes, and a candidate becomes a parameter only when a read needs it. A look-up climbs
+//! the dominator tree to the closest write, which is mostly near. If a variable's climbs grow long,
+//! each write's reach is mapped as a range in a preorder of the tree, and a look-up is one binary
+//! search. There is no table of variables by blocks.
 //!
 //! A variable whose first write dominates all its other accesses needs no parameter outside that
 //! write's subtree. Variables are taken from the shallowest such write to the deepest, so the
@@ -14,6 +15,9 @@ use super::{Flow, MAX_INSTS};
 use crate::analysis::{Adjacency, Dominators, Frontiers, reset};
 use crate::draft::{Access, Draft, VarId};
 use crate::ir::InstId;
+
+/// The steps up the tree, for each write and read, that cost about as much as mapping the reach.
+const CLIMBS: usize = 6;
 
 /// A block parameter that stands for a variable.
 #[derive(Clone, Copy, Debug)]
@@ -60,7 +64,10 @@ pub(super) struct Variables {
     definers: Vec<u32>,
     /// Its reads that no write in their own block precedes.
     exposed: Vec<u32>,
-    /// From each place in the tree on, the closest definer that dominates it.
+    /// How many more steps up the tree its look-ups may take.
+    climbs: usize,
+    /// From each place in the tree on, the closest definer that dominates it. It is empty until
+    /// the climbs are used up.
     reach: Vec<(u32, Option<u32>)>,
 }
 
@@ -68,6 +75,7 @@ impl Variables {
     pub fn resolve(&mut self, draft: &Draft, flow: &Flow) -> Result<(), Box<Fault>> {
         self.merges.clear();
         self.args.clear();
+        reset(&mut self.sources, draft.accesses.len(), InstId::NONE);
         if draft.accesses.iter().all(|access| access.is_set) {
             return Ok(());
         }
@@ -84,7 +92,8 @@ impl Variables {
                 forgotten = floor;
             }
             self.place_candidates(var, &flow.tree);
-            self.map_reach(&flow.tree);
+            self.reach.clear();
+            self.climbs = CLIMBS * (self.definers.len() + self.exposed.len());
             self.connect(var, draft, &flow.tree)?;
         }
         if !self.merges.is_empty() {
@@ -107,7 +116,6 @@ impl Variables {
 
     fn prepare(&mut self, draft: &Draft, flow: &Flow) {
         let tree = &flow.tree;
-        reset(&mut self.sources, draft.accesses.len(), InstId::NONE);
         reset(&mut self.marks, draft.blocks.len(), UNMARKED);
         reset(&mut self.numbers, tree.order().len(), 0);
         for &block in tree.order() {
@@ -169,7 +177,6 @@ impl Variables {
 
     fn map_reach(&mut self, tree: &Dominators) {
         self.definers.sort_unstable_by_key(|&block| tree.subtree(block).start);
-        self.reach.clear();
         self.reach.push((0, None));
         let open = &mut self.numbers;
         open.clear();
@@ -193,15 +200,17 @@ impl Variables {
             self.sources[index] = if mark.var == var && mark.is_candidate {
                 self.merge_in(block.0, get, draft)
             } else {
-                let above = tree.idom(block.0).ok_or(Fault::Unset { get })?;
-                self.at_end_of(above, get, draft, tree)?
+                let Some(above) = tree.idom(block.0) else {
+                    return Err(Fault::Unset { get }.into());
+                };
+                self.at_end_of(var, above, get, draft, tree)?
             };
         }
         while let Some(&Merge { block, get, .. }) = self.merges.get(filled) {
             self.merges[filled].args = self.args.len() as u32;
             filled += 1;
             for &from in tree.predecessors(block) {
-                let source = self.at_end_of(from, get, draft, tree)?;
+                let source = self.at_end_of(var, from, get, draft, tree)?;
                 self.args.push(source);
             }
             if self.args.len() > MAX_INSTS {
@@ -213,17 +222,39 @@ impl Variables {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn closest_definer(&mut self, var: u32, mut block: u32, tree: &Dominators) -> Option<u32> {
+        while self.marks[block as usize].var != var {
+            if self.climbs == 0 {
+                return self.search_reach(block, tree);
+            }
+            self.climbs -= 1;
+            block = tree.idom(block)?;
+        }
+        Some(block)
+    }
+
+    #[inline(never)]
+    fn search_reach(&mut self, block: u32, tree: &Dominators) -> Option<u32> {
+        if self.reach.is_empty() {
+            self.map_reach(tree);
+        }
+        let place = tree.subtree(block).start;
+        self.reach[self.reach.partition_point(|&(start, _)| start <= place) - 1].1
+    }
+
+    #[inline(always)]
     fn at_end_of(
         &mut self,
+        var: u32,
         block: u32,
         get: InstId,
         draft: &Draft,
         tree: &Dominators,
     ) -> Result<InstId, Box<Fault>> {
-        let place = tree.subtree(block).start;
-        let after = self.reach.partition_point(|&(start, _)| start <= place);
-        let definer = self.reach[after - 1].1.ok_or(Fault::Unset { get })?;
+        let Some(definer) = self.closest_definer(var, block, tree) else {
+            return Err(Fault::Unset { get }.into());
+        };
         Ok(match self.marks[definer as usize].last_set {
             InstId::NONE => self.merge_in(definer, get, draft),
             set => set,
