@@ -1,13 +1,14 @@
 //! Runs a program in Bril's text form: the core language, floats, memory, characters and bit casts.
 //!
 //! To learn `idom`, read `lower` first. `variables`, `output` and `heap` show variables, imported
-//! Rust functions and raw memory, and `fault` shows traps.
+//! Rust functions and raw memory, `fault` shows traps, and `profile` shows a pass.
 
 mod fault;
 mod heap;
 mod lower;
 mod output;
 mod parse;
+mod profile;
 mod syntax;
 mod variables;
 
@@ -20,21 +21,23 @@ use std::process::ExitCode;
 use std::{env, fs, panic, thread};
 use syntax::{Function, Result};
 
-const USAGE: &str = "usage: idom-bril FILE [ARGS...]
+const USAGE: &str = "usage: idom-bril [--profile] FILE [ARGS...]
 
-Compiles the Bril program in FILE, and runs its `@main` with ARGS.";
+Compiles the Bril program in FILE, and runs its `@main` with ARGS.
+--profile then prints how many Bril instructions ran, on standard error.";
 
 /// Generated code runs on its caller's stack. This one has room for millions of nested calls.
 const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
     let args: Vec<OsString> = env::args_os().skip(1).collect();
-    let outcome = match args.split_first() {
+    let is_profiled = args.first().is_some_and(|flag| flag == "--profile");
+    let outcome = match args[usize::from(is_profiled)..].split_first() {
         None => Err(USAGE.into()),
         Some((flag, _)) if flag == "-h" || flag == "--help" => {
             writeln!(io::stdout(), "{USAGE}").map_err(Into::into)
         }
-        Some((file, args)) => on_large_stack(|| run(file.as_ref(), args)),
+        Some((file, args)) => on_large_stack(|| run(file.as_ref(), args, is_profiled)),
     };
     match outcome {
         Err(error) if !is_closed_pipe(&*error) => {
@@ -46,7 +49,7 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(file: &Path, args: &[OsString]) -> Result<()> {
+fn run(file: &Path, args: &[OsString], is_profiled: bool) -> Result<()> {
     let name = file.display().to_string();
     let text = fs::read_to_string(file).map_err(|error| format!("{name}: {error}"))?;
     let functions = parse::parse(&name, &text)?;
@@ -55,10 +58,14 @@ fn run(file: &Path, args: &[OsString]) -> Result<()> {
     let &(func, main) =
         program.functions.get("@main").ok_or(format!("{name}: there is no `@main`"))?;
     let args = main_args(main, args)?;
+    if is_profiled {
+        profile::meter(&module, &program)?;
+    }
 
     let code = idom::interpret(&module)?;
+    let mut fuel = u64::MAX;
     // SAFETY: the only raw accesses are those of `heap`, which checks each one.
-    let outcome = unsafe { code.get_unchecked(func)? }.call(args);
+    let outcome = unsafe { code.get_unchecked(func)? }.call_with_fuel(&mut fuel, args);
     let flushed = program.output.flush();
     match outcome {
         Err(trap) if trap.source().is_some_and(is_closed_pipe) => return Ok(()),
@@ -66,6 +73,7 @@ fn run(file: &Path, args: &[OsString]) -> Result<()> {
         Ok(_) => flushed?,
     }
     match program.heap.live() {
+        0 if is_profiled => Ok(writeln!(io::stderr(), "total_dyn_inst: {}", u64::MAX - fuel)?),
         0 => Ok(()),
         live => {
             Err(format!("{name}: `@main` ends with {live} of its allocations not freed").into())

@@ -76,6 +76,15 @@ fn a_file_runs_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_profile_counts_the_instructions_that_run() {
+    let output = bril("--profile".as_ref()).arg(saved(TRIANGLE).path()).arg("3").output().unwrap();
+    // 3 in `@main`; in `@triangle` 2 to start, 4 tests of 2, 3 steps of 3, and `ret`.
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "total_dyn_inst: 23\n");
+    assert_eq!(output.stdout, b"6 #\n");
+    assert_fails(bril("--profile".as_ref()).output().unwrap(), "usage");
+}
+
+#[test]
 fn arguments_are_read_by_type() {
     let echo = "@main(i: int, b: bool, f: float, c: char) { print i b f c; }";
     assert_prints(run(echo, &["-7", "true", "2", "é"]), "-7 true 2.00000000000000000 é\n");
@@ -226,4 +235,21 @@ fn the_bril_suite_of_errors_fails_cleanly() {
     for file in suite("errors") {
         assert_fails(with_its_args(&file).output().unwrap(), &format!("{}:", file.display()));
     }
+}
+
+#[test]
+#[ignore = "needs the Bril programs in ../shared/bril"]
+fn the_bril_suite_runs_as_many_instructions_as_its_profiles_say() {
+    let mut files = suite("programs");
+    files.retain(|file| file.with_extension("prof").exists());
+    assert!(!files.is_empty());
+    for file in &files {
+        let output = bril("--profile".as_ref()).args(with_its_args(file).get_args()).output();
+        let output = output.unwrap();
+        let expected = |extension| fs::read_to_string(file.with_extension(extension)).unwrap();
+        let profile = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(profile.trim_end(), expected("prof").trim_end(), "{}", file.display());
+        assert_eq!(String::from_utf8_lossy(&output.stdout), expected("out"), "{}", file.display());
+    }
+    println!("{} profiles match", files.len());
 }
