@@ -1,0 +1,212 @@
+//! The state of one function's translation: its operand stack, its locals and its open block.
+//!
+//! Every operator has been validated before it gets here, so the stack holds what it needs.
+
+use super::environment::{Environment, GLOBALS, pointer};
+use crate::runtime::address;
+use crate::value::lower;
+use idom::{Block, Dyn, Func, Graph, Label, Op, Row, Ty, Var};
+use std::sync::atomic::Ordering::Relaxed;
+use wasmparser::ValType;
+
+pub(super) type Value<'f, T = Dyn> = idom::Value<'f, 'f, T>;
+pub(super) type Target<'f> = Label<'f, 'f, Row>;
+
+/// An entry of the operand stack. An `i32` stays in the form that it came in until it is used.
+#[derive(Clone, Copy)]
+pub(super) enum Slot<'f> {
+    Value(Value<'f>),
+    /// An `i32` that is 0 or 1, as a `bool`.
+    Test(Value<'f>),
+    /// A constant `i32`.
+    Known(u32),
+}
+
+pub(super) struct Function<'f, 'e> {
+    pub env: &'e Environment<'e>,
+    pub graph: Graph<'f>,
+    /// `None` in unreachable code, where only the nesting is followed.
+    pub open: Option<Block<'f, 'f>>,
+    pub stack: Vec<Slot<'f>>,
+    /// The arguments of the jump or call that is being made.
+    pub args: Vec<Value<'f>>,
+    /// The address of the memory's first byte.
+    pub heap: Value<'f, *mut u8>,
+    locals: Vec<Var<'f, 'f>>,
+}
+
+impl<'f, 'e> Function<'f, 'e> {
+    pub fn new(
+        env: &'e Environment<'e>,
+        graph: Graph<'f>,
+        entry: Block<'f, 'f>,
+        params: &[Value<'f>],
+    ) -> Self {
+        let base = env.objects.memory.as_ref().map_or(std::ptr::null_mut(), |memory| memory.base());
+        Function {
+            env,
+            graph,
+            stack: Vec::with_capacity(16),
+            args: Vec::new(),
+            heap: entry.value(base),
+            locals: params.iter().map(|&param| entry.var(param)).collect(),
+            open: Some(entry),
+        }
+    }
+
+    pub fn add_locals(&mut self, count: u32, ty: ValType) {
+        let zero = self.constant(lower(ty), 0);
+        for _ in 0..count {
+            self.locals.push(self.b().var(zero));
+        }
+    }
+
+    /// The open block.
+    #[inline]
+    pub fn b(&self) -> &Block<'f, 'f> {
+        self.open.as_ref().expect("unreachable operators are skipped")
+    }
+
+    /// Hands over the open block, to be ended.
+    pub fn close(&mut self) -> Block<'f, 'f> {
+        self.open.take().expect("unreachable operators are skipped")
+    }
+
+    pub fn constant(&self, ty: Ty, bits: u64) -> Value<'f> {
+        let b = self.b();
+        match ty {
+            Ty::I32 => b.value(bits as u32).erase(),
+            Ty::F32 => b.value(f32::from_bits(bits as u32)).erase(),
+            Ty::F64 => b.value(f64::from_bits(bits)).erase(),
+            Ty::Ptr => b.value(pointer(bits)).erase(),
+            _ => b.value(bits).erase(),
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: Value<'f>) {
+        self.stack.push(if value.ty() == Ty::Bool {
+            Slot::Test(value)
+        } else {
+            Slot::Value(value)
+        });
+    }
+
+    #[inline]
+    pub fn pop_slot(&mut self) -> Slot<'f> {
+        self.stack.pop().expect("the operator was validated")
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Value<'f> {
+        let slot = self.pop_slot();
+        self.value(slot)
+    }
+
+    #[inline]
+    pub fn value(&self, slot: Slot<'f>) -> Value<'f> {
+        match slot {
+            Slot::Value(value) => value,
+            Slot::Test(test) => self.b().convert(Op::ZExtend, test, Ty::I32),
+            Slot::Known(number) => self.b().value(number).erase(),
+        }
+    }
+
+    /// Pops an `i32`, and extends it with zeros.
+    #[inline]
+    pub fn pop_wide(&mut self) -> Value<'f, u64> {
+        match self.pop_slot() {
+            Slot::Value(value) | Slot::Test(value) => {
+                typed(self.b().convert(Op::ZExtend, value, Ty::I64))
+            }
+            Slot::Known(number) => self.b().value(u64::from(number)),
+        }
+    }
+
+    /// Pops an `i32`, and gives whether it is not zero.
+    pub fn pop_condition(&mut self) -> Value<'f, bool> {
+        match self.pop_slot() {
+            Slot::Value(value) => self.b().ne(typed::<u32>(value), 0),
+            Slot::Test(test) => typed(test),
+            Slot::Known(number) => self.b().value(number != 0),
+        }
+    }
+
+    /// Makes `args` the top `count` operands, which stay on the stack.
+    #[inline]
+    pub fn peek_args(&mut self, count: usize) {
+        self.args.clear();
+        for index in self.stack.len() - count..self.stack.len() {
+            self.args.push(self.value(self.stack[index]));
+        }
+    }
+
+    pub fn pop_args(&mut self, count: usize) {
+        self.peek_args(count);
+        self.stack.truncate(self.stack.len() - count);
+    }
+
+    pub fn push_all(&mut self, values: Vec<Value<'f>>) {
+        self.stack.extend(values.into_iter().map(Slot::Value));
+    }
+
+    /// Calls `func` with `immediates`, and then the top `operands` of the stack.
+    pub fn call(&mut self, func: Func, immediates: &[u32], operands: usize) {
+        self.pop_args(operands);
+        for (index, &immediate) in immediates.iter().enumerate() {
+            self.args.insert(index, self.constant(Ty::I32, immediate.into()));
+        }
+        self.push_all(self.b().call(func, &self.args));
+    }
+
+    pub fn visit_nop(&mut self) {}
+
+    pub fn visit_drop(&mut self) {
+        self.pop_slot();
+    }
+
+    pub fn visit_select(&mut self) {
+        let (condition, no, yes) = (self.pop_condition(), self.pop(), self.pop());
+        self.push(self.b().select(condition, yes, no));
+    }
+
+    pub fn visit_typed_select(&mut self, _: ValType) {
+        self.visit_select();
+    }
+
+    pub fn visit_local_get(&mut self, index: u32) {
+        self.stack.push(Slot::Value(self.b().value(self.locals[index as usize])));
+    }
+
+    pub fn visit_local_set(&mut self, index: u32) {
+        let value = self.pop();
+        self.b().set(self.locals[index as usize], value);
+    }
+
+    pub fn visit_local_tee(&mut self, index: u32) {
+        let slot = self.pop_slot();
+        self.b().set(self.locals[index as usize], self.value(slot));
+        self.stack.push(slot);
+    }
+
+    pub fn visit_global_get(&mut self, index: u32) {
+        let global = &self.env.objects.globals[index as usize];
+        let ty = lower(global.ty.content_type);
+        self.push(if global.ty.mutable {
+            self.b().load_dyn(ty, pointer(address(&global.bits)), 0, GLOBALS)
+        } else {
+            self.constant(ty, global.bits.load(Relaxed))
+        });
+    }
+
+    pub fn visit_global_set(&mut self, index: u32) {
+        let (global, value) = (&self.env.objects.globals[index as usize], self.pop());
+        self.b().store_at(pointer(address(&global.bits)), 0, value, GLOBALS);
+    }
+}
+
+/// A value whose type validation has settled.
+#[inline]
+pub(super) fn typed<T: idom::types::Static>(value: Value<'_>) -> Value<'_, T> {
+    value.typed().expect("the operator was validated")
+}

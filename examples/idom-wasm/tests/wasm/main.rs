@@ -1,0 +1,31 @@
+//! The tests of `idom-wasm`.
+
+mod command;
+mod limits;
+mod linking;
+mod programs;
+mod random;
+mod smith;
+mod wasi;
+
+use std::process::Command;
+
+fn idom_wasm() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_idom-wasm"))
+}
+
+/// The exit status, stdout and stderr of `command`.
+fn outcome(command: &mut Command) -> (i32, String, String) {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().expect("no signal"), text(output.stdout), text(output.stderr))
+}
+
+/// Runs `idom-wasm` in a new directory that holds `files`.
+fn run_with(files: &[(&str, &[u8])], args: &[&str]) -> (i32, String, String) {
+    let dir = tempfile::tempdir().unwrap();
+    for (name, contents) in files {
+        std::fs::write(dir.path().join(name), contents).unwrap();
+    }
+    outcome(idom_wasm().current_dir(&dir).args(args))
+}
