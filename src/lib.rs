@@ -1,10 +1,10 @@
 //! Generate code at run time, with malformed IR caught by rustc.
 
 pub use idom_builder::{
-    AliasClass, Arg, Args, Block, CSignature, CType, Cases, Code, Compiled, Const, Data, Dyn,
-    Element, Error, ErrorKind, Field, FnPtr, Func, Graph, If, Interpreter, Label, Labels, Layout,
-    LayoutError, LayoutKind, Location, Loop, MemFlags, Module, Name, Note, Op, Operand, Region,
-    Row, Signature, Switch, Trap, TrapKind, Ty, Value, Var, interpret,
+    AliasClass, Arg, Args, Block, CSignature, CType, Cases, Code, Compiled, Const, Data, Diagram,
+    Dyn, Element, Error, ErrorKind, Field, FnPtr, Func, Graph, If, Interpreter, Label, Labels,
+    Layout, LayoutError, LayoutKind, Location, Loop, MemFlags, Module, Name, Note, Op, Operand,
+    Region, Row, Signature, Switch, Trap, TrapKind, Ty, Value, Var, interpret,
 };
 
 /// Changing a sealed function, through [`Module::edit`].

@@ -16,6 +16,8 @@ pub(crate) struct DraftBlock {
     /// `NONE` while the block is open.
     pub terminator: InstId,
     pub cold: bool,
+    /// Whether it is an arm that the frontend never opened.
+    pub unopened: bool,
     pub name: Option<Name>,
     pub site: Site,
 }
@@ -39,6 +41,15 @@ pub(crate) struct Access {
     pub is_set: bool,
 }
 
+/// The number in the spelling of each value, block and variable of parsed text, so that an error
+/// calls them what the text does. A draft that was built has none.
+#[derive(Debug, Default)]
+pub(crate) struct Written {
+    pub values: Vec<u32>,
+    pub blocks: Vec<u32>,
+    pub variables: Vec<u32>,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Draft {
     pub body: Body,
@@ -51,6 +62,7 @@ pub(crate) struct Draft {
     pub variables: Vec<Variable>,
     /// Those of one block are in the order in which they run.
     pub accesses: Vec<Access>,
+    pub written: Written,
     /// The first mistake that was seen while building.
     pub mistake: Option<Box<Report>>,
 }
@@ -63,6 +75,7 @@ impl Draft {
         self.order.clear();
         self.variables.clear();
         self.accesses.clear();
+        self.written = Written::default();
         self.mistake = None;
     }
 
@@ -93,6 +106,7 @@ impl Draft {
             last: InstId::NONE,
             terminator: InstId::NONE,
             cold: false,
+            unopened: false,
             name,
             site,
         });
@@ -223,8 +237,6 @@ impl Draft {
     /// The results of a call. Any other instruction has none.
     #[inline]
     pub fn results(&self, call: InstId) -> impl ExactSizeIterator<Item = InstId> + use<> {
-        let after = self.body.insts[call.index() + 1..].iter();
-        let count = after.take_while(|inst| inst.op == Op::Result && inst.words[0] == call).count();
-        (call.0 + 1..call.0 + 1 + count as u32).map(InstId)
+        self.body.results(call)
     }
 }

@@ -1,5 +1,6 @@
 //! Errors: data for a program, and a report for a person.
 
+use crate::diagram::Diagram;
 use crate::ir::{LayoutError, Location};
 use std::fmt;
 
@@ -95,6 +96,7 @@ pub struct Report {
     pub(crate) path_remark: String,
     pub(crate) help: Option<String>,
     pub(crate) listing: Option<String>,
+    pub(crate) diagram: Option<Box<Diagram>>,
 }
 
 impl Report {
@@ -111,6 +113,7 @@ impl Report {
             path_remark: String::new(),
             help: None,
             listing: None,
+            diagram: None,
         }
     }
 
@@ -190,6 +193,26 @@ impl Error {
     pub(crate) fn into_report(self) -> Report {
         *self.0
     }
+
+    /// The blocks of a function that the seal refused, with the fault and its path marked. A
+    /// function of more than 2,000 blocks has none.
+    pub fn diagram(&self) -> Option<&Diagram> {
+        self.0.diagram.as_deref()
+    }
+
+    /// The path on one line, without the middle of a long one, and what it shows.
+    pub fn path_summary(&self) -> Option<String> {
+        const END: usize = 4;
+        let (path, remark) = (self.path(), &self.0.path_remark);
+        let steps = match path.len().saturating_sub(2 * END) {
+            0 | 1 => path.join(" -> "),
+            middle => {
+                let (first, last) = (path[..END].join(" -> "), path[END + middle..].join(" -> "));
+                format!("{first} -> ({middle} more) -> {last}")
+            }
+        };
+        (!path.is_empty()).then(|| format!("{steps}   {remark}"))
+    }
 }
 
 impl From<Report> for Error {
@@ -210,7 +233,7 @@ impl fmt::Display for Error {
         let report = &*self.0;
         write!(f, "error: {}", report.message)?;
         if let Some(function) = &report.function {
-            write!(f, "\n  function: {function}")?;
+            write!(f, "\n  function: {}", function.escape_debug())?;
         }
         for note in &report.notes {
             write!(f, "\n{:>10}: {}", note.role, note.location)?;
@@ -218,8 +241,8 @@ impl fmt::Display for Error {
                 write!(f, ", in block `{block}`")?;
             }
         }
-        if !report.path.is_empty() {
-            write!(f, "\n      path: {}   {}", report.path.join(" -> "), report.path_remark)?;
+        if let Some(path) = self.path_summary() {
+            write!(f, "\n      path: {path}")?;
         }
         if let Some(help) = &report.help {
             write!(f, "\n      help: {help}")?;

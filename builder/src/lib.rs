@@ -5,6 +5,7 @@
 
 pub mod analysis;
 mod build;
+mod diagram;
 mod draft;
 pub mod edit;
 mod error;
@@ -12,7 +13,9 @@ pub mod inspect;
 mod interpret;
 pub mod ir;
 mod module;
+mod parse;
 pub mod passes;
+mod print;
 mod program;
 mod run;
 mod seal;
@@ -22,6 +25,7 @@ mod types;
 pub use build::{
     Args, Block, Cases, FloatLiteral, Graph, If, Labels, Literal, Loop, Operand, Region, Switch,
 };
+pub use diagram::Diagram;
 pub use error::{Error, ErrorKind, Note};
 pub use interpret::{Interpreter, interpret};
 pub use ir::{
@@ -40,6 +44,7 @@ pub use types::{
 /// What a backend needs in order to run a module.
 pub mod engine {
     pub use crate::error::Report;
+    pub use crate::print::{Listing, Symbols};
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Program, Storage};
     pub use crate::run::{Engine, code_parts, new_code};
     pub use crate::trap::locate_trap;

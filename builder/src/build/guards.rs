@@ -127,7 +127,9 @@ impl<'f, 's, 'b, S: Shape> Exit<'f, 's, 'b, S> {
     #[track_caller]
     pub fn end(self, arms: &[Once]) -> S::Values<'f, 's> {
         for arm in arms.iter().filter(|arm| arm.opened.is_none()) {
-            self.parent.state().jump(arm.block, self.parent.id);
+            let mut state = self.parent.state();
+            state.draft.blocks[arm.block.index()].unopened = true;
+            state.jump(arm.block, self.parent.id);
         }
         self.parent.params_of::<S>(self.parent.id)
     }

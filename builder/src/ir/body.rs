@@ -82,6 +82,17 @@ impl Body {
         }
     }
 
+    /// The results of a call. Any other instruction has none.
+    #[inline]
+    pub fn results(
+        &self,
+        call: InstId,
+    ) -> impl DoubleEndedIterator<Item = InstId> + ExactSizeIterator + Clone + use<> {
+        let after = self.insts[call.index() + 1..].iter();
+        let count = after.take_while(|inst| inst.op == Op::Result && inst.words[0] == call).count();
+        (call.0 + 1..call.0 + 1 + count as u32).map(InstId)
+    }
+
     #[inline]
     pub fn edges(&self, terminator: InstId) -> &[Edge] {
         let inst = &self.insts[terminator.index()];

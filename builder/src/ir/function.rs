@@ -152,9 +152,7 @@ impl Function {
         &self,
         call: InstId,
     ) -> impl DoubleEndedIterator<Item = InstId> + ExactSizeIterator + Clone + use<> {
-        let after = self.body.insts[call.index() + 1..].iter();
-        let count = after.take_while(|inst| inst.op == Op::Result && inst.words[0] == call).count();
-        run(call.0 + 1..call.0 + 1 + count as u32)
+        self.body.results(call)
     }
 
     /// The signature of a `call_c`.

@@ -183,13 +183,13 @@ opcodes! {
     FGt "fgt" Test(Float), Pure, "`a > b`; false with a NaN.";
     FGe "fge" Test(Float), Pure, "`a >= b`; false with a NaN.";
 
-    ZExtend "zextend" Convert, Pure, "a `bool` or integer, widened with zeros.";
-    SExtend "sextend" Convert, Pure, "an integer, widened with its sign.";
+    ZExtend "zero_extend" Convert, Pure, "a `bool` or integer, widened with zeros.";
+    SExtend "sign_extend" Convert, Pure, "an integer, widened with its sign.";
     Narrow "narrow" Convert, Pure, "the low bits of an integer.";
-    SToFloat "sto_float" Convert, Pure, "the float nearest to a signed integer.";
-    UToFloat "uto_float" Convert, Pure, "the float nearest to an unsigned integer.";
-    FloatToS "float_tos" Convert, Pure, "a float as a signed integer, saturating; NaN is 0.";
-    FloatToU "float_tou" Convert, Pure, "a float as an unsigned integer, saturating; NaN is 0.";
+    SToFloat "signed_to_float" Convert, Pure, "the float nearest to a signed integer.";
+    UToFloat "unsigned_to_float" Convert, Pure, "the float nearest to an unsigned integer.";
+    FloatToS "float_to_signed" Convert, Pure, "a float as a signed integer, saturating; NaN is 0.";
+    FloatToU "float_to_unsigned" Convert, Pure, "a float as an unsigned integer, saturating; NaN is 0.";
     Promote "promote" Convert, Pure, "an `f32` as an `f64`.";
     Demote "demote" Convert, Pure, "the `f32` nearest to an `f64`.";
     Bitcast "bitcast" Convert, Pure, "the same bits: `i32` and `f32`, `i64` and `f64` or `ptr`.";
@@ -235,6 +235,16 @@ impl Op {
     #[inline]
     pub fn is_raw(self) -> bool {
         matches!(self, Op::Load | Op::Store | Op::Copy | Op::Fill | Op::CallIndirect | Op::CallC)
+    }
+
+    /// Whether an instruction of this operation is itself a value. A call is not.
+    pub(crate) fn gives_value(self) -> bool {
+        match self.effect() {
+            Effect::Pure | Effect::Reads => true,
+            Effect::Traps => self != Op::TrapIf,
+            Effect::Writes => self == Op::Array,
+            Effect::Terminates => false,
+        }
     }
 
     /// Whether the operation is a call, whose results are the [`Op::Result`]s that follow it.

@@ -226,6 +226,7 @@ impl Layout {
     pub(crate) const MAX_SIZE: u64 = 1 << 30;
     pub(crate) const MAX_ALIGN: u32 = 4096;
     pub(crate) const MAX_DEPTH: u32 = 32;
+    pub(crate) const TOO_DEEP: &str = "a layout may nest at most 32 levels deep";
     const MAX_FIELDS: u64 = 1 << 16;
 
     /// The layout of one scalar.
@@ -361,7 +362,7 @@ impl Layout {
         if extent.size > Layout::MAX_SIZE {
             return Err(LayoutError("a layout may be at most 1 GiB large"));
         } else if extent.depth > Layout::MAX_DEPTH {
-            return Err(LayoutError("a layout may nest at most 32 levels deep"));
+            return Err(LayoutError(Layout::TOO_DEEP));
         } else if extent.fields > Layout::MAX_FIELDS {
             return Err(LayoutError("a layout may have at most 65,536 fields"));
         }

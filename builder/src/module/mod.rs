@@ -4,6 +4,7 @@ mod data;
 mod import;
 
 pub use data::Data;
+pub(crate) use data::data_len;
 pub use import::{HostFn, HostResult};
 
 use crate::error::{Error, ErrorKind, Report};

@@ -366,7 +366,7 @@ impl Copier<'_> {
         let pointers = usize::from(inst.op != Op::Call);
         let (pointer, args) = operands.split_at(pointers.min(operands.len()));
         let start = self.out.body.pool.len();
-        self.pass(old, Receiver::Callee, pointer, std::iter::repeat_n(Ty::Ptr, pointers))?;
+        self.pass(old, Receiver::Pointer, pointer, std::iter::repeat_n(Ty::Ptr, pointers))?;
         self.pass(old, Receiver::Callee, args, signature.params().iter().copied())?;
         let call =
             Inst::listing(inst.op, self.out.body.list_from(start)).with_immediate(inst.immediate());
@@ -376,7 +376,11 @@ impl Copier<'_> {
         }
         let (results, wanted) = (draft.results(old), signature.results());
         if results.len() != wanted.len() {
-            let message = format!("the call gives {} results, not {}", wanted.len(), results.len());
+            let message = format!(
+                "the number of the call's results is {}, not {}",
+                wanted.len(),
+                results.len()
+            );
             return Err(invalid(old, Flaw::Other(ErrorKind::ArgumentCount, message)));
         }
         for ((result, &ty), index) in results.zip(wanted).zip(0..) {

@@ -35,6 +35,8 @@ impl Fault {
 pub(super) enum Receiver {
     Block(BlockId),
     Callee,
+    /// An indirect call, which takes the address to call.
+    Pointer,
     Return,
 }
 

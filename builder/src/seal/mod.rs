@@ -15,6 +15,7 @@ mod copy;
 mod explain;
 mod fault;
 mod precedents;
+mod paths;
 mod types;
 mod variables;
 

@@ -1,0 +1,132 @@
+//! Constants and the contents of data.
+//!
+//! Data is written as typed values, never as bytes, so it is always valid for its layout: a `bool`
+//! is 0 or 1, and padding is zero.
+
+use super::cursor::{Cursor, Parsed};
+use super::lexer::{Position, Token};
+use crate::error::ErrorKind;
+use crate::ir::{Layout, LayoutKind, TrapKind, Ty};
+use crate::print::plain_nan;
+
+impl Cursor<'_> {
+    /// The bits of a constant of the scalar type `ty`.
+    pub fn scalar(&mut self, ty: Ty) -> Parsed<u64> {
+        match ty {
+            Ty::Bool if self.eat("true") => Ok(1),
+            Ty::Bool if self.eat("false") => Ok(0),
+            Ty::Bool => Err(self.unexpected("`true` or `false`").into()),
+            Ty::F32 | Ty::F64 if self.eat("nan") => Ok(plain_nan(ty)),
+            Ty::F32 | Ty::F64 if self.eat("bits") => self.in_parens(|cursor| cursor.bits(ty)),
+            Ty::F32 | Ty::F64 => self.float(ty),
+            _ => self.bits(ty),
+        }
+    }
+
+    fn bits(&mut self, ty: Ty) -> Parsed<u64> {
+        let (at, value) = (self.at, self.integer()?);
+        self.fit(value, ty, at)
+    }
+
+    /// The bits of `value`, which must fit `ty` as a signed or as an unsigned number.
+    pub fn fit(&self, value: i128, ty: Ty, at: Position) -> Parsed<u64> {
+        let half = 1i128 << (ty.bits() - 1);
+        if (-half..2 * half).contains(&value) {
+            return Ok(ty.wrap(value as u64));
+        }
+        let report = self.report(ErrorKind::OutOfRange, at, format!("{value} does not fit `{ty}`"));
+        Err(report.help(format!("that type holds {} to {}", -half, 2 * half - 1)).into())
+    }
+
+    fn float(&mut self, ty: Ty) -> Parsed<u64> {
+        let sign = u64::from(self.eat("-")) << (ty.bits() - 1);
+        let text = match self.token {
+            Token::Number(text) | Token::Word(text @ "inf") => text.replace('_', ""),
+            _ => String::new(),
+        };
+        let parsed = match ty {
+            Ty::F32 => text.parse().map(|x: f32| (x.to_bits().into(), x.is_finite())),
+            _ => text.parse().map(|x: f64| (x.to_bits(), x.is_finite())),
+        };
+        let (bits, is_finite) = parsed.map_err(|_| self.unexpected("a float such as `1.5`"))?;
+        if !is_finite && text != "inf" {
+            return self.fail(
+                ErrorKind::OutOfRange,
+                self.at,
+                format!("{text} does not fit `{ty}`"),
+            );
+        }
+        self.advance();
+        Ok(sign | bits)
+    }
+
+    pub fn trap_kind(&mut self) -> Parsed<TrapKind> {
+        if self.eat("user") {
+            return self.in_parens(|cursor| cursor.bounded("a trap's code")).map(TrapKind::User);
+        }
+        TrapKind::NAMED.iter().find(|named| self.eat(named.1)).map(|named| named.0).ok_or_else(
+            || {
+                let names = TrapKind::NAMED.map(|named| named.1).join(", ");
+                self.unexpected("a kind of trap")
+                    .help(format!("the kinds are {names} and user(N)"))
+                    .into()
+            },
+        )
+    }
+
+    /// Adds a list of at most `len` elements to `bytes`, and counts them.
+    pub fn elements(&mut self, element: Layout, len: u32, bytes: &mut Vec<u8>) -> Parsed<usize> {
+        let too_many = |cursor: &Self| {
+            let message = format!("more elements are given than the length, {len}");
+            cursor.fail(ErrorKind::OutOfRange, cursor.at, message)
+        };
+        if let (Token::Text(text), Some(Ty::I8)) = (&self.token, element.as_scalar()) {
+            let count = text.len();
+            if count > len as usize {
+                too_many(self)?;
+            }
+            bytes.extend(text.bytes());
+            self.advance();
+            return Ok(count);
+        }
+        let mut places = 0..len;
+        let elements = self.list(["[", "]"], |cursor| match places.next() {
+            Some(_) => cursor.contents(element, bytes),
+            None => too_many(cursor),
+        });
+        Ok(elements?.len())
+    }
+
+    /// Adds one whole value to `bytes`, so that their size is bounded by that of the text.
+    fn contents(&mut self, layout: Layout, bytes: &mut Vec<u8>) -> Parsed<()> {
+        let (at, start, size) = (self.at, bytes.len(), layout.size() as usize);
+        let (given, wanted) = match layout.kind() {
+            LayoutKind::Scalar(ty) => {
+                bytes.extend(&self.scalar(ty)?.to_le_bytes()[..size]);
+                if cfg!(target_endian = "big") {
+                    bytes[start..].reverse();
+                }
+                return Ok(());
+            }
+            LayoutKind::Array(element, len) => {
+                let given = self.elements(element, len, bytes)?;
+                (given, if size == 0 { given } else { len as usize })
+            }
+            LayoutKind::Struct(fields) => {
+                let mut places = fields.iter();
+                let given = self.list(["{", "}"], |cursor| {
+                    let &(offset, field) = places.next().ok_or_else(|| cursor.unexpected("`}`"))?;
+                    bytes.resize(start + offset as usize, 0);
+                    cursor.contents(field, bytes)
+                });
+                (given?.len(), fields.len())
+            }
+        };
+        if given != wanted {
+            let message = format!("`{layout}` takes {wanted} values, not {given}");
+            return self.fail(ErrorKind::ArgumentCount, at, message);
+        }
+        bytes.resize(start + size, 0);
+        Ok(())
+    }
+}

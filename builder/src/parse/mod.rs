@@ -1,0 +1,170 @@
+//! The parser: IR text, which `docs/ir.md` describes, into a module.
+//!
+//! It reads the text once and makes a draft of each function. Those go through the seal like any
+//! other, so nothing here is trusted. Time and memory are linear in the text.
+
+mod body;
+mod cursor;
+mod inst;
+mod lexer;
+mod link;
+mod literal;
+mod scope;
+mod types;
+
+use crate::draft::Draft;
+use crate::error::{Error, ErrorKind, Report};
+use crate::ir::{FuncId, Name};
+use crate::module::{Module, data_len};
+use crate::print::{Space, VERSION};
+use crate::program::{DataDecl, FuncDecl, FuncKind};
+use crate::seal::Seal;
+use body::BodyParser;
+use cursor::{Cursor, Parsed};
+use lexer::{Position, Token};
+use link::Symbol;
+use scope::Scope;
+use std::sync::Arc;
+
+/// Keeps every line, column and index inside a `u32`.
+const MAX_TEXT: usize = 1 << 31;
+
+impl Module {
+    /// Reads IR text, as `Display` prints it, and seals each function. Errors and traps name
+    /// lines of `file`. Give each Rust import its function with [`bind`](Module::bind).
+    ///
+    /// ```
+    /// # use idom_builder::{Module, interpret};
+    /// let text = "idom 1
+    /// fn @double(%x: i64) -> i64 {
+    ///     %sum: i64 = add %x, %x
+    ///     return %sum
+    /// }";
+    /// let module = Module::parse(text, "double.idom")?;
+    /// let double = module.typed::<i64, i64>(module.find("double").unwrap())?;
+    /// assert_eq!(interpret(&module)?.get(double)?.call(21)?, 42);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the text does not follow the format, is longer than 2 GiB, or the seal refuses it.
+    pub fn parse(text: &str, file: &str) -> Result<Module, Error> {
+        if text.len() > MAX_TEXT {
+            return Err(Report::new(ErrorKind::Limit, "IR text may be at most 2 GiB long").into());
+        }
+        let mut parser = Parser {
+            cursor: Cursor::new(text, file),
+            symbols: Scope::new(Space::Symbol),
+            module: Module::new(),
+            drafts: Vec::new(),
+        };
+        parser.version()?;
+        while parser.cursor.token != Token::End {
+            parser.item()?;
+            parser.cursor.end_line()?;
+        }
+        parser.finish()
+    }
+}
+
+struct Parser<'t> {
+    cursor: Cursor<'t>,
+    symbols: Scope<'t, Symbol>,
+    module: Module,
+    drafts: Vec<(FuncId, Draft)>,
+}
+
+impl Parser<'_> {
+    fn version(&mut self) -> Parsed<()> {
+        self.cursor.skip_line_break();
+        if !self.cursor.eat("idom") {
+            let report = self.cursor.unexpected("the format's version");
+            return Err(report
+                .help(format!("IR text starts with the line `idom {VERSION}`"))
+                .into());
+        }
+        let (at, version) = (self.cursor.at, self.cursor.integer()?);
+        if version != VERSION.into() {
+            let message = format!("the text has format {version}; this release reads {VERSION}");
+            return self.cursor.fail(ErrorKind::Unsupported, at, message);
+        }
+        self.cursor.end_line()
+    }
+
+    /// Every item is a keyword, its attributes, a name, and the rest.
+    fn item(&mut self) -> Parsed<()> {
+        let start = self.cursor.at;
+        let Token::Word(keyword @ ("data" | "declare" | "fn" | "import")) = self.cursor.token
+        else {
+            return Err(self.cursor.unexpected("`fn`, `data`, `import` or `declare`").into());
+        };
+        self.cursor.advance();
+        let attributes = self.attributes(match keyword {
+            "data" => &["mut"],
+            "import" => &["c", "unsafe"],
+            _ => &[],
+        })?;
+        let has = |attribute| attributes.contains(&attribute);
+        let (at, slot) = (self.cursor.at, self.symbols.mention(&mut self.cursor)?);
+        let name: Name = self.symbols.ident(slot).name.as_deref().unwrap_or("").to_owned().into();
+        if keyword == "data" {
+            let decl = self.data(name, at, has("mut"))?;
+            let data = Symbol::Data(self.module.add_data(decl));
+            return self.symbols.define(&self.cursor, slot, at, data);
+        }
+        let (signature, kind, draft) = match keyword {
+            "fn" => {
+                let parser = BodyParser::new(&mut self.cursor, &mut self.symbols);
+                let (signature, draft) = parser.function(start)?;
+                (signature, FuncKind::Declared, Some(draft))
+            }
+            "declare" => (self.cursor.signature()?, FuncKind::Declared, None),
+            _ if has("c") => {
+                let signature = self.cursor.c_signature()?;
+                (signature.operands().clone(), FuncKind::C { signature, address: None }, None)
+            }
+            _ => {
+                let kind = FuncKind::Rust { callable: None, is_unsafe: has("unsafe") };
+                (self.cursor.signature()?, kind, None)
+            }
+        };
+        let location = self.cursor.location(at);
+        let func = self.module.add_decl(FuncDecl { name, signature, kind, location });
+        self.drafts.extend(draft.map(|draft| (func, draft)));
+        self.symbols.define(&self.cursor, slot, at, Symbol::Func(func))
+    }
+
+    /// Any of `allowed`, each at most once.
+    fn attributes(&mut self, allowed: &[&'static str]) -> Parsed<Vec<&'static str>> {
+        let mut found = Vec::new();
+        while let Some(&next) =
+            allowed.iter().find(|&word| !found.contains(word) && self.cursor.eat(word))
+        {
+            found.push(next);
+        }
+        Ok(found)
+    }
+
+    fn data(&mut self, name: Name, at: Position, mutable: bool) -> Parsed<DataDecl> {
+        self.cursor.expect(":")?;
+        let (element, len) = self.cursor.array_parts(0)?;
+        data_len(&name, element, 0, len as usize)
+            .map_err(|report| report.note("at", self.cursor.location(at)))?;
+        let mut bytes = Vec::new();
+        if self.cursor.eat("=") {
+            self.cursor.elements(element, len, &mut bytes)?;
+        }
+        Ok(DataDecl { name, element, len, bytes: bytes.into(), mutable })
+    }
+
+    fn finish(self) -> Parsed<Module> {
+        let symbols = self.symbols.finish(&self.cursor)?;
+        let mut seal = Seal::default();
+        for (func, mut draft) in self.drafts {
+            link::link(&mut draft, &symbols, &self.module.read())?;
+            let function = seal.run(&draft, &self.module.read(), func)?;
+            self.module.complete(func, FuncKind::Defined(Arc::new(function)))?;
+        }
+        Ok(self.module)
+    }
+}

@@ -1,0 +1,108 @@
+//! Constants, data and signatures as text. Every bit of a constant survives.
+
+use super::names::quote;
+use crate::ir::{CSignature, CType, Const, Layout, LayoutKind, TrapKind, Ty};
+use crate::program::DataDecl;
+use std::fmt::{self, Display, Write, from_fn};
+
+/// A line of data is broken at the first element past this many bytes.
+const DATA_WIDTH: usize = 80;
+
+/// `items`, with commas between them.
+pub(super) fn commas<T: Display>(items: impl IntoIterator<Item = T> + Clone) -> impl Display {
+    from_fn(move |f| {
+        let mut items = items.clone().into_iter().enumerate();
+        items.try_for_each(|(at, item)| write!(f, "{}{item}", if at == 0 { "" } else { ", " }))
+    })
+}
+
+/// The bits of the NaN that the text calls `nan`: quiet, positive and with no payload.
+pub(crate) fn plain_nan(ty: Ty) -> u64 {
+    if ty == Ty::F32 { 0x7fc0_0000 } else { 0x7ff8_0000_0000_0000 }
+}
+
+pub(super) fn scalar(value: Const) -> impl Display {
+    let is_nan = matches!(value, Const::F32(x) if x.is_nan())
+        || matches!(value, Const::F64(x) if x.is_nan());
+    from_fn(move |f| match value.to_bits() {
+        bits if is_nan && bits == plain_nan(value.ty()) => f.write_str("nan"),
+        bits if is_nan => write!(f, "bits({bits:#x})"),
+        _ => value.fmt(f),
+    })
+}
+
+pub(super) fn trap_kind(kind: TrapKind) -> impl Display {
+    from_fn(move |f| match kind {
+        TrapKind::User(code) => write!(f, "user({code})"),
+        _ => f.write_str(TrapKind::NAMED[kind.code() as usize].1),
+    })
+}
+
+pub(super) fn c_signature(signature: &CSignature) -> String {
+    let spell = |ty: &CType| match ty {
+        CType::Scalar(ty) => ty.to_string(),
+        CType::U8 => "u8".to_owned(),
+        CType::U16 => "u16".to_owned(),
+        CType::Struct(layout) => format!("struct {layout}"),
+    };
+    let mut params: Vec<_> = signature.params().iter().map(spell).collect();
+    if let Some(fixed) = signature.fixed_params() {
+        params.insert(fixed, "...".to_owned());
+    }
+    let result = signature.result().map(|ty| format!(" -> {}", spell(&ty)));
+    format!("({}){}", params.join(", "), result.unwrap_or_default())
+}
+
+/// Writes the elements that a datum starts with.
+pub(super) fn contents(out: &mut impl Write, decl: &DataDecl) -> fmt::Result {
+    if let Some(text) = as_text(decl.element, &decl.bytes) {
+        return quote(out, text);
+    }
+    let (mut line, mut is_broken) = (String::new(), false);
+    out.write_char('[')?;
+    for element in decl.bytes.chunks(decl.element.size().max(1) as usize) {
+        if line.len() > DATA_WIDTH {
+            write!(out, "\n    {line},")?;
+            (line, is_broken) = (String::new(), true);
+        }
+        let comma = if line.is_empty() { "" } else { ", " };
+        write!(line, "{comma}{}", Contents(decl.element, element))?;
+    }
+    if is_broken { write!(out, "\n    {line},\n]") } else { write!(out, "{line}]") }
+}
+
+/// The bytes as a string, if they look like one.
+fn as_text(element: Layout, bytes: &[u8]) -> Option<&str> {
+    let text = str::from_utf8(bytes).ok().filter(|_| element.as_scalar() == Some(Ty::I8))?;
+    let body = text.trim_end_matches('\0');
+    let is_legible = body.chars().all(|c| !c.is_control() || c == '\n' || c == '\t');
+    (is_legible && !body.trim().is_empty()).then_some(text)
+}
+
+/// One element, at the start of some bytes. It recurses only as deep as a layout may be.
+struct Contents<'a>(Layout, &'a [u8]);
+
+impl Display for Contents<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Contents(layout, bytes) = *self;
+        let part = |layout, offset: u32| Contents(layout, &bytes[offset as usize..]);
+        match layout.kind() {
+            LayoutKind::Scalar(ty) => {
+                let mut own = bytes[..layout.size() as usize].to_vec();
+                if cfg!(target_endian = "little") {
+                    own.reverse();
+                }
+                let bits = own.iter().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+                Const::from_bits(ty, bits).map_or(Ok(()), |value| scalar(value).fmt(f))
+            }
+            LayoutKind::Array(..) if layout.size() == 0 => f.write_str("[]"),
+            LayoutKind::Array(element, len) => {
+                let size = element.size();
+                write!(f, "[{}]", commas((0..len).map(|index| part(element, index * size))))
+            }
+            LayoutKind::Struct(fields) => {
+                write!(f, "{{{}}}", commas(fields.iter().map(|&(at, field)| part(field, at))))
+            }
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Every way to get IR text wrong has a message, a line and a column.
+
+use crate::version_one::FILES;
+use idom::{ErrorKind, Module, TrapKind, interpret};
+
+/// Each text, and then its error. `;;` stands for a line break.
+fn transcript(wrap: impl Fn(&str) -> String, cases: &[&str]) -> String {
+    let report = |case: &&str| {
+        let error = Module::parse(&wrap(case).replace(";; ", "\n"), "t.idom").expect_err(case);
+        let case = case.replace('\r', "<CR>");
+        format!("### {case}\n{:?} {error}\n", error.kind())
+    };
+    cases.iter().map(report).collect::<Vec<_>>().join("\n")
+}
+
+fn in_function(body: &str) -> String {
+    let items = "import @g(i64) -> i64\ndata @d: [i8; 1]\ndata mut @m: [i8; 1]";
+    format!("idom 1\nfn @f(%x: i64, %c: bool, %p: ptr) -> i64 {{\n{body}\n}}\n{items}")
+}
+
+#[test]
+fn mistakes_in_the_first_line() {
+    let cases = ["", "fn @f() {", "idom 2", "idom one", "idom 1 fn", "idom 1\rdeclare @f()"];
+    insta::assert_snapshot!(transcript(str::to_owned, &cases));
+}
+
+#[test]
+fn mistakes_in_items() {
+    let cases = [
+        "func @f()",
+        "fn export @f() {",
+        "declare f()",
+        "declare @ f()",
+        "declare @f(u32)",
+        "declare @f(i64",
+        "declare @f(ref ref i8)",
+        "declare @f();; data @f: [i8; 1]",
+        "declare @\"open()",
+        r#"declare @"\q"()"#,
+        r#"declare @"\u{d800}"()"#,
+        "declare\u{a0}@f()",
+        "import c @f(..., ...)",
+        "fn @f() {;; return",
+        "fn @f(%s: slice i8) -> slice i8 {;; return %s;; }",
+        "data @d: [bool; 1] = [2]",
+        "data @d: [bool; 1] = \"x\"",
+        "data @d: [i8; 1] = [256]",
+        "data @d: [i8; 1] = [1, 2]",
+        "data @d: [i8; 1] = \"é\"",
+        "data @d: [[i8; 2]; 1] = [[1]]",
+        "data @d: [{i8, i8}; 1] = [{1}]",
+        "data @d: [{i8}; 1] = [{1, 2}]",
+        "data @d: [i64; 1000000000]",
+        "data @d: [i8; -1]",
+        "data @d: [align(3) {i8}; 1]",
+    ];
+    insta::assert_snapshot!(transcript(|items| format!("idom 1\n{items}"), &cases));
+}
+
+#[test]
+fn mistakes_in_instructions() {
+    let cases = [
+        "%y: i64 = plus %x, %x",
+        "%y = add %x, %x",
+        "add %x, %x",
+        "%y: i64 = add %x",
+        "%y: i64 = add %x, 1",
+        "%y: i64 = store %p, %x",
+        "%y: i32 = add %x, %x",
+        "%y: f64 = call @g(%x)",
+        "%x: i64 = neg %x",
+        "%1st: i64 = neg %x",
+        "%y: i64 = const 1.5",
+        "%y: i64 = const 0x1_0000_0000_0000_0000",
+        "%y: f32 = const 1e39",
+        "%y: f32 = const 0x1",
+        "%y: slice i8 = const 0",
+        "%y: i8 = load %p + 2147483648",
+        "%y: i8 = load %p, aligned",
+        "%y: i64 = get $v",
+        "var $v: i64;; %y: i8 = get $v",
+        "return %größe",
+        "return %x;; return %x",
+        "jump nowhere",
+        "a:;; jump a;; a:",
+        "entry(%y: i64):",
+        "call @nothing()",
+        "call @d()",
+        "%y: ptr = data_address @g",
+        "trap oops",
+        "%y: i8 = narrow %x;; switch %y, a, [300] => a;; a:",
+    ];
+    insta::assert_snapshot!(transcript(in_function, &cases));
+}
+
+#[test]
+fn mistakes_that_the_seal_finds() {
+    let cases = [
+        "%9: i64 = neg %5;; %5: i64 = neg %x;; return %9",
+        "jump a;; a:;; %y: i64 = add %y, %x;; jump a",
+        "%y: i64 = neg %x;; next:;; return %y",
+        "entry:;; jump entry",
+        "call @g(%x);; return %x",
+        "%y: slice i8 = data @m;; return %x",
+        "%y: slice mut i8 = data @d;; return %x",
+        "%s: slice i8 = data @d;; %r: ref i8 = element %s, %x;; write %r, %c;; return %x",
+        "%y: slice i8 = load %p;; return %x",
+        "%y: i64 = call_indirect %x() as () -> i64;; return %y",
+        "call_indirect %p(%x) as ();; return %x",
+        "call_c %p(%x) as (ref i8);; return %x",
+    ];
+    insta::assert_snapshot!(transcript(in_function, &cases));
+}
+
+#[test]
+fn deep_nesting_is_refused_without_deep_recursion() {
+    for open in ["[", "{"] {
+        let text = format!("idom 1\ndeclare @f(ref {}", open.repeat(1_000_000));
+        assert_eq!(Module::parse(&text, "deep.idom").unwrap_err().kind(), ErrorKind::BadLayout);
+    }
+}
+
+#[test]
+fn text_that_stops_anywhere_is_parsed_or_refused_with_its_place() {
+    for (name, text) in [FILES[0], FILES[3]] {
+        for (end, _) in text.char_indices().take(900) {
+            if let Err(error) = Module::parse(&text[..end], name) {
+                let line = error.notes()[0].location().line() as usize;
+                assert!(line <= text[..end].split('\n').count(), "{error}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_trap_names_its_line_of_the_text() {
+    let text = in_function("  %y: i64 = sdiv %x, %x\n  return %y");
+    let module = Module::parse(&text, "t.idom").unwrap();
+    let f = module.typed::<(i64, bool, *const u8), i64>(module.find("f").unwrap()).unwrap();
+    let trap = interpret(&module).unwrap().get(f).unwrap().call(0, true, &0).unwrap_err();
+    assert_eq!(trap.kind(), TrapKind::DivisionByZero);
+    assert_eq!(trap.location().unwrap().to_string(), "t.idom:3:3");
+}
+
+#[test]
+fn parsed_raw_access_needs_the_unsafe_look_up() {
+    let module = Module::parse(&in_function("%y: i64 = load %p\nreturn %y"), "t.idom").unwrap();
+    let refusal = interpret(&module).unwrap().get(module.find("f").unwrap()).unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::NeedsUnsafe);
+}
