@@ -44,7 +44,7 @@ struct Run {
     /// Make unknown imported functions return zeros
     #[arg(long)]
     stub_imports: bool,
-    /// Trap after about N instructions of IR
+    /// Trap after N instructions of IR
     #[arg(long, value_name = "N")]
     fuel: Option<u64>,
     /// End stderr with `compile_ms=X run_ms=Y`
@@ -96,7 +96,7 @@ fn run(options: &Run) -> Result<ExitCode, String> {
             .map_err(|_| about(path, "this is neither a WebAssembly binary nor UTF-8 text"))?;
         bytes = idom_wasm::assemble(text).map_err(|error| explain(path, error))?;
     }
-    let mut store = Store::default();
+    let mut store = options.fuel.map_or_else(Store::default, Store::with_fuel);
     let unstarted = store.compile(&bytes, |import| {
         wasi.resolve(import).or_else(|| import.stub().filter(|_| options.stub_imports))
     });

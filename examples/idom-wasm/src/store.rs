@@ -4,7 +4,7 @@
 
 use crate::decode::{self, Mode};
 use crate::error::Error;
-use crate::link::{Extern, Import, Origin, Registry, evaluate};
+use crate::link::{Extern, Import, Registry, evaluate};
 use crate::runtime::{Objects, address};
 use crate::translate::translate;
 use crate::value::{Func, Global, Memory, Val, lower};
@@ -91,6 +91,12 @@ impl Unstarted<'_> {
 }
 
 impl Store {
+    /// An empty store whose code is metered. Its calls, start functions included, share `fuel`,
+    /// of which each IR instruction takes one unit, and trap when it runs out.
+    pub fn with_fuel(fuel: u64) -> Store {
+        Store { fuel: Some(fuel), ..Store::default() }
+    }
+
     /// [Compiles](Self::compile) a module and [starts](Unstarted::start) it.
     ///
     /// # Errors
@@ -119,6 +125,9 @@ impl Store {
             Err(error) => return decode::validate(bodies).and(Err(error)),
         };
         let translation = translate(&sections, &linked, bodies)?;
+        if self.fuel.is_some() {
+            translation.meter()?;
+        }
         let code = idom::interpret(&translation.module)?;
 
         // SAFETY: this function only writes to the entries in `linked`, which are alive.
@@ -126,7 +135,6 @@ impl Store {
         let objects = linked.objects;
         self.instances.push((code.clone(), objects.clone()));
         for (index, func) in translation.escaping {
-            debug_assert!(!matches!(linked.origins[index], Origin::OtherInstance));
             // SAFETY: the translation checks each access and each indirect call. What it reaches
             // lives as long as `self`, which never lends out the handle, and calls it only through
             // `&mut self` and with references that it made.

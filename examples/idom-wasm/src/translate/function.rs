@@ -32,7 +32,17 @@ pub(super) struct Function<'f, 'e> {
     pub args: Vec<Value<'f>>,
     /// The address of the memory's first byte.
     pub heap: Value<'f, *mut u8>,
-    locals: Vec<Var<'f, 'f>>,
+    locals: Vec<Local<'f>>,
+    /// Stays open until the end, to zero the locals that turn out to be used.
+    entry: Block<'f, 'f>,
+    body: Target<'f>,
+}
+
+/// Six bytes can declare 50,000 locals, so one costs nothing until it is used.
+#[derive(Clone, Copy)]
+enum Local<'f> {
+    Unused(ValType),
+    Used(Var<'f, 'f>),
 }
 
 impl<'f, 'e> Function<'f, 'e> {
@@ -43,21 +53,38 @@ impl<'f, 'e> Function<'f, 'e> {
         params: &[Value<'f>],
     ) -> Self {
         let base = env.objects.memory.as_ref().map_or(std::ptr::null_mut(), |memory| memory.base());
+        let (body, open, _) = graph.block(&[]);
         Function {
             env,
             graph,
             stack: Vec::with_capacity(16),
             args: Vec::new(),
-            heap: entry.value(base),
-            locals: params.iter().map(|&param| entry.var(param)).collect(),
-            open: Some(entry),
+            heap: open.value(base),
+            locals: params.iter().map(|&param| Local::Used(open.var(param))).collect(),
+            open: Some(open),
+            entry,
+            body,
         }
     }
 
     pub fn add_locals(&mut self, count: u32, ty: ValType) {
-        let zero = self.constant(lower(ty), 0);
-        for _ in 0..count {
-            self.locals.push(self.b().var(zero));
+        self.locals.resize(self.locals.len() + count as usize, Local::Unused(ty));
+    }
+
+    pub fn finish(self) {
+        self.entry.jump(self.body, []);
+    }
+
+    #[inline]
+    fn local(&mut self, index: u32) -> Var<'f, 'f> {
+        let local = &mut self.locals[index as usize];
+        match *local {
+            Local::Used(var) => var,
+            Local::Unused(ty) => {
+                let var = self.entry.var(constant(&self.entry, lower(ty), 0));
+                *local = Local::Used(var);
+                var
+            }
         }
     }
 
@@ -73,14 +100,7 @@ impl<'f, 'e> Function<'f, 'e> {
     }
 
     pub fn constant(&self, ty: Ty, bits: u64) -> Value<'f> {
-        let b = self.b();
-        match ty {
-            Ty::I32 => b.value(bits as u32).erase(),
-            Ty::F32 => b.value(f32::from_bits(bits as u32)).erase(),
-            Ty::F64 => b.value(f64::from_bits(bits)).erase(),
-            Ty::Ptr => b.value(pointer(bits)).erase(),
-            _ => b.value(bits).erase(),
-        }
+        constant(self.b(), ty, bits)
     }
 
     #[inline]
@@ -175,17 +195,18 @@ impl<'f, 'e> Function<'f, 'e> {
     }
 
     pub fn visit_local_get(&mut self, index: u32) {
-        self.stack.push(Slot::Value(self.b().value(self.locals[index as usize])));
+        let var = self.local(index);
+        self.stack.push(Slot::Value(self.b().value(var)));
     }
 
     pub fn visit_local_set(&mut self, index: u32) {
-        let value = self.pop();
-        self.b().set(self.locals[index as usize], value);
+        let (var, value) = (self.local(index), self.pop());
+        self.b().set(var, value);
     }
 
     pub fn visit_local_tee(&mut self, index: u32) {
-        let slot = self.pop_slot();
-        self.b().set(self.locals[index as usize], self.value(slot));
+        let (var, slot) = (self.local(index), self.pop_slot());
+        self.b().set(var, self.value(slot));
         self.stack.push(slot);
     }
 
@@ -209,4 +230,14 @@ impl<'f, 'e> Function<'f, 'e> {
 #[inline]
 pub(super) fn typed<T: idom::types::Static>(value: Value<'_>) -> Value<'_, T> {
     value.typed().expect("the operator was validated")
+}
+
+fn constant<'f>(b: &Block<'f, 'f>, ty: Ty, bits: u64) -> Value<'f> {
+    match ty {
+        Ty::I32 => b.value(bits as u32).erase(),
+        Ty::F32 => b.value(f32::from_bits(bits as u32)).erase(),
+        Ty::F64 => b.value(f64::from_bits(bits)).erase(),
+        Ty::Ptr => b.value(pointer(bits)).erase(),
+        _ => b.value(bits).erase(),
+    }
 }

@@ -27,6 +27,15 @@ pub(crate) struct Translation {
     pub publish: Func<(), ()>,
 }
 
+impl Translation {
+    /// Makes every function of the module charge fuel.
+    pub fn meter(&self) -> Result<(), idom::Error> {
+        let has_body = |&func: &Func| self.module.function(func).is_ok();
+        let mut defined = self.module.funcs().filter(has_body);
+        defined.try_for_each(|func| idom::passes::meter(&self.module, func))
+    }
+}
+
 pub(crate) fn translate(
     sections: &Sections<'_>,
     linked: &Linked,

@@ -33,7 +33,9 @@ pub(super) fn define(
             visitor.offset = reader.original_position();
             reader.visit_operator(&mut visitor)??;
         }
-        Ok(reader.finish_expression(&visitor)?)
+        reader.finish_expression(&visitor)?;
+        visitor.control.function.finish();
+        Ok(())
     })
 }
 

@@ -64,3 +64,17 @@ fn scripts_are_counted_together() {
     assert!(output.starts_with("bad:2: there is no module\nabsent: "), "{output}");
     assert!(output.ends_with("\n1 passed, 2 failed\n"), "{output}");
 }
+
+#[test]
+fn fuel_stops_an_endless_loop_and_lets_a_short_one_end() {
+    let counting_to = |limit: i32| {
+        format!(
+            r#"(func $main (export "_start") (local i64) (loop
+                (br_if 0 (i64.ne (local.tee 0 (i64.add (local.get 0) (i64.const 1))) (i64.const {limit})))))"#
+        )
+    };
+    assert_eq!(run(&["--fuel", "1000"], &counting_to(100)), (0, "".into(), "".into()));
+    let trap = "trap: out of fuel, in `main`\n";
+    assert_eq!(run(&["--fuel", "1000"], &counting_to(-1)), (134, "".into(), trap.into()));
+    assert_eq!(run(&["--fuel", "0"], &counting_to(1)), (134, "".into(), trap.into()));
+}
