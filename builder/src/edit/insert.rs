@@ -36,11 +36,14 @@ impl<'f> Editor<'f> {
         at: At<'f>,
         fill: impl FnOnce(&mut Block<'f, 'f>) -> R,
     ) -> Result<R, Error> {
-        self.place(at)?;
+        let place = self.open_place(at)?;
         let (mut block, first) = self.begin();
         let head = block.id;
         let outcome = fill(&mut block);
-        self.splice(at, first, head, block.id)?;
+        if let Some(erased) = self.erased_operand(first) {
+            self.live(erased)?;
+        }
+        self.splice(place, head, block.id);
         Ok(outcome)
     }
 
@@ -65,25 +68,13 @@ impl<'f> Editor<'f> {
         (Block::new(self.context, state.block("", true)), first)
     }
 
-    /// Puts the blocks from `head` on at `at`. The block `exit` is open, and goes on there.
-    #[track_caller]
-    fn splice(
-        &mut self,
-        at: At<'f>,
-        first: InstId,
-        head: BlockId,
-        exit: BlockId,
-    ) -> Result<(), Error> {
-        if let Some(erased) = self.erased_operand(first) {
-            self.live(erased)?;
-        }
+    /// Puts the blocks from `head` on into the list after `last`. The block `exit` is open, and
+    /// goes on with what followed there.
+    fn splice(&mut self, mut last: InstId, head: BlockId, exit: BlockId) {
         let blocks = in_order(&self.state().draft, head, exit);
-        let mut last = self.open_place(at)?;
         let outer = self.layout.region(last);
-        let mut state = self.state();
-        let mut rejoins = state.is_reachable(exit);
-        let draft = &mut state.draft;
-        self.dominance.adopt(draft, outer.owner);
+        let draft = &mut self.state().draft;
+        self.dominance.note_insertion(draft, head, exit, outer.owner);
         for block in blocks {
             let data = &draft.blocks[block.index()];
             let (terminator, is_marked) = (data.terminator, data.cold || data.name.is_some());
@@ -101,12 +92,7 @@ impl<'f> Editor<'f> {
             for inst in draft.listed(block).chain(Some(terminator).filter(|&t| t != InstId::NONE)) {
                 last = self.layout.insert(draft, last, inst, region);
             }
-            rejoins &= draft.edges(block).iter().all(|edge| edge.target > head);
         }
-        if !rejoins {
-            self.dominance.invalidate();
-        }
-        Ok(())
     }
 
     /// An erased value that the instructions from `first` on use.
@@ -141,7 +127,7 @@ impl<'f> Editor<'f> {
         let region = Region { owner: block, ..source };
         let marker = self.layout.start_block(draft, edge.terminator, block, region);
         self.layout.insert(draft, marker, jump, region);
-        self.dominance.adopt(draft, source.owner);
+        self.dominance.note_detour(block, source.owner, leaving.target);
         self.detours.insert(edge, jump);
         self.detoured.insert(jump, edge);
     }

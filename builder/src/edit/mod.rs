@@ -6,7 +6,7 @@
 //! takes the same time however long the block is. The draft's own lists are written once, for the
 //! seal, which checks the result as it checks any function.
 //!
-//! A method that returns an error has changed nothing that the seal will see.
+//! A method that returns an error has changed nothing that the function does.
 
 mod change;
 mod clone;

@@ -211,9 +211,8 @@ impl<'f> Editor<'f> {
 
     /// Whether code at `at` may use `value`: whether every path there computes it first.
     ///
-    /// It takes constant time. The exceptions analyse the function again: the first question, the
-    /// first after an edge was redirected or added, and one about a value from a block that was
-    /// inserted since then, asked outside that block.
+    /// The first question analyses the function, and so does the first after an edge was redirected
+    /// or added. Any other takes one step for each insertion that holds the value or the place.
     ///
     /// # Errors
     /// If either was erased, or `at` is no place for code.
