@@ -53,6 +53,8 @@ pub(crate) struct Written {
 #[derive(Debug, Default)]
 pub(crate) struct Draft {
     pub body: Body,
+    /// One for each instruction.
+    pub sites: Vec<Site>,
     /// For each instruction, the next in its block, or `NONE`.
     pub next: Vec<InstId>,
     /// The first is the entry.
@@ -70,6 +72,7 @@ pub(crate) struct Draft {
 impl Draft {
     pub fn clear(&mut self) {
         self.body.clear();
+        self.sites.clear();
         self.next.clear();
         self.blocks.clear();
         self.order.clear();
@@ -94,7 +97,8 @@ impl Draft {
     #[inline]
     pub fn unlisted(&mut self, inst: Inst, site: Site) -> InstId {
         self.next.push(InstId::NONE);
-        self.body.push(inst, site)
+        self.sites.push(site);
+        self.body.push(inst)
     }
 
     /// Makes an open block with no parameters.

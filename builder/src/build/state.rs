@@ -365,7 +365,7 @@ impl State {
         if inference != Inference::None {
             for (index, constant, number) in self.undecided.remove(&block).unwrap_or_default() {
                 let (param, site) =
-                    (self.draft.params(block)[index], self.draft.body.sites[constant.index()]);
+                    (self.draft.params(block)[index], self.draft.sites[constant.index()]);
                 let inst = self.typed_literal(number, self.draft.ty(param), None, site);
                 self.draft.body.insts[constant.index()] = inst;
                 if self.draft.ty(param) == Ty::Never {

@@ -195,8 +195,8 @@ impl<'f> Editor<'f> {
     pub(super) fn pointing(&self, report: Report, role: &'static str, inst: InstId) -> Report {
         let home = self.layout.anchor(inst).map(|anchor| self.layout.region(anchor).home);
         let block = home.and_then(|home| self.original.block_name(home)).map(str::to_owned);
-        let body = &self.state().draft.body;
-        report.note_in(role, body.author(body.sites[inst.index()]), block)
+        let draft = &self.state().draft;
+        report.note_in(role, draft.body.author(draft.sites[inst.index()]), block)
     }
 }
 

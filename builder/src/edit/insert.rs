@@ -121,7 +121,7 @@ impl<'f> Editor<'f> {
         let draft = &mut state.draft;
         let entering = Edge { target: block, args: List::default() };
         let leaving = std::mem::replace(edge.get_mut(&mut draft.body), entering);
-        let site = draft.body.sites[edge.terminator.index()];
+        let site = draft.sites[edge.terminator.index()];
         let jump = draft.jump(leaving, site);
         let source = self.layout.region(edge.terminator);
         let region = Region { owner: block, ..source };

@@ -144,8 +144,8 @@ impl<'f> Editor<'f> {
     #[track_caller]
     pub fn location(&self, inst: InstRef<'f>) -> Result<Location, Error> {
         self.live(inst.0)?;
-        let body = &self.state().draft.body;
-        Ok(body.position(body.sites[inst.index()]))
+        let draft = &self.state().draft;
+        Ok(draft.body.position(draft.sites[inst.index()]))
     }
 
     /// An instruction's operands, without the arguments of a terminator's edges.

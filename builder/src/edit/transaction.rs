@@ -93,6 +93,8 @@ fn open(function: &Function) -> State {
     let mut state = State::default();
     state.results.extend(function.signature.results());
     state.draft.body = function.body.clone();
+    let insts = (0..function.inst_count()).map(InstId::new);
+    state.draft.sites.extend(insts.map(|inst| function.sites.of(inst)));
     state.draft.next.resize(function.inst_count(), InstId::NONE);
     for block in function.blocks() {
         state.block_like(&function.blocks[block.index()]);
@@ -148,7 +150,7 @@ impl Editor<'_> {
             };
             for value in values {
                 for &var in self.definitions.get(&value).into_iter().flatten() {
-                    draft.access(block, var, Some(value), draft.body.sites[value.index()]);
+                    draft.access(block, var, Some(value), draft.sites[value.index()]);
                 }
             }
         }

@@ -15,8 +15,6 @@ pub(crate) struct Switch {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Body {
     pub insts: Vec<Inst>,
-    /// One for each instruction.
-    pub sites: Vec<Site>,
     pub pool: Vec<InstId>,
     /// The edges of jumps and branches.
     pub edges: Vec<Edge>,
@@ -30,16 +28,14 @@ pub(crate) struct Body {
 
 impl Body {
     #[inline]
-    pub fn push(&mut self, inst: Inst, site: Site) -> InstId {
+    pub fn push(&mut self, inst: Inst) -> InstId {
         let id = InstId::new(self.insts.len());
         self.insts.push(inst);
-        self.sites.push(site);
         id
     }
 
     pub fn clear(&mut self) {
         self.insts.clear();
-        self.sites.clear();
         self.pool.clear();
         self.edges.clear();
         self.switches.clear();

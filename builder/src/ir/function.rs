@@ -1,7 +1,7 @@
 //! A sealed function.
 
 use super::{
-    BlockId, Body, CSignature, Edge, Inst, InstId, Location, Name, Op, Signature, Site, Ty,
+    BlockId, Body, CSignature, Edge, Inst, InstId, Location, Name, Op, Signature, Site, Sites, Ty,
 };
 use std::ops::Range;
 
@@ -26,6 +26,7 @@ pub(crate) struct BlockData {
 pub struct Function {
     pub(crate) signature: Signature,
     pub(crate) body: Body,
+    pub(crate) sites: Sites,
     pub(crate) blocks: Vec<BlockData>,
     /// The first instruction that trusts a raw pointer.
     pub(crate) first_raw: Option<InstId>,
@@ -171,6 +172,6 @@ impl Function {
     /// the Rust call that made it.
     #[inline]
     pub fn location(&self, inst: InstId) -> Location {
-        self.body.position(self.body.sites[inst.index()])
+        self.body.position(self.sites.of(inst))
     }
 }

@@ -63,6 +63,6 @@ fn check_stated(draft: &Draft, id: InstId, program: &Program) -> Result<(), Erro
 }
 
 fn mismatch(draft: &Draft, id: InstId, message: String) -> Error {
-    let at = draft.body.author(draft.body.sites[id.index()]);
+    let at = draft.body.author(draft.sites[id.index()]);
     Report::new(ErrorKind::TypeMismatch, message).note("at", at).into()
 }

@@ -12,7 +12,7 @@ use crate::draft::Draft;
 use crate::error::ErrorKind;
 use crate::ir::{
     BlockData, BlockId, Body, Edge, FuncId, Function, Inst, InstId, Layout, List, Op, Signature,
-    Site, Switch, Ty,
+    Site, SitePacker, Sites, Switch, Ty,
 };
 use crate::program::Program;
 use std::hint::select_unpredictable;
@@ -47,6 +47,7 @@ pub(super) struct Tables {
     order: Vec<u32>,
     new_blocks: Vec<u32>,
     precedents: Precedents,
+    sites: SitePacker,
 }
 
 pub(super) fn copy(
@@ -69,7 +70,6 @@ pub(super) fn copy(
         signature: signature.clone(),
         body: Body {
             insts: Vec::with_capacity(insts),
-            sites: Vec::with_capacity(insts),
             edges: Vec::with_capacity(draft.body.edges.len()),
             pool: Vec::with_capacity(draft.body.pool.len() + 2 * variables.merges.len()),
             signatures: draft.body.signatures.clone(),
@@ -78,10 +78,12 @@ pub(super) fn copy(
             ..Body::default()
         },
         blocks: Vec::with_capacity(tables.order.len()),
+        sites: Sites::default(),
         first_raw: None,
         references: Vec::new(),
     };
-    let Tables { placed, order, new_blocks, precedents } = tables;
+    let Tables { placed, order, new_blocks, precedents, sites } = tables;
+    sites.begin(insts);
     let mut copier = Copier {
         draft,
         program,
@@ -91,6 +93,7 @@ pub(super) fn copy(
         placed,
         nothing: values,
         precedents,
+        sites,
         new_blocks,
         out,
         block: 0,
@@ -138,6 +141,7 @@ struct Copier<'a> {
     /// The entry of `placed` that stands for an operand that an operation does not have.
     nothing: usize,
     precedents: &'a mut Precedents,
+    sites: &'a mut SitePacker,
     new_blocks: &'a [u32],
     out: Function,
     /// The draft's block that is being copied.
@@ -166,7 +170,7 @@ impl Copier<'_> {
             (block, Scope { start: places.start, len: places.end - places.start });
         let start = self.out.body.insts.len() as u32;
         for &param in draft.params(id) {
-            self.param(param, draft.ty(param), draft.body.sites[param.index()], start);
+            self.param(param, draft.ty(param), draft.sites[param.index()], start);
         }
         for &merge in self.variables.merges_in(block) {
             let variable = &draft.variables[self.variables.merges[merge as usize].var.0 as usize];
@@ -203,7 +207,8 @@ impl Copier<'_> {
 
     #[inline(always)]
     fn place(&mut self, old: InstId, inst: Inst, site: Site) -> InstId {
-        let new = self.out.body.push(inst, site);
+        let new = self.out.body.push(inst);
+        self.sites.push(site);
         self.placed[old.index()] = Placed { new, ty: inst.ty, scope: self.scope };
         new
     }
@@ -257,7 +262,7 @@ impl Copier<'_> {
             return self.copy_access(old, inst);
         }
         match self.precedented(inst) {
-            Some(inst) => _ = self.place(old, inst, self.draft.body.sites[old.index()]),
+            Some(inst) => _ = self.place(old, inst, self.draft.sites[old.index()]),
             None => self.copy_unusual(old)?,
         }
         Ok(())
@@ -269,7 +274,7 @@ impl Copier<'_> {
             return self.copy_call(old);
         };
         let inst = self.checked(old, arity)?;
-        let new = self.place(old, inst, self.draft.body.sites[old.index()]);
+        let new = self.place(old, inst, self.draft.sites[old.index()]);
         match inst.op {
             Op::FuncAddress | Op::DataAddress => self.note_reference(new),
             Op::Array => self.reserve(old, &inst),
@@ -360,7 +365,7 @@ impl Copier<'_> {
 
     fn copy_call(&mut self, old: InstId) -> Checked<()> {
         let draft = self.draft;
-        let (inst, site) = (&draft.body.insts[old.index()], draft.body.sites[old.index()]);
+        let (inst, site) = (&draft.body.insts[old.index()], draft.sites[old.index()]);
         let signature = Self::callee_signature(draft, self.program, old)?;
         let operands = draft.body.operands(old);
         let pointers = usize::from(inst.op != Op::Call);
@@ -423,7 +428,7 @@ impl Copier<'_> {
                 }
             }
         };
-        self.place(old, inst, draft.body.sites[old.index()]);
+        self.place(old, inst, draft.sites[old.index()]);
         Ok(())
     }
 
@@ -467,6 +472,7 @@ impl Copier<'_> {
         let is_raw =
             |inst: &Inst| matches!(inst.op, Load | Store | Copy | Fill | CallIndirect | CallC);
         self.out.first_raw = self.out.body.insts.iter().position(is_raw).map(InstId::new);
+        self.out.sites = self.sites.finish();
         let names = &mut self.out.body.names;
         if names.is_empty() && self.draft.body.names.is_empty() {
             return self.out;

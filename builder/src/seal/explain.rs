@@ -93,7 +93,7 @@ impl Story<'_> {
     /// Points at an instruction or a parameter, and gives its block.
     fn point_at(&mut self, role: &'static str, inst: InstId) -> Option<BlockId> {
         let (block, line) = self.listing.find(inst).unzip();
-        self.note(role, self.draft.body.sites[inst.index()], block);
+        self.note(role, self.draft.sites[inst.index()], block);
         self.marks.extend(line.map(|line| (line, if role == "at" { "here" } else { role })));
         block
     }

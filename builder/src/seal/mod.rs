@@ -14,8 +14,8 @@
 mod copy;
 mod explain;
 mod fault;
-mod precedents;
 mod paths;
+mod precedents;
 mod types;
 mod variables;
 
