@@ -13,6 +13,12 @@ pub mod edit {
 }
 
 pub use idom_builder::passes;
+pub use idom_macros::Element;
+
+#[doc(hidden)]
+#[path = "expansion/mod.rs"]
+pub mod __private;
+mod macros;
 
 /// Reading a sealed function.
 pub mod ir {

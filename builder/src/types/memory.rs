@@ -40,6 +40,11 @@ impl<S, F> Field<S, F> {
     pub const fn new(index: u32) -> Self {
         Field(index, PhantomData)
     }
+
+    /// The field's number, counting from 0.
+    pub const fn index(self) -> u32 {
+        self.0
+    }
 }
 
 impl<S, F> Copy for Field<S, F> {}

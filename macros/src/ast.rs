@@ -1,0 +1,328 @@
+//! The tree that the stages share.
+//!
+//! It is much smaller than Rust's: operators, methods and places are all an [`Op`], and whatever
+//! runs while generating stays as tokens. Fields marked *checked* are filled in by `check`.
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use syn::Lifetime;
+
+/// One use of a macro.
+pub struct Input {
+    /// The path of the `idom` crate.
+    pub krate: TokenTree,
+    pub form: Form,
+}
+
+pub enum Form {
+    /// `unsafety` is the first `unsafe` and its braces, which vouch for the look-up.
+    Jit { function: Function, unsafety: Option<(Span, Span)> },
+    Define { module: TokenStream, functions: Vec<Function> },
+    /// A body for a function that is declared already.
+    Complete { module: TokenStream, func: TokenStream, function: Function },
+    Emit { block: TokenStream, body: Expr },
+}
+
+pub struct Function {
+    pub name: Ident,
+    pub params: Vec<(Pattern, TokenStream)>,
+    pub result: TokenStream,
+    /// The `fn` items at the top of the body, and the other items there, which they can see.
+    pub helpers: Vec<Function>,
+    pub items: TokenStream,
+    pub body: Expr,
+}
+
+pub struct Expr {
+    pub kind: Kind,
+    /// The token that errors and traps point at.
+    pub span: Span,
+    /// Checked: control never comes out of it, so it has no value.
+    pub diverges: bool,
+}
+
+impl Expr {
+    pub fn new(kind: Kind, span: Span) -> Expr {
+        Expr { kind, span, diverges: false }
+    }
+
+    pub fn unit(span: Span) -> Expr {
+        Expr::new(Kind::Tuple(Vec::new()), span)
+    }
+}
+
+pub enum Kind {
+    /// An unsuffixed integer.
+    Int(i128),
+    /// The digits of an unsuffixed float.
+    Float(String),
+    Name(Ident, Usage),
+    /// A path, a typed literal or a `host!`.
+    Host(Host),
+    /// A `host!` that leaves the generator, by `return` or a panic.
+    HostExit(Host),
+    Tuple(Vec<Expr>),
+    Member(Box<Expr>, syn::Index),
+    /// The elements of a local array.
+    List(Vec<Expr>),
+    Op(Op),
+    Not(Box<Expr>),
+    Logic(Logic, Box<Expr>, Box<Expr>),
+    Assign(Target, Box<Expr>),
+    /// A compound assignment.
+    Update(Target, Method, Box<Expr>),
+    Call { callee: Box<Expr>, name: String, args: Vec<Expr>, parens: Span },
+    Block(Vec<Stmt>, Option<Box<Expr>>),
+    /// Labelled blocks. The first has no label, and is where control enters.
+    Graph(Vec<Labelled>),
+    Unsafe(Box<Expr>),
+    /// `'a: { ... }`.
+    Region(Exits, Box<Expr>),
+    /// A whole chain of `else if`, and its `else`.
+    If(Vec<(Expr, Expr)>, Option<Box<Expr>>),
+    Match(Box<Expr>, Vec<Arm>),
+    /// `#[host] if`, where each head ends before the braces, and the last is `else`.
+    HostIf(Vec<HostArm>),
+    HostMatch(TokenStream, Vec<HostArm>),
+    Loop(Exits, Box<Header>, Box<Expr>),
+    Break(Jump, Box<Expr>),
+    Continue(Jump),
+    Return(Box<Expr>),
+    Goto(Jump, Vec<Expr>),
+    /// A `goto!` to a `Label` from outside the macro.
+    GotoHost(TokenStream, Vec<Expr>),
+    /// A trap of this `TrapKind`.
+    Trap(TokenStream),
+}
+
+/// What is done with a name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Usage {
+    Value,
+    /// It is indexed or borrowed, which a local array allows.
+    Place,
+    /// It is an operand of arithmetic, which Rust also defines on references to numbers.
+    Operand,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Logic {
+    And,
+    Or,
+}
+
+/// Rust that runs while generating.
+pub struct Host {
+    /// The pattern that names the open block.
+    pub block: Option<TokenStream>,
+    pub code: TokenStream,
+}
+
+/// A method of the builder.
+#[derive(Clone, Copy)]
+pub enum Method {
+    /// One of `idom::Block`.
+    Block(&'static str),
+    /// One of `idom::__private::Ops`.
+    Ops(&'static str),
+    /// One of `Ops` that Rust allows only inside `unsafe`.
+    Unsafe(&'static str),
+}
+
+pub struct Op {
+    pub method: Method,
+    pub turbofish: TokenStream,
+    pub args: Vec<Expr>,
+    /// Rust arguments that follow the others.
+    pub rest: TokenStream,
+}
+
+impl Op {
+    pub fn new(method: Method, args: impl Into<Vec<Expr>>) -> Op {
+        Op { method, turbofish: TokenStream::new(), args: args.into(), rest: TokenStream::new() }
+    }
+
+    pub fn at(self, span: Span) -> Expr {
+        Expr::new(Kind::Op(self), span)
+    }
+}
+
+/// The left side of an assignment.
+pub enum Target {
+    /// A name, or Rust that gives a `Var`.
+    Var(Box<Expr>),
+    /// The reference or pointer to write through.
+    Place(Box<Expr>),
+    Tuple(Vec<Target>),
+    Ignore,
+}
+
+pub enum Stmt {
+    Let(Pattern, Expr),
+    /// `let name = [...]`. The name stands for a slice of the array.
+    Array(Ident, Expr),
+    /// `let name;`.
+    Declare { name: Ident, mutable: bool, ty: TokenStream },
+    /// `#[host] let`: the pattern with its type, the names in it, and the value.
+    HostLet(TokenStream, Vec<Ident>, Host),
+    /// A `const` or a `use`.
+    Item(TokenStream),
+    Expr(Expr),
+}
+
+pub struct Labelled {
+    pub label: Option<Lifetime>,
+    pub params: Vec<(Pattern, TokenStream)>,
+    pub steps: Vec<Step>,
+    /// The closing brace.
+    pub end: Span,
+    /// Checked.
+    pub id: LabelId,
+}
+
+/// A statement directly inside a labelled block: one node of the dominator tree.
+pub struct Step {
+    pub stmt: Stmt,
+    pub gotos: Vec<Lifetime>,
+    /// Checked: the blocks that it immediately dominates, in reverse postorder.
+    pub dominated: Vec<usize>,
+}
+
+/// Tells apart the loops, regions and labelled blocks of one function.
+#[derive(Clone, Copy, Default)]
+pub struct LabelId(pub usize);
+
+/// The ways out of a loop or a region. All but `label` are checked.
+#[derive(Default)]
+pub struct Exits {
+    pub label: Option<Lifetime>,
+    pub id: LabelId,
+    pub has_break: bool,
+    pub has_continue: bool,
+}
+
+pub struct Jump {
+    pub label: Option<Lifetime>,
+    /// Checked.
+    pub target: LabelId,
+}
+
+pub enum Header {
+    Forever,
+    While(Expr),
+    Range(Pattern, Range),
+    Items(Pattern, Items),
+    /// `#[host] for`: the tokens before the body, and the names that they bind.
+    Host(TokenStream, Vec<Ident>),
+}
+
+pub struct Range {
+    pub start: Expr,
+    pub end: Option<Expr>,
+    pub inclusive: bool,
+    pub reversed: bool,
+    pub step: Option<Expr>,
+}
+
+/// An iterator whose length is known first, and whose items are found by index.
+pub enum Items {
+    Slice(Expr),
+    Copied(Box<Items>),
+    Enumerate(Box<Items>),
+    Rev(Box<Items>),
+    Zip(Box<Items>, Box<Items>),
+}
+
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: Option<Expr>,
+    pub body: Expr,
+}
+
+impl Arm {
+    pub fn catches_all(&self) -> bool {
+        self.guard.is_none() && !self.pattern.is_refutable()
+    }
+}
+
+pub struct HostArm {
+    pub head: TokenStream,
+    pub names: Vec<Ident>,
+    pub body: Expr,
+}
+
+pub struct Pattern {
+    pub kind: PatternKind,
+    pub span: Span,
+}
+
+pub enum PatternKind {
+    Wild,
+    Bind { name: Ident, mutable: bool, inner: Option<Box<Pattern>> },
+    Deref(Box<Pattern>),
+    Typed(Box<Pattern>, Type),
+    Tuple(Vec<Pattern>),
+    /// `[a, b]`, for the results of a call whose signature is known only while generating.
+    Row(Vec<Pattern>),
+    Equal(Constant),
+    Range { low: Option<Constant>, high: Option<Constant>, inclusive: bool },
+    Or(Vec<Pattern>),
+}
+
+impl Pattern {
+    pub fn parts(&self) -> &[Pattern] {
+        use PatternKind::*;
+        match &self.kind {
+            Bind { inner: Some(inner), .. } | Deref(inner) | Typed(inner, _) => {
+                std::slice::from_ref(inner)
+            }
+            Tuple(parts) | Row(parts) | Or(parts) => parts,
+            Wild | Bind { .. } | Equal(_) | Range { .. } => &[],
+        }
+    }
+
+    pub fn is_refutable(&self) -> bool {
+        match &self.kind {
+            PatternKind::Equal(_) | PatternKind::Range { .. } => true,
+            PatternKind::Or(cases) => cases.iter().all(Pattern::is_refutable),
+            _ => self.parts().iter().any(Pattern::is_refutable),
+        }
+    }
+
+    /// Each name that it binds, and whether that is `mut`.
+    pub fn names(&self) -> Vec<(&Ident, bool)> {
+        let own = match &self.kind {
+            PatternKind::Bind { name, mutable, .. } => Some((name, *mutable)),
+            _ => None,
+        };
+        own.into_iter().chain(self.parts().iter().flat_map(Pattern::names)).collect()
+    }
+}
+
+/// A literal or a path in a pattern.
+pub struct Constant {
+    pub expr: Expr,
+    pub tokens: TokenStream,
+    pub value: Known,
+}
+
+/// What the macro knows of a constant's value.
+#[derive(Clone, Copy)]
+pub enum Known {
+    Int(i128),
+    /// A path, which is taken for an integer if a jump table is worth it.
+    Nothing,
+    NotInt,
+}
+
+pub enum Type {
+    One(TokenStream),
+    Tuple(Vec<Type>),
+}
+
+/// A list as a function's signature has it: one member alone, and any other number in a tuple.
+pub fn signature(members: Vec<TokenStream>) -> TokenStream {
+    match <[_; 1]>::try_from(members) {
+        Ok([only]) => only,
+        Err(members) => quote::quote!((#(#members),*)),
+    }
+}

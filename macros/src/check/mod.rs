@@ -1,0 +1,232 @@
+//! Names and control flow, in one walk over each function.
+//!
+//! It finds the mistakes that rustc would miss or would describe in the expansion's terms, and
+//! tells the tree where each jump goes and which expressions diverge.
+
+mod flow;
+mod graph;
+mod jumps;
+mod names;
+
+use crate::ast::{Arm, Expr, Form, Function, HostArm, Input, Kind, LabelId, Logic, Method, Stmt};
+use flow::{Flow, Point};
+use names::Binding;
+use std::collections::HashSet;
+use syn::{Error, Result};
+
+#[derive(Default)]
+struct Checker {
+    /// Innermost last, as are the next two.
+    names: Vec<(String, Binding)>,
+    enclosing: Vec<jumps::Enclosing>,
+    graphs: Vec<graph::Graph>,
+    flow: Flow,
+    labels: usize,
+    in_function: bool,
+    in_unsafe: bool,
+}
+
+pub fn input(input: &mut Input) -> Result<()> {
+    match &mut input.form {
+        Form::Jit { function, .. } | Form::Complete { function, .. } => {
+            functions(std::slice::from_mut(function))
+        }
+        Form::Define { functions: all, .. } => functions(all),
+        Form::Emit { body, .. } => Checker::default().body(body),
+    }
+}
+
+fn functions(all: &mut [Function]) -> Result<()> {
+    let mut seen = HashSet::new();
+    for function in all {
+        let name = &function.name;
+        if !seen.insert(name.clone()) {
+            return Err(Error::new(name.span(), format!("two functions are named `{name}`")));
+        }
+        functions(&mut function.helpers)?;
+        let mut checker = Checker { in_function: true, ..Checker::default() };
+        function.params.iter().for_each(|(pattern, _)| checker.bind(pattern));
+        checker.body(&mut function.body)?;
+    }
+    Ok(())
+}
+
+impl Checker {
+    fn body(mut self, body: &mut Expr) -> Result<()> {
+        self.expr(body)?;
+        self.flow.check()
+    }
+
+    fn label_id(&mut self) -> LabelId {
+        self.labels += 1;
+        LabelId(self.labels)
+    }
+
+    fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> Result<()> {
+        exprs.into_iter().try_for_each(|expr| self.expr(expr))
+    }
+
+    fn expr(&mut self, expr: &mut Expr) -> Result<()> {
+        let span = expr.span;
+        let goes_on = |checked: Result<()>| checked.map(|()| false);
+        let leaves = |checked: Result<()>| checked.map(|()| true);
+        expr.diverges = match &mut expr.kind {
+            Kind::Int(_) | Kind::Float(_) | Kind::Host(_) => false,
+            Kind::Name(..) => goes_on(self.name(expr))?,
+            Kind::Tuple(parts) | Kind::List(parts) => goes_on(self.exprs(parts))?,
+            Kind::Member(inner, _) | Kind::Not(inner) => goes_on(self.expr(inner))?,
+            Kind::Op(op) if matches!(op.method, Method::Unsafe(_)) && !self.in_unsafe => {
+                return Err(Error::new(span, "this method of raw pointers needs an `unsafe` block"));
+            }
+            Kind::Op(op) => goes_on(self.exprs(&mut op.args))?,
+            Kind::Logic(..) => {
+                let after = self.flow.point();
+                self.condition(expr, false, after)?;
+                self.flow.enter(after);
+                false
+            }
+            Kind::Assign(target, value) => {
+                goes_on(self.expr(value).and_then(|()| self.assign(target, false)))?
+            }
+            Kind::Update(target, _, value) => {
+                goes_on(self.expr(value).and_then(|()| self.assign(target, true)))?
+            }
+            Kind::Call { callee, args, .. } => goes_on(self.exprs([&mut **callee].into_iter().chain(args)))?,
+            Kind::Block(stmts, tail) => self.block(stmts, tail.as_deref_mut())?,
+            Kind::Graph(blocks) => leaves(self.graph(blocks))?,
+            Kind::Unsafe(body) => {
+                let outer = std::mem::replace(&mut self.in_unsafe, true);
+                self.expr(body)?;
+                self.in_unsafe = outer;
+                body.diverges
+            }
+            Kind::Region(exits, body) => self.region(exits, body)?,
+            Kind::If(clauses, otherwise) => self.if_chain(clauses, otherwise.as_deref_mut())?,
+            Kind::Match(scrutinee, arms) => self.expr(scrutinee).and_then(|()| self.arms(arms))?,
+            Kind::HostIf(arms) | Kind::HostMatch(_, arms) => self.host_arms(arms)?,
+            Kind::Loop(exits, header, body) => self.looping(exits, header, body)?,
+            Kind::Break(jump, value) => leaves(self.break_(jump, value, span))?,
+            Kind::Continue(jump) => leaves(self.continue_(jump, span))?,
+            Kind::Return(_) if !self.in_function => {
+                let message = "`emit!` does not know the function that it is in, so it cannot `return`\n\
+                    help: jump to the function's return label, as in `goto!(ret, value)`";
+                return Err(Error::new(span, message));
+            }
+            Kind::Return(value) => leaves(self.expr(value))?,
+            Kind::Goto(jump, args) => leaves(self.goto(jump, args))?,
+            Kind::GotoHost(_, args) => leaves(self.exprs(args))?,
+            Kind::Trap(_) | Kind::HostExit(_) => true,
+        };
+        if expr.diverges {
+            self.flow.stop();
+        }
+        Ok(())
+    }
+
+    /// Checks a condition that leads to `to` if it equals `when`, and otherwise carries on.
+    fn condition(&mut self, condition: &mut Expr, when: bool, to: Point) -> Result<()> {
+        match &mut condition.kind {
+            Kind::Not(inner) => self.condition(inner, !when, to),
+            Kind::Logic(logic, left, right) => {
+                let (decides, skip) = (*logic == Logic::Or, self.flow.point());
+                self.condition(left, decides, if decides == when { to } else { skip })?;
+                self.condition(right, when, to)?;
+                self.flow.enter(skip);
+                Ok(())
+            }
+            _ => self.expr(condition).map(|()| self.flow.fork(to)),
+        }
+    }
+
+    /// This and the functions after it say whether the code diverges.
+    fn stmt(&mut self, stmt: &mut Stmt) -> Result<bool> {
+        match stmt {
+            Stmt::Expr(expr) => return self.expr(expr).map(|()| expr.diverges),
+            Stmt::Let(pattern, value) => {
+                self.expr(value)?;
+                self.bind(pattern);
+                return Ok(value.diverges);
+            }
+            Stmt::Array(name, slice) => {
+                self.expr(slice)?;
+                self.declare(name, Binding::Array);
+            }
+            Stmt::Declare { name, mutable, .. } => {
+                let variable = self.flow.declare(*mutable);
+                self.declare(name, Binding::Deferred(variable));
+            }
+            Stmt::HostLet(_, names, _) => self.bind_host(names),
+            Stmt::Item(_) => {}
+        }
+        Ok(false)
+    }
+
+    fn block(&mut self, stmts: &mut [Stmt], tail: Option<&mut Expr>) -> Result<bool> {
+        let (outer, mut diverges) = (self.names.len(), false);
+        for stmt in stmts {
+            diverges |= self.stmt(stmt)?;
+        }
+        if let Some(tail) = tail {
+            self.expr(tail)?;
+            diverges |= tail.diverges;
+        }
+        self.names.truncate(outer);
+        Ok(diverges)
+    }
+
+    /// Checks the body of one alternative, and goes on with the one at `next`.
+    fn alternative(&mut self, body: &mut Expr, outer: usize, join: Point, next: Point) -> Result<()> {
+        self.expr(body)?;
+        self.names.truncate(outer);
+        self.flow.jump(join);
+        self.flow.enter(next);
+        Ok(())
+    }
+
+    fn if_chain(&mut self, clauses: &mut [(Expr, Expr)], mut otherwise: Option<&mut Expr>) -> Result<bool> {
+        let join = self.flow.point();
+        for (condition, body) in clauses.iter_mut() {
+            let next = self.flow.point();
+            self.condition(condition, false, next)?;
+            self.alternative(body, self.names.len(), join, next)?;
+        }
+        self.exprs(otherwise.as_deref_mut())?;
+        self.flow.enter(join);
+        Ok(otherwise.is_some_and(|last| last.diverges) && clauses.iter().all(|(_, body)| body.diverges))
+    }
+
+    fn arms(&mut self, arms: &mut [Arm]) -> Result<bool> {
+        if let Some([first, _]) = arms.array_windows().find(|[arm, _]| arm.catches_all()) {
+            let message = "this pattern matches everything, so the arms after it never run\n\
+                help: to compare with a Rust variable, use a guard, as in `n if n == limit`";
+            return Err(Error::new(first.pattern.span, message));
+        }
+        let join = self.flow.point();
+        for arm in arms.iter_mut() {
+            let (outer, next) = (self.names.len(), self.flow.point());
+            self.flow.fork(next);
+            self.bind(&arm.pattern);
+            if let Some(guard) = &mut arm.guard {
+                self.condition(guard, false, next)?;
+            }
+            self.alternative(&mut arm.body, outer, join, next)?;
+        }
+        self.flow.stop();
+        self.flow.enter(join);
+        Ok(arms.iter().all(|arm| arm.body.diverges))
+    }
+
+    /// The generator takes one arm, and it could be any.
+    fn host_arms(&mut self, arms: &mut [HostArm]) -> Result<bool> {
+        let join = self.flow.point();
+        for arm in arms.iter_mut() {
+            let (outer, next) = (self.names.len(), self.flow.point());
+            self.flow.fork(next);
+            self.bind_host(&arm.names);
+            self.alternative(&mut arm.body, outer, join, next)?;
+        }
+        self.flow.stop();
+        self.flow.enter(join);
+        Ok(arms.iter().all(|arm| arm.body.diverges))
+    }
+}

@@ -1,0 +1,92 @@
+//! `#[derive(Element)]`: the layout of a `#[repr(C)]` struct, and a table of its fields.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Error, Fields, Item, ItemStruct, Result};
+
+/// The path of the `idom` crate, once the attributes are known to promise C's layout.
+fn read_attributes(item: &ItemStruct) -> Result<TokenStream> {
+    let (mut krate, mut is_c) = (quote!(::idom), false);
+    for attr in &item.attrs {
+        if attr.path().is_ident("idom") {
+            attr.parse_nested_meta(|meta| {
+                if !meta.path.is_ident("crate") {
+                    return Err(meta.error("the only setting is `#[idom(crate = path)]`"));
+                }
+                krate = meta.value()?.call(syn::Path::parse_mod_style)?.into_token_stream();
+                Ok(())
+            })?;
+        } else if attr.path().is_ident("repr") {
+            attr.parse_nested_meta(|meta| {
+                if meta.path.is_ident("packed") {
+                    return Err(meta.error("generated code cannot reach the fields of a packed struct"));
+                }
+                is_c |= meta.path.is_ident("C");
+                meta.input.peek(syn::token::Paren).then(|| meta.input.parse::<proc_macro2::Group>()).transpose()?;
+                Ok(())
+            })?;
+        }
+    }
+    let message = "`Element` needs `#[repr(C)]`, since Rust may otherwise reorder the fields";
+    is_c.then_some(krate).ok_or_else(|| Error::new(item.ident.span(), message))
+}
+
+pub fn derive(item: Item) -> Result<TokenStream> {
+    let Item::Struct(mut item) = item else {
+        let message = "only a struct can derive `Element`\nhelp: keep an enum's tag in an integer field";
+        return Err(Error::new(Span::call_site(), message));
+    };
+    let krate = read_attributes(&item)?;
+    if !matches!(item.fields, Fields::Named(_)) {
+        return Err(Error::new(item.ident.span(), "`Element` needs a struct with named fields"));
+    }
+    if let Some(lifetime) = item.generics.lifetimes().next() {
+        let message = "an `Element` cannot borrow\nhelp: keep an index or a raw pointer";
+        return Err(Error::new_spanned(lifetime, message));
+    }
+    let bounds: Vec<syn::WherePredicate> = item.generics.type_params().map(|param| {
+        let name = &param.ident;
+        syn::parse_quote!(#name: #krate::Element)
+    }).collect();
+    item.generics.make_where_clause().predicates.extend(bounds);
+
+    let (name, vis, generics) = (&item.ident, &item.vis, &item.generics);
+    let (params, args, bounds) = generics.split_for_impl();
+    let table = format_ident!("{}Fields", name.unraw());
+    let (mut layouts, mut members, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    for (syn::Field { vis, ident, ty, .. }, index) in item.fields.iter().zip(0u32..) {
+        layouts.push(quote_spanned!(ty.span()=> <#ty as #krate::Element>::layout()?));
+        members.push(quote!(#vis #ident: #krate::Field<#name #args, #ty>));
+        values.push(quote!(#ident: #krate::Field::new(#index)));
+    }
+    // The `unsafe impl` holds because `#[repr(C)]` lays fields out as `Layout` does, and each
+    // field is an `Element`, so that any scalars make a valid struct with no interior mutability.
+    Ok(quote! {
+        const _: () = {
+            #[automatically_derived]
+            unsafe impl #params #krate::Element for #name #args #bounds {
+                fn layout() -> ::core::result::Result<#krate::Layout, #krate::LayoutError> {
+                    #krate::Layout::aligned_structure(&[#(#layouts),*], ::core::mem::align_of::<Self>() as u32)
+                }
+            }
+
+            #[doc(hidden)]
+            #[allow(dead_code, missing_debug_implementations, non_snake_case)]
+            #vis struct #table #generics #bounds { #(#members),* }
+
+            #[automatically_derived]
+            impl #params #krate::__private::Struct for #name #args #bounds {
+                type Fields = #table #args;
+                const FIELDS: Self::Fields = #table { #(#values),* };
+            }
+
+            #[allow(dead_code)]
+            impl #params #name #args #bounds {
+                /// The fields, as `idom::Block::field` takes them.
+                #vis const FIELDS: #table #args = <Self as #krate::__private::Struct>::FIELDS;
+            }
+        };
+    })
+}

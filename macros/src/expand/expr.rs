@@ -1,0 +1,224 @@
+//! Expressions that stay in one block, and the dispatch to those that do not.
+
+use super::{Expander, build, call, code, hygienic, local};
+use crate::ast::{Expr, Host, Kind, Method, Op, Target};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{ToTokens, quote};
+
+/// The Rust of a `host!`, in place, so that `?` and `return` cross it.
+pub(super) fn host(host: &Host, span: Span) -> TokenStream {
+    let code = &host.code;
+    match &host.block {
+        Some(block) => code!(span => { let #block = &mut *__b; #code }),
+        None => code!(span => (#code)),
+    }
+}
+
+fn number(digits: &str, span: Span) -> TokenStream {
+    let (minus, digits) = digits.strip_prefix('-').map_or((None, digits), |rest| (Some(code!(span => -)), rest));
+    let literal = digits.parse().ok().map(|mut literal: Literal| {
+        literal.set_span(hygienic(span));
+        literal
+    });
+    quote!(#minus #literal)
+}
+
+impl Expander<'_> {
+    /// Statements that emit `expr` and drop its value.
+    pub(super) fn effect(&mut self, expr: &Expr) -> TokenStream {
+        let tokens = match &expr.kind {
+            // What it gives need not be anything that generated code could use.
+            Kind::Host(rust) => {
+                let rust = host(rust, expr.span);
+                return code!(expr.span => #rust;);
+            }
+            _ => self.emit(expr),
+        };
+        code!(expr.span => let _ = #tokens;)
+    }
+
+    /// A Rust expression that emits `expr` and gives its handles.
+    pub(super) fn value(&mut self, expr: &Expr) -> TokenStream {
+        if !expr.diverges {
+            return self.emit(expr);
+        }
+        let (effect, never) = (self.effect(expr), self.ops("never", quote!(), expr.span));
+        code!(expr.span => { #effect #never })
+    }
+
+    /// As `value`, where one value is wanted. That tells rustc the type of one that diverges.
+    pub(super) fn single(&mut self, expr: &Expr) -> TokenStream {
+        if !expr.diverges {
+            return self.emit(expr);
+        }
+        let effect = self.effect(expr);
+        code!(expr.span => { #effect __b.never() })
+    }
+
+    /// The `let`s that emit `exprs` in order, and the names that they bind.
+    pub(super) fn operands(&mut self, exprs: &[Expr]) -> (TokenStream, Vec<Ident>) {
+        let names: Vec<_> = exprs.iter().enumerate().map(|(at, expr)| local("operand", at, expr.span)).collect();
+        let lets = exprs.iter().zip(&names).map(|(expr, name)| {
+            let value = self.single(expr);
+            code!(expr.span => let #name = #value;)
+        });
+        (lets.collect(), names)
+    }
+
+    /// If `expr` diverges, the result has any type.
+    fn emit(&mut self, expr: &Expr) -> TokenStream {
+        let span = expr.span;
+        match &expr.kind {
+            Kind::Int(value) => build("lit", number(&value.to_string(), span), span),
+            Kind::Float(digits) => {
+                let number = number(digits, span);
+                build("float_lit", quote!(#number, #number), span)
+            }
+            Kind::Name(..) | Kind::Host(_) => self.on_rust("capture", expr),
+            Kind::HostExit(rust) => {
+                let rust = host(rust, span);
+                code!(span => if true { #rust; })
+            }
+            Kind::Tuple(members) => {
+                let members: Vec<_> = members.iter().map(|member| self.single(member)).collect();
+                code!(span => (#(#members),*))
+            }
+            Kind::Member(tuple, index) => {
+                let tuple = self.value(tuple);
+                code!(span => { let __tuple = #tuple; __tuple.#index })
+            }
+            Kind::List(elements) => self.list(elements, span),
+            Kind::Op(op) => self.op(op, span),
+            Kind::Not(inner) => {
+                let ((lets, names), at) = (self.operands(std::slice::from_ref(inner)), span);
+                let not = build("not", quote!(#(#names)*), at);
+                code!(span => { #lets #not })
+            }
+            Kind::Logic(..) => self.logic(expr),
+            Kind::Assign(target, value) => {
+                let (name, value) = (local("value", 0, value.span), self.value_for(target, value));
+                let assignment = self.assign(target, &name, span);
+                code!(span => { let #name = #value; #assignment })
+            }
+            Kind::Update(target, method, value) => self.update(target, *method, value, span),
+            Kind::Call { callee, name, args, parens } => {
+                let (function, at) = (self.rust(callee), callee.span);
+                let (lets, names) = self.operands(args);
+                let args = code!(*parens => (#(#names,)*));
+                let call = self.ops("call", code!(at => __callee, #name, #args), span);
+                // A Rust callee is borrowed last, since the arguments may need what it borrows.
+                match callee.kind {
+                    Kind::Name(..) | Kind::Host(_) => code!(at => { #lets let __callee = &#function; #call }),
+                    _ => code!(at => { let __callee = &#function; #lets #call }),
+                }
+            }
+            Kind::Block(stmts, tail) => {
+                let stmts: TokenStream = stmts.iter().map(|stmt| self.stmt(stmt)).collect();
+                let tail = tail.as_ref().map(|tail| if expr.diverges { self.effect(tail) } else { self.value(tail) });
+                code!(span => { #stmts #tail })
+            }
+            Kind::Unsafe(body) => {
+                let outer = std::mem::replace(&mut self.in_unsafe, true);
+                let body = self.emit(body);
+                self.in_unsafe = outer;
+                body
+            }
+            Kind::Graph(blocks) => self.graph(blocks, span),
+            Kind::Region(exits, body) => self.labelled_region(exits, body, expr),
+            Kind::If(clauses, otherwise) => self.if_chain(clauses, otherwise.as_deref(), expr),
+            Kind::Match(scrutinee, arms) => self.match_(scrutinee, arms, expr),
+            Kind::HostIf(arms) => self.host_arms(arms, &quote!(), expr).collect(),
+            Kind::HostMatch(head, arms) => {
+                let arms = self.host_arms(arms, &quote!(=>), expr);
+                code!(span => #head { #(#arms)* })
+            }
+            Kind::Loop(exits, header, body) => self.looping(exits, header, body, expr),
+            Kind::Break(jump, value) => self.break_(jump, value, span),
+            Kind::Continue(jump) => self.leave(local("continue", jump.target.0, span), &[], span),
+            Kind::Return(value) => self.leave(code!(span => __return), std::slice::from_ref(value), span),
+            Kind::Goto(jump, args) => self.goto(jump, args, span),
+            Kind::GotoHost(label, args) => self.leave(label, args, span),
+            Kind::Trap(kind) => call(build("take", quote!(), span), "trap", kind.clone(), span),
+        }
+    }
+
+    /// The Rust value that `expr` names, as it is. Any other expression is emitted.
+    fn rust(&mut self, expr: &Expr) -> TokenStream {
+        match &expr.kind {
+            Kind::Name(name, _) => name.to_token_stream(),
+            Kind::Host(rust) => host(rust, expr.span),
+            _ => self.single(expr),
+        }
+    }
+
+    /// Calls `method` on a borrow of the Rust value that `expr` names.
+    fn on_rust(&mut self, method: &'static str, expr: &Expr) -> TokenStream {
+        let (rust, span) = (self.rust(expr), expr.span);
+        if let Kind::Name(..) = expr.kind {
+            return self.ops(method, code!(span => &#rust), span);
+        }
+        let call = self.ops(method, code!(span => __rust), span);
+        code!(span => { let __rust = &#rust; #call })
+    }
+
+    fn op(&mut self, op: &Op, span: Span) -> TokenStream {
+        let ((lets, names), rest) = (self.operands(&op.args), &op.rest);
+        let call = self.method(op.method, &op.turbofish, quote!(#(#names,)* #rest), span);
+        code!(span => { #lets #call })
+    }
+
+    fn list(&mut self, elements: &[Expr], span: Span) -> TokenStream {
+        let (lets, names) = self.operands(elements);
+        let array = build("array", elements.len().to_token_stream(), span);
+        let stores = names.iter().enumerate().map(|(index, name)| {
+            let store = self.ops("initialise", code!(span => __array, #index, #name), span);
+            code!(span => #store;)
+        });
+        code!(span => { #lets let __array = #array; #(#stores)* __array })
+    }
+
+    fn value_for(&mut self, target: &Target, value: &Expr) -> TokenStream {
+        if matches!(target, Target::Tuple(_)) { self.value(value) } else { self.single(value) }
+    }
+
+    /// The `let` that finds a variable or a place, how to read it, and how to store `value` there.
+    fn access(&mut self, target: &Target, value: &Ident, span: Span) -> [TokenStream; 3] {
+        let (found, read, write) = match target {
+            Target::Var(var) => (
+                self.on_rust("variable", var),
+                build("value", code!(var.span => __target), var.span),
+                build("set", code!(span => __target, #value), span),
+            ),
+            Target::Place(place) => {
+                let (at, reference) = (place.span, self.single(place));
+                let writable = self.ops("writable", code!(at => __place), at);
+                (
+                    code!(at => { let __place = #reference; #writable }),
+                    self.ops("load", code!(at => __target), at),
+                    self.ops("store", code!(at => __target, #value), at),
+                )
+            }
+            Target::Tuple(_) | Target::Ignore => return Default::default(),
+        };
+        [code!(span => let __target = #found;), read, code!(span => #write;)]
+    }
+
+    fn assign(&mut self, target: &Target, value: &Ident, span: Span) -> TokenStream {
+        let Target::Tuple(targets) = target else {
+            let [find, _, write] = self.access(target, value, span);
+            return quote!(#find #write);
+        };
+        let names: Vec<_> = targets.iter().map(|_| self.fresh("member", value.span())).collect();
+        let assignments = targets.iter().zip(&names).map(|(target, name)| self.assign(target, name, span));
+        code!(span => let (#(#names),*) = #value; #(#assignments)*)
+    }
+
+    /// As for Rust's own numbers, the right side goes first.
+    fn update(&mut self, target: &Target, method: Method, value: &Expr, span: Span) -> TokenStream {
+        let (right, new) = (local("value", 0, value.span), local("value", 1, span));
+        let value = self.single(value);
+        let [find, read, write] = self.access(target, &new, span);
+        let result = self.method(method, &quote!(), code!(span => __old, #right), span);
+        code!(span => { let #right = #value; #find let __old = #read; let #new = #result; #write })
+    }
+}

@@ -1,0 +1,247 @@
+//! Expressions: literals, names, operators, casts and calls. The rest is handed on.
+
+use super::{Parser, bare, methods, refuse, stmt, within_limit};
+use crate::ast::{Expr, Host, Kind, Logic, Method, Op, Usage};
+use proc_macro2::Span;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{BinOp, Error, Expr as Rust, Lit, Result, UnOp};
+
+/// A Rust expression that becomes a constant or gives a handle.
+pub(super) fn captured(code: impl ToTokens, span: Span) -> Expr {
+    Expr::new(Kind::Host(Host { block: None, code: code.into_token_stream() }), span)
+}
+
+/// Marks an operand of arithmetic.
+pub(super) fn operand(mut expr: Expr) -> Expr {
+    if let Kind::Name(_, usage) = &mut expr.kind {
+        *usage = Usage::Operand;
+    }
+    expr
+}
+
+pub(super) fn literal(lit: &Lit, minus: Option<&syn::Token![-]>) -> Result<Expr> {
+    let sign = if minus.is_some() { "-" } else { "" };
+    let kind = match lit {
+        Lit::Int(int) if int.suffix().is_empty() => {
+            let value = format!("{sign}{}", int.base10_digits()).parse();
+            let fits = |value: &i128| (i64::MIN.into()..=u64::MAX.into()).contains(value);
+            let too_large = || Error::new(int.span(), "this literal does not fit 64 bits");
+            Kind::Int(value.ok().filter(fits).ok_or_else(too_large)?)
+        }
+        Lit::Float(float) if float.suffix().is_empty() => {
+            Kind::Float(format!("{sign}{}", float.base10_digits()))
+        }
+        Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_) | Lit::ByteStr(_) => {
+            return Ok(captured(quote!(#minus #lit), lit.span()));
+        }
+        Lit::Char(_) => return refuse(lit, "`char`", "write a byte, as in `b'a'`"),
+        _ => return refuse(lit, "strings", "write a byte string, as in `b\"text\"`: a `&[u8]`"),
+    };
+    Ok(Expr::new(kind, lit.span()))
+}
+
+/// What a binary operator does.
+enum Operator {
+    Arithmetic(Method),
+    Compound(Method),
+    Compare(&'static str),
+    Logic(Logic),
+}
+
+fn operator(op: &BinOp) -> Option<Operator> {
+    macro_rules! arithmetic {
+        ($($plain:ident $compound:ident $method:expr,)*) => {
+            match op {
+                $(BinOp::$plain(_) => return Some(Operator::Arithmetic($method)),
+                BinOp::$compound(_) => return Some(Operator::Compound($method)),)*
+                _ => {}
+            }
+        };
+    }
+    arithmetic! {
+        Add AddAssign Method::Block("add"),
+        Sub SubAssign Method::Block("sub"),
+        Mul MulAssign Method::Block("mul"),
+        Div DivAssign Method::Block("div"),
+        Rem RemAssign Method::Ops("rem"),
+        BitAnd BitAndAssign Method::Block("and"),
+        BitOr BitOrAssign Method::Block("or"),
+        BitXor BitXorAssign Method::Block("xor"),
+        Shl ShlAssign Method::Block("shl"),
+        Shr ShrAssign Method::Block("shr"),
+    }
+    Some(match op {
+        BinOp::Eq(_) => Operator::Compare("eq"),
+        BinOp::Ne(_) => Operator::Compare("ne"),
+        BinOp::Lt(_) => Operator::Compare("lt"),
+        BinOp::Le(_) => Operator::Compare("le"),
+        BinOp::Gt(_) => Operator::Compare("gt"),
+        BinOp::Ge(_) => Operator::Compare("ge"),
+        BinOp::And(_) => Operator::Logic(Logic::And),
+        BinOp::Or(_) => Operator::Logic(Logic::Or),
+        _ => return None,
+    })
+}
+
+impl Parser {
+    pub(super) fn exprs(&mut self, exprs: impl IntoIterator<Item = Rust>) -> Result<Vec<Expr>> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    pub(super) fn boxed(&mut self, expr: Rust) -> Result<Box<Expr>> {
+        self.expr(expr).map(Box::new)
+    }
+
+    pub(super) fn expr(&mut self, expr: Rust) -> Result<Expr> {
+        let mut expr = bare(expr);
+        if stmt::take_host(&mut expr)? {
+            return self.host_construct(expr);
+        }
+        match expr {
+            Rust::Lit(expr) => literal(&expr.lit, None),
+            Rust::Path(path) => Ok(name_or_path(path, Usage::Value)),
+            Rust::Const(block) => Ok(captured(&block, block.const_token.span)),
+            Rust::Tuple(tuple) => {
+                let span = tuple.paren_token.span.join();
+                within_limit(tuple.elems.len(), "members", span)?;
+                if tuple.elems.len() == 1 {
+                    return refuse(tuple, "tuples of one value", "remove the comma");
+                }
+                Ok(Expr::new(Kind::Tuple(self.exprs(tuple.elems)?), span))
+            }
+            Rust::Unary(unary) => self.unary(unary),
+            Rust::Binary(binary) => self.binary(binary),
+            Rust::Assign(assign) => {
+                let kind = Kind::Assign(self.target(*assign.left)?, self.boxed(*assign.right)?);
+                Ok(Expr::new(kind, assign.eq_token.span))
+            }
+            Rust::Cast(cast) => self.cast(cast),
+            Rust::Call(call) => self.call(call),
+            Rust::MethodCall(call) => self.method_call(call),
+            Rust::Macro(call) => self.macro_call(call.mac),
+            Rust::Field(_) | Rust::Index(_) => self.read(expr),
+            Rust::Reference(_) | Rust::RawAddr(_) => self.borrow(expr),
+            Rust::Array(_) | Rust::Repeat(_) => {
+                refuse(expr, "arrays as values", "give the array a `let` of its own, or borrow it")
+            }
+            Rust::Closure(_) => {
+                refuse(expr, "closures", "make the closure outside the macro, and call it by name")
+            }
+            Rust::Struct(_) => {
+                refuse(expr, "struct values", "take a `&mut` to the struct, and assign its fields")
+            }
+            Rust::Range(_) => {
+                refuse(expr, "ranges as values", "use the range directly in `for` or in `&xs[..]`")
+            }
+            Rust::Try(expr) => {
+                let instead = "to fail while generating, put the `?` inside `host!(...)`";
+                refuse(expr.question_token, "`?`", instead)
+            }
+            Rust::Let(expr) => {
+                let instead = "use `match`, or `#[host] if let` to decide while generating";
+                refuse(expr, "`if let` or `while let`", instead)
+            }
+            Rust::Async(_) | Rust::Await(_) => {
+                refuse(expr, "`async`", "await inside `host!(...)`, while generating")
+            }
+            other => self.control(other),
+        }
+    }
+
+    fn unary(&mut self, unary: syn::ExprUnary) -> Result<Expr> {
+        match unary.op {
+            UnOp::Neg(minus) => match bare(*unary.expr) {
+                Rust::Lit(expr) => literal(&expr.lit, Some(&minus)),
+                other => {
+                    Ok(Op::new(Method::Ops("neg"), [operand(self.expr(other)?)]).at(minus.span))
+                }
+            },
+            UnOp::Not(bang) => {
+                Ok(Expr::new(Kind::Not(Box::new(operand(self.expr(*unary.expr)?))), bang.span))
+            }
+            _ => self.read(Rust::Unary(unary)),
+        }
+    }
+
+    fn binary(&mut self, binary: syn::ExprBinary) -> Result<Expr> {
+        let (span, left, right) = (binary.op.span(), *binary.left, *binary.right);
+        let kind = match operator(&binary.op) {
+            Some(Operator::Arithmetic(method)) => {
+                Kind::Op(Op::new(method, [operand(self.expr(left)?), operand(self.expr(right)?)]))
+            }
+            Some(Operator::Compound(method)) => {
+                let target = self.single_target(left)?;
+                Kind::Update(target, method, Box::new(operand(self.expr(right)?)))
+            }
+            Some(Operator::Compare(name)) => {
+                Kind::Op(Op::new(Method::Block(name), self.exprs([left, right])?))
+            }
+            Some(Operator::Logic(logic)) => {
+                Kind::Logic(logic, self.boxed(left)?, self.boxed(right)?)
+            }
+            None => return refuse(binary.op, "such operator", "call a Rust function"),
+        };
+        Ok(Expr::new(kind, span))
+    }
+
+    fn cast(&mut self, cast: syn::ExprCast) -> Result<Expr> {
+        let (value, span) = (self.expr(*cast.expr)?, cast.as_token.span);
+        let (to_pointer, to_function) =
+            (matches!(*cast.ty, syn::Type::Ptr(_)), matches!(*cast.ty, syn::Type::FnPtr(_)));
+        let ty = self.single_type(*cast.ty)?;
+        let name = ty.to_string();
+        // As in Rust, a literal takes the type that it is cast to, if it can.
+        let is_typed_by_cast = match value.kind {
+            Kind::Int(_) => methods::INTEGERS.contains(&name.as_str()),
+            Kind::Float(_) => methods::FLOATS.contains(&name.as_str()),
+            _ => to_function,
+        };
+        if is_typed_by_cast {
+            return Ok(ascribed(value, ty));
+        }
+        let is_address = to_pointer && matches!(value.kind, Kind::Int(_));
+        let value = if is_address { ascribed(value, quote!(usize)) } else { value };
+        Ok(Op { turbofish: quote!(::<#ty, _>), ..Op::new(Method::Block("cast"), [value]) }.at(span))
+    }
+
+    fn call(&mut self, call: syn::ExprCall) -> Result<Expr> {
+        let parens = call.paren_token.span.join();
+        within_limit(call.args.len(), "arguments", parens)?;
+        let (callee, args) = (bare(*call.func), self.exprs(call.args)?);
+        let mut name = "import".to_owned();
+        if let Rust::Path(syn::ExprPath { path, .. }) = &callee {
+            match path.segments.iter().map(|part| &part.ident).collect::<Vec<_>>()[..] {
+                [ty, function] if methods::is_primitive(ty) => {
+                    return methods::associated(ty, function, args);
+                }
+                [.., last] if ["Some", "Ok", "Err"].iter().any(|name| last == name) => {
+                    return refuse(last, "enums", "give a tuple with a `bool`, or a special value");
+                }
+                [.., last] => name = last.unraw().to_string(),
+                [] => {}
+            }
+        }
+        let callee = self.boxed(callee)?;
+        let span = callee.span;
+        Ok(Expr::new(Kind::Call { callee, name, args, parens }, span))
+    }
+}
+
+pub(super) fn ascribed(value: Expr, ty: impl ToTokens) -> Expr {
+    let span = value.span;
+    Op { turbofish: quote!(::<#ty>), ..Op::new(Method::Ops("ascribe"), [value]) }.at(span)
+}
+
+pub(super) fn name_or_path(path: syn::ExprPath, usage: Usage) -> Expr {
+    match path.path.get_ident() {
+        Some(name) if path.qself.is_none() => {
+            Expr::new(Kind::Name(name.clone(), usage), name.span())
+        }
+        _ => {
+            let last = path.path.segments.last().map_or(Span::call_site(), |last| last.ident.span());
+            captured(path, last)
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The macros inside the language. They are known by name, and none is expanded.
+
+use super::control::jump;
+use super::expr::captured;
+use super::{Parser, bare, refuse, within_limit};
+use crate::ast::{Arm, Expr, Host, Kind, Method, Op, Pattern, PatternKind};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::parse::{Parse, ParseStream};
+use syn::{Error, Expr as Rust, Lifetime, Macro, Result, Token};
+
+const PANICS: [&str; 4] = ["panic", "unreachable", "todo", "unimplemented"];
+
+/// The Rust inside a `host!`, and whether it plainly never gives a value.
+pub(super) fn host(call: &Macro) -> Result<(Host, bool)> {
+    let usage = "write `host!(expression)`, or `host!(|b| expression)` to name the open block";
+    let Ok([code]) = <[_; 1]>::try_from(arguments(call)?) else {
+        return Err(Error::new_spanned(call, usage));
+    };
+    let (block, code) = match code {
+        Rust::Closure(closure) if closure.inputs.len() == 1 => {
+            (Some(closure.inputs[0].to_token_stream()), *closure.body)
+        }
+        Rust::Closure(closure) => return Err(Error::new_spanned(closure, usage)),
+        other => (None, other),
+    };
+    let exits = match &code {
+        Rust::Macro(inner) => PANICS.iter().any(|name| inner.mac.path.is_ident(name)),
+        other => matches!(other, Rust::Return(_)),
+    };
+    Ok((Host { block, code: code.into_token_stream() }, exits))
+}
+
+fn expressions(input: ParseStream) -> Result<Vec<Rust>> {
+    Ok(input.parse_terminated(Rust::parse, Token![,])?.into_iter().collect())
+}
+
+fn arguments(call: &Macro) -> Result<Vec<Rust>> {
+    call.parse_body_with(expressions)
+}
+
+/// The first `N` arguments. A trap has no message, so one that follows is dropped.
+fn leading<const N: usize>(call: &Macro, name: &Ident) -> Result<[Rust; N]> {
+    let args: Vec<_> = arguments(call)?.into_iter().take(N).collect();
+    let plural = if N == 1 { "" } else { "s" };
+    args.try_into().map_err(|_| Error::new_spanned(call, format!("`{name}!` needs {N} argument{plural}")))
+}
+
+impl Parser {
+    pub(super) fn macro_call(&mut self, call: Macro) -> Result<Expr> {
+        let Some(name) = call.path.segments.last().map(|last| &last.ident) else {
+            return Err(Error::new_spanned(call, "expected the name of a macro"));
+        };
+        let (span, krate) = (name.span(), &self.krate);
+        let assert = |condition| Kind::Op(Op::new(Method::Ops("assert"), [condition]));
+        let kind = match name.to_string().as_str() {
+            "host" => match host(&call)? {
+                (host, true) => Kind::HostExit(host),
+                (host, false) => Kind::Host(host),
+            },
+            "goto" => self.goto(&call, span)?,
+            "matches" => self.matches(&call, span)?,
+            "panic" => Kind::Trap(quote!(#krate::TrapKind::Assertion)),
+            other if PANICS.contains(&other) => Kind::Trap(quote!(#krate::TrapKind::Unreachable)),
+            "trap" => Kind::Trap(leading::<1>(&call, name)?[0].to_token_stream()),
+            "assert" => {
+                let [condition] = leading(&call, name)?;
+                assert(self.expr(condition)?)
+            }
+            equality @ ("assert_eq" | "assert_ne") => {
+                let method = Method::Block(if equality == "assert_eq" { "eq" } else { "ne" });
+                assert(Op::new(method, self.exprs(leading::<2>(&call, name)?)?).at(span))
+            }
+            other => {
+                let instead = match other {
+                    "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                        "write `#[host] if cfg!(debug_assertions) { assert!(...) }`"
+                    }
+                    "print" | "println" | "eprint" | "eprintln" | "dbg" => {
+                        "call a Rust function that prints; to print while generating, use `host!(...)`"
+                    }
+                    "vec" => "use a local array, or take a slice from the caller",
+                    "emit" => "write the code directly, or use `host!(|b| emit!(b, ...))`",
+                    _ => "to run it while generating, put it inside `host!(...)`",
+                };
+                return refuse(&call.path, &format!("`{other}!`"), instead);
+            }
+        };
+        Ok(Expr::new(kind, span))
+    }
+
+    fn goto(&mut self, call: &Macro, span: Span) -> Result<Kind> {
+        let (label, args) = call.parse_body_with(|input: ParseStream| {
+            let label = input.parse::<Option<Lifetime>>()?;
+            if label.is_some() && !input.is_empty() && input.parse::<Token![,]>().is_err() {
+                return Err(input.error("the arguments follow a comma, as in `goto!('name, x, y)`"));
+            }
+            Ok((label, expressions(input)?))
+        })?;
+        within_limit(args.len() - usize::from(label.is_none() && !args.is_empty()), "arguments", span)?;
+        if let Some(label) = label {
+            self.gotos.push(label.clone());
+            return Ok(Kind::Goto(jump(Some(label)), self.exprs(args)?));
+        }
+        let mut args = args.into_iter();
+        let label: TokenStream = match args.next().map(bare) {
+            Some(Rust::Macro(inner)) if inner.mac.path.is_ident("host") => host(&inner.mac)?.0.code,
+            Some(label) => label.into_token_stream(),
+            None => return Err(Error::new(span, "`goto!` needs a label, as in `goto!('name)`")),
+        };
+        Ok(Kind::GotoHost(label, self.exprs(args)?))
+    }
+
+    fn matches(&mut self, call: &Macro, span: Span) -> Result<Kind> {
+        let (scrutinee, pattern, guard) = call.parse_body_with(|input: ParseStream| {
+            let (scrutinee, _) = (input.parse()?, input.parse::<Token![,]>()?);
+            let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
+            let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
+            input.parse::<Option<Token![,]>>()?;
+            Ok((scrutinee, pattern, guard))
+        })?;
+        let (scrutinee, pattern) = (self.boxed(scrutinee)?, self.pattern(pattern, true)?);
+        let guard = self.exprs(guard)?.pop();
+        let mut arms = vec![Arm { pattern, guard, body: captured(true, span) }];
+        if !arms[0].catches_all() {
+            let pattern = Pattern { kind: PatternKind::Wild, span };
+            arms.push(Arm { pattern, guard: None, body: captured(false, span) });
+        }
+        Ok(Kind::Match(scrutinee, arms))
+    }
+}

@@ -1,0 +1,136 @@
+//! The methods that the language has. They are found by name, so they work on generic values too.
+
+use super::expr::{ascribed, operand};
+use super::{Parser, refuse};
+use crate::ast::{Expr, Method, Op};
+use proc_macro2::Ident;
+use quote::quote;
+use syn::{Error, Result};
+
+pub(super) const INTEGERS: [&str; 10] =
+    ["i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize"];
+pub(super) const FLOATS: [&str; 2] = ["f32", "f64"];
+
+/// What a method is called on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Receiver {
+    Scalar,
+    Slice,
+    MutableSlice,
+}
+
+/// A receiver, the number of other arguments, the kind of method, and the names. A name that
+/// differs in the builder is written `rust=builder`.
+type Family = (Receiver, usize, fn(&'static str) -> Method, &'static str);
+
+const METHODS: &[Family] = &[
+    (
+        Receiver::Scalar,
+        0,
+        Method::Block,
+        "abs sqrt floor ceil trunc round_ties_even count_ones leading_zeros trailing_zeros \
+         swap_bytes wrapping_neg=neg wrapping_abs=abs",
+    ),
+    (
+        Receiver::Scalar,
+        1,
+        Method::Block,
+        "min max copysign rotate_left rotate_right overflowing_add overflowing_sub overflowing_mul \
+         wrapping_add=add wrapping_sub=sub wrapping_mul=mul wrapping_rem=rem wrapping_shl=shl \
+         wrapping_shr=shr",
+    ),
+    (
+        Receiver::Scalar,
+        0,
+        Method::Ops,
+        "count_zeros leading_ones trailing_ones is_power_of_two is_negative is_positive signum \
+         unsigned_abs to_bits is_nan is_finite is_infinite fract recip round is_null \
+         is_ascii_digit is_ascii_lowercase is_ascii_uppercase is_ascii_alphabetic",
+    ),
+    (
+        Receiver::Scalar,
+        1,
+        Method::Ops,
+        "abs_diff pow wrapping_pow=pow wrapping_div rem_euclid div_euclid saturating_add \
+         saturating_sub saturating_mul wrapping_offset=offset",
+    ),
+    (Receiver::Scalar, 2, Method::Ops, "clamp"),
+    (Receiver::Scalar, 0, Method::Unsafe, "read=load read_unaligned=load"),
+    (Receiver::Scalar, 1, Method::Unsafe, "add sub offset write=store write_unaligned=store"),
+    (Receiver::Slice, 0, Method::Block, "len"),
+    (Receiver::Slice, 0, Method::Ops, "is_empty as_ptr"),
+    (Receiver::MutableSlice, 0, Method::Block, "as_mut_ptr=as_ptr"),
+    (Receiver::MutableSlice, 1, Method::Ops, "fill"),
+    (Receiver::MutableSlice, 2, Method::Ops, "swap"),
+];
+
+pub(super) fn is_primitive(name: &Ident) -> bool {
+    INTEGERS.iter().chain(&FLOATS).any(|primitive| name == primitive)
+}
+
+fn find(name: &Ident, given: usize) -> Result<(Receiver, Method)> {
+    for &(receiver, arity, method, names) in METHODS {
+        let mut names = names.split(' ').map(|entry| entry.split_once('=').unwrap_or((entry, entry)));
+        if let Some((_, builder)) = names.find(|(rust, _)| name == rust) {
+            return arguments(name, arity, given).map(|()| (receiver, method(builder)));
+        }
+    }
+    let text = name.to_string();
+    let instead = match text.as_str() {
+        "iter" | "iter_mut" | "into_iter" | "sum" | "map" | "fold" | "filter" | "any" | "all"
+        | "count" | "for_each" | "contains" => "write a `for` loop",
+        "get" | "get_mut" | "first" | "last" => "compare with `len()`, and index",
+        "into" | "try_into" | "cast" | "cast_mut" | "cast_const" => "convert with `as`",
+        _ if text.starts_with("checked_") => "use `overflowing_add`, `_sub` or `_mul`, or compare first",
+        _ => "to call it while generating, write `host!(...)` around the call; \
+              to call it at run time, wrap it in a Rust function and call that",
+    };
+    refuse(name, &format!("method `{name}`"), instead)
+}
+
+pub(super) fn arguments(name: &Ident, wanted: usize, given: usize) -> Result<()> {
+    if wanted == given {
+        return Ok(());
+    }
+    let plural = if wanted == 1 { "" } else { "s" };
+    Err(Error::new(name.span(), format!("`{name}` takes {wanted} argument{plural}, not {given}")))
+}
+
+/// `f64::from_bits(x)`, `i64::from(x)`, or a method that is called as `u32::min(x, y)`.
+pub(super) fn associated(ty: &Ident, name: &Ident, mut args: Vec<Expr>) -> Result<Expr> {
+    let special = match name.to_string().as_str() {
+        "from" => Some(("from", quote!(::<#ty, _>))),
+        "from_bits" => Some(("from_bits", quote!(::<#ty>))),
+        _ => None,
+    };
+    if let Some((method, turbofish)) = special {
+        arguments(name, 1, args.len())?;
+        return Ok(Op { turbofish, ..Op::new(Method::Ops(method), args) }.at(name.span()));
+    }
+    let (_, method) = find(name, args.len().saturating_sub(1))?;
+    if args.is_empty() {
+        arguments(name, 1, 0)?;
+    }
+    let receiver = ascribed(args.remove(0), ty);
+    args.insert(0, receiver);
+    Ok(Op::new(method, args).at(name.span()))
+}
+
+impl Parser {
+    pub(super) fn method_call(&mut self, call: syn::ExprMethodCall) -> Result<Expr> {
+        let span = call.method.span();
+        let (receiver, method) = find(&call.method, call.args.len())?;
+        if let Some(turbofish) = call.turbofish {
+            return Err(Error::new_spanned(turbofish, "this method takes no type arguments"));
+        }
+        let mut args = vec![match receiver {
+            Receiver::Scalar => operand(self.expr(*call.receiver)?),
+            Receiver::Slice => self.slice(*call.receiver)?,
+            Receiver::MutableSlice => {
+                Op::new(Method::Ops("borrow_mut"), [self.slice(*call.receiver)?]).at(span)
+            }
+        }];
+        args.extend(self.exprs(call.args)?);
+        Ok(Op::new(method, args).at(span))
+    }
+}

@@ -1,0 +1,68 @@
+//! The parts of `for` and `match` that depend on types or on Rust constants.
+
+use super::Ops;
+use crate::types::{CastTo, Int, Scalar};
+use crate::{Operand, TrapKind, Ty, Value};
+use std::collections::HashSet;
+
+/// The keys that a switch has so far. In a `match` the first arm wins, but a switch takes no key twice.
+#[derive(Debug, Default)]
+pub struct Keys(HashSet<i128>);
+
+impl Keys {
+    /// The keys in the inclusive `ranges` that no earlier arm has.
+    pub fn fresh(&mut self, ranges: &[(i128, i128)]) -> Vec<i128> {
+        ranges.iter().flat_map(|&(first, last)| first..=last).filter(|&key| self.0.insert(key)).collect()
+    }
+}
+
+/// A constant pattern of the scrutinee's type, as a key.
+pub fn key<T: Int + TryInto<i128>>(_: Value<'_, '_, T>, constant: T) -> i128 {
+    // Every integer type of generated code fits.
+    constant.try_into().unwrap_or(i128::MAX)
+}
+
+impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
+    /// The ends of a range. A `Dyn` literal takes the type of the other end.
+    #[track_caller]
+    pub fn range<T: Int>(
+        self,
+        start: impl Operand<'f, T>,
+        end: impl Operand<'f, T>,
+    ) -> (Value<'f, 's, T>, Value<'f, 's, T>) {
+        let b = self.0;
+        let (start, end) = (b.value(start), b.value(end));
+        match (start.ty(), end.ty()) {
+            (Ty::Never, _) => (b.select(true, start, end), end),
+            (_, Ty::Never) => (start, b.select(true, end, start)),
+            _ => (start, end),
+        }
+    }
+
+    /// The argument of `step_by`, which may not be zero.
+    #[track_caller]
+    pub fn step(self, step: impl Operand<'f, usize>) -> Value<'f, 's, usize> {
+        let step = self.0.value(step);
+        self.0.trap_if(self.0.eq(step, 0), TrapKind::Assertion);
+        step
+    }
+
+    /// Whether a whole `step` fits from `low` to `high`, and the step as a `T`.
+    #[track_caller]
+    pub fn stride<T: Int + Scalar + CastTo<usize>>(
+        self,
+        low: Value<'f, '_, T>,
+        high: Value<'f, '_, T>,
+        step: Value<'f, '_, usize>,
+    ) -> (Value<'f, 's, bool>, Value<'f, 's, T>) {
+        let b = self.0;
+        let distance = b.sub(b.cast::<usize, T>(high), b.cast::<usize, T>(low));
+        (b.ge(distance, step), b.cast::<T, usize>(step))
+    }
+
+    /// `assert!(condition)`.
+    #[track_caller]
+    pub fn assert(self, condition: impl Operand<'f, bool>) {
+        self.0.trap_if(self.0.not(condition), TrapKind::Assertion);
+    }
+}

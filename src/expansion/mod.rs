@@ -1,0 +1,50 @@
+//! What the macros' expansion calls besides [`Block`] itself. It may change in any release.
+//!
+//! The macros do not know types, so whatever depends on one is a trait here, whose message is what
+//! a user reads after a mistake. This crate cannot see inside the builder: all of it is public calls.
+
+/// Calls a macro for tuples of 2 to 12 members, each as `Type OtherType value`.
+macro_rules! for_each_tuple {
+    ($each:ident) => {
+        for_each_tuple!($each: A A2 a; B B2 b, C C2 c, D D2 d, E E2 e, F F2 f, G G2 g, H H2 h,
+            I I2 i, J J2 j, K K2 k, L L2 l,);
+    };
+    ($each:ident: $($t:ident $u:ident $v:ident),*;) => {};
+    ($each:ident: $($t:ident $u:ident $v:ident),*; $nt:ident $nu:ident $nv:ident, $($rest:tt)*) => {
+        $each!($($t $u $v,)* $nt $nu $nv);
+        for_each_tuple!($each: $($t $u $v,)* $nt $nu $nv; $($rest)*);
+    };
+}
+
+mod bundle;
+mod calls;
+mod capture;
+mod control;
+mod floats;
+mod integers;
+mod places;
+
+pub use bundle::{End, row, unpack, witness};
+pub use control::{Keys, key};
+pub use idom_macros::{define, emit, jit};
+pub use places::Struct;
+
+use crate::{Block, Code, Error, Module};
+
+/// Rust's operations that take more than one builder call. `UNSAFE` says whether the source is
+/// inside an `unsafe` block.
+///
+/// They are methods because `#[track_caller]` then reports the span of the method's name alone.
+#[derive(Debug)]
+pub struct Ops<'b, 'f, 's, const UNSAFE: bool>(pub &'b mut Block<'f, 's>);
+
+/// Gives `?` a closure to leave, and an error type.
+pub fn attempt<T>(body: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    body()
+}
+
+/// Makes the code of a `jit!`.
+#[track_caller]
+pub fn compile(module: &Module) -> Result<Code, Error> {
+    crate::interpret(module)
+}

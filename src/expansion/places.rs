@@ -1,0 +1,323 @@
+//! Places in memory: `*p`, `xs[i]` and `p.x`.
+//!
+//! A place is the reference, slice or raw pointer that leads to it. Raw pointers have their impls
+//! only where `UNSAFE` holds.
+
+use super::Ops;
+use super::integers::methods;
+use crate::types::{Borrowed, CastTo, Pointer, Scalar, SliceRef, Type};
+use crate::{Block, Dyn, Element, Field, MemFlags, Operand, TrapKind, Value};
+
+/// A struct whose fields generated code can name. `#[derive(Element)]` implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no fields that generated code can reach",
+    note = "for a struct of your own, add `#[repr(C)]` and `#[derive(idom::Element)]`"
+)]
+pub trait Struct: Element {
+    /// A struct with the same field names, each a [`Field`].
+    type Fields;
+    /// Its only value.
+    const FIELDS: Self::Fields;
+}
+
+/// A place that holds a scalar.
+#[diagnostic::on_unimplemented(
+    message = "cannot read through `{Self}`",
+    label = "not a reference to a `bool`, a number or a pointer",
+    note = "a raw pointer is dereferenced inside `unsafe`; a struct or an array is borrowed with `&`, not copied"
+)]
+pub trait Load<const UNSAFE: bool>: Type + Sized {
+    /// The scalar.
+    type Scalar: Type;
+
+    /// `*place`.
+    #[track_caller]
+    fn load<'f, 's>(b: &Block<'f, 's>, place: Value<'f, '_, Self>) -> Value<'f, 's, Self::Scalar>;
+}
+
+/// A place that holds a scalar, and may be written.
+#[diagnostic::on_unimplemented(
+    message = "cannot write through `{Self}`",
+    label = "not a `&mut` to a `bool`, a number or a pointer",
+    note = "a local array needs `let mut`, and a `*mut` pointer is dereferenced inside `unsafe`"
+)]
+pub trait Store<const UNSAFE: bool>: Type + Sized {
+    /// `Self`. Whatever goes through it reports no second error if the trait is not implemented.
+    type Checked: Store<UNSAFE> + Load<UNSAFE>;
+
+    /// The same place.
+    fn checked<'f, 's>(place: Value<'f, 's, Self>) -> Value<'f, 's, Self::Checked>;
+
+    /// `*place = value`.
+    #[track_caller]
+    fn store<'f>(b: &Block<'f, '_>, place: Value<'f, '_, Self>, value: Value<'f, '_, Dyn>);
+}
+
+/// A place that holds a slice or an array.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a slice or an array")]
+pub trait Sequence: Type + Sized {
+    /// The slice of its elements.
+    type Slice: SliceRef;
+
+    /// `place[..]`.
+    #[track_caller]
+    fn slice<'f, 's>(b: &Block<'f, 's>, place: Value<'f, '_, Self>) -> Value<'f, 's, Self::Slice>;
+}
+
+/// A place that can be indexed.
+#[diagnostic::on_unimplemented(
+    message = "cannot index into `{Self}`",
+    label = "not a slice or an array",
+    note = "with a raw pointer, write `*pointer.add(index)` inside `unsafe`"
+)]
+pub trait Index<const UNSAFE: bool>: Type + Sized {
+    /// The place of one element.
+    type Element: Type;
+
+    /// `place[index]`, checked.
+    #[track_caller]
+    fn element<'f, 's>(
+        b: &Block<'f, 's>,
+        place: Value<'f, '_, Self>,
+        index: Value<'f, '_, usize>,
+    ) -> Value<'f, 's, Self::Element>;
+}
+
+/// A place that holds a struct.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no fields that generated code can reach",
+    label = "not a reference to a struct that derives `idom::Element`",
+    note = "with a raw pointer, write `(*pointer).field` inside `unsafe`"
+)]
+pub trait Record<const UNSAFE: bool>: Type + Sized {
+    /// The struct.
+    type Struct: Struct;
+    /// The place of a field of type `F`.
+    type Field<F: Element>: Type;
+
+    /// `place.field`.
+    #[track_caller]
+    fn field<'f, 's, F: Element>(
+        b: &Block<'f, 's>,
+        place: Value<'f, '_, Self>,
+        field: Field<Self::Struct, F>,
+    ) -> Value<'f, 's, Self::Field<F>>;
+}
+
+/// A place that `&mut` can borrow.
+#[diagnostic::on_unimplemented(
+    message = "cannot borrow through `{Self}` as mutable",
+    label = "not a `&mut` reference or slice",
+    note = "a local array needs `let mut`; no reference can be made from a raw pointer"
+)]
+pub trait Mutable: Borrowed {}
+
+impl<T: Element> Mutable for &mut T {}
+impl<T: Element> Mutable for &mut [T] {}
+impl Mutable for Dyn {}
+
+/// A place whose address `&raw` can take.
+#[diagnostic::on_unimplemented(message = "cannot take an address through `{Self}`")]
+pub trait Addressed: Type + Sized {
+    /// What lies there.
+    type Target: 'static;
+
+    /// `&raw mut *place`.
+    #[track_caller]
+    fn address<'f, 's>(
+        b: &Block<'f, 's>,
+        place: Value<'f, '_, Self>,
+    ) -> Value<'f, 's, *mut Self::Target>;
+}
+
+/// Implements a trait whose one method takes a block, a place and perhaps more.
+macro_rules! place {
+    ([$($generics:tt)*] $trait:path, $place:ty { $($items:tt)* }
+        fn $method:ident $([$($own:tt)*])? ($b:ident, $at:ident $(, $arg:ident: $ty:ty)*) -> $result:ty $body:block) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $trait for $place {
+            $($items)*
+
+            fn $method<'f, 's, $($($own)*)?>(
+                $b: &Block<'f, 's>,
+                $at: Value<'f, '_, Self>,
+                $($arg: $ty),*
+            ) -> Value<'f, 's, $result> $body
+        }
+    };
+}
+
+macro_rules! places {
+    ($([$($mut:tt)?] $raw:tt)*) => {$(
+        place!([T: Scalar, const UNSAFE: bool] Load<UNSAFE>, &$($mut)? T { type Scalar = T; }
+            fn load(b, place) -> T { b.read(place) });
+        place!([T: Scalar] Load<true>, *$raw T { type Scalar = T; }
+            fn load(b, place) -> T { b.load(place) });
+
+        place!([T: Element] Sequence, &$($mut)? [T] { type Slice = Self; }
+            fn slice(b, place) -> Self { b.value(place) });
+        place!(['a, T: Element, const N: usize] Sequence, &'a $($mut)? [T; N] { type Slice = &'a $($mut)? [T]; }
+            fn slice(b, place) -> Self::Slice { b.as_slice(place) });
+
+        place!([T: Element, const N: usize] Index<true>, *$raw [T; N] { type Element = *$raw T; }
+            fn element(b, place, index: Value<'f, '_, usize>) -> *$raw T {
+                b.trap_if(b.ge(index, N), TrapKind::OutOfBounds);
+                b.offset(b.cast::<*$raw T, Self>(place), index)
+            });
+
+        place!(['a, S: Struct, const UNSAFE: bool] Record<UNSAFE>, &'a $($mut)? S {
+                type Struct = S;
+                type Field<F: Element> = &'a $($mut)? F;
+            }
+            fn field[F: Element](b, place, field: Field<S, F>) -> &'a $($mut)? F { b.field(place, field) });
+        place!([S: Struct] Record<true>, *$raw S {
+                type Struct = S;
+                type Field<F: Element> = *$raw F;
+            }
+            fn field[F: Element](b, place, field: Field<S, F>) -> *$raw F {
+                match S::layout().ok().and_then(|layout| layout.field(field.index())) {
+                    Some((offset, _)) => b.cast(b.byte_offset(place, offset)),
+                    // A struct with no layout has no slot either, and that records the reason.
+                    None => b.cast(b.as_ptr(b.slot::<S>())),
+                }
+            });
+
+        place!([T: Element] Addressed, &$($mut)? T { type Target = T; }
+            fn address(b, place) -> *mut T { b.cast(b.as_ptr(place)) });
+        place!([T: 'static] Addressed, *$raw T { type Target = T; }
+            fn address(b, place) -> *mut T { b.cast(place) });
+    )*};
+}
+
+places!([] const [mut] mut);
+
+place!([const UNSAFE: bool] Load<UNSAFE>, Dyn { type Scalar = Dyn; }
+    fn load(b, place) -> Dyn { b.read(place) });
+place!([] Sequence, Dyn { type Slice = Dyn; }
+    fn slice(b, place) -> Dyn { if place.ty().is_slice() { b.value(place) } else { b.as_slice(place) } });
+place!([S: Sequence, const UNSAFE: bool] Index<UNSAFE>, S { type Element = <S::Slice as SliceRef>::Element; }
+    fn element(b, place, index: Value<'f, '_, usize>) -> Self::Element { b.element(S::slice(b, place), index) });
+
+macro_rules! stores {
+    ($([$($generics:tt)*] $unsafe:tt, $place:ty, |$b:ident, $at:ident, $value:ident| $store:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Store<$unsafe> for $place {
+            type Checked = Self;
+
+            fn checked<'f, 's>(place: Value<'f, 's, Self>) -> Value<'f, 's, Self> {
+                place
+            }
+
+            fn store<'f>($b: &Block<'f, '_>, $at: Value<'f, '_, Self>, $value: Value<'f, '_, Dyn>) {
+                $store
+            }
+        }
+    )*};
+}
+
+stores! {
+    [T: Scalar, const UNSAFE: bool] UNSAFE, &mut T, |b, place, value| b.write(place.erase(), value);
+    [const UNSAFE: bool] UNSAFE, Dyn, |b, place, value| b.write(place, value);
+    [T: Scalar] true, *mut T, |b, place, value| b.store_at(place, 0, value, MemFlags::new());
+}
+
+type Fields<P, const UNSAFE: bool> = <<P as Record<UNSAFE>>::Struct as Struct>::Fields;
+
+impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
+    /// `place.field`, where `pick` names the field.
+    #[track_caller]
+    pub fn field<P: Record<UNSAFE>, F: Element>(
+        self,
+        place: Value<'f, '_, P>,
+        pick: impl FnOnce(Fields<P, UNSAFE>) -> Field<P::Struct, F>,
+    ) -> Value<'f, 's, P::Field<F>> {
+        P::field(self.0, place, pick(P::Struct::FIELDS))
+    }
+
+    /// `*place = value`.
+    #[track_caller]
+    pub fn store<P: Store<UNSAFE> + Load<UNSAFE>>(
+        self,
+        place: Value<'f, '_, P>,
+        value: impl Operand<'f, P::Scalar>,
+    ) {
+        P::store(self.0, place, self.0.value(value).erase());
+    }
+
+    /// `slice.swap(first, second)`.
+    #[track_caller]
+    pub fn swap<T: Scalar>(
+        self,
+        slice: Value<'f, '_, &mut [T]>,
+        first: impl Operand<'f, usize>,
+        second: impl Operand<'f, usize>,
+    ) {
+        let b = self.0;
+        let (first, second) = (b.element(slice, first), b.element(slice, second));
+        let held = b.read(first);
+        b.write(first, b.read(second));
+        b.write(second, held);
+    }
+
+    /// `slice.fill(value)`.
+    #[track_caller]
+    pub fn fill<T: Scalar>(self, slice: Value<'f, '_, &mut [T]>, value: impl Operand<'f, T>) {
+        let (value, len) = (self.0.value(value), self.0.len(slice));
+        let (mut guard, again, done) = self.0.loop_::<usize, ()>(0);
+        let (mut b, index) = guard.body();
+        b.jump_unless(b.lt(index, len), done, ());
+        b.set_index(slice, index, value);
+        let next = b.add(index, 1);
+        b.jump(again, next);
+        guard.end();
+    }
+
+    /// One element of `[a, b, c]`.
+    #[track_caller]
+    pub fn initialise<T: Scalar>(
+        self,
+        array: Value<'f, '_, &mut [T]>,
+        index: usize,
+        value: impl Operand<'f, T>,
+    ) {
+        self.0.set_index(array, index, value);
+    }
+
+    /// `[value; len]`. The array starts zeroed, so a zero needs no filling.
+    #[track_caller]
+    pub fn repeat<T: Scalar>(
+        self,
+        value: Value<'f, '_, T>,
+        len: usize,
+        is_zero: bool,
+    ) -> Value<'f, 's, &'static mut [T]> {
+        let array = self.0.array(len);
+        if !is_zero {
+            self.fill(array, value);
+        }
+        array
+    }
+}
+
+methods! {
+    fn load[P: Load<UNSAFE>](b, place: P) -> P::Scalar { P::load(b, place) }
+    fn writable[P: Store<UNSAFE>](b, place: P) -> P::Checked { P::checked(place) }
+    fn element[P: Index<UNSAFE>](b, place: P, index: usize) -> P::Element { P::element(b, place, index) }
+    fn slice[P: Sequence](b, place: P) -> P::Slice { P::slice(b, place) }
+    fn borrow_mut[P: Mutable](b, place: P) -> P { place }
+    fn raw_mut[P: Addressed](b, place: P) -> *mut P::Target { P::address(b, place) }
+    fn raw_const[P: Addressed](b, place: P) -> *const P::Target { b.cast(P::address(b, place)) }
+    fn is_empty[S: SliceRef](b, slice: S) -> bool { b.eq(b.len(slice), 0) }
+    fn as_ptr[S: SliceRef<Shared: Borrowed>](b, slice: S) -> <S::Shared as Borrowed>::Pointer { b.as_ptr(b.as_shared(slice)) }
+    fn tail[S: SliceRef](b, slice: S, start: usize) -> S { b.subslice(slice, start, b.len(slice)) }
+
+    fn subslice_inclusive[S: SliceRef](b, slice: S, start: usize, last: usize) -> S {
+        b.trap_if(b.eq(last, usize::MAX), TrapKind::OutOfBounds);
+        b.subslice(slice, start, b.add(last, 1))
+    }
+
+    fn is_null[P: Pointer + CastTo<usize>](b, pointer: P) -> bool { b.eq(b.cast::<usize, P>(pointer), 0) }
+    fn add[P: Pointer<Target: Element>](b, pointer: P, count: usize) -> P { b.offset(pointer, count) }
+    fn sub[P: Pointer<Target: Element>](b, pointer: P, count: usize) -> P { b.offset(pointer, b.neg(count)) }
+    fn offset[P: Pointer<Target: Element>](b, pointer: P, count: isize) -> P { b.offset(pointer, count) }
+}
