@@ -15,11 +15,24 @@ pub struct Input {
 
 pub enum Form {
     /// `unsafety` is the first `unsafe` and its braces, which vouch for the look-up.
-    Jit { function: Function, unsafety: Option<(Span, Span)> },
-    Define { module: TokenStream, functions: Vec<Function> },
+    Jit {
+        function: Function,
+        unsafety: Option<(Span, Span)>,
+    },
+    Define {
+        module: TokenStream,
+        functions: Vec<Function>,
+    },
     /// A body for a function that is declared already.
-    Complete { module: TokenStream, func: TokenStream, function: Function },
-    Emit { block: TokenStream, body: Expr },
+    Complete {
+        module: TokenStream,
+        func: TokenStream,
+        function: Function,
+    },
+    Emit {
+        block: TokenStream,
+        body: Expr,
+    },
 }
 
 pub struct Function {
@@ -70,7 +83,12 @@ pub enum Kind {
     Assign(Target, Box<Expr>),
     /// A compound assignment.
     Update(Target, Method, Box<Expr>),
-    Call { callee: Box<Expr>, name: String, args: Vec<Expr>, parens: Span },
+    Call {
+        callee: Box<Expr>,
+        name: String,
+        args: Vec<Expr>,
+        parens: Span,
+    },
     Block(Vec<Stmt>, Option<Box<Expr>>),
     /// Labelled blocks. The first has no label, and is where control enters.
     Graph(Vec<Labelled>),
@@ -161,7 +179,11 @@ pub enum Stmt {
     /// `let name = [...]`. The name stands for a slice of the array.
     Array(Ident, Expr),
     /// `let name;`.
-    Declare { name: Ident, mutable: bool, ty: TokenStream },
+    Declare {
+        name: Ident,
+        mutable: bool,
+        ty: TokenStream,
+    },
     /// `#[host] let`: the pattern with its type, the names in it, and the value.
     HostLet(TokenStream, Vec<Ident>, Host),
     /// A `const` or a `use`.
@@ -257,14 +279,22 @@ pub struct Pattern {
 
 pub enum PatternKind {
     Wild,
-    Bind { name: Ident, mutable: bool, inner: Option<Box<Pattern>> },
+    Bind {
+        name: Ident,
+        mutable: bool,
+        inner: Option<Box<Pattern>>,
+    },
     Deref(Box<Pattern>),
     Typed(Box<Pattern>, Type),
     Tuple(Vec<Pattern>),
     /// `[a, b]`, for the results of a call whose signature is known only while generating.
     Row(Vec<Pattern>),
     Equal(Constant),
-    Range { low: Option<Constant>, high: Option<Constant>, inclusive: bool },
+    Range {
+        low: Option<Constant>,
+        high: Option<Constant>,
+        inclusive: bool,
+    },
     Or(Vec<Pattern>),
 }
 

@@ -21,10 +21,15 @@ fn read_attributes(item: &ItemStruct) -> Result<TokenStream> {
         } else if attr.path().is_ident("repr") {
             attr.parse_nested_meta(|meta| {
                 if meta.path.is_ident("packed") {
-                    return Err(meta.error("generated code cannot reach the fields of a packed struct"));
+                    return Err(
+                        meta.error("generated code cannot reach the fields of a packed struct")
+                    );
                 }
                 is_c |= meta.path.is_ident("C");
-                meta.input.peek(syn::token::Paren).then(|| meta.input.parse::<proc_macro2::Group>()).transpose()?;
+                meta.input
+                    .peek(syn::token::Paren)
+                    .then(|| meta.input.parse::<proc_macro2::Group>())
+                    .transpose()?;
                 Ok(())
             })?;
         }
@@ -35,7 +40,8 @@ fn read_attributes(item: &ItemStruct) -> Result<TokenStream> {
 
 pub fn derive(item: Item) -> Result<TokenStream> {
     let Item::Struct(mut item) = item else {
-        let message = "only a struct can derive `Element`\nhelp: keep an enum's tag in an integer field";
+        let message =
+            "only a struct can derive `Element`\nhelp: keep an enum's tag in an integer field";
         return Err(Error::new(Span::call_site(), message));
     };
     let krate = read_attributes(&item)?;
@@ -46,10 +52,14 @@ pub fn derive(item: Item) -> Result<TokenStream> {
         let message = "an `Element` cannot borrow\nhelp: keep an index or a raw pointer";
         return Err(Error::new_spanned(lifetime, message));
     }
-    let bounds: Vec<syn::WherePredicate> = item.generics.type_params().map(|param| {
-        let name = &param.ident;
-        syn::parse_quote!(#name: #krate::Element)
-    }).collect();
+    let bounds: Vec<syn::WherePredicate> = item
+        .generics
+        .type_params()
+        .map(|param| {
+            let name = &param.ident;
+            syn::parse_quote!(#name: #krate::Element)
+        })
+        .collect();
     item.generics.make_where_clause().predicates.extend(bounds);
 
     let (name, vis, generics) = (&item.ident, &item.vis, &item.generics);

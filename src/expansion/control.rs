@@ -12,7 +12,11 @@ pub struct Keys(HashSet<i128>);
 impl Keys {
     /// The keys in the inclusive `ranges` that no earlier arm has.
     pub fn fresh(&mut self, ranges: &[(i128, i128)]) -> Vec<i128> {
-        ranges.iter().flat_map(|&(first, last)| first..=last).filter(|&key| self.0.insert(key)).collect()
+        ranges
+            .iter()
+            .flat_map(|&(first, last)| first..=last)
+            .filter(|&key| self.0.insert(key))
+            .collect()
     }
 }
 

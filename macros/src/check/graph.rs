@@ -52,11 +52,15 @@ impl Graph {
         for (index, block) in blocks.iter().enumerate() {
             let first = owners.len() as u32;
             starts.extend(block.label.as_ref().map(|label| (label, first)));
-            titles.push((block.label.as_ref().map_or("start".to_owned(), Lifetime::to_string), first));
+            titles.push((
+                block.label.as_ref().map_or("start".to_owned(), Lifetime::to_string),
+                first,
+            ));
             let params = block.params.iter().flat_map(|(pattern, _)| pattern.names());
             definitions.extend(params.map(|(name, _)| (name.clone(), first)));
             for (step, next) in block.steps.iter().zip(first + 1..) {
-                definitions.extend(bound_names(&step.stmt).into_iter().map(|name| (name.clone(), next)));
+                definitions
+                    .extend(bound_names(&step.stmt).into_iter().map(|name| (name.clone(), next)));
             }
             // One more node stands for the block's end.
             owners.extend(std::iter::repeat_n(index, block.steps.len() + 1));
@@ -100,7 +104,9 @@ impl Graph {
             }
         }
         came_from.get(&self.current)?;
-        let back = std::iter::successors(Some(self.current), |&node| (node != 0).then(|| came_from[&node]));
+        let back = std::iter::successors(Some(self.current), |&node| {
+            (node != 0).then(|| came_from[&node])
+        });
         let mut path: Vec<_> = back.map(|node| self.title(node)).collect();
         path.dedup();
         path.reverse();
@@ -141,9 +147,13 @@ impl Checker {
         for block in blocks.iter_mut() {
             let Some(label) = &block.label else { continue };
             block.id = self.label_id();
-            let entrance = Entrance { id: block.id, point: self.flow.point(), params: block.params.len() };
+            let entrance =
+                Entrance { id: block.id, point: self.flow.point(), params: block.params.len() };
             if entrances.insert(label.clone(), entrance).is_some() {
-                return Err(Error::new_spanned(label, format!("two blocks are labelled `{label}`")));
+                return Err(Error::new_spanned(
+                    label,
+                    format!("two blocks are labelled `{label}`"),
+                ));
             }
         }
         let graph = Graph::new(blocks, entrances);
@@ -155,7 +165,8 @@ impl Checker {
         // This comes last, as it mostly follows from a misspelt label or a block that does not end.
         match stranded.and_then(|block| blocks[block].label.as_ref()) {
             Some(label) => {
-                let message = format!("no `goto!` that can run leads to `{label}`\nhelp: remove the block");
+                let message =
+                    format!("no `goto!` that can run leads to `{label}`\nhelp: remove the block");
                 Err(Error::new_spanned(label, message))
             }
             None => Ok(()),
@@ -180,7 +191,8 @@ impl Checker {
                 Some(label) => format!("the block `{label}` does not end"),
                 None => "the code before the first labelled block does not end".to_owned(),
             };
-            let help = "control never falls into the next block; end with `goto!`, `return` or `break`";
+            let help =
+                "control never falls into the next block; end with `goto!`, `return` or `break`";
             return Err(Error::new(block.end, format!("{what}\nhelp: {help}")));
         }
         for (below, visible) in nested.into_iter().rev() {

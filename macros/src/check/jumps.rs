@@ -47,12 +47,19 @@ impl Checker {
     }
 
     /// Says whether it diverges.
-    pub(super) fn looping(&mut self, exits: &mut Exits, header: &mut Header, body: &mut Expr) -> Result<bool> {
+    pub(super) fn looping(
+        &mut self,
+        exits: &mut Exits,
+        header: &mut Header,
+        body: &mut Expr,
+    ) -> Result<bool> {
         let outer = self.names.len();
         match header {
             Header::Forever | Header::While(_) => {}
             Header::Range(pattern, range) => {
-                self.exprs([&mut range.start].into_iter().chain(&mut range.end).chain(&mut range.step))?;
+                self.exprs(
+                    [&mut range.start].into_iter().chain(&mut range.end).chain(&mut range.step),
+                )?;
                 self.bind(pattern);
             }
             Header::Items(pattern, items) => {
@@ -62,7 +69,8 @@ impl Checker {
             Header::Host(_, names) => self.bind_host(names),
         }
         let is_endless = matches!(header, Header::Forever);
-        let (head, after) = self.open(exits, if is_endless { Construct::Loop } else { Construct::ForOrWhile });
+        let (head, after) =
+            self.open(exits, if is_endless { Construct::Loop } else { Construct::ForOrWhile });
         match header {
             Header::Forever => {}
             Header::While(condition) => self.condition(condition, false, after)?,
@@ -97,7 +105,9 @@ impl Checker {
             return Err(match &jump.label {
                 Some(label) if self.has_block(label) => Error::new_spanned(
                     label,
-                    format!("`{keyword}` cannot go to the block `{label}`\nhelp: write `goto!({label})`"),
+                    format!(
+                        "`{keyword}` cannot go to the block `{label}`\nhelp: write `goto!({label})`"
+                    ),
                 ),
                 Some(label) => Error::new_spanned(
                     label,
@@ -145,13 +155,15 @@ impl Checker {
     pub(super) fn goto(&mut self, jump: &mut Jump, args: &mut [Expr]) -> Result<()> {
         self.exprs(args.iter_mut())?;
         let Some(label) = &jump.label else { return Ok(()) };
-        let Some(entrance) = self.graphs.iter().rev().find_map(|graph| graph.entrances.get(label)) else {
+        let Some(entrance) = self.graphs.iter().rev().find_map(|graph| graph.entrances.get(label))
+        else {
             return Err(Error::new_spanned(label, self.unknown_block(label)));
         };
         let (wanted, given) = (entrance.params, args.len());
         if wanted != given {
             let plural = if wanted == 1 { "" } else { "s" };
-            let message = format!("the block `{label}` takes {wanted} argument{plural}, not {given}");
+            let message =
+                format!("the block `{label}` takes {wanted} argument{plural}, not {given}");
             return Err(Error::new_spanned(label, message));
         }
         jump.target = entrance.id;
@@ -163,7 +175,8 @@ impl Checker {
         let labels = self.graphs.iter().flat_map(|graph| graph.entrances.keys());
         let mut known: Vec<_> = labels.map(|label| format!("`{label}`")).collect();
         known.sort();
-        let help = if self.enclosing.iter().any(|around| around.exits.label.as_ref() == Some(label)) {
+        let help = if self.enclosing.iter().any(|around| around.exits.label.as_ref() == Some(label))
+        {
             format!("that label is not on a `#[block]`; use `break {label}` or `continue {label}`")
         } else if known.is_empty() {
             format!("write one as `#[block] {label}: {{ ... }}`")

@@ -76,7 +76,10 @@ impl Checker {
             Kind::Tuple(parts) | Kind::List(parts) => goes_on(self.exprs(parts))?,
             Kind::Member(inner, _) | Kind::Not(inner) => goes_on(self.expr(inner))?,
             Kind::Op(op) if matches!(op.method, Method::Unsafe(_)) && !self.in_unsafe => {
-                return Err(Error::new(span, "this method of raw pointers needs an `unsafe` block"));
+                return Err(Error::new(
+                    span,
+                    "this method of raw pointers needs an `unsafe` block",
+                ));
             }
             Kind::Op(op) => goes_on(self.exprs(&mut op.args))?,
             Kind::Logic(..) => {
@@ -91,7 +94,9 @@ impl Checker {
             Kind::Update(target, _, value) => {
                 goes_on(self.expr(value).and_then(|()| self.assign(target, true)))?
             }
-            Kind::Call { callee, args, .. } => goes_on(self.exprs([&mut **callee].into_iter().chain(args)))?,
+            Kind::Call { callee, args, .. } => {
+                goes_on(self.exprs([&mut **callee].into_iter().chain(args)))?
+            }
             Kind::Block(stmts, tail) => self.block(stmts, tail.as_deref_mut())?,
             Kind::Graph(blocks) => leaves(self.graph(blocks))?,
             Kind::Unsafe(body) => {
@@ -175,7 +180,13 @@ impl Checker {
     }
 
     /// Checks the body of one alternative, and goes on with the one at `next`.
-    fn alternative(&mut self, body: &mut Expr, outer: usize, join: Point, next: Point) -> Result<()> {
+    fn alternative(
+        &mut self,
+        body: &mut Expr,
+        outer: usize,
+        join: Point,
+        next: Point,
+    ) -> Result<()> {
         self.expr(body)?;
         self.names.truncate(outer);
         self.flow.jump(join);
@@ -183,7 +194,11 @@ impl Checker {
         Ok(())
     }
 
-    fn if_chain(&mut self, clauses: &mut [(Expr, Expr)], mut otherwise: Option<&mut Expr>) -> Result<bool> {
+    fn if_chain(
+        &mut self,
+        clauses: &mut [(Expr, Expr)],
+        mut otherwise: Option<&mut Expr>,
+    ) -> Result<bool> {
         let join = self.flow.point();
         for (condition, body) in clauses.iter_mut() {
             let next = self.flow.point();
@@ -192,7 +207,8 @@ impl Checker {
         }
         self.exprs(otherwise.as_deref_mut())?;
         self.flow.enter(join);
-        Ok(otherwise.is_some_and(|last| last.diverges) && clauses.iter().all(|(_, body)| body.diverges))
+        Ok(otherwise.is_some_and(|last| last.diverges)
+            && clauses.iter().all(|(_, body)| body.diverges))
     }
 
     fn arms(&mut self, arms: &mut [Arm]) -> Result<bool> {

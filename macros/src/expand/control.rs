@@ -31,7 +31,12 @@ impl Gives {
 }
 
 /// Makes `open` the block that `body` emits into. `pattern` takes it apart.
-pub(super) fn scope(pattern: TokenStream, open: TokenStream, body: TokenStream, span: Span) -> TokenStream {
+pub(super) fn scope(
+    pattern: TokenStream,
+    open: TokenStream,
+    body: TokenStream,
+    span: Span,
+) -> TokenStream {
     code!(span => { let #pattern = #open; let __b = &mut __block; #body })
 }
 
@@ -56,7 +61,13 @@ impl Expander<'_> {
     }
 
     /// A region that `label` leaves. `body` must end its block.
-    pub(super) fn region(&self, label: &Ident, gives: Gives, body: TokenStream, span: Span) -> TokenStream {
+    pub(super) fn region(
+        &self,
+        label: &Ident,
+        gives: Gives,
+        body: TokenStream,
+        span: Span,
+    ) -> TokenStream {
         let shape = gives.shape();
         let region = call_with(code!(span => __b), "region", &quote!(::<#shape>), quote!(), span);
         let body = scope(code!(span => mut __block), code!(span => __guard.body()), body, span);
@@ -97,11 +108,13 @@ impl Expander<'_> {
             }
             Kind::Logic(_, left, right) => {
                 let skip = self.fresh("skip", span);
-                let (left, right) = (self.branch(left, !when, &skip), self.branch(right, when, label));
+                let (left, right) =
+                    (self.branch(left, !when, &skip), self.branch(right, when, label));
                 self.skippable(&skip, quote!(#left #right), span)
             }
             _ => {
-                let (value, method) = (self.single(condition), if when { "jump_if" } else { "jump_unless" });
+                let (value, method) =
+                    (self.single(condition), if when { "jump_if" } else { "jump_unless" });
                 let jump = build(method, code!(span => __condition, #label, ()), span);
                 code!(span => { let __condition = #value; #jump; })
             }
@@ -118,7 +131,12 @@ impl Expander<'_> {
         self.region(&join, Gives::Inferred, code!(span => #test; #no), span)
     }
 
-    pub(super) fn if_chain(&mut self, clauses: &[(Expr, Expr)], otherwise: Option<&Expr>, expr: &Expr) -> TokenStream {
+    pub(super) fn if_chain(
+        &mut self,
+        clauses: &[(Expr, Expr)],
+        otherwise: Option<&Expr>,
+        expr: &Expr,
+    ) -> TokenStream {
         let (span, join) = (expr.span, self.fresh("join", expr.span));
         let mut body = TokenStream::new();
         for (index, (condition, then)) in clauses.iter().enumerate() {
@@ -128,7 +146,8 @@ impl Expander<'_> {
                 self.clause(condition, then, &next, &join)
             } else {
                 let clause = self.clause(condition, then, &next, &join);
-                let (region, name) = (self.region(&next, Gives::Nothing, clause, span), name_block("else", span));
+                let (region, name) =
+                    (self.region(&next, Gives::Nothing, clause, span), name_block("else", span));
                 code!(span => #region; #name)
             });
         }
@@ -143,7 +162,12 @@ impl Expander<'_> {
     }
 
     /// Each arm of a `#[host]` construct, with `separator` between its head and its body.
-    pub(super) fn host_arms(&mut self, arms: &[HostArm], separator: &TokenStream, expr: &Expr) -> std::vec::IntoIter<TokenStream> {
+    pub(super) fn host_arms(
+        &mut self,
+        arms: &[HostArm],
+        separator: &TokenStream,
+        expr: &Expr,
+    ) -> std::vec::IntoIter<TokenStream> {
         let arm = |HostArm { head, body, .. }: &HostArm| {
             let value = if expr.diverges { self.effect(body) } else { self.value(body) };
             code!(body.span => #head #separator { #value })
@@ -151,7 +175,12 @@ impl Expander<'_> {
         arms.iter().map(arm).collect::<Vec<_>>().into_iter()
     }
 
-    pub(super) fn labelled_region(&mut self, exits: &Exits, body: &Expr, expr: &Expr) -> TokenStream {
+    pub(super) fn labelled_region(
+        &mut self,
+        exits: &Exits,
+        body: &Expr,
+        expr: &Expr,
+    ) -> TokenStream {
         let label = local("break", exits.id.0, expr.span);
         let body = self.finish(body, &label);
         self.region(&label, Gives::of(expr), body, expr.span)
@@ -171,7 +200,13 @@ impl Expander<'_> {
     }
 
     /// Evaluates `lets`, ends the open block with a jump, and goes on in unreachable code.
-    pub(super) fn jump(&self, label: impl ToTokens, lets: TokenStream, args: TokenStream, span: Span) -> TokenStream {
+    pub(super) fn jump(
+        &self,
+        label: impl ToTokens,
+        lets: TokenStream,
+        args: TokenStream,
+        span: Span,
+    ) -> TokenStream {
         let jump = call(build("take", quote!(), span), "jump", quote!(#label, #args), span);
         code!(span => { #lets #jump; })
     }

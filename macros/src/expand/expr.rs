@@ -15,7 +15,8 @@ pub(super) fn host(host: &Host, span: Span) -> TokenStream {
 }
 
 fn number(digits: &str, span: Span) -> TokenStream {
-    let (minus, digits) = digits.strip_prefix('-').map_or((None, digits), |rest| (Some(code!(span => -)), rest));
+    let (minus, digits) =
+        digits.strip_prefix('-').map_or((None, digits), |rest| (Some(code!(span => -)), rest));
     let literal = digits.parse().ok().map(|mut literal: Literal| {
         literal.set_span(hygienic(span));
         literal
@@ -57,7 +58,8 @@ impl Expander<'_> {
 
     /// The `let`s that emit `exprs` in order, and the names that they bind.
     pub(super) fn operands(&mut self, exprs: &[Expr]) -> (TokenStream, Vec<Ident>) {
-        let names: Vec<_> = exprs.iter().enumerate().map(|(at, expr)| local("operand", at, expr.span)).collect();
+        let names: Vec<_> =
+            exprs.iter().enumerate().map(|(at, expr)| local("operand", at, expr.span)).collect();
         let lets = exprs.iter().zip(&names).map(|(expr, name)| {
             let value = self.single(expr);
             code!(expr.span => let #name = #value;)
@@ -108,13 +110,17 @@ impl Expander<'_> {
                 let call = self.ops("call", code!(at => __callee, #name, #args), span);
                 // A Rust callee is borrowed last, since the arguments may need what it borrows.
                 match callee.kind {
-                    Kind::Name(..) | Kind::Host(_) => code!(at => { #lets let __callee = &#function; #call }),
+                    Kind::Name(..) | Kind::Host(_) => {
+                        code!(at => { #lets let __callee = &#function; #call })
+                    }
                     _ => code!(at => { let __callee = &#function; #lets #call }),
                 }
             }
             Kind::Block(stmts, tail) => {
                 let stmts: TokenStream = stmts.iter().map(|stmt| self.stmt(stmt)).collect();
-                let tail = tail.as_ref().map(|tail| if expr.diverges { self.effect(tail) } else { self.value(tail) });
+                let tail = tail
+                    .as_ref()
+                    .map(|tail| if expr.diverges { self.effect(tail) } else { self.value(tail) });
                 code!(span => { #stmts #tail })
             }
             Kind::Unsafe(body) => {
@@ -135,7 +141,9 @@ impl Expander<'_> {
             Kind::Loop(exits, header, body) => self.looping(exits, header, body, expr),
             Kind::Break(jump, value) => self.break_(jump, value, span),
             Kind::Continue(jump) => self.leave(local("continue", jump.target.0, span), &[], span),
-            Kind::Return(value) => self.leave(code!(span => __return), std::slice::from_ref(value), span),
+            Kind::Return(value) => {
+                self.leave(code!(span => __return), std::slice::from_ref(value), span)
+            }
             Kind::Goto(jump, args) => self.goto(jump, args, span),
             Kind::GotoHost(label, args) => self.leave(label, args, span),
             Kind::Trap(kind) => call(build("take", quote!(), span), "trap", kind.clone(), span),
@@ -209,7 +217,8 @@ impl Expander<'_> {
             return quote!(#find #write);
         };
         let names: Vec<_> = targets.iter().map(|_| self.fresh("member", value.span())).collect();
-        let assignments = targets.iter().zip(&names).map(|(target, name)| self.assign(target, name, span));
+        let assignments =
+            targets.iter().zip(&names).map(|(target, name)| self.assign(target, name, span));
         code!(span => let (#(#names),*) = #value; #(#assignments)*)
     }
 

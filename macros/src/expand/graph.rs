@@ -33,13 +33,26 @@ impl Expander<'_> {
         rest
     }
 
-    fn siblings(&mut self, blocks: &[Labelled], siblings: &[usize], start: TokenStream, span: Span) -> TokenStream {
+    fn siblings(
+        &mut self,
+        blocks: &[Labelled],
+        siblings: &[usize],
+        start: TokenStream,
+        span: Span,
+    ) -> TokenStream {
         let (mut labels, mut bodies) = (TokenStream::new(), TokenStream::new());
         for block in siblings.iter().map(|&index| &blocks[index]) {
             let Some(name) = block.label.as_ref().map(|label| &label.ident) else { continue };
             let span = name.span();
-            let (label, types) = (local("block", block.id.0, span), block.params.iter().map(|(_, ty)| ty));
-            let made = call_with(code!(span => __guard), "label", &quote!(::<(#(#types,)*)>), quote!(), span);
+            let (label, types) =
+                (local("block", block.id.0, span), block.params.iter().map(|(_, ty)| ty));
+            let made = call_with(
+                code!(span => __guard),
+                "label",
+                &quote!(::<(#(#types,)*)>),
+                quote!(),
+                span,
+            );
             labels.extend(code!(span => let #label = #made;));
 
             let (params, bindings) = self.params(&block.params);

@@ -28,7 +28,13 @@ impl Loop<'_> {
 }
 
 impl Expander<'_> {
-    pub(super) fn looping(&mut self, exits: &Exits, header: &Header, body: &Expr, expr: &Expr) -> TokenStream {
+    pub(super) fn looping(
+        &mut self,
+        exits: &Exits,
+        header: &Header,
+        body: &Expr,
+        expr: &Expr,
+    ) -> TokenStream {
         let span = expr.span;
         let the_loop = Loop { exits, body, exit: local("break", exits.id.0, span), span };
         match header {
@@ -41,9 +47,14 @@ impl Expander<'_> {
             Header::Items(pattern, items) => {
                 let (setup, len, item) = self.items(items, span);
                 let test = the_loop.go_on_if(code!(span => __counter), "lt", quote!(#len));
-                let trip = self.trip(&the_loop, pattern, code!(span => { let __index = __counter; #item }));
+                let trip = self.trip(
+                    &the_loop,
+                    pattern,
+                    code!(span => { let __index = __counter; #item }),
+                );
                 let next = build("add", code!(span => __counter, 1), span);
-                let counted = self.counted(&the_loop, code!(span => 0usize), quote!(#test #trip), next);
+                let counted =
+                    self.counted(&the_loop, code!(span => 0usize), quote!(#test #trip), next);
                 code!(span => { #setup #counted })
             }
             Header::Host(head, _) => {
@@ -60,21 +71,39 @@ impl Expander<'_> {
     fn uncounted(&mut self, the_loop: &Loop, test: TokenStream, gives: Gives) -> TokenStream {
         let (span, again, exit) = (the_loop.span, the_loop.continue_label(), &the_loop.exit);
         let (shape, body) = (gives.shape(), self.effect(the_loop.body));
-        let guard = call_with(code!(span => __b), "loop_", &quote!(::<(), #shape>), quote!(()), span);
+        let guard =
+            call_with(code!(span => __b), "loop_", &quote!(::<(), #shape>), quote!(()), span);
         let jump = end_with_jump(&again, quote!(()), span);
-        let body = scope(code!(span => (mut __block, ())), code!(span => __guard.body()), quote!(#test #body #jump), span);
+        let body = scope(
+            code!(span => (mut __block, ())),
+            code!(span => __guard.body()),
+            quote!(#test #body #jump),
+            span,
+        );
         let end = self.end_guard(gives, span);
         code!(span => { let (mut __guard, #again, #exit) = #guard; #body #end })
     }
 
     /// A loop whose `__counter` starts as `first`, and becomes `next` after `trip`.
-    fn counted(&self, the_loop: &Loop, first: TokenStream, trip: TokenStream, next: TokenStream) -> TokenStream {
+    fn counted(
+        &self,
+        the_loop: &Loop,
+        first: TokenStream,
+        trip: TokenStream,
+        next: TokenStream,
+    ) -> TokenStream {
         let (span, exit) = (the_loop.span, &the_loop.exit);
-        let guard = call_with(code!(span => __b), "loop_", &quote!(::<(_,), ()>), quote!((#first,)), span);
+        let guard =
+            call_with(code!(span => __b), "loop_", &quote!(::<(_,), ()>), quote!((#first,)), span);
         let again = local("again", 0, span);
         let jump = end_with_jump(&again, code!(span => (__next,)), span);
         let body = code!(span => #trip let __next = #next; #jump);
-        let body = scope(code!(span => (mut __block, (__counter,))), code!(span => __guard.body()), body, span);
+        let body = scope(
+            code!(span => (mut __block, (__counter,))),
+            code!(span => __guard.body()),
+            body,
+            span,
+        );
         let end = self.end_guard(Gives::Nothing, span);
         code!(span => { let (mut __guard, #again, #exit) = #guard; #body #end })
     }
@@ -102,12 +131,18 @@ impl Expander<'_> {
         let one = build("lit", code!(span => 1), span);
         let trip = self.trip(the_loop, pattern, counter.clone());
         let Some(end) = &range.end else {
-            let counted = self.counted(the_loop, code!(span => __start), trip, build("add", quote!(#counter, #one), span));
+            let counted = self.counted(
+                the_loop,
+                code!(span => __start),
+                trip,
+                build("add", quote!(#counter, #one), span),
+            );
             return code!(span => { let __start = #start; #counted });
         };
         let (first, second) = (local("bound", 0, range.start.span), local("bound", 1, end.span));
         let (end, ends) = (self.single(end), self.ops("range", quote!(#first, #second), span));
-        let setup = code!(span => let #first = #start; let #second = #end; let (__start, __end) = #ends;);
+        let setup =
+            code!(span => let #first = #start; let #second = #end; let (__start, __end) = #ends;);
         if !range.inclusive && !range.reversed && range.step.is_none() {
             let test = the_loop.go_on_if(counter.clone(), "lt", code!(span => __end));
             let next = build("add", quote!(#counter, #one), span);
@@ -117,12 +152,14 @@ impl Expander<'_> {
 
         // The counter may not step past the last value, where it could wrap: so test after the trip.
         let step = range.step.as_ref().map(|step| {
-            let (value, checked) = (self.single(step), self.ops("step", code!(step.span => __step), step.span));
+            let (value, checked) =
+                (self.single(step), self.ops("step", code!(step.span => __step), step.span));
             code!(span => let __step = #value; let __step = #checked;)
         });
         let compare = if range.inclusive { "le" } else { "lt" };
         let is_empty = the_loop.go_on_if(code!(span => __start), compare, code!(span => __end));
-        let last = (!range.inclusive).then(|| build("sub", code!(span => __end, #one), span)).into_iter();
+        let last =
+            (!range.inclusive).then(|| build("sub", code!(span => __end, #one), span)).into_iter();
         let (from, low, high, advance) = if range.reversed {
             (code!(span => __end), code!(span => __start), counter.clone(), "sub")
         } else {
@@ -135,8 +172,17 @@ impl Expander<'_> {
         } else {
             (the_loop.go_on_if(low, "ne", high), one)
         };
-        let counted = self.counted(the_loop, from, quote!(#trip #test), build(advance, quote!(#counter, #stride), span));
-        let guarded = self.skippable(&the_loop.exit, code!(span => #is_empty #(let __end = #last;)* #counted;), span);
+        let counted = self.counted(
+            the_loop,
+            from,
+            quote!(#trip #test),
+            build(advance, quote!(#counter, #stride), span),
+        );
+        let guarded = self.skippable(
+            &the_loop.exit,
+            code!(span => #is_empty #(let __end = #last;)* #counted;),
+            span,
+        );
         code!(span => { #setup #step #guarded })
     }
 
@@ -145,12 +191,17 @@ impl Expander<'_> {
         match items {
             Items::Slice(slice) => {
                 let span = slice.span;
-                let (name, len, slice) = (self.fresh("slice", span), self.fresh("len", span), self.single(slice));
-                let (count, item) = (build("len", quote!(#name), span), build("element", code!(span => #name, __index), span));
+                let (name, len, slice) =
+                    (self.fresh("slice", span), self.fresh("len", span), self.single(slice));
+                let (count, item) = (
+                    build("len", quote!(#name), span),
+                    build("element", code!(span => #name, __index), span),
+                );
                 (code!(span => let #name = #slice; let #len = #count;), len, item)
             }
             Items::Copied(inner) => {
-                let ((setup, len, item), load) = (self.items(inner, span), self.ops("load", code!(span => __item), span));
+                let ((setup, len, item), load) =
+                    (self.items(inner, span), self.ops("load", code!(span => __item), span));
                 (setup, len, code!(span => { let __item = #item; #load }))
             }
             Items::Enumerate(inner) => {
@@ -166,8 +217,13 @@ impl Expander<'_> {
             Items::Zip(first, second) => {
                 let (first_setup, first_len, first) = self.items(first, span);
                 let (second_setup, second_len, second) = self.items(second, span);
-                let (len, shorter) = (self.fresh("len", span), build("min", quote!(#first_len, #second_len), span));
-                (code!(span => #first_setup #second_setup let #len = #shorter;), len, code!(span => (#first, #second)))
+                let (len, shorter) =
+                    (self.fresh("len", span), build("min", quote!(#first_len, #second_len), span));
+                (
+                    code!(span => #first_setup #second_setup let #len = #shorter;),
+                    len,
+                    code!(span => (#first, #second)),
+                )
             }
         }
     }

@@ -18,14 +18,18 @@ type Keys<'a> = (&'a Constant, &'a Constant, i128);
 fn keys(pattern: &Pattern) -> Option<Vec<Keys<'_>>> {
     match &pattern.kind {
         PatternKind::Equal(key) if !matches!(key.value, Known::NotInt) => Some(vec![(key, key, 0)]),
-        PatternKind::Range { low: Some(low), high: Some(high), inclusive } => match (low.value, high.value) {
-            (Known::Int(from), Known::Int(to)) if to - from < WIDEST_CASE => {
-                Some(vec![(low, high, i128::from(!inclusive))])
+        PatternKind::Range { low: Some(low), high: Some(high), inclusive } => {
+            match (low.value, high.value) {
+                (Known::Int(from), Known::Int(to)) if to - from < WIDEST_CASE => {
+                    Some(vec![(low, high, i128::from(!inclusive))])
+                }
+                _ => None,
             }
-            _ => None,
-        },
+        }
         PatternKind::Bind { inner: Some(inner), .. } => keys(inner),
-        PatternKind::Or(cases) => cases.iter().map(keys).collect::<Option<Vec<_>>>().map(|all| all.concat()),
+        PatternKind::Or(cases) => {
+            cases.iter().map(keys).collect::<Option<Vec<_>>>().map(|all| all.concat())
+        }
         _ => None,
     }
 }
@@ -44,7 +48,9 @@ fn plain(pattern: &Pattern) -> TokenStream {
             if *inclusive { code!(span => #low..=#high) } else { code!(span => #low..#high) }
         }
         PatternKind::Tuple(_) => code!(span => (#(#parts,)*)),
-        PatternKind::Or(_) | PatternKind::Bind { inner: Some(_), .. } => code!(span => (#(#parts)|*)),
+        PatternKind::Or(_) | PatternKind::Bind { inner: Some(_), .. } => {
+            code!(span => (#(#parts)|*))
+        }
         _ => code!(span => _),
     }
 }
@@ -54,7 +60,8 @@ impl Expander<'_> {
         let (krate, span) = (self.krate, expr.span);
         let (on, join) = (self.fresh("on", scrutinee.span), self.fresh("join", span));
         let (value, mut body) = (self.value(scrutinee), TokenStream::new());
-        for run in arms.chunk_by(|first, second| case_keys(first).and(case_keys(second)).is_some()) {
+        for run in arms.chunk_by(|first, second| case_keys(first).and(case_keys(second)).is_some())
+        {
             if run.iter().filter_map(case_keys).flatten().count() >= FEWEST_CASES {
                 body.extend(self.switch(run, &on, &join, span));
             } else {
@@ -63,8 +70,10 @@ impl Expander<'_> {
         }
         if !arms.last().is_some_and(Arm::catches_all) {
             // rustc checks that the patterns cover everything, and names what they miss.
-            let patterns = arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| plain(&arm.pattern));
-            let trap = call(code!(span => __block), "trap", quote!(#krate::TrapKind::Unreachable), span);
+            let patterns =
+                arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| plain(&arm.pattern));
+            let trap =
+                call(code!(span => __block), "trap", quote!(#krate::TrapKind::Unreachable), span);
             body.extend(code!(scrutinee.span =>
                 if let ::core::option::Option::Some(__plain) = #krate::__private::witness(__b, &#on) {
                     match __plain { #(#patterns => {})* }
@@ -111,12 +120,16 @@ impl Expander<'_> {
             PatternKind::Equal(constant) => self.compare(on, "eq", constant),
             PatternKind::Range { low, high, inclusive } => {
                 let ends = [("ge", low), (if *inclusive { "le" } else { "lt" }, high)];
-                let tests = ends.iter().filter_map(|(method, end)| Some(self.compare(on, method, end.as_ref()?)));
+                let tests = ends
+                    .iter()
+                    .filter_map(|(method, end)| Some(self.compare(on, method, end.as_ref()?)));
                 combine("and", tests.collect())
             }
             PatternKind::Tuple(_) => {
-                let names: Vec<_> = parts.iter().map(|part| self.fresh("part", part.span)).collect();
-                let tests = parts.iter().zip(&names).filter_map(|(part, name)| self.test(part, name));
+                let names: Vec<_> =
+                    parts.iter().map(|part| self.fresh("part", part.span)).collect();
+                let tests =
+                    parts.iter().zip(&names).filter_map(|(part, name)| self.test(part, name));
                 let all = combine("and", tests.collect());
                 code!(span => { let (#(#names,)*) = #on; #all })
             }
@@ -144,7 +157,12 @@ impl Expander<'_> {
                 let (low, high) = (key(low), key(high));
                 code!(span => (#low, #high - #less))
             });
-            let open = call(code!(span => __guard), "case_lit", code!(span => __keys.fresh(&[#(#ranges),*])), span);
+            let open = call(
+                code!(span => __guard),
+                "case_lit",
+                code!(span => __keys.fresh(&[#(#ranges),*])),
+                span,
+            );
             let (bindings, body) = (self.bind(&arm.pattern, on), self.finish(&arm.body, join));
             cases.extend(scope(code!(span => mut __block), open, quote!(#bindings #body), span));
         }

@@ -37,7 +37,13 @@ fn local(name: &str, number: usize, span: Span) -> Ident {
 }
 
 /// `receiver.name::<...>(args)`, which `#[track_caller]` places at `span`.
-fn call_with(receiver: impl ToTokens, name: &str, turbofish: &TokenStream, args: TokenStream, span: Span) -> TokenStream {
+fn call_with(
+    receiver: impl ToTokens,
+    name: &str,
+    turbofish: &TokenStream,
+    args: TokenStream,
+    span: Span,
+) -> TokenStream {
     let (name, mut args) = (Ident::new(name, span), Group::new(Delimiter::Parenthesis, args));
     args.set_span(span);
     code!(span => #receiver.#name #turbofish #args)
@@ -72,8 +78,11 @@ pub fn input(input: &Input) -> TokenStream {
         }
         Form::Define { module, functions } => {
             let definitions = expander.functions(functions);
-            let funcs = signature(functions.iter().map(|function| function.name.to_token_stream()).collect());
-            expander.in_module(module, code!(here => #definitions ::core::result::Result::Ok(#funcs)))
+            let funcs = signature(
+                functions.iter().map(|function| function.name.to_token_stream()).collect(),
+            );
+            expander
+                .in_module(module, code!(here => #definitions ::core::result::Result::Ok(#funcs)))
         }
         Form::Complete { module, func, function } => {
             let (types, span) = (types(function), function.name.span());
@@ -88,7 +97,8 @@ pub fn input(input: &Input) -> TokenStream {
         Form::Jit { function, unsafety } => {
             let span = function.name.span();
             let func = code!(span => __func);
-            let (declaration, definition) = (declaration(function), expander.definition(&func, function));
+            let (declaration, definition) =
+                (declaration(function), expander.definition(&func, function));
             let look_up = match *unsafety {
                 None => call(code!(span => __code), "get", func, span),
                 Some((keyword, braces)) => {
@@ -129,7 +139,13 @@ impl Expander<'_> {
     }
 
     /// A call of a method of the builder.
-    fn method(&self, method: Method, turbofish: &TokenStream, args: TokenStream, span: Span) -> TokenStream {
+    fn method(
+        &self,
+        method: Method,
+        turbofish: &TokenStream,
+        args: TokenStream,
+        span: Span,
+    ) -> TokenStream {
         let (krate, in_unsafe) = (self.krate, self.in_unsafe);
         match method {
             Method::Block(name) => call_with(code!(span => __b), name, turbofish, args, span),

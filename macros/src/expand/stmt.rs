@@ -30,7 +30,10 @@ impl Expander<'_> {
             }
             Stmt::Declare { name, ty, .. } => {
                 let span = name.span();
-                variable(name, call_with(code!(span => __b), "unset_var", &quote!(::<#ty>), quote!(), span))
+                variable(
+                    name,
+                    call_with(code!(span => __b), "unset_var", &quote!(::<#ty>), quote!(), span),
+                )
             }
             Stmt::HostLet(pattern, _, value) => {
                 let span = syn::spanned::Spanned::span(pattern);
@@ -42,9 +45,14 @@ impl Expander<'_> {
     }
 
     /// Names for the parameters of a function or a block, and the statements that bind them.
-    pub(super) fn params(&mut self, params: &[(Pattern, TokenStream)]) -> (Vec<Ident>, TokenStream) {
-        let names: Vec<_> = params.iter().map(|(pattern, _)| self.fresh("param", pattern.span)).collect();
-        let bindings = params.iter().zip(&names).map(|((pattern, _), name)| self.bind(pattern, name));
+    pub(super) fn params(
+        &mut self,
+        params: &[(Pattern, TokenStream)],
+    ) -> (Vec<Ident>, TokenStream) {
+        let names: Vec<_> =
+            params.iter().map(|(pattern, _)| self.fresh("param", pattern.span)).collect();
+        let bindings =
+            params.iter().zip(&names).map(|((pattern, _), name)| self.bind(pattern, name));
         let bindings = bindings.collect();
         (names, bindings)
     }
@@ -52,7 +60,8 @@ impl Expander<'_> {
     /// Statements that bind the names of `pattern`, which `value` matches.
     pub(super) fn bind(&mut self, pattern: &Pattern, value: &Ident) -> TokenStream {
         let (krate, span) = (self.krate, pattern.span);
-        let parts: Vec<_> = pattern.parts().iter().map(|part| self.fresh("part", part.span)).collect();
+        let parts: Vec<_> =
+            pattern.parts().iter().map(|part| self.fresh("part", part.span)).collect();
         let own = match &pattern.kind {
             PatternKind::Bind { name, mutable: true, .. } => {
                 let var = variable(name, build("var", quote!(#value), span));
@@ -72,7 +81,9 @@ impl Expander<'_> {
                 code!(span => let #(#parts)* = #typed;)
             }
             PatternKind::Tuple(_) => code!(span => let (#(#parts,)*) = #value;),
-            PatternKind::Row(_) => code!(span => let [#(#parts),*] = #krate::__private::row(__b, #value);),
+            PatternKind::Row(_) => {
+                code!(span => let [#(#parts),*] = #krate::__private::row(__b, #value);)
+            }
             _ => return TokenStream::new(),
         };
         let inner = pattern.parts().iter().zip(&parts).map(|(part, name)| self.bind(part, name));
@@ -82,7 +93,9 @@ impl Expander<'_> {
     fn ascribe(&mut self, ty: &Type, value: &Ident) -> TokenStream {
         let span = value.span();
         match ty {
-            Type::One(ty) => self.method(Method::Ops("ascribe"), &quote!(::<#ty>), quote!(#value), span),
+            Type::One(ty) => {
+                self.method(Method::Ops("ascribe"), &quote!(::<#ty>), quote!(#value), span)
+            }
             Type::Tuple(types) => {
                 let names: Vec<_> = types.iter().map(|_| self.fresh("member", span)).collect();
                 let members = types.iter().zip(&names).map(|(ty, name)| self.ascribe(ty, name));

@@ -22,7 +22,9 @@ fn exits(label: Option<syn::Label>) -> Exits {
 fn condition_names(condition: &Rust) -> Vec<Ident> {
     match condition {
         Rust::Let(binding) => host_names(&binding.pat),
-        Rust::Binary(chain) => [&chain.left, &chain.right].map(|side| condition_names(side)).concat(),
+        Rust::Binary(chain) => {
+            [&chain.left, &chain.right].map(|side| condition_names(side)).concat()
+        }
         _ => Vec::new(),
     }
 }
@@ -89,7 +91,12 @@ impl Parser {
         value.map_or(Ok(Box::new(Expr::unit(span))), |value| self.boxed(*value))
     }
 
-    fn looping(&mut self, label: Option<syn::Label>, header: Header, body: syn::Block) -> Result<Kind> {
+    fn looping(
+        &mut self,
+        label: Option<syn::Label>,
+        header: Header,
+        body: syn::Block,
+    ) -> Result<Kind> {
         Ok(Kind::Loop(exits(label), Box::new(header), Box::new(self.block(body)?)))
     }
 
@@ -120,7 +127,8 @@ impl Parser {
                 let Some(start) = range.start else {
                     return refuse(range, "loops over a range with no start", "write `0..end`");
                 };
-                let (start, end) = (self.expr(*start)?, self.exprs(range.end.map(|end| *end))?.pop());
+                let (start, end) =
+                    (self.expr(*start)?, self.exprs(range.end.map(|end| *end))?.pop());
                 let inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
                 let range = Range { start, end, inclusive, reversed: false, step: None };
                 return Ok(Source::Range(Box::new(range)));
@@ -133,7 +141,9 @@ impl Parser {
             other => {
                 let slice = self.expr(other)?;
                 let span = slice.span;
-                return Ok(Source::Items(Items::Slice(Op::new(Method::Ops("slice"), [slice]).at(span))));
+                return Ok(Source::Items(Items::Slice(
+                    Op::new(Method::Ops("slice"), [slice]).at(span),
+                )));
             }
         };
         let (name, span) = (call.method.to_string(), call.method.span());
@@ -155,7 +165,9 @@ impl Parser {
         };
         let inner = self.source(*call.receiver)?;
         let items = match (inner, name.as_str(), call.args.into_iter().next(), given) {
-            (Source::Range(mut range), "rev", _, 0) if range.step.is_none() && range.end.is_some() => {
+            (Source::Range(mut range), "rev", _, 0)
+                if range.step.is_none() && range.end.is_some() =>
+            {
                 range.reversed ^= true;
                 return Ok(Source::Range(range));
             }
@@ -189,10 +201,13 @@ impl Parser {
                     };
                     Ok(HostArm { head: quote!(#(#attrs)* #pat), names, body: self.expr(*body)? })
                 });
-                let (arms, keyword, scrutinee) = (arms.collect::<Result<_>>()?, expr.match_token, expr.expr);
+                let (arms, keyword, scrutinee) =
+                    (arms.collect::<Result<_>>()?, expr.match_token, expr.expr);
                 Ok(Expr::new(Kind::HostMatch(quote!(#keyword #scrutinee), arms), keyword.span))
             }
-            Rust::ForLoop(syn::ExprForLoop { label, for_token, pat, in_token, expr, body, .. }) => {
+            Rust::ForLoop(syn::ExprForLoop {
+                label, for_token, pat, in_token, expr, body, ..
+            }) => {
                 let header = Header::Host(quote!(#for_token #pat #in_token #expr), host_names(pat));
                 Ok(Expr::new(self.looping(label, header, body)?, for_token.span))
             }

@@ -240,7 +240,8 @@ pub(super) fn name_or_path(path: syn::ExprPath, usage: Usage) -> Expr {
             Expr::new(Kind::Name(name.clone(), usage), name.span())
         }
         _ => {
-            let last = path.path.segments.last().map_or(Span::call_site(), |last| last.ident.span());
+            let last =
+                path.path.segments.last().map_or(Span::call_site(), |last| last.ident.span());
             captured(path, last)
         }
     }

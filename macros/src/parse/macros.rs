@@ -43,7 +43,8 @@ fn arguments(call: &Macro) -> Result<Vec<Rust>> {
 fn leading<const N: usize>(call: &Macro, name: &Ident) -> Result<[Rust; N]> {
     let args: Vec<_> = arguments(call)?.into_iter().take(N).collect();
     let plural = if N == 1 { "" } else { "s" };
-    args.try_into().map_err(|_| Error::new_spanned(call, format!("`{name}!` needs {N} argument{plural}")))
+    args.try_into()
+        .map_err(|_| Error::new_spanned(call, format!("`{name}!` needs {N} argument{plural}")))
 }
 
 impl Parser {
@@ -97,7 +98,11 @@ impl Parser {
             }
             Ok((label, expressions(input)?))
         })?;
-        within_limit(args.len() - usize::from(label.is_none() && !args.is_empty()), "arguments", span)?;
+        within_limit(
+            args.len() - usize::from(label.is_none() && !args.is_empty()),
+            "arguments",
+            span,
+        )?;
         if let Some(label) = label {
             self.gotos.push(label.clone());
             return Ok(Kind::Goto(jump(Some(label)), self.exprs(args)?));

@@ -70,7 +70,8 @@ pub(super) fn is_primitive(name: &Ident) -> bool {
 
 fn find(name: &Ident, given: usize) -> Result<(Receiver, Method)> {
     for &(receiver, arity, method, names) in METHODS {
-        let mut names = names.split(' ').map(|entry| entry.split_once('=').unwrap_or((entry, entry)));
+        let mut names =
+            names.split(' ').map(|entry| entry.split_once('=').unwrap_or((entry, entry)));
         if let Some((_, builder)) = names.find(|(rust, _)| name == rust) {
             return arguments(name, arity, given).map(|()| (receiver, method(builder)));
         }
@@ -81,9 +82,13 @@ fn find(name: &Ident, given: usize) -> Result<(Receiver, Method)> {
         | "count" | "for_each" | "contains" => "write a `for` loop",
         "get" | "get_mut" | "first" | "last" => "compare with `len()`, and index",
         "into" | "try_into" | "cast" | "cast_mut" | "cast_const" => "convert with `as`",
-        _ if text.starts_with("checked_") => "use `overflowing_add`, `_sub` or `_mul`, or compare first",
-        _ => "to call it while generating, write `host!(...)` around the call; \
-              to call it at run time, wrap it in a Rust function and call that",
+        _ if text.starts_with("checked_") => {
+            "use `overflowing_add`, `_sub` or `_mul`, or compare first"
+        }
+        _ => {
+            "to call it while generating, write `host!(...)` around the call; \
+              to call it at run time, wrap it in a Rust function and call that"
+        }
     };
     refuse(name, &format!("method `{name}`"), instead)
 }

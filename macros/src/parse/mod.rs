@@ -189,11 +189,14 @@ impl Parser {
         Ok(Function { name, params, result, helpers, items, body: self.block(block)? })
     }
 
-    fn params(&mut self, params: Vec<syn::PatType>, at: Span) -> Result<Vec<(Pattern, TokenStream)>> {
+    fn params(
+        &mut self,
+        params: Vec<syn::PatType>,
+        at: Span,
+    ) -> Result<Vec<(Pattern, TokenStream)>> {
         within_limit(params.len(), "parameters", at)?;
-        let param = |param: syn::PatType| {
-            Ok((self.binding(*param.pat)?, self.single_type(*param.ty)?))
-        };
+        let param =
+            |param: syn::PatType| Ok((self.binding(*param.pat)?, self.single_type(*param.ty)?));
         params.into_iter().map(param).collect()
     }
 }

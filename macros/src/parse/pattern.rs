@@ -91,7 +91,11 @@ impl Parser {
             Pat::Or(cases) => {
                 let cases = parts(&mut cases.cases.into_iter())?;
                 if let Some((name, _)) = cases.iter().flat_map(Pattern::names).next() {
-                    return refuse(name, "bindings inside `|`", "bind outside, as in `n @ (1 | 2)`");
+                    return refuse(
+                        name,
+                        "bindings inside `|`",
+                        "bind outside, as in `n @ (1 | 2)`",
+                    );
                 }
                 PatternKind::Or(cases)
             }
@@ -102,7 +106,9 @@ impl Parser {
                 high: range.end.map(|high| constant(*high)).transpose()?,
                 inclusive: matches!(range.limits, syn::RangeLimits::Closed(_)),
             },
-            Pat::Rest(_) => return refuse(pattern, "`..` in patterns", "write `_` for each member"),
+            Pat::Rest(_) => {
+                return refuse(pattern, "`..` in patterns", "write `_` for each member");
+            }
             Pat::Slice(_) => return refuse(pattern, "slice patterns", "test `len()`, and index"),
             Pat::Struct(_) | Pat::TupleStruct(_) => {
                 let instead = "to take a Rust value apart while generating, add `#[host]`";
@@ -116,9 +122,12 @@ impl Parser {
     fn ty(&mut self, ty: syn::Type) -> Result<Type> {
         match ty {
             syn::Type::Group(inner) => self.ty(*inner.elem),
-            syn::Type::Tuple(tuple) => {
-                tuple.elems.into_iter().map(|ty| self.ty(ty)).collect::<Result<_>>().map(Type::Tuple)
-            }
+            syn::Type::Tuple(tuple) => tuple
+                .elems
+                .into_iter()
+                .map(|ty| self.ty(ty))
+                .collect::<Result<_>>()
+                .map(Type::Tuple),
             other => self.single_type(other).map(Type::One),
         }
     }
@@ -139,7 +148,11 @@ impl Parser {
         }
     }
 
-    pub(super) fn result(&mut self, ty: syn::ReturnType, absent: TokenStream) -> Result<TokenStream> {
+    pub(super) fn result(
+        &mut self,
+        ty: syn::ReturnType,
+        absent: TokenStream,
+    ) -> Result<TokenStream> {
         let syn::ReturnType::Type(_, ty) = ty else { return Ok(absent) };
         match *ty {
             syn::Type::Tuple(_) => Ok(ty.into_token_stream()),

@@ -85,7 +85,8 @@ impl Parser {
                 let (member, span) = (&field.member, field.member.span());
                 let hidden = proc_macro2::Span::mixed_site().located_at(span);
                 let rest = quote_spanned!(hidden=> |__fields| __fields.#member);
-                Ok(Op { rest, ..Op::new(Method::Ops("field"), [self.place(*field.base)?]) }.at(span))
+                Ok(Op { rest, ..Op::new(Method::Ops("field"), [self.place(*field.base)?]) }
+                    .at(span))
             }
             Rust::Index(index) => self.index(index),
             other => self.expr(other),
@@ -102,7 +103,9 @@ impl Parser {
             }
         };
         let mut args = vec![self.slice(*index.expr)?];
-        args.push(range.start.map_or(Ok(Expr::new(Kind::Int(0), span)), |start| self.expr(*start))?);
+        args.push(
+            range.start.map_or(Ok(Expr::new(Kind::Int(0), span)), |start| self.expr(*start))?,
+        );
         let method = match (&range.end, range.limits) {
             (None, _) => Method::Ops("tail"),
             (_, syn::RangeLimits::HalfOpen(_)) => Method::Block("subslice"),
@@ -145,13 +148,16 @@ impl Parser {
     pub(super) fn borrow(&mut self, expr: Rust) -> Result<Expr> {
         let (method, span, place) = match expr {
             Rust::Reference(syn::ExprReference { and_token, mutability, expr, .. }) => {
-                let method = mutability.map_or(Method::Block("as_shared"), |_| Method::Ops("borrow_mut"));
+                let method =
+                    mutability.map_or(Method::Block("as_shared"), |_| Method::Ops("borrow_mut"));
                 (method, and_token.span, bare(*expr))
             }
             Rust::RawAddr(syn::ExprRawAddr { and_token, mutability, expr, .. }) => {
-                let (is_mut, place) = (matches!(mutability, syn::PointerMutability::Mut(_)), bare(*expr));
+                let (is_mut, place) =
+                    (matches!(mutability, syn::PointerMutability::Mut(_)), bare(*expr));
                 if !is_place(&place) {
-                    let instead = "take that of an element or a field, or call `as_ptr()` on an array";
+                    let instead =
+                        "take that of an element or a field, or call `as_ptr()` on an array";
                     return refuse(place, "address for a variable", instead);
                 }
                 (Method::Ops(if is_mut { "raw_mut" } else { "raw_const" }), and_token.span, place)

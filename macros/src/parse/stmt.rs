@@ -3,7 +3,9 @@
 use super::expr::ascribed;
 use super::pattern::host_names;
 use super::{Parser, bare, macros, refuse, within_limit};
-use crate::ast::{Expr, Host, Kind, LabelId, Labelled, Method, Op, Pattern, PatternKind, Step, Stmt};
+use crate::ast::{
+    Expr, Host, Kind, LabelId, Labelled, Method, Op, Pattern, PatternKind, Step, Stmt,
+};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
@@ -37,7 +39,9 @@ pub(super) fn no_attributes(attrs: &mut Vec<Attribute>) -> Result<()> {
                 "`#[host]` goes on `for`, `if`, `match` or `let`\n\
                  help: to run other Rust while generating, write `host!(...)`"
             }
-            "block" => "`#[block]` goes on a statement with a label, as in `#[block] 'name: { ... }`",
+            "block" => {
+                "`#[block]` goes on a statement with a label, as in `#[block] 'name: { ... }`"
+            }
             "cfg" => "generated code has no `#[cfg]`\nhelp: write `#[host] if cfg!(...)`",
             _ => "the only attributes of generated code are `#[host]` and `#[block]`",
         };
@@ -60,9 +64,12 @@ pub(super) fn take_host(expr: &mut Rust) -> Result<bool> {
 /// An item that Rust itself takes care of.
 pub(super) fn item(item: syn::Item) -> Result<TokenStream> {
     match item {
-        syn::Item::Const(_) | syn::Item::Use(_) | syn::Item::Type(_) => Ok(item.into_token_stream()),
+        syn::Item::Const(_) | syn::Item::Use(_) | syn::Item::Type(_) => {
+            Ok(item.into_token_stream())
+        }
         syn::Item::Fn(function) => {
-            let instead = "put it directly in the body of a `jit!` or of a function, or use `define!`";
+            let instead =
+                "put it directly in the body of a `jit!` or of a function, or use `define!`";
             refuse(function.sig, "`fn` items here", instead)
         }
         _ => refuse(item, "such items", "declare it outside the macro"),
@@ -159,7 +166,11 @@ impl Parser {
             return Err(Error::new_spanned(pattern, "`#[host] let` needs a value"));
         }
         let (name, mutable, ty) = self.named(pattern, "a `let` with no value")?;
-        Ok(Stmt::Declare { name, mutable, ty: ty.map_or(Ok(quote!(_)), |ty| self.single_type(ty))? })
+        Ok(Stmt::Declare {
+            name,
+            mutable,
+            ty: ty.map_or(Ok(quote!(_)), |ty| self.single_type(ty))?,
+        })
     }
 
     fn local_array(&mut self, pattern: Pat, array: Rust) -> Result<Stmt> {
@@ -210,8 +221,8 @@ impl Parser {
     }
 
     fn block_params(&mut self, list: &syn::MetaList) -> Result<Vec<(Pattern, TokenStream)>> {
-        let params =
-            list.parse_args_with(|input: ParseStream| input.parse_terminated(block_param, Token![,]))?;
+        let params = list
+            .parse_args_with(|input: ParseStream| input.parse_terminated(block_param, Token![,]))?;
         within_limit(params.len(), "parameters", list.path.span())?;
         let param = |(pattern, ty): (Pat, Option<syn::Type>)| {
             Ok((self.binding(pattern)?, ty.map_or(Ok(quote!(_)), |ty| self.single_type(ty))?))

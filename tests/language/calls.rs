@@ -1,0 +1,113 @@
+//! Calls of generated functions, Rust functions, closures and function pointers.
+
+use crate::Outcome;
+use idom::{Const, Func, Module, Signature, Trap, TrapKind, Ty, define, jit};
+use std::sync::{Arc, Mutex};
+
+fn checksum(bytes: &[u8], seed: u32) -> u32 {
+    bytes.iter().fold(seed, |sum, &byte| sum.rotate_left(5) ^ u32::from(byte))
+}
+
+fn split(x: u32) -> (u16, u16) {
+    ((x >> 16) as u16, x as u16)
+}
+
+agree! {
+    recursion: |n: u8| -> u64 {
+        fn fibonacci(n: u8) -> u64 { if n < 2 { n as u64 } else { fibonacci(n - 1) + fibonacci(n - 2) } }
+        fibonacci(n % 10)
+    }
+    functions_in_any_order: |n: u8| -> bool {
+        const BASE: u8 = 0;
+        fn even(n: u8) -> bool { n == BASE || odd(n - 1) }
+        let result = even(n % 32);
+        fn odd(n: u8) -> bool { n != BASE && even(n - 1) }
+        result
+    }
+    several_results_and_none: |x: i32, y: i32, out: &mut i32| -> i32 {
+        fn divide(x: i32, y: i32) -> (i32, i32) { (x / y, x % y) }
+        fn set(place: &mut i32, value: i32) { *place = value; }
+        fn seven() -> i32 { 7 }
+        let (quotient, rest) = divide(x, y);
+        if rest > 0 { set(out, rest) } else { set(out, seven()) }
+        quotient + divide(100, 7).1
+    }
+    arguments_coerce: |xs: &mut [i32], pair: &mut [i32; 2]| -> i32 {
+        fn sum(xs: &[i32]) -> i32 { let mut sum = 0; for x in xs { sum += x; } sum }
+        fn bump(xs: &mut [i32]) { xs[0] += 1; }
+        let mut local = [1, 2, 3];
+        bump(&mut local);
+        bump(pair);
+        bump(&mut xs[1..]);
+        sum(xs) + sum(&local) + sum(pair) + sum(&[4, 5])
+    }
+    rust_functions: |bytes: &mut [u8], seed: u32| -> (u16, u16) { split(checksum(bytes, seed) + checksum(b"abc", 1)) }
+    function_pointers: |x: i32, p: bool| -> i32 {
+        fn double(x: i32) -> i32 { x * 2 }
+        fn square(x: i32) -> i32 { x * x }
+        #[allow(unused_unsafe)]
+        // SAFETY: every pointer is to one of the two functions.
+        fn twice(f: fn(i32) -> i32, x: i32) -> i32 { unsafe { f(f(x)) } }
+        let mut f: fn(i32) -> i32 = double;
+        if p { f = square; }
+        twice(f, x) + twice(double as fn(i32) -> i32, 1)
+    }
+}
+
+#[test]
+fn a_closure_is_called_at_run_time() -> Outcome {
+    let seen = Arc::new(Mutex::new(Vec::new()));
+    let record = {
+        let seen = seen.clone();
+        move |x: i32| seen.lock().unwrap().push(x)
+    };
+    let count = jit!(|n: i32| {
+        for i in 0..n {
+            record(i);
+        }
+        record(-1)
+    })?;
+    assert!(seen.lock().unwrap().is_empty());
+    count.call(2)?;
+    assert_eq!(*seen.lock().unwrap(), [0, 1, -1]);
+    Ok(())
+}
+
+#[test]
+fn a_rust_function_can_trap() -> Outcome {
+    let narrow = |x: i64| u8::try_from(x).map_err(Trap::host);
+    let f = jit!(|x: i64| narrow(x) + 1)?;
+    assert_eq!(f.call(4)?, 5);
+    assert_eq!(f.call(-1).unwrap_err().kind(), TrapKind::Host);
+    Ok(())
+}
+
+#[test]
+fn handles_are_called_and_completed() -> Outcome {
+    let module = Module::new();
+    let later: Vec<Func<i64, i64>> = vec![module.declare("later")];
+    let negate = module.import("negate", |x: i64| -x);
+    let first = define!(module, {
+        fn first(x: i64) -> i64 {
+            host!(later[0])(negate(x)) + 1
+        }
+    })?;
+    define!(&module, later[0], |x: i64| x * 10)?;
+    assert_eq!(idom::interpret(&module)?.get(first)?.call(4)?, -39);
+    Ok(())
+}
+
+#[test]
+fn a_signature_may_be_known_only_while_generating() -> Outcome {
+    let module = Module::new();
+    let signature = Signature::new(&[Ty::I64, Ty::I64], &[Ty::I64]);
+    let second = module.import_dyn("second", signature, |args: &[Const]| Ok(vec![args[1]]))?;
+    let f = define!(module, {
+        fn f(x: i64) -> i64 {
+            let [result] = second(x, x + 1);
+            (result * 2) as i64
+        }
+    })?;
+    assert_eq!(idom::interpret(&module)?.get(f)?.call(4)?, 10);
+    Ok(())
+}

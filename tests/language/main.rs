@@ -1,0 +1,14 @@
+//! The macro language. Most tests hand the same tokens to rustc and to `jit!`, and compare.
+
+#[macro_use]
+mod agree;
+
+mod arithmetic;
+mod calls;
+mod control;
+mod labelled_blocks;
+mod memory;
+mod provenance;
+mod staging;
+
+type Outcome = Result<(), Box<dyn std::error::Error>>;
