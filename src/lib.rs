@@ -1,5 +1,6 @@
 //! Generate code at run time, with malformed IR caught by rustc.
 
+pub use idom_backend::{Compiler, compile};
 pub use idom_builder::{
     AliasClass, Arg, Args, Block, CSignature, CType, Cases, Code, Compiled, Const, Data, Diagram,
     Dyn, Element, Error, ErrorKind, Field, FnPtr, Func, Graph, If, Interpreter, Label, Labels,

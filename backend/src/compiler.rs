@@ -1,0 +1,148 @@
+//! Compiles a module: each function through the pipeline, on one thread or several, and then links.
+
+use crate::image::Image;
+use crate::pipeline::{Pipeline, Settings, within_limit};
+use crate::x64::Features;
+use crate::{allocate, jit};
+use idom_builder::engine::{Program, snapshot};
+use idom_builder::ir::FuncId;
+use idom_builder::{Code, Error, Module};
+use std::cell::Cell;
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// [`compile`] keeps its thread's compiler unless that has just made more code than this.
+const KEPT_CODE: usize = 1 << 16;
+
+/// Compiles every function of `module` to native code, with the default [`Compiler`].
+///
+/// # Errors
+/// As for [`Compiler::compile`].
+pub fn compile(module: &Module) -> Result<Code, Error> {
+    thread_local!(static SPARE: Cell<Option<Box<Compiler>>> = const { Cell::new(None) });
+    let mut compiler = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+    let code = compiler.compile(module);
+    if compiler.image.code.len() <= KEPT_CODE {
+        // While a thread ends there is nowhere to keep it, and it is simply dropped.
+        let _ = SPARE.try_with(|spare| spare.set(Some(compiler)));
+    }
+    code
+}
+
+/// Turns modules into native code.
+///
+/// It keeps its tables, so once it is warm it allocates almost nothing. Drop it to free them.
+#[derive(Default)]
+#[must_use]
+pub struct Compiler {
+    threads: usize,
+    baseline_cpu: bool,
+    few_registers: bool,
+    check_allocation: bool,
+    pipeline: Pipeline,
+    image: Image,
+    /// The tables and the output of each thread, when there are several.
+    workers: Vec<(Pipeline, Image)>,
+    linker: jit::Linker,
+}
+
+impl Compiler {
+    /// A compiler for this CPU that uses one thread.
+    pub fn new() -> Compiler {
+        Compiler::default()
+    }
+
+    /// Compiles a module's functions on up to this many threads. The code is the same.
+    pub fn threads(self, threads: usize) -> Compiler {
+        Compiler { threads, ..self }
+    }
+
+    /// Uses only x86-64-v2, even if this CPU has BMI2 and AVX.
+    pub fn baseline_cpu(self, baseline_cpu: bool) -> Compiler {
+        Compiler { baseline_cpu, ..self }
+    }
+
+    /// Allocates only four registers of each class. This is for testing the backend.
+    pub fn few_registers(self, few_registers: bool) -> Compiler {
+        Compiler { few_registers, ..self }
+    }
+
+    /// Proves each function's register allocation, which is slow. This is for testing the backend.
+    pub fn check_allocation(self, check_allocation: bool) -> Compiler {
+        Compiler { check_allocation, ..self }
+    }
+
+    /// Compiles every function of `module` to native code.
+    ///
+    /// # Errors
+    /// If a function that is used has no definition, the code would pass 1 GiB, the system has no
+    /// memory for it, or this host is not Linux on x86-64-v2.
+    pub fn compile(&mut self, module: &Module) -> Result<Code, Error> {
+        let (program, features) = (snapshot(module), jit::host_features()?);
+        self.make_image(&program, features)?;
+        self.linker.link(program, &mut self.image)
+    }
+
+    fn make_image(&mut self, program: &Program, features: Features) -> Result<(), Error> {
+        program.check_complete()?;
+        let settings = Settings {
+            features: if self.baseline_cpu { Features::default() } else { features },
+            registers: allocate::registers(self.few_registers),
+            check_allocation: self.check_allocation,
+        };
+        self.image.clear();
+        let mut funcs =
+            program.funcs().filter(|(_, decl)| decl.is_callable()).map(|(func, _)| func);
+        if self.threads > 1 && program.funcs().len() > 1 {
+            return self.share_out(program, &funcs.collect::<Vec<_>>(), settings);
+        }
+        funcs.try_for_each(|func| self.pipeline.compile(program, func, settings, &mut self.image))
+    }
+
+    /// Each thread takes the next function that is left. Their output is then put in order.
+    fn share_out(
+        &mut self,
+        program: &Program,
+        funcs: &[FuncId],
+        settings: Settings,
+    ) -> Result<(), Error> {
+        self.workers.resize_with(self.threads.min(funcs.len()).max(1), Default::default);
+        let next = AtomicUsize::new(0);
+        let work = |(pipeline, image): &mut (Pipeline, Image)| {
+            let mut mine = std::iter::from_fn(|| funcs.get(next.fetch_add(1, Ordering::Relaxed)));
+            mine.try_for_each(|&func| pipeline.compile(program, func, settings, image))
+        };
+        self.workers.iter_mut().for_each(|worker| worker.1.clear());
+        let (own, others) = self.workers.split_at_mut(1);
+        std::thread::scope(|scope| {
+            // If the system refuses a thread, the others take its share.
+            let spawn =
+                |worker| std::thread::Builder::new().spawn_scoped(scope, || work(worker)).ok();
+            let threads: Vec<_> = others.iter_mut().map_while(spawn).collect();
+            let own = work(&mut own[0]);
+            let joined = threads.into_iter().map(|thread| {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            joined.fold(own, Result::and)
+        })?;
+        let mut parts: Vec<_> = self
+            .workers
+            .iter()
+            .flat_map(|(_, image)| image.funcs.iter().map(move |&extent| (image, extent)))
+            .collect();
+        parts.sort_unstable_by_key(|part| part.1.func);
+        parts.into_iter().try_for_each(|(image, extent)| {
+            self.image.copy(image, extent);
+            within_limit(&self.image)
+        })
+    }
+}
+
+impl fmt::Debug for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compiler")
+            .field("threads", &self.threads.max(1))
+            .field("baseline_cpu", &self.baseline_cpu)
+            .finish_non_exhaustive()
+    }
+}

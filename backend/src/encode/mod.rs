@@ -1,0 +1,199 @@
+//! Stage 5: writes the bytes of a function.
+//!
+//! The code is the hot blocks, the cold ones, the moves of edges that found no place in line, one
+//! stub for each distinct trap, the jump tables and the float constants. It is position independent.
+
+mod assembler;
+mod control;
+mod entry;
+mod floats;
+mod frame;
+mod insts;
+mod layout;
+mod mnemonics;
+mod moves;
+mod switch;
+
+pub(crate) use entry::Routines;
+
+use crate::flow::Flow;
+use crate::image::{Image, Reference, Stub, location_of};
+use crate::lir::{Lir, Symbol, TrapSite, Value};
+use crate::machine::Machine;
+use crate::x64::Features;
+use assembler::{Assembler, Label, Mark};
+use frame::Frame;
+use idom_builder::Location;
+use idom_builder::engine::Program;
+use mnemonics::Flags;
+
+/// How many of the latest stubs and constants are searched for one to share.
+const SHARING_WINDOW: usize = 8;
+
+/// The encoder's tables, kept from one function to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Tables {
+    asm: Assembler,
+    layout: layout::Layout,
+    /// The edges whose moves come after the blocks.
+    detours: Vec<u32>,
+    stubs: Vec<(Label, TrapSite, Location)>,
+    returns: Vec<Mark>,
+    /// Each table's label, and the end of its entries in `table_entries`.
+    jump_tables: Vec<(Label, usize)>,
+    table_entries: Vec<Label>,
+    literals: Vec<(Label, u64)>,
+}
+
+struct Encoder<'a> {
+    program: &'a Program,
+    flow: &'a Flow,
+    lir: &'a Lir,
+    machine: &'a Machine,
+    features: Features,
+    frame: Frame,
+    asm: &'a mut Assembler,
+    tables: &'a mut Tables,
+}
+
+/// Appends the function to `image`.
+pub(crate) fn encode(
+    program: &Program,
+    flow: &Flow,
+    lir: &Lir,
+    machine: &Machine,
+    features: Features,
+    tables: &mut Tables,
+    image: &mut Image,
+) {
+    tables.layout.compute(flow, machine);
+    tables.detours.clear();
+    tables.stubs.clear();
+    tables.returns.clear();
+    tables.jump_tables.clear();
+    tables.table_entries.clear();
+    tables.literals.clear();
+    let mut asm = std::mem::take(&mut tables.asm);
+    asm.start(flow.blocks.len() + flow.edges.len());
+    let frame = Frame::of(lir, machine);
+    let mut encoder =
+        Encoder { program, flow, lir, machine, features, frame, asm: &mut asm, tables };
+    encoder.prologue();
+    for place in 0..encoder.tables.layout.order.len() {
+        encoder.block(place);
+    }
+    encoder.detours();
+    encoder.trailer();
+
+    let start = append(&mut asm, image);
+    let stubs = tables.stubs.iter().zip(&tables.returns);
+    image.stubs.extend(
+        stubs.map(|(stub, &mark)| Stub { return_offset: start + asm.offset(mark), site: stub.1 }),
+    );
+    tables.asm = asm;
+}
+
+/// Adds finished code and its references to `image`, and gives where it starts.
+fn append(asm: &mut Assembler, image: &mut Image) -> u32 {
+    let start = image.align();
+    asm.finish(&mut image.code);
+    image.references.extend(
+        asm.symbols
+            .iter()
+            .map(|&(mark, symbol)| Reference { offset: start + asm.offset(mark), symbol }),
+    );
+    start
+}
+
+impl Encoder<'_> {
+    fn prologue(&mut self) {
+        if self.frame.needs_check() {
+            let overflow = self.stub(0);
+            self.frame.check(self.asm, overflow);
+        }
+        self.frame.save(self.asm);
+        self.frame.open(self.asm);
+    }
+
+    fn block(&mut self, place: usize) {
+        let (machine, layout) = (self.machine, &self.tables.layout);
+        let (block, next) =
+            (layout.order[place], layout.order.get(place + 1).map(|&next| Label(next)));
+        if layout.starts_loop[block as usize] {
+            self.asm.align();
+        }
+        self.asm.bind(Label(block));
+        let mut moves = &machine.moves[layout.first_moves[block as usize] as usize..];
+        let span = machine.blocks[block as usize];
+        for (inst, position) in machine.insts[span.range()].iter().zip(span.start..) {
+            while let [(before, step), rest @ ..] = moves
+                && *before == position
+            {
+                self.step(*step, if inst.reads_flags() { Flags::Keep } else { Flags::Free });
+                moves = rest;
+            }
+            if position + 1 == span.end {
+                self.terminator(inst, block, next)
+            } else {
+                self.inst(inst)
+            }
+        }
+    }
+
+    /// The stub that raises `traps[index]`. Traps that would report the same share one.
+    fn stub(&mut self, index: usize) -> Label {
+        let site = self.lir.traps[index];
+        let location = location_of(self.program, site);
+        let mut recent = self.tables.stubs.iter().rev().take(SHARING_WINDOW);
+        let shared = recent.find(|(_, other, at)| {
+            (other.kind, other.func) == (site.kind, site.func) && *at == location
+        });
+        shared.map(|stub| stub.0).unwrap_or_else(|| {
+            let label = self.asm.label();
+            self.tables.stubs.push((label, site, location));
+            label
+        })
+    }
+
+    /// The float constant `value` in memory, aligned and padded to 16 bytes.
+    fn literal(&mut self, value: Value) -> Label {
+        let bits = self.lir[value].imm;
+        let shared = self
+            .tables
+            .literals
+            .iter()
+            .rev()
+            .take(SHARING_WINDOW)
+            .find(|literal| literal.1 == bits);
+        shared.map(|literal| literal.0).unwrap_or_else(|| {
+            let label = self.asm.label();
+            self.tables.literals.push((label, bits));
+            label
+        })
+    }
+
+    fn trailer(&mut self) {
+        let (asm, tables) = (&mut *self.asm, &mut *self.tables);
+        // The return address of the call tells the runtime which trap it was.
+        for &(label, ..) in &tables.stubs {
+            asm.bind(label);
+            asm.call(Symbol::TrapExit);
+            tables.returns.push(asm.mark());
+        }
+        if !tables.literals.is_empty() || !tables.jump_tables.is_empty() {
+            asm.align();
+        }
+        for &(label, bits) in &tables.literals {
+            asm.bind(label);
+            asm.raw(&u128::from(bits).to_le_bytes());
+        }
+        let mut start = 0;
+        for &(table, end) in &tables.jump_tables {
+            asm.bind(table);
+            tables.table_entries[start..end]
+                .iter()
+                .for_each(|&entry| asm.distance(entry, Some(table)));
+            start = end;
+        }
+    }
+}
