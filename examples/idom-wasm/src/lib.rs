@@ -6,7 +6,7 @@
 //! let bytes = idom_wasm::assemble(
 //!     r#"(func (export "double") (param i32) (result i32) (i32.shl (local.get 0) (i32.const 1)))"#,
 //! )?;
-//! let mut store = Store::default();
+//! let mut store = Store::new(idom::Compiler::new());
 //! let instance = store.instantiate(&bytes, |_| None)?;
 //! assert_eq!(store.call(instance.func("double")?, &[Val::I32(21)])?, [Val::I32(42)]);
 //! # Ok::<(), idom_wasm::Error>(())

@@ -2,6 +2,7 @@
 
 use cap_std::fs::Dir;
 use clap::{Args, Parser, Subcommand};
+use idom::Compiler;
 use idom_wasm::{Error, Store, Wasi, script};
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -57,9 +58,10 @@ struct Run {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
+    let compiler = || Compiler::new().threads(1).check_allocation(cli.check_allocation);
     let outcome = match &cli.command {
-        Command::Run(options) => run(options),
-        Command::Wast { files } => wast(files).map_err(|error| error.to_string()),
+        Command::Run(options) => run(options, compiler()),
+        Command::Wast { files } => wast(files, compiler).map_err(|error| error.to_string()),
     };
     outcome.unwrap_or_else(|message| {
         eprintln!("error: {message}");
@@ -81,7 +83,7 @@ fn explain(path: &Path, error: Error) -> String {
     }
 }
 
-fn run(options: &Run) -> Result<ExitCode, String> {
+fn run(options: &Run, compiler: Compiler) -> Result<ExitCode, String> {
     let path = Path::new(&options.command[0]);
     let mut bytes = std::fs::read(path).map_err(|error| about(path, error))?;
     let open = |dir: &PathBuf| {
@@ -96,7 +98,10 @@ fn run(options: &Run) -> Result<ExitCode, String> {
             .map_err(|_| about(path, "this is neither a WebAssembly binary nor UTF-8 text"))?;
         bytes = idom_wasm::assemble(text).map_err(|error| explain(path, error))?;
     }
-    let mut store = options.fuel.map_or_else(Store::default, Store::with_fuel);
+    let mut store = match options.fuel {
+        Some(fuel) => Store::with_fuel(compiler, fuel),
+        None => Store::new(compiler),
+    };
     let unstarted = store.compile(&bytes, |import| {
         wasi.resolve(import).or_else(|| import.stub().filter(|_| options.stub_imports))
     });
@@ -120,11 +125,11 @@ fn run(options: &Run) -> Result<ExitCode, String> {
     Ok(status.into())
 }
 
-fn wast(files: &[PathBuf]) -> io::Result<ExitCode> {
+fn wast(files: &[PathBuf], compiler: impl Fn() -> Compiler) -> io::Result<ExitCode> {
     let (mut passed, mut failed, mut out) = (0, 0, io::stdout());
     for path in files {
         let text = std::fs::read_to_string(path).map_err(|error| about(path, error));
-        let mut store = Store::default();
+        let mut store = Store::new(compiler());
         match text.and_then(|text| script::run(&mut store, &text).map_err(|e| explain(path, e))) {
             Ok(report) => {
                 for failure in &report.failures {

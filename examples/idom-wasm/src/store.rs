@@ -8,7 +8,7 @@ use crate::link::{Extern, Import, Registry, evaluate};
 use crate::runtime::{Objects, address};
 use crate::translate::translate;
 use crate::value::{Func, Global, Memory, Val, lower};
-use idom::{Code, Compiled, Const};
+use idom::{Code, Compiled, Compiler, Const};
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,6 +19,7 @@ use wasmparser::{FuncType, ValType};
 /// A method that is given a handle from another store may panic, or pick some object of this one.
 #[derive(Debug, Default)]
 pub struct Store {
+    compiler: Compiler,
     registry: Registry,
     /// One for each of the registry's functions.
     callables: Vec<Compiled>,
@@ -91,10 +92,15 @@ impl Unstarted<'_> {
 }
 
 impl Store {
+    /// An empty store whose modules are compiled by `compiler`.
+    pub fn new(compiler: Compiler) -> Store {
+        Store { compiler, ..Store::default() }
+    }
+
     /// An empty store whose code is metered. Its calls, start functions included, share `fuel`,
     /// of which each IR instruction takes one unit, and trap when it runs out.
-    pub fn with_fuel(fuel: u64) -> Store {
-        Store { fuel: Some(fuel), ..Store::default() }
+    pub fn with_fuel(compiler: Compiler, fuel: u64) -> Store {
+        Store { fuel: Some(fuel), ..Store::new(compiler) }
     }
 
     /// [Compiles](Self::compile) a module and [starts](Unstarted::start) it.
@@ -128,7 +134,7 @@ impl Store {
         if self.fuel.is_some() {
             translation.meter()?;
         }
-        let code = idom::interpret(&translation.module)?;
+        let code = self.compiler.compile(&translation.module)?;
 
         // SAFETY: this function only writes to the entries in `linked`, which are alive.
         unsafe { code.get_unchecked(translation.publish)? }.call()?;

@@ -6,9 +6,16 @@ mod linking;
 mod programs;
 mod random;
 mod smith;
+mod spec;
 mod wasi;
 
+use idom::Compiler;
+use idom_wasm::Store;
 use std::process::Command;
+
+fn checked_store() -> Store {
+    Store::new(Compiler::new().check_allocation(true))
+}
 
 fn idom_wasm() -> Command {
     Command::new(env!("CARGO_BIN_EXE_idom-wasm"))

@@ -4,7 +4,7 @@
 //! `idom` and `idom-wasm`.
 
 use arbitrary::{Result, Unstructured};
-use idom::TrapKind;
+use idom::{Compiler, TrapKind};
 use idom_wasm::{Error, Extern, Store, Val, ValType};
 use wasmi::TrapCode;
 
@@ -13,13 +13,15 @@ const FUEL: u32 = 400;
 
 /// Panics on any difference. Gives the number of calls that returned.
 pub fn compare(input: &mut Unstructured<'_>) -> Result<usize> {
+    let (few_registers, baseline_cpu) = input.arbitrary()?;
+    let compiler = Compiler::new().few_registers(few_registers).baseline_cpu(baseline_cpu);
     let mut arguments = Unstructured::new(input.bytes(input.len() / 16)?);
     let bytes = generate(input)?;
 
     let engine = wasmi::Engine::new(wasmi::Config::default().set_max_stack_height(1 << 26));
     let module = wasmi::Module::new(&engine, &bytes).unwrap();
     let mut reference = wasmi::Store::new(&engine, ());
-    let mut store = Store::default();
+    let mut store = Store::new(compiler.check_allocation(true));
     let started =
         (store.instantiate(&bytes, |_| None), wasmi::Instance::new(&mut reference, &module, &[]));
     let (ours, theirs) = match started {
