@@ -13,6 +13,8 @@ mod layout;
 mod mnemonics;
 mod moves;
 mod switch;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use entry::Routines;
 
