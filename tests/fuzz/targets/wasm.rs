@@ -1,0 +1,8 @@
+//! Random WebAssembly modules do the same under `idom-wasm` and under `wasmi`.
+
+#![no_main]
+
+#[path = "../../../examples/idom-wasm/tests/wasm/smith.rs"]
+mod smith;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = smith::compare(&mut arbitrary::Unstructured::new(bytes)));

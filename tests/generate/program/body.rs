@@ -1,0 +1,301 @@
+//! One random function as it is being built: what is in scope, and how operands are chosen.
+
+use super::super::dice::Dice;
+use super::super::operations::{INTS, Operation, SCALARS, to_word};
+use super::Callee;
+use super::host::{Host, Record, slice_params};
+use super::raw::Region;
+use idom::{
+    Block, Const, Element, Error, Func, Graph, Label, Layout, Location, Module, Op, Row, Ty, Var,
+};
+
+pub type Value<'f> = idom::Value<'f, 'f>;
+
+/// What one program favours. Leaving some features out finds what using all of them hides.
+pub struct Style {
+    statements: Vec<Statement>,
+    favourite: Ty,
+    /// Whether some divisions, indices and checks are left free to trap.
+    pub takes_risks: bool,
+}
+
+type Statement = fn(&mut Body<'_, '_, '_>);
+
+const STATEMENTS: [(Statement, usize); 17] = [
+    (|body| body.operation(), 8),
+    (|body| body.chain(), 4),
+    (|body| body.repeat(), 2),
+    (|body| body.select(), 2),
+    (|body| body.variable(), 2),
+    (|body| body.observe_one(), 1),
+    (|body| body.many_values(), 1),
+    (|body| body.check(), 1),
+    (|body| body.checked_access(), 4),
+    (|body| body.new_borrow(), 1),
+    (|body| body.raw_access(), 4),
+    (|body| body.new_region(), 1),
+    (|body| body.bulk_access(), 1),
+    (|body| body.call(), 2),
+    (|body| body.charge(), 1),
+    (|body| body.diamond(), 2),
+    (|body| body.counted_loop(), 2),
+];
+
+impl Style {
+    pub fn choose(dice: &mut Dice<'_>) -> Style {
+        let mut statements = vec![STATEMENTS[0].0];
+        for (statement, weight) in STATEMENTS {
+            statements.extend(vec![statement; weight * dice.below(3)]);
+        }
+        Style { statements, favourite: dice.pick(&SCALARS), takes_risks: dice.one_in(3) }
+    }
+
+    pub fn scalar_ty(&self, dice: &mut Dice<'_>) -> Ty {
+        if dice.one_in(2) { dice.pick(&SCALARS) } else { self.favourite }
+    }
+
+    pub fn layout(&self, dice: &mut Dice<'_>) -> Layout {
+        let scalar = Layout::scalar(self.scalar_ty(dice)).unwrap();
+        match dice.below(8) {
+            5 => Record::layout().unwrap(),
+            6 => Layout::array(scalar, dice.pick(&[3, 5])).unwrap(),
+            7 => Layout::aligned_structure(&[scalar; 2], dice.pick(&[16, 64])).unwrap(),
+            _ => scalar,
+        }
+    }
+
+    pub fn any_ty(&self, dice: &mut Dice<'_>) -> Ty {
+        match dice.below(12) {
+            10 => dice.pick(&slice_params()),
+            11 => dice.pick(&[Ty::Ref, Ty::RefMut, Ty::Slice, Ty::SliceMut])(self.layout(dice)),
+            _ => self.scalar_ty(dice),
+        }
+    }
+}
+
+/// A value that later statements may use.
+#[derive(Clone, Copy)]
+pub struct Known<'f> {
+    pub value: Value<'f>,
+    /// Whether it may be a NaN with unspecified bits.
+    pub is_loose: bool,
+}
+
+/// All that dominates the end of the open block.
+#[derive(Clone, Default)]
+pub struct Scope<'f> {
+    pub values: Vec<Known<'f>>,
+    pub regions: Vec<Region<'f>>,
+    pub applied: Vec<(&'static Operation, Vec<Known<'f>>)>,
+}
+
+pub struct Body<'f, 'a, 'bytes> {
+    pub dice: &'a mut Dice<'bytes>,
+    pub style: &'a Style,
+    pub host: &'a Host,
+    pub callees: &'a [Callee],
+    pub graph: Graph<'f>,
+    pub b: Block<'f, 'f>,
+    pub scope: Scope<'f>,
+    pub arena: Value<'f>,
+    pub ret: Label<'f, 'f, Row>,
+    pub results: Vec<Ty>,
+    pub checksum: Var<'f, 'f>,
+    variables: Vec<Var<'f, 'f>>,
+    /// How often the open block can run in one call, and how deeply it is nested.
+    pub trips: usize,
+    pub depth: usize,
+    /// How many statements one call can run.
+    pub cost: usize,
+    /// The bytes that are kept for later blocks and functions.
+    pub reserved: usize,
+    line: u32,
+}
+
+impl<'f> Body<'f, '_, '_> {
+    /// Defines `func`, leaving bytes for `later` functions, and gives its cost.
+    pub fn define(
+        module: &Module,
+        func: Func,
+        dice: &mut Dice<'_>,
+        style: &Style,
+        host: &Host,
+        callees: &[Callee],
+        later: usize,
+    ) -> usize {
+        let mut cost = 0;
+        let sealed = module.define_graph(func, |graph, b, params, ret| {
+            let mut body = Body {
+                reserved: dice.bytes_left() * later / (later + 1),
+                checksum: b.var(b.int(Ty::I64, 0)),
+                results: module.signature(func)?.results().to_vec(),
+                arena: params[0],
+                scope: Scope::default(),
+                variables: Vec::new(),
+                trips: 1,
+                depth: 0,
+                cost: 0,
+                line: 0,
+                dice,
+                style,
+                host,
+                callees,
+                graph,
+                b,
+                ret,
+            };
+            body.keep_all(&params[1..]);
+            body.add_arena();
+            for _ in 0..body.dice.count(3, 20) {
+                let ty = style.any_ty(body.dice);
+                let first = body.exact(ty);
+                body.variables.push(body.b.var(first));
+            }
+            body.control_flow_graph();
+            cost = body.cost;
+            Ok::<(), Error>(())
+        });
+        sealed.unwrap();
+        cost
+    }
+
+    /// Emits up to `most` statements, each with a line of its own.
+    pub fn statements(&mut self, most: usize) {
+        for _ in 0..most {
+            if self.dice.bytes_left() <= self.reserved {
+                break;
+            }
+            self.next_line();
+            self.cost += self.trips;
+            self.dice.pick(&self.style.statements)(self);
+        }
+    }
+
+    pub fn next_line(&mut self) {
+        self.line += 1;
+        self.b.set_location(Location::new("random", self.line, 1));
+    }
+
+    pub fn takes_risk(&mut self) -> bool {
+        self.style.takes_risks && self.dice.one_in(12)
+    }
+
+    pub fn keep(&mut self, value: Value<'f>) {
+        self.scope.values.push(Known { value, is_loose: false });
+    }
+
+    pub fn keep_all(&mut self, values: &[Value<'f>]) {
+        values.iter().for_each(|&value| self.keep(value));
+    }
+
+    /// A value in scope whose type passes `test`. Recent ones are likelier.
+    pub fn find(&mut self, test: impl Fn(Ty) -> bool) -> Option<Known<'f>> {
+        let most = self.dice.pick(&[1, 4, usize::MAX, usize::MAX]);
+        let fitting = self.scope.values.iter().rev().filter(|known| test(known.value.ty()));
+        let fitting: Vec<_> = fitting.take(most).collect();
+        (!fitting.is_empty()).then(|| *self.dice.pick(&fitting))
+    }
+
+    /// An operand for an operation that treats all NaNs alike.
+    pub fn operand(&mut self, ty: Ty) -> Known<'f> {
+        let choice = self.dice.below(8);
+        let found = if choice < 6 { self.find(|found| found == ty) } else { None };
+        found.unwrap_or_else(|| {
+            let value = match choice {
+                _ if !ty.is_scalar() => self.make_borrow(ty),
+                0..6 => self.load_any(ty),
+                _ => self.constant(ty),
+            };
+            Known { value, is_loose: false }
+        })
+    }
+
+    /// An operand whose every bit is specified.
+    pub fn exact(&mut self, ty: Ty) -> Value<'f> {
+        let known = self.operand(ty);
+        self.settle(known)
+    }
+
+    pub fn exact_list(&mut self, types: &[Ty]) -> Vec<Value<'f>> {
+        types.iter().map(|&ty| self.exact(ty)).collect()
+    }
+
+    pub fn any_int(&mut self) -> Value<'f> {
+        let ty = self.dice.pick(&INTS);
+        self.exact(ty)
+    }
+
+    pub fn settle(&self, Known { value, is_loose }: Known<'f>) -> Value<'f> {
+        if !is_loose {
+            return value;
+        }
+        let nan = if value.ty() == Ty::F32 { Const::F32(f32::NAN) } else { Const::F64(f64::NAN) };
+        self.b.select(self.b.ne(value, value), self.b.constant(nan), value)
+    }
+
+    pub fn constant(&mut self, ty: Ty) -> Value<'f> {
+        self.b.constant(self.dice.scalar(ty))
+    }
+
+    /// The low bits of `number`, as a `ty`.
+    pub fn int(&self, ty: Ty, number: u64) -> Value<'f> {
+        self.b.constant(Const::from_bits(ty, number).unwrap())
+    }
+
+    /// `a op number`.
+    pub fn with(&self, op: Op, a: Value<'f>, number: u64) -> Value<'f> {
+        self.b.apply(op, [a, self.int(a.ty(), number)])
+    }
+
+    /// `a op b`, for a comparison.
+    pub fn test(&self, op: Op, a: Value<'f>, b: Value<'f>) -> idom::Value<'f, 'f, bool> {
+        self.b.apply(op, [a, b]).typed().unwrap()
+    }
+
+    pub fn word(&self, value: Value<'f>) -> Value<'f> {
+        to_word(&self.b, value)
+    }
+
+    /// Makes some of the values from `start` on count in the checksum. The rest may be dead.
+    pub fn observe_from(&mut self, start: usize) {
+        let step = self.dice.pick(&[1, 1, 2, 5]);
+        for index in (start..self.scope.values.len()).rev().step_by(step) {
+            self.observe(self.scope.values[index]);
+        }
+    }
+
+    fn observe_one(&mut self) {
+        if let Some(known) = self.find(Ty::is_scalar) {
+            self.observe(known);
+        }
+    }
+
+    fn observe(&mut self, known: Known<'f>) {
+        if known.value.ty().is_scalar() {
+            let turned = self.with(Op::RotateLeft, self.b.value(self.checksum), 7);
+            self.b.set(self.checksum, self.b.add(turned, self.word(self.settle(known))));
+        }
+    }
+
+    fn variable(&mut self) {
+        if self.variables.is_empty() {
+            return;
+        }
+        let variable = self.dice.pick(&self.variables);
+        let old = self.b.value(variable);
+        if self.dice.one_in(2) {
+            let new = self.exact(old.ty());
+            self.b.set(variable, new);
+        }
+        self.keep(old);
+    }
+
+    /// More values than there are registers.
+    fn many_values(&mut self) {
+        let ty = self.style.scalar_ty(self.dice);
+        for _ in 0..self.dice.count(6, 20) {
+            let value = self.load_any(ty);
+            self.keep(value);
+        }
+    }
+}

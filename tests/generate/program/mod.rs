@@ -1,0 +1,98 @@
+//! Random programs that always end and have exactly one right outcome.
+//!
+//! Nothing unspecified can be observed: a NaN that arithmetic made is replaced before its bits
+//! matter, a real address is never treated as a number, and raw accesses keep every promise.
+
+mod arithmetic;
+mod body;
+mod calls;
+mod checked;
+mod flow;
+mod host;
+mod raw;
+
+pub use host::Outcome;
+
+use super::dice::Dice;
+use super::engines::Engine;
+use super::operations::SCALARS;
+use body::{Body, Style};
+use host::Host;
+use idom::{Code, Const, Func, Module, Signature, Ty};
+
+/// A function that later ones may call.
+#[derive(Clone)]
+struct Callee {
+    func: Func,
+    signature: Signature,
+    /// An upper bound on the statements that one call runs.
+    cost: usize,
+}
+
+/// The arguments and fuel of one call from Rust.
+#[derive(Debug)]
+struct Call {
+    scalars: Vec<Const>,
+    memory_seed: u64,
+    fuel: u64,
+}
+
+pub struct Program {
+    pub module: Module,
+    host: Host,
+    main: Func,
+    calls: Vec<Call>,
+}
+
+impl Program {
+    pub fn generate(bytes: &[u8]) -> Program {
+        let dice = &mut Dice::new(bytes);
+        let module = Module::new();
+        let host = Host::import(&module);
+        let style = Style::choose(dice);
+        let scalars: Vec<Ty> = (0..dice.count(5, 20)).map(|_| style.scalar_ty(dice)).collect();
+        let calls = (0..3).map(|_| Call {
+            scalars: scalars.iter().map(|&ty| dice.scalar(ty)).collect(),
+            memory_seed: dice.below(256) as u64,
+            fuel: if dice.one_in(8) { dice.below(100) as u64 } else { u64::MAX },
+        });
+        let calls = calls.collect();
+
+        let mut callees: Vec<Callee> = Vec::new();
+        for later in (0..=dice.count(1, 4)).rev() {
+            // The first parameter is the arena, and the first result a checksum.
+            let (mut params, mut results) = (vec![Ty::Ptr], vec![Ty::I64]);
+            if later == 0 {
+                params.extend(host::slice_params().iter().chain(&scalars));
+            } else {
+                params.extend((0..dice.count(4, 24)).map(|_| style.any_ty(dice)));
+            }
+            results.extend((0..dice.count(2, 14)).map(|_| dice.pick(&SCALARS)));
+            let signature = Signature::new(&params, &results);
+            let func = module.declare_dyn(format!("f{later}"), signature.clone());
+            let cost = Body::define(&module, func, dice, &style, &host, &callees, later);
+            callees.push(Callee { func, signature, cost });
+        }
+        let main = callees[callees.len() - 1].func;
+        Program { module, host, main, calls }
+    }
+
+    /// Makes each of the program's calls, on code that has not run yet.
+    pub fn run(&self, code: &Code) -> Vec<Outcome> {
+        self.calls.iter().map(|call| self.host.call(code, self.main, call)).collect()
+    }
+}
+
+/// Native code must do all that the interpreter does with the program that `bytes` describe.
+pub fn native_matches_interpreter(bytes: &[u8]) {
+    let program = Program::generate(bytes);
+    let expected = program.run(&Engine::Interpreter.load(&program.module));
+    for engine in Engine::NATIVE {
+        let found = program.run(&engine.load(&program.module));
+        for ((call, found), expected) in program.calls.iter().zip(&found).zip(&expected) {
+            if let Some(difference) = found.difference(expected) {
+                panic!("{}\n{engine:?} differs on {call:x?}:\n{difference}", program.module);
+            }
+        }
+    }
+}

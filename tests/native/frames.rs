@@ -1,0 +1,124 @@
+//! Stack frames, and what C code finds when it is called.
+
+use crate::generate::engines::Engine;
+use crate::harness::{assert_gives, handles, number, on_stack_of};
+use idom::{
+    CSignature, CType, Const, Error, ErrorKind, Func, Layout, Module, Op, Signature, TrapKind, Ty,
+};
+use std::arch::naked_asm;
+
+const WORD: CType = CType::Scalar(Ty::I64);
+
+#[test]
+fn a_large_frame_leaves_the_arguments_intact() {
+    let types = [Ty::I64, Ty::F64].repeat(10);
+    let inputs: Vec<Const> = (1..).zip(types).map(|(at, ty)| number(ty, at.into())).collect();
+    on_stack_of(8 << 20, || {
+        assert_gives(&inputs, &[&inputs[..], &[Const::I8(0)]].concat(), |_, b, x| {
+            let (array, index) = (b.array::<u8>(1 << 20), x[2].typed().unwrap());
+            b.set_index(array, x[0].typed().unwrap(), 1);
+            [x, &[b.index(array, index).erase()]].concat()
+        })
+    });
+}
+
+/// Defines a function with `count` arrays of `bytes` each, none of which can be optimised away.
+fn with_arrays(module: &Module, count: usize, bytes: usize) -> Result<Func<(), ()>, Error> {
+    let keep = module.import("keep", |_: &mut [u8]| ());
+    let func = module.declare::<(), ()>("large");
+    module.define(func, |b, (), ret| {
+        (0..count).for_each(|_| b.call(keep, b.array::<u8>(bytes)));
+        b.jump(ret, ());
+    })?;
+    Ok(func)
+}
+
+#[test]
+fn a_frame_that_would_skip_the_guard_page_is_a_stack_overflow() {
+    for bytes in [1 << 20, 1 << 26] {
+        let module = Module::new();
+        let func = with_arrays(&module, 1, bytes).unwrap();
+        for handle in handles(&Engine::NATIVE, &module, func) {
+            let trap = on_stack_of(512 << 10, || handle.call()).unwrap_err();
+            assert_eq!(trap.kind(), TrapKind::StackOverflow);
+        }
+    }
+}
+
+#[test]
+fn a_frame_of_six_gibibytes_is_an_error() {
+    let module = Module::new();
+    let error = with_arrays(&module, 6, 1 << 30).and_then(|_| idom::compile(&module)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit);
+}
+
+/// The stack pointer as it was just before the call.
+#[unsafe(naked)]
+extern "C" fn stack_pointer() -> u64 {
+    naked_asm!("lea rax, [rsp + 8]", "ret")
+}
+
+#[test]
+fn slots_and_calls_are_aligned() {
+    let byte = Layout::scalar(Ty::I8).unwrap();
+    for (stack_args, aligns) in
+        (0..=3).flat_map(|count| [(count, [1, 16, 64]), (count, [1, 2, 4096]), (count, [1; 3])])
+    {
+        let module = Module::new();
+        let signature = CSignature::new(&vec![WORD; 6 + stack_args], Some(WORD));
+        let probe = module.import_c("probe", signature, stack_pointer as *const _);
+        let func =
+            module.declare_dyn("f", Signature::new(&[], &[Ty::Ptr, Ty::Ptr, Ty::Ptr, Ty::I64]));
+        let sealed = module.define(func, |b, _, ret| {
+            let slot = |align| {
+                b.as_ptr(b.array_dyn(Layout::aligned_structure(&[byte], align).unwrap(), 1))
+            };
+            let results =
+                [aligns.map(slot).into(), b.call(probe, vec![b.int(Ty::I64, 1); 6 + stack_args])];
+            b.jump(ret, results.concat());
+        });
+        sealed.unwrap();
+        for handle in handles(&Engine::NATIVE, &module, func) {
+            let addresses = handle.call([0u8; 0]).unwrap();
+            for (address, align) in addresses.iter().zip(aligns.into_iter().chain([16])) {
+                assert_eq!(address.to_bits() % u64::from(align), 0, "{addresses:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn narrow_arguments_reach_c_extended_to_32_bits() {
+    extern "C" fn ends(first: u32, _: u32, _: u32, _: u32, _: u32, _: u32, last: u32) -> u64 {
+        u64::from(first) << 32 | u64::from(last)
+    }
+    for (c_type, expected) in [
+        (CType::Scalar(Ty::Bool), 0),
+        (CType::Scalar(Ty::I8), 0xffff_ffff),
+        (CType::Scalar(Ty::I16), 0xffff_80ff),
+        (CType::U8, 0xff),
+        (CType::U16, 0x80ff),
+    ] {
+        let module = Module::new();
+        let callee =
+            module.import_c("ends", CSignature::new(&[c_type; 7], Some(WORD)), ends as *const _);
+        let dirty = 0x1234_5678_1abc_80ff_i64;
+        for is_constant in [false, true] {
+            let func = module.declare::<i64, u64>("f");
+            let sealed = module.try_define(func, |b, word, ret| {
+                let word = if is_constant { b.value(dirty) } else { word };
+                let narrow = match c_type.ty() {
+                    Ty::Bool => b.lt(word, 0).erase(),
+                    ty => b.convert(Op::Narrow, word, ty),
+                };
+                let seen = b.call(callee, [narrow; 7])[0].typed()?;
+                b.jump(ret, seen);
+                Ok::<(), Error>(())
+            });
+            sealed.unwrap();
+            for handle in handles(&Engine::NATIVE, &module, func) {
+                assert_eq!(handle.call(dirty).unwrap(), expected << 32 | expected, "{c_type:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Random programs do the same interpreted and native, and the generator reaches all of the IR.
+
+use crate::generate::engines::Engine;
+use crate::generate::operations::OPERATIONS;
+use crate::generate::program::{Program, native_matches_interpreter};
+use crate::generate::seeds::{check_seeds, seeded_bytes};
+use idom::{Op, TrapKind};
+use std::collections::HashSet;
+
+const SEEDS: u64 = 400;
+const MAX_BYTES: usize = 4000;
+
+fn programs() -> impl Iterator<Item = Program> {
+    (0..SEEDS).map(|seed| Program::generate(&seeded_bytes(seed, MAX_BYTES)))
+}
+
+#[test]
+fn random_programs_do_the_same_interpreted_and_native() {
+    check_seeds(SEEDS, MAX_BYTES, native_matches_interpreter);
+}
+
+#[test]
+fn random_programs_hold_every_operation_at_every_type() {
+    let mut seen = HashSet::new();
+    for Program { module, .. } in programs() {
+        for function in module.funcs().filter_map(|func| module.function(func).ok()) {
+            for block in function.blocks() {
+                for inst in function.params(block).chain(function.insts(block)) {
+                    let operands = function.operands(inst).iter().map(|&value| function.ty(value));
+                    seen.insert((
+                        function.inst(inst).op(),
+                        Vec::from_iter(operands),
+                        function.ty(inst),
+                    ));
+                }
+            }
+        }
+    }
+    let ops: HashSet<Op> = seen.iter().map(|seen| seen.0).collect();
+    let missing: Vec<Op> = Op::ALL.iter().copied().filter(|op| !ops.contains(op)).collect();
+    // The interpreter cannot call C, and the seal replaces variables.
+    assert_eq!(missing, [Op::CallC, Op::Get, Op::Set]);
+    for it in OPERATIONS.iter() {
+        assert!(seen.contains(&(it.op, it.operands.clone(), it.result)), "no program has {it:?}");
+    }
+}
+
+#[test]
+fn most_random_calls_return_and_the_rest_meet_every_check() {
+    let run = |program: Program| program.run(&Engine::Interpreter.load(&program.module));
+    let outcomes: Vec<_> = programs().flat_map(run).collect();
+    let traps: Vec<_> =
+        outcomes.iter().filter_map(|it| Some(it.result.as_ref().err()?.0)).collect();
+    assert!(traps.len() * 4 < outcomes.len(), "{} of {} calls trap", traps.len(), outcomes.len());
+    use TrapKind::*;
+    for kind in [DivisionByZero, OutOfBounds, Unreachable, Assertion, OutOfFuel, User(7), User(8)] {
+        assert!(traps.contains(&kind), "no call traps with {kind:?}");
+    }
+}
