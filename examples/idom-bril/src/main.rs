@@ -62,7 +62,7 @@ fn run(file: &Path, args: &[OsString], is_profiled: bool) -> Result<()> {
         profile::meter(&module, &program)?;
     }
 
-    let code = idom::interpret(&module)?;
+    let code = idom::compile(&module)?;
     let mut fuel = u64::MAX;
     // SAFETY: the only raw accesses are those of `heap`, which checks each one.
     let outcome = unsafe { code.get_unchecked(func)? }.call_with_fuel(&mut fuel, args);
