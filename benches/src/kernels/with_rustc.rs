@@ -1,0 +1,18 @@
+//! The kernels as plain Rust. The build script compiles this as the crate `rustc_kernels`.
+
+macro_rules! kernels {
+    ($params:tt $($name:ident $args:tt where n = $size:literal { $($items:tt)* })*) => {$(
+        pub mod $name {
+            // Inlined into its caller, it would be compiled with the caller's flags.
+            #[inline(never)]
+            #[allow(unused_variables)]
+            pub fn entry $params -> u64 {
+                $name $args
+            }
+
+            $($items)*
+        }
+    )*};
+}
+
+include!("source.rs");

@@ -1,0 +1,101 @@
+//! The measures. Each gives tables of figures with their floors.
+
+mod cold_build;
+pub mod functions;
+pub mod kernels;
+pub mod wasm;
+
+use crate::measure::Sample;
+use crate::report::Table;
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use std::fmt::Display;
+use std::path::Path;
+use std::process::Command;
+use std::str::FromStr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Row {
+    /// Compile time and run time of the WebAssembly corpus, beside Wasmtime.
+    Wasm,
+    /// Build, seal and compile 10 to 100,000 instructions, beside Cranelift.
+    Compile,
+    /// A 10-instruction function from nothing to its first call, beside Cranelift.
+    FirstCall,
+    /// Peak memory compiling SQLite, beside Wasmtime.
+    Memory,
+    /// Run time of eight kernels, beside rustc.
+    Kernels,
+    /// Compile time of five hard shapes at 1,000,000 instructions, beside that at 100,000.
+    Scaling,
+    /// A cold release build of a minimal user, beside one of Cranelift. It takes minutes.
+    ColdBuild,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    Full,
+    Quick,
+}
+
+impl Effort {
+    fn rounds(self, full: usize) -> usize {
+        match self {
+            Effort::Full => full,
+            Effort::Quick => full.div_ceil(8),
+        }
+    }
+}
+
+impl Row {
+    pub fn measure(self, effort: Effort, corpus: &Path, out: &Path) -> Result<Vec<Table>> {
+        Ok(match self {
+            Row::Wasm => wasm::compile_and_run(corpus, effort)?.into(),
+            Row::Compile => vec![functions::compile(effort)?],
+            Row::FirstCall => vec![functions::first_call(effort)?],
+            Row::Memory => vec![wasm::memory(corpus, effort)?],
+            Row::Kernels => vec![kernels::kernels(effort)?],
+            Row::Scaling => vec![functions::scaling(effort)?],
+            Row::ColdBuild => vec![cold_build::cold_build(out)?],
+        })
+    }
+}
+
+/// How the command line spells `value`.
+pub fn name_of(value: impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+/// The checkout that this program was built from.
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is in the workspace")
+}
+
+fn this_program() -> Result<Command> {
+    Ok(Command::new(std::env::current_exe()?))
+}
+
+/// Prints a sample as [`sample_of`] reads it: the figure, its unit and the outcome.
+pub fn print_sample(Sample { figure, outcome }: Sample<impl Display>, unit: &str) {
+    println!("{figure:.3}\t{unit}\t{outcome}");
+}
+
+/// The sample that a child process takes.
+fn sample_of<T: FromStr>(child: &mut Command) -> Result<Sample<T>> {
+    let output = output_of(child)?;
+    let parse = || match output.trim_end().split('\t').collect::<Vec<_>>()[..] {
+        [figure, _, outcome] => {
+            Some(Sample { figure: figure.parse().ok()?, outcome: outcome.parse().ok()? })
+        }
+        _ => None,
+    };
+    parse().with_context(|| format!("{child:?} printed {output:?}"))
+}
+
+/// What `command` prints, if it succeeds.
+fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} ended with {}:\n{errors}", output.status);
+    Ok(String::from_utf8(output.stdout)?)
+}

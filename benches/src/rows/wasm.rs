@@ -1,0 +1,125 @@
+//! The rows on the WebAssembly corpus.
+
+use super::{Effort, name_of, print_sample, sample_of, this_program};
+use crate::engines::wasi::Wasi;
+use crate::engines::wasmtime::{Setup, Wasmtime};
+use crate::engines::{Times, idom_wasm as ours};
+use crate::measure::{Sample, interleave};
+use crate::report::{Bound, Case, Floor, Over, Table};
+use anyhow::{Context, Result, ensure};
+use std::fs;
+use std::path::Path;
+
+pub const COMPILE: &str = "wasm-compile";
+pub const RUN: &str = "wasm-run";
+
+const PROGRAMS: [&str; 7] = ["bzip2", "floats", "lua", "lz4", "sqlite", "zlib", "zstd"];
+
+const CHECKED: &str = "Cranelift, bounds checks";
+const GUARDED: &str = "Cranelift, guard pages";
+const WINCH: &str = "Winch, guard pages";
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| {
+        format!(
+            "cannot read {} (examples/idom-wasm/corpus/build.sh makes the corpus)",
+            path.display()
+        )
+    })
+}
+
+/// Compile times against Wasmtime's default, which is the faster to compile, and run times against
+/// Wasmtime with the checks that idom-wasm has.
+pub fn compile_and_run(corpus: &Path, effort: Effort) -> Result<[Table; 2]> {
+    let peers = [Setup::Checked, Setup::Guarded, Setup::Winch].map(Wasmtime::new);
+    let peers = peers.into_iter().collect::<Result<Vec<_>>>()?;
+    let programs = PROGRAMS.iter().map(|name| program(corpus, name, &peers, effort));
+    let programs = programs.collect::<Result<Vec<_>>>()?;
+    let cases = |order: [usize; 4], seconds: fn(&Times) -> f64| {
+        let case = |Case { name, samples }: &Case<Times>| {
+            let column = |at: usize| samples[at].iter().map(|times| seconds(times) * 1e3).collect();
+            Case { name: name.clone(), samples: order.map(column).into() }
+        };
+        programs.iter().map(case).collect()
+    };
+    Ok([
+        Table {
+            name: COMPILE,
+            title: "WebAssembly, bytes to callable code",
+            unit: "ms",
+            columns: &["idom", GUARDED, CHECKED, WINCH],
+            cases: cases([0, 2, 1, 3], |times| times.compile),
+            floors: &[Floor(Over::Mean, Bound::Faster(5.0))],
+        },
+        Table {
+            name: RUN,
+            title: "WebAssembly, run time",
+            unit: "ms",
+            columns: &["idom", CHECKED, GUARDED, WINCH],
+            cases: cases([0, 1, 2, 3], |times| times.run),
+            floors: &[
+                Floor(Over::Mean, Bound::AtMost(1.10)),
+                Floor(Over::Worst, Bound::AtMost(1.35)),
+            ],
+        },
+    ])
+}
+
+fn program(corpus: &Path, name: &str, peers: &[Wasmtime], effort: Effort) -> Result<Case<Times>> {
+    let bytes = read(&corpus.join(format!("{name}.wasm")))?;
+    let expected = String::from_utf8(read(&corpus.join(format!("{name}.expected")))?)?;
+    let sample = |execute: &dyn Fn(&[u8], &Wasi) -> Result<Times>| {
+        let wasi = Wasi::default();
+        let (figure, output) = (execute(&bytes, &wasi)?, wasi.output());
+        ensure!(output == expected, "it printed {output:?}, and the native build {expected:?}");
+        Ok(Sample { figure, outcome: () })
+    };
+    let [mut checked, mut guarded, mut winch] =
+        [0, 1, 2].map(|peer| move || sample(&|bytes, wasi| peers[peer].execute(bytes, wasi)));
+    let mut ours = || sample(&ours::execute);
+    interleave(name, effort.rounds(5), &mut [&mut ours, &mut checked, &mut guarded, &mut winch])
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Peer {
+    Idom,
+    Cranelift,
+    Winch,
+}
+
+/// Each sample is a new process of this same program, so all have the same base.
+pub fn memory(corpus: &Path, effort: Effort) -> Result<Table> {
+    let file = &corpus.join("sqlite.wasm");
+    read(file)?;
+    let [mut ours, mut cranelift, mut winch] =
+        [Peer::Idom, Peer::Cranelift, Peer::Winch].map(|peer| {
+            move || sample_of::<usize>(this_program()?.args(["peak", &name_of(peer)]).arg(file))
+        });
+    Ok(Table {
+        name: "memory",
+        title: "Peak memory compiling SQLite",
+        unit: "MiB",
+        columns: &["idom", GUARDED, WINCH],
+        cases: vec![interleave(
+            "sqlite",
+            effort.rounds(3),
+            &mut [&mut ours, &mut cranelift, &mut winch],
+        )?],
+        floors: &[Floor(Over::Worst, Bound::AtMost(1.0))],
+    })
+}
+
+/// Compiles `file`, and prints the most memory that this process has had resident.
+pub fn print_peak(peer: Peer, file: &Path) -> Result<()> {
+    let bytes = read(file)?;
+    match peer {
+        Peer::Idom => drop(ours::compile(&mut Default::default(), &bytes, &Wasi::default())?),
+        Peer::Cranelift => drop(Wasmtime::new(Setup::Guarded)?.compile(&bytes)?),
+        Peer::Winch => drop(Wasmtime::new(Setup::Winch)?.compile(&bytes)?),
+    }
+    let status = fs::read_to_string("/proc/self/status")?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    let kibibytes: f64 = peak.context("the kernel reports no peak")?.trim().parse()?;
+    print_sample(Sample { figure: kibibytes / 1024.0, outcome: bytes.len() }, "MiB");
+    Ok(())
+}
