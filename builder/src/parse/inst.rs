@@ -79,10 +79,8 @@ impl BodyParser<'_, '_> {
     fn operands(&mut self, op: Op, ty: Ty) -> Parsed<Inst> {
         let Some(arity) = Form::of(op).arity() else { return self.listing(op) };
         match op {
-            Op::Const if ty.is_scalar() => return Ok(Inst::constant(ty, self.cursor.scalar(ty)?)),
             Op::Const if ty != Ty::Never => {
-                let message = format!("there is no constant of type `{ty}`");
-                return self.cursor.fail(ErrorKind::TypeMismatch, self.cursor.at, message);
+                return Ok(Inst::constant(ty, self.cursor.constant(ty)?.to_bits()));
             }
             Op::Load | Op::Store => return self.access(op, ty),
             _ => {}

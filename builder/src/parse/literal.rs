@@ -6,12 +6,20 @@
 use super::cursor::{Cursor, Parsed};
 use super::lexer::{Position, Token};
 use crate::error::ErrorKind;
-use crate::ir::{Layout, LayoutKind, TrapKind, Ty};
+use crate::ir::{Const, Layout, LayoutKind, TrapKind, Ty};
 use crate::print::plain_nan;
 
 impl Cursor<'_> {
+    pub fn constant(&mut self, ty: Ty) -> Parsed<Const> {
+        let bits = if ty.is_scalar() { self.scalar(ty)? } else { 0 };
+        Const::from_bits(ty, bits).ok_or_else(|| {
+            let message = format!("there is no constant of type `{ty}`");
+            self.report(ErrorKind::TypeMismatch, self.at, message).into()
+        })
+    }
+
     /// The bits of a constant of the scalar type `ty`.
-    pub fn scalar(&mut self, ty: Ty) -> Parsed<u64> {
+    fn scalar(&mut self, ty: Ty) -> Parsed<u64> {
         match ty {
             Ty::Bool if self.eat("true") => Ok(1),
             Ty::Bool if self.eat("false") => Ok(0),

@@ -14,7 +14,7 @@ mod types;
 
 use crate::draft::Draft;
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{FuncId, Name};
+use crate::ir::{Const, FuncId, Name, Ty};
 use crate::module::{Module, data_len};
 use crate::print::{Space, VERSION};
 use crate::program::{DataDecl, FuncDecl, FuncKind};
@@ -64,6 +64,21 @@ impl Module {
             parser.cursor.end_line()?;
         }
         parser.finish()
+    }
+}
+
+impl Const {
+    /// Reads a constant of type `ty` as IR text writes it: `true`, `-5`, `0xff`, `1.5e3` or `nan`.
+    ///
+    /// # Errors
+    /// If `text` is anything else, the number does not fit, or `ty` is not a scalar.
+    pub fn parse(ty: Ty, text: &str) -> Result<Const, Error> {
+        let mut cursor = Cursor::new(text, "constant");
+        let value = cursor.constant(ty)?;
+        match cursor.token {
+            Token::End => Ok(value),
+            _ => Err(cursor.unexpected(Token::End).into()),
+        }
     }
 }
 

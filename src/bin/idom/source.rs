@@ -1,0 +1,45 @@
+//! The file that a subcommand works on.
+
+use crate::failure::Failure;
+use idom::{Func, Module};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+/// Enough for the parser to see that a text is past its limit, so that endless input ends.
+const MOST_BYTES: u64 = (1 << 31) + 1;
+
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+impl Source {
+    pub fn read(path: &Path) -> Result<Source, Failure> {
+        let read = |from: &mut dyn Read| io::read_to_string(from.take(MOST_BYTES));
+        let (name, text) = if path == "-" {
+            ("<stdin>".to_owned(), read(&mut io::stdin()))
+        } else {
+            (path.display().to_string(), File::open(path).and_then(|mut file| read(&mut file)))
+        };
+        match text {
+            Ok(text) => Ok(Source { name, text }),
+            Err(error) => Err(Failure::Other(format!("cannot read `{name}`: {error}"))),
+        }
+    }
+
+    pub fn parse(&self) -> Result<Module, Failure> {
+        Ok(Module::parse(&self.text, &self.name)?)
+    }
+}
+
+/// The functions that have a body.
+pub fn defined(module: &Module) -> Vec<Func> {
+    module.funcs().filter(|&func| module.function(func).is_ok()).collect()
+}
+
+/// The function that `--function` names.
+pub fn find(module: &Module, name: &str) -> Result<Func, Failure> {
+    let message = || format!("the file has no function `{name}`; choose one with `--function`");
+    module.find(name).ok_or_else(|| Failure::Other(message()))
+}

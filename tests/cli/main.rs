@@ -1,0 +1,153 @@
+//! The `idom` command, run as a user runs it.
+
+use std::io::{Read, Write};
+use std::process::{Child, Command, Stdio};
+
+const SUM: &str = include_str!("sum.idom");
+const UNDOMINATED: &str = include_str!("undominated.idom");
+
+fn spawn(args: &str, input: impl AsRef<[u8]>) -> Child {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_idom"));
+    command.args(args.split(' ')).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli"));
+    let pipes = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = pipes.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_ref()).unwrap();
+    child
+}
+
+/// The exit status, standard output and standard error.
+fn finish(child: Child) -> (Option<i32>, String, String) {
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code(), text(output.stdout), text(output.stderr))
+}
+
+#[track_caller]
+fn output(args: &str, input: &str) -> String {
+    let (status, out, err) = finish(spawn(args, input));
+    assert_eq!((status, &*err), (Some(0), ""));
+    out
+}
+
+#[track_caller]
+fn complaint(args: &str, input: impl AsRef<[u8]>) -> String {
+    let (status, _, err) = finish(spawn(args, input));
+    assert_eq!(status, Some(1), "{err}");
+    err
+}
+
+fn main_of(params: &str, body: &str) -> String {
+    format!("idom 1\nimport @print(i64)\nfn @main{params} {{\n    {body}\n}}\n")
+}
+
+#[test]
+fn help_names_each_subcommand() {
+    let help = output("--help", "");
+    for subcommand in ["check", "run", "fmt", "opt", "dot"] {
+        assert!(help.contains(&format!("  {subcommand} ")), "{help}");
+        assert!(output(&format!("{subcommand} --help"), "").contains("standard input"));
+    }
+    assert_eq!(finish(spawn("opt sum.idom --passes nothing", "")).0, Some(2));
+}
+
+#[test]
+fn check_is_silent_about_a_good_file() {
+    assert_eq!(output("check sum.idom", ""), "");
+}
+
+#[test]
+fn run_takes_arguments_and_prints_results() {
+    let echo = main_of("(%a: bool, %b: i8, %c: f32) -> (f32, i8, bool)", "return %c, %b, %a");
+    let first =
+        "%0: i64 = const 0\n%1: ref mut f64 = element %xs, %0\n%2: f64 = read %1\nreturn %2";
+    let first = main_of("(%xs: slice mut f64) -> f64", first);
+    for run in ["run", "run --interpret"] {
+        assert_eq!(output(&format!("{run} sum.idom 1,2,300"), ""), "sum: 3\n");
+        assert_eq!(output(&format!("{run} - -f sum_below -- -7,0x10,-2 -3"), SUM), "-7\n");
+        assert_eq!(output(&format!("{run} - true 255 -1.5"), &echo), "-1.5\n-1\ntrue\n");
+        assert_eq!(output(&format!("{run} - 2.5,inf"), &first), "2.5\n");
+    }
+}
+
+#[test]
+fn raw_pointers_run_only_with_leave() {
+    let body = "%p: ptr = data_address @n\n    %n: i8 = load %p\n    return %n";
+    let raw = main_of("() -> i8", body) + "data mut @n: [i8; 1] = [9]";
+    assert_eq!(output("run - --unsafe", &raw), "9\n");
+    insta::assert_snapshot!(complaint("run -", raw));
+}
+
+#[test]
+fn fmt_is_a_fixed_point_however_the_file_was_saved() {
+    let canonical = output("fmt sum.idom", "");
+    assert_eq!(output("fmt -", &canonical), canonical);
+    let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', " \r\n"));
+    assert_eq!(output("fmt -", &saved(SUM).replace("    ", "\t")), canonical);
+    let words = |text: String| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+    let (clean, awkward) = (UNDOMINATED.to_owned(), saved(UNDOMINATED));
+    assert_eq!(words(complaint("check -", awkward)), words(complaint("check -", clean)));
+}
+
+#[test]
+fn opt_applies_its_passes_and_keeps_the_meaning() {
+    let optimised = output("opt sum.idom", "");
+    assert!(!optimised.contains("call @successor") && !optimised.contains("mul"), "{optimised}");
+    assert_eq!(output("run - 1,2,300", &optimised), "sum: 3\n");
+    let metered = output("opt sum.idom --passes remove-dead-code,meter", "");
+    assert!(metered.contains("call @successor"), "{metered}");
+    assert_eq!(output("run - -f successor --fuel 3 1", &metered), "2\n");
+    assert!(complaint("run - -f successor --fuel 2 1", &metered).contains("out of fuel"));
+}
+
+#[test]
+fn dot_draws_each_function_or_the_error() {
+    assert_eq!(output("dot sum.idom", "").matches("digraph").count(), 3);
+    insta::assert_snapshot!(output("dot sum.idom --dominators --function sum_below", ""));
+    let (status, picture, err) = finish(spawn("dot undominated.idom", ""));
+    assert_eq!((status, err), (Some(1), complaint("check undominated.idom", "")));
+    assert_eq!(picture.matches("penwidth=2.5").count(), 2, "{picture}");
+}
+
+#[test]
+#[ignore = "needs Graphviz"]
+fn graphviz_shows_awkward_names_as_text() {
+    let mut idom = spawn("dot undominated.idom", "");
+    let svg = Command::new("dot").arg("-Tsvg").stdin(idom.stdout.take().unwrap()).output().unwrap();
+    idom.wait().unwrap();
+    assert_eq!(String::from_utf8_lossy(&svg.stderr), "");
+    let svg = String::from_utf8(svg.stdout).unwrap();
+    assert!(svg.contains(r"&lt;eval&gt; &amp; \&quot;co\&quot;\n\\N&quot;(%größe"), "{svg}");
+}
+
+#[test]
+fn errors_show_their_lines() {
+    let divide = main_of("(%x: i32)", "%y: i32 = udiv %x, %x\n    return");
+    let endless = main_of("()", "jump again\nagain:\n    jump again");
+    let errors = [
+        complaint("check undominated.idom", ""),
+        complaint("check -", main_of("()", "%größe: i64 = konst 1")),
+        complaint("check -", main_of("()", "call @print(")),
+        complaint("check -", "idom 1\nfn @main() {\n"),
+        complaint("check -", ""),
+        complaint("check -", b"idom 1\n// gr\xf6\xdfe"),
+        complaint("check missing.idom", ""),
+        complaint("run - 0", &divide),
+        complaint("run -", &divide),
+        complaint("run - 1.5", &divide),
+        complaint("run - -f other", &divide),
+        complaint("run - --interpret --step-limit 10", endless),
+        complaint("run -", main_of("()", "call @host()\n    return") + "import @host()"),
+    ];
+    insta::assert_snapshot!(errors.join("\n"));
+}
+
+#[test]
+fn a_closed_pipe_ends_it_quietly() {
+    let long = format!("idom 1\ndata @d: [i64; 100000] = [{}]", "1234,".repeat(100_000));
+    let endless = "%0: i64 = const 0\njump again\nagain:\ncall @print(%0)\njump again";
+    for (args, input) in [("fmt -", long), ("run -", main_of("()", endless))] {
+        let mut child = spawn(args, input);
+        child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        assert_eq!(finish(child), (Some(0), String::new(), String::new()));
+    }
+}
