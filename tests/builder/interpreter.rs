@@ -1,9 +1,8 @@
 //! What the reference interpreter does with each construct, and at each of its limits.
 
+use crate::Outcome;
 use idom::{CSignature, Compiled, Func, Interpreter, Module, Trap, TrapKind, interpret};
 use std::sync::{Arc, OnceLock};
-
-type Outcome = Result<(), Box<dyn std::error::Error>>;
 
 /// `n`, counted by recursing `n` times.
 fn depth(module: &Module) -> Func<i64, i64> {

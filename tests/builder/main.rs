@@ -1,3 +1,17 @@
 //! The builder, the seal and the interpreter, as a frontend uses them.
 
+mod cases;
+mod errors;
 mod interpreter;
+mod random_graphs;
+
+use idom::{Compiled, Func, Module};
+
+type Outcome = Result<(), Box<dyn std::error::Error>>;
+
+/// `func` on each engine.
+fn engines<P, R>(module: &Module, func: Func<P, R>) -> Vec<Compiled<P, R>> {
+    [idom::interpret(module), idom::compile(module)]
+        .map(|code| code.unwrap().get(func).unwrap())
+        .into()
+}

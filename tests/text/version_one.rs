@@ -1,14 +1,15 @@
 //! The files in `v1/` hold every instruction of format 1. They must work in every release.
 
 use crate::reparsed;
-use idom::{Module, Op, interpret};
+use idom::{Module, Op, compile, interpret};
 use std::collections::HashSet;
 
-pub const FILES: [(&str, &str); 4] = [
+pub const FILES: [(&str, &str); 5] = [
     ("control.idom", include_str!("v1/control.idom")),
     ("floats.idom", include_str!("v1/floats.idom")),
     ("integers.idom", include_str!("v1/integers.idom")),
     ("memory.idom", include_str!("v1/memory.idom")),
+    ("declarations.idom", include_str!("v1/declarations.idom")),
 ];
 
 fn modules() -> impl Iterator<Item = Module> {
@@ -39,15 +40,29 @@ fn their_tests_pass_as_written_and_as_printed() {
         if let Some(twice) = module.find("twice") {
             module.bind(twice, |x: i64| 2 * x).unwrap();
         }
-        let code = interpret(&module).unwrap();
         for test in module.funcs().filter(|&f| module.name(f).unwrap().starts_with("test")) {
             let test = module.typed::<(), ()>(test).unwrap();
-            // SAFETY: the files' raw accesses stay inside their own data.
-            unsafe { code.get_unchecked(test) }.unwrap().call().unwrap();
+            for code in [interpret(&module).unwrap(), compile(&module).unwrap()] {
+                // SAFETY: the files' raw accesses stay inside their own data.
+                unsafe { code.get_unchecked(test) }.unwrap().call().unwrap();
+            }
             passed += 1;
         }
     }
     assert_eq!(passed, 2 * 11);
+}
+
+#[test]
+fn parsed_code_calls_c() {
+    extern "C" fn widen(byte: u32) -> u32 {
+        byte
+    }
+    let module = modules().next().unwrap();
+    module.bind(module.find("twice").unwrap(), |x: i64| 2 * x).unwrap();
+    let caller = module.typed::<(*const u8, u8), u32>(module.find("call <C>").unwrap()).unwrap();
+    // SAFETY: `widen` reads the 32 bits to which C extends a `uint8_t`.
+    let caller = unsafe { compile(&module).unwrap().get_unchecked(caller) }.unwrap();
+    assert_eq!(caller.call(widen as *const u8, 200).unwrap(), 200);
 }
 
 #[test]
@@ -70,7 +85,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
 
 #[test]
 fn the_printed_form_is_stable() {
-    for (name, text) in [FILES[0], FILES[3]] {
+    for (name, text) in [FILES[0], FILES[3], FILES[4]] {
         insta::assert_snapshot!(name, Module::parse(text, name).unwrap());
     }
 }

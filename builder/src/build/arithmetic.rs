@@ -175,7 +175,8 @@ impl<'f, 's> Block<'f, 's> {
                 Value::new(self.state().binary(self.id, op, a.0, b.0))
             }
             _ => {
-                let message = format!("`apply` cannot emit `{op}` with {N} operands");
+                let message =
+                    format!("`apply` cannot emit `{op}` when the number of operands is {N}");
                 let help = "it takes arithmetic, logic and comparisons; other operations have methods of their own";
                 self.state().mistake(ErrorKind::ArgumentCount, message, help);
                 self.never()

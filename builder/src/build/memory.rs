@@ -22,11 +22,11 @@ impl<'f, 's> Block<'f, 's> {
     /// As [`array`](Self::array), with a layout that is known only now.
     #[track_caller]
     pub fn array_dyn(&self, element: Layout, len: usize) -> Value<'f, 's, Dyn> {
-        let len = u32::try_from(len).unwrap_or_else(|_| {
+        let Ok(len) = u32::try_from(len) else {
             let message = format!("an array of {len} elements does not fit a stack frame");
             self.state().mistake(ErrorKind::Limit, message, "pass a slice from the caller");
-            0
-        });
+            return self.never();
+        };
         self.emit_stating(Op::Array, &[], Ty::SliceMut(element), len)
     }
 

@@ -76,8 +76,14 @@ impl<'a> Listing<'a> {
         }
     }
 
-    /// The listing of a draft, without its empty blocks that nothing leads to.
-    pub(crate) fn of_draft(symbols: &'a Symbols<'a>, func: FuncId, draft: &'a Draft) -> Self {
+    /// The listing of a draft, without its empty blocks that nothing leads to. Parsed blocks keep
+    /// their order. Built ones may have been filled in any, so the `reachable` come first, as given.
+    pub(crate) fn of_draft(
+        symbols: &'a Symbols<'a>,
+        func: FuncId,
+        draft: &'a Draft,
+        reachable: &[u32],
+    ) -> Self {
         let ids = || (0..draft.blocks.len()).map(BlockId::new);
         let outline = |id: BlockId| {
             let data = &draft.blocks[id.index()];
@@ -92,7 +98,8 @@ impl<'a> Listing<'a> {
         for edge in ids().flat_map(|block| draft.edges(block)) {
             is_due[edge.target.index()] = true;
         }
-        let candidates = [BlockId::ENTRY].into_iter().chain(draft.order.iter().copied());
+        let first = if draft.written.blocks.is_empty() { reachable } else { &[] };
+        let candidates = first.iter().copied().map(BlockId);
         let order = candidates.chain(ids()).filter(|id| std::mem::take(&mut is_due[id.index()]));
         let Written { values, blocks: block_numbers, variables } = &draft.written;
         let block_names = draft.blocks.iter().map(|block| block.name.as_deref());

@@ -25,7 +25,7 @@ pub(super) fn explain(
         return report.function(name).into();
     }
     let symbols = Symbols::new(program);
-    let listing = Listing::of_draft(&symbols, func, draft);
+    let listing = Listing::of_draft(&symbols, func, draft, flow.tree.order());
     let mut story = Story {
         draft,
         flow,
