@@ -1,1 +1,6 @@
 //! Runs the examples of the README and the manual as doctests.
+
+#[doc = include_str!("../docs/builder.md")]
+mod builder {}
+#[doc = include_str!("../docs/ir.md")]
+mod ir {}
