@@ -33,7 +33,7 @@ fn a_block_parameter_that_is_not_available_is_in_the_way() -> Result<(), Error> 
     module.edit(f, |e| {
         let add = first(e, Op::Add);
         let outcome = e.clone_to(add, At::End(e.entry()), Repeat::PURE.loads().traps());
-        let error = refused(outcome, ErrorKind::NotRepeatable, "the block parameter is not avail");
+        let error = refused(outcome, ErrorKind::NotRepeatable, "parameter named `%4` is not");
         assert_eq!(error.notes()[1].block(), Some("loop"));
         e.clone_to(add, At::Start(block(e, "loop")), Repeat::PURE).map(drop)
     })?;
@@ -57,8 +57,8 @@ fn no_consent_repeats_a_side_effect() -> Result<(), Error> {
         for (user, culprit) in [(Op::Neg, "call"), (Op::Not, "load"), (Op::Len, "array")] {
             let everything = Repeat::PURE.loads().traps();
             let outcome = e.clone_to(first(e, user), At::Start(e.entry()), everything);
-            let words = format!("the `{culprit}` is not available there, and it has a side effect");
-            refused(outcome, ErrorKind::NotRepeatable, &words);
+            let error = refused(outcome, ErrorKind::NotRepeatable, "it has a side effect");
+            assert!(error.message().starts_with(&format!("the `{culprit}`")), "{error}");
         }
         Ok(())
     })?;

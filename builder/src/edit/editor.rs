@@ -8,6 +8,7 @@ use crate::build::{Context, State};
 use crate::draft::VarId;
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Const, Effect, FuncId, Function, InstId, Op, Ty};
+use crate::print::{Ident, Space};
 use crate::types::{Marker, Value};
 use std::cell::RefMut;
 use std::collections::HashMap;
@@ -167,15 +168,17 @@ impl<'f> Editor<'f> {
     #[cold]
     #[track_caller]
     pub(super) fn refusal_of(&self, kind: ErrorKind, inst: InstId, complaint: &str) -> Report {
-        let name = self.original.name(inst);
-        let subject = match (self.op_of(inst), name) {
-            (Op::Param, Some(name)) => format!("the block parameter `{name}`"),
-            (Op::Param, None) => "the block parameter".to_owned(),
-            (op, Some(name)) => format!("the `{op}` named `{name}`"),
-            (op, None) => format!("the `{op}`"),
+        let is_original_value =
+            inst.index() < self.original.inst_count() && self.original.ty(inst) != Ty::Never;
+        let name =
+            is_original_value.then(|| spelling(Space::Value, self.original.name(inst), inst.0));
+        let named = name.as_ref().map_or(String::new(), |name| format!(" named `{name}`"));
+        let message = match self.op_of(inst) {
+            Op::Param => format!("the block parameter{named} {complaint}"),
+            op => format!("the `{op}`{named} {complaint}"),
         };
-        let mut report = self.refusal(kind, format!("{subject} {complaint}"));
-        report.values.extend(name.map(str::to_owned));
+        let mut report = self.refusal(kind, message);
+        report.values.extend(name);
         self.pointing(report, "defined", inst)
     }
 
@@ -194,10 +197,15 @@ impl<'f> Editor<'f> {
     /// Adds the line that made `inst` to `report`.
     pub(super) fn pointing(&self, report: Report, role: &'static str, inst: InstId) -> Report {
         let home = self.layout.anchor(inst).map(|anchor| self.layout.region(anchor).home);
-        let block = home.and_then(|home| self.original.block_name(home)).map(str::to_owned);
+        let block = home.map(|home| spelling(Space::Block, self.original.block_name(home), home.0));
         let draft = &self.state().draft;
         report.note_in(role, draft.body.author(draft.sites[inst.index()]), block)
     }
+}
+
+/// A value or a block as the text of the original function has it.
+fn spelling(space: Space, name: Option<&str>, index: u32) -> String {
+    Ident { space, name: name.map(Into::into), number: name.map_or(index, |_| 1) }.in_prose()
 }
 
 impl fmt::Debug for Editor<'_> {
