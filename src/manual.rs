@@ -4,3 +4,11 @@
 mod builder {}
 #[doc = include_str!("../docs/ir.md")]
 mod ir {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/editing.md")]
+mod editing {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/dominance.md")]
+mod dominance {}

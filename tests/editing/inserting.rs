@@ -87,6 +87,29 @@ fn control_flow_splits_a_block_and_the_walk_meets_only_the_original() -> Result<
 }
 
 #[test]
+fn the_macro_language_emits_loops_and_variables_into_an_edit() -> Result<(), Error> {
+    let module = Module::new();
+    let f = diamond(&module);
+    module.edit(f, |e| {
+        let mul = first(e, Op::Mul);
+        let square = e.result(mul)?.typed::<i64>()?;
+        let digits = e.at(At::After(mul), |b| {
+            idom::emit!(b, {
+                let (mut left, mut digits) = (square, 0i64);
+                while left > 0 {
+                    left /= 10;
+                    digits += 1;
+                }
+                digits
+            })
+        })?;
+        e.replace_later_uses(square, digits)
+    })?;
+    assert_gives(&module, f, &[(-3, 1), (-40, 4), (40, 41)]);
+    Ok(())
+}
+
+#[test]
 fn inserted_code_can_return_trap_or_jump_to_a_block() -> Result<(), Error> {
     let module = Module::new();
     let f = diamond(&module);

@@ -13,7 +13,11 @@ pub fn on_each_engine<P, R>(module: &Module, func: Func<P, R>) -> Vec<Compiled<P
 }
 
 pub fn engines(module: &Module) -> Vec<Code> {
-    vec![idom::interpret(module).unwrap()]
+    let mut engines = vec![idom::interpret(module).unwrap()];
+    if cfg!(all(target_arch = "x86_64", unix)) {
+        engines.push(idom::Compiler::new().check_allocation(true).compile(module).unwrap());
+    }
+    engines
 }
 
 #[track_caller]
