@@ -3,6 +3,7 @@
 mod cold_build;
 pub mod functions;
 pub mod kernels;
+mod meter;
 pub mod wasm;
 
 use crate::measure::Sample;
@@ -28,6 +29,8 @@ pub enum Row {
     Kernels,
     /// Compile time of five hard shapes at 1,000,000 instructions, beside that at 100,000.
     Scaling,
+    /// The metering pass at 100,000 instructions, beside that at 10,000.
+    Meter,
     /// A cold release build of a minimal user, beside one of Cranelift. It takes minutes.
     ColdBuild,
 }
@@ -56,6 +59,7 @@ impl Row {
             Row::Memory => vec![wasm::memory(corpus, effort)?],
             Row::Kernels => vec![kernels::kernels(effort)?],
             Row::Scaling => vec![functions::scaling(effort)?],
+            Row::Meter => vec![meter::meter(effort)?],
             Row::ColdBuild => vec![cold_build::cold_build(out)?],
         })
     }
