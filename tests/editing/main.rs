@@ -1,10 +1,15 @@
 //! Reading and changing sealed functions. What runs, runs on every engine.
 
+#[path = "../generate/mod.rs"]
+mod generate;
+
 mod analysis;
 mod changing;
 mod cloning;
 mod inserting;
 mod passes;
+#[cfg(all(target_arch = "x86_64", unix))]
+mod random;
 mod repair;
 mod scale;
 mod stories;

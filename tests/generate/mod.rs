@@ -6,6 +6,7 @@
 #![allow(dead_code, reason = "each test binary and fuzz target uses its own part")]
 
 pub mod dice;
+pub mod edits;
 pub mod engines;
 pub mod misuse;
 pub mod operations;

@@ -38,7 +38,7 @@ pub fn slice_params() -> [Ty; 4] {
 #[derive(Debug)]
 pub struct Outcome {
     pub result: Result<Vec<u64>, (TrapKind, Option<String>, Option<Location>)>,
-    fuel: u64,
+    pub fuel: u64,
     log: Vec<u64>,
     /// The arena, and then the mutable data.
     raw: Vec<u8>,
