@@ -39,7 +39,8 @@ impl Trap {
         self.0.kind
     }
 
-    /// The name of the function that trapped, or that called the import that failed.
+    /// The name of the function that trapped, or that called the import that failed. An import
+    /// that was called through its address, or from Rust, is itself named.
     pub fn function(&self) -> Option<&str> {
         self.0.origin.as_ref().map(|origin| origin.0.as_str())
     }

@@ -86,6 +86,19 @@ fn each_trap_has_its_kind_function_and_location() {
 }
 
 #[test]
+fn a_failing_import_is_itself_blamed_unless_it_is_called_by_name() {
+    let module = Module::new();
+    let refuse = module.import("refuse", |_: i64| Err::<i64, _>(Trap::host("no")));
+    let direct = unary(&module, "direct", |b, x| b.call(refuse, x));
+    let indirect = unary(&module, "indirect", |b, x| b.call_indirect(b.func_address(refuse), x));
+    for (func, blamed) in [(direct, "direct"), (indirect, "refuse"), (refuse, "refuse")] {
+        for handle in handles(&Engine::ALL, &module, func) {
+            assert_eq!(handle.call(1).unwrap_err().function(), Some(blamed));
+        }
+    }
+}
+
+#[test]
 fn fuel_is_shared_by_callees_and_ends_at_zero() {
     let module = Module::new();
     let leaf = unary(&module, "leaf", |b, x| {

@@ -34,7 +34,7 @@ impl<'p> Machine<'p> {
         for ty in self.program.func(func).signature.params() {
             self.passing.push(Slot { bits: next(), len: if ty.is_slice() { next() } else { 0 } });
         }
-        if let Some(mut frame) = self.call(func)? {
+        if let Some(mut frame) = self.call(func).map_err(|trap| self.blame_import(func, trap))? {
             self.execute(&mut frame).map_err(|trap| {
                 let name = &self.program.func(frame.func).name;
                 locate_trap(trap, name, frame.function.location(frame.inst))
@@ -73,7 +73,11 @@ impl<'p> Machine<'p> {
                     };
                     self.pass(frame, args);
                     self.stack.callers.push(*frame);
-                    match self.call(callee)? {
+                    let outcome = self.call(callee).map_err(|trap| match inst.op {
+                        Op::Call => trap,
+                        _ => self.blame_import(callee, trap),
+                    });
+                    match outcome? {
                         Some(inner) => *frame = inner,
                         None => _ = self.resume_caller(frame),
                     }
@@ -92,6 +96,15 @@ impl<'p> Machine<'p> {
                     frame.inst.0 += 1;
                 }
             }
+        }
+    }
+
+    /// Native code knows the caller of an import only where the call names it.
+    fn blame_import(&self, func: FuncId, trap: Trap) -> Trap {
+        let decl = self.program.func(func);
+        match decl.kind {
+            FuncKind::Rust { .. } => locate_trap(trap, &decl.name, decl.location.clone()),
+            _ => trap,
         }
     }
 
