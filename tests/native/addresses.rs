@@ -101,6 +101,36 @@ fn an_index_wraps_at_its_own_width_before_it_is_extended() {
     }
 }
 
+/// Inside the guard the optimiser knows that clamping changes nothing, but not before the loop.
+#[test]
+fn an_always_valid_load_keeps_the_clamp_or_the_check_that_makes_it_so() {
+    let (page, module) = (PageEnd::new(), Module::new());
+    let start = page.place(Const::I8(5));
+    for is_clamped in [true, false] {
+        let func = module.declare::<(&[u8], usize, u8), u8>("sum");
+        let sealed = module.define(func, |mut b, (bytes, index, trips), ret| {
+            let (mut guard, again, _) = b.loop_::<(u8, u8), ()>((0, 0));
+            let (mut b, (trip, sum)) = guard.body();
+            b.jump_if(b.eq(trip, trips), ret, sum);
+            let next = b.add(trip, 1);
+            b.jump_unless(b.lt(index, b.len(bytes)), again, (next, sum));
+            let address = if is_clamped {
+                b.byte_offset(start.cast_const(), b.select(b.lt(index, b.len(bytes)), index, 0))
+            } else {
+                b.as_ptr(b.element(bytes, index))
+            };
+            let sum = b.add(sum, b.load_at::<u8, _>(address, 0, PLAIN.always_valid()));
+            b.jump(again, (next, sum));
+        });
+        sealed.unwrap();
+        // SAFETY: the byte is on the page, and nothing writes it now.
+        let bytes = unsafe { std::slice::from_raw_parts(start, 1) };
+        for handle in handles(&Engine::ALL, &module, func) {
+            assert_eq!([0, 1].map(|index| handle.call(bytes, index, 3).unwrap()), [15, 0]);
+        }
+    }
+}
+
 #[test]
 fn a_displacement_does_not_overflow() {
     let page = PageEnd::new();
@@ -125,7 +155,7 @@ fn callees_and_data_are_reached_at_any_distance() {
     let module = Module::new();
     // No place for the code is within 2 GiB of both ends of these. Untouched pages cost nothing.
     let data =
-        [1, 2, 3, 4, 5].map(|first| module.mutable_data("large", &[first], GIB / 8).unwrap());
+        [1i64, 2, 3, 4, 5].map(|first| module.mutable_data("large", &[first], GIB / 8).unwrap());
     let word = CType::Scalar(Ty::I64);
     let in_c = module.import_c("triple", CSignature::new(&[word], Some(word)), triple as *const _);
     let in_rust = module.import("negate", |x: i64| -x);

@@ -125,13 +125,18 @@ impl Optimiser<'_> {
         let layout = |ty: Ty| ty.pointee().expect("the seal checked that this is a reference");
         let (offset, flags) = (inst.offset().unwrap_or(0), inst.flags());
         let value = match inst.op() {
-            ir::Op::Load if inst.ty() == Ty::Bool => {
-                let byte = self.load(Ty::I8, a, offset, flags);
-                self.compare_with(Cond::Ne, Width::I32, byte, 0)
+            ir::Op::Load => {
+                let valid_from =
+                    flags.is_always_valid().then(|| self.computed_in(source, operands[0]));
+                if inst.ty() == Ty::Bool {
+                    let byte = self.load_early(Ty::I8, a, offset, flags, valid_from);
+                    self.compare_with(Cond::Ne, Width::I32, byte, 0)
+                } else {
+                    self.load_early(inst.ty(), a, offset, flags, valid_from)
+                }
             }
-            ir::Op::Load => self.load(inst.ty(), a, offset, flags),
             ir::Op::Read if is_in_parameter(source, operands[0]) => {
-                self.load(inst.ty(), a, 0, flags.always_valid())
+                self.load_early(inst.ty(), a, 0, flags, Some(0))
             }
             ir::Op::Read => self.load(inst.ty(), a, 0, flags),
             ir::Op::Store | ir::Op::Write => self.store(ty(1), a, offset, b, flags),
@@ -230,7 +235,34 @@ impl Optimiser<'_> {
         (address, offset)
     }
 
+    /// The first block in which the IR could compute `address`. Its node may lie earlier, having
+    /// shed a check or a clamp that only later blocks can do without.
+    fn computed_in(&self, source: Source<'_>, mut address: InstId) -> u32 {
+        let (function, op) = (source.function, |value| source.function.inst(value).op());
+        if op(address) == ir::Op::Offset && op(function.operands(address)[1]) == ir::Op::Const {
+            address = function.operands(address)[0];
+        }
+        match op(address) {
+            ir::Op::Const | ir::Op::DataAddress => 0,
+            _ if source.base == 0 => self.tables.positions[function.block_of(address).index()],
+            _ => self.block,
+        }
+    }
+
+    #[inline]
     pub(super) fn load(&mut self, ty: Ty, address: Value, offset: i32, flags: MemFlags) -> Value {
+        self.load_early(ty, address, offset, flags, None)
+    }
+
+    /// A load that cannot fault anywhere from the block `valid_from` on.
+    fn load_early(
+        &mut self,
+        ty: Ty,
+        address: Value,
+        offset: i32,
+        flags: MemFlags,
+        valid_from: Option<u32>,
+    ) -> Value {
         let (size, width) = (Size::of(ty), Width::of(ty));
         let (address, offset) = self.normalise(address, offset);
         if flags.is_volatile() {
@@ -259,10 +291,15 @@ impl Optimiser<'_> {
         let is_first = self.flow.block(self.block).role == Role::Header
             && !self.lir.blocks[self.block as usize].last.is_some();
         let earliest = self.lir[address].block.max(self.tables.memory.origins[version as usize]);
-        let block = match () {
-            () if flags.is_always_valid() => self.quietest_block(earliest),
-            () if is_first && earliest < self.block => self.block - 1,
-            () => self.block,
+        let block = match valid_from {
+            _ if is_first
+                && earliest < self.block
+                && valid_from.is_none_or(|from| from == self.block) =>
+            {
+                self.block - 1
+            }
+            Some(from) => self.quietest_block(earliest.max(from)),
+            None => self.block,
         };
         let value = self.append_to(block, node);
         self.tables.numbering.insert(bucket, value);

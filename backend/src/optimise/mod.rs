@@ -30,6 +30,8 @@ type Parts = [Value; 2];
 #[derive(Debug, Default)]
 pub(crate) struct Tables {
     parts: Vec<Parts>,
+    /// For each block of the IR that has been entered, its place in the flow.
+    positions: Vec<u32>,
     /// For each loop parameter, whether it can differ from one trip to the next.
     changing: Vec<bool>,
     numbering: numbering::Numbering,
@@ -93,8 +95,10 @@ impl Optimiser<'_> {
     fn walk(&mut self, source: Source<'_>) {
         self.bind_words(source, source.function.params(ir::BlockId::ENTRY));
         self.find_changing_params(source);
+        reset(&mut self.tables.positions, source.function.blocks().len(), 0);
         for block in 0..self.flow.blocks.len() as u32 {
             if self.enter(source, block) {
+                self.tables.positions[self.flow.block(block).source.index()] = block;
                 self.fill(source);
                 self.tables.memory.leave(block);
             }
