@@ -2,7 +2,8 @@
 //! cause are in `tests/text`.
 
 use idom::{
-    Block, Dyn, Error, Graph, Label, Layout, Module, Op, Row, Signature, TrapKind, Ty, Value,
+    Block, CSignature, CType, Dyn, Error, Graph, Label, Layout, Module, Op, Row, Signature,
+    TrapKind, Ty, Value,
 };
 
 type Int<'f> = Value<'f, 'f, i64>;
@@ -226,4 +227,53 @@ fn mistakes_about_whole_functions() {
     define().unwrap();
     let errors = [wrong_result, no_result, define(), idom::interpret(&module).map(drop)];
     insta::assert_snapshot!(errors.map(|error| quoted(&error.unwrap_err())).join("\n\n"));
+}
+
+#[test]
+fn signatures_past_their_limits() {
+    let byte = Layout::scalar(Ty::I8).unwrap();
+    let by_value = |layout| CSignature::new(&[CType::Struct(layout)], None);
+    let call_c = |signature| {
+        refused(|_, b, x, ret| {
+            b.call_c(&signature, std::ptr::null::<u8>(), []);
+            b.jump(ret, x);
+        })
+    };
+    let define = |params: &[Ty]| {
+        let module = Module::new();
+        let f = module.declare_dyn("f", Signature::new(params, &[]));
+        module.define(f, |b, _, ret| b.jump(ret, [])).unwrap_err()
+    };
+    let errors = [
+        define(&[Ty::I8; 10_001]),
+        define(&[Ty::Never]),
+        call_c(by_value(Layout::aligned_structure(&[byte], 32).unwrap())),
+        call_c(by_value(Layout::array(byte, 17 << 20).unwrap())),
+    ];
+    insta::assert_snapshot!(errors.map(|error| quoted(&error)).join("\n\n"));
+}
+
+#[test]
+#[ignore = "needs 1 GiB of memory"]
+fn functions_past_their_limits() {
+    let instructions = refused(|_, b, x, ret| {
+        (0..1 << 24).for_each(|_| _ = b.neg(x));
+        b.jump(ret, x);
+    });
+    let cases = refused(|_, b, x, ret| b.switch_to(x, ret, x).case(0..=1 << 24, ret, x));
+    let arguments = refused(|_, mut b, x, ret| {
+        let variables: Vec<_> = (0..4100).map(|_| b.var(x)).collect();
+        let (mut region, exit) = b.region::<()>();
+        let mut body = region.body();
+        for &variable in &variables {
+            body.jump_if(true, exit, ());
+            body.set(variable, 0);
+        }
+        body.jump(exit, ());
+        region.end();
+        let sum = variables.iter().fold(x, |sum, &variable| b.add(sum, variable));
+        b.jump(ret, sum);
+    });
+    let errors = [instructions, cases, arguments];
+    insta::assert_snapshot!(errors.map(|error| quoted(&error)).join("\n\n"));
 }

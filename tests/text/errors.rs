@@ -108,6 +108,12 @@ fn mistakes_that_the_seal_finds() {
         "%y: i64 = call_indirect %x() as () -> i64;; return %y",
         "call_indirect %p(%x) as ();; return %x",
         "call_c %p(%x) as (ref i8);; return %x",
+        "%y: i8 = field %p, 0;; return %x",
+        "%y: slice i8 = as_slice %p;; return %x",
+        "%y: i64 = len %p;; return %x",
+        "%y: i8 = read %p;; return %x",
+        "%y: ptr = as_ptr %p;; return %x",
+        "%s: slice i8 = data @d;; store %p, %s;; return %x",
     ];
     insta::assert_snapshot!(transcript(in_function, &cases));
 }

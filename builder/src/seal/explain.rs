@@ -21,7 +21,10 @@ pub(super) fn explain(
     func: FuncId,
 ) -> Error {
     let name = &program.func(func).name;
-    if let Fault::Reported(report) = fault {
+    if let Fault::Reported(mut report) = fault {
+        if report.notes.is_empty() {
+            report = report.note("declared", program.func(func).location.clone());
+        }
         return report.function(name).into();
     }
     let symbols = Symbols::new(program);
