@@ -67,3 +67,20 @@ fn narrow_values_in_every_register_use_its_low_part() {
         });
     }
 }
+
+/// Past 512 live values, liveness goes by dominance, which does not know of folded branches.
+#[test]
+fn a_value_from_the_only_arm_taken_survives_among_many_live_values() {
+    let inputs = [Const::Bool(true), Const::I64(3)];
+    let expected: Vec<Const> =
+        (0..600).map(|at| Const::I64(3 + at)).chain([Const::I64(9)]).collect();
+    assert_gives(&inputs, &expected, |graph, b, x| {
+        let mut live: Vec<_> = (0..600).map(|at| b.add(x[1], b.lit(at))).collect();
+        let (join, after, picked) = graph.block(&[Ty::I64]);
+        b.jump_unless(x[0].typed().unwrap(), join, [x[1]]);
+        let square = b.mul(x[1], x[1]);
+        mem::replace(b, after).jump(join, [square]);
+        live.extend(picked);
+        live
+    });
+}

@@ -56,8 +56,12 @@ impl Optimiser<'_> {
                 let first = arg(first_edge);
                 let is_fixed = match info.role {
                     Role::Header => !self.tables.changing[param.index()],
+                    // The dominator tree still has the edges that were dropped, and later stages
+                    // trust it. So a value from the one arm that is left stays a parameter.
                     _ => {
-                        !info.is_reentered && self.lir.entries(block).all(|edge| arg(edge) == first)
+                        !info.is_reentered
+                            && self.lir.entries(block).all(|edge| arg(edge) == first)
+                            && self.is_available(&self.lir[first])
                     }
                 };
                 let value =
