@@ -79,18 +79,43 @@ impl Compiler {
     /// memory for it, or this host is not Linux on x86-64-v2.
     pub fn compile(&mut self, module: &Module) -> Result<Code, Error> {
         let (program, features) = (snapshot(module), jit::host_features()?);
+        self.image.clear();
         self.make_image(&program, features)?;
         self.linker.link(program, &mut self.image)
     }
 
-    fn make_image(&mut self, program: &Program, features: Features) -> Result<(), Error> {
-        program.check_complete()?;
-        let settings = Settings {
-            features: if self.baseline_cpu { Features::default() } else { features },
+    /// The code that [`compile`](Self::compile) makes, in Intel's syntax, with the IR that each
+    /// instruction came from beside it. The text is for people, and may change in any release.
+    ///
+    /// This needs the feature `disassemble`, and works on any host.
+    ///
+    /// # Errors
+    /// If the code would pass 1 GiB.
+    #[cfg(feature = "disassemble")]
+    pub fn disassemble(&mut self, module: &Module) -> Result<String, Error> {
+        let (program, settings) = (snapshot(module), self.settings(Features::of_host()));
+        self.image.clear();
+        self.image.notes = Some(Vec::new());
+        for (func, decl) in program.funcs() {
+            if matches!(decl.kind, idom_builder::engine::FuncKind::Defined(_)) {
+                self.pipeline.compile(&program, func, settings, &mut self.image)?;
+            }
+        }
+        Ok(crate::disassemble::disassemble(&program, &self.image))
+    }
+
+    /// The settings for a CPU that offers `features`, or for any that can run our code.
+    fn settings(&self, features: Option<Features>) -> Settings {
+        Settings {
+            features: features.filter(|_| !self.baseline_cpu).unwrap_or_default(),
             registers: allocate::registers(self.few_registers),
             check_allocation: self.check_allocation,
-        };
-        self.image.clear();
+        }
+    }
+
+    fn make_image(&mut self, program: &Program, features: Features) -> Result<(), Error> {
+        program.check_complete()?;
+        let settings = self.settings(Some(features));
         let mut funcs =
             program.funcs().filter(|(_, decl)| decl.is_callable()).map(|(func, _)| func);
         if self.threads > 1 && program.funcs().len() > 1 {

@@ -2,6 +2,7 @@
 
 use crate::flow::Span;
 use crate::lir::{Symbol, TrapSite};
+use crate::notes::Note;
 use idom_builder::Location;
 use idom_builder::engine::{FuncKind, Program};
 use idom_builder::ir::FuncId;
@@ -37,6 +38,8 @@ pub(crate) struct Image {
     pub references: Vec<Reference>,
     pub stubs: Vec<Stub>,
     pub funcs: Vec<Extent>,
+    /// `None` unless they are wanted. `copy` does not carry them.
+    pub notes: Option<Vec<(u32, Note)>>,
 }
 
 impl Image {
@@ -48,6 +51,12 @@ impl Image {
         self.references.clear();
         self.stubs.clear();
         self.funcs.clear();
+        self.notes = None;
+    }
+
+    #[cfg(feature = "disassemble")]
+    pub fn notes(&self) -> &[(u32, Note)] {
+        self.notes.as_deref().unwrap_or_default()
     }
 
     /// Pads the code to where a function may start, with `int3`, and gives that offset.

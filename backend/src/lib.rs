@@ -6,12 +6,16 @@
 mod allocate;
 mod analyse;
 mod compiler;
+#[cfg(feature = "disassemble")]
+mod disassemble;
 mod encode;
 mod flow;
 mod image;
 mod jit;
 mod lir;
 mod machine;
+#[cfg_attr(not(feature = "object"), allow(dead_code, reason = "only `elf` reads some notes"))]
+mod notes;
 mod optimise;
 mod pipeline;
 mod select;

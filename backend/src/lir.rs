@@ -5,6 +5,7 @@
 //! and clears the upper half of its result, as the hardware does. So widening is free.
 
 use crate::flow::{NONE, Span};
+use crate::notes::Origins;
 use crate::x64::{Cond, Reg, Size, Width};
 use idom_builder::TrapKind;
 use idom_builder::ir::{DataId, FuncId, InstId};
@@ -318,6 +319,8 @@ pub(crate) struct Lir {
     pub traps: Vec<TrapSite>,
     pub array_bytes: u32,
     pub outgoing_bytes: u32,
+    /// Filled in only if the pipeline puts it here.
+    pub origins: Option<Origins>,
 }
 
 impl Lir {

@@ -45,6 +45,7 @@ impl Pipeline {
             FuncKind::Defined(function) => self.analyser.run(function, flow),
             _ => flow.set_straight(),
         }
+        lir.origins = image.notes.as_ref().map(|_| Default::default());
         optimise::optimise(program, func, flow, &mut self.optimiser, lir);
         select::select(flow, lir, features, &mut self.selector, machine);
         allocate::allocate(flow, lir, features, registers, &mut self.allocator, machine);

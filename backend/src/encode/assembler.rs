@@ -5,6 +5,7 @@
 //! shortened jump only brings others nearer, so stopping early is always right.
 
 use crate::lir::Symbol;
+use crate::notes::Note;
 use crate::x64::{Cond, Reg};
 
 const SHORTENING_PASSES: usize = 2;
@@ -94,6 +95,8 @@ pub(super) struct Assembler {
     distances: Vec<Distance>,
     /// Four bytes that the linker fills in with the distance to a symbol, or to its address.
     pub symbols: Vec<(Mark, Symbol)>,
+    /// `None` unless they are wanted.
+    pub notes: Option<Vec<(Mark, Note)>>,
     /// For each gap, the size of those before it, and then the size of them all.
     shifts: Vec<u32>,
 }
@@ -111,6 +114,14 @@ impl Assembler {
     #[inline]
     pub fn mark(&self) -> Mark {
         Mark { bytes: self.bytes.len() as u32, gaps: self.gaps.len() as u32 }
+    }
+
+    #[inline]
+    pub fn note(&mut self, note: Note) {
+        let mark = self.mark();
+        if let Some(notes) = &mut self.notes {
+            notes.push((mark, note));
+        }
     }
 
     pub fn label(&mut self) -> Label {

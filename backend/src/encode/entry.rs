@@ -9,6 +9,7 @@ use super::frame::{Frame, context};
 use super::mnemonics::Flags;
 use crate::image::Image;
 use crate::lir::Symbol;
+use crate::notes::Routine;
 use crate::x64::abi::{self, Carrier, Carriers, ContextField};
 use crate::x64::{Reg, RegSet, Size};
 use idom_builder::Signature;
@@ -28,7 +29,7 @@ impl Routines {
     pub fn entry(&mut self, signature: &Signature, image: &mut Image) -> u32 {
         let (asm, (arg_bytes, result_bytes)) = (&mut self.0, abi::stack_bytes(signature));
         let frame = entry_frame(arg_bytes + result_bytes);
-        asm.start(0);
+        super::begin(asm, 0, Routine::Runtime("idom.entry"), image);
         let overflow = asm.label();
         frame.save(asm);
         asm.copy(abi::CONTEXT, Reg::RDI);
@@ -72,7 +73,7 @@ impl Routines {
     /// Appends the routine that trap stubs call, and gives its offset. It reports `image_address`.
     pub fn trap_exit(&mut self, image_address: u64, image: &mut Image) -> u32 {
         let asm = &mut self.0;
-        asm.start(0);
+        super::begin(asm, 0, Routine::Runtime("idom.trap"), image);
         asm.op(Opcode::plain(0x8f), 0, context(ContextField::TrapAddress));
         asm.constant(Reg::RAX, image_address, Flags::Free);
         asm.store(context(ContextField::TrapImage), Reg::RAX);

@@ -13,6 +13,7 @@ use super::assembler::{Assembler, Label, Rm};
 use super::mnemonics::Flags;
 use crate::lir::{Area, Lir};
 use crate::machine::{Alu, Machine};
+use crate::notes::Note;
 use crate::x64::abi::{self, ContextField};
 use crate::x64::{Cond, Reg, RegSet, Size};
 
@@ -89,7 +90,11 @@ impl Frame {
     }
 
     pub fn save(&self, asm: &mut Assembler) {
-        self.saved.iter().for_each(|reg| asm.push(reg));
+        for (reg, words) in self.saved.iter().zip(2..) {
+            asm.push(reg);
+            asm.note(Note::Depth(8 * words));
+            asm.note(Note::Saved(reg));
+        }
     }
 
     /// Moves `rsp` down. Where the limit is unknown a guard page must stop it, so each page on
@@ -108,7 +113,12 @@ impl Frame {
         }
         if self.size > 0 {
             asm.alu_immediate(Alu::Sub, Size::Qword, Rm::Reg(Reg::RSP), self.size);
+            asm.note(self.depth());
         }
+    }
+
+    fn depth(&self) -> Note {
+        Note::Depth(self.area(Area::Incoming).1)
     }
 
     pub fn close(&self, asm: &mut Assembler) {
@@ -120,9 +130,12 @@ impl Frame {
     pub fn restore_and_return(&self, asm: &mut Assembler) {
         let mut left = self.saved;
         while let Some(reg) = left.last() {
+            asm.note(Note::Depth(8 * (left.len() as i32 + 1)));
             asm.pop(reg);
             left.remove(reg);
         }
+        asm.note(Note::Depth(8));
         asm.ret();
+        asm.note(self.depth());
     }
 }

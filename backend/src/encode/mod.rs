@@ -22,11 +22,12 @@ use crate::flow::Flow;
 use crate::image::{Image, Reference, Stub, location_of};
 use crate::lir::{Lir, Symbol, TrapSite, Value};
 use crate::machine::Machine;
+use crate::notes::{Note, Origins, Routine};
 use crate::x64::Features;
 use assembler::{Assembler, Label, Mark};
 use frame::Frame;
 use idom_builder::Location;
-use idom_builder::engine::Program;
+use idom_builder::engine::{FuncKind, Program};
 use mnemonics::Flags;
 
 /// How many of the latest stubs and constants are searched for one to share.
@@ -76,7 +77,7 @@ pub(crate) fn encode(
     tables.table_entries.clear();
     tables.literals.clear();
     let mut asm = std::mem::take(&mut tables.asm);
-    asm.start(flow.blocks.len() + flow.edges.len());
+    begin(&mut asm, flow.blocks.len() + flow.edges.len(), Routine::Func(lir.traps[0].func), image);
     let frame = Frame::of(lir, machine);
     let mut encoder =
         Encoder { program, flow, lir, machine, features, frame, asm: &mut asm, tables };
@@ -95,6 +96,12 @@ pub(crate) fn encode(
     tables.asm = asm;
 }
 
+/// Starts code for `image`, with `labels` labels that the caller numbers itself.
+fn begin(asm: &mut Assembler, labels: usize, routine: Routine, image: &Image) {
+    asm.start(labels);
+    asm.notes = image.notes.as_ref().map(|_| vec![(asm.mark(), Note::Start(routine))]);
+}
+
 /// Adds finished code and its references to `image`, and gives where it starts.
 fn append(asm: &mut Assembler, image: &mut Image) -> u32 {
     let start = image.align();
@@ -104,6 +111,10 @@ fn append(asm: &mut Assembler, image: &mut Image) -> u32 {
             .iter()
             .map(|&(mark, symbol)| Reference { offset: start + asm.offset(mark), symbol }),
     );
+    if let (Some(all), Some(notes)) = (&mut image.notes, &asm.notes) {
+        all.extend(notes.iter().map(|&(mark, note)| (start + asm.offset(mark), note)));
+        all.push((image.code.len() as u32, Note::End));
+    }
     start
 }
 
@@ -128,6 +139,9 @@ impl Encoder<'_> {
         let mut moves = &machine.moves[layout.first_moves[block as usize] as usize..];
         let span = machine.blocks[block as usize];
         for (inst, position) in machine.insts[span.range()].iter().zip(span.start..) {
+            if let Some(origins) = &self.lir.origins {
+                self.note_origin(origins, block, position);
+            }
             while let [(before, step), rest @ ..] = moves
                 && *before == position
             {
@@ -139,6 +153,19 @@ impl Encoder<'_> {
             } else {
                 self.inst(inst)
             }
+        }
+    }
+
+    #[cold]
+    fn note_origin(&mut self, origins: &Origins, block: u32, position: u32) {
+        let (func, source) = (self.lir.traps[0].func, self.flow.block(block).source);
+        let FuncKind::Defined(function) = &self.program.func(func).kind else { return };
+        if position == self.machine.blocks[block as usize].start {
+            self.asm.note(Note::Block(source));
+        }
+        if position > 0 {
+            let exit = Note::Inst(func, function.terminator(source));
+            self.asm.note(origins.of(position).unwrap_or(exit));
         }
     }
 
@@ -176,12 +203,14 @@ impl Encoder<'_> {
 
     fn trailer(&mut self) {
         let (asm, tables) = (&mut *self.asm, &mut *self.tables);
+        asm.note(Note::Stubs);
         // The return address of the call tells the runtime which trap it was.
         for &(label, ..) in &tables.stubs {
             asm.bind(label);
             asm.call(Symbol::TrapExit);
             tables.returns.push(asm.mark());
         }
+        asm.note(Note::Data);
         if !tables.literals.is_empty() || !tables.jump_tables.is_empty() {
             asm.align();
         }

@@ -83,7 +83,7 @@ impl Optimiser<'_> {
         }
         self.lower_body(source, info.source);
         let terminator = function.terminator(info.source);
-        self.origin.1 = Some(terminator);
+        self.come_from(terminator);
         let (inst, operands) = (function.inst(terminator), function.operands(terminator));
         let exit = match inst.op() {
             Op::Return => {

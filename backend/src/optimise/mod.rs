@@ -110,7 +110,7 @@ impl Optimiser<'_> {
         let mut insts = source.function.insts(block);
         insts.next_back();
         for id in insts {
-            self.origin.1 = Some(id);
+            self.come_from(id);
             let inst = source.function.inst(id);
             let parts = match (inst.op(), Form::of(inst.op())) {
                 (ir::Op::Result, _) => continue,
@@ -126,6 +126,15 @@ impl Optimiser<'_> {
                 _ => [self.lower_arithmetic(source, id), Value::NONE],
             };
             self.tables.parts[source.base + id.index()] = parts;
+        }
+    }
+
+    /// Makes `inst` the origin of the next nodes and traps.
+    #[inline]
+    fn come_from(&mut self, inst: InstId) {
+        self.origin.1 = Some(inst);
+        if let Some(origins) = &mut self.lir.origins {
+            origins.nodes.push((self.lir.nodes.len() as u32, self.origin.0, inst));
         }
     }
 

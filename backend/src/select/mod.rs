@@ -92,6 +92,7 @@ impl Selector<'_> {
                 self.demand[arg.index()].is_needed = true;
             }
         }
+        self.attribute(None);
         let mut value = last;
         while value.is_some() {
             let node = self.lir[value];
@@ -100,11 +101,21 @@ impl Selector<'_> {
             }
             if self.demand[value.index()].is_needed || node.op.has_effect() {
                 self.select_node(value, &node);
+                self.attribute(Some(value));
             }
             value = node.previous;
         }
         if block == 0 {
             self.emit(Inst::new(Op::Entry, Width::I64));
+            self.attribute(None);
+        }
+    }
+
+    /// Notes that the latest instructions came from `node`.
+    #[inline]
+    fn attribute(&mut self, node: Option<Value>) {
+        if let Some(origins) = &mut self.lir.origins {
+            origins.insts.resize(self.insts.len(), node.map(|node| node.0));
         }
     }
 

@@ -27,6 +27,8 @@ enum Command {
     Fmt(Input),
     /// Apply passes to every function, and print the result
     Opt(With<opt::Options>),
+    /// Print the machine code for this CPU, with the IR beside it
+    Asm(Input),
     /// Draw functions in Graphviz's DOT language, or the path of a seal error
     Dot(With<dot::Options>),
 }
@@ -50,6 +52,9 @@ fn main() -> ExitCode {
     match Command::parse() {
         Command::Check(input) => input.process(|source, _| source.parse().map(drop)),
         Command::Fmt(input) => input.process(|source, out| Ok(write!(out, "{}", source.parse()?)?)),
+        Command::Asm(input) => input.process(|source, out| {
+            Ok(out.write_all(idom::Compiler::new().disassemble(&source.parse()?)?.as_bytes())?)
+        }),
         Command::Run(With { input, options }) => input.process(|s, out| run::run(&options, s, out)),
         Command::Opt(With { input, options }) => input.process(|s, out| opt::opt(&options, s, out)),
         Command::Dot(With { input, options }) => input.process(|s, out| dot::dot(&options, s, out)),

@@ -1,0 +1,87 @@
+//! What debuggers, profilers and the disassembler need to know about code: whose it is, where each
+//! instruction came from, and the shape of the frame. Nothing is noted unless one of them asks.
+
+use crate::x64::Reg;
+use idom_builder::engine::Program;
+use idom_builder::ir::{BlockId, FuncId, InstId};
+use std::ops::Range;
+
+/// Whose code it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Routine {
+    Func(FuncId),
+    /// One of our own, by name.
+    Runtime(&'static str),
+}
+
+impl Routine {
+    pub fn name(self, program: &Program) -> String {
+        match self {
+            Routine::Func(func) => printable(&program.func(func).name),
+            Routine::Runtime(name) => name.to_owned(),
+        }
+    }
+}
+
+/// A fact that holds from one offset on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Note {
+    Start(Routine),
+    Block(BlockId),
+    /// The function differs from the routine's where a callee was inlined.
+    Inst(FuncId, InstId),
+    /// The bytes from `rsp` up to where it was before the call.
+    Depth(i32),
+    /// The caller's value of this register is at `rsp`.
+    Saved(Reg),
+    /// The depth is measured from `rbp`.
+    FramePointer,
+    /// The calls that raise traps.
+    Stubs,
+    /// What follows is not instructions.
+    Data,
+    End,
+}
+
+/// One routine's share of the notes.
+pub(crate) struct Noted<'a> {
+    pub routine: Routine,
+    pub code: Range<u32>,
+    pub notes: &'a [(u32, Note)],
+}
+
+/// Splits the notes of an image by routine.
+pub(crate) fn routines(notes: &[(u32, Note)]) -> impl Iterator<Item = Noted<'_>> {
+    notes.split_inclusive(|note| note.1 == Note::End).filter_map(|notes| match notes {
+        [(start, Note::Start(routine)), notes @ .., (end, _)] => {
+            Some(Noted { routine: *routine, code: *start..*end, notes })
+        }
+        _ => None,
+    })
+}
+
+/// Leads from a function's machine instructions back to the IR.
+#[derive(Debug, Default)]
+pub(crate) struct Origins {
+    /// The first node that each instruction of the IR made, in rising order.
+    pub nodes: Vec<(u32, FuncId, InstId)>,
+    /// The node of each machine instruction, last first. A block's exit has none.
+    pub insts: Vec<Option<u32>>,
+}
+
+impl Origins {
+    /// Where the machine instruction at `position` came from, unless that is its block's exit.
+    pub fn of(&self, position: u32) -> Option<Note> {
+        let node = (*self.insts.iter().nth_back(position as usize)?)?;
+        let earlier = &self.nodes[..self.nodes.partition_point(|origin| origin.0 <= node)];
+        earlier.last().map(|&(_, func, inst)| Note::Inst(func, inst))
+    }
+}
+
+/// A user's name for a format that ends a name at a line break or a zero, and has no empty one.
+pub(crate) fn printable(name: &str) -> String {
+    if !name.is_empty() && !name.contains(char::is_control) {
+        return name.to_owned();
+    }
+    format!("{name:?}")
+}
