@@ -30,7 +30,7 @@ pub mod ir {
 /// The bounds that generic frontends write. Only `idom` implements them.
 pub mod types {
     pub use idom_builder::{
-        Address, ArrayRef, Bits, Borrowed, CastTo, Comparable, Float, FloatLiteral, HostFn,
+        Address, ArrayRef, Bits, Borrowed, CFn, CastTo, Comparable, Float, FloatLiteral, HostFn,
         HostResult, Int, Literal, Num, Params, Pointer, Reference, Results, Scalar, ScalarMut,
         ScalarRef, Shape, Signed, SliceRef, Static, Type,
     };

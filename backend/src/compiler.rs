@@ -75,7 +75,7 @@ impl Compiler {
     /// Compiles every function of `module` to native code.
     ///
     /// # Errors
-    /// If a function that is used has no definition, the code would pass 1 GiB, the system has no
+    /// If a function that is used has no definition, a C symbol is not found, the code would pass 1 GiB, the system has no
     /// memory for it, or this host is not Linux on x86-64-v2.
     pub fn compile(&mut self, module: &Module) -> Result<Code, Error> {
         let (program, features) = (snapshot(module), jit::host_features()?);

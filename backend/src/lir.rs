@@ -31,15 +31,22 @@ impl Value {
 /// Something whose address is known only when the module is linked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Symbol {
-    /// A function's code, under our own convention. An import has a wrapper for this.
+    /// A function's code, under our own convention. An import has a wrapper for this. An export's
+    /// is under C's convention.
     Func(FuncId),
+    /// The routine that calls a function of this one's signature from outside.
+    Entry(FuncId),
     /// Where traps go.
     TrapExit,
-    /// What an import stands for: a C function, or the argument that `CallHost` needs.
+    /// What an import stands for: a C function, earlier code, or the argument that `CallHost` needs.
     Import(FuncId),
     Data(DataId),
     /// The routine that runs a Rust import.
     CallHost,
+    /// The routine that gives a call from C its context.
+    EnterFromC,
+    /// The word that holds the address of what a replaceable function runs now.
+    Cell(FuncId),
     Memmove,
     Memset,
 }
@@ -48,7 +55,7 @@ impl Symbol {
     /// Whether it is in the module's own code. The rest may be anywhere, and are reached through a
     /// table of addresses.
     pub fn is_near(self) -> bool {
-        matches!(self, Symbol::Func(_) | Symbol::TrapExit)
+        matches!(self, Symbol::Func(_) | Symbol::Entry(_) | Symbol::TrapExit)
     }
 }
 

@@ -32,7 +32,7 @@ pub use ir::{
     AliasClass, CSignature, CType, Const, Layout, LayoutError, LayoutKind, Location, MemFlags,
     Name, Op, Signature, TrapKind, Ty,
 };
-pub use module::{Data, Func, HostFn, HostResult, Module};
+pub use module::{CFn, Data, Func, HostFn, HostResult, Module};
 pub use run::{Arg, Code, Compiled};
 pub use trap::Trap;
 pub use types::{
@@ -46,7 +46,7 @@ pub mod engine {
     pub use crate::error::Report;
     pub use crate::print::{Listing, Symbols};
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Program, Storage};
-    pub use crate::run::{Engine, code_parts, new_code};
+    pub use crate::run::{Engine, Replacements, code_parts, new_code};
     pub use crate::trap::locate_trap;
 
     /// The declarations of `module` as they are now.

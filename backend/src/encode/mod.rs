@@ -120,7 +120,9 @@ fn append(asm: &mut Assembler, image: &mut Image) -> u32 {
 
 impl Encoder<'_> {
     fn prologue(&mut self) {
-        if self.frame.needs_check() {
+        // An export has no context, and so no limit. The entry that it calls makes the check.
+        let kind = &self.program.func(self.lir.traps[0].func).kind;
+        if self.frame.needs_check() && !matches!(kind, FuncKind::Export { .. }) {
             let overflow = self.stub(0);
             self.frame.check(self.asm, overflow);
         }

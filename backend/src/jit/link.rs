@@ -3,15 +3,18 @@
 //! The memory is written first and made executable after, so it is never both.
 
 use super::context::call_host;
-use super::native::{Native, Runner, Target};
+use super::native::{Dispatch, Native, Runner, Slot, Target, enter_from_c};
 use crate::encode::Routines;
 use crate::image::Image;
 use crate::lir::Symbol;
-use idom_builder::engine::{FuncKind, Program, Report, Storage, new_code};
+use crate::notes::printable;
+use idom_builder::engine::{FuncDecl, FuncKind, Program, Report, Storage, new_code};
 use idom_builder::{Code, Error, ErrorKind, Signature};
 use memmap2::{Mmap, MmapOptions};
 use std::collections::HashMap;
+use std::ffi::CString;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 /// Can be reused.
 #[derive(Debug, Default)]
@@ -28,15 +31,33 @@ impl Linker {
             program.all_data().map(|(_, decl)| Storage::of(decl)).collect::<Result<_, _>>()?;
         let targets = self.add_entries(&program, image);
         let stubs = image.stubs.clone();
-        let mut shared =
-            Arc::new(Native { memory: None, targets, stubs, data, program: program.clone() });
-        let trap_exit =
-            self.routines.trap_exit(Arc::as_ptr(&shared).expose_provenance() as u64, image);
-        self.resolve(&shared, trap_exit, image)?;
-        let memory = map(&image.code).map_err(|error| {
+        let mut shared = Arc::new(Native {
+            memory: None,
+            targets,
+            stubs,
+            data,
+            slots: Vec::new(),
+            replacements: Default::default(),
+            program: program.clone(),
+        });
+        let address = Arc::as_ptr(&shared).expose_provenance();
+        let native = Arc::get_mut(&mut shared).expect("nothing has cloned it");
+        let firsts = program.funcs().filter_map(|(func, decl)| match decl.kind {
+            FuncKind::Replaceable { target } => Some((func, target)),
+            _ => None,
+        });
+        for (func, first) in firsts.clone() {
+            let dispatch = Arc::new(Dispatch { native: address, func, first });
+            native.slots.push(Slot { func, cell: Default::default(), dispatch });
+        }
+        let trap_exit = self.routines.trap_exit(address as u64, image);
+        self.resolve(native, trap_exit, image)?;
+        native.memory = Some(map(&image.code).map_err(|error| {
             Report::new(ErrorKind::System, format!("the system gave no executable memory: {error}"))
-        })?;
-        Arc::get_mut(&mut shared).expect("nothing has cloned it").memory = Some(memory);
+        })?);
+        for (slot, (_, first)) in native.slots.iter().zip(firsts) {
+            slot.cell.store(native.address(first), Ordering::Relaxed);
+        }
         // SAFETY: the image was compiled from `program`, after checking that it is complete.
         Ok(unsafe { new_code(program, Box::new(Runner(shared))) })
     }
@@ -62,6 +83,7 @@ impl Linker {
         for reference in &image.references {
             let target = match reference.symbol {
                 Symbol::Func(func) => native.targets[func.index()].code,
+                Symbol::Entry(func) => native.targets[func.index()].entry,
                 Symbol::TrapExit => trap_exit,
                 far if let Some(&offset) = self.addresses.get(&far) => offset,
                 far => {
@@ -84,21 +106,31 @@ fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
         Symbol::CallHost => call_host as _,
         Symbol::Memmove => libc::memmove as _,
         Symbol::Memset => libc::memset as _,
+        Symbol::EnterFromC => enter_from_c as _,
+        Symbol::Cell(func) => native.slot(func).cell.as_ptr().cast(),
         Symbol::Import(func) => match &native.program.func(func).kind {
-            FuncKind::Rust { callable: Some(callable), .. } => std::ptr::from_ref(callable).cast(),
+            FuncKind::Rust { callable: Some(callable), .. } => match callable.code_address() {
+                Some(address) => return Ok(address),
+                None => std::ptr::from_ref(callable).cast(),
+            },
+            FuncKind::Replaceable { .. } => std::ptr::from_ref(&native.slot(func).dispatch).cast(),
             FuncKind::C { address: Some(address), .. } => return Ok(*address),
-            _ => {
-                let decl = native.program.func(func);
-                let report = Report::new(
-                    ErrorKind::Undefined,
-                    format!("the C function `{}` has no address", decl.name),
-                );
-                return Err(report.note("declared", decl.location.clone()).into());
-            }
+            _ => find_in_process(native.program.func(func))?,
         },
-        Symbol::Func(_) | Symbol::TrapExit => unreachable!("{symbol:?} is near"),
+        Symbol::Func(_) | Symbol::Entry(_) | Symbol::TrapExit => unreachable!("{symbol:?} is near"),
     };
     Ok(pointer.expose_provenance() as u64)
+}
+
+fn find_in_process(decl: &FuncDecl) -> Result<*const (), Error> {
+    // SAFETY: the name ends in a zero.
+    let find = |name: CString| unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
+    if let Some(found) = CString::new(&*decl.name).ok().map(find).filter(|at| !at.is_null()) {
+        return Ok(found.cast());
+    }
+    let message = format!("this process has no C function `{}`", printable(&decl.name));
+    let report = Report::new(ErrorKind::Undefined, message).note("declared", decl.location.clone());
+    Err(report.help("load its library first, or give its address to `Module::import_c`").into())
 }
 
 fn map(code: &[u8]) -> std::io::Result<Mmap> {

@@ -1,22 +1,24 @@
-//! Calls under the System V convention: narrow integers, structs by value, and variadic callees.
+//! Calls to and from C under the System V convention: narrow integers, structs by value, and variadic callees.
 
 use super::Optimiser;
 use super::calls::Callee;
-use crate::lir::{Area, Op, Pin, Shift, Value};
+use crate::flow::Span;
+use crate::lir::{Area, Exit, Op, Pin, Shift, Symbol, Value};
 use crate::x64::abi::{Carrier, Carriers};
 use crate::x64::{Reg, Size, Width};
+use idom_builder::ir::FuncId;
 use idom_builder::{CSignature, CType, Layout, LayoutKind, MemFlags, Ty};
 
 /// Up to eight bytes of a small struct, which travel in one register.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Eightbyte {
-    pub offset: i32,
-    pub bytes: u32,
-    pub is_float: bool,
+struct Eightbyte {
+    offset: i32,
+    bytes: u32,
+    is_float: bool,
 }
 
 /// The parts of a struct that travel in registers, or `None` if it travels in memory.
-pub(super) fn eightbytes(layout: Layout) -> Option<Vec<Eightbyte>> {
+fn eightbytes(layout: Layout) -> Option<Vec<Eightbyte>> {
     if layout.size() > 16 {
         return None;
     }
@@ -50,7 +52,7 @@ pub(super) fn eightbytes(layout: Layout) -> Option<Vec<Eightbyte>> {
 
 impl Eightbyte {
     /// The type of the register's contents.
-    pub fn ty(self) -> Ty {
+    fn ty(self) -> Ty {
         match (self.is_float, self.bytes) {
             (true, 4) => Ty::F32,
             (true, _) => Ty::F64,
@@ -70,11 +72,19 @@ impl Eightbyte {
 }
 
 /// The registers for all of `parts`, unless some would not get one.
-pub(super) fn registers_for(parts: &[Eightbyte], carriers: &mut Carriers) -> Option<Vec<Carrier>> {
+fn registers_for(parts: &[Eightbyte], carriers: &mut Carriers) -> Option<Vec<Carrier>> {
     let floats = parts.iter().filter(|part| part.is_float).count();
     carriers
         .has_room(parts.len() - floats, floats)
         .then(|| parts.iter().map(|part| carriers.next(part.is_float)).collect())
+}
+
+/// A parameter as it comes from C.
+enum Arrival {
+    /// A scalar, or the address of a struct on the stack.
+    Word(Value),
+    /// A struct in registers.
+    Parts(Layout, Vec<(Eightbyte, Value)>),
 }
 
 impl Optimiser<'_> {
@@ -136,8 +146,84 @@ impl Optimiser<'_> {
         self.finish_call(first_pin);
     }
 
+    /// Makes a whole function: the one by which C calls `target`. It has no context of its own, and
+    /// leaves that register alone, so it hands its arguments in memory to a routine that makes one.
+    pub(super) fn enter_from_c(&mut self, signature: &CSignature, target: FuncId) {
+        let mut carriers = Carriers::for_args();
+        let returned = match signature.result() {
+            Some(CType::Struct(layout)) => Some((layout, eightbytes(layout))),
+            _ => None,
+        };
+        let first_pin = self.lir.pins.len();
+        let hidden = matches!(returned, Some((_, None)))
+            .then(|| self.take(carriers.next(false), Area::Incoming, Ty::Ptr));
+        let arrivals: Vec<_> =
+            signature.params().iter().map(|&ty| self.receive_from_c(ty, &mut carriers)).collect();
+        self.lir.entry = Span::new(first_pin, self.lir.pins.len());
+
+        let mut words: Vec<_> = arrivals.into_iter().map(|arrival| self.settle(arrival)).collect();
+        // Safe code may read its result before it writes it, so that starts zeroed.
+        let destination = returned.as_ref().map(|&(layout, _)| match hidden {
+            Some(address) => {
+                let (zero, bytes) = (self.int(0), self.int(layout.size().into()));
+                self.fill_bytes(address, zero, bytes);
+                address
+            }
+            None => self.array(layout, 1)[0],
+        });
+        words.extend(destination);
+        self.tables.words = words;
+        let results = signature.operands().results();
+        let (entry, code) = (self.symbol(Symbol::Entry(target)), self.symbol(Symbol::Func(target)));
+        let words = self.store_words(results);
+        self.call_runtime(Symbol::EnterFromC, [entry, words, code]);
+        self.load_words(results);
+
+        let values = match (signature.result(), destination, returned) {
+            (_, Some(address), Some((_, Some(parts)))) => {
+                parts.into_iter().map(|part| self.load_eightbyte(address, part)).collect()
+            }
+            (Some(ty), None, _) => vec![self.promoted(ty, self.tables.words[0], false)],
+            _ => Vec::from_iter(destination),
+        };
+        let (first_pin, mut carriers) = (self.lir.pins.len(), Carriers::for_results(0));
+        for value in values {
+            self.put(carriers.next(self.lir[value].is_float()), Area::Incoming, value);
+        }
+        self.lir.blocks[0].exit = Exit::Return(Span::new(first_pin, self.lir.pins.len()));
+    }
+
+    fn receive_from_c(&mut self, ty: CType, carriers: &mut Carriers) -> Arrival {
+        let CType::Struct(layout) = ty else {
+            let carrier = carriers.next(ty.ty().is_float());
+            return Arrival::Word(self.take_from_c(carrier, Area::Incoming, ty.ty()));
+        };
+        if let Some(parts) = eightbytes(layout)
+            && let Some(registers) = registers_for(&parts, carriers)
+        {
+            let parts = parts.into_iter().zip(registers);
+            let parts = parts.map(|(part, at)| (part, self.take(at, Area::Incoming, part.ty())));
+            return Arrival::Parts(layout, parts.collect());
+        }
+        Arrival::Word(self.area(Area::Incoming, carriers.reserve(layout.size(), layout.align())))
+    }
+
+    /// The operand that stands for a parameter.
+    fn settle(&mut self, arrival: Arrival) -> Value {
+        match arrival {
+            Arrival::Word(word) => word,
+            Arrival::Parts(layout, parts) => {
+                let [address, _] = self.array(layout, 1);
+                parts
+                    .into_iter()
+                    .for_each(|(part, word)| self.store_eightbyte(address, part, word));
+                address
+            }
+        }
+    }
+
     /// C leaves the bits above an integer undefined.
-    pub(super) fn take_from_c(&mut self, carrier: Carrier, area: Area, ty: Ty) -> Value {
+    fn take_from_c(&mut self, carrier: Carrier, area: Area, ty: Ty) -> Value {
         if ty.is_float() {
             return self.take(carrier, area, ty);
         }
@@ -151,7 +237,7 @@ impl Optimiser<'_> {
     }
 
     /// A scalar as C expects it: at least 32 bits wide, and a `double` after the `...`.
-    pub(super) fn promoted(&mut self, ty: CType, word: Value, is_extra: bool) -> Value {
+    fn promoted(&mut self, ty: CType, word: Value, is_extra: bool) -> Value {
         match ty {
             CType::Scalar(ty @ (Ty::I8 | Ty::I16)) => self.signed(ty, word),
             CType::Scalar(Ty::F32) if is_extra => self.full(Op::ResizeFloat, Width::F64, &[word]),
@@ -160,7 +246,7 @@ impl Optimiser<'_> {
     }
 
     /// Reads no byte beyond the struct.
-    pub(super) fn load_eightbyte(&mut self, address: Value, part: Eightbyte) -> Value {
+    fn load_eightbyte(&mut self, address: Value, part: Eightbyte) -> Value {
         let mut word = Value::NONE;
         for (ty, at) in part.pieces() {
             let piece = self.load(ty, address, part.offset + at as i32, MemFlags::new());
@@ -175,7 +261,7 @@ impl Optimiser<'_> {
         word
     }
 
-    pub(super) fn store_eightbyte(&mut self, address: Value, part: Eightbyte, word: Value) {
+    fn store_eightbyte(&mut self, address: Value, part: Eightbyte, word: Value) {
         for (ty, at) in part.pieces() {
             let mut piece = word;
             if !part.is_float {

@@ -80,6 +80,18 @@ impl Optimiser<'_> {
         let decl = self.program.func(func);
         match &decl.kind {
             FuncKind::Defined(callee) if is_worth_inlining(callee) => self.inline(func, callee),
+            FuncKind::Rust { callable: Some(callable), .. }
+                if callable.code_address().is_some() =>
+            {
+                self.call_own(Callee::Named(Symbol::Import(func)), decl.signature.results())
+            }
+            FuncKind::Export { target, .. } => self.call_func(*target),
+            FuncKind::Replaceable { .. } => {
+                let cell = self.symbol(Symbol::Cell(func));
+                let code =
+                    self.append(access(Op::VolatileLoad(Size::Qword), Width::I64, &[cell], 0));
+                self.call_own(Callee::At(code), decl.signature.results())
+            }
             FuncKind::Rust { .. } => self.call_host(func, decl.signature.results()),
             FuncKind::C { signature, .. } => {
                 self.call_c(Callee::Named(Symbol::Import(func)), signature)
@@ -108,7 +120,20 @@ impl Optimiser<'_> {
     }
 
     /// A Rust import takes and gives its words in memory, and says whether it failed.
-    fn call_host(&mut self, func: FuncId, results: &[Ty]) {
+    pub(super) fn call_host(&mut self, func: FuncId, results: &[Ty]) {
+        let words = self.store_words(results);
+        let args = [self.area(Area::Context, 0), self.symbol(Symbol::Import(func)), words];
+        self.call_runtime(Symbol::CallHost, args);
+        let start = self.lir.pins.len();
+        let status = self.take(Carrier::Reg(Reg::RAX), Area::Outgoing, Ty::I64);
+        self.finish_call(start);
+        let failed = self.compare_with(Cond::Ne, Width::I64, status, 0);
+        self.trap_if(failed, TrapKind::Host);
+        self.load_words(results);
+    }
+
+    /// Puts `words` in memory that has room for `results`, and gives its address.
+    pub(super) fn store_words(&mut self, results: &[Ty]) -> Value {
         let count = self.tables.words.len();
         for index in 0..count {
             let mut word = self.tables.words[index];
@@ -117,18 +142,12 @@ impl Optimiser<'_> {
             }
             self.put(Carrier::Stack(8 * index as u32), Area::Outgoing, word);
         }
-        let args = [
-            self.area(Area::Context, 0),
-            self.symbol(Symbol::Import(func)),
-            self.area(Area::Outgoing, 0),
-        ];
-        self.call_runtime(Symbol::CallHost, args);
         self.reserve_outgoing(8 * count.max(results.len()) as u32);
-        let start = self.lir.pins.len();
-        let status = self.take(Carrier::Reg(Reg::RAX), Area::Outgoing, Ty::I64);
-        self.finish_call(start);
-        let failed = self.compare_with(Cond::Ne, Width::I64, status, 0);
-        self.trap_if(failed, TrapKind::Host);
+        self.area(Area::Outgoing, 0)
+    }
+
+    /// Fills `words` with the results that a call left where `store_words` put its arguments.
+    pub(super) fn load_words(&mut self, results: &[Ty]) {
         self.tables.words.clear();
         for (&ty, offset) in results.iter().zip((0..).step_by(8)) {
             let result = self.take(Carrier::Stack(offset), Area::Outgoing, ty);

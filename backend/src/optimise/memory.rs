@@ -205,7 +205,7 @@ impl Optimiser<'_> {
         self.binary(Op::Add, Width::I64, start, bytes)
     }
 
-    fn array(&mut self, element: Layout, len: u32) -> Parts {
+    pub(super) fn array(&mut self, element: Layout, len: u32) -> Parts {
         // The frame is aligned to 16. For more, there is room to round the address up.
         let (size, align) = (element.size() * len, element.align());
         let offset = self.lir.array_bytes.next_multiple_of(align.min(16));
@@ -349,7 +349,7 @@ impl Optimiser<'_> {
         Value::NONE
     }
 
-    fn fill_bytes(&mut self, to: Value, byte: Value, bytes: Value) -> Value {
+    pub(super) fn fill_bytes(&mut self, to: Value, byte: Value, bytes: Value) -> Value {
         let Some(pieces) = self.pieces(bytes) else {
             return self.call_runtime(Symbol::Memset, [to, byte, bytes]);
         };

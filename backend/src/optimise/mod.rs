@@ -81,11 +81,17 @@ pub(crate) fn optimise(
 
     let mut optimiser = Optimiser { program, flow, lir, tables, block: 0, origin: (func, None) };
     optimiser.trap_site(TrapKind::StackOverflow);
+    if let FuncKind::Export { signature, target } = &decl.kind {
+        return optimiser.enter_from_c(signature, *target);
+    }
     optimiser.receive(&decl.signature);
     match function {
         Some(function) => optimiser.walk(Source { function, base: 0 }),
         None => {
-            optimiser.call_func(func);
+            match decl.kind {
+                FuncKind::Replaceable { .. } => optimiser.call_host(func, decl.signature.results()),
+                _ => optimiser.call_func(func),
+            }
             optimiser.return_words(&decl.signature);
         }
     }

@@ -5,12 +5,14 @@
 use super::memory;
 use super::stack::{Entry, Frame, Slot, Stack};
 use crate::ir::{Const, Edge, FuncId, InstId, LayoutKind, Op, Signature, TrapKind, Ty, evaluate};
-use crate::program::{FuncDecl, FuncKind, Program, Storage};
+use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
+use crate::run::Replacements;
 use crate::trap::{Trap, locate_trap};
 
 pub(super) struct Machine<'p> {
     program: &'p Program,
     data: &'p [Storage],
+    replacements: &'p Replacements,
     steps_left: u64,
     fuel: &'p mut u64,
     stack: Stack<'p>,
@@ -19,9 +21,15 @@ pub(super) struct Machine<'p> {
 }
 
 impl<'p> Machine<'p> {
-    pub fn new(program: &'p Program, data: &'p [Storage], steps: u64, fuel: &'p mut u64) -> Self {
+    pub fn new(
+        program: &'p Program,
+        data: &'p [Storage],
+        replacements: &'p Replacements,
+        steps: u64,
+        fuel: &'p mut u64,
+    ) -> Self {
         let stack = Stack::default();
-        Machine { program, data, steps_left: steps, fuel, stack, passing: Vec::new() }
+        Machine { program, data, replacements, steps_left: steps, fuel, stack, passing: Vec::new() }
     }
 
     /// # Safety
@@ -156,21 +164,35 @@ impl<'p> Machine<'p> {
                 Ok(Some(frame))
             }
             FuncKind::Rust { callable: Some(callable), .. } => {
-                let mut words = Vec::new();
-                for (slot, ty) in self.passing.drain(..).zip(signature.params()) {
-                    words.push(slot.bits);
-                    words.extend(ty.is_slice().then_some(slot.len));
-                }
-                words.resize(words.len().max(signature.results().len()), 0);
-                // SAFETY: the seal has checked the arguments' types, and there is room for results.
-                unsafe { callable.invoke(words.as_mut_ptr(), self.fuel)? };
-                let results = signature.results().iter().zip(words);
-                self.passing.extend(results.map(|(ty, word)| Slot::from(ty.wrap(word))));
-                Ok(None)
+                self.call_out(&**callable, signature)
+            }
+            FuncKind::Replaceable { .. } if let Some(with) = self.replacements.get(callee) => {
+                self.call_out(&*with, signature)
+            }
+            FuncKind::Export { target, .. } | FuncKind::Replaceable { target } => {
+                self.call(*target)
             }
             FuncKind::C { .. } => Err(cannot_call_c()),
             _ => Err(Trap::host("the function has no definition")),
         }
+    }
+
+    fn call_out(
+        &mut self,
+        callable: &dyn Callable,
+        signature: &Signature,
+    ) -> Result<Option<Frame<'p>>, Trap> {
+        let mut words = Vec::new();
+        for (slot, ty) in self.passing.drain(..).zip(signature.params()) {
+            words.push(slot.bits);
+            words.extend(ty.is_slice().then_some(slot.len));
+        }
+        words.resize(words.len().max(signature.results().len()), 0);
+        // SAFETY: the seal has checked the arguments' types, and there is room for results.
+        unsafe { callable.invoke(words.as_mut_ptr(), self.fuel)? };
+        let results = signature.results().iter().zip(words);
+        self.passing.extend(results.map(|(ty, word)| Slot::from(ty.wrap(word))));
+        Ok(None)
     }
 
     /// A function's address is that of its declaration, which nothing else can have.

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::ir::FuncId;
 use crate::module::Module;
 use crate::program::{Program, Storage};
-use crate::run::{Code, Engine, new_code};
+use crate::run::{Code, Engine, Replacements, new_code};
 use crate::trap::Trap;
 use machine::Machine;
 
@@ -56,7 +56,8 @@ impl Interpreter {
         let program = module.read().clone();
         program.check_complete()?;
         let data = program.data.iter().map(Storage::of).collect::<Result<_, _>>()?;
-        let engine = Loaded { data, step_limit: self.step_limit.unwrap_or(u64::MAX) };
+        let step_limit = self.step_limit.unwrap_or(u64::MAX);
+        let engine = Loaded { data, step_limit, replacements: Replacements::default() };
         // SAFETY: the engine holds this program's data, and the program is complete.
         Ok(unsafe { new_code(program, Box::new(engine)) })
     }
@@ -65,6 +66,7 @@ impl Interpreter {
 struct Loaded {
     data: Vec<Storage>,
     step_limit: u64,
+    replacements: Replacements,
 }
 
 // SAFETY: the machine runs each instruction as the opcode table describes it.
@@ -76,8 +78,13 @@ unsafe impl Engine for Loaded {
         words: *mut u64,
         fuel: &mut u64,
     ) -> Result<(), Trap> {
-        let mut machine = Machine::new(program, &self.data, self.step_limit, fuel);
+        let mut machine =
+            Machine::new(program, &self.data, &self.replacements, self.step_limit, fuel);
         // SAFETY: the caller's promises are the ones that the machine asks for.
         unsafe { machine.run(func, words) }
+    }
+
+    fn replacements(&self, _: FuncId) -> &Replacements {
+        &self.replacements
     }
 }

@@ -1,13 +1,12 @@
-//! Rust and C functions that generated code can call.
+//! Rust functions that generated code can call.
 
 use super::{Func, Module, check_shapes, signature_of};
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{CSignature, Const, Name, Signature, TrapKind};
+use crate::ir::{Const, Name, Signature, TrapKind};
 use crate::program::{Callable, FuncKind};
 use crate::trap::Trap;
 use crate::types::private::{TOKEN, Token};
 use crate::types::{Params, Results, Static, for_each_arity};
-use std::ffi::c_void;
 use std::sync::Arc;
 
 /// What an imported Rust function returns: its [`Results`], or a `Result` of them and a [`Trap`].
@@ -187,18 +186,6 @@ impl Module {
         }
         let callable = Arc::new(Untyped { function, signature: signature.clone() });
         Ok(self.add(name.into(), signature, rust(callable, false)))
-    }
-
-    /// Imports the C function at `address`. Code that calls it needs the `unsafe` look-up.
-    #[track_caller]
-    pub fn import_c(
-        &self,
-        name: impl Into<Name>,
-        signature: CSignature,
-        address: *const c_void,
-    ) -> Func {
-        let address = Some(address.expose_provenance() as u64);
-        self.add(name.into(), signature.operands().clone(), FuncKind::C { signature, address })
     }
 
     /// Puts a Rust function behind `func`, which is only declared, or is an import in parsed text.

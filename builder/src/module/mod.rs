@@ -1,8 +1,10 @@
 //! A module: functions and data that can refer to each other.
 
+mod c;
 mod data;
 mod import;
 
+pub use c::CFn;
 pub use data::Data;
 pub(crate) use data::data_len;
 pub use import::{HostFn, HostResult};
@@ -110,6 +112,21 @@ impl Module {
         self.add(name.into(), signature, FuncKind::Declared)
     }
 
+    /// A function that runs `first` until [`Code::replace`](crate::Code::replace) gives it another.
+    /// It is never inlined. `first` may be defined later, and may call it.
+    ///
+    /// # Errors
+    /// If `first` is replaceable itself, is an export, or belongs to another module.
+    #[track_caller]
+    pub fn replaceable<P, R>(
+        &self,
+        name: impl Into<Name>,
+        first: Func<P, R>,
+    ) -> Result<Func<P, R>, Error> {
+        let kind = FuncKind::Replaceable { target: self.own(first)? };
+        self.add_front(name.into(), self.signature(first)?, kind)
+    }
+
     /// Every function, in the order of declaration.
     pub fn funcs(&self) -> impl ExactSizeIterator<Item = Func> + use<> {
         let module = self.id;
@@ -171,7 +188,10 @@ impl Module {
         let import = || {
             Report::new(
                 ErrorKind::Undefined,
-                format!("`{}` is an import, and has no body", decl.name),
+                match decl.kind.target() {
+                    Some(_) => format!("`{}` runs another function, and has no body", decl.name),
+                    None => format!("`{}` is an import, and has no body", decl.name),
+                },
             )
         };
         Err(decl.missing().unwrap_or_else(import).note("at", panic::Location::caller()).into())
@@ -198,6 +218,19 @@ impl Module {
     pub(crate) fn add<P, R>(&self, name: Name, signature: Signature, kind: FuncKind) -> Func<P, R> {
         let location = Location::from(panic::Location::caller());
         Func::new(self.id, self.add_decl(FuncDecl { name, signature, kind, location }))
+    }
+
+    /// Adds a function that stands in front of another.
+    #[track_caller]
+    fn add_front<P, R>(
+        &self,
+        name: Name,
+        signature: Signature,
+        kind: FuncKind,
+    ) -> Result<Func<P, R>, Error> {
+        let decl = FuncDecl { name, signature, kind, location: panic::Location::caller().into() };
+        self.read().check_target(&decl)?;
+        Ok(Func::new(self.id, self.add_decl(decl)))
     }
 
     pub(crate) fn add_decl(&self, decl: FuncDecl) -> FuncId {

@@ -4,13 +4,28 @@
 use crate::draft::Draft;
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{DataId, FuncId, InstId, Op, Ty, result_type};
-use crate::program::Program;
+use crate::program::{FuncKind, Program};
 
 /// What a name that starts with `@` stands for.
 #[derive(Clone, Copy)]
 pub(super) enum Symbol {
     Func(FuncId),
     Data(DataId),
+}
+
+/// Replaces the slot in each export and replaceable function by its entry in `symbols`.
+pub(super) fn link_targets(program: &mut Program, symbols: &[Symbol]) -> Result<(), Error> {
+    for decl in &mut program.funcs {
+        if let FuncKind::Export { target, .. } | FuncKind::Replaceable { target } = &mut decl.kind {
+            let Symbol::Func(func) = symbols[target.index()] else {
+                let message = format!("`{}` needs a function to run, not data", decl.name);
+                let report = Report::new(ErrorKind::TypeMismatch, message);
+                return Err(report.note("at", decl.location.clone()).into());
+            };
+            *target = func;
+        }
+    }
+    program.funcs.iter().try_for_each(|decl| program.check_target(decl))
 }
 
 /// Replaces each slot of a symbol in `draft` by its entry in `symbols`.

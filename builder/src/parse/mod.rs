@@ -109,9 +109,11 @@ impl Parser<'_> {
     /// Every item is a keyword, its attributes, a name, and the rest.
     fn item(&mut self) -> Parsed<()> {
         let start = self.cursor.at;
-        let Token::Word(keyword @ ("data" | "declare" | "fn" | "import")) = self.cursor.token
+        let Token::Word(
+            keyword @ ("data" | "declare" | "export" | "fn" | "import" | "replaceable"),
+        ) = self.cursor.token
         else {
-            return Err(self.cursor.unexpected("`fn`, `data`, `import` or `declare`").into());
+            return Err(self.cursor.unexpected("an item, such as `fn`, `data` or `import`").into());
         };
         self.cursor.advance();
         let attributes = self.attributes(match keyword {
@@ -134,6 +136,14 @@ impl Parser<'_> {
                 (signature, FuncKind::Declared, Some(draft))
             }
             "declare" => (self.cursor.signature()?, FuncKind::Declared, None),
+            "export" => {
+                let signature = self.cursor.c_signature()?;
+                let (operands, target) = (signature.operands().clone(), self.target()?);
+                (operands, FuncKind::Export { signature, target }, None)
+            }
+            "replaceable" => {
+                (self.cursor.signature()?, FuncKind::Replaceable { target: self.target()? }, None)
+            }
             _ if has("c") => {
                 let signature = self.cursor.c_signature()?;
                 (signature.operands().clone(), FuncKind::C { signature, address: None }, None)
@@ -147,6 +157,12 @@ impl Parser<'_> {
         let func = self.module.add_decl(FuncDecl { name, signature, kind, location });
         self.drafts.extend(draft.map(|draft| (func, draft)));
         self.symbols.define(&self.cursor, slot, at, Symbol::Func(func))
+    }
+
+    /// The function that another stands in front of, as a slot that linking replaces.
+    fn target(&mut self) -> Parsed<FuncId> {
+        self.cursor.expect("=")?;
+        self.symbols.mention(&mut self.cursor).map(FuncId)
     }
 
     /// Any of `allowed`, each at most once.
@@ -174,6 +190,7 @@ impl Parser<'_> {
 
     fn finish(self) -> Parsed<Module> {
         let symbols = self.symbols.finish(&self.cursor)?;
+        self.module.write(|program| link::link_targets(program, &symbols))?;
         let mut seal = Seal::default();
         for (func, mut draft) in self.drafts {
             link::link(&mut draft, &symbols, &self.module.read())?;

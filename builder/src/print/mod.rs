@@ -78,6 +78,13 @@ fn write_program(f: &mut fmt::Formatter<'_>, program: &Program) -> fmt::Result {
             FuncKind::C { signature, .. } => {
                 writeln!(f, "import c {name}{}", literal::c_signature(signature))
             }
+            FuncKind::Export { signature, target } => {
+                let (signature, target) = (literal::c_signature(signature), symbols.func(*target));
+                writeln!(f, "export {name}{signature} = {target}")
+            }
+            FuncKind::Replaceable { target } => {
+                writeln!(f, "replaceable {name}{signature} = {}", symbols.func(*target))
+            }
         }?;
     }
     Ok(())

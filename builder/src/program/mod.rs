@@ -24,6 +24,16 @@ pub trait Callable: Send + Sync {
     /// `words` must hold valid arguments for the signature that this was made for, and have room
     /// for its results. References must be valid for the call, as Rust's would be.
     unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64) -> Result<(), Trap>;
+
+    /// Whether it is generated code, whose references may overlap, and not Rust.
+    fn is_generated(&self) -> bool {
+        false
+    }
+
+    /// Where its native code starts, if other native code can call that directly.
+    fn code_address(&self) -> Option<u64> {
+        None
+    }
 }
 
 impl fmt::Debug for dyn Callable {
@@ -57,6 +67,29 @@ pub enum FuncKind {
         /// `None` if it is to be found by its name.
         address: Option<u64>,
     },
+    /// The way in from C to another function. Its address is a C function pointer.
+    Export {
+        /// How C calls it.
+        signature: CSignature,
+        /// What it runs.
+        target: FuncId,
+    },
+    /// A function that the host can replace.
+    Replaceable {
+        /// What it runs until then.
+        target: FuncId,
+    },
+}
+
+impl FuncKind {
+    /// The function that this one stands in front of.
+    #[inline]
+    pub fn target(&self) -> Option<FuncId> {
+        match *self {
+            FuncKind::Export { target, .. } | FuncKind::Replaceable { target } => Some(target),
+            _ => None,
+        }
+    }
 }
 
 /// One function of a module.
@@ -138,6 +171,9 @@ impl Program {
     /// Names the first that is not, and its use.
     pub fn check_complete(&self) -> Result<(), Error> {
         for caller in &self.funcs {
+            if let Some(report) = caller.kind.target().and_then(|to| self.func(to).missing()) {
+                return Err(report.note("used", caller.location.clone()).into());
+            }
             let FuncKind::Defined(function) = &caller.kind else { continue };
             for &inst in &function.references {
                 let callee = function.inst(inst).func();
@@ -150,6 +186,32 @@ impl Program {
             }
         }
         Ok(())
+    }
+
+    /// Checks that `decl` may stand in front of its target, if it has one. A chain of them is at
+    /// most an export and then a replaceable function, so none is a cycle.
+    pub(crate) fn check_target(&self, decl: &FuncDecl) -> Result<(), Error> {
+        let Some(target) = decl.kind.target().map(|target| self.func(target)) else {
+            return Ok(());
+        };
+        let (name, other) = (&decl.name, &target.name);
+        let (kind, message) = match (&decl.kind, &target.kind) {
+            (_, FuncKind::Export { .. }) => (
+                ErrorKind::Unsupported,
+                format!("`{name}` cannot run `{other}`, which is an export"),
+            ),
+            (FuncKind::Replaceable { .. }, FuncKind::Replaceable { .. }) => {
+                (ErrorKind::Unsupported, format!("`{other}` is replaceable already"))
+            }
+            _ if decl.signature != target.signature => {
+                let (wanted, found) = (&decl.signature, &target.signature);
+                let message = format!("`{name}` needs `{wanted}`, but `{other}` is `{found}`");
+                (ErrorKind::TypeMismatch, message)
+            }
+            _ => return decl.flaw().or_else(|| target.flaw()).map_or(Ok(()), |no| Err(no.into())),
+        };
+        let report = Report::new(kind, message).note("declared", target.location.clone());
+        Err(report.note("used", decl.location.clone()).into())
     }
 }
 
@@ -179,7 +241,10 @@ impl FuncDecl {
     /// Why no function can have this one's signature, if so.
     pub(crate) fn flaw(&self) -> Option<Report> {
         let flaw = match &self.kind {
-            FuncKind::C { signature, .. } => signature.flaw(),
+            FuncKind::Export { signature, .. } if signature.fixed_params().is_some() => {
+                Some("an export cannot be variadic")
+            }
+            FuncKind::C { signature, .. } | FuncKind::Export { signature, .. } => signature.flaw(),
             _ => self.signature.flaw(),
         }?;
         let message = format!("the signature of `{}` is not allowed: {flaw}", self.name);

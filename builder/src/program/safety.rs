@@ -30,6 +30,7 @@ impl Safety {
         let mut verdicts: Vec<Verdict> = program.funcs.iter().map(own_verdict).collect();
         let mut calls = Vec::new();
         for (caller, decl) in program.funcs() {
+            calls.extend(decl.kind.target().map(|target| (target.0, caller.0)));
             let FuncKind::Defined(function) = &decl.kind else { continue };
             let insts = function.references.iter().map(|&inst| function.inst(inst));
             let callees = insts.filter(|inst| inst.op == Op::Call).map(|inst| inst.immediate());
@@ -77,7 +78,9 @@ impl Safety {
 
 fn own_verdict(decl: &FuncDecl) -> Verdict {
     let deed = match &decl.kind {
-        FuncKind::Declared => return Verdict::Safe,
+        FuncKind::Declared | FuncKind::Export { .. } | FuncKind::Replaceable { .. } => {
+            return Verdict::Safe;
+        }
         FuncKind::Defined(function) => {
             let Some(inst) = function.first_raw else { return Verdict::Safe };
             let deed = match function.inst(inst).op {
@@ -89,6 +92,9 @@ fn own_verdict(decl: &FuncDecl) -> Verdict {
         }
         FuncKind::C { .. } => "is a C function",
         FuncKind::Rust { is_unsafe: true, .. } => "was imported as unsafe",
+        FuncKind::Rust { callable: Some(callable), .. } if callable.is_generated() => {
+            return Verdict::Safe;
+        }
         FuncKind::Rust { .. } => {
             let params = decl.signature.params();
             let references = params.iter().filter(|ty| ty.pointee().is_some()).count();

@@ -12,8 +12,8 @@ use std::mem::MaybeUninit;
 ///
 /// It owns its code, is cheap to clone, and may be called from many threads at once.
 pub struct Compiled<P = Row, R = Row> {
-    code: Code,
-    func: FuncId,
+    pub(super) code: Code,
+    pub(super) func: FuncId,
     shape: PhantomData<fn() -> (P, R)>,
 }
 
@@ -41,7 +41,7 @@ impl<P, R> Compiled<P, R> {
     /// # Safety
     /// `words` must hold valid arguments for the signature, and have room for its results.
     #[inline]
-    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64) -> Result<(), Trap> {
+    pub(super) unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64) -> Result<(), Trap> {
         let shared = &*self.code.0;
         // SAFETY: the look-up found the function callable, and safe or vouched for.
         unsafe { shared.engine.invoke(&shared.program, self.func, words, fuel) }

@@ -2,16 +2,19 @@
 
 mod arg;
 mod compiled;
+mod linked;
 
 pub use arg::Arg;
 pub use compiled::Compiled;
+pub use linked::Replacements;
 
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::FuncId;
 use crate::module::{Func, foreign};
-use crate::program::{Program, Safety};
+use crate::program::{FuncKind, Program, Safety};
 use crate::trap::Trap;
 use std::any::Any;
+use std::ffi::c_void;
 use std::sync::{Arc, OnceLock};
 use std::{fmt, panic};
 
@@ -32,6 +35,14 @@ pub unsafe trait Engine: Any + Send + Sync {
         words: *mut u64,
         fuel: &mut u64,
     ) -> Result<(), Trap>;
+
+    /// Where the native code of `func`, which is callable, starts.
+    fn address(&self, _func: FuncId) -> Option<u64> {
+        None
+    }
+
+    /// The table that calls of `func`, which is replaceable, must consult from now on.
+    fn replacements(&self, func: FuncId) -> &Replacements;
 }
 
 struct Shared {
@@ -68,10 +79,8 @@ impl Code {
     /// was not defined when this code was made, or belongs to another module.
     #[track_caller]
     pub fn get<P, R>(&self, func: Func<P, R>) -> Result<Compiled<P, R>, Error> {
-        let Shared { program, safety, .. } = &*self.0;
         let id = self.callable(func)?;
-        match safety.get_or_init(|| Safety::of(program)).objection(id, |id| &program.func(id).name)
-        {
+        match self.objection(id) {
             Some(report) => Err(report.into()),
             None => Ok(Compiled::new(self.clone(), id)),
         }
@@ -82,7 +91,8 @@ impl Code {
     /// # Safety
     /// In every call through the handle or its clones, each raw access must be valid and keep the
     /// promises of its flags, each indirect call must reach a live function of the stated
-    /// signature, and each C function and unsafe import must get arguments that it allows.
+    /// signature, and each C function and unsafe import must get arguments that it allows. This
+    /// must hold with any replacement that a function is given.
     ///
     /// # Errors
     /// If it was not defined when this code was made, or belongs to another module.
@@ -91,8 +101,53 @@ impl Code {
         Ok(Compiled::new(self.clone(), self.callable(func)?))
     }
 
+    /// The address of `export`, to transmute to an `unsafe extern "C" fn` of its signature. It is
+    /// valid while this code lives. A trap or a panic in a call through it aborts the process.
+    ///
+    /// # Errors
+    /// If `export` is not from [`Module::export_c`](crate::Module::export_c), or this code is
+    /// interpreted.
+    #[track_caller]
+    pub fn c_pointer(&self, export: Func) -> Result<*const c_void, Error> {
+        let id = self.complete(export)?;
+        if !matches!(self.0.program.func(id).kind, FuncKind::Export { .. }) {
+            return Err(self.unfit(id, "exported to C", "make an export with `Module::export_c`"));
+        }
+        let address = self.0.engine.address(id).ok_or_else(|| {
+            Report::new(ErrorKind::Unsupported, "C cannot call interpreted code")
+                .help("compile the module instead")
+        })?;
+        Ok(std::ptr::with_exposed_provenance(address as usize))
+    }
+
+    /// Why `func` needs the `unsafe` look-up, if it does.
+    fn objection(&self, func: FuncId) -> Option<Report> {
+        let Shared { program, safety, .. } = &*self.0;
+        safety.get_or_init(|| Safety::of(program)).objection(func, |id| &program.func(id).name)
+    }
+
+    #[cold]
+    #[track_caller]
+    fn unfit(&self, func: FuncId, wanted: &str, help: &str) -> Error {
+        let decl = self.0.program.func(func);
+        let report =
+            Report::new(ErrorKind::Unsupported, format!("`{}` is not {wanted}", decl.name));
+        let report = report.note("declared", decl.location.clone());
+        report.note("used", panic::Location::caller()).help(help).into()
+    }
+
+    /// What a call of `func` from Rust runs. Only C goes through an export.
     #[track_caller]
     fn callable<P, R>(&self, func: Func<P, R>) -> Result<FuncId, Error> {
+        let id = self.complete(func)?;
+        match self.0.program.func(id).kind {
+            FuncKind::Export { target, .. } => Ok(target),
+            _ => Ok(id),
+        }
+    }
+
+    #[track_caller]
+    fn complete<P, R>(&self, func: Func<P, R>) -> Result<FuncId, Error> {
         let program = &self.0.program;
         if func.module != program.id {
             return Err(foreign("function").into());

@@ -1,0 +1,151 @@
+//! Code that other code keeps alive: imports of what was compiled earlier, and replacements.
+
+use super::{Code, Compiled};
+use crate::error::{Error, ErrorKind, Report};
+use crate::ir::{FuncId, Name};
+use crate::module::{Func, Module};
+use crate::program::{Callable, FuncKind};
+use crate::trap::Trap;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::panic::Location;
+use std::sync::{Arc, PoisonError, RwLock};
+
+/// Holds a function on behalf of other code. It is `None` only while it is dropped.
+struct Link(Option<Compiled>);
+
+impl Link {
+    fn target(&self) -> &Compiled {
+        self.0.as_ref().expect("a link has its target until it is dropped")
+    }
+}
+
+impl Callable for Link {
+    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64) -> Result<(), Trap> {
+        // SAFETY: a link stands for a function of its target's signature.
+        unsafe { self.target().invoke(words, fuel) }
+    }
+
+    fn is_generated(&self) -> bool {
+        true
+    }
+
+    fn code_address(&self) -> Option<u64> {
+        let Compiled { code, func, .. } = self.target();
+        code.0.engine.address(*func)
+    }
+}
+
+/// In a REPL each module holds the one before it, so the chain is freed in a loop, not by recursion.
+impl Drop for Link {
+    fn drop(&mut self) {
+        thread_local!(static PENDING: RefCell<Option<Vec<Compiled>>> = const { RefCell::new(None) });
+        /// Ends the loop's turn even if an import's destructor panics.
+        struct Turn;
+        impl Drop for Turn {
+            fn drop(&mut self) {
+                drop(PENDING.take());
+            }
+        }
+        let is_outermost = PENDING.try_with(|pending| {
+            let mut pending = pending.borrow_mut();
+            let is_outermost = pending.is_none();
+            pending.get_or_insert_default().extend(self.0.take());
+            is_outermost
+        });
+        if is_outermost == Ok(true) {
+            let _turn = Turn;
+            while let Some(next) = PENDING.with_borrow_mut(|pending| pending.as_mut()?.pop()) {
+                drop(next);
+            }
+        }
+    }
+}
+
+/// What stands in for the functions of one [`Code`] that have been replaced.
+#[derive(Debug, Default)]
+pub struct Replacements(RwLock<BTreeMap<FuncId, Arc<dyn Callable>>>);
+
+impl Replacements {
+    /// The replacement of `func`. Holding it keeps its code alive, so hold it for the whole call.
+    pub fn get(&self, func: FuncId) -> Option<Arc<dyn Callable>> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(&func).cloned()
+    }
+
+    /// Gives back the former one, whose destructor must not run under the lock.
+    fn set(&self, func: FuncId, with: Option<Compiled>) -> Option<Arc<dyn Callable>> {
+        let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        match with {
+            Some(with) => all.insert(func, Arc::new(Link(Some(with)))),
+            None => all.remove(&func),
+        }
+    }
+}
+
+impl Module {
+    /// Imports a function that was compiled earlier, whose code then lives as long as this
+    /// module's. Native code calls native code directly, with the same fuel and stack limit.
+    ///
+    /// Calling it needs the `unsafe` look-up if `function` did.
+    #[track_caller]
+    pub fn import_compiled<P, R>(
+        &self,
+        name: impl Into<Name>,
+        function: &Compiled<P, R>,
+    ) -> Func<P, R> {
+        let is_unsafe = function.code.objection(function.func).is_some();
+        let callable = Arc::new(Link(Some(function.clone().erase())));
+        let kind = FuncKind::Rust { callable: Some(callable), is_unsafe };
+        self.add(name.into(), function.signature().clone(), kind)
+    }
+}
+
+impl Code {
+    /// Makes every later call of `func` in this code run `with`. Calls that have begun, on any
+    /// thread, finish in the old code, which is freed after the last of them.
+    ///
+    /// This code now holds `with`. If `with` holds this code too, by importing from it, both live
+    /// until [`restore`](Self::restore) or another replacement.
+    ///
+    /// # Errors
+    /// If `func` is not from [`Module::replaceable`], the signatures differ, or `func` is safe to
+    /// call and `with` is not.
+    #[track_caller]
+    pub fn replace<P, R>(&self, func: Func<P, R>, with: &Compiled<P, R>) -> Result<(), Error> {
+        let id = self.replaceable(func)?;
+        let decl = self.0.program.func(id);
+        let name = &decl.name;
+        let report = if decl.signature != *with.signature() {
+            let (old, new) = (&decl.signature, with.signature());
+            let message = format!("`{name}` has the signature `{old}`, not `{new}`");
+            Report::new(ErrorKind::TypeMismatch, message)
+        } else if let (None, Some(why)) = (self.objection(id), with.code.objection(with.func)) {
+            let message = format!("`{name}` takes only a safe replacement, and {}", why.message);
+            Report { message, help: None, ..why }
+        } else {
+            self.0.engine.replacements(id).set(id, Some(with.clone().erase()));
+            return Ok(());
+        };
+        Err(report.note("replaced", Location::caller()).into())
+    }
+
+    /// Makes `func` run its first definition again, and lets go of its replacement.
+    ///
+    /// # Errors
+    /// If `func` is not from [`Module::replaceable`].
+    #[track_caller]
+    pub fn restore<P, R>(&self, func: Func<P, R>) -> Result<(), Error> {
+        let id = self.replaceable(func)?;
+        self.0.engine.replacements(id).set(id, None);
+        Ok(())
+    }
+
+    #[track_caller]
+    fn replaceable<P, R>(&self, func: Func<P, R>) -> Result<FuncId, Error> {
+        let id = self.complete(func)?;
+        match self.0.program.func(id).kind {
+            FuncKind::Replaceable { .. } => Ok(id),
+            _ => Err(self.unfit(id, "replaceable", "make one with `Module::replaceable`")),
+        }
+    }
+}
