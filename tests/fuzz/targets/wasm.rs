@@ -5,4 +5,6 @@
 #[path = "../../../examples/idom-wasm/tests/wasm/smith.rs"]
 mod smith;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = smith::compare(&mut arbitrary::Unstructured::new(bytes)));
+libfuzzer_sys::fuzz_target!(
+    |bytes: &[u8]| _ = smith::compare(&mut arbitrary::Unstructured::new(bytes))
+);

@@ -27,7 +27,10 @@ const COMMON: [Op; 13] = [
 impl<'f> Body<'f, '_, '_> {
     pub fn operation(&mut self) {
         let ty = self.style.scalar_ty(self.dice);
-        let operation = self.operation_where(|operation| operation.operands[0] == ty);
+        let operation = match self.dice.below(2) {
+            0 => self.operation_where(|operation| operation.operands[0] == ty),
+            _ => &OPERATIONS[self.dice.below(OPERATIONS.len())],
+        };
         let operands = operation.operands.iter().map(|&ty| self.operand(ty)).collect();
         self.apply(operation, operands);
     }
@@ -101,10 +104,10 @@ impl<'f> Body<'f, '_, '_> {
             let condition = self.condition();
             return self.b.trap_if(condition, TrapKind::Assertion);
         }
-        let most = self.dice.pick(&[7, 15, 63]);
+        let most = self.dice.pick(&[7, 15, 31]);
         let index = self.at_most(most);
         let index = if self.dice.one_in(2) { self.word(index) } else { index };
-        let margin = if self.takes_risk() { 0 } else { 9 };
+        let margin = if self.style.takes_risks && self.dice.one_in(3) { 0 } else { 9 };
         let mut limit = self.int(index.ty(), most + margin);
         if self.dice.one_in(2) {
             let more = self.exact(index.ty());
@@ -123,6 +126,43 @@ impl<'f> Body<'f, '_, '_> {
             self.b.trap_if(fails, TrapKind::User(size as u16));
             self.keep(end);
         }
+    }
+
+    /// Comparisons of two nearby numbers, each under a guard that may or may not decide it.
+    pub fn related_tests(&mut self) {
+        let mut x = self.any_int();
+        if self.dice.one_in(2) {
+            // Where the top bits are known to be clear, adding cannot wrap.
+            let count = self.dice.pick(&[1, 2, 5, 29]);
+            x = self.with(Op::UShr, x, count);
+        }
+        let near = self.exact(x.ty());
+        let mut y = match self.dice.below(4) {
+            0 => near,
+            1 => self.constant(x.ty()),
+            _ => self.b.xor(x, self.with(Op::And, near, 3)),
+        };
+        if self.dice.one_in(2) {
+            (x, y) = (self.word(x), self.word(y));
+        }
+        let guard = self.offset_test(x, y);
+        self.unless(guard, |body| {
+            for _ in 0..body.dice.range(1..=4) {
+                let test = body.offset_test(x, y);
+                body.keep(test.erase());
+            }
+        });
+    }
+
+    /// Compares `x + a` with `y + b`, for small `a` and `b`.
+    fn offset_test(&mut self, x: Value<'f>, y: Value<'f>) -> idom::Value<'f, 'f, bool> {
+        let mut sides = [x, y].map(|side| match self.dice.pick(&[0, 0, 1, 2, 4, u64::MAX]) {
+            0 => side,
+            addend => self.with(Op::Add, side, addend),
+        });
+        sides.rotate_left(self.dice.below(2));
+        let order = self.dice.pick(&ORDERS);
+        self.test(order, sides[0], sides[1])
     }
 
     /// Some integer from 0 to `most`, which is below 128.

@@ -21,7 +21,7 @@ pub struct Style {
 
 type Statement = fn(&mut Body<'_, '_, '_>);
 
-const STATEMENTS: [(Statement, usize); 17] = [
+const STATEMENTS: [(Statement, usize); 18] = [
     (|body| body.operation(), 8),
     (|body| body.chain(), 4),
     (|body| body.repeat(), 2),
@@ -30,6 +30,7 @@ const STATEMENTS: [(Statement, usize); 17] = [
     (|body| body.observe_one(), 1),
     (|body| body.many_values(), 1),
     (|body| body.check(), 1),
+    (|body| body.related_tests(), 2),
     (|body| body.checked_access(), 4),
     (|body| body.new_borrow(), 1),
     (|body| body.raw_access(), 4),
@@ -146,17 +147,33 @@ impl<'f> Body<'f, '_, '_> {
             };
             body.keep_all(&params[1..]);
             body.add_arena();
-            for _ in 0..body.dice.count(3, 20) {
-                let ty = style.any_ty(body.dice);
-                let first = body.exact(ty);
-                body.variables.push(body.b.var(first));
+            if later > 0 && body.dice.one_in(2) {
+                body.short_line();
+            } else {
+                body.add_variables();
+                body.control_flow_graph();
             }
-            body.control_flow_graph();
             cost = body.cost;
             Ok::<(), Error>(())
         });
         sealed.unwrap();
         cost
+    }
+
+    /// A body that is often small enough to inline.
+    fn short_line(&mut self) {
+        let most = self.dice.range(1..=3);
+        self.statements(most);
+        let results = self.exact_list(&self.results.clone());
+        self.b.take().jump(self.ret, results);
+    }
+
+    fn add_variables(&mut self) {
+        for _ in 0..self.dice.count(3, 20) {
+            let ty = self.style.any_ty(self.dice);
+            let first = self.exact(ty);
+            self.variables.push(self.b.var(first));
+        }
     }
 
     /// Emits up to `most` statements, each with a line of its own.

@@ -89,7 +89,7 @@ impl<'f> Body<'f, '_, '_> {
 
     fn terminate(&mut self, edges: Vec<Option<Target<'f>>>, budget: Option<Var<'f, 'f, i32>>) {
         self.next_line();
-        if matches!(edges[..], [None]) && self.takes_risk() {
+        if matches!(edges[..], [None]) && self.style.takes_risks && self.dice.one_in(4) {
             return self.b.take().trap(TrapKind::Unreachable);
         }
         let mut edges: Vec<_> = edges.iter().map(|target| self.edge(target.as_ref())).collect();

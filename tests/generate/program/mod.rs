@@ -59,8 +59,8 @@ impl Program {
         let calls = calls.collect();
 
         let mut callees: Vec<Callee> = Vec::new();
-        for later in (0..=dice.count(1, 4)).rev() {
-            // The first parameter is the arena, and the first result a checksum.
+        for later in (0..=dice.count(2, 5)).rev() {
+            // The first parameter is the arena. The first result is a checksum, in a long function.
             let (mut params, mut results) = (vec![Ty::Ptr], vec![Ty::I64]);
             if later == 0 {
                 params.extend(host::slice_params().iter().chain(&scalars));
