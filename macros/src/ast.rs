@@ -38,7 +38,8 @@ pub enum Form {
 pub struct Function {
     pub name: Ident,
     pub params: Vec<(Pattern, TokenStream)>,
-    pub result: TokenStream,
+    /// `None` leaves it to inference.
+    pub result: Option<TokenStream>,
     /// The `fn` items at the top of the body, and the other items there, which they can see.
     pub helpers: Vec<Function>,
     pub items: TokenStream,
@@ -69,6 +70,10 @@ pub enum Kind {
     /// The digits of an unsuffixed float.
     Float(String),
     Name(Ident, Usage),
+    /// Checked: a name that the macro itself binds to handles.
+    Local(Ident),
+    /// Checked: a name that the macro itself binds to a `Var`.
+    Variable(Ident),
     /// A path, a typed literal or a `host!`.
     Host(Host),
     /// A `host!` that leaves the generator, by `return` or a panic.
@@ -118,7 +123,7 @@ pub enum Usage {
     Value,
     /// It is indexed or borrowed, which a local array allows.
     Place,
-    /// It is an operand of arithmetic, which Rust also defines on references to numbers.
+    /// It is an operand of an operator, which Rust also defines on references to numbers.
     Operand,
 }
 
@@ -231,7 +236,7 @@ pub struct Jump {
 pub enum Header {
     Forever,
     While(Expr),
-    Range(Pattern, Range),
+    Range(Pattern, Box<Range>),
     Items(Pattern, Items),
     /// `#[host] for`: the tokens before the body, and the names that they bind.
     Host(TokenStream, Vec<Ident>),
@@ -289,10 +294,10 @@ pub enum PatternKind {
     Tuple(Vec<Pattern>),
     /// `[a, b]`, for the results of a call whose signature is known only while generating.
     Row(Vec<Pattern>),
-    Equal(Constant),
+    Equal(Box<Constant>),
     Range {
-        low: Option<Constant>,
-        high: Option<Constant>,
+        low: Option<Box<Constant>>,
+        high: Option<Box<Constant>>,
         inclusive: bool,
     },
     Or(Vec<Pattern>),

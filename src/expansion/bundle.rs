@@ -5,7 +5,7 @@
 
 use super::Ops;
 use crate::types::Type;
-use crate::{Args, Block, Dyn, Label, Operand, Row, Value};
+use crate::{Args, Block, Dyn, Label, Row, Value};
 
 /// The handles that one expression gives.
 pub trait Bundle<'f, 's>: Sized {
@@ -21,6 +21,15 @@ pub trait Bundle<'f, 's>: Sized {
     }
 }
 
+/// A [`Bundle`] as a tuple.
+pub trait Pack {
+    /// The same, with a lone value put in a tuple.
+    type Tuple;
+
+    /// Converts to that.
+    fn pack(self) -> Self::Tuple;
+}
+
 /// A [`Bundle`] that can go to a join of shape `S`.
 #[diagnostic::on_unimplemented(
     message = "this gives `{Self}`, where the other ways out give `{S}`",
@@ -29,7 +38,31 @@ pub trait Bundle<'f, 's>: Sized {
 )]
 pub trait Gives<'f, S> {
     /// Itself, as a jump's arguments.
-    fn pack(self) -> impl Args<'f, S>;
+    fn args(self) -> impl Args<'f, S>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'f, S, B: Pack<Tuple: Args<'f, S>>> Gives<'f, S> for B {
+    fn args(self) -> impl Args<'f, S> {
+        self.pack()
+    }
+}
+
+/// [`Args`], with a message that leaves out how it is implemented.
+#[diagnostic::on_unimplemented(
+    message = "expected `{S}`, found `{Self}`",
+    label = "expected `{S}`"
+)]
+pub trait Fits<'f, S> {
+    /// Itself.
+    fn args(self) -> impl Args<'f, S>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'f, S, A: Args<'f, S>> Fits<'f, S> for A {
+    fn args(self) -> impl Args<'f, S> {
+        self
+    }
 }
 
 /// What a join gives.
@@ -53,11 +86,10 @@ impl<'f, 's, T: Type> Bundle<'f, 's> for Value<'f, 's, T> {
     }
 }
 
-impl<'f, T: Type, U> Gives<'f, (T,)> for Value<'f, '_, U>
-where
-    Self: Operand<'f, T>,
-{
-    fn pack(self) -> impl Args<'f, (T,)> {
+impl<T> Pack for Value<'_, '_, T> {
+    type Tuple = (Self,);
+
+    fn pack(self) -> (Self,) {
         (self,)
     }
 }
@@ -81,9 +113,10 @@ macro_rules! tuple {
             }
         }
 
-        #[diagnostic::do_not_recommend]
-        impl<'f, $($t: Type, $u: Operand<'f, $t>),*> Gives<'f, ($($t,)*)> for ($($u,)*) {
-            fn pack(self) -> impl Args<'f, ($($t,)*)> {
+        impl<$($t),*> Pack for ($($t,)*) {
+            type Tuple = Self;
+
+            fn pack(self) -> Self {
                 self
             }
         }
@@ -148,6 +181,12 @@ impl<'f> End<'f, '_> {
     /// Takes `bundle` to a join.
     #[track_caller]
     pub fn join<S>(self, label: Label<'f, '_, S>, bundle: impl Gives<'f, S>) {
-        self.0.jump(label, bundle.pack());
+        self.0.jump(label, bundle.args());
+    }
+
+    /// Returns, or goes to a labelled block.
+    #[track_caller]
+    pub fn jump<S>(self, label: Label<'f, '_, S>, args: impl Fits<'f, S>) {
+        self.0.jump(label, args.args());
     }
 }

@@ -7,7 +7,7 @@ use crate::{Args, Block, Element, FnPtr, Func, Row, Value, Var};
 /// A value that Rust would take as a `T`.
 #[diagnostic::on_unimplemented(
     message = "expected a value of type `{T}`, found `{Self}`",
-    label = "not a `{T}`"
+    label = "expected `{T}`"
 )]
 pub trait Coerce<'f, T> {
     /// Converts it.
@@ -40,8 +40,8 @@ coercions! {
 
 /// The tuple of a call's arguments, which fit the parameters `P`. `Kind` only keeps the impls apart.
 #[diagnostic::on_unimplemented(
-    message = "wrong number of arguments for a function that takes `{P}`",
-    label = "these arguments"
+    message = "this function takes `{P}`, but is given `{Self}`",
+    label = "the number or the types of these arguments differ"
 )]
 pub trait Arguments<'f, P, Kind> {
     /// Converts each.
@@ -49,17 +49,8 @@ pub trait Arguments<'f, P, Kind> {
     fn pass(self, block: &Block<'f, '_>) -> impl Args<'f, P>;
 }
 
-/// Parameters that are one type, and no tuple.
-#[diagnostic::on_unimplemented(
-    message = "wrong number of arguments for a function that takes `{Self}`",
-    label = "one argument is given"
-)]
-pub trait Single: Type {}
-
 #[diagnostic::do_not_recommend]
-impl<T: Type> Single for T {}
-
-impl<'f, T: Single, V: Coerce<'f, T>> Arguments<'f, T, ()> for (V,) {
+impl<'f, T: Type, V: Coerce<'f, T>> Arguments<'f, T, ()> for (V,) {
     fn pass(self, block: &Block<'f, '_>) -> impl Args<'f, T> {
         self.0.coerce(block)
     }
@@ -83,6 +74,7 @@ macro_rules! tuple {
         untyped!($($t $u $v),*);
 
         #[allow(unused_variables, clippy::unused_unit)]
+        #[diagnostic::do_not_recommend]
         impl<'f, $($t: Type, $u: Coerce<'f, $t>),*> Arguments<'f, ($($t,)*), ()> for ($($u,)*) {
             fn pass(self, block: &Block<'f, '_>) -> impl Args<'f, ($($t,)*)> {
                 let ($($v,)*) = self;
@@ -105,7 +97,7 @@ impl<'f> Arguments<'f, Row, Row> for (Vec<Value<'f, '_>>,) {
 
 /// What generated code can call. `Kind` only keeps the impls apart.
 #[diagnostic::on_unimplemented(
-    message = "generated code cannot call a `{Self}`",
+    message = "generated code cannot call `{Self}` here",
     label = "not a function that can be called here",
     note = "it calls a `Func`, or a safe Rust function or closure that is `Clone + Send + Sync + 'static`, takes scalars, references and slices, and returns scalars",
     note = "a function pointer of the generated code is called inside `unsafe`",

@@ -1,12 +1,13 @@
 //! Rust values that enter generated code: names, paths and what `host!` gives.
 
 use super::Ops;
+use super::signature::Impossible;
 use crate::types::{Scalar, Type};
 use crate::{Block, Data, Element, FnPtr, Func, Value, Var};
 
 /// A Rust value that generated code can use. `Kind` only keeps the impls apart.
 #[diagnostic::on_unimplemented(
-    message = "generated code cannot use a `{Self}`",
+    message = "generated code cannot use a value of type `{Self}`",
     label = "this is a Rust value",
     note = "it can use numbers, `bool`s, raw pointers, arrays, and `Value`, `Var`, `Func` and `Data` handles",
     note = "to compute one of those while generating, write `host!(...)`; for a table, see `Module::data`"
@@ -31,6 +32,14 @@ impl<'f, 's, T: Scalar> Capture<'f, 's, Constant> for T {
     fn capture(&self, block: &Block<'f, 's>) -> Self::Bundle {
         block.value(*self)
     }
+}
+
+// It keeps a value that fails the impl above from being reported again at each use.
+#[diagnostic::do_not_recommend]
+impl<'f, 's, T: Impossible> Capture<'f, 's, bool> for T {
+    type Bundle = ();
+
+    fn capture(&self, _: &Block<'f, 's>) {}
 }
 
 #[diagnostic::do_not_recommend]
@@ -92,7 +101,7 @@ for_each_tuple!(tuple);
 
 /// What generated code can assign to.
 #[diagnostic::on_unimplemented(
-    message = "generated code cannot assign to a `{Self}`",
+    message = "generated code cannot assign to a Rust `{Self}`",
     label = "this is not a variable of the generated code",
     note = "declare it with `let mut` inside the macro, or make it with `Block::var`",
     note = "to assign while generating, write `host!(name = ...)`"

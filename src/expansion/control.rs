@@ -2,7 +2,7 @@
 
 use super::Ops;
 use crate::types::{CastTo, Int, Scalar};
-use crate::{Operand, TrapKind, Ty, Value};
+use crate::{TrapKind, Ty, Value};
 use std::collections::HashSet;
 
 /// The keys that a switch has so far. In a `match` the first arm wins, but a switch takes no key twice.
@@ -31,8 +31,8 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
     #[track_caller]
     pub fn range<T: Int>(
         self,
-        start: impl Operand<'f, T>,
-        end: impl Operand<'f, T>,
+        start: Value<'f, '_, T>,
+        end: Value<'f, '_, T>,
     ) -> (Value<'f, 's, T>, Value<'f, 's, T>) {
         let b = self.0;
         let (start, end) = (b.value(start), b.value(end));
@@ -45,7 +45,7 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
 
     /// The argument of `step_by`, which may not be zero.
     #[track_caller]
-    pub fn step(self, step: impl Operand<'f, usize>) -> Value<'f, 's, usize> {
+    pub fn step(self, step: Value<'f, '_, usize>) -> Value<'f, 's, usize> {
         let step = self.0.value(step);
         self.0.trap_if(self.0.eq(step, 0), TrapKind::Assertion);
         step
@@ -66,7 +66,7 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
 
     /// `assert!(condition)`.
     #[track_caller]
-    pub fn assert(self, condition: impl Operand<'f, bool>) {
+    pub fn assert(self, condition: Value<'f, '_, bool>) {
         self.0.trap_if(self.0.not(condition), TrapKind::Assertion);
     }
 }

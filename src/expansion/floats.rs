@@ -1,9 +1,8 @@
 //! Rust's float methods that are not one instruction.
 
 use super::Ops;
-use super::integers::methods;
 use crate::types::{Comparable, Float, Scalar};
-use crate::{Block, Operand, Value};
+use crate::{Block, Value};
 
 /// A float type that rustc knows.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not `f32` or `f64`")]

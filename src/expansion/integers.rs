@@ -1,8 +1,8 @@
-//! Rust's operators and integer methods that are not one instruction.
+//! Rust's `%`, and the integer methods that are not one instruction.
 
 use super::Ops;
 use crate::types::{CastTo, Int, Num, Scalar, Signed, Type};
-use crate::{Block, Dyn, Op, Operand, TrapKind, Ty, Value};
+use crate::{Block, Dyn, Op, TrapKind, Ty, Value};
 
 /// An integer type that rustc knows.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a concrete integer type")]
@@ -66,26 +66,8 @@ fn is_negative<'f, 's, T: Int>(b: &Block<'f, 's>, x: Value<'f, '_, T>) -> Value<
     b.lt(x, b.lit(0i128))
 }
 
-/// Defines methods of [`Ops`] whose operands are all values by the time that the body runs.
-macro_rules! methods {
-    ($(fn $name:ident $([$($generics:tt)*])? ($b:ident $(, $arg:ident: $ty:ty)*) -> $result:ty $body:block)*) => {
-        impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {$(
-            #[doc = concat!("Rust's `", stringify!($name), "`.")]
-            #[track_caller]
-            #[allow(clippy::should_implement_trait, clippy::wrong_self_convention)]
-            pub fn $name<$($($generics)*)?>(self $(, $arg: impl Operand<'f, $ty>)*) -> Value<'f, 's, $result> {
-                let $b = self.0;
-                $(let $arg = $b.value($arg);)*
-                $body
-            }
-        )*}
-    };
-}
-pub(super) use methods;
-
 methods! {
     fn rem[T: Num](b, x: T, y: T) -> T { remainder(b, x, y) }
-    fn neg[T: Signed](b, x: T) -> T { b.neg(x) }
     fn from[U: Scalar + From<T>, T: CastTo<U>](b, x: T) -> U { b.cast(x) }
     fn count_zeros[T: Int](b, x: T) -> u32 { b.count_ones(b.not(x)) }
     fn leading_ones[T: Int](b, x: T) -> u32 { b.leading_zeros(b.not(x)) }

@@ -16,18 +16,39 @@ macro_rules! for_each_tuple {
     };
 }
 
+/// Defines methods of [`Ops`] that take values and give one. The first parameter is the block.
+///
+/// They take a `Value`, not any `Operand`, so that a wrong type is a plain mismatch.
+macro_rules! methods {
+    ($(fn $name:ident $([$($generics:tt)*])? ($b:ident $(, $arg:ident: $ty:ty)*) -> $result:ty $body:block)*) => {
+        impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {$(
+            #[doc = concat!("Rust's `", stringify!($name), "`.")]
+            #[track_caller]
+            #[allow(clippy::should_implement_trait, clippy::wrong_self_convention)]
+            pub fn $name<$($($generics)*)?>(self $(, $arg: Value<'f, '_, $ty>)*) -> Value<'f, 's, $result> {
+                let $b = self.0;
+                $(let $arg = $b.value($arg);)*
+                $body
+            }
+        )*}
+    };
+}
+
 mod bundle;
 mod calls;
 mod capture;
 mod control;
 mod floats;
 mod integers;
+mod operators;
 mod places;
+mod signature;
 
 pub use bundle::{End, row, unpack, witness};
 pub use control::{Keys, key};
 pub use idom_macros::{define, emit, jit};
 pub use places::Struct;
+pub use signature::{Parameters, Returned};
 
 use crate::{Block, Code, Error, Module};
 

@@ -4,9 +4,8 @@
 //! only where `UNSAFE` holds.
 
 use super::Ops;
-use super::integers::methods;
 use crate::types::{Borrowed, CastTo, Pointer, Scalar, SliceRef, Type};
-use crate::{Block, Dyn, Element, Field, MemFlags, Operand, TrapKind, Value};
+use crate::{Block, Dyn, Element, Field, MemFlags, TrapKind, Value};
 
 /// A struct whose fields generated code can name. `#[derive(Element)]` implements it.
 #[diagnostic::on_unimplemented(
@@ -22,7 +21,7 @@ pub trait Struct: Element {
 
 /// A place that holds a scalar.
 #[diagnostic::on_unimplemented(
-    message = "cannot read through `{Self}`",
+    message = "cannot read through `{Self}` here",
     label = "not a reference to a `bool`, a number or a pointer",
     note = "a raw pointer is dereferenced inside `unsafe`; a struct or an array is borrowed with `&`, not copied"
 )]
@@ -54,7 +53,10 @@ pub trait Store<const UNSAFE: bool>: Type + Sized {
 }
 
 /// A place that holds a slice or an array.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a slice or an array")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a slice or an array",
+    note = "to count in a `for`, write a range, as in `0..n`"
+)]
 pub trait Sequence: Type + Sized {
     /// The slice of its elements.
     type Slice: SliceRef;
@@ -108,13 +110,19 @@ pub trait Record<const UNSAFE: bool>: Type + Sized {
 #[diagnostic::on_unimplemented(
     message = "cannot borrow through `{Self}` as mutable",
     label = "not a `&mut` reference or slice",
-    note = "a local array needs `let mut`; no reference can be made from a raw pointer"
+    note = "a local array needs `let mut`; a variable has no address, but an array of one element has",
+    note = "no reference can be made from a raw pointer"
 )]
-pub trait Mutable: Borrowed {}
+pub trait Mutable: Type + Sized {
+    /// `Self`, as in [`Store`].
+    type Checked: Type;
 
-impl<T: Element> Mutable for &mut T {}
-impl<T: Element> Mutable for &mut [T] {}
-impl Mutable for Dyn {}
+    /// The same place.
+    fn checked<'f, 's>(
+        b: &Block<'f, 's>,
+        place: Value<'f, '_, Self>,
+    ) -> Value<'f, 's, Self::Checked>;
+}
 
 /// A place whose address `&raw` can take.
 #[diagnostic::on_unimplemented(message = "cannot take an address through `{Self}`")]
@@ -191,6 +199,9 @@ macro_rules! places {
 
 places!([] const [mut] mut);
 
+place!([T: Element] Mutable, &mut T { type Checked = Self; } fn checked(b, place) -> Self { b.value(place) });
+place!([T: Element] Mutable, &mut [T] { type Checked = Self; } fn checked(b, place) -> Self { b.value(place) });
+place!([] Mutable, Dyn { type Checked = Self; } fn checked(b, place) -> Self { b.value(place) });
 place!([const UNSAFE: bool] Load<UNSAFE>, Dyn { type Scalar = Dyn; }
     fn load(b, place) -> Dyn { b.read(place) });
 place!([] Sequence, Dyn { type Slice = Dyn; }
@@ -239,9 +250,9 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
     pub fn store<P: Store<UNSAFE> + Load<UNSAFE>>(
         self,
         place: Value<'f, '_, P>,
-        value: impl Operand<'f, P::Scalar>,
+        value: Value<'f, '_, P::Scalar>,
     ) {
-        P::store(self.0, place, self.0.value(value).erase());
+        P::store(self.0, place, value.erase());
     }
 
     /// `slice.swap(first, second)`.
@@ -249,8 +260,8 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
     pub fn swap<T: Scalar>(
         self,
         slice: Value<'f, '_, &mut [T]>,
-        first: impl Operand<'f, usize>,
-        second: impl Operand<'f, usize>,
+        first: Value<'f, '_, usize>,
+        second: Value<'f, '_, usize>,
     ) {
         let b = self.0;
         let (first, second) = (b.element(slice, first), b.element(slice, second));
@@ -261,8 +272,8 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
 
     /// `slice.fill(value)`.
     #[track_caller]
-    pub fn fill<T: Scalar>(self, slice: Value<'f, '_, &mut [T]>, value: impl Operand<'f, T>) {
-        let (value, len) = (self.0.value(value), self.0.len(slice));
+    pub fn fill<T: Scalar>(self, slice: Value<'f, '_, &mut [T]>, value: Value<'f, '_, T>) {
+        let len = self.0.len(slice);
         let (mut guard, again, done) = self.0.loop_::<usize, ()>(0);
         let (mut b, index) = guard.body();
         b.jump_unless(b.lt(index, len), done, ());
@@ -278,7 +289,7 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
         self,
         array: Value<'f, '_, &mut [T]>,
         index: usize,
-        value: impl Operand<'f, T>,
+        value: Value<'f, '_, T>,
     ) {
         self.0.set_index(array, index, value);
     }
@@ -304,7 +315,7 @@ methods! {
     fn writable[P: Store<UNSAFE>](b, place: P) -> P::Checked { P::checked(place) }
     fn element[P: Index<UNSAFE>](b, place: P, index: usize) -> P::Element { P::element(b, place, index) }
     fn slice[P: Sequence](b, place: P) -> P::Slice { P::slice(b, place) }
-    fn borrow_mut[P: Mutable](b, place: P) -> P { place }
+    fn borrow_mut[P: Mutable](b, place: P) -> P::Checked { P::checked(b, place) }
     fn raw_mut[P: Addressed](b, place: P) -> *mut P::Target { P::address(b, place) }
     fn raw_const[P: Addressed](b, place: P) -> *const P::Target { b.cast(P::address(b, place)) }
     fn is_empty[S: SliceRef](b, slice: S) -> bool { b.eq(b.len(slice), 0) }
@@ -317,7 +328,7 @@ methods! {
     }
 
     fn is_null[P: Pointer + CastTo<usize>](b, pointer: P) -> bool { b.eq(b.cast::<usize, P>(pointer), 0) }
-    fn add[P: Pointer<Target: Element>](b, pointer: P, count: usize) -> P { b.offset(pointer, count) }
-    fn sub[P: Pointer<Target: Element>](b, pointer: P, count: usize) -> P { b.offset(pointer, b.neg(count)) }
+    fn add_elements[P: Pointer<Target: Element>](b, pointer: P, count: usize) -> P { b.offset(pointer, count) }
+    fn sub_elements[P: Pointer<Target: Element>](b, pointer: P, count: usize) -> P { b.offset(pointer, b.neg(count)) }
     fn offset[P: Pointer<Target: Element>](b, pointer: P, count: isize) -> P { b.offset(pointer, count) }
 }

@@ -46,8 +46,10 @@ agree! {
         fn double(x: i32) -> i32 { x * 2 }
         fn square(x: i32) -> i32 { x * x }
         #[allow(unused_unsafe)]
-        // SAFETY: every pointer is to one of the two functions.
-        fn twice(f: fn(i32) -> i32, x: i32) -> i32 { unsafe { f(f(x)) } }
+        fn twice(f: fn(i32) -> i32, x: i32) -> i32 {
+            // SAFETY: every pointer is to one of the two functions.
+            unsafe { f(f(x)) }
+        }
         let mut f: fn(i32) -> i32 = double;
         if p { f = square; }
         twice(f, x) + twice(double as fn(i32) -> i32, 1)

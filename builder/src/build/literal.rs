@@ -11,18 +11,23 @@ use crate::types::{Dyn, Float, Int, Type, Value};
 ///
 /// rustc picks the `i128` impl once `T` is known to be anything but `i32`. The `i32` impl is what
 /// makes an unconstrained literal an `i32`, as in Rust.
-#[diagnostic::on_unimplemented(message = "expected `{T}`, found an integer literal")]
+#[diagnostic::on_unimplemented(
+    message = "expected `{T}`, found an integer literal",
+    label = "not an integer here"
+)]
 pub trait Literal<T> {
     #[doc(hidden)]
     fn get(self, _: Token) -> i128;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Int> Literal<T> for i128 {
     fn get(self, _: Token) -> i128 {
         self
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Literal<i32> for i32 {
     fn get(self, _: Token) -> i128 {
         self.into()
@@ -30,18 +35,23 @@ impl Literal<i32> for i32 {
 }
 
 /// An unsuffixed float literal, for [`Block::float_lit`]. It works as [`Literal`] does.
-#[diagnostic::on_unimplemented(message = "expected `{T}`, found a float literal")]
+#[diagnostic::on_unimplemented(
+    message = "expected `{T}`, found a float literal",
+    label = "not a float here"
+)]
 pub trait FloatLiteral<T> {
     #[doc(hidden)]
     fn get(self, _: Token) -> f32;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Float> FloatLiteral<T> for f32 {
     fn get(self, _: Token) -> f32 {
         self
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl FloatLiteral<f64> for f64 {
     fn get(self, _: Token) -> f32 {
         self as f32

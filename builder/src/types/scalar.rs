@@ -125,6 +125,7 @@ macro_rules! scalars {
         }
     )*};
     (@families $generics:tt $rust:ty: $($family:ident)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl $family for $rust {}
     )*};
 }
@@ -153,17 +154,26 @@ scalars! {
 
 scalars!(@families [] Dyn: Comparable Num Bits Int Signed Float);
 
+#[diagnostic::do_not_recommend]
 impl<T: Num, U: Num + Static> CastTo<U> for T {}
+#[diagnostic::do_not_recommend]
 impl<U: Int + Static> CastTo<U> for bool {}
+#[diagnostic::do_not_recommend]
 impl CastTo<bool> for bool {}
 
 macro_rules! pointer_casts {
     ($($kind:tt)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T: Int, U> CastTo<*$kind U> for T {}
+        #[diagnostic::do_not_recommend]
         impl<T: 'static, U: Int + Static> CastTo<U> for *$kind T {}
+        #[diagnostic::do_not_recommend]
         impl<T: 'static, U> CastTo<*const U> for *$kind T {}
+        #[diagnostic::do_not_recommend]
         impl<T: 'static, U> CastTo<*mut U> for *$kind T {}
+        #[diagnostic::do_not_recommend]
         impl<P: 'static, R: 'static, U> CastTo<*$kind U> for FnPtr<P, R> {}
+        #[diagnostic::do_not_recommend]
         impl<P, R, T: 'static> CastTo<FnPtr<P, R>> for *$kind T {}
     )*};
 }

@@ -5,6 +5,7 @@
 
 use super::Checker;
 use super::flow::Point;
+use super::names::identity;
 use crate::ast::{LabelId, Labelled, Stmt};
 use idom_builder::analysis::{Adjacency, Dominators};
 use proc_macro2::{Ident, Span};
@@ -120,7 +121,11 @@ impl Graph {
     /// Refuses `name`, which is not in scope, if another block defines it.
     pub fn check_visible(&self, name: &Ident) -> Result<()> {
         let here = self.owners[self.current as usize];
-        for (definition, node) in self.definitions.iter().filter(|(own, _)| own == name) {
+        for (definition, node) in self
+            .definitions
+            .iter()
+            .filter(|(own, _)| own == name && identity(own) == identity(name))
+        {
             if self.owners[*node as usize] == here {
                 continue;
             }

@@ -71,7 +71,9 @@ impl Checker {
         let goes_on = |checked: Result<()>| checked.map(|()| false);
         let leaves = |checked: Result<()>| checked.map(|()| true);
         expr.diverges = match &mut expr.kind {
-            Kind::Int(_) | Kind::Float(_) | Kind::Host(_) => false,
+            Kind::Int(_) | Kind::Float(_) | Kind::Host(_) | Kind::Local(_) | Kind::Variable(_) => {
+                false
+            }
             Kind::Name(..) => goes_on(self.name(expr))?,
             Kind::Tuple(parts) | Kind::List(parts) => goes_on(self.exprs(parts))?,
             Kind::Member(inner, _) | Kind::Not(inner) => goes_on(self.expr(inner))?,

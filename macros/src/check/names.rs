@@ -1,12 +1,13 @@
 //! What each name stands for, and whether it may be used so.
 //!
-//! Names are compared as text, since a macro cannot see hygiene. So the expansion treats all names
-//! alike and lets rustc resolve them, and this only finds mistakes.
+//! A name that is found here is used as it is. Any other goes through a trait that takes every kind
+//! of handle and constant, which costs rustc more time.
 
 use super::Checker;
 use super::flow::Deferred;
 use crate::ast::{Expr, Items, Kind, Method, Op, Pattern, PatternKind, Target, Usage};
-use proc_macro2::Ident;
+use proc_macro2::{Ident, Span};
+use syn::ext::IdentExt;
 use syn::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,9 +22,15 @@ pub enum Binding {
     Host,
 }
 
+/// Equal for two names that Rust takes for the same. Under `macro_rules!` the text is not enough,
+/// and a span shows its hygiene only through `Debug`.
+pub fn identity(name: &Ident) -> String {
+    format!("{} {:?}", name.unraw(), Span::call_site().resolved_at(name.span()))
+}
+
 impl Checker {
     pub(super) fn declare(&mut self, name: &Ident, binding: Binding) {
-        self.names.push((name.to_string(), binding));
+        self.names.push((identity(name), binding));
     }
 
     pub(super) fn bind(&mut self, pattern: &Pattern) {
@@ -54,15 +61,10 @@ impl Checker {
         }
     }
 
-    /// The bindings of `name`, innermost first.
-    fn bindings(&self, name: &Ident) -> impl Iterator<Item = Binding> {
-        let name = name.to_string();
-        self.names.iter().rev().filter(move |(own, _)| *own == name).map(|&(_, binding)| binding)
-    }
-
     /// `None` is a name from outside the macro.
     fn resolve(&self, name: &Ident) -> Result<Option<Binding>> {
-        let binding = self.bindings(name).next();
+        let identity = identity(name);
+        let binding = self.names.iter().rfind(|(own, _)| *own == identity).map(|found| found.1);
         if binding.is_none() {
             self.graphs.iter().rev().try_for_each(|graph| graph.check_visible(name))?;
         }
@@ -71,8 +73,13 @@ impl Checker {
 
     pub(super) fn name(&mut self, expr: &mut Expr) -> Result<()> {
         let Kind::Name(name, usage) = &expr.kind else { return Ok(()) };
-        match (self.resolve(name)?, usage) {
-            (Some(Binding::Deferred(variable)), _) => self.flow.read(variable, name),
+        expr.kind = match (self.resolve(name)?, usage) {
+            (None | Some(Binding::Host), _) => return Ok(()),
+            (Some(Binding::Variable), _) => Kind::Variable(name.clone()),
+            (Some(Binding::Deferred(variable)), _) => {
+                self.flow.read(variable, name);
+                Kind::Variable(name.clone())
+            }
             (Some(Binding::Array), Usage::Value | Usage::Operand) => {
                 let message = format!(
                     "generated code cannot copy the array `{name}`\n\
@@ -81,38 +88,36 @@ impl Checker {
                 return Err(Error::new(name.span(), message));
             }
             (Some(Binding::Reference), Usage::Operand) => {
-                let reference = Expr::new(Kind::Name(name.clone(), Usage::Value), expr.span);
-                *expr = Op::new(Method::Ops("load"), [reference]).at(expr.span);
+                let reference = Expr::new(Kind::Local(name.clone()), expr.span);
+                Kind::Op(Op::new(Method::Ops("load"), [reference]))
             }
-            _ => {}
-        }
+            _ => Kind::Local(name.clone()),
+        };
         Ok(())
     }
 
     /// Checks a store to `target`, which `reads_first` in a compound assignment.
     pub(super) fn assign(&mut self, target: &mut Target, reads_first: bool) -> Result<()> {
-        let name = match target {
+        let var = match target {
             Target::Ignore => return Ok(()),
             Target::Place(place) => return self.expr(place),
             Target::Tuple(targets) => {
                 return targets.iter_mut().try_for_each(|target| self.assign(target, reads_first));
             }
-            Target::Var(var) => match &var.kind {
-                Kind::Name(name, _) => name,
-                _ => return Ok(()),
-            },
+            Target::Var(var) => var,
         };
+        let Kind::Name(name, _) = &var.kind else { return Ok(()) };
         let help = match self.resolve(name)? {
             Some(Binding::Deferred(variable)) => {
                 if reads_first {
                     self.flow.read(variable, name);
                 }
                 self.flow.assign(variable, name);
+                var.kind = Kind::Variable(name.clone());
                 return Ok(());
             }
-            None | Some(Binding::Variable | Binding::Host) => return Ok(()),
-            // Under `macro_rules!` it may mean the outer one. rustc knows.
-            _ if self.bindings(name).any(|outer| outer == Binding::Variable) => return Ok(()),
+            Some(Binding::Variable) => return self.name(var),
+            None | Some(Binding::Host) => return Ok(()),
             Some(Binding::Value) => format!("is not `mut`\nhelp: declare it as `mut {name}`"),
             Some(Binding::Array) => "is an array\nhelp: assign its elements".to_owned(),
             Some(Binding::Reference) => format!("is a reference\nhelp: assign to `*{name}`"),

@@ -3,8 +3,8 @@
 //! All of them are regions with side exits. So `a && b` in a condition is two branches, and never
 //! a `bool` that is made only to be tested.
 
-use super::{Expander, build, call, call_with, code, local};
-use crate::ast::{Exits, Expr, HostArm, Jump, Kind, Logic, signature};
+use super::{Expander, blamed, build, call, call_with, code, local};
+use crate::ast::{Exits, Expr, HostArm, Jump, Kind, Logic};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
@@ -87,9 +87,9 @@ impl Expander<'_> {
         if expr.diverges {
             return self.effect(expr);
         }
-        let (krate, span, value) = (self.krate, expr.span, self.value(expr));
-        let end = code!(span => #krate::__private::End(#block));
-        let join = call(end, "join", code!(span => #label, __value), span);
+        let (span, value) = (expr.span, self.value(expr));
+        let args = blamed(code!(span => __value), span);
+        let join = self.end(block, "join", quote!(#label, #args), span);
         code!(span => let __value = #value; #join;)
     }
 
@@ -113,9 +113,8 @@ impl Expander<'_> {
                 self.skippable(&skip, quote!(#left #right), span)
             }
             _ => {
-                let (value, method) =
-                    (self.single(condition), if when { "jump_if" } else { "jump_unless" });
-                let jump = build(method, code!(span => __condition, #label, ()), span);
+                let value = self.single(condition);
+                let jump = self.ops("branch", code!(span => __condition, #when, #label), span);
                 code!(span => { let __condition = #value; #jump; })
             }
         }
@@ -195,7 +194,10 @@ impl Expander<'_> {
     /// A jump to a label that takes its arguments as a function does.
     pub(super) fn leave(&mut self, label: impl ToTokens, args: &[Expr], span: Span) -> TokenStream {
         let (lets, names) = self.operands(args);
-        let args = signature(names.iter().map(ToTokens::to_token_stream).collect());
+        let args = match args {
+            [only] => blamed(&names[0], only.span),
+            _ => blamed(quote!((#(#names),*)), span),
+        };
         self.jump(label, lets, args, span)
     }
 
@@ -207,7 +209,7 @@ impl Expander<'_> {
         args: TokenStream,
         span: Span,
     ) -> TokenStream {
-        let jump = call(build("take", quote!(), span), "jump", quote!(#label, #args), span);
+        let jump = self.end(build("take", quote!(), span), "jump", quote!(#label, #args), span);
         code!(span => { #lets #jump; })
     }
 }

@@ -1,6 +1,6 @@
 //! Expressions that stay in one block, and the dispatch to those that do not.
 
-use super::{Expander, build, call, code, hygienic, local};
+use super::{Expander, blamed, build, call, code, hygienic, local};
 use crate::ast::{Expr, Host, Kind, Method, Op, Target};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote};
@@ -56,31 +56,39 @@ impl Expander<'_> {
         code!(expr.span => { #effect __b.never() })
     }
 
-    /// The `let`s that emit `exprs` in order, and the names that they bind.
+    /// The `let`s that emit `exprs` in order, and the names that hold the results.
     pub(super) fn operands(&mut self, exprs: &[Expr]) -> (TokenStream, Vec<Ident>) {
-        let names: Vec<_> =
-            exprs.iter().enumerate().map(|(at, expr)| local("operand", at, expr.span)).collect();
-        let lets = exprs.iter().zip(&names).map(|(expr, name)| {
-            let value = self.single(expr);
-            code!(expr.span => let #name = #value;)
+        let mut lets = TokenStream::new();
+        let names = exprs.iter().enumerate().map(|(at, expr)| {
+            if let Kind::Local(name) = &expr.kind {
+                return name.clone();
+            }
+            let (name, value) = (local("operand", at, expr.span), self.single(expr));
+            lets.extend(code!(expr.span => let #name = #value;));
+            name
         });
-        (lets.collect(), names)
+        let names = names.collect();
+        (lets, names)
     }
 
     /// If `expr` diverges, the result has any type.
     fn emit(&mut self, expr: &Expr) -> TokenStream {
         let span = expr.span;
         match &expr.kind {
-            Kind::Int(value) => build("lit", number(&value.to_string(), span), span),
+            Kind::Int(value) => build("lit", blamed(number(&value.to_string(), span), span), span),
             Kind::Float(digits) => {
                 let number = number(digits, span);
-                build("float_lit", quote!(#number, #number), span)
+                let narrow = blamed(&number, span);
+                build("float_lit", quote!(#number, #narrow), span)
             }
+            Kind::Local(name) => name.to_token_stream(),
+            Kind::Variable(name) => build("value", name.to_token_stream(), span),
             Kind::Name(..) | Kind::Host(_) => self.on_rust("capture", expr),
             Kind::HostExit(rust) => {
                 let rust = host(rust, span);
                 code!(span => if true { #rust; })
             }
+            Kind::Tuple(members) if members.is_empty() => code!(span => {}),
             Kind::Tuple(members) => {
                 let members: Vec<_> = members.iter().map(|member| self.single(member)).collect();
                 code!(span => (#(#members),*))
@@ -92,8 +100,8 @@ impl Expander<'_> {
             Kind::List(elements) => self.list(elements, span),
             Kind::Op(op) => self.op(op, span),
             Kind::Not(inner) => {
-                let ((lets, names), at) = (self.operands(std::slice::from_ref(inner)), span);
-                let not = build("not", quote!(#(#names)*), at);
+                let (lets, names) = self.operands(std::slice::from_ref(inner));
+                let not = build("not", blamed(&names[0], span), span);
                 code!(span => { #lets #not })
             }
             Kind::Logic(..) => self.logic(expr),
@@ -106,8 +114,9 @@ impl Expander<'_> {
             Kind::Call { callee, name, args, parens } => {
                 let (function, at) = (self.rust(callee), callee.span);
                 let (lets, names) = self.operands(args);
-                let args = code!(*parens => (#(#names,)*));
-                let call = self.ops("call", code!(at => __callee, #name, #args), span);
+                let (pointer, args) =
+                    (blamed(code!(at => __callee), at), blamed(quote!((#(#names,)*)), *parens));
+                let call = self.ops("call", quote!(#pointer, #name, #args), span);
                 // A Rust callee is borrowed last, since the arguments may need what it borrows.
                 match callee.kind {
                     Kind::Name(..) | Kind::Host(_) => {
@@ -163,15 +172,20 @@ impl Expander<'_> {
     fn on_rust(&mut self, method: &'static str, expr: &Expr) -> TokenStream {
         let (rust, span) = (self.rust(expr), expr.span);
         if let Kind::Name(..) = expr.kind {
-            return self.ops(method, code!(span => &#rust), span);
+            return self.ops(method, blamed(code!(span => &#rust), span), span);
         }
-        let call = self.ops(method, code!(span => __rust), span);
+        let call = self.ops(method, blamed(code!(span => __rust), span), span);
         code!(span => { let __rust = &#rust; #call })
     }
 
     fn op(&mut self, op: &Op, span: Span) -> TokenStream {
         let ((lets, names), rest) = (self.operands(&op.args), &op.rest);
-        let call = self.method(op.method, &op.turbofish, quote!(#(#names,)* #rest), span);
+        // Between several operands the mistake is a mismatch, which rustc places well by itself.
+        let args = match &op.args[..] {
+            [only] => [blamed(&names[0], only.span)].to_vec(),
+            _ => names.iter().map(ToTokens::to_token_stream).collect(),
+        };
+        let call = self.method(op.method, &op.turbofish, quote!(#(#args,)* #rest), span);
         code!(span => { #lets #call })
     }
 
@@ -193,13 +207,16 @@ impl Expander<'_> {
     fn access(&mut self, target: &Target, value: &Ident, span: Span) -> [TokenStream; 3] {
         let (found, read, write) = match target {
             Target::Var(var) => (
-                self.on_rust("variable", var),
+                match &var.kind {
+                    Kind::Variable(name) => name.to_token_stream(),
+                    _ => self.on_rust("variable", var),
+                },
                 build("value", code!(var.span => __target), var.span),
-                build("set", code!(span => __target, #value), span),
+                self.ops("assign", code!(span => __target, #value), span),
             ),
             Target::Place(place) => {
                 let (at, reference) = (place.span, self.single(place));
-                let writable = self.ops("writable", code!(at => __place), at);
+                let writable = self.ops("writable", blamed(code!(at => __place), at), at);
                 (
                     code!(at => { let __place = #reference; #writable }),
                     self.ops("load", code!(at => __target), at),

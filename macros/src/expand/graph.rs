@@ -5,7 +5,7 @@
 //! exactly where its definition dominates.
 
 use super::control::{Gives, name_block, scope};
-use super::{Expander, call, call_with, code, local, name_text};
+use super::{Expander, blamed, call, call_with, code, local, name_text};
 use crate::ast::{Expr, Jump, Labelled};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -18,7 +18,12 @@ impl Expander<'_> {
 
     pub(super) fn goto(&mut self, jump: &Jump, args: &[Expr], span: Span) -> TokenStream {
         let (lets, names) = self.operands(args);
-        self.jump(local("block", jump.target.0, span), lets, code!(span => (#(#names,)*)), span)
+        self.jump(
+            local("block", jump.target.0, span),
+            lets,
+            blamed(quote!((#(#names,)*)), span),
+            span,
+        )
     }
 
     fn steps(&mut self, blocks: &[Labelled], block: &Labelled) -> TokenStream {

@@ -140,6 +140,7 @@ impl Expander<'_> {
             return code!(span => { let __start = #start; #counted });
         };
         let (first, second) = (local("bound", 0, range.start.span), local("bound", 1, end.span));
+
         let (end, ends) = (self.single(end), self.ops("range", quote!(#first, #second), span));
         let setup =
             code!(span => let #first = #start; let #second = #end; let (__start, __end) = #ends;);

@@ -74,9 +74,11 @@ impl Expander<'_> {
                 arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| plain(&arm.pattern));
             let trap =
                 call(code!(span => __block), "trap", quote!(#krate::TrapKind::Unreachable), span);
+            // After an arm from another expansion, rustc suggests no edit, which would be garbled.
+            let last = quote!(_ if false => {});
             body.extend(code!(scrutinee.span =>
                 if let ::core::option::Option::Some(__plain) = #krate::__private::witness(__b, &#on) {
-                    match __plain { #(#patterns => {})* }
+                    match __plain { #(#patterns => {})* #last }
                 }
                 #trap;
             ));
@@ -137,9 +139,9 @@ impl Expander<'_> {
         })
     }
 
-    fn compare(&mut self, on: &Ident, method: &str, constant: &Constant) -> TokenStream {
+    fn compare(&mut self, on: &Ident, method: &'static str, constant: &Constant) -> TokenStream {
         let (span, value) = (constant.expr.span, self.value(&constant.expr));
-        let test = build(method, code!(span => #on, __constant), span);
+        let test = self.ops(method, code!(span => #on, __constant), span);
         code!(span => { let __constant = #value; #test })
     }
 

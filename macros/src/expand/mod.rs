@@ -32,6 +32,18 @@ fn hygienic(span: Span) -> Span {
     Span::mixed_site().located_at(span)
 }
 
+fn parenthesised(tokens: TokenStream, span: Span) -> TokenStream {
+    let mut group = Group::new(Delimiter::Parenthesis, tokens);
+    group.set_span(span);
+    group.into_token_stream()
+}
+
+/// An argument that rustc blames at `span`. For a hygienic one it would blame the whole macro, and
+/// it sees through mere parentheses.
+fn blamed(argument: impl ToTokens, span: Span) -> TokenStream {
+    quote::quote_spanned!(span=> (#argument,).0)
+}
+
 fn local(name: &str, number: usize, span: Span) -> Ident {
     Ident::new(&format!("__{name}{number}"), hygienic(span))
 }
@@ -44,8 +56,7 @@ fn call_with(
     args: TokenStream,
     span: Span,
 ) -> TokenStream {
-    let (name, mut args) = (Ident::new(name, span), Group::new(Delimiter::Parenthesis, args));
-    args.set_span(span);
+    let (name, args) = (Ident::new(name, span), parenthesised(args, span));
     code!(span => #receiver.#name #turbofish #args)
 }
 
@@ -85,7 +96,7 @@ pub fn input(input: &Input) -> TokenStream {
                 .in_module(module, code!(here => #definitions ::core::result::Result::Ok(#funcs)))
         }
         Form::Complete { module, func, function } => {
-            let (types, span) = (types(function), function.name.span());
+            let (types, span) = (types(function, krate), function.name.span());
             let definition = expander.definition(code!(span => __func), function);
             let body = code!(span =>
                 let __func: #krate::Func<#types> = #func;
@@ -98,7 +109,7 @@ pub fn input(input: &Input) -> TokenStream {
             let span = function.name.span();
             let func = code!(span => __func);
             let (declaration, definition) =
-                (declaration(function), expander.definition(&func, function));
+                (declaration(function, krate), expander.definition(&func, function));
             let look_up = match *unsafety {
                 None => call(code!(span => __code), "get", func, span),
                 Some((keyword, braces)) => {
@@ -121,14 +132,17 @@ pub fn input(input: &Input) -> TokenStream {
 }
 
 /// The `P, R` of the function's `Func<P, R>`.
-fn types(function: &Function) -> TokenStream {
+fn types(function: &Function, krate: &TokenTree) -> TokenStream {
     let params = signature(function.params.iter().map(|(_, ty)| ty.clone()).collect());
-    let result = &function.result;
-    quote!(#params, #result)
+    let (span, result) = (function.name.span(), function.result.as_ref());
+    let result =
+        result.map_or(quote!(_), |ty| quote!(<#ty as #krate::__private::Returned<_>>::Checked));
+    code!(span => <#params as #krate::__private::Parameters<_>>::Checked, #result)
 }
 
-fn declaration(function: &Function) -> TokenStream {
-    let (types, name, span) = (types(function), name_text(&function.name), function.name.span());
+fn declaration(function: &Function, krate: &TokenTree) -> TokenStream {
+    let (name, span) = (name_text(&function.name), function.name.span());
+    let types = types(function, krate);
     call_with(code!(span => __module), "declare", &quote!(::<#types>), quote!(#name), span)
 }
 
@@ -160,6 +174,12 @@ impl Expander<'_> {
         self.method(Method::Ops(name), &TokenStream::new(), args, span)
     }
 
+    /// A call that ends `block`.
+    fn end(&self, block: TokenStream, name: &str, args: TokenStream, span: Span) -> TokenStream {
+        let krate = self.krate;
+        call(code!(span => #krate::__private::End(#block)), name, args, span)
+    }
+
     fn in_module(&self, module: &TokenStream, body: TokenStream) -> TokenStream {
         let krate = self.krate;
         code!(Span::call_site() => {
@@ -172,7 +192,7 @@ impl Expander<'_> {
     fn functions(&mut self, functions: &[Function]) -> TokenStream {
         let mut tokens = TokenStream::new();
         for function in functions {
-            let (name, declaration) = (&function.name, declaration(function));
+            let (name, declaration) = (&function.name, declaration(function, self.krate));
             tokens.extend(code!(name.span() => let #name = #declaration;));
         }
         tokens.extend(functions.iter().map(|function| self.definition(&function.name, function)));
@@ -189,7 +209,8 @@ impl Expander<'_> {
             self.effect(&function.body)
         } else {
             let value = self.value(&function.body);
-            let jump = call(code!(at => __block), "jump", code!(at => __return, __value), at);
+            let args = blamed(code!(at => __value), at);
+            let jump = self.end(code!(at => __block), "jump", code!(at => __return, #args), at);
             code!(at => let __value = #value; #jump;)
         };
         let args = code!(span => __defined, |mut __block, #params, __return| {

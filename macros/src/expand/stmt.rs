@@ -4,7 +4,7 @@
 //! `host!` can use it, and rustc gives it Rust's own scoping and hygiene.
 
 use super::expr::host;
-use super::{Expander, build, call_with, code, name_text};
+use super::{Expander, blamed, build, call_with, code, name_text};
 use crate::ast::{Method, Pattern, PatternKind, Stmt, Type};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -64,7 +64,7 @@ impl Expander<'_> {
             pattern.parts().iter().map(|part| self.fresh("part", part.span)).collect();
         let own = match &pattern.kind {
             PatternKind::Bind { name, mutable: true, .. } => {
-                let var = variable(name, build("var", quote!(#value), span));
+                let var = variable(name, build("var", blamed(value, span), span));
                 code!(span => #var #(let #parts = #value;)*)
             }
             PatternKind::Bind { name, .. } => {
@@ -73,7 +73,7 @@ impl Expander<'_> {
                 code!(span => let #name = #named; #(let #parts = #value;)*)
             }
             PatternKind::Deref(_) => {
-                let load = self.ops("load", quote!(#value), span);
+                let load = self.ops("load", blamed(value, span), span);
                 code!(span => let #(#parts)* = #load;)
             }
             PatternKind::Typed(_, ty) => {

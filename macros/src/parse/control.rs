@@ -66,7 +66,7 @@ impl Parser {
             Rust::ForLoop(expr) => {
                 let pattern = self.binding(*expr.pat)?;
                 let header = match self.source(*expr.expr)? {
-                    Source::Range(range) => Header::Range(pattern, *range),
+                    Source::Range(range) => Header::Range(pattern, range),
                     Source::Items(items) => Header::Items(pattern, items),
                 };
                 (self.looping(expr.label, header, expr.body)?, expr.for_token.span)
@@ -225,7 +225,7 @@ impl Parser {
             match link.else_branch.map(|(_, rest)| *rest) {
                 Some(Rust::If(next)) => link = next,
                 Some(last) => break self.expr(last)?,
-                None => break Expr::unit(span),
+                None => break Expr::new(Kind::Block(Vec::new(), None), span),
             }
         };
         arms.push(HostArm { head, names: Vec::new(), body });

@@ -13,7 +13,7 @@ pub(super) fn captured(code: impl ToTokens, span: Span) -> Expr {
     Expr::new(Kind::Host(Host { block: None, code: code.into_token_stream() }), span)
 }
 
-/// Marks an operand of arithmetic.
+/// Marks an operand of an operator.
 pub(super) fn operand(mut expr: Expr) -> Expr {
     if let Kind::Name(_, usage) = &mut expr.kind {
         *usage = Usage::Operand;
@@ -44,9 +44,8 @@ pub(super) fn literal(lit: &Lit, minus: Option<&syn::Token![-]>) -> Result<Expr>
 
 /// What a binary operator does.
 enum Operator {
-    Arithmetic(Method),
+    Plain(Method),
     Compound(Method),
-    Compare(&'static str),
     Logic(Logic),
 }
 
@@ -54,31 +53,31 @@ fn operator(op: &BinOp) -> Option<Operator> {
     macro_rules! arithmetic {
         ($($plain:ident $compound:ident $method:expr,)*) => {
             match op {
-                $(BinOp::$plain(_) => return Some(Operator::Arithmetic($method)),
+                $(BinOp::$plain(_) => return Some(Operator::Plain($method)),
                 BinOp::$compound(_) => return Some(Operator::Compound($method)),)*
                 _ => {}
             }
         };
     }
     arithmetic! {
-        Add AddAssign Method::Block("add"),
-        Sub SubAssign Method::Block("sub"),
-        Mul MulAssign Method::Block("mul"),
-        Div DivAssign Method::Block("div"),
+        Add AddAssign Method::Ops("add"),
+        Sub SubAssign Method::Ops("sub"),
+        Mul MulAssign Method::Ops("mul"),
+        Div DivAssign Method::Ops("div"),
         Rem RemAssign Method::Ops("rem"),
-        BitAnd BitAndAssign Method::Block("and"),
-        BitOr BitOrAssign Method::Block("or"),
-        BitXor BitXorAssign Method::Block("xor"),
+        BitAnd BitAndAssign Method::Ops("and"),
+        BitOr BitOrAssign Method::Ops("or"),
+        BitXor BitXorAssign Method::Ops("xor"),
         Shl ShlAssign Method::Block("shl"),
         Shr ShrAssign Method::Block("shr"),
     }
     Some(match op {
-        BinOp::Eq(_) => Operator::Compare("eq"),
-        BinOp::Ne(_) => Operator::Compare("ne"),
-        BinOp::Lt(_) => Operator::Compare("lt"),
-        BinOp::Le(_) => Operator::Compare("le"),
-        BinOp::Gt(_) => Operator::Compare("gt"),
-        BinOp::Ge(_) => Operator::Compare("ge"),
+        BinOp::Eq(_) => Operator::Plain(Method::Ops("eq")),
+        BinOp::Ne(_) => Operator::Plain(Method::Ops("ne")),
+        BinOp::Lt(_) => Operator::Plain(Method::Ops("lt")),
+        BinOp::Le(_) => Operator::Plain(Method::Ops("le")),
+        BinOp::Gt(_) => Operator::Plain(Method::Ops("gt")),
+        BinOp::Ge(_) => Operator::Plain(Method::Ops("ge")),
         BinOp::And(_) => Operator::Logic(Logic::And),
         BinOp::Or(_) => Operator::Logic(Logic::Or),
         _ => return None,
@@ -168,16 +167,14 @@ impl Parser {
     fn binary(&mut self, binary: syn::ExprBinary) -> Result<Expr> {
         let (span, left, right) = (binary.op.span(), *binary.left, *binary.right);
         let kind = match operator(&binary.op) {
-            Some(Operator::Arithmetic(method)) => {
+            Some(Operator::Plain(method)) => {
                 Kind::Op(Op::new(method, [operand(self.expr(left)?), operand(self.expr(right)?)]))
             }
             Some(Operator::Compound(method)) => {
                 let target = self.single_target(left)?;
                 Kind::Update(target, method, Box::new(operand(self.expr(right)?)))
             }
-            Some(Operator::Compare(name)) => {
-                Kind::Op(Op::new(Method::Block(name), self.exprs([left, right])?))
-            }
+
             Some(Operator::Logic(logic)) => {
                 Kind::Logic(logic, self.boxed(left)?, self.boxed(right)?)
             }

@@ -69,7 +69,7 @@ impl Parser {
                 assert(self.expr(condition)?)
             }
             equality @ ("assert_eq" | "assert_ne") => {
-                let method = Method::Block(if equality == "assert_eq" { "eq" } else { "ne" });
+                let method = Method::Ops(if equality == "assert_eq" { "eq" } else { "ne" });
                 assert(Op::new(method, self.exprs(leading::<2>(&call, name)?)?).at(span))
             }
             other => {

@@ -35,9 +35,7 @@ const METHODS: &[Family] = &[
         Receiver::Scalar,
         1,
         Method::Block,
-        "min max copysign rotate_left rotate_right overflowing_add overflowing_sub overflowing_mul \
-         wrapping_add=add wrapping_sub=sub wrapping_mul=mul wrapping_rem=rem wrapping_shl=shl \
-         wrapping_shr=shr",
+        "rotate_left rotate_right wrapping_shl=shl wrapping_shr=shr",
     ),
     (
         Receiver::Scalar,
@@ -51,12 +49,19 @@ const METHODS: &[Family] = &[
         Receiver::Scalar,
         1,
         Method::Ops,
-        "abs_diff pow wrapping_pow=pow wrapping_div rem_euclid div_euclid saturating_add \
+        "min max copysign overflowing_add overflowing_sub overflowing_mul wrapping_add=add \
+         wrapping_sub=sub wrapping_mul=mul wrapping_rem \
+         abs_diff pow wrapping_pow=pow wrapping_div rem_euclid div_euclid saturating_add \
          saturating_sub saturating_mul wrapping_offset=offset",
     ),
     (Receiver::Scalar, 2, Method::Ops, "clamp"),
     (Receiver::Scalar, 0, Method::Unsafe, "read=load read_unaligned=load"),
-    (Receiver::Scalar, 1, Method::Unsafe, "add sub offset write=store write_unaligned=store"),
+    (
+        Receiver::Scalar,
+        1,
+        Method::Unsafe,
+        "add=add_elements sub=sub_elements offset write=store write_unaligned=store",
+    ),
     (Receiver::Slice, 0, Method::Block, "len"),
     (Receiver::Slice, 0, Method::Ops, "is_empty as_ptr"),
     (Receiver::MutableSlice, 0, Method::Block, "as_mut_ptr=as_ptr"),

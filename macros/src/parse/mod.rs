@@ -126,7 +126,7 @@ impl Parser {
             other => Err(Error::new_spanned(other, "a parameter needs a type, as in `x: i64`")),
         });
         let params = params.collect::<Result<_>>()?;
-        let result = self.result(closure.output, quote!(_))?;
+        let result = self.result(closure.output)?;
         match bare(*closure.body) {
             syn::Expr::Block(body) if body.label.is_none() && body.attrs.is_empty() => {
                 self.with_body(name, params, result, body.block)
@@ -156,7 +156,8 @@ impl Parser {
             other => refuse(other, "`self` parameter", "take a reference, as in `this: &Point`"),
         });
         let params = params.collect::<Result<_>>()?;
-        let (result, braces) = (self.result(signature.output, quote!(()))?, item.block.span());
+        let (result, braces) =
+            (self.result(signature.output)?.or(Some(quote!(()))), item.block.span());
         let mut function = self.with_body(signature.ident, params, result, *item.block)?;
         if let syn::Safety::Unsafe(token) = signature.safety {
             function.body = self.inside_unsafe(token.span, braces, function.body);
@@ -174,7 +175,7 @@ impl Parser {
         &mut self,
         name: Ident,
         params: Vec<syn::PatType>,
-        result: TokenStream,
+        result: Option<TokenStream>,
         mut block: syn::Block,
     ) -> Result<Function> {
         let params = self.params(params, name.span())?;

@@ -19,7 +19,7 @@ pub(super) fn host_names(pattern: impl ToTokens) -> Vec<Ident> {
     pattern.into_token_stream().into_iter().flat_map(names).collect()
 }
 
-fn constant(expr: Rust) -> Result<Constant> {
+fn constant(expr: Rust) -> Result<Box<Constant>> {
     let tokens = expr.to_token_stream();
     let (lit, minus) = match bare(expr) {
         Rust::Lit(expr) => (expr.lit, None),
@@ -39,11 +39,11 @@ fn constant(expr: Rust) -> Result<Constant> {
         (_, Lit::ByteStr(_)) => return refuse(lit, "slice patterns", "compare byte by byte"),
         _ => Known::NotInt,
     };
-    Ok(Constant { expr, tokens, value })
+    Ok(Box::new(Constant { expr, tokens, value }))
 }
 
-fn path_constant(tokens: TokenStream) -> Constant {
-    Constant { expr: captured(&tokens, tokens.span()), tokens, value: Known::Nothing }
+fn path_constant(tokens: TokenStream) -> Box<Constant> {
+    Box::new(Constant { expr: captured(&tokens, tokens.span()), tokens, value: Known::Nothing })
 }
 
 impl Parser {
@@ -141,25 +141,23 @@ impl Parser {
                 within_limit(function.inputs.len(), "parameters", function.fn_token.span)?;
                 let params = function.inputs.into_iter().map(|param| self.single_type(param.ty));
                 let params = crate::ast::signature(params.collect::<Result<Vec<_>>>()?);
-                let (result, krate) = (self.result(function.output, quote!(()))?, &self.krate);
+                let (result, krate) =
+                    (self.result(function.output)?.unwrap_or(quote!(())), &self.krate);
                 Ok(quote!(#krate::FnPtr<#params, #result>))
             }
             other => Ok(other.into_token_stream()),
         }
     }
 
-    pub(super) fn result(
-        &mut self,
-        ty: syn::ReturnType,
-        absent: TokenStream,
-    ) -> Result<TokenStream> {
-        let syn::ReturnType::Type(_, ty) = ty else { return Ok(absent) };
+    pub(super) fn result(&mut self, ty: syn::ReturnType) -> Result<Option<TokenStream>> {
+        let syn::ReturnType::Type(_, ty) = ty else { return Ok(None) };
         match *ty {
-            syn::Type::Tuple(_) => Ok(ty.into_token_stream()),
+            syn::Type::Infer(_) => Ok(None),
+            syn::Type::Tuple(_) => Ok(Some(ty.into_token_stream())),
             syn::Type::Reference(_) => {
                 refuse(ty, "way to return a reference", "return an index, or the value itself")
             }
-            other => self.single_type(other),
+            other => self.single_type(other).map(Some),
         }
     }
 }

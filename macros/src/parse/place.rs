@@ -108,7 +108,7 @@ impl Parser {
         );
         let method = match (&range.end, range.limits) {
             (None, _) => Method::Ops("tail"),
-            (_, syn::RangeLimits::HalfOpen(_)) => Method::Block("subslice"),
+            (_, syn::RangeLimits::HalfOpen(_)) => Method::Ops("subslice"),
             (_, syn::RangeLimits::Closed(_)) => Method::Ops("subslice_inclusive"),
         };
         args.extend(self.exprs(range.end.map(|end| *end))?);

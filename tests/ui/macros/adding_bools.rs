@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|p: bool, q: bool| p + q);
+}

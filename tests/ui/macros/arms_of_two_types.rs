@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|x: i32, y: f64| if x > 0 { x } else { y });
+}

@@ -1,0 +1,6 @@
+fn main() {
+    let _ = idom::jit!(|mut x: i32| {
+        let r = &mut x;
+        *r = 1;
+    });
+}

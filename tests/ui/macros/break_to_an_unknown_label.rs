@@ -1,0 +1,5 @@
+fn main() {
+    let _ = idom::jit!(|| 'outer: loop {
+        break 'inner;
+    });
+}

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|x: u8| x == 'a');
+}

@@ -1,0 +1,5 @@
+fn main() {
+    let _ = idom::jit!(|| 'block: {
+        continue 'block;
+    });
+}

@@ -1,0 +1,7 @@
+#[derive(idom::Element)]
+#[repr(C)]
+enum Colour {
+    Red,
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+#[derive(idom::Element)]
+#[repr(C)]
+struct Person {
+    name: String,
+}
+
+fn main() {}

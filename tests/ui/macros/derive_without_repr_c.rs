@@ -1,0 +1,6 @@
+#[derive(idom::Element)]
+struct Point {
+    x: i32,
+}
+
+fn main() {}

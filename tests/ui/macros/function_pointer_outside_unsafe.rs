@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|f: fn(i32) -> i32| f(1));
+}

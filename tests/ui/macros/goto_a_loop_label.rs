@@ -1,0 +1,5 @@
+fn main() {
+    let _ = idom::jit!(|| 'again: loop {
+        goto!('again)
+    });
+}

@@ -1,0 +1,6 @@
+fn main() {
+    let _ = idom::jit!(|| {
+        #[host]
+        while false {}
+    });
+}

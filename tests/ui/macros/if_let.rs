@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|x: i32| if let 0 = x { 1 } else { 2 });
+}

@@ -1,0 +1,8 @@
+fn main() {
+    let _ = idom::jit!(|x: i32| {
+        let y = if x > 0 {
+            x
+        };
+        y
+    });
+}

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|xs: &[i32], i: i32| xs[i]);
+}

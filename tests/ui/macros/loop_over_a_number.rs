@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|n: usize| for _ in n {});
+}

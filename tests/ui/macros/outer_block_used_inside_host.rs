@@ -1,0 +1,7 @@
+fn main() {
+    let module = idom::Module::new();
+    let _ = module.define(module.declare::<i64, i64>("f"), |mut b, x, ret| {
+        let y = idom::emit!(b, x + host!(b.add(x, x)));
+        b.jump(ret, y)
+    });
+}

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|text: String| 1);
+}

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|x| x + 1);
+}

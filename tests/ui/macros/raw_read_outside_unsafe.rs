@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|p: *const i32| *p);
+}

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|p: *mut i32| *p += 1);
+}

@@ -1,0 +1,6 @@
+fn main() {
+    let _ = idom::define!(idom::Module::new(), {
+        fn f() {}
+        fn f() {}
+    });
+}
