@@ -15,3 +15,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("{}", sum_below.call(&[1, 2, 300])?);
     Ok(())
 }
+
+#[test]
+fn it_sums_the_small_numbers() {
+    main().unwrap();
+}

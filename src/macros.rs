@@ -35,7 +35,7 @@ macro_rules! jit {
 ///         n != 0 && even(n - 1)
 ///     }
 /// })?;
-/// assert!(idom::interpret(&module)?.get(even)?.call(10)?);
+/// assert!(idom::compile(&module)?.get(even)?.call(10)?);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[macro_export]
@@ -55,7 +55,7 @@ macro_rules! define {
 ///     let result = idom::emit!(b, if x < y { y - x } else { x - y });
 ///     b.jump(ret, result)
 /// })?;
-/// assert_eq!(idom::interpret(&module)?.get(distance)?.call(3, 10)?, 7);
+/// assert_eq!(idom::compile(&module)?.get(distance)?.call(3, 10)?, 7);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[macro_export]

@@ -12,3 +12,8 @@ mod editing {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/dominance.md")]
 mod dominance {}
+
+#[doc = include_str!("../docs/macros.md")]
+mod macros {}
+#[doc = include_str!("../docs/tutorial.md")]
+mod tutorial {}

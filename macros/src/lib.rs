@@ -44,7 +44,8 @@ pub fn derive_element(input: TokenStream) -> TokenStream {
 
 fn translate(parse: fn(ParseStream) -> syn::Result<ast::Input>, input: TokenStream) -> TokenStream {
     let stages = || {
-        let mut input = parse.parse(input)?;
+        let tokens = proc_macro2::TokenStream::from(input);
+        let mut input = parse.parse2(parse::free_lets(tokens.clone()).unwrap_or(tokens))?;
         check::input(&mut input)?;
         Ok(expand::input(&input))
     };

@@ -50,7 +50,7 @@ pub use idom_macros::{define, emit, jit};
 pub use places::Struct;
 pub use signature::{Parameters, Returned};
 
-use crate::{Block, Code, Error, Module};
+use crate::{Block, Error};
 
 /// Rust's operations that take more than one builder call. `UNSAFE` says whether the source is
 /// inside an `unsafe` block.
@@ -62,10 +62,4 @@ pub struct Ops<'b, 'f, 's, const UNSAFE: bool>(pub &'b mut Block<'f, 's>);
 /// Gives `?` a closure to leave, and an error type.
 pub fn attempt<T>(body: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     body()
-}
-
-/// Makes the code of a `jit!`.
-#[track_caller]
-pub fn compile(module: &Module) -> Result<Code, Error> {
-    crate::interpret(module)
 }

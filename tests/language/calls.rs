@@ -95,7 +95,7 @@ fn handles_are_called_and_completed() -> Outcome {
         }
     })?;
     define!(&module, later[0], |x: i64| x * 10)?;
-    assert_eq!(idom::interpret(&module)?.get(first)?.call(4)?, -39);
+    assert_eq!(idom::compile(&module)?.get(first)?.call(4)?, -39);
     Ok(())
 }
 
@@ -110,6 +110,6 @@ fn a_signature_may_be_known_only_while_generating() -> Outcome {
             (result * 2) as i64
         }
     })?;
-    assert_eq!(idom::interpret(&module)?.get(f)?.call(4)?, 10);
+    assert_eq!(idom::compile(&module)?.get(f)?.call(4)?, 10);
     Ok(())
 }

@@ -149,3 +149,12 @@ agree! {
         }
     }
 }
+
+#[test]
+fn a_closure_that_never_returns_needs_no_result_type() -> crate::Outcome {
+    assert_eq!(
+        idom::jit!(|| unreachable!())?.call().unwrap_err().kind(),
+        idom::TrapKind::Unreachable
+    );
+    Ok(())
+}

@@ -102,7 +102,7 @@ fn blocks_nest_share_variables_and_give_a_value() -> Outcome {
         });
         b.jump(ret, result);
     })?;
-    let words = idom::interpret(&module)?.get(words)?;
+    let words = idom::compile(&module)?.get(words)?;
     assert_eq!((words.call(b" a bc  d")?, words.call(b"ab ")?), ((3, true), (1, false)));
     Ok(())
 }

@@ -6,6 +6,7 @@ mod agree;
 mod arithmetic;
 mod calls;
 mod control;
+mod examples;
 mod labelled_blocks;
 mod memory;
 mod provenance;

@@ -59,6 +59,11 @@ agree! {
         for x in &xs[xs.len() / 2..] { if *x == 3 { break; } hash += x.abs(); }
         hash
     }
+    references_compare_and_match: |xs: &[u8], ys: &[u8]| -> u32 {
+        let mut score = 0;
+        for (x, y) in xs.iter().zip(ys) { score += match x { 0 => 1, _ if x < y => 10, _ => 100 }; }
+        score
+    }
     for_over_mutable_slices: |xs: &mut [u16]| -> () {
         for (i, x) in xs.iter_mut().enumerate().rev() { *x += i as u16; }
         for x in xs { *x *= 3; }
@@ -167,7 +172,7 @@ fn the_builder_takes_derived_fields() -> Outcome {
         let x = b.read(b.field(point, Point::FIELDS.x));
         b.jump(ret, x);
     })?;
-    assert_eq!(idom::interpret(&module)?.get(x_of)?.call(&Point { tag: 1, x: 2, y: 3.0 })?, 2);
+    assert_eq!(idom::compile(&module)?.get(x_of)?.call(&Point { tag: 1, x: 2, y: 3.0 })?, 2);
     Ok(())
 }
 
@@ -200,7 +205,7 @@ fn unsafe_in_define_leaves_the_look_up_unsafe() -> Outcome {
             *at
         }
     })?;
-    let refusal = idom::interpret(&module)?.get(peek).unwrap_err();
+    let refusal = idom::compile(&module)?.get(peek).unwrap_err();
     assert_eq!(refusal.kind(), ErrorKind::NeedsUnsafe);
     Ok(())
 }

@@ -108,3 +108,25 @@ fn names_keep_their_hygiene_under_macro_rules() -> Outcome {
     assert_eq!(scaled!(i16, -, factor + 1)?.call(100)?, 78);
     Ok(())
 }
+
+#[test]
+fn every_kind_of_macro_rules_fragment_is_taken() -> Outcome {
+    macro_rules! function {
+        ($x:ident: $ty:ty, $first:stmt, $label:lifetime, $low:pat => $sum:block, $n:literal => $f:path) => {
+            jit!(|$x: $ty| -> $ty {
+                $first;
+                $label: {
+                    match $x {
+                        $low => break $label $sum,
+                        $n => $f($x),
+                        _ => -$n,
+                    }
+                }
+            })
+        };
+    }
+    let f =
+        function!(x: i32, let y: i32 = 3, 'done, 1 | 2 => { x + y }, 7 => std::convert::identity)?;
+    assert_eq!((f.call(2)?, f.call(7)?, f.call(9)?), (5, 7, -7));
+    Ok(())
+}

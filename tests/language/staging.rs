@@ -30,7 +30,7 @@ fn fragments_share_values_variables_and_labels() -> Outcome {
         let (low, high) = emit!(b, (total % 10, total / 10));
         emit!(b, goto!(ret, high * 100 + low));
     })?;
-    let f = idom::interpret(&module)?.get(f)?;
+    let f = idom::compile(&module)?.get(f)?;
     assert_eq!((f.call(3, 50)?, f.call(3, 5)?), (303, -1));
     Ok(())
 }
@@ -90,7 +90,7 @@ fn host_code_has_question_marks_and_mut_self() -> Outcome {
     let f = define("8")?;
     assert_eq!(define("x").unwrap_err().to_string(), "invalid digit found in string");
     assert_eq!(define("").unwrap_err().to_string(), "empty");
-    let f = idom::interpret(&module)?.get(f)?;
+    let f = idom::compile(&module)?.get(f)?;
     assert_eq!((f.call(1)?, f.call(0)?, generator.visited), (107, 108, 12));
     Ok(())
 }
@@ -113,7 +113,7 @@ fn host_constructs_leave_no_control_flow() -> Outcome {
         }
     })?;
     assert_eq!(module.function(horner)?.blocks().count(), 1);
-    assert_eq!(idom::interpret(&module)?.get(horner)?.call(3.0)?, 17.0);
+    assert_eq!(idom::compile(&module)?.get(horner)?.call(3.0)?, 17.0);
     Ok(())
 }
 
@@ -210,7 +210,7 @@ fn dyn_values_take_their_type_while_generating() -> Outcome {
             let result = helper(&mut b, args[0]);
             b.jump(ret, [result]);
         })?;
-        assert_eq!(idom::interpret(&module)?.get(f)?.call([argument])?, [expected]);
+        assert_eq!(idom::compile(&module)?.get(f)?.call([argument])?, [expected]);
     }
     Ok(())
 }
@@ -224,4 +224,15 @@ fn the_seal_checks_dyn_values() {
         b.jump(ret, [sum]);
     });
     assert_eq!(refusal.unwrap_err().kind(), ErrorKind::TypeMismatch);
+}
+
+#[test]
+fn a_whole_function_is_generic_over_the_type() -> Outcome {
+    fn affine<T: Int + idom::types::Scalar>(
+        factor: T,
+    ) -> Result<idom::Compiled<T, T>, idom::Error> {
+        jit!(|x: T| -> T { x * factor + 1 })
+    }
+    assert_eq!((affine(3u8)?.call(100)?, affine(-3i64)?.call(100)?), (45, -299));
+    Ok(())
 }

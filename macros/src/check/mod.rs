@@ -24,6 +24,7 @@ struct Checker {
     labels: usize,
     in_function: bool,
     in_unsafe: bool,
+    has_return: bool,
 }
 
 pub fn input(input: &mut Input) -> Result<()> {
@@ -47,12 +48,16 @@ fn functions(all: &mut [Function]) -> Result<()> {
         let mut checker = Checker { in_function: true, ..Checker::default() };
         function.params.iter().for_each(|(pattern, _)| checker.bind(pattern));
         checker.body(&mut function.body)?;
+        // Nothing would tell rustc the result of a closure that never returns.
+        if function.body.diverges && !checker.has_return {
+            function.result.get_or_insert(quote::quote!(()));
+        }
     }
     Ok(())
 }
 
 impl Checker {
-    fn body(mut self, body: &mut Expr) -> Result<()> {
+    fn body(&mut self, body: &mut Expr) -> Result<()> {
         self.expr(body)?;
         self.flow.check()
     }
@@ -119,7 +124,10 @@ impl Checker {
                     help: jump to the function's return label, as in `goto!(ret, value)`";
                 return Err(Error::new(span, message));
             }
-            Kind::Return(value) => leaves(self.expr(value))?,
+            Kind::Return(value) => {
+                self.has_return = true;
+                leaves(self.expr(value))?
+            }
             Kind::Goto(jump, args) => leaves(self.goto(jump, args))?,
             Kind::GotoHost(_, args) => leaves(self.exprs(args))?,
             Kind::Trap(_) | Kind::HostExit(_) => true,

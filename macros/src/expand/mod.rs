@@ -123,7 +123,7 @@ pub fn input(input: &Input) -> TokenStream {
             let body = code!(span =>
                 let __func = #declaration;
                 #definition
-                let __code = #krate::__private::compile(__module)?;
+                let __code = #krate::compile(__module)?;
                 #look_up
             );
             expander.in_module(&code!(here => #krate::Module::new()), body)

@@ -20,7 +20,7 @@ impl Expander<'_> {
         match stmt {
             Stmt::Expr(expr) => self.effect(expr),
             Stmt::Let(pattern, init) => {
-                let (name, value) = (self.fresh("init", init.span), self.value(init));
+                let (name, value) = (self.fresh("init", init.span), self.single(init));
                 let bindings = self.bind(pattern, &name);
                 code!(init.span => let #name = #value; #bindings)
             }

@@ -1,5 +1,6 @@
 //! Control flow, of the generated code and of the generator.
 
+use super::expr::operand;
 use super::pattern::host_names;
 use super::{Parser, bare, methods, refuse, stmt};
 use crate::ast::{
@@ -49,7 +50,7 @@ impl Parser {
             }
             Rust::If(chain) => return self.if_chain(chain),
             Rust::Match(expr) => {
-                let scrutinee = self.boxed(*expr.expr)?;
+                let scrutinee = Box::new(operand(self.expr(*expr.expr)?));
                 let arms = expr.arms.into_iter().map(|mut arm| {
                     stmt::no_attributes(&mut arm.attrs)?;
                     self.arm(arm.pat, *arm.body)

@@ -1,7 +1,7 @@
 //! The macros inside the language. They are known by name, and none is expanded.
 
 use super::control::jump;
-use super::expr::captured;
+use super::expr::{captured, operand};
 use super::{Parser, bare, refuse, within_limit};
 use crate::ast::{Arm, Expr, Host, Kind, Method, Op, Pattern, PatternKind};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -124,7 +124,8 @@ impl Parser {
             input.parse::<Option<Token![,]>>()?;
             Ok((scrutinee, pattern, guard))
         })?;
-        let (scrutinee, pattern) = (self.boxed(scrutinee)?, self.pattern(pattern, true)?);
+        let (scrutinee, pattern) =
+            (Box::new(operand(self.expr(scrutinee)?)), self.pattern(pattern, true)?);
         let guard = self.exprs(guard)?.pop();
         let mut arms = vec![Arm { pattern, guard, body: captured(true, span) }];
         if !arms[0].catches_all() {

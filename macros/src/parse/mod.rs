@@ -11,7 +11,7 @@ mod place;
 mod stmt;
 
 use crate::ast::{Expr, Form, Function, Input, Kind, Pattern};
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
@@ -65,6 +65,32 @@ pub fn emit(input: ParseStream) -> Result<Input> {
     let block = first_argument(input, usage)?;
     let body = parser.expr(last_argument(input, usage)?)?;
     Ok(Input { krate: parser.krate, form: Form::Emit { block, body } })
+}
+
+/// Takes the invisible parentheses off each `let` that `macro_rules!` passed as a `$s:stmt`, where
+/// `syn` would see an expression. Gives `None` if there is none, since a rebuilt group loses the
+/// spans of its delimiters.
+pub fn free_lets(tokens: TokenStream) -> Option<TokenStream> {
+    let mut changed = false;
+    let free = |token| {
+        let TokenTree::Group(group) = &token else { return token.into() };
+        let first = group.stream().into_iter().next();
+        let is_let = group.delimiter() == Delimiter::None
+            && matches!(first, Some(TokenTree::Ident(word)) if word == "let");
+        let inner = free_lets(group.stream());
+        changed |= is_let || inner.is_some();
+        match inner {
+            _ if is_let => inner.unwrap_or(group.stream()),
+            Some(inner) => {
+                let mut rebuilt = Group::new(group.delimiter(), inner);
+                rebuilt.set_span(group.span());
+                rebuilt.into_token_stream()
+            }
+            None => token.into(),
+        }
+    };
+    let freed = tokens.into_iter().map::<TokenStream, _>(free).collect();
+    changed.then_some(freed)
 }
 
 fn first_argument(input: ParseStream, usage: &str) -> Result<TokenStream> {

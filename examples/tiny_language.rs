@@ -1,0 +1,248 @@
+//! A small typed language with functions, loops and `break`. docs/tutorial.md explains it.
+//!
+//! Its programs arrive at run time, and so do their types. So its values are `Dyn`. It checks
+//! operands itself, to name the program's line, and leaves every other type to the seal.
+//!
+//! `cargo run --release --example tiny_language -- program.tiny`
+
+use idom::{Block, Const, Dyn, Func, Label, Location, Module, Signature, Ty, Value, Var, emit};
+use std::collections::HashMap;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// The reader and the generator recurse on parentheses, so their depth has a limit.
+const MAX_DEPTH: usize = 100;
+
+const DEMO: &str = "
+(fn main () float (/ (float (count-primes 10000)) 10000.0))
+
+(fn count-primes ((below int)) int
+  (let count 0)
+  (let n 2)
+  (loop
+    (if (< n below) 0 (break count))
+    (set count (+ count (if (prime? n) 1 0)))
+    (set n (+ n 1))))
+
+(fn prime? ((n int)) bool
+  (let divisor 2)
+  (loop
+    (if (< n (* divisor divisor)) (break true) 0)
+    (if (= (% n divisor) 0) (break false) 0)
+    (set divisor (+ divisor 1))))
+";
+
+/// A word, or a list in parentheses, whose `word` is empty.
+struct Form<'a> {
+    word: &'a str,
+    items: Vec<Form<'a>>,
+    at: Location,
+}
+
+impl Form<'_> {
+    fn fail<T>(&self, message: &str) -> Result<T> {
+        Err(format!("{}: {message}", self.at).into())
+    }
+
+    fn ty(&self) -> Result<Ty> {
+        match self.word {
+            "int" => Ok(Ty::I64),
+            "float" => Ok(Ty::F64),
+            "bool" => Ok(Ty::Bool),
+            _ => self.fail("expected `int`, `float` or `bool`"),
+        }
+    }
+}
+
+fn read<'a>(file: &str, source: &'a str) -> Result<Vec<Form<'a>>> {
+    let (mut forms, mut open) = (Vec::new(), Vec::new());
+    for (line, text) in (1..).zip(source.trim_start_matches('\u{feff}').lines()) {
+        let (mut rest, mut column) = (text, 1);
+        while let Some(first) = rest.chars().next() {
+            let ends_word = |c: char| c.is_whitespace() || c == '(' || c == ')';
+            let word = &rest[..rest.find(ends_word).unwrap_or(rest.len())];
+            let form = Form { word, items: Vec::new(), at: Location::new(file, line, column) };
+            match first {
+                '(' if open.len() == MAX_DEPTH => return form.fail("lists nest too deeply"),
+                '(' => open.push((form, std::mem::take(&mut forms))),
+                ')' => {
+                    let Some((list, outer)) = open.pop() else { return form.fail("a stray `)`") };
+                    let items = std::mem::replace(&mut forms, outer);
+                    forms.push(Form { items, ..list });
+                }
+                _ if !word.is_empty() => forms.push(form),
+                _ => {}
+            }
+            rest = &rest[word.len().max(first.len_utf8())..];
+            column += word.chars().count().max(1) as u32;
+        }
+    }
+    open.pop().map_or(Ok(forms), |(list, _)| list.fail("this list is never closed"))
+}
+
+/// What an expression can name. An inner scope is a copy with a shorter `'s`, so rustc proves that
+/// no variable or label is used outside its loop or arm.
+#[derive(Clone)]
+struct Scope<'a, 'f, 's> {
+    functions: &'a HashMap<&'a str, Func>,
+    variables: HashMap<&'a str, Var<'f, 's>>,
+    exit: Option<Label<'f, 's, Dyn>>,
+}
+
+impl<'a, 'f> Scope<'a, 'f, '_> {
+    /// Emits each form, and gives the value of the last. A `let` lasts to the end.
+    fn sequence<'s>(&self, b: &mut Block<'f, 's>, forms: &[Form<'a>]) -> Result<Value<'f, 's>> {
+        let (mut scope, mut last) = (self.clone(), b.int(Ty::I64, 0));
+        for form in forms {
+            match &form.items[..] {
+                [Form { word: "let", .. }, name, init] => {
+                    last = scope.expr(b, init)?;
+                    scope
+                        .variables
+                        .insert(name.word, b.name_var(b.var(last), name.word.to_owned()));
+                }
+                _ => last = scope.expr(b, form)?,
+            }
+        }
+        Ok(last)
+    }
+
+    fn variable(&self, name: &Form) -> Result<Var<'f, '_>> {
+        let unknown = || name.fail(&format!("there is no variable `{}`", name.word));
+        self.variables.get(name.word).copied().map_or_else(unknown, Ok)
+    }
+
+    fn word<'s>(&self, b: &Block<'f, 's>, form: &Form) -> Result<Value<'f, 's>> {
+        let constant = (form.word.parse::<i64>().ok().map(Const::from))
+            .or(form.word.parse::<f64>().ok().filter(|_| form.word.contains('.')).map(Const::from))
+            .or(form.word.parse::<bool>().ok().map(Const::from));
+        Ok(match constant {
+            Some(constant) => b.constant(constant),
+            None => b.value(self.variable(form)?),
+        })
+    }
+
+    fn expr<'s>(&self, b: &mut Block<'f, 's>, form: &Form<'a>) -> Result<Value<'f, 's>> {
+        b.set_location(form.at.clone());
+        let Some((head, rest)) = form.items.split_first() else { return self.word(b, form) };
+        match (head.word, rest) {
+            ("do", body) => self.sequence(b, body),
+            ("if", [condition, yes, no]) => Ok(emit!(b, {
+                if host!(|b| self.expr(b, condition)?.typed()?) {
+                    host!(|b| self.expr(b, yes)?)
+                } else {
+                    host!(|b| self.expr(b, no)?)
+                }
+            })),
+            ("loop", body) => {
+                let (mut guard, again, exit) = b.loop_::<(), Dyn>(());
+                let (mut trip, ()) = guard.body();
+                Scope { exit: Some(exit), ..self.clone() }.sequence(&mut trip, body)?;
+                trip.jump(again, ());
+                Ok(guard.end())
+            }
+            ("break", [value]) => {
+                let Some(exit) = self.exit else { return form.fail("`break` outside a loop") };
+                emit!(b, goto!(exit, host!(|b| self.expr(b, value)?)));
+                Ok(b.never())
+            }
+            ("set", [name, value]) => {
+                let value = self.expr(b, value)?;
+                b.set(self.variable(name)?, value);
+                Ok(value)
+            }
+            _ => {
+                let args = rest.iter().map(|arg| self.expr(b, arg)).collect::<Result<Vec<_>>>()?;
+                b.set_location(form.at.clone());
+                self.apply(b, head, &args)
+            }
+        }
+    }
+
+    fn apply<'s>(
+        &self,
+        b: &mut Block<'f, 's>,
+        name: &Form,
+        args: &[Value<'f, 's>],
+    ) -> Result<Value<'f, 's>> {
+        Ok(match (name.word, args) {
+            (word, &[x, y]) if x.ty() != y.ty() && !self.functions.contains_key(word) => {
+                return name.fail(&format!("`{word}` is given `{}` and `{}`", x.ty(), y.ty()));
+            }
+            ("+", &[x, y]) => emit!(b, x + y),
+            ("-", &[x, y]) => emit!(b, x - y),
+            ("*", &[x, y]) => emit!(b, x * y),
+            ("/", &[x, y]) => emit!(b, x / y),
+            ("%", &[x, y]) => emit!(b, x % y),
+            ("<", &[x, y]) => emit!(b, x < y).erase(),
+            ("=", &[x, y]) => emit!(b, x == y).erase(),
+            ("int", &[x]) => emit!(b, x as i64).erase(),
+            ("float", &[x]) => emit!(b, x as f64).erase(),
+            (word, _) => match self.functions.get(word) {
+                Some(&callee) => b.call(callee, args)[0],
+                None => return name.fail(&format!("no `{word}` takes {} arguments", args.len())),
+            },
+        })
+    }
+}
+
+/// Compiles the program, and calls its `main`.
+fn run(file: &str, source: &str) -> Result<Const> {
+    let (forms, module) = (read(file, source)?, Module::new());
+    let (mut functions, mut bodies) = (HashMap::new(), Vec::new());
+    for form in &forms {
+        let [Form { word: "fn", .. }, name, params, result, body @ ..] = &form.items[..] else {
+            return form.fail("expected `(fn name ((parameter type) ...) type body ...)`");
+        };
+        let param = |param: &'_ Form<'_>| match &param.items[..] {
+            [_, ty] => ty.ty(),
+            _ => param.fail("expected `(parameter type)`"),
+        };
+        let types = params.items.iter().map(param).collect::<Result<Vec<_>>>()?;
+        let func =
+            module.declare_dyn(name.word.to_owned(), Signature::new(&types, &[result.ty()?]));
+        if functions.insert(name.word, func).is_some() {
+            return name.fail("another function has this name");
+        }
+        bodies.push((func, &params.items, body));
+    }
+    for (func, params, body) in bodies {
+        module.try_define(func, |mut b, args, ret| -> Result<()> {
+            let variables =
+                params.iter().zip(args).map(|(param, arg)| (param.items[0].word, b.var(arg)));
+            let scope = Scope { functions: &functions, variables: variables.collect(), exit: None };
+            let result = scope.sequence(&mut b, body)?;
+            b.jump(ret, [result]);
+            Ok(())
+        })?;
+    }
+    let main = *functions.get("main").ok_or("there is no `main`")?;
+    Ok(idom::compile(&module)?.get(main)?.call(Vec::<Const>::new())?[0])
+}
+
+fn main() -> Result<()> {
+    let result = match std::env::args().nth(1) {
+        Some(file) => run(&file, &std::fs::read_to_string(&file)?),
+        None => run("demo", DEMO),
+    };
+    match result {
+        Ok(value) => println!("{value}"),
+        Err(error) => {
+            eprintln!("{error}");
+            std::process::exit(1);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn programs_run_and_their_mistakes_have_a_place() -> Result<()> {
+    assert_eq!(run("demo", DEMO)?, Const::from(0.1229));
+    let factorial = "(fn f ((n int)) int (if (< n 2) 1 (* n (f (- n 1))))) (fn main () int (f 10))";
+    assert_eq!(run("t", factorial)?, Const::from(3_628_800i64));
+    for mistake in ["(+ 1 2.0)", "(/ 1 0)", "(break 1)", "x", "(f 1)", "1) ( ("] {
+        let error = run("t", &format!("(fn main () int\n{mistake})")).unwrap_err().to_string();
+        assert!(error.contains("t:2:"), "{error}");
+    }
+    Ok(())
+}
