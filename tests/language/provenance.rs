@@ -125,8 +125,7 @@ fn every_kind_of_macro_rules_fragment_is_taken() -> Outcome {
             })
         };
     }
-    let f =
-        function!(x: i32, let y: i32 = 3, 'done, 1 | 2 => { x + y }, 7 => std::convert::identity)?;
+    let f = function!(x: i32, let y: i32 = 3, 'done, 1 | 2 => { x + y }, 7 => std::convert::identity::<i32>)?;
     assert_eq!((f.call(2)?, f.call(7)?, f.call(9)?), (5, 7, -7));
     Ok(())
 }
