@@ -22,17 +22,21 @@ pub fn meter(effort: Effort) -> Result<Table> {
     })
 }
 
+/// A sample meters one large function or ten small ones, so that both last about as long and a
+/// busy machine interrupts both as often.
 fn case(name: &str, effort: Effort, recipe: impl Fn(usize) -> Recipe) -> Result<Case> {
-    let (large, small) = ([recipe(100_000)], [recipe(10_000)]);
+    let (large, small) = ([recipe(100_000)], [10_000; 10].map(&recipe));
     interleave(name, effort.rounds(15), &mut [&mut || sample(&large), &mut || sample(&small)])
 }
 
 /// Times the whole edit: opening the sealed function, inserting the charges, and sealing again.
-fn sample(recipes: &[Recipe; 1]) -> Result<Sample<()>> {
+fn sample(recipes: &[Recipe]) -> Result<Sample<()>> {
     let (module, funcs) = ours::build(recipes)?;
-    let outcome = || ours::outcome(&idom::compile(&module)?, funcs[0]);
+    let outcome = || ours::outcome(&idom::interpret(&module)?, funcs[0]);
     let expected = outcome()?;
-    let (seconds, ()) = timed(|| Ok(idom::passes::meter(&module, funcs[0])?))?;
+    let (seconds, ()) =
+        timed(|| Ok(funcs.iter().try_for_each(|&func| idom::passes::meter(&module, func))?))?;
     ensure!(outcome()? == expected, "metering changed the function's result");
-    Ok(Sample { figure: seconds * 1e9 / recipes[0].insts as f64, outcome: () })
+    let insts: usize = recipes.iter().map(|recipe| recipe.insts).sum();
+    Ok(Sample { figure: seconds * 1e9 / insts as f64, outcome: () })
 }
