@@ -82,6 +82,15 @@ fn inlining_takes_the_chosen_calls_and_leaves_imports() -> Result<(), Error> {
 }
 
 #[test]
+fn a_replaceable_function_is_never_inlined() -> Result<(), Error> {
+    let module = Module::new();
+    let hot = module.replaceable("hot", diamond(&module))?;
+    let f = straight(&module, |b, x| b.call(hot, x));
+    assert_eq!(passes::inline(&module, f, |_, _, _| true)?, 0);
+    Ok(())
+}
+
+#[test]
 fn inlining_unrolls_recursion_once() -> Result<(), Error> {
     let module = Module::new();
     let f = module.declare::<i64, i64>("factorial");

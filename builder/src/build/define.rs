@@ -12,11 +12,17 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 /// A thread keeps the tables of its last function, unless they are for more instructions than this.
-const KEPT_INSTS: usize = 1 << 18;
+pub(crate) const KEPT_INSTS: usize = 1 << 18;
 
 thread_local! {
     static SPARE_STATE: Cell<Option<Box<RefCell<State>>>> = const { Cell::new(None) };
     static SPARE_SEAL: Cell<Option<Box<Seal>>> = const { Cell::new(None) };
+}
+
+/// An empty state, with the tables of this thread's last function if it kept them.
+#[inline]
+pub(crate) fn spare_state() -> Box<RefCell<State>> {
+    SPARE_STATE.try_with(Cell::take).ok().flatten().unwrap_or_default()
 }
 
 impl Module {
@@ -76,7 +82,7 @@ impl Module {
 
     #[track_caller]
     fn open_draft(&self, func: FuncId) -> Context<'_> {
-        let mut cell = SPARE_STATE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        let mut cell = spare_state();
         let (state, program) = (cell.get_mut(), self.read());
         let signature = &program.func(func).signature;
         let entry = state.block("entry", true);

@@ -24,6 +24,7 @@ mod state;
 mod variables;
 
 pub use block::Block;
+pub(crate) use define::{KEPT_INSTS, spare_state};
 pub use graph::Graph;
 pub use guards::{If, Loop, Region, Switch};
 pub use jumps::Cases;

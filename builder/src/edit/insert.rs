@@ -7,7 +7,7 @@ use super::editor::Editor;
 use super::handles::{At, BlockRef, EdgeId};
 use super::layout::Region;
 use super::uses::slots;
-use crate::build::{Block, RETURN};
+use crate::build::{Block, RETURN, State};
 use crate::draft::Draft;
 use crate::error::Error;
 use crate::ir::{BlockId, Edge, InstId, List};
@@ -65,7 +65,10 @@ impl<'f> Editor<'f> {
         state.staged.clear();
         state.draft.order.clear();
         let first = InstId::new(state.draft.body.insts.len());
-        (Block::new(self.context, state.block("", true)), first)
+        let head = state.block("", true);
+        // The block's number may have served before, so its chain takes one that no block has.
+        state.info[head.index()].chain = BlockId(RETURN.0 - 1 - first.0);
+        (Block::new(self.context, head), first)
     }
 
     /// Puts the blocks from `head` on into the list after `last`. The block `exit` is open, and
@@ -73,25 +76,30 @@ impl<'f> Editor<'f> {
     fn splice(&mut self, mut last: InstId, head: BlockId, exit: BlockId) {
         let blocks = in_order(&self.state().draft, head, exit);
         let outer = self.layout.region(last);
-        let draft = &mut self.state().draft;
+        let State { draft, info, .. } = &mut *self.state();
         self.dominance.note_insertion(draft, head, exit, outer.owner);
+        // The head melts into the block that it lands in, unless that would lose its marks.
+        let data = &draft.blocks[head.index()];
+        let is_marked = data.cold || data.name.is_some();
+        if is_marked {
+            let jump = draft.jump(Edge { target: head, args: List::default() }, data.site);
+            last = self.layout.insert(draft, last, jump, outer);
+        }
         for block in blocks {
-            let data = &draft.blocks[block.index()];
-            let (terminator, is_marked) = (data.terminator, data.cold || data.name.is_some());
+            let terminator = draft.blocks[block.index()].terminator;
             let is_inner = block != head && block != exit;
             let region = Region { owner: if is_inner { block } else { outer.owner }, ..outer };
-            // The head melts into the block that it lands in, unless that would lose its marks.
-            if block == head && is_marked {
-                let site = data.site;
-                let jump = draft.jump(Edge { target: head, args: List::default() }, site);
-                last = self.layout.insert(draft, last, jump, region);
-            }
             if block != head || is_marked {
                 last = self.layout.start_block(draft, last, block, region);
             }
             for inst in draft.listed(block).chain(Some(terminator).filter(|&t| t != InstId::NONE)) {
                 last = self.layout.insert(draft, last, inst, region);
             }
+        }
+        // Most insertions are straight code, and would each leave an empty block for the seal.
+        if draft.blocks.len() == head.index() + 1 && !is_marked {
+            draft.blocks.pop();
+            info.pop();
         }
     }
 

@@ -4,8 +4,11 @@
 //! parameters and call results are not in the list. They stand where their marker or call does.
 
 use super::order::Order;
+use crate::analysis::reset;
+use crate::build::KEPT_INSTS;
 use crate::draft::Draft;
 use crate::ir::{BlockId, Function, Inst, InstId, Op, Ty};
+use std::cell::Cell;
 
 /// The blocks that a member of the list counts as part of.
 #[derive(Clone, Copy, Debug)]
@@ -26,12 +29,16 @@ struct Spot {
 const NOWHERE: Spot =
     Spot { anchor: InstId::NONE, region: Region { owner: BlockId::ENTRY, home: BlockId::ENTRY } };
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Layout {
+    /// The original blocks' markers are numbered on from its first member.
     pub order: Order,
     spots: Vec<Spot>,
-    /// The original blocks' markers are numbered on from this.
-    first_marker: InstId,
+}
+
+thread_local! {
+    /// Fresh pages for a large function's tables would cost more than the edit itself.
+    static SPARE: Cell<Option<Layout>> = const { Cell::new(None) };
 }
 
 /// The block that `member` starts, if it is a marker.
@@ -44,8 +51,9 @@ impl Layout {
     /// Lays out `function`, whose instructions and blocks `draft` has under the same numbers.
     pub fn new(function: &Function, draft: &mut Draft) -> Layout {
         let first_marker = InstId::new(function.inst_count());
-        let spots = vec![NOWHERE; function.inst_count() + function.blocks().len()];
-        let mut layout = Layout { order: Order::new(first_marker), spots, first_marker };
+        let mut layout = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        layout.order.restart(first_marker);
+        reset(&mut layout.spots, function.inst_count() + function.blocks().len(), NOWHERE);
         let mut last = first_marker;
         for block in function.blocks() {
             let region = Region { owner: block, home: block };
@@ -57,9 +65,16 @@ impl Layout {
         layout
     }
 
+    /// Leaves the tables for this thread's next edit, unless they are huge or the thread is ending.
+    pub fn recycle(self) {
+        if self.spots.len() <= KEPT_INSTS {
+            let _ = SPARE.try_with(|spare| spare.set(Some(self)));
+        }
+    }
+
     /// The marker of an original block.
     pub fn marker(&self, block: BlockId) -> InstId {
-        InstId(self.first_marker.0 + block.0)
+        InstId(self.order.first().0 + block.0)
     }
 
     /// The member of the list that `inst` stands at, unless it is erased.
@@ -89,7 +104,7 @@ impl Layout {
     ) -> InstId {
         let marker = Inst::new(Op::Param, Ty::Never, &[]).with_immediate(block.0);
         let marker = draft.unlisted(marker, draft.blocks[block.index()].site);
-        if marker != self.first_marker {
+        if marker != self.order.first() {
             self.order.insert_after(prev, marker);
         }
         *self.spot(marker) = Spot { anchor: marker, region };

@@ -4,6 +4,7 @@
 //! shortest run after them that is sparse enough is spread out, as Dietz and Sleator describe. An
 //! insertion takes amortised logarithmic time, wherever the insertions fall.
 
+use crate::analysis::reset;
 use crate::ir::InstId;
 
 /// The most room that an insertion leaves before itself, so that appending never relabels.
@@ -23,9 +24,21 @@ pub(super) struct Order {
     first: InstId,
 }
 
+impl Default for Order {
+    fn default() -> Order {
+        Order { links: Vec::new(), first: InstId::NONE }
+    }
+}
+
 impl Order {
-    pub fn new(first: InstId) -> Order {
-        Order { links: vec![Link { prev: first, next: first, label: 0 }; first.index() + 1], first }
+    /// Makes `first` the only member.
+    pub fn restart(&mut self, first: InstId) {
+        reset(&mut self.links, first.index() + 1, Link { prev: first, next: first, label: 0 });
+        self.first = first;
+    }
+
+    pub fn first(&self) -> InstId {
+        self.first
     }
 
     pub fn prev(&self, member: InstId) -> InstId {
@@ -93,7 +106,8 @@ mod tests {
         let crowds: [fn(u32) -> u32; 4] =
             [|_| 0, |new| new - 1, |new| new / 2, |new| (new - 1) & !1];
         for crowd in crowds {
-            let mut order = Order::new(InstId(0));
+            let mut order = Order::default();
+            order.restart(InstId(0));
             let mut expected = vec![InstId(0)];
             for new in 1..1500 {
                 let prev = InstId(crowd(new));

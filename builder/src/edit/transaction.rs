@@ -2,7 +2,7 @@
 
 use super::editor::Editor;
 use super::layout::marked_block;
-use crate::build::{Context, State};
+use crate::build::{Context, State, spare_state};
 use crate::draft::{Access, Draft, VarId};
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{BlockId, Effect, FuncId, Function, Inst, InstId, Op};
@@ -55,7 +55,7 @@ impl Module {
     ) -> Result<T, E> {
         let claim = Claim::new(self, self.own(func)?)?;
         let original = self.function(func)?;
-        let context = Context { module: self, state: Box::new(RefCell::new(open(&original))) };
+        let context = Context { module: self, state: open(&original) };
         let mut editor = Editor::new(&context, claim.func, original);
         let outcome = change(&mut editor)?;
         editor.commit()?;
@@ -89,10 +89,11 @@ impl Drop for Claim<'_> {
 }
 
 /// A draft with the instructions, blocks and parameters of `function`, under the same numbers.
-fn open(function: &Function) -> State {
-    let mut state = State::default();
+fn open(function: &Function) -> Box<RefCell<State>> {
+    let mut cell = spare_state();
+    let state = cell.get_mut();
     state.results.extend(function.signature.results());
-    state.draft.body = function.body.clone();
+    state.draft.body.copy_from(&function.body);
     let insts = (0..function.inst_count()).map(InstId::new);
     state.draft.sites.extend(insts.map(|inst| function.sites.of(inst)));
     state.draft.next.resize(function.inst_count(), InstId::NONE);
@@ -103,7 +104,7 @@ fn open(function: &Function) -> State {
         body.pool.extend(function.params(block));
         state.draft.blocks[block.index()].params = body.list_from(start);
     }
-    state
+    cell
 }
 
 impl Editor<'_> {
@@ -117,6 +118,7 @@ impl Editor<'_> {
             .map_err(|error| self.advise(error))?;
         let kind = FuncKind::Defined(Arc::new(sealed));
         module.write(|program| program.funcs[self.func.index()].kind = kind);
+        self.layout.recycle();
         Ok(())
     }
 

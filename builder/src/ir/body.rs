@@ -45,6 +45,20 @@ impl Body {
         self.names.clear();
     }
 
+    /// Becomes a copy of `other`, in the tables that it has.
+    pub fn copy_from(&mut self, other: &Body) {
+        let Body { insts, pool, edges, switches, signatures, c_signatures, positions, names } =
+            self;
+        insts.clone_from(&other.insts);
+        pool.clone_from(&other.pool);
+        edges.clone_from(&other.edges);
+        switches.clone_from(&other.switches);
+        signatures.clone_from(&other.signatures);
+        c_signatures.clone_from(&other.c_signatures);
+        positions.clone_from(&other.positions);
+        names.clone_from(&other.names);
+    }
+
     /// The part of the pool from `start` on.
     #[inline]
     pub fn list_from(&self, start: usize) -> List {
