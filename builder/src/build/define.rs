@@ -14,6 +14,9 @@ use std::sync::Arc;
 /// A thread keeps the tables of its last function, unless they are for more instructions than this.
 pub(crate) const KEPT_INSTS: usize = 1 << 18;
 
+/// Tables for more instructions than this are kept only while functions use a fair part of them.
+const SMALL_INSTS: usize = 1 << 14;
+
 thread_local! {
     static SPARE_STATE: Cell<Option<Box<RefCell<State>>>> = const { Cell::new(None) };
     static SPARE_SEAL: Cell<Option<Box<Seal>>> = const { Cell::new(None) };
@@ -104,7 +107,8 @@ impl Module {
         let state = cell.get_mut();
         let mut seal = SPARE_SEAL.try_with(Cell::take).ok().flatten().unwrap_or_default();
         let sealed = seal.run(&state.draft, &self.read(), func);
-        if state.draft.body.insts.len() <= KEPT_INSTS {
+        let (used, room) = (state.draft.body.insts.len(), state.draft.body.insts.capacity());
+        if used <= KEPT_INSTS && room <= SMALL_INSTS.max(64 * used) {
             state.clear();
             // While a thread ends there is nowhere to keep them, and they are simply dropped.
             let _ = SPARE_STATE.try_with(|spare| spare.set(Some(cell)));
