@@ -33,6 +33,8 @@ impl Wasmtime {
         match setup {
             Setup::Checked => {
                 config.memory_reservation(0).memory_guard_size(0).native_unwind_info(false);
+                // As in idom-wasm, the base never changes, and so need not be loaded again.
+                config.memory_may_move(false);
                 // SAFETY: only the corpus runs here. idom does not mask addresses against
                 // speculation, so its peer should not pay for that either.
                 unsafe {

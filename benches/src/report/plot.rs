@@ -36,7 +36,8 @@ pub fn plot(compile: &Table, run: &Table) -> String {
          height='{HEIGHT}' font-family='sans-serif' font-size='13' fill='#222'>\n\
          <rect width='100%' height='100%' fill='white'/>\n"
     );
-    let title = format!("{} WebAssembly programs: lower left is better", run.cases.len());
+    let title =
+        format!("{} WebAssembly programs and their mean: lower left is better", run.cases.len());
     svg += &text(LEFT, 26.0, "font-size='16' font-weight='bold'", &title);
     svg += &axes.draw(run.columns[1]);
     for (column, (points, colour)) in engines.iter().zip(COLOURS).enumerate() {
@@ -50,7 +51,7 @@ pub fn plot(compile: &Table, run: &Table) -> String {
         svg += &circle(axes.place(mean), 8.0, colour, "stroke='white' stroke-width='1.5'");
         let (x, y) = (LEFT + 6.0 + 310.0 * (column % 2) as f64, 46.0 + 20.0 * (column / 2) as f64);
         svg += &circle((x, y), 6.0, colour, "");
-        let entry = format!("{}: {:.2}, {:.2}", run.columns[column], mean.0, mean.1);
+        let entry = format!("{} ({:.2}, {:.2})", run.columns[column], mean.0, mean.1);
         svg += &text(x + 12.0, y + 4.5, "", &entry);
     }
     svg + "</svg>\n"

@@ -9,13 +9,11 @@ use std::path::Path;
 use std::process::Command;
 
 pub fn cold_build(out: &Path) -> Result<Table> {
-    // A JSON string is a TOML string too.
-    let idom = format!("idom.path = {}\n", serde_json::to_string(workspace())?);
     let cranelift = ["codegen", "frontend", "jit", "module"]
         .map(|part| format!("cranelift-{part} = \"0.135\"\n"))
         .concat();
     let package = out.join("cold-build");
-    let mut ours = || build(&package, &idom, include_str!("../../cold/idom.rs"));
+    let mut ours = || build_ours(&package);
     let mut theirs = || build(&package, &cranelift, include_str!("../../cold/cranelift.rs"));
     Ok(Table {
         name: "cold-build",
@@ -25,6 +23,12 @@ pub fn cold_build(out: &Path) -> Result<Table> {
         cases: vec![interleave("add two numbers", 1, &mut [&mut ours, &mut theirs])?],
         floors: &[Floor(Over::Worst, Bound::Faster(4.0))],
     })
+}
+
+fn build_ours(package: &Path) -> Result<Sample<String>> {
+    // A JSON string is a TOML string too.
+    let idom = format!("idom.path = {}\n", serde_json::to_string(workspace())?);
+    build(package, &idom, include_str!("../../cold/idom.rs"))
 }
 
 /// Makes `package` afresh, with the workspace's locked versions, and builds and runs it.
@@ -48,4 +52,14 @@ fn build(package: &Path, dependencies: &str, main: &str) -> Result<Sample<String
     let outcome = output_of(&mut Command::new(package.join("target/release/user")))?;
     fs::remove_dir_all(package)?;
     Ok(Sample { figure, outcome })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    #[ignore = "needs a release build of idom from nothing"]
+    fn the_minimal_user_builds_and_runs() {
+        let package = super::workspace().join("target/benches/test-user");
+        assert_eq!(super::build_ours(&package).unwrap().outcome, "42\n");
+    }
 }
