@@ -16,8 +16,11 @@ use crate::analysis::{Adjacency, Dominators, Frontiers, reset};
 use crate::draft::{Access, Draft, VarId};
 use crate::ir::InstId;
 
-/// The steps up the tree, for each write and read, that cost about as much as mapping the reach.
+/// The steps up the tree that cost about as much as one look-up in the map of a variable's reach.
 const CLIMBS: usize = 6;
+
+/// The steps that a variable may take on top of those: enough that a small function needs no map.
+const FIRST_CLIMBS: usize = 64;
 
 /// A block parameter that stands for a variable.
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +58,9 @@ pub(super) struct Variables {
     edge_ranks: Vec<u32>,
 
     accesses_by_var: Adjacency,
+    /// For each variable that is used, the block of its first write if that dominates all its
+    /// accesses, and otherwise the entry.
+    homes: Vec<Option<u32>>,
     /// The depth above which a variable needs no parameter, and the variable.
     queue: Vec<(u32, u32)>,
     frontiers: Frontiers,
@@ -93,7 +99,7 @@ impl Variables {
             }
             self.place_candidates(var, &flow.tree);
             self.reach.clear();
-            self.climbs = CLIMBS * (self.definers.len() + self.exposed.len());
+            self.climbs = FIRST_CLIMBS;
             self.connect(var, draft, &flow.tree)?;
         }
         if !self.merges.is_empty() {
@@ -125,17 +131,24 @@ impl Variables {
 
         let accesses = draft.accesses.iter().zip(0..);
         let reachable = accesses.filter(|(access, _)| tree.is_reachable(access.block.0));
-        let pairs = reachable.map(|(access, index)| (access.var.0, index));
+        let pairs = reachable.clone().map(|(access, index)| (access.var.0, index));
         self.accesses_by_var.group(draft.variables.len(), pairs);
-        self.queue.clear();
-        for var in 0..draft.variables.len() as u32 {
-            let mut accesses =
-                self.accesses_by_var.of(var).iter().map(|&at| draft.accesses[at as usize]);
-            let Some(first) = accesses.next() else { continue };
-            let declares =
-                first.is_set && accesses.all(|other| tree.dominates(first.block.0, other.block.0));
-            self.queue.push((if declares { tree.depth(first.block.0) } else { 0 }, var));
+        // In the order of the accesses, not of the variables, which would miss the cache each time.
+        reset(&mut self.homes, draft.variables.len(), None);
+        for (access, _) in reachable {
+            let block = access.block.0;
+            let home = self.homes[access.var.0 as usize].get_or_insert(if access.is_set {
+                block
+            } else {
+                0
+            });
+            if !tree.dominates(*home, block) {
+                *home = 0;
+            }
         }
+        self.queue.clear();
+        let homes = self.homes.iter().zip(0..);
+        self.queue.extend(homes.filter_map(|(&home, var)| Some((tree.depth(home?), var))));
         self.queue.sort_unstable();
     }
 
@@ -224,8 +237,9 @@ impl Variables {
 
     #[inline(always)]
     fn closest_definer(&mut self, var: u32, mut block: u32, tree: &Dominators) -> Option<u32> {
+        self.climbs += CLIMBS;
         while self.marks[block as usize].var != var {
-            if self.climbs == 0 {
+            if self.climbs == 0 || !self.reach.is_empty() {
                 return self.search_reach(block, tree);
             }
             self.climbs -= 1;
