@@ -17,3 +17,15 @@ mod dominance {}
 mod macros {}
 #[doc = include_str!("../docs/tutorial.md")]
 mod tutorial {}
+
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[doc = include_str!("../docs/embedding.md")]
+mod embedding {}
+
+#[cfg(all(feature = "debug", feature = "disassemble"))]
+#[doc = include_str!("../docs/debugging.md")]
+mod debugging {}
+
+#[cfg(feature = "object")]
+#[doc = include_str!("../docs/objects.md")]
+mod objects {}

@@ -1,6 +1,7 @@
 //! Compiles a module: each function through the pipeline, on one thread or several, and then links.
 
 use crate::image::Image;
+use crate::notes::Observers;
 use crate::pipeline::{Pipeline, Settings, within_limit};
 use crate::x64::Features;
 use crate::{allocate, jit};
@@ -39,6 +40,7 @@ pub struct Compiler {
     baseline_cpu: bool,
     few_registers: bool,
     check_allocation: bool,
+    observers: Observers,
     pipeline: Pipeline,
     image: Image,
     /// The tables and the output of each thread, when there are several.
@@ -62,6 +64,19 @@ impl Compiler {
         Compiler { baseline_cpu, ..self }
     }
 
+    /// Gives GDB the names and source lines of the code, and lets backtraces pass through it.
+    /// Nothing is inlined then, and one thread compiles. This needs the feature `debug`.
+    #[cfg(feature = "debug")]
+    pub fn debug_info(self, debugger: bool) -> Compiler {
+        Compiler { observers: Observers { debugger, ..self.observers }, ..self }
+    }
+
+    /// Appends the name of each function to `/tmp/perf-PID.map`, where `perf` looks for it. The code
+    /// is the same, and one thread compiles it.
+    pub fn perf_map(self, perf: bool) -> Compiler {
+        Compiler { observers: Observers { perf, ..self.observers }, ..self }
+    }
+
     /// Allocates only four registers of each class. This is for testing the backend.
     pub fn few_registers(self, few_registers: bool) -> Compiler {
         Compiler { few_registers, ..self }
@@ -80,8 +95,28 @@ impl Compiler {
     pub fn compile(&mut self, module: &Module) -> Result<Code, Error> {
         let (program, features) = (snapshot(module), jit::host_features()?);
         self.image.clear();
+        self.image.notes = (self.observers.debugger || self.observers.perf).then(Vec::new);
         self.make_image(&program, features)?;
-        self.linker.link(program, &mut self.image)
+        self.linker.link(program, &mut self.image, self.observers)
+    }
+
+    /// Compiles `module` to a position-independent ELF object for Linux on x86-64-v2, with unwind and
+    /// line tables. Its global symbols are those from [`Module::export_c`].
+    ///
+    /// This needs the feature `object`, and works on any host.
+    ///
+    /// # Errors
+    /// If the code calls a function that is undefined, replaceable or in Rust, two exports share a
+    /// name, a global name is empty or has `@` or a control character, or the code would pass 1 GiB.
+    #[cfg(feature = "object")]
+    pub fn object(&mut self, module: &Module) -> Result<Vec<u8>, Error> {
+        let (program, settings) = (snapshot(module), self.settings(None));
+        program.check_complete()?;
+        self.image.clear();
+        self.image.notes = Some(Vec::new());
+        crate::elf::object_file(&program, &mut self.image, |func, image| {
+            self.pipeline.compile(&program, func, settings, image)
+        })
     }
 
     /// The code that [`compile`](Self::compile) makes, in Intel's syntax, with the IR that each
@@ -110,6 +145,7 @@ impl Compiler {
             features: features.filter(|_| !self.baseline_cpu).unwrap_or_default(),
             registers: allocate::registers(self.few_registers),
             check_allocation: self.check_allocation,
+            inlines: !self.observers.debugger,
         }
     }
 
@@ -118,7 +154,7 @@ impl Compiler {
         let settings = self.settings(Some(features));
         let mut funcs =
             program.funcs().filter(|(_, decl)| decl.is_callable()).map(|(func, _)| func);
-        if self.threads > 1 && program.funcs().len() > 1 {
+        if self.threads > 1 && program.funcs().len() > 1 && self.image.notes.is_none() {
             return self.share_out(program, &funcs.collect::<Vec<_>>(), settings);
         }
         funcs.try_for_each(|func| self.pipeline.compile(program, func, settings, &mut self.image))

@@ -51,7 +51,7 @@ struct Disassembler<'a> {
 /// The text of an image that was made with notes.
 pub(crate) fn disassemble(program: &Program, image: &Image) -> String {
     let references = image.references.iter();
-    let names = references.map(|to| (u64::from(to.offset) + 4, symbol_name(program, to.symbol)));
+    let names = references.map(|to| (u64::from(to.end()), symbol_name(program, to.symbol)));
     let mut formatter =
         IntelFormatter::with_options(Some(Box::new(References(names.collect()))), None);
     let options = formatter.options_mut();

@@ -15,6 +15,19 @@ pub(crate) struct Reference {
     pub symbol: Symbol,
 }
 
+impl Reference {
+    pub fn end(self) -> u32 {
+        self.offset + 4
+    }
+
+    /// Makes it refer to the offset `target` of `code`.
+    #[inline]
+    pub fn resolve(self, target: u32, code: &mut [u8]) {
+        let distance = target.wrapping_sub(self.end());
+        code[self.offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());
+    }
+}
+
 /// A call to the trap exit.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stub {
@@ -54,7 +67,6 @@ impl Image {
         self.notes = None;
     }
 
-    #[cfg(feature = "disassemble")]
     pub fn notes(&self) -> &[(u32, Note)] {
         self.notes.as_deref().unwrap_or_default()
     }

@@ -8,6 +8,8 @@ mod analyse;
 mod compiler;
 #[cfg(feature = "disassemble")]
 mod disassemble;
+#[cfg(feature = "object")]
+mod elf;
 mod encode;
 mod flow;
 mod image;

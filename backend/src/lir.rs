@@ -49,6 +49,8 @@ pub(crate) enum Symbol {
     Cell(FuncId),
     Memmove,
     Memset,
+    #[cfg(feature = "object")]
+    Abort,
 }
 
 impl Symbol {

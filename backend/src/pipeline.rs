@@ -15,6 +15,7 @@ pub(crate) struct Settings {
     pub features: Features,
     pub registers: RegSet,
     pub check_allocation: bool,
+    pub inlines: bool,
 }
 
 #[derive(Debug, Default)]
@@ -39,7 +40,8 @@ impl Pipeline {
         image: &mut Image,
     ) -> Result<(), Error> {
         let Pipeline { flow, lir, machine, .. } = self;
-        let Settings { features, registers, check_allocation } = settings;
+        let Settings { features, registers, check_allocation, inlines } = settings;
+        self.optimiser.inlines = inlines;
         let decl = program.func(func);
         match &decl.kind {
             FuncKind::Defined(function) => self.analyser.run(function, flow),

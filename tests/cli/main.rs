@@ -43,7 +43,7 @@ fn main_of(params: &str, body: &str) -> String {
 #[test]
 fn help_names_each_subcommand() {
     let help = output("--help", "");
-    for subcommand in ["check", "run", "fmt", "opt", "dot"] {
+    for subcommand in ["check", "run", "fmt", "opt", "asm", "obj", "dot"] {
         assert!(help.contains(&format!("  {subcommand} ")), "{help}");
         assert!(output(&format!("{subcommand} --help"), "").contains("standard input"));
     }
@@ -53,6 +53,22 @@ fn help_names_each_subcommand() {
 #[test]
 fn check_is_silent_about_a_good_file() {
     assert_eq!(output("check sum.idom", ""), "");
+}
+
+#[test]
+fn asm_shows_machine_code_beside_the_ir() {
+    let text = output("asm -", &main_of("(%x: i64) -> i64", "%y: i64 = not %x\nreturn %y"));
+    assert!(text.contains("not rax") && text.contains("; %y: i64 = not %x"), "{text}");
+}
+
+#[test]
+fn obj_writes_an_object_or_says_why_not() {
+    let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/command.o");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_idom"));
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/embed/objects/ours.idom");
+    assert!(command.args(["obj", source, "-o", path]).status().unwrap().success());
+    assert!(std::fs::read(path).unwrap().starts_with(b"\x7fELF"));
+    assert!(complaint("obj - -o no/such.o", "idom 1").contains("cannot write no/such.o"));
 }
 
 #[test]

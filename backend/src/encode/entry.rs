@@ -22,14 +22,14 @@ fn entry_frame(bytes: u32) -> Frame {
 
 /// Writes the routines. It can be reused.
 #[derive(Debug, Default)]
-pub(crate) struct Routines(Assembler);
+pub(crate) struct Routines(pub(super) Assembler);
 
 impl Routines {
     /// Appends the entry for functions of `signature`, and gives its offset.
     pub fn entry(&mut self, signature: &Signature, image: &mut Image) -> u32 {
         let (asm, (arg_bytes, result_bytes)) = (&mut self.0, abi::stack_bytes(signature));
         let frame = entry_frame(arg_bytes + result_bytes);
-        super::begin(asm, 0, Routine::Runtime("idom.entry"), image);
+        super::begin(asm, 0, Routine::Runtime("idom_entry"), image);
         let overflow = asm.label();
         frame.save(asm);
         asm.copy(abi::CONTEXT, Reg::RDI);
@@ -73,7 +73,7 @@ impl Routines {
     /// Appends the routine that trap stubs call, and gives its offset. It reports `image_address`.
     pub fn trap_exit(&mut self, image_address: u64, image: &mut Image) -> u32 {
         let asm = &mut self.0;
-        super::begin(asm, 0, Routine::Runtime("idom.trap"), image);
+        super::begin(asm, 0, Routine::Runtime("idom_trap"), image);
         asm.op(Opcode::plain(0x8f), 0, context(ContextField::TrapAddress));
         asm.constant(Reg::RAX, image_address, Flags::Free);
         asm.store(context(ContextField::TrapImage), Reg::RAX);

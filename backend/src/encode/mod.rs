@@ -12,13 +12,17 @@ mod insts;
 mod layout;
 mod mnemonics;
 mod moves;
+#[cfg(feature = "object")]
+mod standalone;
 mod switch;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use entry::Routines;
+#[cfg(feature = "object")]
+pub(crate) use standalone::ENTER_FROM_C;
 
-use crate::flow::Flow;
+use crate::flow::{Flow, Role};
 use crate::image::{Image, Reference, Stub, location_of};
 use crate::lir::{Lir, Symbol, TrapSite, Value};
 use crate::machine::Machine;
@@ -162,6 +166,9 @@ impl Encoder<'_> {
     fn note_origin(&mut self, origins: &Origins, block: u32, position: u32) {
         let (func, source) = (self.lir.traps[0].func, self.flow.block(block).source);
         let FuncKind::Defined(function) = &self.program.func(func).kind else { return };
+        if self.flow.block(block).role == Role::Preheader {
+            return origins.of(position).map_or((), |origin| self.asm.note(origin));
+        }
         if position == self.machine.blocks[block as usize].start {
             self.asm.note(Note::Block(source));
         }

@@ -7,7 +7,7 @@ use super::native::{Dispatch, Native, Runner, Slot, Target, enter_from_c};
 use crate::encode::Routines;
 use crate::image::Image;
 use crate::lir::Symbol;
-use crate::notes::printable;
+use crate::notes::{Observers, printable};
 use idom_builder::engine::{FuncDecl, FuncKind, Program, Report, Storage, new_code};
 use idom_builder::{Code, Error, ErrorKind, Signature};
 use memmap2::{Mmap, MmapOptions};
@@ -26,12 +26,19 @@ pub(crate) struct Linker {
 }
 
 impl Linker {
-    pub fn link(&mut self, program: Arc<Program>, image: &mut Image) -> Result<Code, Error> {
+    pub fn link(
+        &mut self,
+        program: Arc<Program>,
+        image: &mut Image,
+        observers: Observers,
+    ) -> Result<Code, Error> {
         let data =
             program.all_data().map(|(_, decl)| Storage::of(decl)).collect::<Result<_, _>>()?;
         let targets = self.add_entries(&program, image);
         let stubs = image.stubs.clone();
         let mut shared = Arc::new(Native {
+            #[cfg(feature = "debug")]
+            registration: None,
             memory: None,
             targets,
             stubs,
@@ -57,6 +64,15 @@ impl Linker {
         })?);
         for (slot, (_, first)) in native.slots.iter().zip(firsts) {
             slot.cell.store(native.address(first), Ordering::Relaxed);
+        }
+        let base = native.base().addr() as u64;
+        #[cfg(feature = "debug")]
+        if observers.debugger {
+            let loaded = crate::elf::describe_loaded(&program, image, base)?;
+            native.registration = Some(super::debugger::Registration::new(loaded));
+        }
+        if observers.perf {
+            super::perf::append_to_map(&program, image, base)?;
         }
         // SAFETY: the image was compiled from `program`, after checking that it is complete.
         Ok(unsafe { new_code(program, Box::new(Runner(shared))) })
@@ -93,8 +109,7 @@ impl Linker {
                     offset
                 }
             };
-            let distance = target.wrapping_sub(reference.offset + 4);
-            image.code[reference.offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());
+            reference.resolve(target, &mut image.code);
         }
         Ok(())
     }
@@ -106,6 +121,8 @@ fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
         Symbol::CallHost => call_host as _,
         Symbol::Memmove => libc::memmove as _,
         Symbol::Memset => libc::memset as _,
+        #[cfg(feature = "object")]
+        Symbol::Abort => libc::abort as _,
         Symbol::EnterFromC => enter_from_c as _,
         Symbol::Cell(func) => native.slot(func).cell.as_ptr().cast(),
         Symbol::Import(func) => match &native.program.func(func).kind {

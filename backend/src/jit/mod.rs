@@ -4,8 +4,11 @@
 #[path = "."]
 mod host {
     mod context;
+    #[cfg(feature = "debug")]
+    mod debugger;
     mod link;
     mod native;
+    mod perf;
     mod stack;
 
     pub(crate) use link::Linker;
@@ -27,6 +30,7 @@ mod host {
             &mut self,
             _: std::sync::Arc<Program>,
             _: &mut crate::image::Image,
+            _: crate::notes::Observers,
         ) -> Result<Code, Error> {
             Err(super::unsupported())
         }

@@ -33,6 +33,9 @@ pub(super) struct Slot {
 /// A module in executable memory. Its trap exit holds its address, so it is never moved.
 #[derive(Debug)]
 pub(super) struct Native {
+    /// First, so that it is dropped before the memory.
+    #[cfg(feature = "debug")]
+    pub registration: Option<super::debugger::Registration>,
     /// `None` only while linking.
     pub memory: Option<Mmap>,
     pub targets: Vec<Target>,
@@ -47,7 +50,7 @@ pub(super) struct Native {
 
 impl Native {
     #[inline]
-    fn base(&self) -> *const u8 {
+    pub fn base(&self) -> *const u8 {
         self.memory.as_ref().map_or(std::ptr::null(), |memory| memory.as_ptr())
     }
 

@@ -79,7 +79,9 @@ impl Optimiser<'_> {
     pub(super) fn call_func(&mut self, func: FuncId) {
         let decl = self.program.func(func);
         match &decl.kind {
-            FuncKind::Defined(callee) if is_worth_inlining(callee) => self.inline(func, callee),
+            FuncKind::Defined(callee) if self.tables.inlines && is_worth_inlining(callee) => {
+                self.inline(func, callee)
+            }
             FuncKind::Rust { callable: Some(callable), .. }
                 if callable.code_address().is_some() =>
             {

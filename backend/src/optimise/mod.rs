@@ -29,6 +29,8 @@ type Parts = [Value; 2];
 /// The optimiser's tables, kept from one function to the next.
 #[derive(Debug, Default)]
 pub(crate) struct Tables {
+    /// Whether small callees are inlined.
+    pub inlines: bool,
     parts: Vec<Parts>,
     /// For each block of the IR that has been entered, its place in the flow.
     positions: Vec<u32>,

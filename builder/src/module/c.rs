@@ -31,7 +31,7 @@ fn scalar<T: 'static>(ty: Ty) -> CType {
 /// An `unsafe extern "C" fn` pointer that takes up to 12 scalars, and gives one or none.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an `unsafe extern \"C\" fn` pointer over scalars",
-    note = "cast a function item, as in `abs as unsafe extern \"C\" fn(_) -> _`; for structs and variadic calls use `import_c`"
+    note = "cast a function item, as in `abs as unsafe extern \"C\" fn(i32) -> i32`; for structs and variadic calls use `import_c`"
 )]
 pub trait CFn: Sealed {
     /// What it takes.

@@ -4,6 +4,7 @@
 
 mod dot;
 mod failure;
+mod obj;
 mod opt;
 mod run;
 mod source;
@@ -29,6 +30,8 @@ enum Command {
     Opt(With<opt::Options>),
     /// Print the machine code for this CPU, with the IR beside it
     Asm(Input),
+    /// Compile a file to an ELF object, for `cc` to link
+    Obj(With<obj::Options>),
     /// Draw functions in Graphviz's DOT language, or the path of a seal error
     Dot(With<dot::Options>),
 }
@@ -55,6 +58,7 @@ fn main() -> ExitCode {
         Command::Asm(input) => input.process(|source, out| {
             Ok(out.write_all(idom::Compiler::new().disassemble(&source.parse()?)?.as_bytes())?)
         }),
+        Command::Obj(With { input, options }) => input.process(|s, _| obj::obj(&options, s)),
         Command::Run(With { input, options }) => input.process(|s, out| run::run(&options, s, out)),
         Command::Opt(With { input, options }) => input.process(|s, out| opt::opt(&options, s, out)),
         Command::Dot(With { input, options }) => input.process(|s, out| dot::dot(&options, s, out)),

@@ -1,0 +1,230 @@
+//! A position-independent object file, which needs nothing at run time but the C library.
+//!
+//! References within the code are resolved here. The rest go through the linker's table of
+//! addresses, just as they go through ours in memory.
+
+use super::dwarf::describe;
+use super::file::{File, symbol, unwritable};
+use crate::encode::{ENTER_FROM_C, Routines};
+use crate::image::{Image, location_of};
+use crate::lir::Symbol;
+use crate::notes::{Routine, printable};
+use gimli::write::RelocationTarget;
+use idom_builder::engine::{DataDecl, FuncDecl, FuncKind, Program, Report, locate_trap};
+use idom_builder::ir::FuncId;
+use idom_builder::{Error, ErrorKind, Trap, TrapKind};
+use object::write::{Relocation, SectionId, StandardSection, SymbolId, SymbolSection};
+use object::{
+    RelocationEncoding, RelocationFlags, RelocationKind, SectionKind, SymbolKind, SymbolScope,
+};
+use std::collections::{HashMap, HashSet};
+
+/// Makes the object for `program`. `compile` adds one function to `image`, which takes notes.
+pub(crate) fn object_file(
+    program: &Program,
+    image: &mut Image,
+    compile: impl FnMut(FuncId, &mut Image) -> Result<(), Error>,
+) -> Result<Vec<u8>, Error> {
+    compile_needed(program, image, compile)?;
+    resolve_near(program, image);
+    let mut writer = Writer { file: File::new(program, image), program, globals: HashMap::new() };
+    writer.name_exports()?;
+    writer.relocate_code(image)?;
+    writer.add_tables(image)?;
+    let object = &mut writer.file.object;
+    // Without this section the linker would make the stack executable.
+    object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
+    object.write().map_err(unwritable)
+}
+
+/// Compiles definitions and exports, and the wrapper of each import whose address they take.
+fn compile_needed(
+    program: &Program,
+    image: &mut Image,
+    mut compile: impl FnMut(FuncId, &mut Image) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut done = HashSet::new();
+    for (func, decl) in program.funcs() {
+        if matches!(decl.kind, FuncKind::Defined(_) | FuncKind::Export { .. }) {
+            done.insert(func);
+            compile(func, image)?;
+        }
+    }
+    for index in 0..image.references.len() {
+        if let Symbol::Func(func) = image.references[index].symbol
+            && done.insert(func)
+        {
+            compile(func, image)?;
+        }
+    }
+    Ok(())
+}
+
+/// Adds the routines that stand in for the run-time library, and points the code at itself.
+fn resolve_near(program: &Program, image: &mut Image) {
+    let mut routines = Routines::default();
+    let mut targets: HashMap<Symbol, u32> =
+        image.funcs.iter().map(|extent| (Symbol::Func(extent.func), extent.code.start)).collect();
+    for target in program.funcs().filter_map(|(_, decl)| decl.kind.target()) {
+        let entry = || routines.entry(&program.func(target).signature, image);
+        targets.entry(Symbol::Entry(target)).or_insert_with(entry);
+    }
+    routines.enter_from_c(image);
+
+    // Each stub calls a routine that knows its message. The last is for an entry's own check.
+    let traps = image.stubs.iter().map(|stub| {
+        let name = printable(&program.func(stub.site.func).name);
+        locate_trap(Trap::new(stub.site.kind), &name, location_of(program, stub.site))
+    });
+    let traps = traps.chain([Trap::new(TrapKind::StackOverflow)]);
+    let messages: Vec<_> = traps.map(|trap| format!("{trap}\n")).collect();
+    let aborts = routines.aborts(&messages, image);
+    for reference in image.references.iter().filter(|reference| reference.symbol.is_near()) {
+        let target = match reference.symbol {
+            Symbol::TrapExit => {
+                let stubs = &image.stubs;
+                let found = stubs.binary_search_by_key(&reference.end(), |stub| stub.return_offset);
+                aborts[found.unwrap_or(stubs.len())]
+            }
+            near => targets[&near],
+        };
+        reference.resolve(target, &mut image.code);
+    }
+}
+
+struct Writer<'a> {
+    file: File<'a>,
+    program: &'a Program,
+    /// Exports, and what is imported so far.
+    globals: HashMap<&'a str, SymbolId>,
+}
+
+impl<'a> Writer<'a> {
+    fn name_exports(&mut self) -> Result<(), Error> {
+        for &(routine, symbol) in &self.file.routines {
+            let Routine::Func(func) = routine else { continue };
+            let decl = self.program.func(func);
+            if matches!(decl.kind, FuncKind::Export { .. })
+                && self.globals.insert(global_name(decl)?, symbol).is_some()
+            {
+                return Err(refusal(ErrorKind::Redefined, decl, "is exported twice").into());
+            }
+        }
+        Ok(())
+    }
+
+    fn relocate_code(&mut self, image: &Image) -> Result<(), Error> {
+        let data: Vec<_> = self.program.all_data().map(|(_, decl)| self.add_data(decl)).collect();
+        let mut routines = self.file.routines.iter();
+        let enter = routines.find(|routine| routine.0 == ENTER_FROM_C).expect("it was added").1;
+        for reference in &image.references {
+            let symbol = match reference.symbol {
+                // A call of the host also refers to its import, which is refused by name.
+                Symbol::Func(_) | Symbol::Entry(_) | Symbol::TrapExit | Symbol::CallHost => {
+                    continue;
+                }
+                Symbol::Data(datum) => data[datum.index()],
+                Symbol::EnterFromC => enter,
+                Symbol::Memmove => self.global("memmove"),
+                Symbol::Memset => self.global("memset"),
+                Symbol::Abort => self.global("abort"),
+                Symbol::Import(func) | Symbol::Cell(func) => {
+                    self.import(self.program.func(func))?
+                }
+            };
+            let flags = flags(RelocationKind::GotRelative, 32);
+            let relocation =
+                Relocation { offset: reference.offset.into(), symbol, addend: -4, flags };
+            self.file.object.add_relocation(self.file.text, relocation).map_err(unwritable)?;
+        }
+        Ok(())
+    }
+
+    fn import(&mut self, decl: &'a FuncDecl) -> Result<SymbolId, Error> {
+        let (fault, help) = match decl.kind {
+            FuncKind::C { .. } => return Ok(self.global(global_name(decl)?)),
+            FuncKind::Replaceable { .. } => ("is replaceable", "call its first definition"),
+            _ => ("lives in this process", "import a C function by name instead"),
+        };
+        let fault = format!("{fault}, so an object file cannot call it");
+        Err(refusal(ErrorKind::Unsupported, decl, &fault).help(help).into())
+    }
+
+    fn global(&mut self, name: &'a str) -> SymbolId {
+        *self.globals.entry(name).or_insert_with(|| {
+            let mut import = symbol(name, SymbolKind::Text, SymbolSection::Undefined);
+            import.scope = SymbolScope::Dynamic;
+            self.file.object.add_symbol(import)
+        })
+    }
+
+    fn add_data(&mut self, decl: &DataDecl) -> SymbolId {
+        let (object, align) = (&mut self.file.object, decl.element.align().into());
+        let id = object.add_symbol(symbol(
+            &printable(&decl.name),
+            SymbolKind::Data,
+            SymbolSection::Undefined,
+        ));
+        if decl.bytes.is_empty() {
+            let section = object.section_id(StandardSection::UninitializedData);
+            object.add_symbol_bss(id, section, decl.size() as u64, align);
+        } else {
+            let kind =
+                if decl.mutable { StandardSection::Data } else { StandardSection::ReadOnlyData };
+            let (section, mut bytes) = (object.section_id(kind), decl.bytes.to_vec());
+            bytes.resize(decl.size(), 0);
+            object.add_symbol_data(id, section, &bytes, align);
+        }
+        id
+    }
+
+    fn add_tables(&mut self, image: &Image) -> Result<(), Error> {
+        let relative = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
+        let tables = describe(self.program, image.notes(), relative).map_err(unwritable)?;
+        let object = &mut self.file.object;
+        let mut sections = HashMap::<_, SectionId>::new();
+        for (id, table) in &tables {
+            let (kind, align) = match id {
+                gimli::SectionId::EhFrame => (SectionKind::ReadOnlyData, 8),
+                _ => (SectionKind::Debug, 1),
+            };
+            let section = object.add_section(Vec::new(), id.name().into(), kind);
+            object.append_section_data(section, table.bytes.slice(), align);
+            sections.insert(*id, section);
+        }
+        for (id, table) in &tables {
+            for field in &table.relocations {
+                let symbol = object.section_symbol(match field.target {
+                    RelocationTarget::Symbol(_) => self.file.text,
+                    RelocationTarget::Section(other) => sections[&other],
+                });
+                let kind =
+                    field.eh_pe.map_or(RelocationKind::Absolute, |_| RelocationKind::Relative);
+                let (offset, flags) = (field.offset as u64, flags(kind, 8 * field.size));
+                let relocation = Relocation { offset, symbol, addend: field.addend, flags };
+                object.add_relocation(sections[id], relocation).map_err(unwritable)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn flags(kind: RelocationKind, size: u8) -> RelocationFlags {
+    RelocationFlags::Generic { kind, encoding: RelocationEncoding::Generic, size }
+}
+
+/// A name that another file must match cannot be escaped. To a linker, `@` starts a version.
+fn global_name(decl: &FuncDecl) -> Result<&str, Error> {
+    if decl.name.is_empty() || decl.name.contains(|c: char| c.is_control() || c == '@') {
+        let report = refusal(ErrorKind::Unsupported, decl, "cannot be the name of a global symbol");
+        return Err(report
+            .help("use a name that is not empty, with no `@` or control character")
+            .into());
+    }
+    Ok(&decl.name)
+}
+
+fn refusal(kind: ErrorKind, decl: &FuncDecl, fault: &str) -> Report {
+    let message = format!("`{}` {fault}", printable(&decl.name));
+    Report::new(kind, message).note("declared", decl.location.clone())
+}

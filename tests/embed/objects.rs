@@ -1,0 +1,89 @@
+//! Object files, linked by `cc`.
+
+use crate::support::{Outcome, assert_aborted, parse, run, scratch};
+use idom::{Compiler, ErrorKind};
+use std::path::Path;
+use std::process::Command;
+
+const OURS: &str = include_str!("objects/ours.idom");
+const EXPECTED: &str = "1: 2.5\n2: 7.0\nscaled 3.0 6\nunwound 1\n";
+
+/// A directory with our object and the C program that calls it.
+fn prepare(test: &str) -> std::path::PathBuf {
+    let directory = scratch(test);
+    let module = idom::Module::parse(OURS, "ours.idom").unwrap_or_else(|error| panic!("{error}"));
+    std::fs::write(directory.join("ours.o"), Compiler::new().object(&module).unwrap()).unwrap();
+    std::fs::write(directory.join("main.c"), include_str!("objects/main.c")).unwrap();
+    directory
+}
+
+fn cc(directory: &Path, args: &str) {
+    run(Command::new("cc").args(args.split(' ')).current_dir(directory));
+}
+
+#[test]
+fn an_executable_calls_c_and_is_called_from_it() {
+    let directory = prepare("executable");
+    for args in ["main.c ours.o -o main", "-no-pie main.c ours.o -o main"] {
+        cc(&directory, args);
+        assert_eq!(run(&mut Command::new(directory.join("main"))), EXPECTED);
+    }
+    let trapped = Command::new(directory.join("main")).arg("trap").output().unwrap();
+    let line = 1 + OURS.lines().position(|line| line.contains("sdiv")).unwrap();
+    assert_aborted(
+        &trapped,
+        &format!("trap: division by zero, in `divide` at ours.idom:{line}:5\n"),
+    );
+}
+
+#[test]
+fn a_shared_library_does_too_and_shows_only_its_exports() {
+    let directory = prepare("library");
+    cc(&directory, "-shared ours.o -o libours.so");
+    cc(&directory, "main.c -L. -lours -Wl,-rpath,$ORIGIN -o main");
+    assert_eq!(run(&mut Command::new(directory.join("main"))), EXPECTED);
+    let flags = ["-D", "--defined-only", "--format=just-symbols", "libours.so"];
+    let symbols = run(Command::new("nm").args(flags).current_dir(&directory));
+    assert_eq!(Vec::from_iter(symbols.lines()), ["apply", "divide", "report", "scale"]);
+}
+
+#[test]
+fn the_line_table_leads_back_to_the_text() {
+    let directory = prepare("lines");
+    cc(&directory, "main.c ours.o -o main");
+    let listing = run(Command::new("objdump").args(["-dl", "main"]).current_dir(&directory));
+    let before = listing.split_once("idiv").unwrap().0;
+    let line = 1 + OURS.lines().position(|line| line.contains("sdiv")).unwrap();
+    assert!(before.rsplit_once("ours.idom:").unwrap().1.starts_with(&format!("{line}\n")));
+    assert!(listing.contains(r#"<"a \"<größe>\"\n@b\0">:"#), "{listing}");
+}
+
+#[test]
+fn an_empty_module_links() -> Outcome {
+    let directory = scratch("empty");
+    std::fs::write(directory.join("empty.o"), Compiler::new().object(&parse(""))?)?;
+    cc(&directory, "-shared empty.o -o empty.so");
+    Ok(())
+}
+
+#[test]
+fn what_a_linker_cannot_give_is_refused() {
+    let refusal = |items: &str| {
+        let module = parse(&format!(
+            "fn @g() {{\nreturn\n}}\nfn @main() {{\ncall @f()\nreturn\n}}\n{items}"
+        ));
+        let _ = module.bind(module.find("f").unwrap(), || ());
+        let error = Compiler::new().object(&module).unwrap_err();
+        (error.kind(), error.message().to_owned())
+    };
+    for (items, kind, message) in [
+        ("import @f()", ErrorKind::Unsupported, "`f` lives in this process"),
+        ("replaceable @f() = @g", ErrorKind::Unsupported, "`f` is replaceable"),
+        ("export @f() = @g\nexport @f#2() = @g", ErrorKind::Redefined, "`f` is exported twice"),
+        ("import c @f()\nexport @\"a\\n\"() = @g", ErrorKind::Unsupported, "`\"a\\n\"` cannot be"),
+        ("import c @f()\nexport @\"a@b\"() = @g", ErrorKind::Unsupported, "`a@b` cannot be"),
+    ] {
+        let (found, text) = refusal(items);
+        assert!(found == kind && text.starts_with(message), "{text}");
+    }
+}
