@@ -1,7 +1,8 @@
 //! Places in memory: `*p`, `xs[i]` and `p.x`.
 //!
 //! A place is the reference, slice or raw pointer that leads to it. Raw pointers have their impls
-//! only where `UNSAFE` holds.
+//! only where `UNSAFE` holds. [`Load`], [`Store`] and [`Mutable`] are traits of the handle, not of
+//! its type, or rustc would suggest borrowing the pointer.
 
 use super::Ops;
 use crate::types::{Borrowed, CastTo, Pointer, Scalar, SliceRef, Type};
@@ -25,13 +26,13 @@ pub trait Struct: Element {
     label = "not a reference to a `bool`, a number or a pointer",
     note = "a raw pointer is dereferenced inside `unsafe`; a struct or an array is borrowed with `&`, not copied"
 )]
-pub trait Load<const UNSAFE: bool>: Type + Sized {
+pub trait Load<'f, const UNSAFE: bool> {
     /// The scalar.
     type Scalar: Type;
 
     /// `*place`.
     #[track_caller]
-    fn load<'f, 's>(b: &Block<'f, 's>, place: Value<'f, '_, Self>) -> Value<'f, 's, Self::Scalar>;
+    fn load<'s>(self, b: &Block<'f, 's>) -> Value<'f, 's, Self::Scalar>;
 }
 
 /// A place that holds a scalar, and may be written.
@@ -40,16 +41,13 @@ pub trait Load<const UNSAFE: bool>: Type + Sized {
     label = "not a `&mut` to a `bool`, a number or a pointer",
     note = "a local array needs `let mut`, and a `*mut` pointer is dereferenced inside `unsafe`"
 )]
-pub trait Store<const UNSAFE: bool>: Type + Sized {
+pub trait Store<'f, const UNSAFE: bool>: Sized {
     /// `Self`. Whatever goes through it reports no second error if the trait is not implemented.
-    type Checked: Store<UNSAFE> + Load<UNSAFE>;
-
-    /// The same place.
-    fn checked<'f, 's>(place: Value<'f, 's, Self>) -> Value<'f, 's, Self::Checked>;
+    type Checked: From<Self>;
 
     /// `*place = value`.
     #[track_caller]
-    fn store<'f>(b: &Block<'f, '_>, place: Value<'f, '_, Self>, value: Value<'f, '_, Dyn>);
+    fn store(self, b: &Block<'f, '_>, value: Value<'f, '_, Dyn>);
 }
 
 /// A place that holds a slice or an array.
@@ -113,15 +111,59 @@ pub trait Record<const UNSAFE: bool>: Type + Sized {
     note = "a local array needs `let mut`; a variable has no address, but an array of one element has",
     note = "no reference can be made from a raw pointer"
 )]
-pub trait Mutable: Type + Sized {
+pub trait Mutable: Sized {
     /// `Self`, as in [`Store`].
-    type Checked: Type;
+    type Checked: From<Self>;
+}
 
-    /// The same place.
-    fn checked<'f, 's>(
-        b: &Block<'f, 's>,
-        place: Value<'f, '_, Self>,
-    ) -> Value<'f, 's, Self::Checked>;
+macro_rules! handles {
+    (Load: $([$($generics:tt)*] $unsafe:tt, $place:ty => $scalar:ty, $method:ident;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'f, $($generics)*> Load<'f, $unsafe> for Value<'f, '_, $place> {
+            type Scalar = $scalar;
+
+            fn load<'s>(self, b: &Block<'f, 's>) -> Value<'f, 's, $scalar> {
+                b.$method(self)
+            }
+        }
+    )*};
+    (Store: $([$($generics:tt)*] $unsafe:tt, $place:ty, |$b:ident, $at:ident, $value:ident| $store:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'f, $($generics)*> Store<'f, $unsafe> for Value<'f, '_, $place> {
+            type Checked = Self;
+
+            fn store(self, $b: &Block<'f, '_>, $value: Value<'f, '_, Dyn>) {
+                let $at = self;
+                $store
+            }
+        }
+    )*};
+    (Mutable: $([$($generics:tt)*] $place:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Mutable for Value<'_, '_, $place> {
+            type Checked = Self;
+        }
+    )*};
+}
+
+handles! { Load:
+    [T: Scalar, const UNSAFE: bool] UNSAFE, &T => T, read;
+    [T: Scalar, const UNSAFE: bool] UNSAFE, &mut T => T, read;
+    [const UNSAFE: bool] UNSAFE, Dyn => Dyn, read;
+    [T: Scalar] true, *const T => T, load;
+    [T: Scalar] true, *mut T => T, load;
+}
+
+handles! { Store:
+    [T: Scalar, const UNSAFE: bool] UNSAFE, &mut T, |b, place, value| b.write(place.erase(), value);
+    [const UNSAFE: bool] UNSAFE, Dyn, |b, place, value| b.write(place, value);
+    [T: Scalar] true, *mut T, |b, place, value| b.store_at(place, 0, value, MemFlags::new());
+}
+
+handles! { Mutable:
+    [T: Element] &mut T;
+    [T: Element] &mut [T];
+    [] Dyn;
 }
 
 /// A place whose address `&raw` can take.
@@ -157,11 +199,6 @@ macro_rules! place {
 
 macro_rules! places {
     ($([$($mut:tt)?] $raw:tt)*) => {$(
-        place!([T: Scalar, const UNSAFE: bool] Load<UNSAFE>, &$($mut)? T { type Scalar = T; }
-            fn load(b, place) -> T { b.read(place) });
-        place!([T: Scalar] Load<true>, *$raw T { type Scalar = T; }
-            fn load(b, place) -> T { b.load(place) });
-
         place!([T: Element] Sequence, &$($mut)? [T] { type Slice = Self; }
             fn slice(b, place) -> Self { b.value(place) });
         place!(['a, T: Element, const N: usize] Sequence, &'a $($mut)? [T; N] { type Slice = &'a $($mut)? [T]; }
@@ -199,38 +236,10 @@ macro_rules! places {
 
 places!([] const [mut] mut);
 
-place!([T: Element] Mutable, &mut T { type Checked = Self; } fn checked(b, place) -> Self { b.value(place) });
-place!([T: Element] Mutable, &mut [T] { type Checked = Self; } fn checked(b, place) -> Self { b.value(place) });
-place!([] Mutable, Dyn { type Checked = Self; } fn checked(b, place) -> Self { b.value(place) });
-place!([const UNSAFE: bool] Load<UNSAFE>, Dyn { type Scalar = Dyn; }
-    fn load(b, place) -> Dyn { b.read(place) });
 place!([] Sequence, Dyn { type Slice = Dyn; }
     fn slice(b, place) -> Dyn { if place.ty().is_slice() { b.value(place) } else { b.as_slice(place) } });
 place!([S: Sequence, const UNSAFE: bool] Index<UNSAFE>, S { type Element = <S::Slice as SliceRef>::Element; }
     fn element(b, place, index: Value<'f, '_, usize>) -> Self::Element { b.element(S::slice(b, place), index) });
-
-macro_rules! stores {
-    ($([$($generics:tt)*] $unsafe:tt, $place:ty, |$b:ident, $at:ident, $value:ident| $store:expr;)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Store<$unsafe> for $place {
-            type Checked = Self;
-
-            fn checked<'f, 's>(place: Value<'f, 's, Self>) -> Value<'f, 's, Self> {
-                place
-            }
-
-            fn store<'f>($b: &Block<'f, '_>, $at: Value<'f, '_, Self>, $value: Value<'f, '_, Dyn>) {
-                $store
-            }
-        }
-    )*};
-}
-
-stores! {
-    [T: Scalar, const UNSAFE: bool] UNSAFE, &mut T, |b, place, value| b.write(place.erase(), value);
-    [const UNSAFE: bool] UNSAFE, Dyn, |b, place, value| b.write(place, value);
-    [T: Scalar] true, *mut T, |b, place, value| b.store_at(place, 0, value, MemFlags::new());
-}
 
 type Fields<P, const UNSAFE: bool> = <<P as Record<UNSAFE>>::Struct as Struct>::Fields;
 
@@ -247,12 +256,28 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
 
     /// `*place = value`.
     #[track_caller]
-    pub fn store<P: Store<UNSAFE> + Load<UNSAFE>>(
+    pub fn store<P: Store<'f, UNSAFE> + Load<'f, UNSAFE>>(
         self,
-        place: Value<'f, '_, P>,
+        place: P,
         value: Value<'f, '_, P::Scalar>,
     ) {
-        P::store(self.0, place, value.erase());
+        place.store(self.0, value.erase());
+    }
+
+    /// `*place`.
+    #[track_caller]
+    pub fn load<P: Load<'f, UNSAFE>>(self, place: P) -> Value<'f, 's, P::Scalar> {
+        place.load(self.0)
+    }
+
+    /// The left side of an assignment.
+    pub fn writable<P: Store<'f, UNSAFE>>(self, place: P) -> P::Checked {
+        place.into()
+    }
+
+    /// `&mut *place`.
+    pub fn borrow_mut<P: Mutable>(self, place: P) -> P::Checked {
+        place.into()
     }
 
     /// `slice.swap(first, second)`.
@@ -311,11 +336,8 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
 }
 
 methods! {
-    fn load[P: Load<UNSAFE>](b, place: P) -> P::Scalar { P::load(b, place) }
-    fn writable[P: Store<UNSAFE>](b, place: P) -> P::Checked { P::checked(place) }
     fn element[P: Index<UNSAFE>](b, place: P, index: usize) -> P::Element { P::element(b, place, index) }
     fn slice[P: Sequence](b, place: P) -> P::Slice { P::slice(b, place) }
-    fn borrow_mut[P: Mutable](b, place: P) -> P::Checked { P::checked(b, place) }
     fn raw_mut[P: Addressed](b, place: P) -> *mut P::Target { P::address(b, place) }
     fn raw_const[P: Addressed](b, place: P) -> *const P::Target { b.cast(P::address(b, place)) }
     fn is_empty[S: SliceRef](b, slice: S) -> bool { b.eq(b.len(slice), 0) }

@@ -3,7 +3,7 @@
 use super::{Parser, bare, methods, refuse, stmt, within_limit};
 use crate::ast::{Expr, Host, Kind, Logic, Method, Op, Usage};
 use proc_macro2::Span;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{BinOp, Error, Expr as Rust, Lit, Result, UnOp};
@@ -200,7 +200,11 @@ impl Parser {
         }
         let is_address = to_pointer && matches!(value.kind, Kind::Int(_));
         let value = if is_address { ascribed(value, quote!(usize)) } else { value };
-        Ok(Op { turbofish: quote!(::<#ty, _>), ..Op::new(Method::Block("cast"), [value]) }.at(span))
+        Ok(Op {
+            turbofish: quote_spanned!(span=> ::<#ty, _>),
+            ..Op::new(Method::Block("cast"), [value])
+        }
+        .at(span))
     }
 
     fn call(&mut self, call: syn::ExprCall) -> Result<Expr> {

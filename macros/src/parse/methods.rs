@@ -4,7 +4,7 @@ use super::expr::{ascribed, operand};
 use super::{Parser, refuse};
 use crate::ast::{Expr, Method, Op};
 use proc_macro2::Ident;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::{Error, Result};
 
 pub(super) const INTEGERS: [&str; 10] =
@@ -109,7 +109,7 @@ pub(super) fn arguments(name: &Ident, wanted: usize, given: usize) -> Result<()>
 /// `f64::from_bits(x)`, `i64::from(x)`, or a method that is called as `u32::min(x, y)`.
 pub(super) fn associated(ty: &Ident, name: &Ident, mut args: Vec<Expr>) -> Result<Expr> {
     let special = match name.to_string().as_str() {
-        "from" => Some(("from", quote!(::<#ty, _>))),
+        "from" => Some(("from", quote_spanned!(name.span()=> ::<#ty, _>))),
         "from_bits" => Some(("from_bits", quote!(::<#ty>))),
         _ => None,
     };

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|x: i64| i32::from(x));
+}
