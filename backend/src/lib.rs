@@ -10,6 +10,7 @@ mod compiler;
 mod disassemble;
 #[cfg(feature = "object")]
 mod elf;
+mod dump;
 mod encode;
 mod flow;
 mod image;

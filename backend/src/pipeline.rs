@@ -5,7 +5,7 @@ use crate::image::Image;
 use crate::lir::Lir;
 use crate::machine::Machine;
 use crate::x64::{Features, RegSet};
-use crate::{allocate, analyse, encode, optimise, select};
+use crate::{allocate, analyse, dump, encode, optimise, select};
 use idom_builder::engine::{FuncKind, Program, Report};
 use idom_builder::ir::FuncId;
 use idom_builder::{Error, ErrorKind};
@@ -49,8 +49,15 @@ impl Pipeline {
         }
         lir.origins = image.notes.as_ref().map(|_| Default::default());
         optimise::optimise(program, func, flow, &mut self.optimiser, lir);
+        let is_shown = dump::is_wanted(&decl.name);
+        if is_shown {
+            eprintln!("{}, optimised:\n{}", decl.name, dump::nodes(flow, lir));
+        }
         select::select(flow, lir, features, &mut self.selector, machine);
         allocate::allocate(flow, lir, features, registers, &mut self.allocator, machine);
+        if is_shown {
+            eprintln!("{}, allocated:\n{}", decl.name, dump::allocation(flow, lir, machine));
+        }
         if check_allocation && let Err(fault) = allocate::check(flow, lir, machine, features) {
             let message = format!("the register allocation is wrong: {fault}");
             return Err(Report::new(ErrorKind::Internal, message).function(&decl.name).into());
