@@ -19,8 +19,15 @@ pub(crate) fn nodes(flow: &Flow, lir: &Lir) -> String {
         while at.is_some() {
             let node = &lir[at];
             let args = node.args.into_iter().filter(|arg| arg.is_some());
-            let offset = if node.offset() == 0 { String::new() } else { format!(" {:+}", node.offset()) };
-            lines.push(format!("  v{} = {:?}.{:?} {}{offset}", at.0, node.op, node.width, list(lir, args)));
+            let offset =
+                if node.offset() == 0 { String::new() } else { format!(" {:+}", node.offset()) };
+            lines.push(format!(
+                "  v{} = {:?}.{:?} {}{offset}",
+                at.0,
+                node.op,
+                node.width,
+                list(lir, args)
+            ));
             at = node.previous;
         }
         lines[start..].reverse();
@@ -28,7 +35,10 @@ pub(crate) fn nodes(flow: &Flow, lir: &Lir) -> String {
         lines.push(format!("  {exit:?}"));
         for edge in flow.block(block).edges.range() {
             let to = flow.edges[edge].to;
-            lines.push(format!("  -> b{to}({})", list(lir, lir.bindings(edge, to).map(|binding| binding.1))));
+            lines.push(format!(
+                "  -> b{to}({})",
+                list(lir, lir.bindings(edge, to).map(|binding| binding.1))
+            ));
         }
     })
 }
@@ -63,7 +73,11 @@ fn blocks(flow: &Flow, lir: &Lir, mut body: impl FnMut(u32, &mut Vec<String>)) -
             NONE => "once",
             _ => "loop",
         };
-        lines.push(format!("b{block}({}): {place} {:.2}", list(lir, lir.params(block)), info.frequency));
+        lines.push(format!(
+            "b{block}({}): {place} {:.2}",
+            list(lir, lir.params(block)),
+            info.frequency
+        ));
         body(block, &mut lines);
     }
     lines.join("\n")
@@ -85,7 +99,9 @@ fn list(lir: &Lir, values: impl Iterator<Item = Value>) -> String {
 fn step(lir: &Lir, step: Move) -> String {
     match (step.from, step.to) {
         (Place::Reg(from), Place::Reg(to)) => format!("copy {to:?}, {from:?}"),
-        (Place::Home(from), Place::Reg(to)) if lir[from].op.is_constant() => format!("make {to:?}, {}", value(lir, from)),
+        (Place::Home(from), Place::Reg(to)) if lir[from].op.is_constant() => {
+            format!("make {to:?}, {}", value(lir, from))
+        }
         (Place::Home(from), Place::Reg(to)) => format!("reload {to:?}, v{}", from.0),
         (Place::Reg(from), Place::Home(to)) => format!("spill v{}, {from:?}", to.0),
         (Place::Home(from), Place::Home(to)) => format!("spill v{}, {}", to.0, value(lir, from)),
@@ -109,6 +125,7 @@ fn inst(inst: &Inst) -> String {
         Second::Memory => address(operand(SECOND)),
         Second::Area(area) => address(Some(format!("{area:?}"))),
     };
-    let operands = [operand(RESULT), operand(FIRST), second, inst.immediate.map(|number| number.to_string())];
+    let operands =
+        [operand(RESULT), operand(FIRST), second, inst.immediate.map(|number| number.to_string())];
     format!("{:?} {}", inst.op, operands.into_iter().flatten().collect::<Vec<_>>().join(", "))
 }

@@ -14,10 +14,10 @@ const MAX_CHAINS: usize = 1 << 12;
 const MAX_STEPS: usize = 6;
 
 #[derive(Clone, Copy, Debug)]
-struct Bound {
-    low: Value,
-    gap: i64,
-    high: Value,
+pub(super) struct Bound {
+    pub low: Value,
+    pub gap: i64,
+    pub high: Value,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -46,17 +46,25 @@ impl Bounds {
 }
 
 impl Optimiser<'_> {
-    /// Notes that from here on `condition` is `holds`.
-    pub(super) fn learn(&mut self, condition: Value, holds: bool) {
-        let node = self.lir[condition];
-        let Op::Compare(cond) = node.op else { return };
-        let cond = if holds { cond } else { cond.negated() };
-        if let Some(bound) = self.bound(cond, node.width, node.args[0], node.args[1]) {
-            let bounds = &mut self.tables.bounds;
-            let chain = bounds.chain(bound);
-            let older = std::mem::replace(&mut bounds.chains[chain], bounds.facts.len() as u32);
-            bounds.facts.push(Fact { bound, block: self.block, older });
-        }
+    /// What follows if `condition` is `holds`.
+    #[inline]
+    pub(super) fn consequence(&self, condition: Value, holds: bool) -> Option<Bound> {
+        let node = &self.lir[condition];
+        let Op::Compare(cond) = node.op else { return None };
+        self.bound(
+            if holds { cond } else { cond.negated() },
+            node.width,
+            node.args[0],
+            node.args[1],
+        )
+    }
+
+    /// Notes that `bound` holds from here on.
+    pub(super) fn learn(&mut self, bound: Bound) {
+        let bounds = &mut self.tables.bounds;
+        let chain = bounds.chain(bound);
+        let older = std::mem::replace(&mut bounds.chains[chain], bounds.facts.len() as u32);
+        bounds.facts.push(Fact { bound, block: self.block, older });
     }
 
     /// Whether `a cond b` holds, if that is known.
@@ -87,7 +95,7 @@ impl Optimiser<'_> {
 
     /// `value` as a node plus a constant, where the sum cannot wrap.
     #[inline]
-    fn split(&self, value: Value) -> (Value, i64) {
+    pub(super) fn split(&self, value: Value) -> (Value, i64) {
         let node = &self.lir[value];
         match node.op {
             Op::Const if node.bits < 60 => (Value::NONE, node.imm as i64),

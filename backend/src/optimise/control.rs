@@ -38,8 +38,12 @@ impl Optimiser<'_> {
         drop(entries);
         self.tables.memory.enter(self.flow, self.lir, block);
         let from = self.flow.edges[first].from;
-        if is_only && let Exit::Branch(condition) = self.lir.blocks[from as usize].exit {
-            self.learn(condition, first == self.flow.block(from).edges.start as usize);
+        if is_only
+            && let Exit::Branch(condition) = self.lir.blocks[from as usize].exit
+            && let Some(bound) =
+                self.consequence(condition, first == self.flow.block(from).edges.start as usize)
+        {
+            self.learn(bound);
         }
         self.bind_params(source, first);
         true

@@ -8,6 +8,7 @@ mod arithmetic;
 mod bounds;
 mod c_calls;
 mod calls;
+mod checks;
 mod control;
 mod convert;
 mod divide;
@@ -16,7 +17,7 @@ mod numbering;
 mod simplify;
 
 use crate::flow::{Flow, NONE};
-use crate::lir::{self, Lir, Node, Op, TrapSite, Value};
+use crate::lir::{self, Lir, Node, Op, Value};
 use crate::x64::Width;
 use idom_builder::TrapKind;
 use idom_builder::analysis::reset;
@@ -38,6 +39,7 @@ pub(crate) struct Tables {
     changing: Vec<bool>,
     numbering: numbering::Numbering,
     bounds: bounds::Bounds,
+    checks: checks::Run,
     memory: memory::Versions,
     /// The words of the call that is being made.
     words: Vec<Value>,
@@ -79,6 +81,7 @@ pub(crate) fn optimise(
     reset(&mut tables.parts, size, [Value::NONE; 2]);
     tables.numbering.prepare(size);
     tables.bounds.prepare(size);
+    tables.checks.end();
     tables.memory.prepare(function, flow);
 
     let mut optimiser = Optimiser { program, flow, lir, tables, block: 0, origin: (func, None) };
@@ -154,6 +157,9 @@ impl Optimiser<'_> {
     /// Adds a node to the end of the current block, as it is.
     #[inline]
     fn append(&mut self, node: Node) -> Value {
+        if node.op.has_effect() && node.op != Op::TrapIf {
+            self.tables.checks.end();
+        }
         self.append_to(self.block, node)
     }
 
@@ -168,18 +174,5 @@ impl Optimiser<'_> {
     fn given(&mut self, ty: ir::Ty) -> Value {
         let bits = if ty == ir::Ty::Bool { 1 } else { crate::x64::Size::of(ty).bits() };
         self.lir.add(Node { block: self.block, bits, ..Node::new(Op::Given, Width::of(ty), &[]) })
-    }
-
-    fn trap_site(&mut self, kind: TrapKind) -> u32 {
-        self.lir.traps.push(TrapSite { kind, func: self.origin.0, inst: self.origin.1 });
-        self.lir.traps.len() as u32 - 1
-    }
-
-    fn trap_if(&mut self, condition: Value, kind: TrapKind) {
-        if self.lir.constant(condition) != Some(0) {
-            let imm = self.trap_site(kind).into();
-            self.append(Node { imm, ..Node::new(Op::TrapIf, Width::I32, &[condition]) });
-            self.learn(condition, false);
-        }
     }
 }

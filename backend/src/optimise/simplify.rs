@@ -230,10 +230,18 @@ impl Optimiser<'_> {
             let equal = (self.lir[a].imm ^ self.lir[b].imm) & width.size().mask() == 0;
             return self.int((equal == (cond == Cond::Eq)).into());
         }
-        match self.decide(cond, width, a, b) {
-            Some(holds) => self.int(holds.into()),
-            None => self.pure(Op::Compare(cond), width, &[a, b], 1),
+        if let Some(holds) = self.decide(cond, width, a, b) {
+            return self.int(holds.into());
         }
+        // `x + 1 > b` is `x >= b`, unless the sum wraps.
+        if cond == Cond::Above
+            && self.bits(a) < width.bits()
+            && let (x, 1) = self.split(a)
+            && x.is_some()
+        {
+            (a, cond) = (x, Cond::AboveEq);
+        }
+        self.pure(Op::Compare(cond), width, &[a, b], 1)
     }
 
     pub(super) fn select(

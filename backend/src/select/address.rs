@@ -85,7 +85,8 @@ impl Selector<'_> {
         // What was hoisted out of this loop needs one register, where its operands might need two.
         let is_hoisted =
             || self.flow.loop_of(self.block).is_some_and(|inner| node.block < inner.blocks.start);
-        (is_exact && is_wanted() && (op != lir::Op::Add || !is_hoisted())).then_some(node)
+        let has_two = || op == lir::Op::Add && self.lir.constant(node.args[1]).is_none();
+        (is_exact && is_wanted() && !(has_two() && is_hoisted())).then_some(node)
     }
 
     #[inline]

@@ -1,5 +1,8 @@
 //! The stages that turn one function into machine code, and the tables that they reuse.
 
+#[cfg(test)]
+mod quality;
+
 use crate::flow::Flow;
 use crate::image::Image;
 use crate::lir::Lir;
