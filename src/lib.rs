@@ -1,4 +1,20 @@
-//! Generate code at run time, with malformed IR caught by rustc.
+//! Generate code at run time, with malformed IR caught by rustc, and a fast x86-64 backend.
+//!
+//! ```
+//! let limit = 100; // a Rust value, captured as a constant
+//! let clamp = idom::jit!(|x: i64| -> i64 { if x < limit { x } else { limit } })?;
+//! assert_eq!(clamp.call(300)?, 100);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Write generated code as Rust | [`jit!`], [`define!`] and [`emit!`] |
+//! | Build it by calls | [`Module::define`], and the methods of [`Block`] |
+//! | Build blocks in any order | [`Module::define_graph`] |
+//! | Change a finished function | [`Module::edit`] and [`passes`] |
+//! | Store it as text | [`Module::parse`], and `Display` for [`Module`] |
+//! | Run it | [`compile`] or [`interpret`], and then [`Code::get`] |
 
 pub use idom_backend::{Compiler, compile};
 pub use idom_builder::{

@@ -5,11 +5,9 @@ mod builder {}
 #[doc = include_str!("../docs/ir.md")]
 mod ir {}
 
-#[cfg(doctest)]
 #[doc = include_str!("../docs/editing.md")]
 mod editing {}
 
-#[cfg(doctest)]
 #[doc = include_str!("../docs/dominance.md")]
 mod dominance {}
 
@@ -29,3 +27,5 @@ mod debugging {}
 #[cfg(feature = "object")]
 #[doc = include_str!("../docs/objects.md")]
 mod objects {}
+#[doc = include_str!("../README.md")]
+mod readme {}

@@ -1,0 +1,19 @@
+//! A mistake that rustc cannot see in the graph form, and the report that the seal gives for it.
+
+use idom::{Error, Module};
+
+fn main() {
+    let module = Module::new();
+    let eval = module.declare::<i64, i64>("eval");
+    let sealed = module.define_graph(eval, |graph, mut b, x, ret| -> Result<(), Error> {
+        let (merge, join, _) = graph.block(&[]);
+        join.name_block("join");
+        b.jump_if(b.lt(x, 0), merge, []);
+        b.name_block("positive");
+        let sum = b.name(b.add(x, 1), "sum");
+        b.jump(merge, []);
+        join.jump(ret, sum);
+        Ok(())
+    });
+    println!("{}", sealed.unwrap_err());
+}
