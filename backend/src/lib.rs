@@ -8,9 +8,9 @@ mod analyse;
 mod compiler;
 #[cfg(feature = "disassemble")]
 mod disassemble;
+mod dump;
 #[cfg(feature = "object")]
 mod elf;
-mod dump;
 mod encode;
 mod flow;
 mod image;
