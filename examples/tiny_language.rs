@@ -4,6 +4,8 @@
 //! operands itself, to name the program's line, and leaves every other type to the seal.
 //!
 //! `cargo run --release --example tiny_language -- program.tiny`
+//!
+//! With `--features object` and a second path, it builds a stand-alone executable there.
 
 use idom::{Block, Const, Dyn, Func, Label, Location, Module, Signature, Ty, Value, Var, emit};
 use std::collections::HashMap;
@@ -186,8 +188,8 @@ impl<'a, 'f> Scope<'a, 'f, '_> {
     }
 }
 
-/// Compiles the program, and calls its `main`.
-fn run(file: &str, source: &str) -> Result<Const> {
+/// The program's module, and its `main`.
+fn generate(file: &str, source: &str) -> Result<(Module, Func)> {
     let (forms, module) = (read(file, source)?, Module::new());
     let (mut functions, mut bodies) = (HashMap::new(), Vec::new());
     for form in &forms {
@@ -217,22 +219,58 @@ fn run(file: &str, source: &str) -> Result<Const> {
         })?;
     }
     let main = *functions.get("main").ok_or("there is no `main`")?;
+    Ok((module, main))
+}
+
+/// Compiles the program, and calls its `main`.
+fn run(file: &str, source: &str) -> Result<Const> {
+    let (module, main) = generate(file, source)?;
     Ok(idom::compile(&module)?.get(main)?.call(Vec::<Const>::new())?[0])
 }
 
-fn main() -> Result<()> {
-    let result = match std::env::args().nth(1) {
-        Some(file) => run(&file, &std::fs::read_to_string(&file)?),
-        None => run("demo", DEMO),
+/// Builds an executable that prints what the program's `main` gives. `cc` links it.
+#[cfg(feature = "object")]
+fn build(file: &str, source: &str, executable: &str) -> Result<()> {
+    use idom::{CSignature, CType::Scalar};
+    let (module, main) = generate(file, source)?;
+    let ty = module.signature(main)?.results()[0];
+    let format = match ty {
+        Ty::I64 => c"%ld\n",
+        Ty::F64 => c"%.15g\n",
+        _ => c"%d\n",
     };
-    match result {
-        Ok(value) => println!("{value}"),
-        Err(error) => {
-            eprintln!("{error}");
-            std::process::exit(1);
-        }
+    let format = module.data("format", format.to_bytes_with_nul())?;
+    let signature = CSignature::variadic(&[Scalar(Ty::Ptr)], &[Scalar(ty)], None);
+    let printf = module.import_symbol("printf", signature);
+    let start = module.declare::<(), i32>("start");
+    module.define(start, |b, (), ret| {
+        let result = b.call(main, Vec::<Value>::new())[0];
+        b.call(printf, [b.data_address(format).erase(), result]);
+        b.jump(ret, 0)
+    })?;
+    module.export_c("main", CSignature::new(&[], Some(Scalar(Ty::I32))), start)?;
+    let object = format!("{executable}.o");
+    std::fs::write(&object, idom::Compiler::new().object(&module)?)?;
+    let status = std::process::Command::new("cc").args([&object, "-o", executable]).status()?;
+    if status.success() { Ok(()) } else { Err("`cc` could not link the program".into()) }
+}
+
+fn command(args: &[String]) -> Result<()> {
+    match args {
+        [] => println!("{}", run("demo", DEMO)?),
+        [file] => println!("{}", run(file, &std::fs::read_to_string(file)?)?),
+        #[cfg(feature = "object")]
+        [file, executable] => build(file, &std::fs::read_to_string(file)?, executable)?,
+        _ => return Err("give a program, and with the feature `object` an executable".into()),
     }
     Ok(())
+}
+
+fn main() {
+    if let Err(error) = command(&Vec::from_iter(std::env::args().skip(1))) {
+        eprintln!("{error}");
+        std::process::exit(1);
+    }
 }
 
 #[test]
@@ -244,5 +282,15 @@ fn programs_run_and_their_mistakes_have_a_place() -> Result<()> {
         let error = run("t", &format!("(fn main () int\n{mistake})")).unwrap_err().to_string();
         assert!(error.contains("t:2:"), "{error}");
     }
+    Ok(())
+}
+
+#[test]
+#[cfg(feature = "object")]
+fn a_program_becomes_an_executable() -> Result<()> {
+    let executable = std::env::current_exe()?.with_file_name("tiny-demo");
+    build("demo", DEMO, &executable.to_string_lossy())?;
+    let output = std::process::Command::new(executable).output()?;
+    assert_eq!((output.status.code(), &*output.stdout), (Some(0), &b"0.1229\n"[..]));
     Ok(())
 }

@@ -8,6 +8,7 @@ use crate::program::{Callable, FuncKind};
 use crate::trap::Trap;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -39,26 +40,24 @@ impl Callable for Link {
 /// In a REPL each module holds the one before it, so the chain is freed in a loop, not by recursion.
 impl Drop for Link {
     fn drop(&mut self) {
-        thread_local!(static PENDING: RefCell<Option<Vec<Compiled>>> = const { RefCell::new(None) });
+        type Pending = RefCell<Option<Vec<Compiled>>>;
+        // It is `None` outside the loop. With no destructor, it still serves while a thread ends.
+        thread_local!(static PENDING: ManuallyDrop<Pending> = const { ManuallyDrop::new(RefCell::new(None)) });
         /// Ends the loop's turn even if an import's destructor panics.
-        struct Turn;
-        impl Drop for Turn {
+        struct Turn<'a>(&'a Pending);
+        impl Drop for Turn<'_> {
             fn drop(&mut self) {
-                drop(PENDING.take());
+                drop(self.0.take());
             }
         }
-        let is_outermost = PENDING.try_with(|pending| {
-            let mut pending = pending.borrow_mut();
-            let is_outermost = pending.is_none();
-            pending.get_or_insert_default().extend(self.0.take());
-            is_outermost
+        PENDING.with(|pending| {
+            let is_outermost = pending.borrow().is_none();
+            pending.borrow_mut().get_or_insert_default().extend(self.0.take());
+            if is_outermost {
+                let _turn = Turn(pending);
+                std::iter::from_fn(|| pending.borrow_mut().as_mut()?.pop()).for_each(drop);
+            }
         });
-        if is_outermost == Ok(true) {
-            let _turn = Turn;
-            while let Some(next) = PENDING.with_borrow_mut(|pending| pending.as_mut()?.pop()) {
-                drop(next);
-            }
-        }
     }
 }
 
