@@ -14,7 +14,7 @@ pub(crate) struct Observers {
 }
 
 /// Whose code it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Routine {
     Func(FuncId),
     /// One of our own, by name.

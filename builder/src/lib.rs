@@ -45,7 +45,7 @@ pub use types::{
 pub mod engine {
     pub use crate::error::Report;
     pub use crate::print::{Listing, Symbols};
-    pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Program, Storage};
+    pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Item, Program, Storage};
     pub use crate::run::{Engine, Replacements, code_parts, new_code};
     pub use crate::trap::locate_trap;
 

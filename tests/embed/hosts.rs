@@ -221,7 +221,7 @@ fn eight_threads_compile_call_trap_replace_and_drop() -> Outcome {
 }
 
 #[test]
-#[ignore = "needs a minute in a debug build"]
+#[ignore = "needs minutes in a debug build"]
 fn dropped_code_gives_its_memory_back() -> Outcome {
     if !is_child() {
         let output = run_as_child(&[]);

@@ -329,7 +329,7 @@ fn random_signatures_agree_with_c_in_both_directions() -> Outcome {
 }
 
 #[test]
-#[ignore = "needs half a minute"]
+#[ignore = "needs a minute"]
 fn a_thousand_more_signatures_agree() -> Outcome {
     agree(1000..2000)
 }

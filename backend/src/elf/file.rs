@@ -6,12 +6,13 @@ use idom_builder::engine::{FuncKind, Program, Report};
 use idom_builder::{Error, ErrorKind};
 use object::write::{Object, SectionId, StandardSection, Symbol, SymbolId, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, SymbolFlags, SymbolKind, SymbolScope};
+use std::collections::HashMap;
 
 pub(super) struct File<'a> {
     pub object: Object<'a>,
     /// The first section.
     pub text: SectionId,
-    pub routines: Vec<(Routine, SymbolId)>,
+    pub routines: HashMap<Routine, SymbolId>,
 }
 
 impl<'a> File<'a> {

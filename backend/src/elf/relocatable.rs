@@ -10,7 +10,7 @@ use crate::image::{Image, location_of};
 use crate::lir::Symbol;
 use crate::notes::{Routine, printable};
 use gimli::write::RelocationTarget;
-use idom_builder::engine::{DataDecl, FuncDecl, FuncKind, Program, Report, locate_trap};
+use idom_builder::engine::{DataDecl, FuncDecl, FuncKind, Item, Program, Report, locate_trap};
 use idom_builder::ir::FuncId;
 use idom_builder::{Error, ErrorKind, Trap, TrapKind};
 use object::write::{Relocation, SectionId, StandardSection, SymbolId, SymbolSection};
@@ -37,7 +37,7 @@ pub(crate) fn object_file(
     object.write().map_err(unwritable)
 }
 
-/// Compiles definitions and exports, and the wrapper of each import whose address they take.
+/// Compiles definitions and exports, and the wrapper of each import whose address is taken.
 fn compile_needed(
     program: &Program,
     image: &mut Image,
@@ -50,14 +50,16 @@ fn compile_needed(
             compile(func, image)?;
         }
     }
-    for index in 0..image.references.len() {
-        if let Symbol::Func(func) = image.references[index].symbol
-            && done.insert(func)
-        {
-            compile(func, image)?;
-        }
-    }
-    Ok(())
+    let in_code = image.references.iter().filter_map(|reference| match reference.symbol {
+        Symbol::Func(func) => Some(func),
+        _ => None,
+    });
+    let in_data = program.addresses().filter_map(|(.., item)| match item {
+        Item::Func(func) => Some(func),
+        Item::Data(_) => None,
+    });
+    let wrapped: Vec<_> = in_code.chain(in_data).filter(|&func| done.insert(func)).collect();
+    wrapped.into_iter().try_for_each(|func| compile(func, image))
 }
 
 /// Adds the routines that stand in for the run-time library, and points the code at itself.
@@ -101,11 +103,12 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn name_exports(&mut self) -> Result<(), Error> {
-        for &(routine, symbol) in &self.file.routines {
-            let Routine::Func(func) = routine else { continue };
-            let decl = self.program.func(func);
+        for (func, decl) in self.program.funcs() {
             if matches!(decl.kind, FuncKind::Export { .. })
-                && self.globals.insert(global_name(decl)?, symbol).is_some()
+                && self
+                    .globals
+                    .insert(global_name(decl)?, self.file.routines[&Routine::Func(func)])
+                    .is_some()
             {
                 return Err(refusal(ErrorKind::Redefined, decl, "is exported twice").into());
             }
@@ -114,9 +117,7 @@ impl<'a> Writer<'a> {
     }
 
     fn relocate_code(&mut self, image: &Image) -> Result<(), Error> {
-        let data: Vec<_> = self.program.all_data().map(|(_, decl)| self.add_data(decl)).collect();
-        let mut routines = self.file.routines.iter();
-        let enter = routines.find(|routine| routine.0 == ENTER_FROM_C).expect("it was added").1;
+        let data = self.add_data()?;
         for reference in &image.references {
             let symbol = match reference.symbol {
                 // A call of the host also refers to its import, which is refused by name.
@@ -124,7 +125,7 @@ impl<'a> Writer<'a> {
                     continue;
                 }
                 Symbol::Data(datum) => data[datum.index()],
-                Symbol::EnterFromC => enter,
+                Symbol::EnterFromC => self.file.routines[&ENTER_FROM_C],
                 Symbol::Memmove => self.global("memmove"),
                 Symbol::Memset => self.global("memset"),
                 Symbol::Abort => self.global("abort"),
@@ -158,24 +159,42 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn add_data(&mut self, decl: &DataDecl) -> SymbolId {
-        let (object, align) = (&mut self.file.object, decl.element.align().into());
-        let id = object.add_symbol(symbol(
-            &printable(&decl.name),
-            SymbolKind::Data,
-            SymbolSection::Undefined,
-        ));
-        if decl.bytes.is_empty() {
-            let section = object.section_id(StandardSection::UninitializedData);
-            object.add_symbol_bss(id, section, decl.size() as u64, align);
-        } else {
-            let kind =
-                if decl.mutable { StandardSection::Data } else { StandardSection::ReadOnlyData };
-            let (section, mut bytes) = (object.section_id(kind), decl.bytes.to_vec());
-            bytes.resize(decl.size(), 0);
-            object.add_symbol_data(id, section, &bytes, align);
+    /// Adds every datum and the addresses in it, and gives their symbols.
+    fn add_data(&mut self) -> Result<Vec<SymbolId>, Error> {
+        let holders: HashSet<_> = self.program.addresses().map(|address| address.0).collect();
+        let all = self.program.all_data();
+        let placed: Vec<_> =
+            all.map(|(id, decl)| self.place(decl, holders.contains(&id))).collect();
+        for (holder, offset, item) in self.program.addresses() {
+            let symbol = match item {
+                Item::Func(func) => self.file.routines[&Routine::Func(func)],
+                Item::Data(other) => placed[other.index()].0,
+            };
+            let (_, section, start) = placed[holder.index()];
+            let (offset, flags) = (start + u64::from(offset), flags(RelocationKind::Absolute, 64));
+            let relocation = Relocation { offset, symbol, addend: 0, flags };
+            self.file.object.add_relocation(section, relocation).map_err(unwritable)?;
         }
-        id
+        Ok(placed.into_iter().map(|place| place.0).collect())
+    }
+
+    /// Gives the datum's symbol, its section, and its offset there.
+    fn place(&mut self, decl: &DataDecl, has_addresses: bool) -> (SymbolId, SectionId, u64) {
+        let (object, align) = (&mut self.file.object, decl.element.align().into());
+        let name = printable(&decl.name);
+        let id = object.add_symbol(symbol(&name, SymbolKind::Data, SymbolSection::Undefined));
+        if decl.bytes.is_empty() && !has_addresses {
+            let section = object.section_id(StandardSection::UninitializedData);
+            return (id, section, object.add_symbol_bss(id, section, decl.size() as u64, align));
+        }
+        let section = object.section_id(match (decl.mutable, has_addresses) {
+            (true, _) => StandardSection::Data,
+            (false, true) => StandardSection::ReadOnlyDataWithRel,
+            (false, false) => StandardSection::ReadOnlyData,
+        });
+        let mut bytes = decl.bytes.to_vec();
+        bytes.resize(decl.size(), 0);
+        (id, section, object.add_symbol_data(id, section, &bytes, align))
     }
 
     fn add_tables(&mut self, image: &Image) -> Result<(), Error> {

@@ -65,7 +65,9 @@ impl Linker {
         for (slot, (_, first)) in native.slots.iter().zip(firsts) {
             slot.cell.store(native.address(first), Ordering::Relaxed);
         }
-        let base = native.base().addr() as u64;
+        let (base, targets) = (native.base().expose_provenance() as u64, &native.targets);
+        program
+            .write_addresses(&mut native.data, |func| base + u64::from(targets[func.index()].code));
         #[cfg(feature = "debug")]
         if observers.debugger {
             let loaded = crate::elf::describe_loaded(&program, image, base)?;

@@ -195,16 +195,14 @@ impl<'p> Machine<'p> {
         Ok(None)
     }
 
-    /// A function's address is that of its declaration, which nothing else can have.
-    fn address_of(&self, func: FuncId) -> u64 {
-        (self.program.funcs.as_ptr().addr() + func.index() * size_of::<FuncDecl>()) as u64
-    }
-
     fn func_at(&self, address: u64, signature: &Signature) -> Result<FuncId, Trap> {
-        let index = address.wrapping_sub(self.address_of(FuncId(0))) / size_of::<FuncDecl>() as u64;
+        let index = address.wrapping_sub(address_of(self.program, FuncId(0)))
+            / size_of::<FuncDecl>() as u64;
         let func = FuncId(index as u32);
         match self.program.funcs.get(func.index()) {
-            Some(decl) if self.address_of(func) == address && decl.signature == *signature => {
+            Some(decl)
+                if address_of(self.program, func) == address && decl.signature == *signature =>
+            {
                 Ok(func)
             }
             _ => {
@@ -239,7 +237,7 @@ impl<'p> Machine<'p> {
                 let index = inst.immediate() as usize;
                 Slot { bits: self.data[index].address(), len: self.program.data[index].len.into() }
             }
-            Op::FuncAddress => self.address_of(FuncId(inst.immediate())).into(),
+            Op::FuncAddress => address_of(self.program, FuncId(inst.immediate())).into(),
             Op::Len => a.len.into(),
             Op::Element if b.bits < a.len => element().into(),
             Op::Subslice if b.bits <= c.bits && c.bits <= a.len => {
@@ -284,6 +282,11 @@ impl<'p> Machine<'p> {
             }
         })
     }
+}
+
+/// A function's address is that of its declaration, which nothing else can have.
+pub(super) fn address_of(program: &Program, func: FuncId) -> u64 {
+    (program.funcs.as_ptr().addr() + func.index() * size_of::<FuncDecl>()) as u64
 }
 
 fn cannot_call_c() -> Trap {

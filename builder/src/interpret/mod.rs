@@ -55,7 +55,8 @@ impl Interpreter {
     pub fn load(&self, module: &Module) -> Result<Code, Error> {
         let program = module.read().clone();
         program.check_complete()?;
-        let data = program.data.iter().map(Storage::of).collect::<Result<_, _>>()?;
+        let mut data: Vec<_> = program.data.iter().map(Storage::of).collect::<Result<_, _>>()?;
+        program.write_addresses(&mut data, |func| machine::address_of(&program, func));
         let step_limit = self.step_limit.unwrap_or(u64::MAX);
         let engine = Loaded { data, step_limit, replacements: Replacements::default() };
         // SAFETY: the engine holds this program's data, and the program is complete.

@@ -1,9 +1,9 @@
 //! Arrays that live as long as a module's code.
 
-use super::Module;
+use super::{Func, Module, foreign};
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{DataId, Layout, Name};
-use crate::program::{DataDecl, ModuleId};
+use crate::program::{DataDecl, Item, ModuleId};
 use crate::types::Element;
 use std::fmt;
 use std::marker::PhantomData;
@@ -55,6 +55,46 @@ impl Module {
         len: usize,
     ) -> Result<Data<T>, Error> {
         self.add_values(name.into(), first, len, true)
+    }
+
+    /// Makes the pointer that lies `offset` bytes into `data` start out with the address of `func`,
+    /// as [`Block::func_address`](crate::Block::func_address) gives it.
+    ///
+    /// # Errors
+    /// If no pointer lies there, or a handle belongs to another module.
+    #[track_caller]
+    pub fn set_func_address<T, P, R>(
+        &self,
+        data: Data<T>,
+        offset: usize,
+        func: Func<P, R>,
+    ) -> Result<(), Error> {
+        self.set_address(self.own_data(data)?, offset, Item::Func(self.own(func)?))
+    }
+
+    /// As [`set_func_address`](Self::set_func_address), with the address of `target`.
+    ///
+    /// # Errors
+    /// If no pointer lies there, or a handle belongs to another module.
+    #[track_caller]
+    pub fn set_data_address<T, U>(
+        &self,
+        data: Data<T>,
+        offset: usize,
+        target: Data<U>,
+    ) -> Result<(), Error> {
+        self.set_address(self.own_data(data)?, offset, Item::Data(self.own_data(target)?))
+    }
+
+    #[track_caller]
+    fn set_address(&self, data: DataId, offset: usize, item: Item) -> Result<(), Error> {
+        let at = std::panic::Location::caller().into();
+        self.write(|program| program.set_address(data, offset, item, at))
+    }
+
+    #[track_caller]
+    fn own_data<T>(&self, data: Data<T>) -> Result<DataId, Error> {
+        if data.module == self.id { Ok(data.id) } else { Err(foreign("datum").into()) }
     }
 
     #[track_caller]

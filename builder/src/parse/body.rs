@@ -4,13 +4,13 @@
 
 use super::cursor::{Cursor, Parsed};
 use super::lexer::{Position, Token};
-use super::link::Symbol;
 use super::scope::Scope;
 use super::types::PARENS;
 use crate::draft::{Draft, VarId, Variable};
 use crate::error::ErrorKind;
 use crate::ir::{BlockId, Form, Inst, InstId, Name, Op, Signature, Site, Ty};
 use crate::print::{Ident, Space};
+use crate::program::Item;
 
 /// `%name: type`, where a value is defined.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ pub(super) struct Key {
 
 pub(super) struct BodyParser<'p, 't> {
     pub cursor: &'p mut Cursor<'t>,
-    pub symbols: &'p mut Scope<'t, Symbol>,
+    pub symbols: &'p mut Scope<'t, Item>,
     pub draft: Draft,
     pub values: Scope<'t, InstId>,
     pub blocks: Scope<'t, BlockId>,
@@ -42,7 +42,7 @@ fn owned_name(ident: &Ident) -> Option<Name> {
 }
 
 impl<'p, 't> BodyParser<'p, 't> {
-    pub fn new(cursor: &'p mut Cursor<'t>, symbols: &'p mut Scope<'t, Symbol>) -> Self {
+    pub fn new(cursor: &'p mut Cursor<'t>, symbols: &'p mut Scope<'t, Item>) -> Self {
         BodyParser {
             cursor,
             symbols,

@@ -3,21 +3,35 @@
 
 use crate::draft::Draft;
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{DataId, FuncId, InstId, Op, Ty, result_type};
-use crate::program::{FuncKind, Program};
+use crate::ir::{InstId, Location, Op, Ty, result_type};
+use crate::program::{FuncKind, Item, Program};
 
-/// What a name that starts with `@` stands for.
-#[derive(Clone, Copy)]
-pub(super) enum Symbol {
-    Func(FuncId),
-    Data(DataId),
+/// An `address` item, whose names are slots.
+pub(super) struct Address {
+    pub holder: u32,
+    pub offset: u32,
+    pub target: u32,
+    pub at: Location,
+}
+
+pub(super) fn link_address(
+    address: Address,
+    program: &mut Program,
+    symbols: &[Item],
+) -> Result<(), Error> {
+    let Address { holder, offset, target, at } = address;
+    let Item::Data(data) = symbols[holder as usize] else {
+        let report = Report::new(ErrorKind::TypeMismatch, "only data can hold an address");
+        return Err(report.note("at", at).into());
+    };
+    program.set_address(data, offset as usize, symbols[target as usize], at)
 }
 
 /// Replaces the slot in each export and replaceable function by its entry in `symbols`.
-pub(super) fn link_targets(program: &mut Program, symbols: &[Symbol]) -> Result<(), Error> {
+pub(super) fn link_targets(program: &mut Program, symbols: &[Item]) -> Result<(), Error> {
     for decl in &mut program.funcs {
         if let FuncKind::Export { target, .. } | FuncKind::Replaceable { target } = &mut decl.kind {
-            let Symbol::Func(func) = symbols[target.index()] else {
+            let Item::Func(func) = symbols[target.index()] else {
                 let message = format!("`{}` needs a function to run, not data", decl.name);
                 let report = Report::new(ErrorKind::TypeMismatch, message);
                 return Err(report.note("at", decl.location.clone()).into());
@@ -29,7 +43,7 @@ pub(super) fn link_targets(program: &mut Program, symbols: &[Symbol]) -> Result<
 }
 
 /// Replaces each slot of a symbol in `draft` by its entry in `symbols`.
-pub(super) fn link(draft: &mut Draft, symbols: &[Symbol], program: &Program) -> Result<(), Error> {
+pub(super) fn link(draft: &mut Draft, symbols: &[Item], program: &Program) -> Result<(), Error> {
     for id in (0..draft.body.insts.len()).map(InstId::new) {
         let inst = draft.body.insts[id.index()];
         let (op, wants_func) = (inst.op, inst.func().is_some());
@@ -37,10 +51,10 @@ pub(super) fn link(draft: &mut Draft, symbols: &[Symbol], program: &Program) -> 
             continue;
         }
         let index = match (symbols[inst.immediate() as usize], wants_func) {
-            (Symbol::Func(func), true) => Ok(func.0),
-            (Symbol::Data(data), false) => Ok(data.0),
-            (Symbol::Func(func), _) => Err(("data", &program.func(func).name, "a function")),
-            (Symbol::Data(data), _) => Err(("a function", &program.data(data).name, "data")),
+            (Item::Func(func), true) => Ok(func.0),
+            (Item::Data(data), false) => Ok(data.0),
+            (Item::Func(func), _) => Err(("data", &program.func(func).name, "a function")),
+            (Item::Data(data), _) => Err(("a function", &program.data(data).name, "data")),
         };
         let index = index.map_err(|(wanted, name, found)| {
             mismatch(draft, id, format!("`{op}` needs {wanted}, but `{name}` is {found}"))

@@ -17,12 +17,11 @@ use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Const, FuncId, Name, Ty};
 use crate::module::{Module, data_len};
 use crate::print::{Space, VERSION};
-use crate::program::{DataDecl, FuncDecl, FuncKind};
+use crate::program::{DataDecl, FuncDecl, FuncKind, Item};
 use crate::seal::Seal;
 use body::BodyParser;
 use cursor::{Cursor, Parsed};
 use lexer::{Position, Token};
-use link::Symbol;
 use scope::Scope;
 use std::sync::Arc;
 
@@ -57,6 +56,7 @@ impl Module {
             symbols: Scope::new(Space::Symbol),
             module: Module::new(),
             drafts: Vec::new(),
+            addresses: Vec::new(),
         };
         parser.version()?;
         while parser.cursor.token != Token::End {
@@ -84,9 +84,10 @@ impl Const {
 
 struct Parser<'t> {
     cursor: Cursor<'t>,
-    symbols: Scope<'t, Symbol>,
+    symbols: Scope<'t, Item>,
     module: Module,
     drafts: Vec<(FuncId, Draft)>,
+    addresses: Vec<link::Address>,
 }
 
 impl Parser<'_> {
@@ -109,6 +110,9 @@ impl Parser<'_> {
     /// Every item is a keyword, its attributes, a name, and the rest.
     fn item(&mut self) -> Parsed<()> {
         let start = self.cursor.at;
+        if self.cursor.eat("address") {
+            return self.address();
+        }
         let Token::Word(
             keyword @ ("data" | "declare" | "export" | "fn" | "import" | "replaceable"),
         ) = self.cursor.token
@@ -126,7 +130,7 @@ impl Parser<'_> {
         let name: Name = self.symbols.ident(slot).name.as_deref().unwrap_or("").to_owned().into();
         if keyword == "data" {
             let decl = self.data(name, at, has("mut"))?;
-            let data = Symbol::Data(self.module.add_data(decl));
+            let data = Item::Data(self.module.add_data(decl));
             return self.symbols.define(&self.cursor, slot, at, data);
         }
         let (signature, kind, draft) = match keyword {
@@ -156,7 +160,17 @@ impl Parser<'_> {
         let location = self.cursor.location(at);
         let func = self.module.add_decl(FuncDecl { name, signature, kind, location });
         self.drafts.extend(draft.map(|draft| (func, draft)));
-        self.symbols.define(&self.cursor, slot, at, Symbol::Func(func))
+        self.symbols.define(&self.cursor, slot, at, Item::Func(func))
+    }
+
+    fn address(&mut self) -> Parsed<()> {
+        let at = self.cursor.location(self.cursor.at);
+        let holder = self.symbols.mention(&mut self.cursor)?;
+        let offset = if self.cursor.eat("+") { self.cursor.bounded("an offset")? } else { 0 };
+        self.cursor.expect("=")?;
+        let target = self.symbols.mention(&mut self.cursor)?;
+        self.addresses.push(link::Address { holder, offset, target, at });
+        Ok(())
     }
 
     /// The function that another stands in front of, as a slot that linking replaces.
@@ -191,6 +205,9 @@ impl Parser<'_> {
     fn finish(self) -> Parsed<Module> {
         let symbols = self.symbols.finish(&self.cursor)?;
         self.module.write(|program| link::link_targets(program, &symbols))?;
+        for address in self.addresses {
+            self.module.write(|program| link::link_address(address, program, &symbols))?;
+        }
         let mut seal = Seal::default();
         for (func, mut draft) in self.drafts {
             link::link(&mut draft, &symbols, &self.module.read())?;

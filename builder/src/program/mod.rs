@@ -1,14 +1,17 @@
 //! What a module declares: the view that the seal, the printer and the engines read.
 
+mod addresses;
 mod safety;
 mod storage;
 
+pub use addresses::Item;
 pub(crate) use safety::Safety;
 pub use storage::Storage;
 
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{CSignature, DataId, FuncId, Function, Layout, Location, Name, Signature};
 use crate::trap::Trap;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -133,13 +136,14 @@ pub struct Program {
     pub(crate) id: ModuleId,
     pub(crate) funcs: Vec<FuncDecl>,
     pub(crate) data: Vec<DataDecl>,
+    addresses: BTreeMap<(DataId, u32), (Item, Location)>,
 }
 
 impl Program {
     pub(crate) fn new() -> Program {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         let id = ModuleId(NEXT.fetch_add(1, Ordering::Relaxed));
-        Program { id, funcs: Vec::new(), data: Vec::new() }
+        Program { id, funcs: Vec::new(), data: Vec::new(), addresses: BTreeMap::new() }
     }
 
     /// Every function, in the order of declaration.
@@ -185,7 +189,7 @@ impl Program {
                 }
             }
         }
-        Ok(())
+        self.check_addresses()
     }
 
     /// Checks that `decl` may stand in front of its target, if it has one. A chain of them is at

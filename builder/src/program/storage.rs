@@ -43,6 +43,13 @@ impl Storage {
         Ok(storage)
     }
 
+    /// Writes a word, which must lie within the block.
+    pub(super) fn write(&mut self, offset: usize, word: u64) {
+        assert!(offset + size_of::<u64>() <= self.layout.size());
+        // SAFETY: the bytes are within the block, which is borrowed mutably.
+        unsafe { self.start.add(offset).cast::<u64>().write_unaligned(word) }
+    }
+
     /// The address, as running code holds it.
     pub fn address(&self) -> u64 {
         self.start.as_ptr().expose_provenance() as u64
