@@ -182,7 +182,9 @@ pub enum Target {
 pub enum Stmt {
     Let(Pattern, Expr),
     /// `let name = [...]`. The name stands for a slice of the array.
-    Array(Ident, Expr),
+    ///
+    /// The tokens make rustc compare its length with that of its stated type.
+    Array(Ident, Expr, TokenStream),
     /// `let name;`.
     Declare {
         name: Ident,

@@ -35,7 +35,7 @@ pub struct Graph {
 fn bound_names(stmt: &Stmt) -> Vec<&Ident> {
     match stmt {
         Stmt::Let(pattern, _) => pattern.names().into_iter().map(|(name, _)| name).collect(),
-        Stmt::Array(name, _) | Stmt::Declare { name, .. } => vec![name],
+        Stmt::Array(name, ..) | Stmt::Declare { name, .. } => vec![name],
         Stmt::HostLet(..) | Stmt::Item(_) | Stmt::Expr(_) => Vec::new(),
     }
 }

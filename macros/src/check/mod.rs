@@ -162,7 +162,7 @@ impl Checker {
                 self.bind(pattern);
                 return Ok(value.diverges);
             }
-            Stmt::Array(name, slice) => {
+            Stmt::Array(name, slice, _) => {
                 self.expr(slice)?;
                 self.declare(name, Binding::Array);
             }

@@ -24,9 +24,9 @@ impl Expander<'_> {
                 let bindings = self.bind(pattern, &name);
                 code!(init.span => let #name = #value; #bindings)
             }
-            Stmt::Array(name, slice) => {
+            Stmt::Array(name, slice, same_length) => {
                 let (text, slice) = (name_text(name), self.value(slice));
-                code!(name.span() => let #name = { let __array = #slice; __b.name(__array, #text) };)
+                code!(name.span() => let #name = { #same_length let __array = #slice; __b.name(__array, #text) };)
             }
             Stmt::Declare { name, ty, .. } => {
                 let span = name.span();

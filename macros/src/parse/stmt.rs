@@ -7,7 +7,7 @@ use crate::ast::{
     Expr, Host, Kind, LabelId, Labelled, Method, Op, Pattern, PatternKind, Step, Stmt,
 };
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr as Rust, Pat, Result, Token};
@@ -175,9 +175,20 @@ impl Parser {
 
     fn local_array(&mut self, pattern: Pat, array: Rust) -> Result<Stmt> {
         let (name, mutable, ty) = self.named(pattern, "the `let` of an array")?;
-        let mut slice = self.array(array)?;
+        let given = match &array {
+            Rust::Array(list) => {
+                let count = list.elems.len();
+                quote_spanned!(list.bracket_token.span.join()=> [(); #count])
+            }
+            Rust::Repeat(syn::ExprRepeat { len, bracket_token, .. }) => {
+                quote_spanned!(bracket_token.span.join()=> [(); #len])
+            }
+            _ => quote!([]),
+        };
+        let (mut slice, mut same_length) = (self.array(array)?, quote!());
         match ty {
-            Some(syn::Type::Array(syn::TypeArray { elem, .. })) => {
+            Some(syn::Type::Array(syn::TypeArray { elem, len, .. })) => {
+                same_length = quote!(let _: [(); #len] = #given;);
                 slice = ascribed(slice, quote!(&mut [#elem]));
             }
             Some(other) => return Err(Error::new_spanned(other, "expected `[Type; length]`")),
@@ -186,7 +197,7 @@ impl Parser {
         if !mutable {
             slice = Op::new(Method::Block("as_shared"), [slice]).at(name.span());
         }
-        Ok(Stmt::Array(name, slice))
+        Ok(Stmt::Array(name, slice, same_length))
     }
 
     fn graph(&mut self, entry: Vec<syn::Stmt>, labelled: Vec<syn::Stmt>) -> Result<Vec<Labelled>> {
