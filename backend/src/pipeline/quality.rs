@@ -14,8 +14,12 @@ impl Code {
     fn of(module: &Module) -> Code {
         let func = module.funcs().last().unwrap().id();
         let registers = crate::allocate::registers(false);
-        let settings =
-            Settings { features: Features::default(), registers, check_allocation: true };
+        let settings = Settings {
+            features: Features::default(),
+            registers,
+            check_allocation: true,
+            inlines: true,
+        };
         let (mut pipeline, program) = (Pipeline::default(), idom_builder::engine::snapshot(module));
         pipeline.compile(&program, func, settings, &mut Image::default()).unwrap();
         let mut heading = String::new();
