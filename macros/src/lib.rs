@@ -1,7 +1,7 @@
 //! The macro language of `idom`. Depend on `idom`, which wraps and documents these macros.
 //!
-//! A macro goes through three stages. [`parse`] turns Rust syntax into the small tree of [`ast`],
-//! and refuses by name what the language lacks. [`check`] follows names and control flow. [`expand`]
+//! A macro goes through three stages. `parse` turns Rust syntax into the small tree of `ast`,
+//! and refuses by name what the language lacks. `check` follows names and control flow. `expand`
 //! writes calls of the scoped builder, and cannot fail. Types are left to rustc.
 //!
 //! The first mistake ends the work, so one mistake gives one error.
