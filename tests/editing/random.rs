@@ -29,3 +29,32 @@ fn availability_is_what_the_seal_accepts() {
 fn passes_and_harmless_edits_keep_results() {
     check_seeds(SEEDS, MAX_BYTES, edits::passes_keep_results);
 }
+
+#[test]
+fn a_metered_call_that_runs_out_of_fuel_leaves_its_data_half_written() {
+    let runs = [
+        (0xff, 6),
+        (0xbf, 1),
+        (0xff, 9),
+        (0x00, 9),
+        (0x06, 1),
+        (0x00, 23),
+        (0x1f, 1),
+        (0x00, 12),
+        (0x80, 4),
+        (0xff, 17),
+        (0xbf, 1),
+        (0xff, 9),
+        (0x00, 9),
+        (0x06, 1),
+        (0x00, 28),
+        (0xff, 13),
+        (0xdf, 1),
+        (0x80, 4),
+        (0x82, 1),
+        (0x0a, 1),
+        (0x4c, 1),
+    ];
+    let bytes = runs.into_iter().flat_map(|(byte, count)| std::iter::repeat_n(byte, count));
+    edits::passes_keep_results(&bytes.collect::<Vec<u8>>());
+}

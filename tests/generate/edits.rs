@@ -92,8 +92,9 @@ pub fn passes_keep_results(bytes: &[u8]) {
     for engine in [Engine::Interpreter, Engine::Native] {
         for (mut found, expected) in program.run(&engine.load(module)).into_iter().zip(&expected) {
             if is_metered {
+                // The call stopped early, so the later ones find other values in mutable data.
                 if matches!(found.result, Err((TrapKind::OutOfFuel, ..))) {
-                    continue;
+                    break;
                 }
                 assert!(found.fuel < expected.fuel);
                 found.fuel = expected.fuel;
