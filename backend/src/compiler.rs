@@ -1,10 +1,10 @@
 //! Compiles a module: each function through the pipeline, on one thread or several, and then links.
 
-use crate::image::Image;
-use crate::notes::Observers;
-use crate::pipeline::{Pipeline, Settings, within_limit};
+use crate::jit;
+use crate::pipeline::{Pipeline, Settings, allocate, within_limit};
+use crate::repr::image::Image;
+use crate::repr::notes::Observers;
 use crate::x64::Features;
-use crate::{allocate, jit};
 use idom_builder::engine::{Program, snapshot};
 use idom_builder::ir::FuncId;
 use idom_builder::{Code, Error, Module};

@@ -2,9 +2,9 @@
 //!
 //! The bytes are decoded afresh, so this shows what would run. Time is linear in the output.
 
-use crate::image::Image;
-use crate::lir::Symbol;
-use crate::notes::{self, Note, Noted, Routine, printable};
+use crate::repr::image::Image;
+use crate::repr::lir::Symbol;
+use crate::repr::notes::{self, Note, Noted, Routine, printable};
 use iced_x86::{
     Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, SymbolResolver, SymbolResult,
 };

@@ -2,7 +2,7 @@
 //!
 //! Every address is a relocation against the start of the code. Time is linear in the notes.
 
-use crate::notes::{self, Note, Noted, Routine, printable};
+use crate::repr::notes::{self, Note, Noted, Routine, printable};
 use crate::x64::Reg;
 use gimli::write::{
     Address, AttributeValue, CallFrameInstruction as Rule, CommonInformationEntry, DwarfUnit,

@@ -1,7 +1,7 @@
 //! What both kinds of file start from: the code, and a symbol for each routine.
 
-use crate::image::Image;
-use crate::notes::{self, Routine};
+use crate::repr::image::Image;
+use crate::repr::notes::{self, Routine};
 use idom_builder::engine::{FuncKind, Program, Report};
 use idom_builder::{Error, ErrorKind};
 use object::write::{Object, SectionId, StandardSection, Symbol, SymbolId, SymbolSection};

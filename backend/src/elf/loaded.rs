@@ -2,7 +2,7 @@
 
 use super::dwarf::{Section, describe};
 use super::file::{File, unwritable};
-use crate::image::Image;
+use crate::repr::image::Image;
 use gimli::write::RelocationTarget;
 use idom_builder::Error;
 use idom_builder::engine::Program;

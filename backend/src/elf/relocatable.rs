@@ -5,10 +5,10 @@
 
 use super::dwarf::describe;
 use super::file::{File, symbol, unwritable};
-use crate::encode::{ENTER_FROM_C, Routines};
-use crate::image::{Image, location_of};
-use crate::lir::Symbol;
-use crate::notes::{Routine, printable};
+use crate::pipeline::encode::{ENTER_FROM_C, Routines};
+use crate::repr::image::{Image, location_of};
+use crate::repr::lir::Symbol;
+use crate::repr::notes::{Routine, printable};
 use gimli::write::RelocationTarget;
 use idom_builder::engine::{DataDecl, FuncDecl, FuncKind, Item, Program, Report, locate_trap};
 use idom_builder::ir::FuncId;

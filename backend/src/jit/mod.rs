@@ -29,8 +29,8 @@ mod host {
         pub fn link(
             &mut self,
             _: std::sync::Arc<Program>,
-            _: &mut crate::image::Image,
-            _: crate::notes::Observers,
+            _: &mut crate::repr::image::Image,
+            _: crate::repr::notes::Observers,
         ) -> Result<Code, Error> {
             Err(super::unsupported())
         }

@@ -2,7 +2,7 @@
 
 use super::context::{Context, Failure};
 use super::stack;
-use crate::image::{Stub, location_of};
+use crate::repr::image::{Stub, location_of};
 use idom_builder::engine::{Callable, Engine, Program, Replacements, Storage, locate_trap};
 use idom_builder::ir::FuncId;
 use idom_builder::{Trap, TrapKind};

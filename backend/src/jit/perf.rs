@@ -1,7 +1,7 @@
 //! The map from which `perf` takes the names of generated code.
 
-use crate::image::Image;
-use crate::notes::{self, Noted};
+use crate::repr::image::Image;
+use crate::repr::notes::{self, Noted};
 use idom_builder::engine::{Program, Report};
 use idom_builder::{Error, ErrorKind};
 use std::fs::OpenOptions;

@@ -1,14 +1,19 @@
 //! The stages that turn one function into machine code, and the tables that they reuse.
 
+pub(crate) mod allocate;
+mod analyse;
+mod dump;
+pub(crate) mod encode;
+mod optimise;
 #[cfg(test)]
 mod quality;
+mod select;
 
-use crate::flow::Flow;
-use crate::image::Image;
-use crate::lir::Lir;
-use crate::machine::Machine;
+use crate::repr::flow::Flow;
+use crate::repr::image::Image;
+use crate::repr::lir::Lir;
+use crate::repr::machine::Machine;
 use crate::x64::{Features, RegSet};
-use crate::{allocate, analyse, dump, encode, optimise, select};
 use idom_builder::engine::{FuncKind, Program, Report};
 use idom_builder::ir::FuncId;
 use idom_builder::{Error, ErrorKind};

@@ -1,7 +1,7 @@
 //! Tests of how good the code is, apart from whether it is right.
 
-use crate::dump;
-use crate::image::Image;
+use super::dump;
+use crate::repr::image::Image;
 use crate::x64::Features;
 use idom_builder::{MemFlags, Module, TrapKind};
 
@@ -13,7 +13,7 @@ struct Code(Vec<(String, String)>);
 impl Code {
     fn of(module: &Module) -> Code {
         let func = module.funcs().last().unwrap().id();
-        let registers = crate::allocate::registers(false);
+        let registers = crate::pipeline::allocate::registers(false);
         let settings = Settings {
             features: Features::default(),
             registers,

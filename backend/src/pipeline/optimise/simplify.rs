@@ -1,0 +1,273 @@
+//! Identities on integer nodes.
+//!
+//! A rule must give the same 64 bits as the node that it replaces, for every input. In particular
+//! an `I32` node clears the upper half, so a rule that gives back an operand goes through `low`.
+//! A rule may call others only on smaller expressions, which bounds the recursion.
+
+use super::Optimiser;
+use crate::repr::lir::{Op, Shift, Value};
+use crate::x64::{Cond, Size, Width};
+use idom_builder::{Const, Ty, ir};
+
+/// What the IR's own `op` gives on two constants.
+fn fold(op: ir::Op, width: Width, a: u64, b: u64) -> Option<u64> {
+    let ty = if width == Width::I32 { Ty::I32 } else { Ty::I64 };
+    ir::evaluate(op, ty, Const::from_bits(ty, a)?, Const::from_bits(ty, b)?)?.ok()
+}
+
+impl Optimiser<'_> {
+    #[inline]
+    pub(super) fn bits(&self, value: Value) -> u8 {
+        self.lir[value].bits
+    }
+
+    /// `value` as an operation of `width` would see it, with no needless extension.
+    #[inline]
+    fn operand(&self, width: Width, value: Value) -> Value {
+        let node = &self.lir[value];
+        match node.op {
+            Op::ZeroExtend(Size::Dword) | Op::SignExtend(Size::Dword) if width == Width::I32 => {
+                node.args[0]
+            }
+            _ => value,
+        }
+    }
+
+    #[inline]
+    fn low(&mut self, width: Width, value: Value) -> Value {
+        self.zero_extend(width.size(), value)
+    }
+
+    /// The low `size` of `value`.
+    #[inline]
+    pub(super) fn zero_extend(&mut self, size: Size, value: Value) -> Value {
+        if self.bits(value) <= size.bits() { value } else { self.cut(size, value) }
+    }
+
+    fn cut(&mut self, size: Size, value: Value) -> Value {
+        let node = self.lir[value];
+        match node.op {
+            Op::Const => self.int(node.imm & size.mask()),
+            Op::ZeroExtend(from) | Op::SignExtend(from) if from >= size => {
+                self.zero_extend(size, node.args[0])
+            }
+            _ => self.pure(Op::ZeroExtend(size), Width::I32, &[value], size.bits()),
+        }
+    }
+
+    /// The low `size` of `value`, extended by its sign to `width`.
+    pub(super) fn sign_extend(&mut self, size: Size, width: Width, value: Value) -> Value {
+        let node = self.lir[value];
+        if size >= width.size() || node.bits < size.bits() {
+            return value;
+        }
+        let unused = 64 - size.bits();
+        match node.op {
+            Op::Const => {
+                self.int(((node.imm << unused) as i64 >> unused) as u64 & width.size().mask())
+            }
+            Op::ZeroExtend(from) if from >= size => {
+                self.full(Op::SignExtend(size), width, &node.args[..1])
+            }
+            Op::SignExtend(from) if from <= size && node.width.size() >= size => {
+                self.full(Op::SignExtend(from), width, &node.args[..1])
+            }
+            _ => self.full(Op::SignExtend(size), width, &[value]),
+        }
+    }
+
+    #[inline]
+    pub(super) fn with_constant(&mut self, op: Op, width: Width, a: Value, constant: u64) -> Value {
+        let b = self.int(constant & width.size().mask());
+        self.binary(op, width, a, b)
+    }
+
+    /// `Add`, `Sub`, `Mul`, `And`, `Or`, `Xor` or a shift.
+    pub(super) fn binary(&mut self, op: Op, width: Width, a: Value, b: Value) -> Value {
+        let (mut a, mut b) = (self.operand(width, a), self.operand(width, b));
+        if !matches!(op, Op::Sub | Op::Shift(_)) && self.lir[a].op == Op::Const {
+            (a, b) = (b, a);
+        }
+        if let Some(constant) = self.lir.constant(b)
+            && let Some(simpler) = self.by_constant(op, width, a, constant & width.size().mask())
+        {
+            return simpler;
+        }
+        match op {
+            Op::Sub | Op::Xor if a == b => return self.int(0),
+            Op::And | Op::Or if a == b => return self.low(width, a),
+            Op::Sub if self.lir.constant(a) == Some(0) => return self.full(Op::Neg, width, &[b]),
+            Op::Shift(_) => b = self.shift_count(width, b),
+            _ => {}
+        }
+        let bits = self.result_bits(op, width, a, b);
+        self.pure(op, width, &[a, b], bits)
+    }
+
+    #[inline]
+    fn result_bits(&self, op: Op, width: Width, a: Value, b: Value) -> u8 {
+        let (left, right) = (self.bits(a).min(width.bits()), self.bits(b));
+        let count = self.lir.constant(b).map(|count| count as u8 & (width.bits() - 1));
+        let bits = match (op, count) {
+            (Op::Add, _) => left.max(right) + 1,
+            (Op::Mul, _) => left + right,
+            (Op::And, _) => left.min(right),
+            (Op::Or | Op::Xor, _) => left.max(right),
+            (Op::Shift(Shift::Left), Some(count)) => left + count,
+            (Op::Shift(Shift::Right), _) => left.saturating_sub(count.unwrap_or(0)),
+            _ => 64,
+        };
+        bits.min(width.bits())
+    }
+
+    fn by_constant(&mut self, op: Op, width: Width, a: Value, constant: u64) -> Option<Value> {
+        let (node, ones) = (self.lir[a], width.size().mask());
+        if node.op == Op::Const {
+            let op = match op {
+                Op::Add => ir::Op::Add,
+                Op::Sub => ir::Op::Sub,
+                Op::Mul => ir::Op::Mul,
+                Op::And => ir::Op::And,
+                Op::Or => ir::Op::Or,
+                Op::Xor => ir::Op::Xor,
+                Op::Shift(Shift::Left) => ir::Op::Shl,
+                Op::Shift(Shift::Right) => ir::Op::UShr,
+                Op::Shift(Shift::RightSigned) => ir::Op::SShr,
+                _ => return None,
+            };
+            return fold(op, width, node.imm, constant).map(|bits| self.int(bits));
+        }
+        let inner = (node.op == op && node.width == width)
+            .then(|| self.lir.constant(node.args[1]))
+            .flatten();
+        let possible = u64::MAX.checked_shr(64 - u32::from(node.bits)).unwrap_or(0) & ones;
+        Some(match (op, inner) {
+            (Op::Add | Op::Sub | Op::Or | Op::Xor, _) if constant == 0 => self.low(width, a),
+            (Op::Shift(_), _) if constant.is_multiple_of(width.bits().into()) => self.low(width, a),
+            (Op::Shift(Shift::RightSigned), _) if node.bits < width.bits() => {
+                self.with_constant(Op::Shift(Shift::Right), width, a, constant)
+            }
+            (Op::Shift(Shift::RightSigned), _) => self.shifted_back(width, a, constant)?,
+            (Op::Sub, _) => self.with_constant(Op::Add, width, a, constant.wrapping_neg()),
+            (Op::Add, Some(inner)) => {
+                self.with_constant(op, width, node.args[0], inner.wrapping_add(constant))
+            }
+            (Op::Mul, _) if constant == 0 => self.int(0),
+            (Op::Mul, _) if constant.is_power_of_two() => {
+                self.with_constant(Op::Shift(Shift::Left), width, a, constant.ilog2().into())
+            }
+            (Op::And, _) if constant & possible == 0 => self.int(0),
+            (Op::And, _) if constant & possible == possible => self.low(width, a),
+            (Op::And, Some(inner)) => self.with_constant(op, width, node.args[0], inner & constant),
+            (Op::And, _) => {
+                let size = [Size::Byte, Size::Word, Size::Dword]
+                    .into_iter()
+                    .find(|size| size.mask() == constant)?;
+                self.zero_extend(size, a)
+            }
+            (Op::Xor, _) if constant == ones => self.full(Op::Not, width, &[a]),
+            (Op::Xor, Some(inner)) => self.with_constant(op, width, node.args[0], inner ^ constant),
+            (Op::Xor, _) if constant == 1 => {
+                let Op::Compare(cond) = node.op else { return None };
+                self.pure(Op::Compare(cond.negated()), node.width, &node.args[..2], 1)
+            }
+            _ => return None,
+        })
+    }
+
+    /// `(x << n) >> n` is how C compilers write a sign extension.
+    fn shifted_back(&mut self, width: Width, a: Value, count: u64) -> Option<Value> {
+        let node = self.lir[a];
+        let undoes = node.op == Op::Shift(Shift::Left)
+            && node.width == width
+            && self.lir.constant(node.args[1])? == count;
+        let kept = u64::from(width.bits()).checked_sub(count).filter(|_| undoes)?;
+        let size = [Size::Byte, Size::Word, Size::Dword]
+            .into_iter()
+            .find(|size| u64::from(size.bits()) == kept)?;
+        Some(self.sign_extend(size, width, node.args[0]))
+    }
+
+    /// The hardware reads only the low bits of a count, so a mask that keeps those can go.
+    fn shift_count(&self, width: Width, count: Value) -> Value {
+        let (node, read) = (&self.lir[count], u64::from(width.bits() - 1));
+        match node.op {
+            Op::ZeroExtend(_) | Op::SignExtend(_) => node.args[0],
+            Op::And if self.lir.constant(node.args[1]).is_some_and(|mask| mask & read == read) => {
+                node.args[0]
+            }
+            _ => count,
+        }
+    }
+
+    pub(super) fn compare_with(
+        &mut self,
+        cond: Cond,
+        width: Width,
+        a: Value,
+        constant: u64,
+    ) -> Value {
+        let b = self.int(constant & width.size().mask());
+        self.compare(cond, width, a, b)
+    }
+
+    /// An ordering or an equality of integers.
+    pub(super) fn compare(
+        &mut self,
+        mut cond: Cond,
+        width: Width,
+        mut a: Value,
+        mut b: Value,
+    ) -> Value {
+        if self.lir[a].op == Op::Const {
+            (a, b, cond) = (b, a, cond.swapped());
+        }
+        let equality = matches!(cond, Cond::Eq | Cond::Ne);
+        if equality && self.bits(a) == 1 && self.lir.constant(b) == Some(0) {
+            return self.with_constant(Op::Xor, Width::I32, a, (cond == Cond::Eq).into());
+        }
+        if equality && (a == b || (self.lir[a].op, self.lir[b].op) == (Op::Const, Op::Const)) {
+            let equal = (self.lir[a].imm ^ self.lir[b].imm) & width.size().mask() == 0;
+            return self.int((equal == (cond == Cond::Eq)).into());
+        }
+        if let Some(holds) = self.decide(cond, width, a, b) {
+            return self.int(holds.into());
+        }
+        // `x + 1 > b` is `x >= b`, unless the sum wraps.
+        if cond == Cond::Above
+            && self.bits(a) < width.bits()
+            && let (x, 1) = self.split(a)
+            && x.is_some()
+        {
+            (a, cond) = (x, Cond::AboveEq);
+        }
+        self.pure(Op::Compare(cond), width, &[a, b], 1)
+    }
+
+    pub(super) fn select(
+        &mut self,
+        width: Width,
+        condition: Value,
+        yes: Value,
+        no: Value,
+    ) -> Value {
+        match (self.lir.constant(condition), self.lir.constant(yes), self.lir.constant(no)) {
+            (Some(0), ..) => no,
+            (Some(_), ..) => yes,
+            _ if yes == no => yes,
+            (_, Some(1), Some(0)) if !width.is_float() => condition,
+            _ => self.pure(
+                Op::Select,
+                width,
+                &[condition, yes, no],
+                self.bits(yes).max(self.bits(no)).min(width.bits()),
+            ),
+        }
+    }
+
+    /// `a` if `a cond b` holds, and `b` otherwise.
+    pub(super) fn extreme(&mut self, cond: Cond, width: Width, a: Value, b: Value) -> Value {
+        let condition = self.compare(cond, width, a, b);
+        self.select(width, condition, a, b)
+    }
+}

@@ -1,0 +1,63 @@
+//! Counts the uses of each value that an effect depends on, and drops the parameters with none.
+//!
+//! It marks from the effects outwards, so a loop's parameter that only feeds itself is dead.
+
+use super::{Demand, Tables};
+use crate::repr::flow::{Flow, NONE};
+use crate::repr::lir::{Exit, Lir, Op, Value};
+use idom_builder::analysis::reset;
+
+pub(super) fn count(flow: &Flow, lir: &mut Lir, tables: &mut Tables) {
+    let Tables { demand, pending, params } = tables;
+    reset(demand, lir.nodes.len(), Demand::default());
+    reset(params, lir.nodes.len(), NONE);
+    let mut add_use = |value: Value| demand[value.index()].uses += 1;
+    for block in &lir.blocks {
+        for (param, index) in lir.lists[block.params.range()].iter().zip(0..) {
+            if let Some(slot) = params.get_mut(param.index()) {
+                *slot = index;
+            }
+        }
+        match block.exit {
+            Exit::Branch(on) | Exit::Switch(on, _) => add_use(on),
+            Exit::Return(pins) => lir.pins[pins.range()].iter().for_each(|pin| add_use(pin.value)),
+            _ => {}
+        }
+    }
+    for call in &lir.calls {
+        lir.pins[call.args.range()].iter().for_each(|pin| add_use(pin.value));
+    }
+    // The sweep goes down the nodes. A value above it that turns out to be used waits in `pending`.
+    for swept in (0..lir.nodes.len()).rev() {
+        if demand[swept].uses == 0 && !lir.nodes[swept].op.has_effect() {
+            continue;
+        }
+        let mut next = Some(Value(swept as u32));
+        while let Some(value) = next {
+            let mut add_use = |used: Value| {
+                demand[used.index()].uses += 1;
+                if demand[used.index()].uses == 1
+                    && used.index() > swept
+                    && !lir[used].op.has_effect()
+                {
+                    pending.push(used);
+                }
+            };
+            let node = &lir[value];
+            node.args.iter().take_while(|arg| arg.is_some()).for_each(|&arg| add_use(arg));
+            if node.op == Op::Given && params[value.index()] != NONE {
+                let index = params[value.index()];
+                lir.entries(node.block)
+                    .for_each(|edge| add_use(lir.lists[(lir.edges[edge].args + index) as usize]));
+            }
+            next = pending.pop();
+        }
+    }
+    for block in 0..flow.blocks.len() {
+        for param in &mut lir.lists[lir.blocks[block].params.range()] {
+            if demand.get(param.index()).is_some_and(|demand| demand.uses == 0) {
+                *param = Value::NONE;
+            }
+        }
+    }
+}
