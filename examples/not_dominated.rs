@@ -10,7 +10,7 @@ fn main() {
         join.name_block("join");
         b.jump_if(b.lt(x, 0), merge, []);
         b.name_block("positive");
-        let sum = b.name(b.add(x, 1), "sum");
+        let sum = b.name_value(b.add(x, 1), "sum");
         b.jump(merge, []);
         join.jump(ret, sum);
         Ok(())

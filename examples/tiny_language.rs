@@ -176,10 +176,10 @@ impl<'a, 'f> Scope<'a, 'f, '_> {
             ("*", &[x, y]) => emit!(b, x * y),
             ("/", &[x, y]) => emit!(b, x / y),
             ("%", &[x, y]) => emit!(b, x % y),
-            ("<", &[x, y]) => emit!(b, x < y).erase(),
-            ("=", &[x, y]) => emit!(b, x == y).erase(),
-            ("int", &[x]) => emit!(b, x as i64).erase(),
-            ("float", &[x]) => emit!(b, x as f64).erase(),
+            ("<", &[x, y]) => emit!(b, x < y).into_dyn(),
+            ("=", &[x, y]) => emit!(b, x == y).into_dyn(),
+            ("int", &[x]) => emit!(b, x as i64).into_dyn(),
+            ("float", &[x]) => emit!(b, x as f64).into_dyn(),
             (word, _) => match self.functions.get(word) {
                 Some(&callee) => b.call(callee, args)[0],
                 None => return name.fail(&format!("no `{word}` takes {} arguments", args.len())),
@@ -241,11 +241,11 @@ fn build(file: &str, source: &str, executable: &str) -> Result<()> {
     };
     let format = module.data("format", format.to_bytes_with_nul())?;
     let signature = CSignature::variadic(&[Scalar(Ty::Ptr)], &[Scalar(ty)], None);
-    let printf = module.import_symbol("printf", signature);
+    let printf = module.import_c("printf", signature);
     let start = module.declare::<(), i32>("start");
     module.define(start, |b, (), ret| {
         let result = b.call(main, Vec::<Value>::new())[0];
-        b.call(printf, [b.data_address(format).erase(), result]);
+        b.call(printf, [b.data_address(format).into_dyn(), result]);
         b.jump(ret, 0)
     })?;
     module.export_c("main", CSignature::new(&[], Some(Scalar(Ty::I32))), start)?;

@@ -18,26 +18,24 @@
 
 pub use idom_backend::{Compiler, compile};
 pub use idom_builder::{
-    AliasClass, Arg, Args, Block, CSignature, CType, Cases, Code, Compiled, Const, Data, Diagram,
-    Dyn, Element, Error, ErrorKind, Field, FnPtr, Func, Graph, If, Interpreter, Label, Labels,
-    Layout, LayoutError, LayoutKind, Location, Loop, MemFlags, Module, Name, Note, Op, Operand,
-    Region, Row, Signature, Switch, Trap, TrapKind, Ty, Value, Var, interpret,
+    AliasClass, Arg, Block, CSignature, CType, Code, Compiled, Const, Data, Diagram, Dyn, Element,
+    Error, ErrorKind, Field, FnPtr, Func, Graph, Interpreter, Label, Layout, LayoutError,
+    LayoutKind, Location, MemFlags, Module, Note, Op, Row, Signature, Trap, TrapKind, Ty, Value,
+    Var, interpret, passes,
 };
+pub use idom_macros::Element;
 
 /// Changing a sealed function, through [`Module::edit`].
 pub mod edit {
     pub use idom_builder::edit::{At, BlockRef, EdgeRef, Editor, InstRef, Repeat};
 }
 
-pub use idom_builder::passes;
-pub use idom_macros::Element;
+/// What the control-flow methods of [`Block`] give.
+pub mod flow {
+    pub use idom_builder::{Cases, If, Labels, Loop, Region, Switch};
+}
 
-#[doc(hidden)]
-#[path = "expansion/mod.rs"]
-pub mod __private;
-mod macros;
-
-/// Reading a sealed function.
+/// Reading a sealed function, which [`Module::body`] gives.
 pub mod ir {
     pub use idom_builder::inspect::Analysis;
     pub use idom_builder::ir::{BlockId, DataId, Edge, Effect, FuncId, Function, Inst, InstId};
@@ -46,11 +44,15 @@ pub mod ir {
 /// The bounds that generic frontends write. Only `idom` implements them.
 pub mod types {
     pub use idom_builder::{
-        Address, ArrayRef, Bits, Borrowed, CFn, CastTo, Comparable, Float, FloatLiteral, HostFn,
-        HostResult, Int, Literal, Num, Params, Pointer, Reference, Results, Scalar, ScalarMut,
-        ScalarRef, Shape, Signed, SliceRef, Static, Type,
+        Address, Args, ArrayRef, Bits, Borrowed, CFn, CastTo, Comparable, Float, HostFn,
+        HostResult, Int, Literal, Num, Operand, Params, Pointer, Reference, Results, Scalar,
+        ScalarMut, ScalarRef, Shape, Signed, SliceRef, Static, Type,
     };
 }
 
+#[doc(hidden)]
+#[path = "expansion/mod.rs"]
+pub mod __private;
+mod macros;
 #[cfg(doctest)]
 mod manual;

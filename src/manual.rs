@@ -20,7 +20,7 @@ mod tutorial {}
 #[doc = include_str!("../docs/embedding.md")]
 mod embedding {}
 
-#[cfg(all(feature = "debug", feature = "disassemble"))]
+#[cfg(all(feature = "debug-info", feature = "disassemble"))]
 #[doc = include_str!("../docs/debugging.md")]
 mod debugging {}
 

@@ -32,7 +32,7 @@ pub fn compile(module: &Module) -> Result<Code, Error> {
 
 /// Turns modules into native code.
 ///
-/// It keeps its tables, so once it is warm it allocates almost nothing. Drop it to free them.
+/// It keeps its tables from one module to the next. Drop it to free them.
 #[derive(Default)]
 #[must_use]
 pub struct Compiler {
@@ -59,14 +59,14 @@ impl Compiler {
         Compiler { threads, ..self }
     }
 
-    /// Uses only x86-64-v2, even if this CPU has BMI2 and AVX.
+    /// Uses only what every supported CPU has: x86-64-v2, even if this one has BMI2 and AVX.
     pub fn baseline_cpu(self, baseline_cpu: bool) -> Compiler {
         Compiler { baseline_cpu, ..self }
     }
 
     /// Gives GDB the names and source lines of the code, and lets backtraces pass through it.
-    /// Nothing is inlined then, and one thread compiles. This needs the feature `debug`.
-    #[cfg(feature = "debug")]
+    /// Nothing is inlined then, and one thread compiles. This needs the feature `debug-info`.
+    #[cfg(feature = "debug-info")]
     pub fn debug_info(self, debugger: bool) -> Compiler {
         Compiler { observers: Observers { debugger, ..self.observers }, ..self }
     }
@@ -78,11 +78,13 @@ impl Compiler {
     }
 
     /// Allocates only four registers of each class. This is for testing the backend.
+    #[doc(hidden)]
     pub fn few_registers(self, few_registers: bool) -> Compiler {
         Compiler { few_registers, ..self }
     }
 
-    /// Proves each function's register allocation, which is slow. This is for testing the backend.
+    /// Proves each function's register allocation, which is slow. A fault is an error of kind
+    /// [`Internal`](idom_builder::ErrorKind::Internal).
     pub fn check_allocation(self, check_allocation: bool) -> Compiler {
         Compiler { check_allocation, ..self }
     }
@@ -90,8 +92,9 @@ impl Compiler {
     /// Compiles every function of `module` to native code.
     ///
     /// # Errors
-    /// If a function that is used has no definition, a C symbol is not found, the code would pass 1 GiB, the system has no
-    /// memory for it, or this host is not Linux on x86-64-v2.
+    /// If a function that is used has no definition, a C symbol is not found, the code would pass
+    /// 1 GiB, or the system has no memory for it. On a host other than Linux on x86-64-v2 the error
+    /// has the kind [`Unsupported`](idom_builder::ErrorKind::Unsupported).
     pub fn compile(&mut self, module: &Module) -> Result<Code, Error> {
         let (program, features) = (snapshot(module), jit::host_features()?);
         self.image.clear();

@@ -59,7 +59,7 @@ pub enum ErrorKind {
 }
 
 /// One place that an [`Error`] points at.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
     role: &'static str,
     location: Location,
@@ -67,7 +67,8 @@ pub struct Note {
 }
 
 impl Note {
-    /// What happened here, in a word: `defined`, `used`, `made` or `at`, for example.
+    /// What happened here, in a word: `defined`, `used`, `made` or `at`, for example. Like
+    /// every message, it is for people.
     pub fn role(&self) -> &str {
         self.role
     }

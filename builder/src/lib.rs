@@ -29,8 +29,8 @@ pub use diagram::Diagram;
 pub use error::{Error, ErrorKind, Note};
 pub use interpret::{Interpreter, interpret};
 pub use ir::{
-    AliasClass, CSignature, CType, Const, Layout, LayoutError, LayoutKind, Location, MemFlags,
-    Name, Op, Signature, TrapKind, Ty,
+    AliasClass, CSignature, CType, Const, Layout, LayoutError, LayoutKind, Location, MemFlags, Op,
+    Signature, TrapKind, Ty,
 };
 pub use module::{CFn, Data, Func, HostFn, HostResult, Module};
 pub use run::{Arg, Code, Compiled};

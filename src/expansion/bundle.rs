@@ -4,8 +4,8 @@
 //! rustc could not tell what the join gives, and would fall back to `i32` too early.
 
 use super::Ops;
-use crate::types::Type;
-use crate::{Args, Block, Dyn, Label, Row, Value};
+use crate::types::{Args, Type};
+use crate::{Block, Dyn, Label, Row, Value};
 
 /// The handles that one expression gives.
 pub trait Bundle<'f, 's>: Sized {
@@ -82,7 +82,7 @@ impl<'f, 's, T: Type> Bundle<'f, 's> for Value<'f, 's, T> {
     }
 
     fn named(self, block: &Block<'f, 's>, name: &'static str) -> Self {
-        block.name(self, name)
+        block.name_value(self, name)
     }
 }
 

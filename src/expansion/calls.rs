@@ -1,8 +1,8 @@
 //! Calls, and the coercions that Rust makes where it knows which type it wants.
 
 use super::Ops;
-use crate::types::{HostFn, Params, Results, Shape, Type};
-use crate::{Args, Block, Element, FnPtr, Func, Row, Value, Var};
+use crate::types::{Args, HostFn, Params, Results, Shape, Type};
+use crate::{Block, Element, FnPtr, Func, Row, Value, Var};
 
 /// A value that Rust would take as a `T`.
 #[diagnostic::on_unimplemented(
@@ -63,7 +63,7 @@ macro_rules! untyped {
         impl<'f, $($t),*> Arguments<'f, Row, Row> for ($(Value<'f, '_, $t>,)*) {
             fn pass(self, block: &Block<'f, '_>) -> impl Args<'f, Row> {
                 let ($($v,)*) = self;
-                [$(block.value($v).erase()),*]
+                [$(block.value($v).into_dyn()),*]
             }
         }
     };

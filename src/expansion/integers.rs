@@ -35,8 +35,8 @@ integers!(i8 u8, i16 u16, i32 u32, i64 u64, isize usize);
 /// A value that is known to be a `T`, as one. The seal checks the variable that carries it over.
 #[track_caller]
 fn retype<'f, 's, T: Type>(b: &Block<'f, 's>, value: Value<'f, '_, Dyn>) -> Value<'f, 's, T> {
-    let var = b.unset_var::<T>();
-    b.set(var.erase(), value);
+    let var = b.declare_var::<T>();
+    b.set(var.into_dyn(), value);
     b.value(var)
 }
 
@@ -47,10 +47,10 @@ fn remainder<'f, 's, T: Num>(
     x: Value<'f, '_, T>,
     y: Value<'f, '_, T>,
 ) -> Value<'f, 's, T> {
-    let (x, y, module) = (x.erase(), y.erase(), b.module());
+    let (x, y, module) = (x.into_dyn(), y.into_dyn(), b.module());
     let import = match if x.ty() == Ty::Never { y.ty() } else { x.ty() } {
-        Ty::F32 => module.import("rem_f32", |x: f32, y: f32| x % y).erase(),
-        Ty::F64 => module.import("rem_f64", |x: f64, y: f64| x % y).erase(),
+        Ty::F32 => module.import("rem_f32", |x: f32, y: f32| x % y).into_dyn(),
+        Ty::F64 => module.import("rem_f64", |x: f64, y: f64| x % y).into_dyn(),
         _ if !T::SIGNED => return retype(b, b.apply(Op::URem, [x, y])),
         ty => {
             let min = b.lit::<Dyn>(-1i128 << (ty.size().unwrap_or(4) * 8 - 1));

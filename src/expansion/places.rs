@@ -155,7 +155,7 @@ handles! { Load:
 }
 
 handles! { Store:
-    [T: Scalar, const UNSAFE: bool] UNSAFE, &mut T, |b, place, value| b.write(place.erase(), value);
+    [T: Scalar, const UNSAFE: bool] UNSAFE, &mut T, |b, place, value| b.write(place.into_dyn(), value);
     [const UNSAFE: bool] UNSAFE, Dyn, |b, place, value| b.write(place, value);
     [T: Scalar] true, *mut T, |b, place, value| b.store_at(place, 0, value, MemFlags::new());
 }
@@ -261,7 +261,7 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
         place: P,
         value: Value<'f, '_, P::Scalar>,
     ) {
-        place.store(self.0, value.erase());
+        place.store(self.0, value.into_dyn());
     }
 
     /// `*place`.

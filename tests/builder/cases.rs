@@ -47,7 +47,7 @@ fn check(
 fn on_a_small_stack(body: for<'f> fn(Graph<'f>, Block<'f, 'f>, Int<'f>, Return<'f>)) {
     let test = move || {
         let (module, f) = built(body).unwrap();
-        assert!(module.function(f).unwrap().blocks().len() > 100_000);
+        assert!(module.body(f).unwrap().blocks().len() > 100_000);
         engines(&module, f).iter().for_each(|f| assert_eq!(f.call(42).unwrap(), 42));
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(test).unwrap().join().unwrap();
@@ -89,7 +89,7 @@ fn an_unreachable_loop_is_dropped() -> Outcome {
             }
             b.jump(ret, counter);
         })?;
-        let function = module.function(f)?;
+        let function = module.body(f)?;
         assert_eq!(function.blocks().len(), 1);
         let mut insts = function.blocks().flat_map(|block| function.insts(block));
         assert!(insts.all(|inst| !function.operands(inst).contains(&inst)));
@@ -146,7 +146,7 @@ fn two_edges_to_one_block_keep_their_own_arguments() -> Outcome {
 fn a_switch_with_no_cases_takes_its_default() -> Outcome {
     check(&[(0, 0), (9, 9)], |graph, b, x, ret| {
         let (label, block, params) = graph.block(&[Ty::I64]);
-        b.switch_to(x, label, [x.erase()]);
+        b.switch_to(x, label, [x.into_dyn()]);
         block.jump(ret, params[0].typed::<i64>().unwrap());
     })
 }
@@ -181,7 +181,7 @@ fn a_block_precedes_its_successor_in_reverse_postorder() -> Outcome {
             let ([first, second], is_zero) = (order.map(|at| [to_j, to_k][at]), b.eq(x, 0));
             b.branch(is_zero, (first, []), (second, []));
         })?;
-        let function = module.function(f)?;
+        let function = module.body(f)?;
         let analysis = Analysis::new(&function);
         let names = analysis.reverse_postorder().filter_map(|block| function.block_name(block));
         assert_eq!(names.collect::<Vec<_>>(), ["entry", "k", "j"]);

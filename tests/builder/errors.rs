@@ -25,7 +25,7 @@ fn quoted(error: &Error) -> String {
 fn refused(body: impl for<'f> FnOnce(Graph<'f>, Block<'f, 'f>, Int<'f>, Return<'f>)) -> Error {
     let module = Module::new();
     let defined = module.define_graph(module.declare::<i64, i64>("eval"), |graph, b, x, ret| {
-        let x = b.name(x, "x");
+        let x = b.name_value(x, "x");
         body(graph, b, x, ret);
         Ok(())
     });
@@ -53,7 +53,7 @@ macro_rules! snapshots {
 fn use_at_the_join<'f>(graph: Graph<'f>, mut b: Block<'f, 'f>, x: Int<'f>, ret: Return<'f>) {
     let (mut choice, join) = b.if_::<()>(b.lt(x, 0));
     let then = choice.then();
-    let sum = graph.unscope(then.name(then.add(x, x), "sum"));
+    let sum = graph.unscope(then.name_value(then.add(x, x), "sum"));
     then.jump(join, ());
     choice.end();
     b.jump(ret, sum);
@@ -88,7 +88,7 @@ snapshots! {
     a_value_of_the_previous_trip: |graph, b, x, ret| {
         let ((to_head, head), (to_body, body)) = (named(graph, "head"), named(graph, "body"));
         b.jump(to_head, []);
-        let next = body.name(body.neg(x), "next");
+        let next = body.name_value(body.neg(x), "next");
         body.jump(to_head, []);
         let more = head.lt(next, x);
         head.branch(more, (to_body, []), (ret, x));
@@ -96,7 +96,7 @@ snapshots! {
     a_value_of_a_loop_that_may_not_run: |graph, b, x, ret| {
         let ((to_head, head), (to_body, body)) = (named(graph, "head"), named(graph, "body"));
         b.jump(to_head, []);
-        let last = body.name(body.neg(x), "last");
+        let last = body.name_value(body.neg(x), "last");
         body.jump(to_head, []);
         head.branch(true, (to_body, []), (ret, last));
     };
@@ -118,7 +118,7 @@ snapshots! {
         b.jump(ret, dead.neg(x));
     };
     a_variable_that_one_path_sets: |_, mut b, x, ret| {
-        let total = b.name_var(b.unset_var::<i64>(), "total");
+        let total = b.name_var(b.declare_var::<i64>(), "total");
         let (mut choice, join) = b.if_::<()>(b.lt(x, 0));
         let then = choice.then();
         then.set(total, x);
@@ -127,17 +127,17 @@ snapshots! {
         b.jump(ret, total);
     };
     a_variable_that_nothing_sets: |_, b, _, ret| {
-        let total = b.unset_var::<i64>();
+        let total = b.declare_var::<i64>();
         b.jump(ret, total);
     };
     a_variable_set_to_another_type: |graph, b, x, ret| {
-        b.set(b.name_var(graph.var(Ty::F32), "ratio"), x.erase());
+        b.set(b.name_var(graph.declare_var(Ty::F32), "ratio"), x.into_dyn());
         b.jump(ret, x);
     };
     a_block_left_open: |graph, b, x, _| {
         let (to_rest, rest) = named(graph, "rest");
         b.jump(to_rest, []);
-        rest.neg(x);
+        _ = rest.neg(x);
     };
     a_loop_whose_body_was_never_opened: |_, mut b, x, ret| {
         b.loop_::<(), ()>(()).0.end();
@@ -162,32 +162,32 @@ snapshots! {
         let (mut labels, _) = b.labels::<()>();
         let label = labels.label::<Dyn>();
         labels.open(label).0.jump(ret, x);
-        labels.start().jump(label, x.erase());
+        labels.start().jump(label, x.into_dyn());
     };
     operands_of_two_types: |_, b, x, ret| {
-        let half = b.name(b.value(0.5f32), "half");
-        b.add(x.erase(), half.erase());
+        let half = b.name_value(b.value(0.5f32), "half");
+        _ = b.add(x.into_dyn(), half.into_dyn());
         b.jump(ret, x);
     };
     an_operand_of_the_wrong_kind: |_, b, x, ret| {
-        b.apply(Op::Sqrt, [x.erase()]);
+        _ = b.apply(Op::Sqrt, [x.into_dyn()]);
         b.jump(ret, x);
     };
     a_conversion_the_wrong_way: |_, b, x, ret| {
-        b.convert(Op::ZExtend, x, Ty::I8);
+        _ = b.convert(Op::ZeroExtend, x, Ty::I8);
         b.jump(ret, x);
     };
     an_operation_that_is_no_conversion: |_, b, x, _| _ = b.convert(Op::Neg, x, Ty::I8);
-    an_operation_with_too_few_operands: |_, b, x, _| _ = b.apply(Op::Add, [x.erase()]);
+    an_operation_with_too_few_operands: |_, b, x, _| _ = b.apply(Op::Add, [x.into_dyn()]);
     an_integer_of_a_float_type: |_, b, _, _| _ = b.int(Ty::F32, 1);
     a_block_argument_of_the_wrong_type: |graph, b, x, ret| {
         let (label, block, _) = graph.block(&[Ty::Bool]);
-        b.jump(label, [x.erase()]);
+        b.jump(label, [x.into_dyn()]);
         block.jump(ret, x);
     };
     a_call_with_too_few_arguments: |_, b, x, ret| {
         let pair = b.module().declare::<(i64, i64), ()>("pair");
-        b.call(pair.erase(), [x.erase()]);
+        b.call(pair.into_dyn(), [x.into_dyn()]);
         b.jump(ret, x);
     };
     a_placeholder_in_live_code: |_, b, _, ret| {
@@ -205,7 +205,7 @@ snapshots! {
         b.jump(ret, x);
     };
     a_frame_past_its_limit: |_, b, _, _| {
-        b.array::<u64>(1 << 28);
+        _ = b.array::<u64>(1 << 28);
         b.trap(TrapKind::Unreachable);
     };
     an_array_past_any_frame: |_, b, _, _| _ = b.array::<u8>(6 << 30);
@@ -216,8 +216,8 @@ snapshots! {
 fn mistakes_about_whole_functions() {
     let module = Module::new();
     let (f, missing) = (module.declare::<i64, f64>("f"), module.declare::<(), f64>("missing"));
-    let wrong_result = module.define(f.erase(), |b, params, ret| b.jump(ret, params));
-    let no_result = module.define(f.erase(), |b, _, ret| b.jump(ret, []));
+    let wrong_result = module.define(f.into_dyn(), |b, params, ret| b.jump(ret, params));
+    let no_result = module.define(f.into_dyn(), |b, _, ret| b.jump(ret, []));
     let define = || {
         module.define(f, |b, _, ret| {
             let result = b.call(missing, ());

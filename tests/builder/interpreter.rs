@@ -109,7 +109,7 @@ fn endless_recursion_through_an_import_traps() -> Outcome {
 fn the_step_limit_is_for_each_call() -> Outcome {
     let module = Module::new();
     let depth = depth(&module);
-    let depth = Interpreter::new().step_limit(1000).load(&module)?.get(depth)?;
+    let depth = Interpreter::new().step_limit(1000).interpret(&module)?.get(depth)?;
     assert_eq!(depth.call(1000).unwrap_err().kind(), TrapKind::StepLimit);
     assert_eq!(depth.call(50)?, 50);
     Ok(())
@@ -148,7 +148,7 @@ fn an_indirect_call_reaches_its_function() -> Outcome {
 fn a_call_to_c_is_a_trap_that_says_why() -> Outcome {
     extern "C" fn nothing() {}
     let module = Module::new();
-    let nothing = module.import_c("nothing", CSignature::new(&[], None), nothing as *const _);
+    let nothing = module.import_c_at("nothing", CSignature::new(&[], None), nothing as *const _);
     let nothing = module.typed::<(), ()>(nothing)?;
     // SAFETY: the C function does nothing.
     let trap = unsafe { interpret(&module)?.get_unchecked(nothing) }?.call().unwrap_err();

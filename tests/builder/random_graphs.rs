@@ -101,7 +101,7 @@ fn dominators_equal_petgraphs() {
         }
         let theirs = simple_fast(&graph, nodes[0]);
         let (module, f) = shape.build(|_, blocks, _| zeros(blocks)).unwrap();
-        let function = module.function(f).unwrap();
+        let function = module.body(f).unwrap();
         let node = |block| function.block_name(block).filter(|&name| name != "entry").map(node_of);
         let mut ours: Vec<_> = function
             .blocks()
@@ -182,7 +182,7 @@ fn variables_behave_as_memory_does() {
     both_ways(1500, Shape::any(10).prop_flat_map(with_steps), |(steps, shape)| {
         let sealed = shape.build(|entry, blocks, ret| {
             let (hash, visit) = (entry.var::<u64>(1), entry.var::<u64>(0));
-            let variables = [(); VARIABLES].map(|()| entry.unset_var::<u64>());
+            let variables = [(); VARIABLES].map(|()| entry.declare_var::<u64>());
             let fill = blocks.iter_mut().zip(&steps).map(|(b, steps)| {
                 b.set(visit, b.add(visit, 1));
                 b.jump_if(b.eq(visit, VISITS), ret, hash);

@@ -21,7 +21,7 @@ fn graph(shape: usize) -> Arc<Function> {
         }
         Ok::<(), Error>(())
     });
-    defined.and_then(|()| module.function(f)).unwrap()
+    defined.and_then(|()| module.body(f)).unwrap()
 }
 
 /// The blocks that a path from `start` reaches on edges that `may_take` allows.
@@ -101,7 +101,7 @@ fn small_graphs_of_every_kind_agree_with_the_definitions() {
 #[test]
 fn users_and_availability_count_edges_and_order() -> Result<(), Error> {
     let module = Module::new();
-    let function = module.function(diamond(&module))?;
+    let function = module.body(diamond(&module))?;
     let analysis = Analysis::new(&function);
     let all = || function.blocks().flat_map(|block| function.insts(block));
     let find = |op| all().find(|&inst| function.inst(inst).op() == op).unwrap();

@@ -87,7 +87,7 @@ fn a_new_parameter_gets_a_value_from_every_edge() -> Result<(), Error> {
         let trips = e.add_param(block(e, "loop"), Ty::I64, |e, edge, trips| {
             let is_first = e.block_of(edge.terminator())? == e.entry();
             let trips = trips.typed::<i64>()?;
-            e.at(At::Edge(edge), |b| if is_first { b.value(0) } else { b.add(trips, 1) }.erase())
+            e.at(At::Edge(edge), |b| if is_first { b.value(0) } else { b.add(trips, 1) }.into_dyn())
         })?;
         assert_eq!(e.inst(e.definition(trips)?)?.index(), Some(2));
         e.replace_operand(first(e, Op::Return), 0, trips)
@@ -119,7 +119,7 @@ fn a_redirected_edge_keeps_its_code_and_strands_its_old_target() -> Result<(), E
         let (edge, x) = (e.edges(e.entry()).next().unwrap(), e.params(e.entry())[0]);
         e.at(At::Edge(edge), |b| b.call(note, 1))?;
         e.redirect(edge, block(e, "join"), &[x])?;
-        assert_eq!(e.incoming(block(e, "then")), []);
+        assert_eq!(e.predecessors(block(e, "then")), []);
         Ok(())
     })?;
     assert_logs(&module, f, &log, -2, &[1]);

@@ -21,7 +21,7 @@ fn only_what_is_missing_is_copied_and_shared_parts_once() -> Result<(), Error> {
     })?;
     let chain = [Op::Mul, Op::Xor, Op::Or, Op::Add];
     let expected = [&[Op::Param, Op::Neg][..], &chain, &[Op::Call], &chain, &[Op::Return]];
-    assert_eq!(ops(&*module.function(f)?), expected.concat());
+    assert_eq!(ops(&*module.body(f)?), expected.concat());
     assert_logs(&module, f, &log, 3, &[(9 ^ 3) + (9 | 3)]);
     Ok(())
 }
@@ -47,12 +47,12 @@ fn no_consent_repeats_a_side_effect() -> Result<(), Error> {
     let next = module.import("next", || 1i64);
     let f = module.declare::<*const i64, ()>("f");
     module.define(f, |b, port, ret| {
-        b.neg(b.call(next, ()));
-        b.not(b.load_at::<i64, _>(port, 0, MemFlags::new().volatile()));
-        b.len(b.array::<u8>(4));
+        _ = b.neg(b.call(next, ()));
+        _ = b.not(b.load_at::<i64, _>(port, 0, MemFlags::new().volatile()));
+        _ = b.len(b.array::<u8>(4));
         b.jump(ret, ());
     })?;
-    let before = ops(&*module.function(f)?);
+    let before = ops(&*module.body(f)?);
     module.edit(f, |e| {
         for (user, culprit) in [(Op::Neg, "call"), (Op::Not, "load"), (Op::Len, "array")] {
             let everything = Repeat::PURE.loads().traps();
@@ -62,7 +62,7 @@ fn no_consent_repeats_a_side_effect() -> Result<(), Error> {
         }
         Ok(())
     })?;
-    assert_eq!(ops(&*module.function(f)?), before);
+    assert_eq!(ops(&*module.body(f)?), before);
     Ok(())
 }
 

@@ -50,7 +50,7 @@ fn code_on_one_of_several_edges_between_two_blocks_runs_on_that_one() -> Result<
             b.add(arg, arg)
         })?;
         assert_eq!(e.target(edge), target);
-        assert!(e.incoming(target).contains(&edge));
+        assert!(e.predecessors(target).contains(&edge));
         e.replace_arg(edge, 0, doubled)
     })?;
     assert_logs(&module, f, &log, 1, &[11]);
@@ -63,7 +63,7 @@ fn code_on_one_of_several_edges_between_two_blocks_runs_on_that_one() -> Result<
 fn control_flow_splits_a_block_and_the_walk_meets_only_the_original() -> Result<(), Error> {
     let module = Module::new();
     let (f, (note, log)) = (triangle(&module), logger(&module));
-    let original = ops(&*module.function(f)?).into_iter().filter(|&op| op != Op::Param).count();
+    let original = ops(&*module.body(f)?).into_iter().filter(|&op| op != Op::Param).count();
     let visited = module.edit(f, |e| {
         let mut visited = 0;
         for inst in e.all_insts() {
@@ -121,7 +121,7 @@ fn inserted_code_can_return_trap_or_jump_to_a_block() -> Result<(), Error> {
             b.jump_if(b.eq(number, 5), ret, [b.int(Ty::I64, 50)]);
             b.jump_if(b.eq(number, 6), join, [x]);
         })?;
-        assert_eq!(e.incoming(block(e, "join")).len(), 3);
+        assert_eq!(e.predecessors(block(e, "join")).len(), 3);
         e.at(At::Start(block(e, "then")), |b| b.take().trap(TrapKind::User(1)))
     })?;
     assert_gives(&module, f, &[(4, 5), (5, 50), (6, 6)]);
@@ -159,7 +159,7 @@ fn a_name_and_a_cold_mark_stay_with_the_inserted_code() -> Result<(), Error> {
             b.mark_cold();
         })
     })?;
-    let function = module.function(f)?;
+    let function = module.body(f)?;
     let cold = function.blocks().filter(|&block| function.is_cold(block));
     assert_eq!(cold.map(|block| function.block_name(block)).collect::<Vec<_>>(), [Some("rare")]);
     assert_gives(&module, f, &[(-2, 4), (2, 3)]);

@@ -41,8 +41,8 @@ fn tracing_reports_each_type_in_the_order_of_computation() -> Result<(), Error> 
     let pair = module.import("pair", |x: i64| (x as i8, x as f32));
     let f = straight(&module, |b, x| {
         let (byte, float) = b.call(pair, x);
-        b.cast::<f64, _>(float);
-        b.eq(byte, byte);
+        _ = b.cast::<f64, _>(float);
+        _ = b.eq(byte, byte);
         x
     });
     let log = Log::new();
@@ -139,7 +139,7 @@ fn an_inlined_load_promises_nothing_about_the_rest_of_its_caller() -> Result<(),
         b.sub(b.call(peek, at), before)
     });
     passes::inline(&module, f, |_, _, _| true)?;
-    let function = module.function(f)?;
+    let function = module.body(f)?;
     let mut insts = function.blocks().flat_map(|block| function.insts(block));
     assert!(insts.all(|inst| function.inst(inst).flags() == MemFlags::new()));
     for code in engines(&module) {
@@ -153,13 +153,13 @@ fn an_inlined_load_promises_nothing_about_the_rest_of_its_caller() -> Result<(),
 fn dead_code_goes_and_what_can_trap_stays() -> Result<(), Error> {
     let module = Module::new();
     let f = straight(&module, |b, x| {
-        b.mul(b.neg(x), x);
-        b.array::<u8>(8);
-        b.div(x, x);
+        _ = b.mul(b.neg(x), x);
+        _ = b.array::<u8>(8);
+        _ = b.div(x, x);
         x
     });
     assert_eq!(passes::remove_dead_code(&module, f)?, 3);
-    assert_eq!(ops(&*module.function(f)?), [Op::Param, Op::SDiv, Op::Return]);
+    assert_eq!(ops(&*module.body(f)?), [Op::Param, Op::SDiv, Op::Return]);
     assert_eq!(passes::remove_dead_code(&module, f)?, 0);
     Ok(())
 }
@@ -224,7 +224,7 @@ fn a_slot_that_escapes_or_may_trap_stays() -> Result<(), Error> {
     let f = straight(&module, |b, x| {
         let (passed, indexed) = (b.slot::<i64>(), b.array::<i64>(2));
         b.call(fill, passed);
-        b.as_ptr(b.slot::<i64>());
+        _ = b.as_ptr(b.slot::<i64>());
         b.write(b.select(b.lt(x, 0), b.slot::<i64>(), b.slot::<i64>()), x);
         b.add(b.read(passed), b.index(indexed, b.cast::<usize, _>(x)))
     });

@@ -42,9 +42,9 @@ fn every_sum_is_replaced_by_a_value_from_between_two_inserted_branches() -> Resu
         for add in e.all_insts().take(LENGTH as usize) {
             let (sum, ret) = (e.result(add)?.typed::<i64>()?, e.return_label());
             let next = e.at(At::After(add), |b| {
-                b.jump_if(b.lt(sum, 0), ret, [sum.erase()]);
+                b.jump_if(b.lt(sum, 0), ret, [sum.into_dyn()]);
                 let next = b.add(sum, 1);
-                b.jump_if(b.lt(next, 0), ret, [next.erase()]);
+                b.jump_if(b.lt(next, 0), ret, [next.into_dyn()]);
                 next
             })?;
             e.replace_later_uses(sum, next)?;

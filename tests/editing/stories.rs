@@ -37,7 +37,7 @@ fn a_call_for_gas_lands_after_the_parameters_of_a_merge_block() -> Result<(), Er
         refused(e.at(At::Before(merged), |b| b.call(pay, ())), ErrorKind::BadEdit, "At::Start");
         e.blocks().try_for_each(|block| e.at(At::Start(block), |b| b.call(pay, ())))
     })?;
-    assert!(ops(&*module.function(f)?).ends_with(&[Op::Param, Op::Call, Op::Return]));
+    assert!(ops(&*module.body(f)?).ends_with(&[Op::Param, Op::Call, Op::Return]));
     for f in on_each_engine(&module, f) {
         gas.store(5, Ordering::Relaxed);
         assert_eq!(f.call(-3).unwrap(), 9);
@@ -131,7 +131,7 @@ fn a_call_is_copied_earlier_with_the_chain_that_computes_its_address() -> Result
     let module = Module::new();
     let (f, log) = checkpointed(&module)?;
     let computing = |module: &Module| {
-        let all = ops(&module.function(f).unwrap()).into_iter();
+        let all = ops(&module.body(f).unwrap()).into_iter();
         all.filter(|op| !matches!(op, Op::Const | Op::Data | Op::Call | Op::Return)).count()
     };
     assert_eq!(computing(&module), 13);

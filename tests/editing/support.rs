@@ -44,7 +44,7 @@ pub fn diamond(module: &Module) -> Unary {
     let defined = module.define(func, |mut b, x, ret| {
         let (mut cond, join) = b.if_(b.lt(x, 0));
         let then = cond.then();
-        let square = then.name(then.mul(x, x), "square");
+        let square = then.name_value(then.mul(x, x), "square");
         then.jump(join, square);
         let other = cond.else_();
         let next = other.add(x, 1);
@@ -87,7 +87,7 @@ pub fn ops(function: &Function) -> Vec<Op> {
 }
 
 pub fn count<P, R>(module: &Module, func: Func<P, R>, op: Op) -> usize {
-    ops(&module.function(func).unwrap()).into_iter().filter(|&found| found == op).count()
+    ops(&module.body(func).unwrap()).into_iter().filter(|&found| found == op).count()
 }
 
 /// What generated code has handed to Rust.

@@ -16,7 +16,7 @@ fn return_seven(e: &mut Editor<'_>) -> Result<(), Error> {
 fn an_edit_that_fails_in_any_way_leaves_the_function_and_frees_it() -> Result<(), Error> {
     let module = Module::new();
     let f = diamond(&module);
-    let before = module.function(f)?;
+    let before = module.body(f)?;
 
     let own = module.try_edit(f, |e| -> Result<(), Box<dyn std::error::Error>> {
         return_seven(e)?;
@@ -28,7 +28,7 @@ fn an_edit_that_fails_in_any_way_leaves_the_function_and_frees_it() -> Result<()
     let panicking = || module.edit(f, |e| e.at(At::Start(e.entry()), |_| panic!("in an edit")));
     assert!(catch_unwind(AssertUnwindSafe(panicking)).is_err());
 
-    assert!(Arc::ptr_eq(&before, &module.function(f)?));
+    assert!(Arc::ptr_eq(&before, &module.body(f)?));
     module.edit(f, return_seven)?;
     assert_gives(&module, f, &[(1, 7)]);
     Ok(())
@@ -38,9 +38,9 @@ fn an_edit_that_fails_in_any_way_leaves_the_function_and_frees_it() -> Result<()
 fn an_empty_edit_changes_nothing() -> Result<(), Error> {
     let module = Module::new();
     for f in [diamond(&module), triangle(&module)] {
-        let before = format!("{:?}", module.function(f)?);
+        let before = format!("{:?}", module.body(f)?);
         module.edit(f, |_| Ok(()))?;
-        assert_eq!(format!("{:?}", module.function(f)?), before);
+        assert_eq!(format!("{:?}", module.body(f)?), before);
     }
     Ok(())
 }
@@ -88,7 +88,7 @@ fn a_raw_access_that_an_edit_adds_needs_the_unsafe_look_up() -> Result<(), Error
     let f = diamond(&module);
     module.edit(f, |e| {
         e.at(At::Start(e.entry()), |b| {
-            b.load_dyn(Ty::I8, b.as_ptr(b.slot::<u8>()), 0, MemFlags::new());
+            _ = b.load_dyn(Ty::I8, b.as_ptr(b.slot::<u8>()), 0, MemFlags::new());
         })
     })?;
     for code in engines(&module) {

@@ -62,7 +62,7 @@ fn a_struct_that_does_not_fit_goes_wholly_on_the_stack() -> Outcome {
     let module = Module::new();
     let signature =
         CSignature::new(&[WORD, WORD, WORD, WORD, WORD, CType::of::<Pair>()?, WORD], Some(WORD));
-    let seen = module.import_c("seen", signature, seen as *const c_void);
+    let seen = module.import_c_at("seen", signature, seen as *const c_void);
     let seen = module.typed::<(i64, i64, i64, i64, i64, &Pair, i64), i64>(seen)?;
     // SAFETY: the two signatures put everything in the same places.
     let seen = unsafe { idom::compile(&module)?.get_unchecked(seen)? };
@@ -84,7 +84,7 @@ fn a_derived_struct_passes_through_an_export() -> Outcome {
     let export = module.export_c("swap", CSignature::new(&[pair, CType::U8], Some(pair)), swap)?;
     let code = idom::compile(&module)?;
     // SAFETY: this is the export's signature, and `code` outlives the call.
-    let swap: extern "C" fn(Pair, u8) -> Pair = unsafe { transmute(code.c_pointer(export)?) };
+    let swap: extern "C" fn(Pair, u8) -> Pair = unsafe { transmute(code.export_address(export)?) };
     assert_eq!(swap(Pair { low: 1, high: 2 }, 200), Pair { low: 202, high: 1 });
     Ok(())
 }
@@ -103,7 +103,7 @@ fn qsort_calls_back() -> Outcome {
     type Compare = unsafe extern "C" fn(*const c_void, *const c_void) -> i32;
     // SAFETY: the export has that signature, and gets the addresses of `i32`s.
     unsafe {
-        let compare = transmute::<*const c_void, Compare>(code.c_pointer(export)?);
+        let compare = transmute::<*const c_void, Compare>(code.export_address(export)?);
         libc::qsort(numbers.as_mut_ptr().cast(), numbers.len(), 4, Some(compare));
     }
     assert_eq!(numbers, [9, 6, 5, 4, 3, 2, 1, 1]);
@@ -116,7 +116,7 @@ fn a_typed_import_takes_its_signature_from_the_pointer() -> Outcome {
         f64::from(a) + f64::from(b) * f64::from(c)
     }
     let module = Module::new();
-    let mix = module.import_extern("mix", mix as unsafe extern "C" fn(u8, i16, f32) -> f64);
+    let mix = module.import_c_fn("mix", mix as unsafe extern "C" fn(u8, i16, f32) -> f64);
     assert!(module.to_string().contains("import c @mix(u8, i16, f32) -> f64"));
     let code = idom::compile(&module)?;
     assert_eq!(code.get(mix).unwrap_err().kind(), ErrorKind::NeedsUnsafe);
@@ -129,7 +129,7 @@ fn a_typed_import_takes_its_signature_from_the_pointer() -> Outcome {
 fn a_symbol_that_the_process_lacks_is_an_error() {
     for name in ["idom_has_no_such_symbol", "abs\0", ""] {
         let module = Module::new();
-        module.import_symbol(name, CSignature::new(&[], None));
+        module.import_c(name, CSignature::new(&[], None));
         let error = idom::compile(&module).unwrap_err();
         assert!(error.message().starts_with("this process has no C function"), "{error}");
     }
@@ -141,22 +141,22 @@ fn wrong_exports_are_refused() -> Outcome {
     let f = module.declare::<i64, i64>("f");
     let refusal = |signature, func: Func| module.export_c("e", signature, func).unwrap_err().kind();
     let export = module.export_c("e", unary.clone(), f)?;
-    assert_eq!(refusal(CSignature::new(&[], None), f.erase()), ErrorKind::TypeMismatch);
+    assert_eq!(refusal(CSignature::new(&[], None), f.into_dyn()), ErrorKind::TypeMismatch);
     assert_eq!(
-        refusal(CSignature::variadic(&[WORD], &[], Some(WORD)), f.erase()),
+        refusal(CSignature::variadic(&[WORD], &[], Some(WORD)), f.into_dyn()),
         ErrorKind::BadSignature
     );
     assert_eq!(refusal(unary.clone(), export), ErrorKind::Unsupported);
     assert_eq!(
-        refusal(unary, Module::new().declare::<i64, i64>("g").erase()),
+        refusal(unary, Module::new().declare::<i64, i64>("g").into_dyn()),
         ErrorKind::ForeignHandle
     );
     assert_eq!(idom::compile(&module).unwrap_err().kind(), ErrorKind::Undefined);
 
     define!(module, f, |x: i64| -> i64 { x + 1 })?;
     let (native, interpreted) = (idom::compile(&module)?, idom::interpret(&module)?);
-    assert_eq!(native.c_pointer(f.erase()).unwrap_err().kind(), ErrorKind::Unsupported);
-    assert_eq!(interpreted.c_pointer(export).unwrap_err().kind(), ErrorKind::Unsupported);
+    assert_eq!(native.export_address(f.into_dyn()).unwrap_err().kind(), ErrorKind::Unsupported);
+    assert_eq!(interpreted.export_address(export).unwrap_err().kind(), ErrorKind::Unsupported);
     for code in [native, interpreted] {
         assert_eq!(code.get(module.typed::<i64, i64>(export)?)?.call(1)?, 2);
     }
@@ -173,7 +173,7 @@ fn aborts_under_c(message: &str, make: fn(&Module) -> Func<i64, i64>) -> Outcome
     let export = module.export_c("e", CSignature::new(&[WORD], Some(WORD)), make(&module))?;
     let code: Code = idom::compile(&module)?;
     // SAFETY: this is the export's signature, and `code` outlives the call.
-    let export: extern "C" fn(i64) -> i64 = unsafe { transmute(code.c_pointer(export)?) };
+    let export: extern "C" fn(i64) -> i64 = unsafe { transmute(code.export_address(export)?) };
     export(0);
     Ok(())
 }

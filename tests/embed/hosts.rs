@@ -162,8 +162,8 @@ fn safety_follows_imports_and_replacements() -> Outcome {
 
     let (double, hook) = doubling(idom::compile)?;
     assert_eq!(double.code().replace(hook, &vouched).unwrap_err().kind(), ErrorKind::NeedsUnsafe);
-    let other = jit!(|x: f64| -> f64 { x })?.erase();
-    let refusal = double.code().replace(hook.erase(), &other).unwrap_err();
+    let other = jit!(|x: f64| -> f64 { x })?.into_dyn();
+    let refusal = double.code().replace(hook.into_dyn(), &other).unwrap_err();
     assert_eq!(refusal.kind(), ErrorKind::TypeMismatch);
     assert_eq!(code.replace(trusting, &double).unwrap_err().kind(), ErrorKind::Unsupported);
     assert_eq!(code.replace(hook, &double).unwrap_err().kind(), ErrorKind::ForeignHandle);

@@ -4,7 +4,7 @@
 
 mod addresses;
 mod c;
-#[cfg(feature = "debug")]
+#[cfg(feature = "debug-info")]
 mod debugger;
 #[cfg(feature = "disassemble")]
 mod disassembly;

@@ -14,7 +14,7 @@ fn the_map_has_one_line_for_each_function_whatever_its_name() -> Outcome {
     std::fs::remove_file(path)?;
     let line = |name: &str| map.lines().rfind(|line| line.splitn(3, ' ').nth(2) == Some(name));
     assert_eq!(line(&format!("{AWKWARD:?}")).unwrap().split(' ').nth(1), Some("1"), "{map}");
-    let start = format!("{:x} ", code.c_pointer(export)?.addr());
+    let start = format!("{:x} ", code.export_address(export)?.addr());
     assert!(line("plain name").unwrap().starts_with(&start), "{map}");
     Ok(())
 }

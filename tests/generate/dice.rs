@@ -48,14 +48,14 @@ impl<'a> Dice<'a> {
             0 | 1 => self.below(10) as i64,
             2 => self.below(256) as i64 - 128,
             3 => (1i64 << self.below(64)).wrapping_add(self.below(3) as i64 - 1),
-            4 => return Const::from_bits(ty, self.bits()).unwrap(),
+            4 => return Const::from_bits(ty, self.bits().into()).unwrap(),
             5 => 1 << self.below(8),
             _ => return self.pick(&edge_values(ty)),
         };
         match ty {
             Ty::F32 => Const::F32(number as f32 / 2.0),
             Ty::F64 => Const::F64(number as f64 / 2.0),
-            _ => Const::from_bits(ty, number as u64).unwrap(),
+            _ => Const::from_bits(ty, number as u128).unwrap(),
         }
     }
 }

@@ -16,7 +16,7 @@ fn program_and_dice(bytes: &[u8]) -> (Program, Dice<'_>) {
 }
 
 fn bodies(module: &Module) -> Vec<Func> {
-    module.funcs().filter(|&func| module.function(func).is_ok()).collect()
+    module.funcs().filter(|&func| module.body(func).is_ok()).collect()
 }
 
 /// Any edit either gives a function that compiles, or leaves the old one. None panics.
@@ -28,7 +28,7 @@ pub fn any_edit_seals_or_changes_nothing(bytes: &[u8]) -> (usize, usize) {
     let (funcs, mut sealed, mut refused) = (bodies(&module), 0, 0);
     while dice.bytes_left() > 0 && sealed + refused < 12 {
         let func = dice.pick(&funcs);
-        let before = module.function(func).unwrap();
+        let before = module.body(func).unwrap();
         let outcome = module.edit(func, |e| {
             let mut edit = Edit::new(e, &mut dice, &funcs);
             for _ in 0..edit.dice.count(4, 16) {
@@ -37,7 +37,7 @@ pub fn any_edit_seals_or_changes_nothing(bytes: &[u8]) -> (usize, usize) {
             }
             Ok(())
         });
-        let is_unchanged = Arc::ptr_eq(&before, &module.function(func).unwrap());
+        let is_unchanged = Arc::ptr_eq(&before, &module.body(func).unwrap());
         assert_eq!(outcome.is_err(), is_unchanged, "{outcome:?}");
         *(if is_unchanged { &mut refused } else { &mut sealed }) += 1;
     }
@@ -217,9 +217,9 @@ impl<'e, 'f, 'd> Edit<'e, 'f, 'd> {
                 let two = then.add(one, one);
                 then.jump(join, two);
                 cond.else_().jump(join, one);
-                cond.end().erase()
+                cond.end().into_dyn()
             };
-            (one.erase(), Vec::from_iter(shapes.into_iter().map(diamond)))
+            (one.into_dyn(), Vec::from_iter(shapes.into_iter().map(diamond)))
         })?;
         // Its users lead to the values inside the arms, which no closure can return.
         let users = self.e.users(one)?.into_iter();
@@ -298,7 +298,7 @@ impl<'e, 'f, 'd> Edit<'e, 'f, 'd> {
             }
             (10, _) => {
                 let func = self.dice.pick(self.funcs);
-                if self.e.module().function(func)?.inst_count() > 1000 {
+                if self.e.module().body(func)?.inst_count() > 1000 {
                     return Ok(());
                 }
                 let args = self.values_like(self.e.module().signature(func)?.params().to_vec());
@@ -308,7 +308,7 @@ impl<'e, 'f, 'd> Edit<'e, 'f, 'd> {
             (11, _) => {
                 let label = self.e.label(block);
                 self.e.at(at, |b| b.jump_if(true, label, args))?;
-                self.edges.extend(self.e.incoming(block));
+                self.edges.extend(self.e.predecessors(block));
                 Ok(())
             }
             (12, _) => self.e.at(at, |b| b.take().trap(TrapKind::Unreachable)),

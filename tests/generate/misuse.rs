@@ -7,7 +7,7 @@ use super::operations::{OPERATIONS, SCALARS};
 use super::sealed::check_sealed;
 use idom::{
     Block, CSignature, CType, Data, Dyn, Error, ErrorKind, Func, Graph, Label, Layout, MemFlags,
-    Module, Op, Row, Signature, TrapKind, Ty, Var,
+    Module, Row, Signature, TrapKind, Ty, Var,
 };
 
 type Value<'f> = idom::Value<'f, 'f>;
@@ -16,7 +16,7 @@ type Value<'f> = idom::Value<'f, 'f>;
 pub fn builder_never_panics(bytes: &[u8]) -> bool {
     let dice = &mut Dice::new(bytes);
     let (module, other) = (Module::new(), Module::new());
-    let mut funcs = vec![module.import("negate", |x: i32| x.wrapping_neg()).erase()];
+    let mut funcs = vec![module.import("negate", |x: i32| x.wrapping_neg()).into_dyn()];
     let data = [
         module.data("fixed", &[1, 2]),
         module.mutable_data("open", &[], 2),
@@ -97,7 +97,7 @@ impl<'f> Frontend<'f, '_, '_> {
     fn function(&mut self, entry: Block<'f, 'f>) {
         for _ in 0..self.dice.below(4) {
             let ty = any_ty(self.dice, self.odds);
-            let variable = self.graph.var(ty);
+            let variable = self.graph.declare_var(ty);
             if !self.slips() {
                 entry.set(variable, self.value(&entry, ty));
             }
@@ -220,16 +220,17 @@ impl<'f> Frontend<'f, '_, '_> {
     fn arithmetic(&mut self, b: &Block<'f, '_>) {
         let mut operation = self.dice.pick(&OPERATIONS);
         if self.slips() {
-            (operation.op, operation.result) = (self.dice.pick(Op::ALL), any_ty(self.dice, 3));
+            (operation.op, operation.result) =
+                (self.dice.pick(idom_builder::ir::OPS), any_ty(self.dice, 3));
         }
         let operands: Vec<_> = operation.operands.iter().map(|&ty| self.value(b, ty)).collect();
         let (a, last) = (operands[0], operands[operands.len() - 1]);
         let result = match self.dice.below(12) {
             0 => b.select(self.typed(b, Ty::Bool), a, last),
             1 if self.slips() => b.convert(operation.op, a, operation.result),
-            2 if self.slips() => b.cast::<u16, _>(a).erase(),
-            3 if self.slips() => b.bitcast::<f32, _>(a).erase(),
-            4 if self.slips() => b.count_ones(a).erase(),
+            2 if self.slips() => b.cast::<u16, _>(a).into_dyn(),
+            3 if self.slips() => b.bitcast::<f32, _>(a).into_dyn(),
+            4 if self.slips() => b.count_ones(a).into_dyn(),
             5 if self.slips() => b.overflowing_mul(a, last).0,
             6 if self.slips() => b.shr(b.abs(a), b.div(a, last)),
             7 if self.slips() => b.add(a, b.float_lit(0.1, 0.1)),
@@ -246,10 +247,10 @@ impl<'f> Frontend<'f, '_, '_> {
         let (index, ty) = (self.typed(b, Ty::I64), any_ty(self.dice, self.odds));
         let datum = if self.slips() { self.dice.pick(&self.data) } else { self.data[0] };
         let result = match self.dice.below(16) {
-            0 => b.len(slice).erase(),
+            0 => b.len(slice).into_dyn(),
             1 => b.element(slice, index),
             2 => b.subslice(slice, index, self.typed(b, Ty::I64)),
-            3 => b.data(datum).erase(),
+            3 => b.data(datum).into_dyn(),
             4 => b.as_shared(reference),
             5 => return b.write(reference, self.value(b, Ty::I32)),
             6 => {
@@ -265,7 +266,7 @@ impl<'f> Frontend<'f, '_, '_> {
                     2 => return b.copy(pointer, self.value(b, Ty::Ptr), index),
                     3 => return b.fill(pointer, self.typed(b, Ty::I8), index),
                     4 => b.byte_offset(pointer, self.value_where(b, Ty::is_int, Ty::I8)),
-                    5 => b.data_address(datum).erase(),
+                    5 => b.data_address(datum).into_dyn(),
                     _ => b.as_ptr(slice),
                 }
             }
@@ -287,7 +288,7 @@ impl<'f> Frontend<'f, '_, '_> {
             6..9 => b.call(func, self.values(b, signature.params())),
             9 => {
                 let args = self.values(b, signature.params());
-                b.call_indirect_dyn(&signature, b.func_address(func).erase(), args)
+                b.call_indirect_dyn(&signature, b.func_address(func).into_dyn(), args)
             }
             10 => {
                 let mut c_type = || match self.dice.below(3) {
@@ -308,7 +309,7 @@ impl<'f> Frontend<'f, '_, '_> {
             16 => return b.name_block(self.dice.pick(&["entry", "", "a b"])),
             17 => return self.terminate(b.take()),
             18 => {
-                let (variable, ty) = (b.unset_var::<Dyn>(), any_ty(self.dice, self.odds));
+                let (variable, ty) = (b.declare_var::<Dyn>(), any_ty(self.dice, self.odds));
                 if !self.slips() {
                     b.set(variable, self.value(b, ty));
                 }
@@ -318,7 +319,7 @@ impl<'f> Frontend<'f, '_, '_> {
                 }
                 vec![b.value(variable)]
             }
-            _ => vec![b.name(self.value(b, Ty::I64), self.dice.pick(&["x", "1", "\n"]))],
+            _ => vec![b.name_value(self.value(b, Ty::I64), self.dice.pick(&["x", "1", "\n"]))],
         };
         self.keep(&results);
     }

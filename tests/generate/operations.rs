@@ -19,7 +19,7 @@ pub struct Operation {
 /// It follows the opcode table, so a new operation is tested with no change here.
 pub static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
     let mut all = Vec::new();
-    for (&op, a) in Op::ALL.iter().flat_map(|op| SCALARS.map(|ty| (op, ty))) {
+    for (&op, a) in idom_builder::ir::OPS.iter().flat_map(|op| SCALARS.map(|ty| (op, ty))) {
         let at = |operands: &[Ty], result| Operation { op, operands: operands.to_vec(), result };
         match Form::of(op) {
             Form::Unary(class) if class.contains(a) => all.push(at(&[a], a)),
@@ -69,7 +69,7 @@ pub fn to_word<'f>(b: &Block<'f, 'f>, value: Value<'f, 'f>) -> Value<'f, 'f> {
         Ty::I64 => value,
         Ty::F32 => to_word(b, b.convert(Op::Bitcast, value, Ty::I32)),
         Ty::F64 | Ty::Ptr => b.convert(Op::Bitcast, value, Ty::I64),
-        _ => b.convert(Op::ZExtend, value, Ty::I64),
+        _ => b.convert(Op::ZeroExtend, value, Ty::I64),
     }
 }
 
@@ -79,8 +79,9 @@ pub fn width(ty: Ty) -> u32 {
 
 /// The values of a scalar type where arithmetic, conversions and encodings change their behaviour.
 pub fn edge_values(ty: Ty) -> Vec<Const> {
-    let from_bits =
-        |bits: &[u64]| bits.iter().map(|&bits| Const::from_bits(ty, bits).unwrap()).collect();
+    let from_bits = |bits: &[u64]| {
+        bits.iter().map(|&bits| Const::from_bits(ty, bits.into()).unwrap()).collect()
+    };
     let floats = || {
         let limits = [7, 8, 15, 16, 31, 32, 63, 64].map(|bits| 2f64.powi(bits));
         let positive = [0.0, 0.5, 1.0, 2.5, 3.5, 127.9, 2147483647.5, 1e300, f64::INFINITY];

@@ -16,11 +16,11 @@ pub fn check_sealed(module: &Module, dice: &mut Dice<'_>) {
             return assert!(is_fair, "{error}\n{module}");
         }
     };
-    let functions = || module.funcs().filter_map(|func| Some((func, module.function(func).ok()?)));
+    let functions = || module.funcs().filter_map(|func| Some((func, module.body(func).ok()?)));
     if !functions().all(|(_, function)| is_comparable(&function)) {
         return;
     }
-    let interpreted = Interpreter::new().step_limit(2000).load(module).unwrap();
+    let interpreted = Interpreter::new().step_limit(2000).interpret(module).unwrap();
     for (func, function) in functions() {
         let scalars = function.signature().params().iter().filter(|ty| ty.is_scalar());
         let args: Vec<Const> = scalars.map(|&ty| dice.scalar(ty)).collect();

@@ -2,7 +2,7 @@
 
 use super::dice::Dice;
 use super::sealed::check_sealed;
-use idom::{Module, Op};
+use idom::Module;
 
 const SAMPLES: [&str; 4] = [
     include_str!("../text/v1/control.idom"),
@@ -41,7 +41,7 @@ fn damaged_sample(dice: &mut Dice<'_>) -> String {
             3 if dice.one_in(4) => lines.truncate(at + 1),
             _ => {
                 let new = match dice.below(4) {
-                    0 => dice.pick(Op::ALL).name(),
+                    0 => dice.pick(idom_builder::ir::OPS).name(),
                     1 => dice.pick(&ODD_WORDS.split(' ').collect::<Vec<_>>()),
                     _ => dice.pick(&words(&lines[other])),
                 };

@@ -74,7 +74,7 @@ fn a_dense_match_is_one_switch() -> Outcome {
             }
         }
     })?;
-    let text = module.function(f).map(|_| module.to_string())?;
+    let text = module.body(f).map(|_| module.to_string())?;
     let count = |op: Op| text.split_whitespace().filter(|word| *word == op.name()).count();
     assert_eq!((count(Op::Switch), count(Op::Branch)), (1, 0));
     Ok(())

@@ -112,7 +112,7 @@ fn host_constructs_leave_no_control_flow() -> Outcome {
             sum
         }
     })?;
-    assert_eq!(module.function(horner)?.blocks().count(), 1);
+    assert_eq!(module.body(horner)?.blocks().count(), 1);
     assert_eq!(idom::compile(&module)?.get(horner)?.call(3.0)?, 17.0);
     Ok(())
 }

@@ -87,7 +87,7 @@ fn an_index_wraps_at_its_own_width_before_it_is_extended() {
             (Op::Add, -1, 9),
         ];
         for (op, index, by) in wraps_to_eight {
-            for extend in [Op::ZExtend, Op::SExtend] {
+            for extend in [Op::ZeroExtend, Op::SignExtend] {
                 assert_gives(
                     &[words.as_ptr().into(), int(*ty, index)],
                     &[Const::I64(11)],
@@ -157,7 +157,8 @@ fn callees_and_data_are_reached_at_any_distance() {
     let data =
         [1i64, 2, 3, 4, 5].map(|first| module.mutable_data("large", &[first], GIB / 8).unwrap());
     let word = CType::Scalar(Ty::I64);
-    let in_c = module.import_c("triple", CSignature::new(&[word], Some(word)), triple as *const _);
+    let in_c =
+        module.import_c_at("triple", CSignature::new(&[word], Some(word)), triple as *const _);
     let in_rust = module.import("negate", |x: i64| -x);
     let func = module.declare::<(), i64>("far");
     let sealed = module.try_define(func, |b, (), ret| {
@@ -167,7 +168,7 @@ fn callees_and_data_are_reached_at_any_distance() {
             b.store_at(start, last, b.load(start), PLAIN.volatile());
             sum = b.add(sum, b.load_at::<i64, _>(start, last, PLAIN.volatile()));
         }
-        let result = b.call(in_rust, b.call(in_c, [sum.erase()])[0].typed()?);
+        let result = b.call(in_rust, b.call(in_c, [sum.into_dyn()])[0].typed()?);
         b.jump(ret, result);
         Ok::<(), Error>(())
     });

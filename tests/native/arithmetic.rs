@@ -103,7 +103,7 @@ fn unsigned_integers_round_to_floats_only_once() {
         (Const::from(u8::MAX), Const::F32(255.0)),
     ] {
         assert_gives(&[from], &[expected, from], |_, b, x| {
-            vec![b.convert(Op::UToFloat, x[0], expected.ty()), x[0]]
+            vec![b.convert(Op::UnsignedToFloat, x[0], expected.ty()), x[0]]
         });
     }
 }
@@ -114,7 +114,11 @@ fn a_float_above_the_signed_range_converts_and_is_left_unchanged() {
         let input = number(from, -1.5 * min_of(to) as f64);
         let expected = [int(to, min_of(to) >> 1), int(to, !min_of(to)), input];
         assert_gives(&[input], &expected, |_, b, x| {
-            vec![b.convert(Op::FloatToU, x[0], to), b.convert(Op::FloatToS, x[0], to), x[0]]
+            vec![
+                b.convert(Op::FloatToUnsigned, x[0], to),
+                b.convert(Op::FloatToSigned, x[0], to),
+                x[0],
+            ]
         });
     }
 }

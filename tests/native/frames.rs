@@ -17,7 +17,7 @@ fn a_large_frame_leaves_the_arguments_intact() {
         assert_gives(&inputs, &[&inputs[..], &[Const::I8(0)]].concat(), |_, b, x| {
             let (array, index) = (b.array::<u8>(1 << 20), x[2].typed().unwrap());
             b.set_index(array, x[0].typed().unwrap(), 1);
-            [x, &[b.index(array, index).erase()]].concat()
+            [x, &[b.index(array, index).into_dyn()]].concat()
         })
     });
 }
@@ -66,7 +66,7 @@ fn slots_and_calls_are_aligned() {
     {
         let module = Module::new();
         let signature = CSignature::new(&vec![WORD; 6 + stack_args], Some(WORD));
-        let probe = module.import_c("probe", signature, stack_pointer as *const _);
+        let probe = module.import_c_at("probe", signature, stack_pointer as *const _);
         let func =
             module.declare_dyn("f", Signature::new(&[], &[Ty::Ptr, Ty::Ptr, Ty::Ptr, Ty::I64]));
         let sealed = module.define(func, |b, _, ret| {
@@ -81,7 +81,7 @@ fn slots_and_calls_are_aligned() {
         for handle in handles(&Engine::NATIVE, &module, func) {
             let addresses = handle.call([0u8; 0]).unwrap();
             for (address, align) in addresses.iter().zip(aligns.into_iter().chain([16])) {
-                assert_eq!(address.to_bits() % u64::from(align), 0, "{addresses:?}");
+                assert_eq!(address.to_bits() % u128::from(align), 0, "{addresses:?}");
             }
         }
     }
@@ -101,14 +101,14 @@ fn narrow_arguments_reach_c_extended_to_32_bits() {
     ] {
         let module = Module::new();
         let callee =
-            module.import_c("ends", CSignature::new(&[c_type; 7], Some(WORD)), ends as *const _);
+            module.import_c_at("ends", CSignature::new(&[c_type; 7], Some(WORD)), ends as *const _);
         let dirty = 0x1234_5678_1abc_80ff_i64;
         for is_constant in [false, true] {
             let func = module.declare::<i64, u64>("f");
             let sealed = module.try_define(func, |b, word, ret| {
                 let word = if is_constant { b.value(dirty) } else { word };
                 let narrow = match c_type.ty() {
-                    Ty::Bool => b.lt(word, 0).erase(),
+                    Ty::Bool => b.lt(word, 0).into_dyn(),
                     ty => b.convert(Op::Narrow, word, ty),
                 };
                 let seen = b.call(callee, [narrow; 7])[0].typed()?;

@@ -9,7 +9,7 @@ pub type Value<'f> = idom::Value<'f, 'f>;
 
 /// The low bits of `number`, as a `ty`.
 pub fn int(ty: Ty, number: i64) -> Const {
-    Const::from_bits(ty, number as u64).unwrap()
+    Const::from_bits(ty, number as u128).unwrap()
 }
 
 pub fn min_of(ty: Ty) -> i64 {
@@ -84,12 +84,12 @@ pub fn used_each_way<'f>(
     b: &mut Block<'f, 'f>,
     condition: impl Fn(&Block<'f, 'f>) -> Value<'f>,
 ) -> Vec<Value<'f>> {
-    let (value, [yes, no]) = (condition(b), [true, false].map(|it| b.value(it).erase()));
+    let (value, [yes, no]) = (condition(b), [true, false].map(|it| b.value(it).into_dyn()));
     let selected = b.select(condition(b).typed().unwrap(), 5i32, 9);
     let (join, after, branched) = graph.block(&[Ty::Bool]);
     let taken = condition(b).typed().unwrap();
     std::mem::replace(b, after).branch(taken, (join, [yes]), (join, [no]));
-    vec![value, branched[0], b.eq(selected, 5).erase()]
+    vec![value, branched[0], b.eq(selected, 5).into_dyn()]
 }
 
 pub fn on_stack_of<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> T {

@@ -55,7 +55,7 @@ fn forms(operation: &Operation, [firsts, seconds]: &[Vec<Const>; 2]) -> Vec<Form
 fn from_word<'f>(b: &Block<'f, 'f>, word: Value<'f>, ty: Ty) -> Value<'f> {
     match ty {
         Ty::I64 => word,
-        Ty::Bool => b.ne(from_word(b, word, Ty::I8), b.int(Ty::I8, 0)).erase(),
+        Ty::Bool => b.ne(from_word(b, word, Ty::I8), b.int(Ty::I8, 0)).into_dyn(),
         Ty::F32 => b.convert(Op::Bitcast, from_word(b, word, Ty::I32), ty),
         Ty::F64 | Ty::Ptr => b.convert(Op::Bitcast, word, ty),
         _ => b.convert(Op::Narrow, word, ty),
@@ -70,7 +70,7 @@ fn define(module: &Module, operation: &Operation, forms: &[Form]) -> Func<Params
             let (label, b, _) = graph.block(&[]);
             cases.case([index as u32], label, []);
             let operand = |(at, &ty): (usize, &Ty)| match sources[at] {
-                Source::Register => from_word(&b, [x, y][at].erase(), ty),
+                Source::Register => from_word(&b, [x, y][at].into_dyn(), ty),
                 Source::Memory => b.load_dyn(ty, [p, q][at], 0, MemFlags::new()),
                 Source::Constant(value) => b.constant(value),
             };
@@ -97,7 +97,7 @@ fn define(module: &Module, operation: &Operation, forms: &[Form]) -> Func<Params
 }
 
 fn dirty(value: Const) -> u64 {
-    value.to_bits() | 0xa5c3_96f1_e7b4_d289u64.checked_shl(width(value.ty())).unwrap_or(0)
+    value.to_bits() as u64 | 0xa5c3_96f1_e7b4_d289u64.checked_shl(width(value.ty())).unwrap_or(0)
 }
 
 fn is_quiet_nan(ty: Ty, bits: u64) -> bool {

@@ -23,7 +23,7 @@ fn random_programs_do_the_same_interpreted_and_native() {
 fn random_programs_hold_every_operation_at_every_type() {
     let mut seen = HashSet::new();
     for Program { module, .. } in programs() {
-        for function in module.funcs().filter_map(|func| module.function(func).ok()) {
+        for function in module.funcs().filter_map(|func| module.body(func).ok()) {
             for block in function.blocks() {
                 for inst in function.params(block).chain(function.insts(block)) {
                     let operands = function.operands(inst).iter().map(|&value| function.ty(value));
@@ -37,7 +37,8 @@ fn random_programs_hold_every_operation_at_every_type() {
         }
     }
     let ops: HashSet<Op> = seen.iter().map(|seen| seen.0).collect();
-    let missing: Vec<Op> = Op::ALL.iter().copied().filter(|op| !ops.contains(op)).collect();
+    let missing: Vec<Op> =
+        idom_builder::ir::OPS.iter().copied().filter(|op| !ops.contains(op)).collect();
     // The interpreter cannot call C, and the seal replaces variables.
     assert_eq!(missing, [Op::CallC, Op::Get, Op::Set]);
     for it in OPERATIONS.iter() {

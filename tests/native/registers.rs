@@ -59,7 +59,7 @@ fn narrow_values_in_every_register_use_its_low_part() {
             let each = |op| x.iter().map(|&it| b.apply(op, [it, divisor])).collect::<Vec<_>>();
             let (quotients, remainders, below) = (each(Op::SDiv), each(Op::SRem), each(Op::SLt));
             x.iter().enumerate().for_each(|(at, &it)| b.set_index(array, at, it));
-            let wide = |it| if ty == Ty::I64 { it } else { b.convert(Op::SExtend, it, Ty::I64) };
+            let wide = |it| if ty == Ty::I64 { it } else { b.convert(Op::SignExtend, it, Ty::I64) };
             let results = |at: usize| {
                 [quotients[at], remainders[at], below[at], wide(x[at]), b.index(array, at)]
             };

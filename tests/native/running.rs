@@ -45,13 +45,13 @@ fn each_trap_has_its_kind_function_and_location() {
     let inner = unary(&module, "inner", |b, x| {
         let line = |b: &Block, line| b.set_location(Location::new("café.src", line, 4));
         line(b, 1);
-        b.div(1, b.sub(x, 1));
+        _ = b.div(1, b.sub(x, 1));
         line(b, 2);
-        b.div(i64::MIN, b.select(b.eq(x, 2), -1, 1i64));
+        _ = b.div(i64::MIN, b.select(b.eq(x, 2), -1, 1i64));
         line(b, 3);
-        b.element(b.array::<u8>(1), b.cast::<usize, _>(b.eq(x, 3)));
+        _ = b.element(b.array::<u8>(1), b.cast::<usize, _>(b.eq(x, 3)));
         line(b, 4);
-        b.subslice(b.array::<u8>(1), b.cast::<usize, _>(b.eq(x, 4)), 0);
+        _ = b.subslice(b.array::<u8>(1), b.cast::<usize, _>(b.eq(x, 4)), 0);
         line(b, 5);
         b.trap_if(b.eq(x, 5), TrapKind::User(u16::MAX));
         line(b, 6);

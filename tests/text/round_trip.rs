@@ -36,7 +36,7 @@ proptest! {
         let callee = module.import(names[1].clone(), |x: i64| x);
         let f = module.declare::<i64, i64>(names[2].clone());
         module.define(f, |mut b, x, ret| {
-            b.name(x, names[3].clone());
+            b.name_value(x, names[3].clone());
             b.name_block(names[4].clone());
             let (mut choice, join) = b.if_::<()>(b.lt(x, 0));
             let then = choice.then();
@@ -45,14 +45,14 @@ proptest! {
             then.jump(join, ());
             choice.end();
             b.name_block(names[6].clone());
-            let result = b.name(b.call(callee, x), names[7].clone());
+            let result = b.name_value(b.call(callee, x), names[7].clone());
             b.jump(ret, result);
         }).unwrap();
         let parsed = reparsed(&module);
         let all_names = |module: &Module| {
-            let f = module.function(module.funcs().last().unwrap()).unwrap();
+            let f = module.body(module.funcs().last().unwrap()).unwrap();
             let values = f.blocks().flat_map(|at| f.params(at).chain(f.insts(at)));
-            let inner = values.map(|at| f.name(at)).chain(f.blocks().map(|at| f.block_name(at)));
+            let inner = values.map(|at| f.value_name(at)).chain(f.blocks().map(|at| f.block_name(at)));
             let funcs = module.funcs().map(|func| module.name(func).ok());
             funcs.chain(inner.map(|name| name.map(str::to_owned))).collect::<Vec<_>>()
         };
@@ -68,7 +68,7 @@ proptest! {
         let parsed = reparsed(&module);
         let f = interpret(&parsed).unwrap().get(parsed.find("f").unwrap()).unwrap();
         let bits: Vec<_> = f.call([false; 0]).unwrap().into_iter().map(Const::to_bits).collect();
-        prop_assert_eq!(bits, [single.into(), double]);
+        prop_assert_eq!(bits, [u128::from(single), double.into()]);
     }
 
     #[test]

@@ -20,7 +20,7 @@ fn modules() -> impl Iterator<Item = Module> {
 fn the_files_hold_every_operation() {
     let mut seen = HashSet::new();
     for module in modules() {
-        for function in module.funcs().filter_map(|func| module.function(func).ok()) {
+        for function in module.funcs().filter_map(|func| module.body(func).ok()) {
             for block in function.blocks() {
                 let insts = function.params(block).chain(function.insts(block));
                 seen.extend(insts.map(|inst| function.inst(inst).op()));
@@ -29,7 +29,7 @@ fn the_files_hold_every_operation() {
     }
     // The seal leaves neither of these, so look for them in the text.
     seen.extend([Op::Get, Op::Set].iter().filter(|op| FILES[0].1.contains(&format!(" {op} $"))));
-    let missing: Vec<_> = Op::ALL.iter().filter(|op| !seen.contains(op)).collect();
+    let missing: Vec<_> = idom_builder::ir::OPS.iter().filter(|op| !seen.contains(op)).collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
 

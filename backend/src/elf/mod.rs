@@ -2,10 +2,10 @@
 
 mod dwarf;
 mod file;
-#[cfg(feature = "debug")]
+#[cfg(feature = "debug-info")]
 mod loaded;
 mod relocatable;
 
-#[cfg(feature = "debug")]
+#[cfg(feature = "debug-info")]
 pub(crate) use loaded::{Loaded, describe_loaded};
 pub(crate) use relocatable::object_file;

@@ -37,7 +37,7 @@ impl Linker {
         let targets = self.add_entries(&program, image);
         let stubs = image.stubs.clone();
         let mut shared = Arc::new(Native {
-            #[cfg(feature = "debug")]
+            #[cfg(feature = "debug-info")]
             registration: None,
             memory: None,
             targets,
@@ -68,7 +68,7 @@ impl Linker {
         let (base, targets) = (native.base().expose_provenance() as u64, &native.targets);
         program
             .write_addresses(&mut native.data, |func| base + u64::from(targets[func.index()].code));
-        #[cfg(feature = "debug")]
+        #[cfg(feature = "debug-info")]
         if observers.debugger {
             let loaded = crate::elf::describe_loaded(&program, image, base)?;
             native.registration = Some(super::debugger::Registration::new(loaded));
@@ -149,7 +149,7 @@ fn find_in_process(decl: &FuncDecl) -> Result<*const (), Error> {
     }
     let message = format!("this process has no C function `{}`", printable(&decl.name));
     let report = Report::new(ErrorKind::Undefined, message).note("declared", decl.location.clone());
-    Err(report.help("load its library first, or give its address to `Module::import_c`").into())
+    Err(report.help("load its library first, or give its address to `Module::import_c_at`").into())
 }
 
 fn map(code: &[u8]) -> std::io::Result<Mmap> {

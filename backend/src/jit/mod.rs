@@ -4,7 +4,7 @@
 #[path = "."]
 mod host {
     mod context;
-    #[cfg(feature = "debug")]
+    #[cfg(feature = "debug-info")]
     mod debugger;
     mod link;
     mod native;

@@ -34,7 +34,7 @@ pub(super) struct Slot {
 #[derive(Debug)]
 pub(super) struct Native {
     /// First, so that it is dropped before the memory.
-    #[cfg(feature = "debug")]
+    #[cfg(feature = "debug-info")]
     pub registration: Option<super::debugger::Registration>,
     /// `None` only while linking.
     pub memory: Option<Mmap>,

@@ -14,7 +14,7 @@ pub fn build(recipes: &[Recipe]) -> Result<(Module, Vec<Entry>)> {
     let define = |recipe| {
         let func: Entry = module.declare("recipe");
         module.define_graph(func, |graph, entry, (memory, seed), ret| {
-            follow(recipe, graph, entry, [memory.erase(), seed.erase()], ret, scramble)
+            follow(recipe, graph, entry, [memory.into_dyn(), seed.into_dyn()], ret, scramble)
         })?;
         Ok(func)
     };
@@ -40,7 +40,7 @@ fn follow<'f>(
     ret: Label<'f, 'f, u64>,
     scramble: Option<Func<u64, u64>>,
 ) -> Result<()> {
-    let vars: Vec<_> = (0..recipe.variables).map(|_| graph.var(Ty::I64)).collect();
+    let vars: Vec<_> = (0..recipe.variables).map(|_| graph.declare_var(Ty::I64)).collect();
     let block = |_| {
         let (label, block, _) = graph.block(&[]);
         (label, Some(block))
@@ -68,7 +68,7 @@ fn follow<'f>(
             Step::Load(offset) => b.load_dyn(Ty::I64, stack.pop(), offset, MemFlags::new()),
             Step::Call => {
                 let scramble = scramble.expect("a recipe that calls says so");
-                b.call(scramble, stack.pop().typed::<u64>()?).erase()
+                b.call(scramble, stack.pop().typed::<u64>()?).into_dyn()
             }
             Step::Set(var) => {
                 b.set(vars[var.0 as usize], stack.pop());

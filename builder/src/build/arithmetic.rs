@@ -33,6 +33,7 @@ macro_rules! binary {
     ($($name:ident: $family:ident -> $result:ty = $($op:ident)+, $doc:literal;)*) => {$(
         #[doc = $doc]
         #[inline]
+        #[must_use]
         #[track_caller]
         pub fn $name<T: $family>(&self, a: impl Operand<'f, T>, b: impl Operand<'f, T>) -> Value<'f, 's, $result> {
             Value::new(self.binary(forms!($($op)+), T::SIGNED, self.operand(a), self.operand(b)))
@@ -44,6 +45,7 @@ macro_rules! unary {
     ($($name:ident: $family:ident = $($op:ident)+, $doc:literal;)*) => {$(
         #[doc = $doc]
         #[inline]
+        #[must_use]
         #[track_caller]
         pub fn $name<T: $family>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, T> {
             let a = self.operand_as(a, Ty::Never);
@@ -56,6 +58,7 @@ macro_rules! shifts {
     ($($name:ident = $($op:ident)+, $doc:literal;)*) => {$(
         #[doc = $doc]
         #[inline]
+        #[must_use]
         #[track_caller]
         pub fn $name<T: Int, U: Int>(&self, a: impl Operand<'f, T>, count: impl Operand<'f, U>) -> Value<'f, 's, T> {
             let (a, count) = (self.operand_as(a, Ty::Never), self.operand(count));
@@ -67,6 +70,7 @@ macro_rules! shifts {
 macro_rules! counts {
     ($($name:ident = $op:ident, $doc:literal;)*) => {$(
         #[doc = $doc]
+        #[must_use]
         #[track_caller]
         pub fn $name<T: Int>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, u32> {
             let count = self.emit::<T>(Op::$op, &[self.operand(a)]);
@@ -78,6 +82,7 @@ macro_rules! counts {
 macro_rules! overflowing {
     ($($name:ident = $op:ident $signed:ident $unsigned:ident, $doc:literal;)*) => {$(
         #[doc = $doc]
+        #[must_use]
         #[track_caller]
         pub fn $name<T: Int>(
             &self,
@@ -147,6 +152,7 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// `yes` if `condition` holds, and `no` otherwise, without a branch.
+    #[must_use]
     #[track_caller]
     pub fn select<T: Type>(
         &self,
@@ -162,6 +168,7 @@ impl<'f, 's> Block<'f, 's> {
     /// Emits the arithmetic, logic or comparison `op` itself, for a frontend that picks signs on
     /// its own: `b.apply(Op::UDiv, [x, y])`. Any other operation is a seal error.
     #[inline]
+    #[must_use]
     #[track_caller]
     pub fn apply<const N: usize>(
         &self,

@@ -2,7 +2,7 @@
 
 use super::state::{Context, State};
 use super::{Args, Operand};
-use crate::ir::{BlockId, Location, Name, Op, Ty};
+use crate::ir::{BlockId, Location, Op, Ty, name_of};
 use crate::module::Module;
 use crate::types::private::TOKEN;
 use crate::types::{Marker, Raw, Shape, Type, Value};
@@ -37,11 +37,13 @@ impl<'f, 's> Block<'f, 's> {
 
     /// Whether control may get here. It is `false` only where that is certain: after
     /// [`take`](Self::take), or after a construct that nothing leaves.
+    #[must_use]
     pub fn is_reachable(&self) -> bool {
         self.state().is_reachable(self.id)
     }
 
     /// Lets a macro accept both a `Block` and a `&mut Block`.
+    #[doc(hidden)]
     pub fn by_ref(&mut self) -> &mut Self {
         self
     }
@@ -63,19 +65,25 @@ impl<'f, 's> Block<'f, 's> {
 
     /// Makes a constant, reads a variable, or gives an outer value this scope, which is free.
     #[inline]
+    #[must_use]
     #[track_caller]
     pub fn value<T>(&self, operand: impl Operand<'f, T>) -> Value<'f, 's, T> {
         Value::new(operand.raw(TOKEN, self))
     }
 
     /// A stand-in for a value in unreachable code. Using it anywhere else is a seal error.
+    #[must_use]
     pub fn never<T: Type>(&self) -> Value<'f, 's, T> {
         Value::new(Raw::PLACEHOLDER)
     }
 
     /// Names a value in IR text and in errors, and gives it back.
-    pub fn name<'v, T>(&self, value: Value<'f, 'v, T>, name: impl Into<Name>) -> Value<'f, 'v, T> {
-        let name = name.into();
+    pub fn name_value<'v, T>(
+        &self,
+        value: Value<'f, 'v, T>,
+        name: impl AsRef<str>,
+    ) -> Value<'f, 'v, T> {
+        let name = name_of(name);
         if value.ty() != Ty::Never {
             self.state().draft.body.names.push((value.0.id, name));
         }
@@ -83,8 +91,8 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// Names this block in IR text and in errors.
-    pub fn name_block(&self, name: impl Into<Name>) {
-        let name = name.into();
+    pub fn name_block(&self, name: impl AsRef<str>) {
+        let name = name_of(name);
         self.state().draft.blocks[self.id.index()].name = Some(name);
     }
 

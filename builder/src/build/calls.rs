@@ -1,7 +1,7 @@
-//! Calls, traps and fuel.
+//! Calls.
 
 use super::{Args, Block, Operand};
-use crate::ir::{CSignature, Inst, InstId, Op, Signature, TrapKind, Ty};
+use crate::ir::{CSignature, Inst, InstId, Op, Signature, Ty};
 use crate::module::{Func, foreign, signature_of};
 use crate::types::private::TOKEN;
 use crate::types::{Address, Dyn, FnPtr, Params, Raw, Results, Row, Shape, Value};
@@ -20,6 +20,7 @@ impl<'f, 's> Block<'f, 's> {
 
     /// The address of a function or an import, for [`call_indirect`](Self::call_indirect). It is
     /// valid while the module's code lives.
+    #[must_use]
     #[track_caller]
     pub fn func_address<P, R>(&self, func: Func<P, R>) -> Value<'f, 's, FnPtr<P, R>> {
         if self.owns_func(func) {
@@ -67,31 +68,6 @@ impl<'f, 's> Block<'f, 's> {
         self.stage(args);
         let index = push(&mut self.state().draft.body.c_signatures, signature);
         self.finish_call(Op::CallC, index, signature.operands()).next().map(Value::new)
-    }
-
-    /// Traps if `condition` holds.
-    #[inline]
-    #[track_caller]
-    pub fn trap_if(&self, condition: impl Operand<'f, bool>, kind: TrapKind) {
-        self.emit_stating::<Dyn>(Op::TrapIf, &[self.operand(condition)], Ty::Never, kind.code());
-    }
-
-    /// Ends the block with a trap.
-    #[track_caller]
-    pub fn trap(self, kind: TrapKind) {
-        let mut state = self.state();
-        let site = state.site();
-        state.draft.terminate(
-            self.id,
-            Inst::new(Op::Trap, Ty::Never, &[]).with_immediate(kind.code()),
-            site,
-        );
-    }
-
-    /// Takes `amount` from the call's fuel, or traps if there is less than that.
-    #[track_caller]
-    pub fn charge(&self, amount: impl Operand<'f, u64>) {
-        self.emit::<Dyn>(Op::Charge, &[self.operand(amount)]);
     }
 
     #[track_caller]

@@ -9,12 +9,14 @@ impl<'f, 's> Block<'f, 's> {
     /// `a as U`, with Rust's meaning: integers are cut or extended by their own sign, and a float
     /// becomes an integer by saturating.
     #[inline]
+    #[must_use]
     #[track_caller]
     pub fn cast<U: Scalar, T: CastTo<U>>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, U> {
         Value::new(self.cast_raw(self.operand_as(a, U::ty()), T::SIGNED, U::ty(), U::SIGNED))
     }
 
     /// The same bits as a `U`, as `to_bits` and `from_bits` give. Another size is a seal error.
+    #[must_use]
     #[track_caller]
     pub fn bitcast<U: Scalar, T: Comparable>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, U> {
         let a = self.operand(a);
@@ -26,8 +28,9 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// Emits the conversion `op` itself, for a frontend that picks signs on its own:
-    /// `b.convert(Op::ZExtend, x, Ty::I64)`. Any other operation is a seal error.
+    /// `b.convert(Op::ZeroExtend, x, Ty::I64)`. Any other operation is a seal error.
     #[inline]
+    #[must_use]
     #[track_caller]
     pub fn convert<T: Comparable>(
         &self,
@@ -59,10 +62,10 @@ impl<'f, 's> Block<'f, 's> {
             }
             (Ty::F32, Ty::F64) => Op::Promote,
             (Ty::F64, Ty::F32) => Op::Demote,
-            (Ty::F32 | Ty::F64, _) => either(to_signed, Op::FloatToS, Op::FloatToU),
-            (_, Ty::F32 | Ty::F64) => either(from_signed, Op::SToFloat, Op::UToFloat),
+            (Ty::F32 | Ty::F64, _) => either(to_signed, Op::FloatToSigned, Op::FloatToUnsigned),
+            (_, Ty::F32 | Ty::F64) => either(from_signed, Op::SignedToFloat, Op::UnsignedToFloat),
             (from, to) if from.bits() > to.bits() => Op::Narrow,
-            (from, _) => either(from_signed && from.is_int(), Op::SExtend, Op::ZExtend),
+            (from, _) => either(from_signed && from.is_int(), Op::SignExtend, Op::ZeroExtend),
         };
         self.emit_stating::<Dyn>(op, &[a], to, 0).0
     }

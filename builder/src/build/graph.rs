@@ -33,22 +33,26 @@ impl<'f> Graph<'f> {
     }
 
     /// A variable with no value yet. It is a seal error if some path reads it before setting it.
+    #[must_use]
     #[track_caller]
-    pub fn var(self, ty: Ty) -> Var<'f, 'f, Dyn> {
+    pub fn declare_var(self, ty: Ty) -> Var<'f, 'f, Dyn> {
         Var::new(self.0.state.borrow_mut().variable(ty))
     }
 
     /// Frees a value from its scope, so that it can be kept in a table.
+    #[must_use]
     pub fn unscope<T>(self, value: Value<'f, '_, T>) -> Value<'f, 'f, T> {
         Value::new(value.0)
     }
 
     /// Frees a label from its scope.
+    #[must_use]
     pub fn unscope_label<S>(self, label: Label<'f, '_, S>) -> Label<'f, 'f, S> {
         Label::new(label.0)
     }
 
     /// Frees a variable from its scope.
+    #[must_use]
     pub fn unscope_var<T>(self, var: Var<'f, '_, T>) -> Var<'f, 'f, T> {
         Var::new(var.0)
     }

@@ -25,11 +25,7 @@ impl<'f, 's> Block<'f, 's> {
         to: Label<'f, '_, S>,
         args: impl Args<'f, S>,
     ) {
-        let condition = self.operand(condition);
-        let exit = self.edge(to, args);
-        let on = self.continuation();
-        self.end_in_branch(condition.id, [exit, on]);
-        self.id = on.target;
+        self.side_exit(self.operand(condition), self.edge(to, args), |exit, on| [exit, on]);
     }
 
     /// Jumps unless `condition` holds, and otherwise goes on in this scope.
@@ -41,11 +37,7 @@ impl<'f, 's> Block<'f, 's> {
         to: Label<'f, '_, S>,
         args: impl Args<'f, S>,
     ) {
-        let condition = self.operand(condition);
-        let exit = self.edge(to, args);
-        let on = self.continuation();
-        self.end_in_branch(condition.id, [on, exit]);
-        self.id = on.target;
+        self.side_exit(self.operand(condition), self.edge(to, args), |exit, on| [on, exit]);
     }
 
     /// Ends the block with a jump to `yes` if `condition` holds, and to `no` otherwise.
@@ -81,13 +73,15 @@ impl<'f, 's> Block<'f, 's> {
         self.state().edge(self.id, to.0)
     }
 
-    /// An edge to a new block that carries on this one's chain.
+    /// Branches to `exit` and to a new block, which carries on this one's chain.
+    #[inline]
     #[track_caller]
-    fn continuation(&self) -> Edge {
-        let edge = self.arm(self.id, "");
+    fn side_exit(&mut self, condition: Raw, exit: Edge, order: fn(Edge, Edge) -> [Edge; 2]) {
+        let on = self.arm(self.id, "");
+        self.end_in_branch(condition.id, order(exit, on));
         let info = &mut self.state().info;
-        info[edge.target.index()].chain = info[self.id.index()].chain;
-        edge
+        info[on.target.index()].chain = info[self.id.index()].chain;
+        self.id = on.target;
     }
 
     /// An edge to a new block that only `from` leads to.

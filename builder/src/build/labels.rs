@@ -31,6 +31,7 @@ pub struct Labels<'f, 's, 'b, S> {
 impl<'f, 's, 'b, S: Shape> Labels<'f, 's, 'b, S> {
     /// Adds a sibling with parameters `P`. A `Dyn` parameter takes its type from a jump that is
     /// made before the sibling is opened.
+    #[must_use]
     #[track_caller]
     pub fn label<P: Shape>(&mut self) -> Label<'f, 'b, P> {
         let block = self.exit.parent.target::<P>("");
@@ -39,6 +40,7 @@ impl<'f, 's, 'b, S: Shape> Labels<'f, 's, 'b, S> {
     }
 
     /// Adds a sibling whose parameter types are known only now.
+    #[must_use]
     #[track_caller]
     pub fn label_dyn(&mut self, params: &[Ty]) -> Label<'f, 'b, Row> {
         let block = self.exit.parent.state().target("", params, false);

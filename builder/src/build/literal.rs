@@ -34,7 +34,7 @@ impl Literal<i32> for i32 {
     }
 }
 
-/// An unsuffixed float literal, for [`Block::float_lit`]. It works as [`Literal`] does.
+/// An unsuffixed float literal, for the macros. It works as [`Literal`] does.
 #[diagnostic::on_unimplemented(
     message = "expected `{T}`, found a float literal",
     label = "not a float here"
@@ -64,13 +64,15 @@ impl<'f, 's> Block<'f, 's> {
     ///
     /// A `Dyn` literal takes the type of the other operand, parameter or variable at each use, and
     /// is an `i32` where there is none.
+    #[must_use]
     #[track_caller]
     pub fn lit<T: Int>(&self, value: impl Literal<T>) -> Value<'f, 's, T> {
         self.number(Number::Int(value.get(TOKEN)))
     }
 
-    /// A float of whatever type its use asks for. Write the literal twice, as in
-    /// `b.float_lit(0.1, 0.1)`, so that each width is rounded only once.
+    /// For the macros: a float of whatever type its use asks for. They write the literal twice, so
+    /// that each width is rounded only once.
+    #[doc(hidden)]
     #[track_caller]
     pub fn float_lit<T: Float>(&self, wide: f64, narrow: impl FloatLiteral<T>) -> Value<'f, 's, T> {
         self.number(Number::Float(wide, narrow.get(TOKEN)))
@@ -78,6 +80,7 @@ impl<'f, 's> Block<'f, 's> {
 
     /// An integer of type `ty`. It is a seal error if it fits neither the signed nor the unsigned
     /// range.
+    #[must_use]
     #[track_caller]
     pub fn int(&self, ty: Ty, value: i64) -> Value<'f, 's, Dyn> {
         let mut state = self.state();
@@ -92,9 +95,10 @@ impl<'f, 's> Block<'f, 's> {
 
     /// A scalar whose type is known only now.
     #[inline]
+    #[must_use]
     #[track_caller]
     pub fn constant(&self, value: Const) -> Value<'f, 's, Dyn> {
-        Value::new(self.state().constant(self.id, value.ty(), value.to_bits()))
+        Value::new(self.state().constant(self.id, value.ty(), value.to_word()))
     }
 
     #[track_caller]

@@ -11,6 +11,7 @@ use crate::types::{
 impl<'f, 's> Block<'f, 's> {
     /// An array of `len` elements in the stack frame. It is zeroed each time this instruction
     /// runs, and is the same memory each time.
+    #[must_use]
     #[track_caller]
     pub fn array<T: Element>(&self, len: usize) -> Value<'f, 's, &'static mut [T]> {
         match self.layout_of::<T>() {
@@ -20,6 +21,7 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// As [`array`](Self::array), with a layout that is known only now.
+    #[must_use]
     #[track_caller]
     pub fn array_dyn(&self, element: Layout, len: usize) -> Value<'f, 's, Dyn> {
         let Ok(len) = u32::try_from(len) else {
@@ -31,12 +33,14 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// One zeroed `T` in the stack frame: the only element of an [`array`](Self::array).
+    #[must_use]
     #[track_caller]
     pub fn slot<T: Element>(&self) -> Value<'f, 's, &'static mut T> {
         self.element(self.array::<T>(1), 0)
     }
 
     /// The slice of some read-only module data.
+    #[must_use]
     #[track_caller]
     pub fn data<T: Element>(&self, data: Data<T>) -> Value<'f, 's, &'static [T]> {
         if !self.owns(data) {
@@ -47,12 +51,14 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// The length of a slice.
+    #[must_use]
     #[track_caller]
     pub fn len<S: SliceRef>(&self, slice: impl Operand<'f, S>) -> Value<'f, 's, usize> {
         self.emit(Op::Len, &[self.operand(slice)])
     }
 
     /// `&slice[index]`, or `&mut slice[index]`. It traps if the index is out of bounds.
+    #[must_use]
     #[track_caller]
     pub fn element<S: SliceRef>(
         &self,
@@ -63,6 +69,7 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// `&slice[start..end]`. It traps unless `start <= end <= len`.
+    #[must_use]
     #[track_caller]
     pub fn subslice<S: SliceRef>(
         &self,
@@ -74,6 +81,7 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// `slice[index]`. It traps if the index is out of bounds.
+    #[must_use]
     #[track_caller]
     pub fn index<S: SliceRef<Element: ScalarRef>>(
         &self,
@@ -95,6 +103,7 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// `*reference`.
+    #[must_use]
     #[track_caller]
     pub fn read<R: ScalarRef>(&self, reference: impl Operand<'f, R>) -> Value<'f, 's, R::Scalar> {
         self.emit(Op::Read, &[self.operand(reference)])
@@ -113,6 +122,7 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// A reference to a field of the struct behind `reference`.
+    #[must_use]
     #[track_caller]
     pub fn field<R: Reference, F: Element>(
         &self,
@@ -123,6 +133,7 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// A reference to field number `index`, for a layout that is known only now.
+    #[must_use]
     #[track_caller]
     pub fn field_dyn<R: Borrowed>(
         &self,
@@ -133,12 +144,14 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// The array behind `reference`, as a slice.
+    #[must_use]
     #[track_caller]
     pub fn as_slice<R: ArrayRef>(&self, reference: impl Operand<'f, R>) -> Value<'f, 's, R::Slice> {
         self.emit(Op::AsSlice, &[self.operand(reference)])
     }
 
     /// A mutable reference or slice as a shared one. A shared one stays as it is.
+    #[must_use]
     #[track_caller]
     pub fn as_shared<B: Borrowed>(
         &self,
@@ -151,6 +164,7 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// The address that a reference or a slice points at.
+    #[must_use]
     #[track_caller]
     pub fn as_ptr<B: Borrowed>(&self, borrowed: impl Operand<'f, B>) -> Value<'f, 's, B::Pointer> {
         self.emit(Op::AsPtr, &[self.operand(borrowed)])

@@ -21,6 +21,7 @@ mod memory;
 mod operand;
 mod raw;
 mod state;
+mod traps;
 mod variables;
 
 pub use block::Block;

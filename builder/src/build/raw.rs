@@ -7,6 +7,7 @@ use crate::types::{Address, Comparable, Dyn, Element, Int, Pointer, Scalar, Valu
 
 impl<'f, 's> Block<'f, 's> {
     /// `*pointer`. It need not be aligned. A `bool` is true if its byte is not zero.
+    #[must_use]
     #[track_caller]
     pub fn load<P: Pointer<Target: Scalar>>(
         &self,
@@ -17,6 +18,7 @@ impl<'f, 's> Block<'f, 's> {
 
     /// The `T` that lies `offset` bytes after `pointer`.
     #[inline]
+    #[must_use]
     #[track_caller]
     pub fn load_at<T: Scalar, P: Address>(
         &self,
@@ -29,6 +31,7 @@ impl<'f, 's> Block<'f, 's> {
 
     /// As [`load_at`](Self::load_at), with a type that is known only now.
     #[inline]
+    #[must_use]
     #[track_caller]
     pub fn load_dyn<P: Address>(
         &self,
@@ -44,11 +47,7 @@ impl<'f, 's> Block<'f, 's> {
 
     /// `*pointer = value`. It need not be aligned.
     #[track_caller]
-    pub fn store<T: Scalar + Comparable>(
-        &self,
-        pointer: impl Operand<'f, *mut T>,
-        value: impl Operand<'f, T>,
-    ) {
+    pub fn store<T: Scalar>(&self, pointer: impl Operand<'f, *mut T>, value: impl Operand<'f, T>) {
         self.store_at(pointer, 0, value, MemFlags::new());
     }
 
@@ -69,6 +68,7 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// `pointer` moved by `count` elements, wrapping.
+    #[must_use]
     #[track_caller]
     pub fn offset<P: Pointer<Target: Element>, I: Int>(
         &self,
@@ -82,13 +82,14 @@ impl<'f, 's> Block<'f, 's> {
 
     /// `pointer` moved by `bytes`, wrapping.
     #[inline]
+    #[must_use]
     #[track_caller]
     pub fn byte_offset<P: Address, I: Int>(
         &self,
         pointer: impl Operand<'f, P>,
         bytes: impl Operand<'f, I>,
     ) -> Value<'f, 's, P> {
-        self.emit(Op::Offset, &[self.operand(pointer), self.word(bytes).0])
+        self.emit(Op::ByteOffset, &[self.operand(pointer), self.word(bytes).0])
     }
 
     /// Copies `bytes` bytes from `from` to `to`. The two may overlap.
@@ -114,6 +115,7 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// The address of some module data. Only mutable data may be written through it.
+    #[must_use]
     #[track_caller]
     pub fn data_address<T: Element>(&self, data: Data<T>) -> Value<'f, 's, *mut T> {
         if self.owns(data) {

@@ -139,7 +139,7 @@ impl State {
 
     #[track_caller]
     pub fn constant(&mut self, block: BlockId, ty: Ty, bits: u64) -> Raw {
-        self.append(block, Inst::constant(ty, ty.wrap(bits)))
+        self.append(block, Inst::of_bits(ty, ty.wrap(bits)))
     }
 
     /// Emits `op` on two operands of one type, or on an integer and its shift count.
@@ -200,7 +200,7 @@ impl State {
     fn materialise(&mut self, block: BlockId, raw: Raw, wanted: Ty) -> Raw {
         let inst = match self.literal_in(raw) {
             Some(number) => self.typed_literal(number, wanted, None, self.site()),
-            None => Inst::constant(Ty::Never, 0),
+            None => Inst::of_bits(Ty::Never, 0),
         };
         self.append(block, inst)
     }
@@ -216,12 +216,12 @@ impl State {
     ) -> Inst {
         match number {
             Number::Float(_, narrow) if wanted == Ty::F32 => {
-                Inst::constant(Ty::F32, narrow.to_bits().into())
+                Inst::of_bits(Ty::F32, narrow.to_bits().into())
             }
-            Number::Float(wide, _) => Inst::constant(Ty::F64, wide.to_bits()),
+            Number::Float(wide, _) => Inst::of_bits(Ty::F64, wide.to_bits()),
             Number::Int(value) => {
                 let ty = if wanted.is_int() { wanted } else { Ty::I32 };
-                Inst::constant(ty, self.fit("literal", value, ty, signed, site))
+                Inst::of_bits(ty, self.fit("literal", value, ty, signed, site))
             }
         }
     }
@@ -353,7 +353,7 @@ impl State {
             }
             self.draft.body.insts[param.index()].ty = arg.ty;
             if let Some(number) = self.literal_in(arg) {
-                self.staged[index] = self.append(from, Inst::constant(Ty::Never, 0));
+                self.staged[index] = self.append(from, Inst::of_bits(Ty::Never, 0));
                 self.undecided.entry(to).or_default().push((index, self.staged[index].id, number));
             }
         }

@@ -1,11 +1,12 @@
 //! Mutable variables. The seal turns them into block parameters.
 
 use super::{Block, Operand};
-use crate::ir::{Name, Ty};
+use crate::ir::{Ty, name_of};
 use crate::types::{Type, Var};
 
 impl<'f, 's> Block<'f, 's> {
     /// A variable that starts as `init`. It is scoped like a value, so it is never read unset.
+    #[must_use]
     #[track_caller]
     pub fn var<T: Type>(&self, init: impl Operand<'f, T>) -> Var<'f, 's, T> {
         let init = self.operand(init);
@@ -17,8 +18,9 @@ impl<'f, 's> Block<'f, 's> {
 
     /// A variable with no value yet, as Rust's `let x;` is. It is a seal error if some path reads
     /// it before setting it. A `Dyn` one takes the type of the first value that it is set to.
+    #[must_use]
     #[track_caller]
-    pub fn unset_var<T: Type>(&self) -> Var<'f, 's, T> {
+    pub fn declare_var<T: Type>(&self) -> Var<'f, 's, T> {
         let ty = T::known_ty().unwrap_or(Ty::Never);
         Var::new(self.state().variable(ty))
     }
@@ -32,8 +34,8 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// Names a variable in errors, and the parameters that it becomes in IR text. Gives it back.
-    pub fn name_var<'v, T>(&self, var: Var<'f, 'v, T>, name: impl Into<Name>) -> Var<'f, 'v, T> {
-        let name = name.into();
+    pub fn name_var<'v, T>(&self, var: Var<'f, 'v, T>, name: impl AsRef<str>) -> Var<'f, 'v, T> {
+        let name = name_of(name);
         self.state().draft.variables[var.0.0 as usize].name = Some(name);
         var
     }

@@ -107,7 +107,7 @@ impl<'f> Editor<'f> {
             return Err(self.refusal(ErrorKind::TypeMismatch, message).into());
         }
         // Until `arg` has answered, each edge passes the parameter itself. So counts always agree.
-        let edges = self.incoming(block);
+        let edges = self.predecessors(block);
         let param = self.push_param(block.0, ty, &edges);
         for edge in edges {
             let passed = arg(self, edge, param).and_then(|value| {

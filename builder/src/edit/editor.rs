@@ -170,8 +170,8 @@ impl<'f> Editor<'f> {
     pub(super) fn refusal_of(&self, kind: ErrorKind, inst: InstId, complaint: &str) -> Report {
         let is_original_value =
             inst.index() < self.original.inst_count() && self.original.ty(inst) != Ty::Never;
-        let name =
-            is_original_value.then(|| spelling(Space::Value, self.original.name(inst), inst.0));
+        let name = is_original_value
+            .then(|| spelling(Space::Value, self.original.value_name(inst), inst.0));
         let named = name.as_ref().map_or(String::new(), |name| format!(" named `{name}`"));
         let message = match self.op_of(inst) {
             Op::Param => format!("the block parameter{named} {complaint}"),

@@ -39,7 +39,7 @@ pub(super) struct EdgeId {
 }
 
 /// A place where code can go. None lies before a block's parameters or after its terminator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum At<'f> {
     /// Directly before an instruction.

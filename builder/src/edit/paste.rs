@@ -26,7 +26,7 @@ impl<'f> Editor<'f> {
         to: At<'f>,
         args: &[Value<'f, '_>],
     ) -> Result<Vec<Value<'f, 'f>>, Error> {
-        let source = self.module().function(source)?;
+        let source = self.module().body(source)?;
         let args = self.live_args("the function", args, source.signature().params())?;
         if self.state().draft.body.insts.len() + source.inst_count() > MAX_INSTS {
             let message = "a function may have at most 16,777,216 instructions";

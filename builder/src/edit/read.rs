@@ -87,7 +87,7 @@ impl<'f> Editor<'f> {
     }
 
     /// The edges that lead to a block, those from inserted code included.
-    pub fn incoming(&mut self, block: BlockRef<'f>) -> Vec<EdgeRef<'f>> {
+    pub fn predecessors(&mut self, block: BlockRef<'f>) -> Vec<EdgeRef<'f>> {
         let state = self.state();
         let legs = self.uses.incoming(&state.draft.body, &self.layout, block.0).iter();
         legs.map(|leg| EdgeRef::new(*self.detoured.get(&leg.terminator).unwrap_or(leg))).collect()

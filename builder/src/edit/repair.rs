@@ -24,15 +24,17 @@ impl<'f> Editor<'f> {
     ) -> Result<Var<'f, 'f, T>, Error> {
         let Some(first) = definitions.first() else {
             let report = self.refusal(ErrorKind::ArgumentCount, "`repair` needs a definition");
-            return Err(report.help("for a variable that starts with none, use `var`").into());
+            return Err(report
+                .help("for a variable that starts with none, use `declare_var`")
+                .into());
         };
         let ty = default.map_or(first.ty(), Const::ty);
         for &definition in definitions {
             self.live_as(definition, ty)?;
         }
-        let var = self.var(ty).0;
+        let var = self.declare_var(ty).0;
         self.state().draft.variables[var.0 as usize].name =
-            self.original.name(first.0.id).map(|name| name.to_owned().into());
+            self.original.value_name(first.0.id).map(|name| name.to_owned().into());
         for definition in definitions {
             self.definitions.entry(definition.0.id).or_default().push(var);
         }
@@ -43,7 +45,7 @@ impl<'f> Editor<'f> {
     /// A variable with no value yet, which code at any place may set and read. The edit fails if
     /// some path reads it before setting it.
     #[track_caller]
-    pub fn var(&mut self, ty: Ty) -> Var<'f, 'f> {
+    pub fn declare_var(&mut self, ty: Ty) -> Var<'f, 'f> {
         let mut state = self.state();
         state.position = 0;
         Var::new(state.variable(ty))

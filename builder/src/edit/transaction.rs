@@ -54,7 +54,7 @@ impl Module {
         change: impl for<'f> FnOnce(&mut Editor<'f>) -> Result<T, E>,
     ) -> Result<T, E> {
         let claim = Claim::new(self, self.own(func)?)?;
-        let original = self.function(func)?;
+        let original = self.body(func)?;
         let context = Context { module: self, state: open(&original) };
         let mut editor = Editor::new(&context, claim.func, original);
         let outcome = change(&mut editor)?;
@@ -133,7 +133,7 @@ impl Editor<'_> {
         for &(var, default) in &self.repairs {
             let Some(default) = default else { continue };
             let site = draft.variables[var.0 as usize].site;
-            let constant = Inst::constant(default.ty(), default.to_bits());
+            let constant = Inst::of_bits(default.ty(), default.to_word());
             let constant = draft.append(BlockId::ENTRY, constant, site);
             draft.access(BlockId::ENTRY, var, Some(constant), site);
         }

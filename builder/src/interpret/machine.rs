@@ -253,7 +253,7 @@ impl<'p> Machine<'p> {
                 _ => return Err(TrapKind::Unreachable),
             },
             Op::AsShared | Op::AsPtr => a,
-            Op::Offset => a.bits.wrapping_add(b.bits).into(),
+            Op::ByteOffset => a.bits.wrapping_add(b.bits).into(),
             // SAFETY: a reference is valid by its type, and the caller of `run` vouches for raw
             // pointers.
             Op::Read | Op::Load => unsafe { memory::load(inst.ty, address()) }.into(),
@@ -276,8 +276,8 @@ impl<'p> Machine<'p> {
                 left.ok_or(TrapKind::OutOfFuel)?.into()
             }
             op => {
-                let first = Const::from_bits(ty_of(0), a.bits).ok_or(TrapKind::Unreachable)?;
-                let second = Const::from_bits(ty_of(1), b.bits).unwrap_or(first);
+                let first = Const::from_word(ty_of(0), a.bits).ok_or(TrapKind::Unreachable)?;
+                let second = Const::from_word(ty_of(1), b.bits).unwrap_or(first);
                 evaluate(op, inst.ty, first, second).ok_or(TrapKind::Unreachable)??.into()
             }
         })

@@ -19,9 +19,9 @@ use machine::Machine;
 /// Makes the functions of `module` callable through the reference interpreter, on any host.
 ///
 /// # Errors
-/// As for [`Interpreter::load`].
+/// As for [`Interpreter::interpret`].
 pub fn interpret(module: &Module) -> Result<Code, Error> {
-    Interpreter::new().load(module)
+    Interpreter::new().interpret(module)
 }
 
 /// The settings of the reference interpreter.
@@ -31,6 +31,7 @@ pub fn interpret(module: &Module) -> Result<Code, Error> {
 /// good only for `call_indirect`. And its stack is its own: 250,000 frames, 512 MiB of values and
 /// arrays, and 200 entries nested through imports.
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Interpreter {
     step_limit: Option<u64>,
 }
@@ -43,7 +44,6 @@ impl Interpreter {
 
     /// Lets each call from Rust run `steps` instructions. One more is a trap of kind
     /// [`TrapKind::StepLimit`](crate::TrapKind::StepLimit).
-    #[must_use]
     pub fn step_limit(self, steps: u64) -> Interpreter {
         Interpreter { step_limit: Some(steps) }
     }
@@ -52,7 +52,7 @@ impl Interpreter {
     ///
     /// # Errors
     /// If a function that is called has no definition, or there is no memory for the data.
-    pub fn load(&self, module: &Module) -> Result<Code, Error> {
+    pub fn interpret(&self, module: &Module) -> Result<Code, Error> {
         let program = module.read().clone();
         program.check_complete()?;
         let mut data: Vec<_> = program.data.iter().map(Storage::of).collect::<Result<_, _>>()?;

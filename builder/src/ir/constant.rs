@@ -28,7 +28,18 @@ pub enum Const {
 impl Const {
     /// The scalar of type `ty` with the low bits of `bits`, or `None` if `ty` is not a scalar.
     #[inline]
-    pub fn from_bits(ty: Ty, bits: u64) -> Option<Const> {
+    pub fn from_bits(ty: Ty, bits: u128) -> Option<Const> {
+        Const::from_word(ty, bits as u64)
+    }
+
+    /// The bits, extended with zeros. No scalar has more than 64 yet.
+    #[inline]
+    pub fn to_bits(self) -> u128 {
+        self.to_word().into()
+    }
+
+    #[inline]
+    pub(crate) fn from_word(ty: Ty, bits: u64) -> Option<Const> {
         Some(match ty {
             Ty::Bool => Const::Bool(bits & 1 != 0),
             Ty::I8 => Const::I8(bits as i8),
@@ -42,9 +53,8 @@ impl Const {
         })
     }
 
-    /// The bits, extended with zeros.
     #[inline]
-    pub fn to_bits(self) -> u64 {
+    pub(crate) fn to_word(self) -> u64 {
         match self {
             Const::Bool(value) => value.into(),
             Const::I8(value) => value.cast_unsigned().into(),
@@ -55,6 +65,10 @@ impl Const {
             Const::F64(value) => value.to_bits(),
             Const::Ptr(address) => address,
         }
+    }
+
+    pub(crate) fn is_nan(self) -> bool {
+        matches!(self, Const::F32(x) if x.is_nan()) || matches!(self, Const::F64(x) if x.is_nan())
     }
 
     /// The type.
@@ -73,15 +87,17 @@ impl Const {
     }
 }
 
-/// Integers print as signed, and addresses in hexadecimal.
+/// As [`Const::parse`] reads it. Integers print as signed, addresses in hexadecimal, and any NaN
+/// as `nan`.
 impl fmt::Display for Const {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Const::Bool(value) => value.fmt(f),
+            _ if self.is_nan() => f.write_str("nan"),
             Const::F32(value) => write!(f, "{value:?}"),
             Const::F64(value) => write!(f, "{value:?}"),
             Const::Ptr(address) => write!(f, "{address:#x}"),
-            _ => self.ty().signed(self.to_bits()).fmt(f),
+            _ => self.ty().signed(self.to_word()).fmt(f),
         }
     }
 }

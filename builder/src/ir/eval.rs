@@ -6,9 +6,9 @@ use super::{Const, Op, TrapKind, Ty};
 /// operand ignores `b`. Gives the bits of the result, or `None` if `op` is not arithmetic.
 pub fn evaluate(op: Op, ty: Ty, a: Const, b: Const) -> Option<Result<u64, TrapKind>> {
     let bits = match (a, b) {
-        _ if op == Op::Bitcast => a.to_bits(),
-        (Const::F32(a), b) => on_f32(op, ty, a, f32::from_bits(b.to_bits() as u32))?,
-        (Const::F64(a), b) => on_f64(op, ty, a, f64::from_bits(b.to_bits()))?,
+        _ if op == Op::Bitcast => a.to_word(),
+        (Const::F32(a), b) => on_f32(op, ty, a, f32::from_bits(b.to_word() as u32))?,
+        (Const::F64(a), b) => on_f64(op, ty, a, f64::from_bits(b.to_word()))?,
         _ => match division_trap(op, a, b) {
             Some(kind) => return Some(Err(kind)),
             None => on_ints(op, ty, a, b)?,
@@ -20,10 +20,10 @@ pub fn evaluate(op: Op, ty: Ty, a: Const, b: Const) -> Option<Result<u64, TrapKi
 fn division_trap(op: Op, a: Const, b: Const) -> Option<TrapKind> {
     let ty = a.ty();
     match op {
-        Op::SDiv | Op::UDiv | Op::SRem | Op::URem if b.to_bits() == 0 => {
+        Op::SDiv | Op::UDiv | Op::SRem | Op::URem if b.to_word() == 0 => {
             Some(TrapKind::DivisionByZero)
         }
-        Op::SDiv if a.to_bits() == 1 << (ty.bits() - 1) && ty.signed(b.to_bits()) == -1 => {
+        Op::SDiv if a.to_word() == 1 << (ty.bits() - 1) && ty.signed(b.to_word()) == -1 => {
             Some(TrapKind::Overflow)
         }
         _ => None,
@@ -32,7 +32,7 @@ fn division_trap(op: Op, a: Const, b: Const) -> Option<TrapKind> {
 
 fn on_ints(op: Op, to: Ty, a: Const, b: Const) -> Option<u64> {
     let (ty, width) = (a.ty(), a.ty().bits());
-    let (a, b) = (a.to_bits(), b.to_bits());
+    let (a, b) = (a.to_word(), b.to_word());
     let (signed_a, signed_b) = (ty.signed(a), ty.signed(b));
     let (wide_a, wide_b) = (i128::from(signed_a), i128::from(signed_b));
     let product = u128::from(a) * u128::from(b);
@@ -84,12 +84,12 @@ fn on_ints(op: Op, to: Ty, a: Const, b: Const) -> Option<u64> {
         Op::ULe => (a <= b).into(),
         Op::UGt => (a > b).into(),
         Op::UGe => (a >= b).into(),
-        Op::ZExtend | Op::Narrow => a,
-        Op::SExtend => signed_a as u64,
-        Op::SToFloat if to == Ty::F32 => (signed_a as f32).to_bits().into(),
-        Op::SToFloat => (signed_a as f64).to_bits(),
-        Op::UToFloat if to == Ty::F32 => (a as f32).to_bits().into(),
-        Op::UToFloat => (a as f64).to_bits(),
+        Op::ZeroExtend | Op::Narrow => a,
+        Op::SignExtend => signed_a as u64,
+        Op::SignedToFloat if to == Ty::F32 => (signed_a as f32).to_bits().into(),
+        Op::SignedToFloat => (signed_a as f64).to_bits(),
+        Op::UnsignedToFloat if to == Ty::F32 => (a as f32).to_bits().into(),
+        Op::UnsignedToFloat => (a as f64).to_bits(),
         _ => return None,
     })
 }
@@ -106,8 +106,8 @@ macro_rules! on_floats {
                 Op::FLe => return Some((a <= b).into()),
                 Op::FGt => return Some((a > b).into()),
                 Op::FGe => return Some((a >= b).into()),
-                Op::FloatToS => return Some((a as i128).clamp(-half, half - 1) as u64),
-                Op::FloatToU => return Some((a as i128).clamp(0, 2 * half - 1) as u64),
+                Op::FloatToSigned => return Some((a as i128).clamp(-half, half - 1) as u64),
+                Op::FloatToUnsigned => return Some((a as i128).clamp(0, 2 * half - 1) as u64),
                 Op::Promote => return Some((a as f64).to_bits()),
                 Op::Demote => return Some((a as f32).to_bits().into()),
                 Op::FNeg => return Some((-a).to_bits().into()),

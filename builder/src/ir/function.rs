@@ -100,11 +100,11 @@ impl Function {
 
     /// The cases of the `switch` that ends a block: each key, extended with zeros, in rising
     /// order, and its index in [`edges`](Self::edges). Any other block has none.
-    pub fn cases(&self, block: BlockId) -> impl ExactSizeIterator<Item = (u64, usize)> + Clone {
+    pub fn cases(&self, block: BlockId) -> impl ExactSizeIterator<Item = (u128, usize)> + Clone {
         let inst = self.inst(self.terminator(block));
         let table = (inst.op == Op::Switch).then(|| &self.body.switches[inst.immediate() as usize]);
         let cases = table.map_or(&[][..], |table| &table.cases);
-        cases.iter().map(|&(key, edge)| (key, edge as usize))
+        cases.iter().map(|&(key, edge)| (key.into(), edge as usize))
     }
 
     /// The closest block that dominates `block`, or `None` for the entry.
@@ -163,7 +163,7 @@ impl Function {
     }
 
     /// The name that the value was given.
-    pub fn name(&self, value: InstId) -> Option<&str> {
+    pub fn value_name(&self, value: InstId) -> Option<&str> {
         let at = self.body.names.binary_search_by_key(&value, |entry| entry.0).ok()?;
         Some(&self.body.names[at].1)
     }

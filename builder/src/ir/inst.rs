@@ -1,47 +1,6 @@
-//! One instruction, and the indices that name things.
+//! One instruction, and the edges that a terminator has.
 
-use super::{Const, Op, TrapKind, Ty};
-
-macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(pub(crate) u32);
-
-        impl $name {
-            /// The dense index, for side tables.
-            #[inline]
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-
-            #[inline]
-            pub(crate) fn new(index: usize) -> Self {
-                Self(index as u32)
-            }
-        }
-    )*};
-}
-
-ids! {
-    /// An instruction of one function, and the value that it defines.
-    InstId
-    /// A block of one function.
-    BlockId
-    /// A function of one module.
-    FuncId
-    /// A datum of one module.
-    DataId
-}
-
-impl InstId {
-    pub(crate) const NONE: InstId = InstId(u32::MAX);
-}
-
-impl BlockId {
-    /// The block where every function starts. No edge leads to it.
-    pub const ENTRY: BlockId = BlockId(0);
-}
+use super::{BlockId, Const, DataId, FuncId, InstId, MemFlags, Op, TrapKind, Ty};
 
 /// A run of values in a function's pool.
 #[derive(Clone, Copy, Debug, Default)]
@@ -72,93 +31,6 @@ impl Edge {
     }
 }
 
-/// A promise that raw accesses of different classes never touch the same byte.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct AliasClass(u8);
-
-impl AliasClass {
-    /// No promise: the access may overlap any other.
-    pub const ANY: AliasClass = AliasClass(0);
-
-    /// Class number `number`. Class 0 is [`AliasClass::ANY`].
-    pub const fn new(number: u8) -> AliasClass {
-        AliasClass(number)
-    }
-
-    /// The class's number.
-    #[inline]
-    pub fn number(self) -> u8 {
-        self.0
-    }
-}
-
-/// What a raw load or store promises and asks for. The default is nothing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct MemFlags {
-    bits: u8,
-    class: AliasClass,
-}
-
-impl MemFlags {
-    const VOLATILE: u8 = 1;
-    const READ_ONLY: u8 = 2;
-    const ALWAYS_VALID: u8 = 4;
-
-    /// No flags.
-    pub const fn new() -> MemFlags {
-        MemFlags { bits: 0, class: AliasClass::ANY }
-    }
-
-    /// Asks that the access happen exactly once, in order with other volatile ones.
-    #[must_use]
-    pub const fn volatile(self) -> MemFlags {
-        MemFlags { bits: self.bits | Self::VOLATILE, ..self }
-    }
-
-    /// Promises that the loaded memory does not change while the function runs.
-    #[must_use]
-    pub const fn read_only(self) -> MemFlags {
-        MemFlags { bits: self.bits | Self::READ_ONLY, ..self }
-    }
-
-    /// Promises that the address can be read wherever it can be computed, so that the load may
-    /// run earlier than the conditions that guard it.
-    #[must_use]
-    pub const fn always_valid(self) -> MemFlags {
-        MemFlags { bits: self.bits | Self::ALWAYS_VALID, ..self }
-    }
-
-    /// Promises that the access belongs to `class`.
-    #[must_use]
-    pub const fn in_class(self, class: AliasClass) -> MemFlags {
-        MemFlags { class, ..self }
-    }
-
-    /// Whether [`volatile`](Self::volatile) is set.
-    #[inline]
-    pub fn is_volatile(self) -> bool {
-        self.bits & Self::VOLATILE != 0
-    }
-
-    /// Whether [`read_only`](Self::read_only) is set.
-    #[inline]
-    pub fn is_read_only(self) -> bool {
-        self.bits & Self::READ_ONLY != 0
-    }
-
-    /// Whether [`always_valid`](Self::always_valid) is set.
-    #[inline]
-    pub fn is_always_valid(self) -> bool {
-        self.bits & Self::ALWAYS_VALID != 0
-    }
-
-    /// The access's alias class.
-    #[inline]
-    pub fn class(self) -> AliasClass {
-        self.class
-    }
-}
-
 /// An operation, its type and its immediates, in 20 bytes.
 ///
 /// [`Function::operands`](super::Function::operands) gives the operands.
@@ -182,7 +54,7 @@ impl Inst {
     }
 
     #[inline]
-    pub(crate) fn constant(ty: Ty, bits: u64) -> Inst {
+    pub(crate) fn of_bits(ty: Ty, bits: u64) -> Inst {
         Inst::new(Op::Const, ty, &[InstId(bits as u32), InstId((bits >> 32) as u32)])
     }
 
@@ -233,8 +105,8 @@ impl Inst {
 
     /// The value of a `const`.
     #[inline]
-    pub fn value(&self) -> Option<Const> {
-        Const::from_bits(self.ty, self.bits()).filter(|_| self.op == Op::Const)
+    pub fn constant(&self) -> Option<Const> {
+        Const::from_word(self.ty, self.bits()).filter(|_| self.op == Op::Const)
     }
 
     /// The byte offset of a `load` or `store`.

@@ -3,9 +3,12 @@
 //! Everything here is plain data. A [`Function`] exists only once the seal has accepted it.
 
 mod body;
+mod c_signature;
 mod constant;
 mod eval;
+mod flags;
 mod function;
+mod ids;
 mod inst;
 mod location;
 mod op;
@@ -16,16 +19,19 @@ mod ty;
 mod typing;
 
 pub(crate) use body::{Body, Switch};
+pub use c_signature::{CSignature, CType};
 pub use constant::Const;
 pub use eval::evaluate;
+pub use flags::{AliasClass, MemFlags};
 pub(crate) use function::BlockData;
 pub use function::Function;
+pub use ids::{BlockId, DataId, FuncId, InstId};
 pub(crate) use inst::List;
-pub use inst::{AliasClass, BlockId, DataId, Edge, FuncId, Inst, InstId, MemFlags};
+pub use inst::{Edge, Inst};
 pub use location::Location;
 pub(crate) use location::Site;
-pub use op::{Class, Effect, Form, Op};
-pub use signature::{CSignature, CType, Signature};
+pub use op::{Class, Effect, Form, OPS, Op};
+pub use signature::Signature;
 pub(crate) use sites::{SitePacker, Sites};
 pub use trap_kind::TrapKind;
 pub use ty::{Layout, LayoutError, LayoutKind, Ty};
@@ -33,3 +39,8 @@ pub(crate) use typing::{converts, result_type};
 
 /// A name that a user gave to a value, block, function or datum. It may be any text.
 pub type Name = std::borrow::Cow<'static, str>;
+
+/// A copy of the user's text, so that a name need not outlive the call that gives it.
+pub(crate) fn name_of(text: impl AsRef<str>) -> Name {
+    text.as_ref().to_owned().into()
+}

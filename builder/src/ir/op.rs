@@ -47,8 +47,8 @@ pub enum Form {
     List,
 }
 
-/// What an operation does besides giving its result, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What an operation does besides giving its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Effect {
     /// Nothing: the result depends on the operands alone.
@@ -72,10 +72,10 @@ macro_rules! opcodes {
             $(#[doc = concat!("`", $text, "`: ", $doc)] $name,)*
         }
 
-        impl Op {
-            /// Every operation.
-            pub const ALL: &[Op] = &[$(Op::$name),*];
+        /// Every operation.
+        pub const OPS: &[Op] = &[$(Op::$name),*];
 
+        impl Op {
             /// As [`Form::arity`], from a table, so that it takes no branch.
             #[inline]
             pub(crate) fn arity(self) -> Option<usize> {
@@ -183,13 +183,13 @@ opcodes! {
     FGt "fgt" Test(Float), Pure, "`a > b`; false with a NaN.";
     FGe "fge" Test(Float), Pure, "`a >= b`; false with a NaN.";
 
-    ZExtend "zero_extend" Convert, Pure, "a `bool` or integer, widened with zeros.";
-    SExtend "sign_extend" Convert, Pure, "an integer, widened with its sign.";
+    ZeroExtend "zero_extend" Convert, Pure, "a `bool` or integer, widened with zeros.";
+    SignExtend "sign_extend" Convert, Pure, "an integer, widened with its sign.";
     Narrow "narrow" Convert, Pure, "the low bits of an integer.";
-    SToFloat "signed_to_float" Convert, Pure, "the float nearest to a signed integer.";
-    UToFloat "unsigned_to_float" Convert, Pure, "the float nearest to an unsigned integer.";
-    FloatToS "float_to_signed" Convert, Pure, "a float as a signed integer, saturating; NaN is 0.";
-    FloatToU "float_to_unsigned" Convert, Pure, "a float as an unsigned integer, saturating; NaN is 0.";
+    SignedToFloat "signed_to_float" Convert, Pure, "the float nearest to a signed integer.";
+    UnsignedToFloat "unsigned_to_float" Convert, Pure, "the float nearest to an unsigned integer.";
+    FloatToSigned "float_to_signed" Convert, Pure, "a float as a signed integer, saturating; NaN is 0.";
+    FloatToUnsigned "float_to_unsigned" Convert, Pure, "a float as an unsigned integer, saturating; NaN is 0.";
     Promote "promote" Convert, Pure, "an `f32` as an `f64`.";
     Demote "demote" Convert, Pure, "the `f32` nearest to an `f64`.";
     Bitcast "bitcast" Convert, Pure, "the same bits: `i32` and `f32`, `i64` and `f64` or `ptr`.";
@@ -209,7 +209,7 @@ opcodes! {
 
     DataAddress "data_address" Fixed(0), Pure, "the address of some module data.";
     FuncAddress "func_address" Fixed(0), Pure, "the address of a function, for `call_indirect`.";
-    Offset "offset" Fixed(2), Pure, "pointer `a` moved by the `i64` `b` bytes, wrapping.";
+    ByteOffset "byte_offset" Fixed(2), Pure, "pointer `a` moved by the `i64` `b` bytes, wrapping.";
     Load "load" Fixed(1), Reads, "raw: the scalar at pointer `a` plus an offset.";
     Store "store" Fixed(2), Writes, "raw: stores scalar `b` at pointer `a` plus an offset.";
     Copy "copy" Fixed(3), Writes, "raw: copies `c` bytes to `a` from `b`; they may overlap.";

@@ -18,7 +18,7 @@ pub(crate) fn result_type(op: Op, a: Ty, b: Ty, immediate: u32) -> Option<Ty> {
             Op::Select => b,
             Op::Subslice => a,
             Op::Len => Ty::I64,
-            Op::AsPtr | Op::Offset | Op::DataAddress | Op::FuncAddress => Ty::Ptr,
+            Op::AsPtr | Op::ByteOffset | Op::DataAddress | Op::FuncAddress => Ty::Ptr,
             _ => through_reference(op, a, immediate).unwrap_or(Ty::Never),
         },
     })
@@ -44,13 +44,13 @@ fn through_reference(op: Op, reference: Ty, immediate: u32) -> Option<Ty> {
 #[inline]
 pub(crate) fn converts(op: Op, from: Ty, to: Ty) -> bool {
     match op {
-        Op::ZExtend => {
+        Op::ZeroExtend => {
             (from.is_int() || from == Ty::Bool) && to.is_int() && from.bits() < to.bits()
         }
-        Op::SExtend => from.is_int() && to.is_int() && from.bits() < to.bits(),
+        Op::SignExtend => from.is_int() && to.is_int() && from.bits() < to.bits(),
         Op::Narrow => from.is_int() && to.is_int() && from.bits() > to.bits(),
-        Op::SToFloat | Op::UToFloat => from.is_int() && to.is_float(),
-        Op::FloatToS | Op::FloatToU => from.is_float() && to.is_int(),
+        Op::SignedToFloat | Op::UnsignedToFloat => from.is_int() && to.is_float(),
+        Op::FloatToSigned | Op::FloatToUnsigned => from.is_float() && to.is_int(),
         Op::Promote => (from, to) == (Ty::F32, Ty::F64),
         Op::Demote => (from, to) == (Ty::F64, Ty::F32),
         Op::Bitcast => [(from, to), (to, from)]

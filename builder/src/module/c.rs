@@ -2,7 +2,7 @@
 
 use super::{Func, Module};
 use crate::error::Error;
-use crate::ir::{CSignature, CType, LayoutError, Name, Ty};
+use crate::ir::{CSignature, CType, LayoutError, Name, Ty, name_of};
 use crate::program::FuncKind;
 use crate::types::private::{Sealed, TOKEN, Token};
 use crate::types::{Element, Params, Results, Scalar, for_each_arity};
@@ -31,7 +31,7 @@ fn scalar<T: 'static>(ty: Ty) -> CType {
 /// An `unsafe extern "C" fn` pointer that takes up to 12 scalars, and gives one or none.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an `unsafe extern \"C\" fn` pointer over scalars",
-    note = "cast a function item, as in `abs as unsafe extern \"C\" fn(i32) -> i32`; for structs and variadic calls use `import_c`"
+    note = "cast a function item, as in `abs as unsafe extern \"C\" fn(i32) -> i32`; for structs and variadic calls use `import_c_at`"
 )]
 pub trait CFn: Sealed {
     /// What it takes.
@@ -70,38 +70,38 @@ for_each_arity!(c_fn);
 impl Module {
     /// Imports the C function at `address`. Code that calls it needs the `unsafe` look-up.
     #[track_caller]
-    pub fn import_c(
+    pub fn import_c_at(
         &self,
-        name: impl Into<Name>,
+        name: impl AsRef<str>,
         signature: CSignature,
         address: *const c_void,
     ) -> Func {
-        self.add_c(name.into(), signature, Some(address.expose_provenance() as u64))
+        self.add_c(name_of(name), signature, Some(address.expose_provenance() as u64))
     }
 
-    /// As [`import_c`](Self::import_c), with a signature that rustc reads from the pointer's type.
+    /// As [`import_c_at`](Self::import_c_at), with a signature that rustc reads from the pointer's type.
     #[track_caller]
-    pub fn import_extern<F: CFn>(
+    pub fn import_c_fn<F: CFn>(
         &self,
-        name: impl Into<Name>,
+        name: impl AsRef<str>,
         function: F,
     ) -> Func<F::Params, F::Results> {
         let (signature, address) = function.into_parts(TOKEN);
-        Func::new(self.id, self.import_c(name, signature, address).id)
+        Func::new(self.id, self.import_c_at(name, signature, address).id)
     }
 
     /// Imports the C function that is called `name`. Compiling looks for it in the running process,
     /// and an object file leaves it to the linker. Code that calls it needs the `unsafe` look-up.
     #[track_caller]
-    pub fn import_symbol(&self, name: impl Into<Name>, signature: CSignature) -> Func {
-        self.add_c(name.into(), signature, None)
+    pub fn import_c(&self, name: impl AsRef<str>, signature: CSignature) -> Func {
+        self.add_c(name_of(name), signature, None)
     }
 
     /// Lets C call `func`, whose signature must be the [`operands`](CSignature::operands) of
     /// `signature`. An object file has the export as the global symbol `name`.
     ///
     /// The export's address is a C function pointer, both from
-    /// [`Code::c_pointer`](crate::Code::c_pointer) and from
+    /// [`Code::export_address`](crate::Code::export_address) and from
     /// [`Block::func_address`](crate::Block::func_address). Any other call of it calls `func`.
     ///
     /// # Errors
@@ -110,13 +110,13 @@ impl Module {
     #[track_caller]
     pub fn export_c<P, R>(
         &self,
-        name: impl Into<Name>,
+        name: impl AsRef<str>,
         signature: CSignature,
         func: Func<P, R>,
     ) -> Result<Func, Error> {
         let operands = signature.operands().clone();
         self.add_front(
-            name.into(),
+            name_of(name),
             operands,
             FuncKind::Export { signature, target: self.own(func)? },
         )

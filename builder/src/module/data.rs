@@ -2,18 +2,25 @@
 
 use super::{Func, Module, foreign};
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{DataId, Layout, Name};
+use crate::ir::{DataId, Layout, Name, name_of};
 use crate::program::{DataDecl, Item, ModuleId};
 use crate::types::Element;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-/// An array of `T` in a [`Module`].
+/// An array of `T` in a [`Module`]. Using it with another module is an error.
 pub struct Data<T> {
     pub(crate) module: ModuleId,
     pub(crate) id: DataId,
     element: PhantomData<fn() -> T>,
+}
+
+impl<T> Data<T> {
+    /// The index by which the module's instructions name it.
+    pub fn id(self) -> DataId {
+        self.id
+    }
 }
 
 impl<T> Copy for Data<T> {}
@@ -21,6 +28,20 @@ impl<T> Copy for Data<T> {}
 impl<T> Clone for Data<T> {
     fn clone(&self) -> Self {
         *self
+    }
+}
+
+impl<T> PartialEq for Data<T> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.module, self.id) == (other.module, other.id)
+    }
+}
+
+impl<T> Eq for Data<T> {}
+
+impl<T> std::hash::Hash for Data<T> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.module, self.id).hash(state);
     }
 }
 
@@ -37,8 +58,8 @@ impl Module {
     /// # Errors
     /// If it takes more than 1 GiB.
     #[track_caller]
-    pub fn data<T: Element>(&self, name: impl Into<Name>, values: &[T]) -> Result<Data<T>, Error> {
-        self.add_values(name.into(), values, values.len(), false)
+    pub fn data<T: Element>(&self, name: impl AsRef<str>, values: &[T]) -> Result<Data<T>, Error> {
+        self.add_values(name_of(name), values, values.len(), false)
     }
 
     /// Adds an array of `len` elements that code may write, through
@@ -50,11 +71,11 @@ impl Module {
     #[track_caller]
     pub fn mutable_data<T: Element>(
         &self,
-        name: impl Into<Name>,
+        name: impl AsRef<str>,
         first: &[T],
         len: usize,
     ) -> Result<Data<T>, Error> {
-        self.add_values(name.into(), first, len, true)
+        self.add_values(name_of(name), first, len, true)
     }
 
     /// Makes the pointer that lies `offset` bytes into `data` start out with the address of `func`,

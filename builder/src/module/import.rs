@@ -2,7 +2,7 @@
 
 use super::{Func, Module, check_shapes, signature_of};
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{Const, Name, Signature, TrapKind};
+use crate::ir::{Const, Signature, TrapKind, name_of};
 use crate::program::{Callable, FuncKind};
 use crate::trap::Trap;
 use crate::types::private::{TOKEN, Token};
@@ -120,7 +120,7 @@ impl<F: Fn(&[Const]) -> Result<Vec<Const>, Trap> + Send + Sync> Callable for Unt
         // SAFETY: all parameters are scalars, so the caller gives one word for each.
         let args = unsafe { std::slice::from_raw_parts(words, params.len()) };
         let args: Vec<_> =
-            params.iter().zip(args).filter_map(|(&ty, &word)| Const::from_bits(ty, word)).collect();
+            params.iter().zip(args).filter_map(|(&ty, &word)| Const::from_word(ty, word)).collect();
         let results = (self.function)(&args)?;
         if !results.iter().map(|result| result.ty()).eq(wanted.iter().copied()) {
             let message =
@@ -129,7 +129,7 @@ impl<F: Fn(&[Const]) -> Result<Vec<Const>, Trap> + Send + Sync> Callable for Unt
         }
         for (index, result) in results.iter().enumerate() {
             // SAFETY: the caller leaves room for the signature's results, and these are they.
-            unsafe { words.add(index).write(result.to_bits()) };
+            unsafe { words.add(index).write(result.to_word()) };
         }
         Ok(())
     }
@@ -147,10 +147,10 @@ impl Module {
     #[track_caller]
     pub fn import<P: Params, R: Results>(
         &self,
-        name: impl Into<Name>,
+        name: impl AsRef<str>,
         function: impl HostFn<P, R>,
     ) -> Func<P, R> {
-        self.add(name.into(), signature_of::<P, R>(), rust(function.into_callable(TOKEN), false))
+        self.add(name_of(name), signature_of::<P, R>(), rust(function.into_callable(TOKEN), false))
     }
 
     /// Imports a Rust function that trusts its arguments, as an `unsafe fn` does. Code that calls
@@ -158,10 +158,10 @@ impl Module {
     #[track_caller]
     pub fn import_unsafe<P: Params, R: Results>(
         &self,
-        name: impl Into<Name>,
+        name: impl AsRef<str>,
         function: impl HostFn<P, R>,
     ) -> Func<P, R> {
-        self.add(name.into(), signature_of::<P, R>(), rust(function.into_callable(TOKEN), true))
+        self.add(name_of(name), signature_of::<P, R>(), rust(function.into_callable(TOKEN), true))
     }
 
     /// Imports a Rust closure whose signature is known only now. Results of other types than the
@@ -172,7 +172,7 @@ impl Module {
     #[track_caller]
     pub fn import_dyn(
         &self,
-        name: impl Into<Name>,
+        name: impl AsRef<str>,
         signature: Signature,
         function: impl Fn(&[Const]) -> Result<Vec<Const>, Trap> + Send + Sync + 'static,
     ) -> Result<Func, Error> {
@@ -185,7 +185,7 @@ impl Module {
                 .into());
         }
         let callable = Arc::new(Untyped { function, signature: signature.clone() });
-        Ok(self.add(name.into(), signature, rust(callable, false)))
+        Ok(self.add(name_of(name), signature, rust(callable, false)))
     }
 
     /// Puts a Rust function behind `func`, which is only declared, or is an import in parsed text.

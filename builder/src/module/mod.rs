@@ -2,85 +2,42 @@
 
 mod c;
 mod data;
+mod func;
 mod import;
 
 pub use c::CFn;
 pub use data::Data;
 pub(crate) use data::data_len;
+pub use func::Func;
 pub use import::{HostFn, HostResult};
 
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{FuncId, Function, Location, Name, Signature};
+use crate::ir::{FuncId, Function, Location, Name, Signature, name_of};
 use crate::program::{FuncDecl, FuncKind, ModuleId, Program};
-use crate::types::{Params, Results, Row};
+use crate::types::{Params, Results};
 use std::collections::BTreeSet;
-use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::{fmt, panic};
-
-/// A function of a [`Module`], with parameters `P` and results `R`.
-///
-/// It has no lifetime, so it can be kept anywhere. Using it with another module is an error.
-pub struct Func<P = Row, R = Row> {
-    pub(crate) module: ModuleId,
-    pub(crate) id: FuncId,
-    shape: PhantomData<fn() -> (P, R)>,
-}
-
-impl<P, R> Func<P, R> {
-    pub(crate) fn new(module: ModuleId, id: FuncId) -> Self {
-        Func { module, id, shape: PhantomData }
-    }
-
-    /// The same function, with its signature left to the seal.
-    pub fn erase(self) -> Func {
-        Func::new(self.module, self.id)
-    }
-
-    /// The index by which the module's instructions name it.
-    pub fn id(self) -> FuncId {
-        self.id
-    }
-}
-
-impl<P, R> Copy for Func<P, R> {}
-
-impl<P, R> Clone for Func<P, R> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<P, R> PartialEq for Func<P, R> {
-    fn eq(&self, other: &Self) -> bool {
-        (self.module, self.id) == (other.module, other.id)
-    }
-}
-
-impl<P, R> Eq for Func<P, R> {}
-
-impl<P, R> std::hash::Hash for Func<P, R> {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (self.module, self.id).hash(state);
-    }
-}
-
-impl<P, R> fmt::Debug for Func<P, R> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Func").field(&self.id.index()).finish()
-    }
-}
 
 /// Functions and data that are compiled together.
 ///
 /// Every method takes `&self`. So a function can be defined in the middle of another, and several
 /// threads can define functions at once. No lock is held while your code runs.
-#[derive(Debug)]
 pub struct Module {
     pub(crate) id: ModuleId,
     /// Shared with the code that was made from it, and copied if it changes after that.
     program: RwLock<Arc<Program>>,
     pub(crate) being_edited: Mutex<BTreeSet<FuncId>>,
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let program = self.read().clone();
+        f.debug_struct("Module")
+            .field("functions", &program.funcs.len())
+            .field("data", &program.data.len())
+            .finish_non_exhaustive()
+    }
 }
 
 impl Default for Module {
@@ -102,14 +59,14 @@ impl Module {
 
     /// Declares a function whose signature rustc checks. It can be called before it is defined.
     #[track_caller]
-    pub fn declare<P: Params, R: Results>(&self, name: impl Into<Name>) -> Func<P, R> {
-        self.add(name.into(), signature_of::<P, R>(), FuncKind::Declared)
+    pub fn declare<P: Params, R: Results>(&self, name: impl AsRef<str>) -> Func<P, R> {
+        self.add(name_of(name), signature_of::<P, R>(), FuncKind::Declared)
     }
 
     /// Declares a function whose signature is known only now.
     #[track_caller]
-    pub fn declare_dyn(&self, name: impl Into<Name>, signature: Signature) -> Func {
-        self.add(name.into(), signature, FuncKind::Declared)
+    pub fn declare_dyn(&self, name: impl AsRef<str>, signature: Signature) -> Func {
+        self.add(name_of(name), signature, FuncKind::Declared)
     }
 
     /// A function that runs `first` until [`Code::replace`](crate::Code::replace) gives it another.
@@ -120,11 +77,11 @@ impl Module {
     #[track_caller]
     pub fn replaceable<P, R>(
         &self,
-        name: impl Into<Name>,
+        name: impl AsRef<str>,
         first: Func<P, R>,
     ) -> Result<Func<P, R>, Error> {
         let kind = FuncKind::Replaceable { target: self.own(first)? };
-        self.add_front(name.into(), self.signature(first)?, kind)
+        self.add_front(name_of(name), self.signature(first)?, kind)
     }
 
     /// Every function, in the order of declaration.
@@ -179,7 +136,7 @@ impl Module {
     /// # Errors
     /// If it is an import, is not defined yet, or belongs to another module.
     #[track_caller]
-    pub fn function<P, R>(&self, func: Func<P, R>) -> Result<Arc<Function>, Error> {
+    pub fn body<P, R>(&self, func: Func<P, R>) -> Result<Arc<Function>, Error> {
         let program = self.read();
         let decl = program.func(self.own(func)?);
         if let FuncKind::Defined(function) = &decl.kind {

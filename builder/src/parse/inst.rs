@@ -6,14 +6,14 @@ use super::lexer::{Position, Token};
 use super::types::PARENS;
 use crate::error::ErrorKind;
 use crate::ir::{
-    AliasClass, BlockId, Edge, Effect, Form, Inst, InstId, List, MemFlags, Op, Switch, Ty,
+    AliasClass, BlockId, Edge, Effect, Form, Inst, InstId, List, MemFlags, OPS, Op, Switch, Ty,
 };
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 /// Parameters and results are written where they are defined, not as instructions.
-static OPS: LazyLock<HashMap<&str, Op>> = LazyLock::new(|| {
-    let written = Op::ALL.iter().filter(|op| !matches!(op, Op::Param | Op::Result));
+static BY_NAME: LazyLock<HashMap<&str, Op>> = LazyLock::new(|| {
+    let written = OPS.iter().filter(|op| !matches!(op, Op::Param | Op::Result));
     written.map(|&op| (op.name(), op)).collect()
 });
 
@@ -59,7 +59,8 @@ impl BodyParser<'_, '_> {
 
     /// An operation that gives as many values as `bindings` name.
     fn op(&mut self, at: Position, bindings: &[Binding]) -> Parsed<Op> {
-        let known = if let Token::Word(word) = self.cursor.token { OPS.get(word) } else { None };
+        let known =
+            if let Token::Word(word) = self.cursor.token { BY_NAME.get(word) } else { None };
         let Some(&op) = known else {
             let wanted =
                 if bindings.is_empty() { "an instruction, a label or `}`" } else { "an operation" };
@@ -80,7 +81,7 @@ impl BodyParser<'_, '_> {
         let Some(arity) = Form::of(op).arity() else { return self.listing(op) };
         match op {
             Op::Const if ty != Ty::Never => {
-                return Ok(Inst::constant(ty, self.cursor.constant(ty)?.to_bits()));
+                return Ok(Inst::of_bits(ty, self.cursor.constant(ty)?.to_word()));
             }
             Op::Load | Op::Store => return self.access(op, ty),
             _ => {}

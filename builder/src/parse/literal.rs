@@ -12,7 +12,7 @@ use crate::print::plain_nan;
 impl Cursor<'_> {
     pub fn constant(&mut self, ty: Ty) -> Parsed<Const> {
         let bits = if ty.is_scalar() { self.scalar(ty)? } else { 0 };
-        Const::from_bits(ty, bits).ok_or_else(|| {
+        Const::from_word(ty, bits).ok_or_else(|| {
             let message = format!("there is no constant of type `{ty}`");
             self.report(ErrorKind::TypeMismatch, self.at, message).into()
         })

@@ -24,7 +24,7 @@ pub fn inline<P, R>(
             let inst = function.inst(id);
             let callee = inst.func().filter(|_| inst.op() == Op::Call);
             let Some(callee) = callee.and_then(|callee| module.func(callee)) else { continue };
-            if !module.function(callee).is_ok_and(|body| choose(&function, id, &body)) {
+            if !module.body(callee).is_ok_and(|body| choose(&function, id, &body)) {
                 continue;
             }
             let call = e.inst_ref(id)?;

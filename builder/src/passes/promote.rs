@@ -77,7 +77,8 @@ fn arrays(parts: &[Option<Part>], values: &[InstId]) -> impl Iterator<Item = Ins
 fn step(function: &Function, id: InstId, base: Part) -> Option<Part> {
     let (inst, operands) = (function.inst(id), function.operands(id));
     let pointee = function.ty(operands[0]).pointee()?;
-    let constant = |index: usize| function.inst(operands[index]).value().map(Const::to_bits);
+    let constant =
+        |index: usize| u64::try_from(function.inst(operands[index]).constant()?.to_bits()).ok();
     let from = |index: u64| base.offset + index * u64::from(pointee.size());
     match (inst.op(), pointee.kind()) {
         (Op::Read | Op::Write | Op::Len | Op::AsShared, _) => Some(base),
@@ -107,7 +108,7 @@ fn rewrite<'f>(
 ) -> Result<(), Error> {
     let inst = e.inst_ref(id)?;
     let mut scalar = |e: &mut Editor<'f>, ty: Ty| {
-        scalars.entry((part.array, part.offset)).or_insert_with(|| (e.var(ty), ty)).0
+        scalars.entry((part.array, part.offset)).or_insert_with(|| (e.declare_var(ty), ty)).0
     };
     let value = match function.inst(id).op() {
         Op::Write => {

@@ -32,7 +32,7 @@ pub fn trace<P, R, Tag: Send + Sync + 'static>(
         let report = module.import("trace", move |number: usize, bits: u64| {
             // Any function of the module can call an import, so the number may be anything.
             if let Some((tag, ty)) = tags.get(number)
-                && let Some(value) = Const::from_bits(*ty, bits)
+                && let Some(value) = Const::from_bits(*ty, bits.into())
             {
                 sink(tag, value);
             }
@@ -54,7 +54,7 @@ fn bits<'f>(b: &Block<'f, 'f>, value: Value<'f, 'f>) -> Value<'f, 'f> {
     match value.ty() {
         Ty::I64 => value,
         Ty::F64 | Ty::Ptr => b.convert(Op::Bitcast, value, Ty::I64),
-        Ty::F32 => b.convert(Op::ZExtend, b.convert(Op::Bitcast, value, Ty::I32), Ty::I64),
-        _ => b.convert(Op::ZExtend, value, Ty::I64),
+        Ty::F32 => b.convert(Op::ZeroExtend, b.convert(Op::Bitcast, value, Ty::I32), Ty::I64),
+        _ => b.convert(Op::ZeroExtend, value, Ty::I64),
     }
 }

@@ -232,7 +232,7 @@ impl<'a> Listing<'a> {
         inst.op.fmt(f)?;
         let (all, index) = (self.values(operands), inst.immediate() as usize);
         match inst.op {
-            Op::Const => inst.value().map_or(Ok(()), |value| write!(f, " {}", scalar(value))),
+            Op::Const => inst.constant().map_or(Ok(()), |value| write!(f, " {}", scalar(value))),
             Op::Array => write!(f, " {index}"),
             Op::Field => write!(f, " {all}, {index}"),
             Op::Get => write!(f, " {}", self.variable(index)),

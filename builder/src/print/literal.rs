@@ -22,11 +22,8 @@ pub(crate) fn plain_nan(ty: Ty) -> u64 {
 }
 
 pub(super) fn scalar(value: Const) -> impl Display {
-    let is_nan = matches!(value, Const::F32(x) if x.is_nan())
-        || matches!(value, Const::F64(x) if x.is_nan());
-    from_fn(move |f| match value.to_bits() {
-        bits if is_nan && bits == plain_nan(value.ty()) => f.write_str("nan"),
-        bits if is_nan => write!(f, "bits({bits:#x})"),
+    from_fn(move |f| match value.to_word() {
+        bits if value.is_nan() && bits != plain_nan(value.ty()) => write!(f, "bits({bits:#x})"),
         _ => value.fmt(f),
     })
 }
@@ -93,7 +90,7 @@ impl Display for Contents<'_> {
                     own.reverse();
                 }
                 let bits = own.iter().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-                Const::from_bits(ty, bits).map_or(Ok(()), |value| scalar(value).fmt(f))
+                Const::from_word(ty, bits).map_or(Ok(()), |value| scalar(value).fmt(f))
             }
             LayoutKind::Array(..) if layout.size() == 0 => f.write_str("[]"),
             LayoutKind::Array(element, len) => {

@@ -41,7 +41,7 @@ impl Module {
     /// If it is an import, is not defined yet, or belongs to another module.
     #[track_caller]
     pub fn diagram<P, R>(&self, func: Func<P, R>) -> Result<Diagram, Error> {
-        let (function, program) = (self.function(func)?, self.read());
+        let (function, program) = (self.body(func)?, self.read());
         let symbols = Symbols::new(&program);
         Ok(Listing::new(&symbols, func.id, &function).diagram(|at| function.idom(at), &[], &[]))
     }

@@ -26,7 +26,7 @@ impl<'a> Arg<'a> {
 
 impl From<Const> for Arg<'_> {
     fn from(value: Const) -> Self {
-        Arg { ty: value.ty(), words: [value.to_bits(), 0], borrow: PhantomData }
+        Arg { ty: value.ty(), words: [value.to_word(), 0], borrow: PhantomData }
     }
 }
 

@@ -34,7 +34,8 @@ impl<P, R> Compiled<P, R> {
     }
 
     /// The same function, with its arguments checked at each call.
-    pub fn erase(self) -> Compiled {
+    #[must_use]
+    pub fn into_dyn(self) -> Compiled {
         Compiled::new(self.code, self.func)
     }
 
@@ -88,7 +89,7 @@ impl Compiled {
             .results()
             .iter()
             .zip(words)
-            .filter_map(|(&ty, word)| Const::from_bits(ty, word))
+            .filter_map(|(&ty, word)| Const::from_word(ty, word))
             .collect())
     }
 }

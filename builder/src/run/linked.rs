@@ -2,7 +2,7 @@
 
 use super::{Code, Compiled};
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{FuncId, Name};
+use crate::ir::{FuncId, name_of};
 use crate::module::{Func, Module};
 use crate::program::{Callable, FuncKind};
 use crate::trap::Trap;
@@ -89,13 +89,13 @@ impl Module {
     #[track_caller]
     pub fn import_compiled<P, R>(
         &self,
-        name: impl Into<Name>,
+        name: impl AsRef<str>,
         function: &Compiled<P, R>,
     ) -> Func<P, R> {
         let is_unsafe = function.code.objection(function.func).is_some();
-        let callable = Arc::new(Link(Some(function.clone().erase())));
+        let callable = Arc::new(Link(Some(function.clone().into_dyn())));
         let kind = FuncKind::Rust { callable: Some(callable), is_unsafe };
-        self.add(name.into(), function.signature().clone(), kind)
+        self.add(name_of(name), function.signature().clone(), kind)
     }
 }
 
@@ -122,7 +122,7 @@ impl Code {
             let message = format!("`{name}` takes only a safe replacement, and {}", why.message);
             Report { message, help: None, ..why }
         } else {
-            self.0.engine.replacements(id).set(id, Some(with.clone().erase()));
+            self.0.engine.replacements(id).set(id, Some(with.clone().into_dyn()));
             return Ok(());
         };
         Err(report.note("replaced", Location::caller()).into())

@@ -108,7 +108,7 @@ impl Code {
     /// If `export` is not from [`Module::export_c`](crate::Module::export_c), or this code is
     /// interpreted.
     #[track_caller]
-    pub fn c_pointer(&self, export: Func) -> Result<*const c_void, Error> {
+    pub fn export_address(&self, export: Func) -> Result<*const c_void, Error> {
         let id = self.complete(export)?;
         if !matches!(self.0.program.func(id).kind, FuncKind::Export { .. }) {
             return Err(self.unfit(id, "exported to C", "make an export with `Module::export_c`"));

@@ -104,7 +104,7 @@ fn check_own_rule(inst: &Inst, operands: Operands, ty: Ty, program: &Program) ->
             operands.kind(0, scalar.is_some(), "a mutable reference to a scalar")?;
             operands.exactly(1, scalar.unwrap_or(Ty::Never))
         }
-        Op::Offset => list(&[Ty::Ptr, Ty::I64]),
+        Op::ByteOffset => list(&[Ty::Ptr, Ty::I64]),
         Op::Load => operands.exactly(0, Ty::Ptr).and_then(|()| gives(ty.is_scalar())),
         Op::Store => {
             operands.exactly(0, Ty::Ptr).and_then(|()| operands.kind(1, b.is_scalar(), SCALAR))

@@ -98,7 +98,8 @@ impl<'f, 's, T> Value<'f, 's, T> {
 
     /// The same value, with its type left to the seal.
     #[inline]
-    pub fn erase(self) -> Value<'f, 's, Dyn> {
+    #[must_use]
+    pub fn into_dyn(self) -> Value<'f, 's, Dyn> {
         Value::new(self.0)
     }
 }
@@ -123,7 +124,8 @@ impl<'f, 's> Value<'f, 's, Dyn> {
 
 impl<'f, 's, T> Var<'f, 's, T> {
     /// The same variable, with its type left to the seal.
-    pub fn erase(self) -> Var<'f, 's, Dyn> {
+    #[must_use]
+    pub fn into_dyn(self) -> Var<'f, 's, Dyn> {
         Var::new(self.0)
     }
 }

@@ -1,6 +1,6 @@
 //! What memory holds, and the references, slices and pointers that lead to it.
 
-use super::private::Sealed;
+use super::private::{Builtin, Sealed};
 use super::{Dyn, Scalar, Static, Type};
 use crate::ir::{Layout, LayoutError, Ty};
 use std::marker::PhantomData;
@@ -72,7 +72,7 @@ pub trait Borrowed: Type {
 
 /// `&[T]`, `&mut [T]` or [`Dyn`].
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a slice")]
-pub trait SliceRef: Borrowed {
+pub trait SliceRef: Borrowed + Builtin {
     /// A reference to one element, as mutable as the slice.
     type Element: Type;
 }
@@ -88,7 +88,7 @@ pub trait Reference: Borrowed {
 
 /// `&[T; N]`, `&mut [T; N]` or [`Dyn`].
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a reference to an array")]
-pub trait ArrayRef: Borrowed {
+pub trait ArrayRef: Borrowed + Builtin {
     /// The slice of its elements.
     type Slice: SliceRef;
 }
@@ -97,7 +97,7 @@ pub trait ArrayRef: Borrowed {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a reference to a `bool`, a number or a pointer"
 )]
-pub trait ScalarRef: Borrowed {
+pub trait ScalarRef: Borrowed + Builtin {
     /// The scalar.
     type Scalar: Type;
 }
@@ -111,7 +111,7 @@ pub trait ScalarMut: ScalarRef {}
 
 /// A raw pointer or [`Dyn`].
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a raw pointer")]
-pub trait Address: Type {}
+pub trait Address: Type + Builtin {}
 
 /// `*const T` or `*mut T`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a raw pointer")]
@@ -124,6 +124,9 @@ macro_rules! borrows {
     ($([$($mut:tt)?] $raw:tt $ref_ty:ident $slice_ty:ident $from_parts:ident)*) => {$(
         impl<T: Element> Sealed for &$($mut)? T {}
         impl<T: Element> Sealed for &$($mut)? [T] {}
+        impl<T: Scalar> Builtin for &$($mut)? T {}
+        impl<T> Builtin for &$($mut)? [T] {}
+        impl<T, const N: usize> Builtin for &$($mut)? [T; N] {}
 
         impl<T: Element> Type for &$($mut)? T {
             #[inline]

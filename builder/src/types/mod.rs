@@ -23,6 +23,13 @@ pub(crate) mod private {
     /// Closes a trait to other crates.
     pub trait Sealed {}
 
+    /// Closes a family of [`Type`](super::Type)s. `Sealed` cannot: it holds for a reference to a
+    /// user's struct, which that user's crate may implement any trait for.
+    pub trait Builtin {}
+
+    /// The pairs of [`CastTo`](super::CastTo), which `U` alone would open to its crate.
+    pub trait Casts<U> {}
+
     /// Guards the methods that make a handle or open one. Sealing their traits is not enough,
     /// since a generic bound still reaches them.
     #[derive(Clone, Copy, Debug)]
@@ -77,6 +84,7 @@ pub trait Static: Type + Sized {
 }
 
 impl private::Sealed for Dyn {}
+impl private::Builtin for Dyn {}
 
 impl Type for Dyn {
     const SIGNED: bool = true;

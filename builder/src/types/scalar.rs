@@ -1,6 +1,6 @@
 //! Scalars, and the families of them that operations accept.
 
-use super::private::Sealed;
+use super::private::{Builtin, Casts, Sealed};
 use super::{Dyn, Element, Static, Type};
 use crate::ir::{Const, Layout, LayoutError, Ty};
 use std::marker::PhantomData;
@@ -8,7 +8,7 @@ use std::{fmt, ptr};
 
 /// A `bool`, integer, float or raw pointer. In generated code a Rust one is a constant.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a `bool`, a number or a raw pointer")]
-pub trait Scalar: Static + Element + Copy {
+pub trait Scalar: Static + Element + Comparable + Copy {
     /// The bits, extended with zeros.
     #[doc(hidden)]
     fn to_word(self) -> u64;
@@ -19,7 +19,7 @@ pub trait Scalar: Static + Element + Copy {
 
 /// What `==` and `<` accept: a [`Scalar`] or [`Dyn`].
 #[diagnostic::on_unimplemented(message = "values of type `{Self}` cannot be compared")]
-pub trait Comparable: Type {}
+pub trait Comparable: Type + Builtin {}
 
 /// An integer, a float or [`Dyn`].
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a number")]
@@ -43,7 +43,7 @@ pub trait Float: Signed {}
 
 /// What Rust's `as` can turn into a `U`.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot be cast to `{U}`")]
-pub trait CastTo<U>: Type {}
+pub trait CastTo<U>: Type + Casts<U> {}
 
 /// The address of a generated function, for [`Block::call_indirect`](crate::Block::call_indirect).
 ///
@@ -69,6 +69,7 @@ macro_rules! scalars {
     ($([$($generics:tt)*] $rust:ty: $ty:ident, $signed:literal, [$($family:ident),*],
         |$value:ident| $to_word:expr, |$word:ident| $from_word:expr;)*) => {$(
         impl<$($generics)*> Sealed for $rust {}
+        impl<$($generics)*> Builtin for $rust {}
         impl<$($generics)*> Comparable for $rust {}
         scalars!(@families [$($generics)*] $rust: $($family)*);
 
@@ -120,7 +121,7 @@ macro_rules! scalars {
         impl<$($generics)*> From<$rust> for Const {
             #[inline]
             fn from(value: $rust) -> Const {
-                Const::from_bits(Ty::$ty, value.to_word()).unwrap_or(Const::Bool(false))
+                Const::from_word(Ty::$ty, value.to_word()).unwrap_or(Const::Bool(false))
             }
         }
     )*};
@@ -155,26 +156,20 @@ scalars! {
 scalars!(@families [] Dyn: Comparable Num Bits Int Signed Float);
 
 #[diagnostic::do_not_recommend]
-impl<T: Num, U: Num + Static> CastTo<U> for T {}
-#[diagnostic::do_not_recommend]
-impl<U: Int + Static> CastTo<U> for bool {}
-#[diagnostic::do_not_recommend]
-impl CastTo<bool> for bool {}
+impl<T: Type + Casts<U>, U> CastTo<U> for T {}
+
+impl<T: Num, U: Num + Static> Casts<U> for T {}
+impl<U: Int + Static> Casts<U> for bool {}
+impl Casts<bool> for bool {}
 
 macro_rules! pointer_casts {
     ($($kind:tt)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: Int, U> CastTo<*$kind U> for T {}
-        #[diagnostic::do_not_recommend]
-        impl<T: 'static, U: Int + Static> CastTo<U> for *$kind T {}
-        #[diagnostic::do_not_recommend]
-        impl<T: 'static, U> CastTo<*const U> for *$kind T {}
-        #[diagnostic::do_not_recommend]
-        impl<T: 'static, U> CastTo<*mut U> for *$kind T {}
-        #[diagnostic::do_not_recommend]
-        impl<P: 'static, R: 'static, U> CastTo<*$kind U> for FnPtr<P, R> {}
-        #[diagnostic::do_not_recommend]
-        impl<P, R, T: 'static> CastTo<FnPtr<P, R>> for *$kind T {}
+        impl<T: Int, U> Casts<*$kind U> for T {}
+        impl<T: 'static, U: Int + Static> Casts<U> for *$kind T {}
+        impl<T: 'static, U> Casts<*const U> for *$kind T {}
+        impl<T: 'static, U> Casts<*mut U> for *$kind T {}
+        impl<P: 'static, R: 'static, U> Casts<*$kind U> for FnPtr<P, R> {}
+        impl<P, R, T: 'static> Casts<FnPtr<P, R>> for *$kind T {}
     )*};
 }
 

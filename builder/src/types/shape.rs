@@ -1,6 +1,6 @@
 //! Lists of types: what a label or a function takes or gives.
 
-use super::private::{Sealed, Token};
+use super::private::{Builtin, Sealed, Token};
 use super::{Dyn, Raw, Scalar, Static, Type, Value};
 use crate::ir::Ty;
 
@@ -39,7 +39,7 @@ pub trait Params: Shape {}
     message = "a generated function cannot return `{Self}`",
     note = "results are `()`, one type, or a tuple of 2 to 12; each is a `bool`, a number or a raw pointer"
 )]
-pub trait Results: Params + Copy {
+pub trait Results: Params + Copy + Builtin {
     #[doc(hidden)]
     fn store(self, put: &mut impl FnMut(u64));
 
@@ -113,6 +113,7 @@ pub(crate) use for_each_arity;
 macro_rules! shape {
     ($($t:ident $o:ident $v:ident),*) => {
         impl<$($t: Type),*> Sealed for ($($t,)*) {}
+        impl<$($t),*> Builtin for ($($t,)*) {}
 
         #[allow(unused, clippy::unused_unit)]
         impl<$($t: Type),*> Shape for ($($t,)*) {

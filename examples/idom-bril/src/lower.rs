@@ -50,7 +50,7 @@ fn define<'f>(
     entry.set_location(function.at.clone());
     let variables = Variables::declare(graph, &entry, function)?;
     for (param, value) in function.params.iter().zip(params) {
-        variables.set(&entry, param.name, entry.name(value, param.name.to_owned()));
+        variables.set(&entry, param.name, entry.name_value(value, param.name.to_owned()));
     }
 
     let (mut blocks, mut labels) = (vec![entry], HashMap::new());
@@ -175,16 +175,16 @@ impl<'f> Lowering<'f, '_> {
             ("not", ..) => Some((b.apply(Op::Not, args.of([BOOL])?), BOOL)),
             ("div", ..) => {
                 let [dividend, divisor] = args.of([INT; 2])?;
-                Some((wrapping_div(b, dividend.typed()?, divisor.typed()?).erase(), INT))
+                Some((wrapping_div(b, dividend.typed()?, divisor.typed()?).into_dyn(), INT))
             }
-            ("int2char", ..) => Some((to_char(b, args.of([INT])?[0].typed()?).erase(), CHAR)),
+            ("int2char", ..) => Some((to_char(b, args.of([INT])?[0].typed()?).into_dyn(), CHAR)),
             ("alloc", Some(ty), _) if ty.pointee().is_some() => {
-                Some((b.call(heap.allocate, args.of([INT])?[0].typed()?).erase(), ty))
+                Some((b.call(heap.allocate, args.of([INT])?[0].typed()?).into_dyn(), ty))
             }
             ("ptradd", ..) => {
                 let (ty, _) = args.pointer()?;
                 let [pointer, by] = args.of([ty, INT])?;
-                Some((Heap::add(b, pointer.typed()?, by.typed()?).erase(), ty))
+                Some((Heap::add(b, pointer.typed()?, by.typed()?).into_dyn(), ty))
             }
             ("load", ..) => {
                 let (ty, pointee) = args.pointer()?;
@@ -277,7 +277,7 @@ fn binary(name: &str) -> Option<(Op, Type, Type)> {
 /// The same for a conversion that cannot fail.
 fn conversion(name: &str) -> Option<(Op, Type, Type)> {
     Some(match name {
-        "char2int" => (Op::ZExtend, CHAR, INT),
+        "char2int" => (Op::ZeroExtend, CHAR, INT),
         "float2bits" => (Op::Bitcast, FLOAT, INT),
         "bits2float" => (Op::Bitcast, INT, FLOAT),
         _ => return None,

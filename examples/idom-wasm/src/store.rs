@@ -182,7 +182,7 @@ impl Store {
             .results()
             .iter()
             .zip(results)
-            .map(|(&ty, word)| self.lift(ty, word.to_bits()))
+            .map(|(&ty, word)| self.lift(ty, word.to_bits() as u64))
             .collect())
     }
 
@@ -214,7 +214,7 @@ impl Store {
             Val::FuncRef(func) => func.map_or(0, |func| address(&*self.registry.funcs[func.0])),
             Val::ExternRef(number) => number.map_or(0, |number| u64::from(number) + 1),
         };
-        Const::from_bits(lower(value.ty()), bits)
+        Const::from_bits(lower(value.ty()), bits.into())
     }
 
     fn lift(&self, ty: ValType, bits: u64) -> Val {

@@ -26,13 +26,13 @@ impl Expander<'_> {
             }
             Stmt::Array(name, slice, same_length) => {
                 let (text, slice) = (name_text(name), self.value(slice));
-                code!(name.span() => let #name = { #same_length let __array = #slice; __b.name(__array, #text) };)
+                code!(name.span() => let #name = { #same_length let __array = #slice; __b.name_value(__array, #text) };)
             }
             Stmt::Declare { name, ty, .. } => {
                 let span = name.span();
                 variable(
                     name,
-                    call_with(code!(span => __b), "unset_var", &quote!(::<#ty>), quote!(), span),
+                    call_with(code!(span => __b), "declare_var", &quote!(::<#ty>), quote!(), span),
                 )
             }
             Stmt::HostLet(pattern, _, value) => {

@@ -43,7 +43,7 @@ pub fn run(options: &Options, source: &Source, out: &mut dyn Write) -> Result<()
     let args = args.collect::<Result<Vec<_>, _>>()?;
     bind_print(&module)?;
     let code = match options.step_limit {
-        Some(steps) => Interpreter::new().step_limit(steps).load(&module)?,
+        Some(steps) => Interpreter::new().step_limit(steps).interpret(&module)?,
         None if options.interpret => idom::interpret(&module)?,
         None => idom::compile(&module)?,
     };
@@ -84,9 +84,9 @@ fn argument(ty: Ty, text: &str) -> Result<Arg<'static>, Failure> {
         Ty::I8 => slice!(|bits| bits as u8),
         Ty::I16 => slice!(|bits| bits as u16),
         Ty::I32 => slice!(|bits| bits as u32),
-        Ty::I64 => slice!(u64::cast_signed),
+        Ty::I64 => slice!(|bits| bits as u64),
         Ty::F32 => slice!(|bits| f32::from_bits(bits as u32)),
-        Ty::F64 => slice!(f64::from_bits),
+        Ty::F64 => slice!(|bits| f64::from_bits(bits as u64)),
         _ => return Err(refusal()),
     })
 }

@@ -35,7 +35,7 @@ impl Source {
 
 /// The functions that have a body.
 pub fn defined(module: &Module) -> Vec<Func> {
-    module.funcs().filter(|&func| module.function(func).is_ok()).collect()
+    module.funcs().filter(|&func| module.body(func).is_ok()).collect()
 }
 
 /// The function that `--function` names.

@@ -19,8 +19,8 @@ const COMMON: [Op; 13] = [
     Op::Shl,
     Op::UShr,
     Op::SShr,
-    Op::ZExtend,
-    Op::SExtend,
+    Op::ZeroExtend,
+    Op::SignExtend,
     Op::Narrow,
 ];
 
@@ -149,7 +149,7 @@ impl<'f> Body<'f, '_, '_> {
         self.unless(guard, |body| {
             for _ in 0..body.dice.range(1..=4) {
                 let test = body.offset_test(x, y);
-                body.keep(test.erase());
+                body.keep(test.into_dyn());
             }
         });
     }

@@ -256,7 +256,7 @@ impl<'f> Body<'f, '_, '_> {
 
     /// The low bits of `number`, as a `ty`.
     pub fn int(&self, ty: Ty, number: u64) -> Value<'f> {
-        self.b.constant(Const::from_bits(ty, number).unwrap())
+        self.b.constant(Const::from_bits(ty, number.into()).unwrap())
     }
 
     /// `a op number`.

@@ -21,7 +21,7 @@ impl Body<'_, '_, '_> {
         };
         let results = if self.dice.one_in(4) {
             let signature = self.b.module().signature(func).unwrap();
-            self.b.call_indirect_dyn(&signature, self.b.func_address(func).erase(), args)
+            self.b.call_indirect_dyn(&signature, self.b.func_address(func).into_dyn(), args)
         } else {
             self.b.call(func, args)
         };

@@ -52,11 +52,11 @@ impl<'f> Body<'f, '_, '_> {
     pub fn new_borrow(&mut self) {
         let borrow = self.any_borrow();
         let value = match self.dice.below(6) {
-            0 => self.b.data(self.host.table).erase(),
+            0 => self.b.data(self.host.table).into_dyn(),
             1 => self.b.as_shared(borrow),
             2 | 3 if borrow.ty().is_slice() => {
                 let len = self.b.len(borrow);
-                self.keep(len.erase());
+                self.keep(len.into_dyn());
                 let start = self.index_below(len);
                 let more = self.index_below(self.b.sub(len, start));
                 let least = usize::from(!self.takes_risk());
@@ -72,7 +72,7 @@ impl<'f> Body<'f, '_, '_> {
 
     pub fn any_borrow(&mut self) -> Value<'f> {
         let found = self.find(|ty| !ty.is_scalar());
-        found.map_or_else(|| self.b.data(self.host.table).erase(), |known| known.value)
+        found.map_or_else(|| self.b.data(self.host.table).into_dyn(), |known| known.value)
     }
 
     /// A slice or a reference of type `ty`, into a new array.

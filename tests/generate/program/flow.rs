@@ -114,7 +114,7 @@ impl<'f> Body<'f, '_, '_> {
         let per_case = 1 + self.dice.count(1, 6);
         let (small, any) = (self.at_most((edges.len() * per_case) as u64), self.any_int());
         let ty = small.ty();
-        let base = if self.dice.one_in(2) { self.dice.scalar(ty).to_bits() } else { 0 };
+        let base = if self.dice.one_in(2) { self.dice.scalar(ty).to_bits() as u64 } else { 0 };
         let stride = self.dice.pick(&[1, 1, 3, 0x0101_0101_0101_0101]);
         let mut on = self.with(Op::Add, self.with(Op::Mul, small, stride), base);
         if any.ty() == ty && self.dice.one_in(2) {
@@ -177,7 +177,7 @@ impl<'f> Body<'f, '_, '_> {
         let slice = Some(self.any_borrow()).filter(|it| it.ty().is_slice() && self.dice.one_in(2));
         let most = self.dice.range(1..=MAX_TRIPS);
         let limit = match slice {
-            Some(slice) => self.with(Op::UMin, self.b.len(slice).erase(), most as u64),
+            Some(slice) => self.with(Op::UMin, self.b.len(slice).into_dyn(), most as u64),
             None if self.dice.one_in(2) => self.int(Ty::I32, most as u64),
             None => self.at_most(most as u64),
         };

@@ -100,14 +100,14 @@ impl Host {
         };
         let many = [Ty::I64, Ty::F64, Ty::I8, Ty::F32].repeat(5);
         let rotate = move |args: &[Const]| {
-            fifth.note(args.iter().map(|arg| arg.to_bits()));
+            fifth.note(args.iter().map(|arg| arg.to_bits() as u64));
             Ok([&args[4..], &args[..4]].concat())
         };
         let imports = vec![
-            module.import("hash", move |word: u64| first.note([word])).erase(),
-            module.import("mixed", mixed).erase(),
-            module.import("reverse", reverse).erase(),
-            module.import("fallible", fallible).erase(),
+            module.import("hash", move |word: u64| first.note([word])).into_dyn(),
+            module.import("mixed", mixed).into_dyn(),
+            module.import("reverse", reverse).into_dyn(),
+            module.import("fallible", fallible).into_dyn(),
             module.import_dyn("rotate", Signature::new(&many, &many), rotate).unwrap(),
         ];
 
@@ -151,10 +151,11 @@ impl Host {
         // SAFETY: it writes one zone, and `raw` has one to spare.
         let copy_global = unsafe { code.get_unchecked(self.copy_global) }.unwrap();
         copy_global.call(raw[arena_len..].as_mut_ptr()).unwrap();
-        let result =
-            result.map(|results| results.into_iter().map(Const::to_bits).collect()).map_err(
-                |trap| (trap.kind(), trap.function().map(Into::into), trap.location().cloned()),
-            );
+        let result = result
+            .map(|results| results.into_iter().map(|result| result.to_bits() as u64).collect())
+            .map_err(|trap| {
+                (trap.kind(), trap.function().map(Into::into), trap.location().cloned())
+            });
         let log = std::mem::take(&mut *self.log.0.lock().unwrap());
         Outcome { result, fuel, log, raw, slices: (bytes, words, records) }
     }

@@ -27,11 +27,11 @@ impl<'f> Body<'f, '_, '_> {
 
     pub fn new_region(&mut self) {
         match self.dice.below(5) {
-            0 => self.add_region(self.b.data_address(self.host.global).erase(), ZONE, 9, true),
+            0 => self.add_region(self.b.data_address(self.host.global).into_dyn(), ZONE, 9, true),
             1 => {
                 // Checked accesses reach the same bytes.
                 let len = self.dice.range(1..=6);
-                let array = self.b.array::<u64>(len).erase();
+                let array = self.b.array::<u64>(len).into_dyn();
                 self.keep(array);
                 self.add_region(self.b.as_ptr(array), len * 8, 0, true);
             }
@@ -186,7 +186,7 @@ impl<'f> Body<'f, '_, '_> {
             let back = self.dice.pick(&[1, 8, 100]);
             (base, bytes) = (self.b.byte_offset(base, back), self.with(Op::Sub, bytes, back));
             if bytes.ty() != Ty::I64 {
-                bytes = self.b.convert(Op::SExtend, bytes, Ty::I64);
+                bytes = self.b.convert(Op::SignExtend, bytes, Ty::I64);
             }
         }
         let start = self.b.byte_offset(base, self.word(bytes));

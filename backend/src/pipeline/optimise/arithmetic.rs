@@ -12,7 +12,7 @@ impl Optimiser<'_> {
         let (first, last) = (operands[0], operands[operands.len() - 1]);
         let (op, ty) = (inst.op(), source.function.ty(first));
         let (a, b) = (self.parts(source, first)[0], self.parts(source, last)[0]);
-        let constant = |value, ty| Const::from_bits(ty, self.lir.constant(value)?);
+        let constant = |value, ty| Const::from_bits(ty, self.lir.constant(value)?.into());
         if let Some(a) = constant(a, ty)
             && let Some(b) = constant(b, source.function.ty(last))
             && let Some(Ok(bits)) = ir::evaluate(op, inst.ty(), a, b)

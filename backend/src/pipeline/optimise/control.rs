@@ -112,7 +112,7 @@ impl Optimiser<'_> {
     /// The exit for a branch or a switch, which keeps only one edge if `on` is a constant.
     fn choose(&mut self, source: Source<'_>, op: Op, on: Value) -> Exit {
         let info = *self.flow.block(self.block);
-        let mut cases = source.function.cases(info.source);
+        let mut cases = source.function.cases(info.source).map(|(key, edge)| (key as u64, edge));
         // In an irreducible graph, a block that loses its forward edges may still be reached.
         if let Some(key) = self.lir.constant(on).filter(|_| !self.flow.is_irreducible) {
             let taken = match op {

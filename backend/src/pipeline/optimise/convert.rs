@@ -9,18 +9,18 @@ impl Optimiser<'_> {
     pub(super) fn convert(&mut self, op: ir::Op, from: Ty, to: Ty, a: Value) -> Value {
         let (width, size) = (Width::of(to), Size::of(to));
         match op {
-            ir::Op::ZExtend | ir::Op::Narrow => self.zero_extend(size, a),
-            ir::Op::SExtend => {
+            ir::Op::ZeroExtend | ir::Op::Narrow => self.zero_extend(size, a),
+            ir::Op::SignExtend => {
                 let extended = self.sign_extend(Size::of(from), width, a);
                 self.zero_extend(size, extended)
             }
-            ir::Op::SToFloat => {
+            ir::Op::SignedToFloat => {
                 let wide = self.sign_extend(Size::of(from), Width::I64, a);
                 self.full(Op::IntToFloat, width, &[wide])
             }
-            ir::Op::UToFloat => self.unsigned_to_float(width, a),
-            ir::Op::FloatToS => self.float_to_signed(Width::of(from), size, a),
-            ir::Op::FloatToU => self.float_to_unsigned(Width::of(from), size, a),
+            ir::Op::UnsignedToFloat => self.unsigned_to_float(width, a),
+            ir::Op::FloatToSigned => self.float_to_signed(Width::of(from), size, a),
+            ir::Op::FloatToUnsigned => self.float_to_unsigned(Width::of(from), size, a),
             ir::Op::Promote | ir::Op::Demote => self.full(Op::ResizeFloat, width, &[a]),
             _ if from.is_float() => self.full(Op::FloatToBits, Width::of(from), &[a]),
             _ if to.is_float() => self.full(Op::BitsToFloat, width, &[a]),

@@ -140,7 +140,7 @@ impl Optimiser<'_> {
             }
             ir::Op::Read => self.load(inst.ty(), a, 0, flags),
             ir::Op::Store | ir::Op::Write => self.store(ty(1), a, offset, b, flags),
-            ir::Op::Offset => self.binary(Op::Add, Width::I64, a, b),
+            ir::Op::ByteOffset => self.binary(Op::Add, Width::I64, a, b),
             ir::Op::TrapIf => {
                 self.trap_if(a, inst.trap_kind().unwrap_or(TrapKind::Assertion));
                 Value::NONE
@@ -239,7 +239,7 @@ impl Optimiser<'_> {
     /// shed a check or a clamp that only later blocks can do without.
     fn computed_in(&self, source: Source<'_>, mut address: InstId) -> u32 {
         let (function, op) = (source.function, |value| source.function.inst(value).op());
-        if op(address) == ir::Op::Offset && op(function.operands(address)[1]) == ir::Op::Const {
+        if op(address) == ir::Op::ByteOffset && op(function.operands(address)[1]) == ir::Op::Const {
             address = function.operands(address)[0];
         }
         match op(address) {

@@ -126,7 +126,7 @@ impl Optimiser<'_> {
             let parts = match (inst.op(), Form::of(inst.op())) {
                 (ir::Op::Result, _) => continue,
                 (ir::Op::Const, _) => {
-                    let bits = inst.value().map_or(0, |value| value.to_bits());
+                    let bits = inst.constant().map_or(0, |value| value.to_bits() as u64);
                     [self.constant(Width::of(inst.ty()), bits), Value::NONE]
                 }
                 (_, Form::List) => {

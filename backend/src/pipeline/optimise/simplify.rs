@@ -12,7 +12,7 @@ use idom_builder::{Const, Ty, ir};
 /// What the IR's own `op` gives on two constants.
 fn fold(op: ir::Op, width: Width, a: u64, b: u64) -> Option<u64> {
     let ty = if width == Width::I32 { Ty::I32 } else { Ty::I64 };
-    ir::evaluate(op, ty, Const::from_bits(ty, a)?, Const::from_bits(ty, b)?)?.ok()
+    ir::evaluate(op, ty, Const::from_bits(ty, a.into())?, Const::from_bits(ty, b.into())?)?.ok()
 }
 
 impl Optimiser<'_> {

@@ -96,7 +96,7 @@ macro_rules! helpers {
                 Helpers {$(
                     $name: {
                         let $objects = objects.clone();
-                        module.import(stringify!($name), move |$($arg: $ty),*| $body).erase()
+                        module.import(stringify!($name), move |$($arg: $ty),*| $body).into_dyn()
                     },
                 )*}
             }

@@ -127,8 +127,8 @@ impl<'f, 'e> Function<'f, 'e> {
     pub fn value(&self, slot: Slot<'f>) -> Value<'f> {
         match slot {
             Slot::Value(value) => value,
-            Slot::Test(test) => self.b().convert(Op::ZExtend, test, Ty::I32),
-            Slot::Known(number) => self.b().value(number).erase(),
+            Slot::Test(test) => self.b().convert(Op::ZeroExtend, test, Ty::I32),
+            Slot::Known(number) => self.b().value(number).into_dyn(),
         }
     }
 
@@ -137,7 +137,7 @@ impl<'f, 'e> Function<'f, 'e> {
     pub fn pop_wide(&mut self) -> Value<'f, u64> {
         match self.pop_slot() {
             Slot::Value(value) | Slot::Test(value) => {
-                typed(self.b().convert(Op::ZExtend, value, Ty::I64))
+                typed(self.b().convert(Op::ZeroExtend, value, Ty::I64))
             }
             Slot::Known(number) => self.b().value(u64::from(number)),
         }
@@ -234,10 +234,10 @@ pub(super) fn typed<T: idom::types::Static>(value: Value<'_>) -> Value<'_, T> {
 
 fn constant<'f>(b: &Block<'f, 'f>, ty: Ty, bits: u64) -> Value<'f> {
     match ty {
-        Ty::I32 => b.value(bits as u32).erase(),
-        Ty::F32 => b.value(f32::from_bits(bits as u32)).erase(),
-        Ty::F64 => b.value(f64::from_bits(bits)).erase(),
-        Ty::Ptr => b.value(pointer(bits)).erase(),
-        _ => b.value(bits).erase(),
+        Ty::I32 => b.value(bits as u32).into_dyn(),
+        Ty::F32 => b.value(f32::from_bits(bits as u32)).into_dyn(),
+        Ty::F64 => b.value(f64::from_bits(bits)).into_dyn(),
+        Ty::Ptr => b.value(pointer(bits)).into_dyn(),
+        _ => b.value(bits).into_dyn(),
     }
 }

@@ -30,16 +30,16 @@ impl<'f> Function<'f, '_> {
         visit_i64_load I64,
         visit_f32_load F32,
         visit_f64_load F64,
-        visit_i32_load8_s I8 SExtend I32,
-        visit_i32_load8_u I8 ZExtend I32,
-        visit_i32_load16_s I16 SExtend I32,
-        visit_i32_load16_u I16 ZExtend I32,
-        visit_i64_load8_s I8 SExtend I64,
-        visit_i64_load8_u I8 ZExtend I64,
-        visit_i64_load16_s I16 SExtend I64,
-        visit_i64_load16_u I16 ZExtend I64,
-        visit_i64_load32_s I32 SExtend I64,
-        visit_i64_load32_u I32 ZExtend I64,
+        visit_i32_load8_s I8 SignExtend I32,
+        visit_i32_load8_u I8 ZeroExtend I32,
+        visit_i32_load16_s I16 SignExtend I32,
+        visit_i32_load16_u I16 ZeroExtend I32,
+        visit_i64_load8_s I8 SignExtend I64,
+        visit_i64_load8_u I8 ZeroExtend I64,
+        visit_i64_load16_s I16 SignExtend I64,
+        visit_i64_load16_u I16 ZeroExtend I64,
+        visit_i64_load32_s I32 SignExtend I64,
+        visit_i64_load32_u I32 ZeroExtend I64,
     }
 
     stores! {
@@ -74,13 +74,13 @@ impl<'f> Function<'f, '_> {
     pub fn visit_memory_copy(&mut self, _: u32, _: u32) {
         let len = self.pop_wide();
         let (from, to) = (self.pop_range(len), self.pop_range(len));
-        self.b().copy(to, from, typed(len.erase()));
+        self.b().copy(to, from, typed(len.into_dyn()));
     }
 
     pub fn visit_memory_fill(&mut self, _: u32) {
         let (len, byte) = (self.pop_wide(), self.pop());
         let to = self.pop_range(len);
-        self.b().fill(to, typed(self.b().convert(Op::Narrow, byte, Ty::I8)), typed(len.erase()));
+        self.b().fill(to, typed(self.b().convert(Op::Narrow, byte, Ty::I8)), typed(len.into_dyn()));
     }
 
     fn load(&mut self, arg: MemArg, ty: Ty) -> Value<'f> {

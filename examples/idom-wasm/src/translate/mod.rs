@@ -30,7 +30,7 @@ pub(crate) struct Translation {
 impl Translation {
     /// Makes every function of the module charge fuel.
     pub fn meter(&self) -> Result<(), idom::Error> {
-        let has_body = |&func: &Func| self.module.function(func).is_ok();
+        let has_body = |&func: &Func| self.module.body(func).is_ok();
         let mut defined = self.module.funcs().filter(has_body);
         defined.try_for_each(|func| idom::passes::meter(&self.module, func))
     }
@@ -59,7 +59,7 @@ pub(crate) fn translate(
     module.define(publish, |b, (), ret| {
         for &(index, func) in &escaping {
             let cell = pointer(address(&linked.objects.funcs[index].code));
-            b.store_at(cell, 0, b.func_address(func).erase(), TABLES);
+            b.store_at(cell, 0, b.func_address(func).into_dyn(), TABLES);
         }
         b.jump(ret, ());
     })?;

@@ -67,8 +67,8 @@ impl Function<'_, '_> {
         visit_f32_sqrt visit_f64_sqrt => unary(Op::Sqrt),
 
         visit_i32_wrap_i64 => convert(Op::Narrow, Ty::I32),
-        visit_i64_extend_i32_s => convert(Op::SExtend, Ty::I64),
-        visit_i64_extend_i32_u => convert(Op::ZExtend, Ty::I64),
+        visit_i64_extend_i32_s => convert(Op::SignExtend, Ty::I64),
+        visit_i64_extend_i32_u => convert(Op::ZeroExtend, Ty::I64),
         visit_i32_extend8_s visit_i64_extend8_s => extend_from(Ty::I8),
         visit_i32_extend16_s visit_i64_extend16_s => extend_from(Ty::I16),
         visit_i64_extend32_s => extend_from(Ty::I32),
@@ -78,18 +78,18 @@ impl Function<'_, '_> {
         visit_i64_reinterpret_f64 => convert(Op::Bitcast, Ty::I64),
         visit_f32_reinterpret_i32 => convert(Op::Bitcast, Ty::F32),
         visit_f64_reinterpret_i64 => convert(Op::Bitcast, Ty::F64),
-        visit_f32_convert_i32_s visit_f32_convert_i64_s => convert(Op::SToFloat, Ty::F32),
-        visit_f32_convert_i32_u visit_f32_convert_i64_u => convert(Op::UToFloat, Ty::F32),
-        visit_f64_convert_i32_s visit_f64_convert_i64_s => convert(Op::SToFloat, Ty::F64),
-        visit_f64_convert_i32_u visit_f64_convert_i64_u => convert(Op::UToFloat, Ty::F64),
-        visit_i32_trunc_sat_f32_s visit_i32_trunc_sat_f64_s => convert(Op::FloatToS, Ty::I32),
-        visit_i32_trunc_sat_f32_u visit_i32_trunc_sat_f64_u => convert(Op::FloatToU, Ty::I32),
-        visit_i64_trunc_sat_f32_s visit_i64_trunc_sat_f64_s => convert(Op::FloatToS, Ty::I64),
-        visit_i64_trunc_sat_f32_u visit_i64_trunc_sat_f64_u => convert(Op::FloatToU, Ty::I64),
-        visit_i32_trunc_f32_s visit_i32_trunc_f64_s => truncate(Op::FloatToS, Ty::I32),
-        visit_i32_trunc_f32_u visit_i32_trunc_f64_u => truncate(Op::FloatToU, Ty::I32),
-        visit_i64_trunc_f32_s visit_i64_trunc_f64_s => truncate(Op::FloatToS, Ty::I64),
-        visit_i64_trunc_f32_u visit_i64_trunc_f64_u => truncate(Op::FloatToU, Ty::I64),
+        visit_f32_convert_i32_s visit_f32_convert_i64_s => convert(Op::SignedToFloat, Ty::F32),
+        visit_f32_convert_i32_u visit_f32_convert_i64_u => convert(Op::UnsignedToFloat, Ty::F32),
+        visit_f64_convert_i32_s visit_f64_convert_i64_s => convert(Op::SignedToFloat, Ty::F64),
+        visit_f64_convert_i32_u visit_f64_convert_i64_u => convert(Op::UnsignedToFloat, Ty::F64),
+        visit_i32_trunc_sat_f32_s visit_i32_trunc_sat_f64_s => convert(Op::FloatToSigned, Ty::I32),
+        visit_i32_trunc_sat_f32_u visit_i32_trunc_sat_f64_u => convert(Op::FloatToUnsigned, Ty::I32),
+        visit_i64_trunc_sat_f32_s visit_i64_trunc_sat_f64_s => convert(Op::FloatToSigned, Ty::I64),
+        visit_i64_trunc_sat_f32_u visit_i64_trunc_sat_f64_u => convert(Op::FloatToUnsigned, Ty::I64),
+        visit_i32_trunc_f32_s visit_i32_trunc_f64_s => truncate(Op::FloatToSigned, Ty::I32),
+        visit_i32_trunc_f32_u visit_i32_trunc_f64_u => truncate(Op::FloatToUnsigned, Ty::I32),
+        visit_i64_trunc_f32_s visit_i64_trunc_f64_s => truncate(Op::FloatToSigned, Ty::I64),
+        visit_i64_trunc_f32_u visit_i64_trunc_f64_u => truncate(Op::FloatToUnsigned, Ty::I64),
     }
 
     pub fn visit_i32_const(&mut self, value: i32) {
@@ -144,7 +144,7 @@ impl Function<'_, '_> {
     fn extend_from(&mut self, narrow: Ty) {
         let a = self.pop();
         let low = self.b().convert(Op::Narrow, a, narrow);
-        self.push(self.b().convert(Op::SExtend, low, a.ty()));
+        self.push(self.b().convert(Op::SignExtend, low, a.ty()));
     }
 
     /// A float as an integer, trapping where idom's conversion would saturate.
@@ -152,11 +152,11 @@ impl Function<'_, '_> {
         let (a, b) = (self.pop(), self.b());
         let trap_if = |op, other, kind| b.trap_if(typed(b.apply(op, [a, other])), kind);
         let float = |bound: f64| match a.ty() {
-            Ty::F32 => b.value(bound as f32).erase(),
-            _ => b.value(bound).erase(),
+            Ty::F32 => b.value(bound as f32).into_dyn(),
+            _ => b.value(bound).into_dyn(),
         };
         let half = -if to == Ty::I32 { i32::MIN.into() } else { i64::MIN as f64 };
-        let (least, past) = if op == Op::FloatToS { (-half, half) } else { (0.0, 2.0 * half) };
+        let (least, past) = if op == Op::FloatToSigned { (-half, half) } else { (0.0, 2.0 * half) };
         // A fraction below `least` rounds up to it, if the float's type has such a fraction.
         let has_fractions = least == 0.0 || (a.ty(), to) == (Ty::F64, Ty::I32);
         let (below, bound) = if has_fractions { (Op::FLe, least - 1.0) } else { (Op::FLt, least) };

@@ -55,7 +55,7 @@ impl<'f> Function<'f, '_> {
     }
 
     pub fn visit_table_size(&mut self, table: u32) {
-        self.push(self.table_extent(table).1.erase());
+        self.push(self.table_extent(table).1.into_dyn());
     }
 
     pub fn visit_table_grow(&mut self, table: u32) {
@@ -88,7 +88,7 @@ impl<'f> Function<'f, '_> {
         let (index, (base, len)) = (typed::<u32>(self.pop()), self.table_extent(table));
         let b = self.b();
         b.trap_if(b.ge(index, len), fault.kind());
-        let wide = b.convert(Op::ZExtend, index, Ty::I64);
+        let wide = b.convert(Op::ZeroExtend, index, Ty::I64);
         b.byte_offset(base, b.shl(wide, size_of::<Ref>().ilog2()))
     }
 

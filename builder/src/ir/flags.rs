@@ -1,0 +1,88 @@
+//! What a raw access promises and asks for.
+
+/// A promise that raw accesses of different classes never touch the same byte.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct AliasClass(u8);
+
+impl AliasClass {
+    /// No promise: the access may overlap any other.
+    pub const ANY: AliasClass = AliasClass(0);
+
+    /// Class number `number`. Class 0 is [`AliasClass::ANY`].
+    pub const fn new(number: u8) -> AliasClass {
+        AliasClass(number)
+    }
+
+    /// The class's number.
+    #[inline]
+    pub fn number(self) -> u8 {
+        self.0
+    }
+}
+
+/// What a raw load or store promises and asks for. The default is nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MemFlags {
+    bits: u8,
+    class: AliasClass,
+}
+
+impl MemFlags {
+    const VOLATILE: u8 = 1;
+    const READ_ONLY: u8 = 2;
+    const ALWAYS_VALID: u8 = 4;
+
+    /// No flags.
+    pub const fn new() -> MemFlags {
+        MemFlags { bits: 0, class: AliasClass::ANY }
+    }
+
+    /// Asks that the access happen exactly once, in order with other volatile ones.
+    #[must_use]
+    pub const fn volatile(self) -> MemFlags {
+        MemFlags { bits: self.bits | Self::VOLATILE, ..self }
+    }
+
+    /// Promises that the loaded memory does not change while the function runs.
+    #[must_use]
+    pub const fn read_only(self) -> MemFlags {
+        MemFlags { bits: self.bits | Self::READ_ONLY, ..self }
+    }
+
+    /// Promises that the address can be read wherever it can be computed, so that the load may
+    /// run earlier than the conditions that guard it.
+    #[must_use]
+    pub const fn always_valid(self) -> MemFlags {
+        MemFlags { bits: self.bits | Self::ALWAYS_VALID, ..self }
+    }
+
+    /// Promises that the access belongs to `class`.
+    #[must_use]
+    pub const fn in_class(self, class: AliasClass) -> MemFlags {
+        MemFlags { class, ..self }
+    }
+
+    /// Whether [`volatile`](Self::volatile) is set.
+    #[inline]
+    pub fn is_volatile(self) -> bool {
+        self.bits & Self::VOLATILE != 0
+    }
+
+    /// Whether [`read_only`](Self::read_only) is set.
+    #[inline]
+    pub fn is_read_only(self) -> bool {
+        self.bits & Self::READ_ONLY != 0
+    }
+
+    /// Whether [`always_valid`](Self::always_valid) is set.
+    #[inline]
+    pub fn is_always_valid(self) -> bool {
+        self.bits & Self::ALWAYS_VALID != 0
+    }
+
+    /// The access's alias class.
+    #[inline]
+    pub fn class(self) -> AliasClass {
+        self.class
+    }
+}
