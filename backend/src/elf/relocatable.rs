@@ -6,7 +6,7 @@
 use super::dwarf::describe;
 use super::file::{File, symbol, unwritable};
 use crate::pipeline::encode::{ENTER_FROM_C, Routines};
-use crate::repr::image::{Image, location_of};
+use crate::repr::image::Image;
 use crate::repr::lir::Symbol;
 use crate::repr::notes::{Routine, printable};
 use gimli::write::RelocationTarget;
@@ -76,7 +76,7 @@ fn resolve_near(program: &Program, image: &mut Image) {
     // Each stub calls a routine that knows its message. The last is for an entry's own check.
     let traps = image.stubs.iter().map(|stub| {
         let name = printable(&program.func(stub.site.func).name);
-        locate_trap(Trap::new(stub.site.kind), &name, location_of(program, stub.site))
+        locate_trap(Trap::new(stub.site.kind), &name, stub.site.location(program))
     });
     let traps = traps.chain([Trap::new(TrapKind::StackOverflow)]);
     let messages: Vec<_> = traps.map(|trap| format!("{trap}\n")).collect();

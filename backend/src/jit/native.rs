@@ -2,7 +2,7 @@
 
 use super::context::{Context, Failure};
 use super::stack;
-use crate::repr::image::{Stub, location_of};
+use crate::repr::image::Stub;
 use idom_builder::engine::{Callable, Engine, Program, Replacements, Storage, locate_trap};
 use idom_builder::ir::FuncId;
 use idom_builder::{Trap, TrapKind};
@@ -96,7 +96,7 @@ impl Native {
                 Trap::new(site.kind)
             }
         };
-        locate_trap(trap, &self.program.func(site.func).name, location_of(&self.program, site))
+        locate_trap(trap, &self.program.func(site.func).name, site.location(&self.program))
     }
 }
 

@@ -25,6 +25,11 @@ impl Span {
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
+
+    #[inline]
+    pub fn contains(self, index: u32) -> bool {
+        (self.start..self.end).contains(&index)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,8 +91,7 @@ impl Flow {
     /// A header and its preheader count as dominating each other.
     #[inline]
     pub fn dominates(&self, above: u32, below: u32) -> bool {
-        let above = self.block(above).subtree;
-        (above.start..above.end).contains(&self.block(below).subtree.start)
+        self.block(above).subtree.contains(self.block(below).subtree.start)
     }
 
     /// The innermost loop that holds `block`.

@@ -3,8 +3,7 @@
 use super::flow::Span;
 use super::lir::{Symbol, TrapSite};
 use super::notes::Note;
-use idom_builder::Location;
-use idom_builder::engine::{FuncKind, Program};
+
 use idom_builder::ir::FuncId;
 
 /// Four bytes that must hold the distance from their end to a near symbol, or to a word that
@@ -105,15 +104,5 @@ impl Image {
             );
             image.code.extend_from_slice(&from.code[extent.code.range()]);
         });
-    }
-}
-
-/// Where the frontend made what traps at `site`.
-#[inline]
-pub(crate) fn location_of(program: &Program, site: TrapSite) -> Location {
-    let decl = program.func(site.func);
-    match (&decl.kind, site.inst) {
-        (FuncKind::Defined(function), Some(inst)) => function.location(inst),
-        _ => decl.location.clone(),
     }
 }

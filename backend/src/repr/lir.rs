@@ -7,8 +7,9 @@
 use super::flow::{NONE, Span};
 use super::notes::Origins;
 use crate::x64::{Cond, Reg, Size, Width};
-use idom_builder::TrapKind;
+use idom_builder::engine::{FuncKind, Program};
 use idom_builder::ir::{DataId, FuncId, InstId};
+use idom_builder::{Location, TrapKind};
 
 /// A node, and the value that it defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,6 +106,14 @@ pub(crate) enum Sse {
     Mul = 0x59,
     Sub = 0x5c,
     Div = 0x5e,
+}
+
+impl Sse {
+    /// Whether it works on the whole register. In memory, its operand is then 16 aligned bytes.
+    #[inline]
+    pub fn is_bitwise(self) -> bool {
+        matches!(self, Sse::And | Sse::Or | Sse::Xor)
+    }
 }
 
 /// Numbered as in the immediate of `roundsd`.
@@ -269,6 +278,18 @@ pub(crate) struct TrapSite {
     pub inst: Option<InstId>,
 }
 
+impl TrapSite {
+    /// Where the frontend made what traps.
+    #[inline]
+    pub fn location(self, program: &Program) -> Location {
+        let decl = program.func(self.func);
+        match (&decl.kind, self.inst) {
+            (FuncKind::Defined(function), Some(inst)) => function.location(inst),
+            _ => decl.location.clone(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Exit {
     /// Nothing leads to the block.
@@ -324,7 +345,6 @@ pub(crate) struct Lir {
     /// Each key, in rising order, and its edge.
     pub cases: Vec<(u64, u32)>,
     pub symbols: Vec<Symbol>,
-    /// The first is the function's own stack overflow.
     pub traps: Vec<TrapSite>,
     pub array_bytes: u32,
     pub outgoing_bytes: u32,
@@ -333,6 +353,9 @@ pub(crate) struct Lir {
 }
 
 impl Lir {
+    /// The index in `traps` of the function's own stack overflow.
+    pub const STACK_OVERFLOW: usize = 0;
+
     pub fn clear(&mut self) {
         self.nodes.clear();
         self.blocks.clear();
@@ -344,6 +367,12 @@ impl Lir {
         self.symbols.clear();
         self.traps.clear();
         (self.array_bytes, self.outgoing_bytes) = (0, 0);
+    }
+
+    /// The function that this is.
+    #[inline]
+    pub fn func(&self) -> FuncId {
+        self.traps[Lir::STACK_OVERFLOW].func
     }
 
     /// Adds a node that is in no block's list.

@@ -186,11 +186,15 @@ impl Inst {
     /// Whether the second operand may be read from its stack slot.
     #[inline]
     pub fn takes_slot(&self) -> bool {
-        // The bitwise float operations read 16 aligned bytes.
-        !matches!(
-            self.op,
-            Op::Shift(_) | Op::FreeShift(_) | Op::Extremum(_) | Op::FloatToInt(_) | Op::FloatToBits
-        ) && !matches!(self.op, Op::Sse(Sse::And | Sse::Or | Sse::Xor))
+        match self.op {
+            Op::Shift(_)
+            | Op::FreeShift(_)
+            | Op::Extremum(_)
+            | Op::FloatToInt(_)
+            | Op::FloatToBits => false,
+            Op::Sse(op) => !op.is_bitwise(),
+            _ => true,
+        }
     }
 
     #[inline]

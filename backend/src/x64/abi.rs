@@ -72,6 +72,16 @@ impl Carriers {
         }
     }
 
+    pub fn next_int(&mut self) -> Carrier {
+        self.next(false)
+    }
+
+    /// The type and the carrier of each word of `types`. A slice is two words.
+    pub fn assign(&mut self, types: &[Ty]) -> impl Iterator<Item = (Ty, Carrier)> {
+        let words = |&ty: &Ty| std::iter::repeat_n(ty, 1 + usize::from(ty.is_slice()));
+        types.iter().flat_map(words).map(|ty| (ty, self.next(ty.is_float())))
+    }
+
     /// Whether there are registers for this many more words of each kind.
     pub fn has_room(&self, ints: usize, floats: usize) -> bool {
         ints <= self.ints.len() && floats <= usize::from(FLOAT_REGS - self.floats_used)
@@ -85,15 +95,10 @@ impl Carriers {
     }
 }
 
-/// The type of each word that carries `types`. A slice is two.
-pub(crate) fn words(types: &[Ty]) -> impl Iterator<Item = Ty> + Clone {
-    types.iter().flat_map(|&ty| std::iter::repeat_n(ty, 1 + usize::from(ty.is_slice())))
-}
-
 /// The bytes of stack that the arguments of `signature` take, and those that its results add.
 pub(crate) fn stack_bytes(signature: &Signature) -> (u32, u32) {
     let taken = |mut carriers: Carriers, types| {
-        words(types).for_each(|ty| _ = carriers.next(ty.is_float()));
+        carriers.assign(types).for_each(drop);
         carriers.stack
     };
     (

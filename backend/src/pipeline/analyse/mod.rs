@@ -83,8 +83,7 @@ impl Analyser {
     }
 
     fn dominates(&self, above: u32, below: u32) -> bool {
-        let above = self.sources[above as usize].subtree;
-        (above.start..above.end).contains(&self.sources[below as usize].subtree.start)
+        self.sources[above as usize].subtree.contains(self.sources[below as usize].subtree.start)
     }
 
     /// Gives whether there is a loop.
@@ -236,7 +235,7 @@ fn estimate(flow: &mut Flow) {
         block.is_cold |= block.frequency == 0.0;
         block.frequency = block.frequency.clamp(1e-9, ceiling.max(1e-9));
         let block = *block;
-        let leaves = |edge: &Edge| !(inside.start..inside.end).contains(&edge.to);
+        let leaves = |edge: &Edge| !inside.contains(edge.to);
         let odds = |blocks: &[Block], edge: &Edge| match () {
             () if blocks[edge.to as usize].is_cold => COLD_ODDS,
             () if leaves(edge) => 1.0 / (TRIPS - 1.0),

@@ -39,9 +39,8 @@ impl Routines {
         frame.check(asm, overflow);
         frame.open(asm);
 
-        let mut carriers = Carriers::for_args();
-        for (ty, word) in abi::words(signature.params()).zip(words()) {
-            match carriers.next(ty.is_float()) {
+        for ((_, carrier), word) in Carriers::for_args().assign(signature.params()).zip(words()) {
+            match carrier {
                 Carrier::Reg(reg) => asm.load(reg, word),
                 Carrier::Stack(offset) => {
                     asm.load(Reg::RAX, word);
@@ -51,9 +50,9 @@ impl Routines {
         }
         asm.call_at(Rm::Reg(abi::CALLEE));
         let mut carriers = Carriers::for_results(arg_bytes);
-        for (&ty, word) in signature.results().iter().zip(words()) {
+        for ((ty, carrier), word) in carriers.assign(signature.results()).zip(words()) {
             let mut result = Reg::R10;
-            match carriers.next(ty.is_float()) {
+            match carrier {
                 Carrier::Reg(reg) if reg.is_float() => asm.float_to_bits(Size::of(ty), result, reg),
                 Carrier::Reg(reg) => result = reg,
                 Carrier::Stack(offset) => {

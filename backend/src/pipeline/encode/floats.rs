@@ -12,9 +12,10 @@ use crate::x64::{Cond, Reg, Size, Width, abi};
 const ROUND_QUIETLY: u8 = 8;
 
 fn opcode(op: Sse, width: Width) -> Opcode {
-    match op {
-        Sse::And | Sse::Or | Sse::Xor => Opcode::plain(0x0f00 | op as u32),
-        _ => Opcode::scalar(width, op as u8),
+    if op.is_bitwise() {
+        Opcode::plain(0x0f00 | op as u32)
+    } else {
+        Opcode::scalar(width, op as u8)
     }
 }
 

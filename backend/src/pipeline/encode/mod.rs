@@ -23,7 +23,7 @@ pub(crate) use entry::Routines;
 pub(crate) use standalone::ENTER_FROM_C;
 
 use crate::repr::flow::{Flow, Role};
-use crate::repr::image::{Image, Reference, Stub, location_of};
+use crate::repr::image::{Image, Reference, Stub};
 use crate::repr::lir::{Lir, Symbol, TrapSite, Value};
 use crate::repr::machine::Machine;
 use crate::repr::notes::{Note, Origins, Routine};
@@ -81,7 +81,7 @@ pub(crate) fn encode(
     tables.table_entries.clear();
     tables.literals.clear();
     let mut asm = std::mem::take(&mut tables.asm);
-    begin(&mut asm, flow.blocks.len() + flow.edges.len(), Routine::Func(lir.traps[0].func), image);
+    begin(&mut asm, flow.blocks.len() + flow.edges.len(), Routine::Func(lir.func()), image);
     let frame = Frame::of(lir, machine);
     let mut encoder =
         Encoder { program, flow, lir, machine, features, frame, asm: &mut asm, tables };
@@ -125,9 +125,9 @@ fn append(asm: &mut Assembler, image: &mut Image) -> u32 {
 impl Encoder<'_> {
     fn prologue(&mut self) {
         // An export has no context, and so no limit. The entry that it calls makes the check.
-        let kind = &self.program.func(self.lir.traps[0].func).kind;
+        let kind = &self.program.func(self.lir.func()).kind;
         if self.frame.needs_check() && !matches!(kind, FuncKind::Export { .. }) {
-            let overflow = self.stub(0);
+            let overflow = self.stub(Lir::STACK_OVERFLOW);
             self.frame.check(self.asm, overflow);
         }
         self.frame.save(self.asm);
@@ -164,7 +164,7 @@ impl Encoder<'_> {
 
     #[cold]
     fn note_origin(&mut self, origins: &Origins, block: u32, position: u32) {
-        let (func, source) = (self.lir.traps[0].func, self.flow.block(block).source);
+        let (func, source) = (self.lir.func(), self.flow.block(block).source);
         let FuncKind::Defined(function) = &self.program.func(func).kind else { return };
         if self.flow.block(block).role == Role::Preheader {
             return origins.of(position).map_or((), |origin| self.asm.note(origin));
@@ -181,7 +181,7 @@ impl Encoder<'_> {
     /// The stub that raises `traps[index]`. Traps that would report the same share one.
     fn stub(&mut self, index: usize) -> Label {
         let site = self.lir.traps[index];
-        let location = location_of(self.program, site);
+        let location = site.location(self.program);
         let mut recent = self.tables.stubs.iter().rev().take(SHARING_WINDOW);
         let shared = recent.find(|(_, other, at)| {
             (other.kind, other.func) == (site.kind, site.func) && *at == location

@@ -97,7 +97,7 @@ impl Optimiser<'_> {
         let destination = words.last().copied().unwrap_or(Value::NONE);
         let result_parts = match signature.result() {
             Some(CType::Struct(layout)) => eightbytes(layout).unwrap_or_else(|| {
-                args.push((carriers.next(false), destination));
+                args.push((carriers.next_int(), destination));
                 Vec::new()
             }),
             _ => Vec::new(),
@@ -156,7 +156,7 @@ impl Optimiser<'_> {
         };
         let first_pin = self.lir.pins.len();
         let hidden = matches!(returned, Some((_, None)))
-            .then(|| self.take(carriers.next(false), Area::Incoming, Ty::Ptr));
+            .then(|| self.take(carriers.next_int(), Area::Incoming, Ty::Ptr));
         let arrivals: Vec<_> =
             signature.params().iter().map(|&ty| self.receive_from_c(ty, &mut carriers)).collect();
         self.lir.entry = Span::new(first_pin, self.lir.pins.len());

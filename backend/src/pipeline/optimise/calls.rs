@@ -116,9 +116,10 @@ impl Optimiser<'_> {
     fn call_own(&mut self, callee: Callee, results: &[Ty]) {
         let mut carriers = Carriers::for_args();
         let first_pin = self.deliver(&mut carriers, Area::Outgoing).start as usize;
-        let call = self.emit_call(callee, first_pin, carriers.stack);
-        self.lir.calls[call].results =
-            self.collect(results, Carriers::for_results(carriers.stack), Area::Outgoing);
+        self.emit_call(callee, first_pin, carriers.stack);
+        let (first_pin, carriers) = (self.lir.pins.len(), Carriers::for_results(carriers.stack));
+        self.collect(results, carriers, Area::Outgoing);
+        self.finish_call(first_pin);
     }
 
     /// A Rust import takes and gives its words in memory, and says whether it failed.
@@ -160,13 +161,13 @@ impl Optimiser<'_> {
     /// Calls a C routine of three integers. It leaves `words` alone.
     pub(super) fn call_runtime(&mut self, routine: Symbol, args: [Value; 3]) -> Value {
         let (first_pin, mut carriers) = (self.lir.pins.len(), Carriers::for_args());
-        args.into_iter().for_each(|arg| self.put(carriers.next(false), Area::Outgoing, arg));
+        args.into_iter().for_each(|arg| self.put(carriers.next_int(), Area::Outgoing, arg));
         self.emit_call(Callee::Named(routine), first_pin, 0);
         Value::NONE
     }
 
-    /// Emits a call whose arguments are the pins from `first_pin` on, and gives its index.
-    pub(super) fn emit_call(&mut self, callee: Callee, first_pin: usize, stack: u32) -> usize {
+    /// Emits a call whose arguments are the pins from `first_pin` on.
+    pub(super) fn emit_call(&mut self, callee: Callee, first_pin: usize, stack: u32) {
         let callee = match callee {
             Callee::Named(symbol) => Some(symbol),
             Callee::At(value) => {
@@ -179,7 +180,6 @@ impl Optimiser<'_> {
         self.append(Node { imm: index as u64, ..Node::new(Op::Call, Width::I64, &[]) });
         self.reserve_outgoing(stack);
         self.tables.memory.change_all(self.block);
-        index
     }
 
     /// Makes the pins from `first_pin` on the results of the latest call.
@@ -208,8 +208,8 @@ impl Optimiser<'_> {
     fn collect(&mut self, types: &[Ty], mut carriers: Carriers, area: Area) -> Span {
         let start = self.lir.pins.len();
         self.tables.words.clear();
-        for ty in abi::words(types) {
-            let word = self.take(carriers.next(ty.is_float()), area, ty);
+        for (ty, carrier) in carriers.assign(types) {
+            let word = self.take(carrier, area, ty);
             self.tables.words.push(word);
         }
         if area == Area::Outgoing {

@@ -6,7 +6,6 @@
 
 use super::Optimiser;
 use super::bounds::Bound;
-use crate::repr::image::location_of;
 use crate::repr::lir::{Node, Op, TrapSite, Value};
 use crate::x64::{Cond, Width};
 use idom_builder::TrapKind;
@@ -67,7 +66,7 @@ impl Optimiser<'_> {
         checks.len() < MAX_RUN
             && last.block == self.block
             && (theirs.kind, theirs.func) == (ours.kind, ours.func)
-            && location_of(self.program, theirs) == location_of(self.program, ours)
+            && theirs.location(self.program) == ours.location(self.program)
     }
 
     /// Makes an earlier check of the run ensure `bound`, if there is one on the same values.

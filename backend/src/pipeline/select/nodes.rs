@@ -1,7 +1,7 @@
 //! The instruction for each node.
 
 use super::Selector;
-use crate::repr::lir::{self, Area, Node, Shift, Sse, Value};
+use crate::repr::lir::{self, Area, Node, Shift, Value};
 use crate::repr::machine::{Alu, INDEX, Inst, Op, SECOND, Second};
 use crate::x64::abi::ContextField;
 use crate::x64::{Cond, Size};
@@ -59,9 +59,7 @@ impl Selector<'_> {
                 return self.on_condition(a, |cond| new(Op::Select(cond)).first(c).second(b));
             }
 
-            lir::Op::Sse(op @ (Sse::And | Sse::Or | Sse::Xor))
-                if self.lir.constant(b).is_none() =>
-            {
+            lir::Op::Sse(op) if op.is_bitwise() && self.lir.constant(b).is_none() => {
                 new(Op::Sse(op)).first(a).second(b)
             }
             lir::Op::Sse(op) => self.binary(new(Op::Sse(op)), a, b),
@@ -110,7 +108,7 @@ impl Selector<'_> {
         if let Some(constant) = self.immediate(size, b).filter(|_| !inst.width.is_float()) {
             return inst.first(a).with(constant);
         }
-        let is_bitwise_float = matches!(inst.op, Op::Sse(Sse::And | Sse::Or | Sse::Xor));
+        let is_bitwise_float = matches!(inst.op, Op::Sse(op) if op.is_bitwise());
         let suits_memory =
             |value| self.foldable_load(value) == Some(size) || self.lir.constant(value).is_some();
         if inst.commuted().is_some() && !is_bitwise_float && suits_memory(a) && !suits_memory(b) {
