@@ -49,14 +49,13 @@ impl Pipeline {
     ) -> Result<(), Error> {
         let Pipeline { flow, lir, machine, .. } = self;
         let Settings { features, registers, check_allocation, inlines } = settings;
-        self.optimiser.inlines = inlines;
         let decl = program.func(func);
         match &decl.kind {
             FuncKind::Defined(function) => self.analyser.run(function, flow),
             _ => flow.set_straight(),
         }
         lir.origins = image.notes.as_ref().map(|_| Default::default());
-        optimise::optimise(program, func, flow, &mut self.optimiser, lir);
+        optimise::optimise(program, func, inlines, flow, &mut self.optimiser, lir);
         let is_shown = dump::is_wanted(&decl.name);
         if is_shown {
             eprintln!("{}, optimised:\n{}", decl.name, dump::nodes(flow, lir));

@@ -236,6 +236,13 @@ impl Node {
         Node { op, width, bits: width.bits(), args, imm: 0, block: 0, previous: Value::NONE }
     }
 
+    /// A load or a store.
+    #[inline]
+    pub fn access(op: Op, width: Width, operands: &[Value], offset: i32) -> Node {
+        let bits = if let Op::Load(size) | Op::VolatileLoad(size) = op { size.bits() } else { 0 };
+        Node { imm: offset.cast_unsigned().into(), bits, ..Node::new(op, width, operands) }
+    }
+
     /// Whether the result lives in an `xmm` register.
     #[inline]
     pub fn is_float(&self) -> bool {

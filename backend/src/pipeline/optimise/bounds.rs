@@ -12,6 +12,8 @@ use idom_builder::analysis::reset;
 
 const MAX_CHAINS: usize = 1 << 12;
 const MAX_STEPS: usize = 6;
+/// Terms have fewer bits than this, so that a sum of a few of them fits an `i64`.
+pub(super) const TERM_BITS: u8 = 60;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bound {
@@ -98,9 +100,9 @@ impl Optimiser<'_> {
     pub(super) fn split(&self, value: Value) -> (Value, i64) {
         let node = &self.lir[value];
         match node.op {
-            Op::Const if node.bits < 60 => (Value::NONE, node.imm as i64),
+            Op::Const if node.bits < TERM_BITS => (Value::NONE, node.imm as i64),
             Op::Add
-                if node.bits < node.width.bits().min(60)
+                if node.bits < node.width.bits().min(TERM_BITS)
                     && self.lir[node.args[1]].op == Op::Const =>
             {
                 (node.args[0], self.lir[node.args[1]].imm as i64)

@@ -5,7 +5,7 @@
 //! than an earlier one did, the earlier one is made to ask that, and the later is left out.
 
 use super::Optimiser;
-use super::bounds::Bound;
+use super::bounds::{Bound, TERM_BITS};
 use crate::repr::lir::{Node, Op, TrapSite, Value};
 use crate::x64::{Cond, Width};
 use idom_builder::TrapKind;
@@ -43,7 +43,7 @@ impl Optimiser<'_> {
         }
         let bound = self.consequence(condition, false);
         let fits_a_run = bound.filter(|bound| {
-            bound.low.is_some() && bound.high.is_some() && self.bits(bound.low) < 60
+            bound.low.is_some() && bound.high.is_some() && self.bits(bound.low) < TERM_BITS
         });
         if fits_a_run.is_none() || !self.continues_run(kind) {
             self.tables.checks.end();

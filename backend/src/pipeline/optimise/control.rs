@@ -3,6 +3,7 @@
 use super::{Optimiser, Source};
 use crate::repr::flow::{Role, Span};
 use crate::repr::lir::{Edge, Exit, Value};
+use idom_builder::analysis::reset;
 use idom_builder::ir::{InstId, Op};
 use idom_builder::{TrapKind, Ty};
 
@@ -11,7 +12,7 @@ impl Optimiser<'_> {
     pub(super) fn find_changing_params(&mut self, source: Source<'_>) {
         let (function, flow) = (source.function, &*self.flow);
         let size = if flow.loops.is_empty() { 0 } else { function.inst_count() };
-        idom_builder::analysis::reset(&mut self.tables.changing, size, false);
+        reset(&mut self.tables.changing, size, false);
         for (index, edge) in flow.edges.iter().enumerate().filter(|(_, edge)| edge.to <= edge.from)
         {
             let (from, to) = (flow.block(edge.from), flow.block(edge.to));

@@ -3,8 +3,19 @@
 //! Each instruction is expanded into machine-word nodes. Each node is simplified, looked up among
 //! those that dominate it, and put outside every loop that it need not be in. Nothing is revisited,
 //! so the cost is linear. What ends up unused is left for selection to skip.
+//!
+//! Every use stays dominated by its definition in the tree that `analyse` found, although edges are
+//! dropped here: the later stages trust that tree.
+//!
+//! | Part | Files |
+//! |---|---|
+//! | The walk | `control`, `body` |
+//! | Expanding operations | `arithmetic`, `divide`, `convert`, `memory`, `checks` |
+//! | Calls | `calls`, `words`, `inline`, `c_calls`, `exports` |
+//! | What is known so far | `simplify`, `numbering`, `bounds`, `versions` |
 
 mod arithmetic;
+mod body;
 mod bounds;
 mod c_calls;
 mod calls;
@@ -12,26 +23,29 @@ mod checks;
 mod control;
 mod convert;
 mod divide;
+mod exports;
+mod inline;
 mod memory;
 mod numbering;
 mod simplify;
+mod versions;
+mod words;
 
 use crate::repr::flow::{Flow, NONE};
 use crate::repr::lir::{self, Lir, Node, Op, Value};
-use crate::x64::Width;
+use crate::x64::{Size, Width};
 use idom_builder::TrapKind;
 use idom_builder::analysis::reset;
 use idom_builder::engine::{FuncKind, Program};
-use idom_builder::ir::{self, Form, FuncId, Function, InstId};
+use idom_builder::ir::{self, FuncId, Function, InstId};
 
 /// What a value of the IR has become. Only a slice has the second part, its length.
 type Parts = [Value; 2];
+const NO_PARTS: Parts = [Value::NONE; 2];
 
 /// The optimiser's tables, kept from one function to the next.
 #[derive(Debug, Default)]
 pub(crate) struct Tables {
-    /// Whether small callees are inlined.
-    pub inlines: bool,
     parts: Vec<Parts>,
     /// For each block of the IR that has been entered, its place in the flow.
     positions: Vec<u32>,
@@ -40,7 +54,7 @@ pub(crate) struct Tables {
     numbering: numbering::Numbering,
     bounds: bounds::Bounds,
     checks: checks::Run,
-    memory: memory::Versions,
+    memory: versions::Versions,
     /// The words of the call that is being made.
     words: Vec<Value>,
 }
@@ -53,11 +67,19 @@ struct Source<'a> {
     base: usize,
 }
 
+impl Source<'_> {
+    fn is_inlined(self) -> bool {
+        self.base != 0
+    }
+}
+
 struct Optimiser<'a> {
     program: &'a Program,
     flow: &'a mut Flow,
     lir: &'a mut Lir,
     tables: &'a mut Tables,
+    /// Whether small callees are inlined.
+    inlines: bool,
     block: u32,
     /// What a trap made now would blame.
     origin: (FuncId, Option<InstId>),
@@ -67,6 +89,7 @@ struct Optimiser<'a> {
 pub(crate) fn optimise(
     program: &Program,
     func: FuncId,
+    inlines: bool,
     flow: &mut Flow,
     tables: &mut Tables,
     lir: &mut Lir,
@@ -78,13 +101,14 @@ pub(crate) fn optimise(
     lir.clear();
     lir.blocks.resize(flow.blocks.len(), lir::Block::UNREACHED);
     lir.edges.resize(flow.edges.len(), lir::Edge { args: 0, next_entry: NONE });
-    reset(&mut tables.parts, size, [Value::NONE; 2]);
+    reset(&mut tables.parts, size, NO_PARTS);
     tables.numbering.prepare(size);
     tables.bounds.prepare(size);
     tables.checks.end();
     tables.memory.prepare(function, flow);
 
-    let mut optimiser = Optimiser { program, flow, lir, tables, block: 0, origin: (func, None) };
+    let mut optimiser =
+        Optimiser { program, flow, lir, tables, inlines, block: 0, origin: (func, None) };
     optimiser.trap_site(TrapKind::StackOverflow);
     if let FuncKind::Export { signature, target } = &decl.kind {
         return optimiser.enter_from_c(signature, *target);
@@ -113,30 +137,6 @@ impl Optimiser<'_> {
                 self.fill(source);
                 self.tables.memory.leave(block);
             }
-        }
-    }
-
-    /// Lowers the instructions of `block` before its terminator.
-    fn lower_body(&mut self, source: Source<'_>, block: ir::BlockId) {
-        let mut insts = source.function.insts(block);
-        insts.next_back();
-        for id in insts {
-            self.come_from(id);
-            let inst = source.function.inst(id);
-            let parts = match (inst.op(), Form::of(inst.op())) {
-                (ir::Op::Result, _) => continue,
-                (ir::Op::Const, _) => {
-                    let bits = inst.constant().map_or(0, |value| value.to_bits() as u64);
-                    [self.constant(Width::of(inst.ty()), bits), Value::NONE]
-                }
-                (_, Form::List) => {
-                    self.lower_call(source, id);
-                    continue;
-                }
-                (_, Form::Fixed(_)) => self.lower_special(source, id),
-                _ => [self.lower_arithmetic(source, id), Value::NONE],
-            };
-            self.tables.parts[source.base + id.index()] = parts;
         }
     }
 
@@ -172,7 +172,7 @@ impl Optimiser<'_> {
 
     /// A value that the current block's entry, or a call in it, defines.
     fn given(&mut self, ty: ir::Ty) -> Value {
-        let bits = if ty == ir::Ty::Bool { 1 } else { crate::x64::Size::of(ty).bits() };
+        let bits = if ty == ir::Ty::Bool { 1 } else { Size::of(ty).bits() };
         self.lir.add(Node { block: self.block, bits, ..Node::new(Op::Given, Width::of(ty), &[]) })
     }
 }

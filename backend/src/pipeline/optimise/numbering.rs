@@ -11,6 +11,10 @@ use idom_builder::analysis::reset;
 const MAX_BUCKETS: usize = 1 << 13;
 /// A node leaves at most this many loops, so that placing it takes constant time.
 const MAX_HOIST: usize = 6;
+/// A hoisted value takes a register for the whole loop, so it must run this many times less often.
+const MIN_HOIST_GAIN: f32 = 1.5;
+/// How many of the latest symbols are searched for one to share.
+const RECENT_SYMBOLS: usize = 16;
 
 #[derive(Debug, Default)]
 pub(super) struct Numbering {
@@ -61,8 +65,14 @@ impl Optimiser<'_> {
     }
 
     pub(super) fn symbol(&mut self, symbol: Symbol) -> Value {
-        let recent =
-            self.lir.symbols.iter().enumerate().rev().take(16).find(|entry| *entry.1 == symbol);
+        let recent = self
+            .lir
+            .symbols
+            .iter()
+            .enumerate()
+            .rev()
+            .take(RECENT_SYMBOLS)
+            .find(|entry| *entry.1 == symbol);
         let index = recent.map(|entry| entry.0).unwrap_or_else(|| {
             self.lir.symbols.push(symbol);
             self.lir.symbols.len() - 1
@@ -139,8 +149,7 @@ impl Optimiser<'_> {
                 break;
             };
             at = around.blocks.start - 1;
-            // A hoisted value takes a register for the whole loop, so it must save more than a little.
-            if 1.5 * self.flow.block(at).frequency < self.flow.block(best).frequency {
+            if MIN_HOIST_GAIN * self.flow.block(at).frequency < self.flow.block(best).frequency {
                 best = at;
             }
         }
