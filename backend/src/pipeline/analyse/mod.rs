@@ -4,15 +4,12 @@
 //! layout that its author meant. Loops are found from the innermost out with a union-find, so the
 //! cost is near linear however deeply they nest.
 
+mod frequency;
+
 use crate::repr::flow::{Block, Edge, Flow, Loop, NONE, Role, Span};
 use idom_builder::Op;
 use idom_builder::analysis::{Adjacency, Dominators, reset};
 use idom_builder::ir::{BlockId, Function};
-
-/// How often a loop is taken to repeat.
-const TRIPS: f32 = 8.0;
-/// How much less likely an edge to a cold block is than another.
-const COLD_ODDS: f32 = 1.0 / 1024.0;
 
 /// What is known of a block of the IR.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +25,13 @@ struct Source {
     position: u32,
 }
 
+/// The run of positions that a loop takes.
+#[derive(Clone, Copy, Debug, Default)]
+struct Extent {
+    size: u32,
+    next_free: u32,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Analyser {
     sources: Vec<Source>,
@@ -36,8 +40,8 @@ pub(crate) struct Analyser {
     predecessors: Adjacency,
     dominators: Dominators,
     stack: Vec<u32>,
-    /// For each loop, its size and then the next free position in it.
-    extents: Vec<(u32, u32)>,
+    /// One for each loop, and then one for the function itself.
+    extents: Vec<Extent>,
 }
 
 impl Analyser {
@@ -52,9 +56,10 @@ impl Analyser {
         }
         self.place_blocks(function, flow);
         self.link_blocks(flow);
-        estimate(flow);
+        frequency::estimate(flow);
     }
 
+    /// The seal has found each immediate dominator, and put it first, so two passes are enough.
     fn number_tree(&mut self, function: &Function) {
         self.sources.clear();
         self.sources.extend(function.blocks().zip(0..).map(|(id, leader)| Source {
@@ -160,18 +165,17 @@ impl Analyser {
     }
 
     fn place_blocks(&mut self, function: &Function, flow: &mut Flow) {
-        // The last extent is that of the function itself.
         let outside = flow.loops.len();
         let extent_of = |id: u32| (id as usize).min(outside);
-        reset(&mut self.extents, outside + 1, (0, 0));
+        reset(&mut self.extents, outside + 1, Extent::default());
         for source in &self.sources {
-            self.extents[extent_of(source.in_loop)].0 += 1;
+            self.extents[extent_of(source.in_loop)].size += 1;
         }
         for (id, inner) in flow.loops.iter().enumerate() {
-            self.extents[extent_of(inner.parent)].0 += self.extents[id].0 + 1;
+            self.extents[extent_of(inner.parent)].size += self.extents[id].size + 1;
         }
         let blank = Block { frequency: 0.0, ..flow.blocks[0] };
-        reset(&mut flow.blocks, self.extents[outside].0 as usize, blank);
+        reset(&mut flow.blocks, self.extents[outside].size as usize, blank);
         for &index in &self.order {
             let source = &mut self.sources[index as usize];
             let traps = function.inst(function.terminator(source.id)).op() == Op::Trap;
@@ -186,16 +190,17 @@ impl Analyser {
             if source.is_header {
                 let (id, parent) =
                     (source.in_loop as usize, flow.loops[source.in_loop as usize].parent);
-                let (size, start) = (self.extents[id].0, self.extents[extent_of(parent)].1 + 1);
-                self.extents[extent_of(parent)].1 = start + size;
-                self.extents[id].1 = start;
+                let (size, start) =
+                    (self.extents[id].size, self.extents[extent_of(parent)].next_free + 1);
+                self.extents[extent_of(parent)].next_free = start + size;
+                self.extents[id].next_free = start;
                 let depth = flow.loops.get(parent as usize).map_or(0, |outer| outer.depth + 1);
                 flow.loops[id] = Loop { blocks: Span { start, end: start + size }, parent, depth };
                 flow.blocks[start as usize - 1] =
                     Block { role: Role::Preheader, in_loop: parent, ..block };
                 block.role = Role::Header;
             }
-            let next = &mut self.extents[extent_of(source.in_loop)].1;
+            let next = &mut self.extents[extent_of(source.in_loop)].next_free;
             source.position = *next;
             flow.blocks[*next as usize] = block;
             *next += 1;
@@ -220,39 +225,6 @@ impl Analyser {
                 }
             }
             flow.blocks[from as usize].edges = Span::new(start, flow.edges.len());
-        }
-    }
-}
-
-/// Shares out each block's frequency among its edges. A block that only cold blocks lead to is cold.
-fn estimate(flow: &mut Flow) {
-    flow.blocks[0].frequency = 1.0;
-    for from in 0..flow.blocks.len() as u32 {
-        let inside =
-            flow.loop_of(from).map_or(Span::new(0, flow.blocks.len()), |inner| inner.blocks);
-        let ceiling = flow.block(inside.start).frequency;
-        let block = &mut flow.blocks[from as usize];
-        block.is_cold |= block.frequency == 0.0;
-        block.frequency = block.frequency.clamp(1e-9, ceiling.max(1e-9));
-        let block = *block;
-        let leaves = |edge: &Edge| !inside.contains(edge.to);
-        let odds = |blocks: &[Block], edge: &Edge| match () {
-            () if blocks[edge.to as usize].is_cold => COLD_ODDS,
-            () if leaves(edge) => 1.0 / (TRIPS - 1.0),
-            () => 1.0,
-        };
-        let edges = &mut flow.edges[block.edges.range()];
-        let total: f32 = edges.iter().map(|edge| odds(&flow.blocks, edge)).sum();
-        for edge in edges {
-            edge.frequency = block.frequency * odds(&flow.blocks, edge) / total;
-            if leaves(edge) {
-                edge.frequency = edge.frequency.min(ceiling / TRIPS);
-            }
-            if edge.to > from && !block.is_cold {
-                let trips = if block.role == Role::Preheader { TRIPS } else { 1.0 };
-                let target = &mut flow.blocks[edge.to as usize];
-                target.frequency = (target.frequency + edge.frequency * trips).min(1e18);
-            }
         }
     }
 }

@@ -8,6 +8,15 @@ use crate::x64::{Size, Width};
 /// Leaves room for the encoder to add where an area starts.
 const MAX_AREA_OFFSET: i64 = (1 << 30) + (1 << 20);
 
+/// An address that is being put together.
+struct Mode {
+    /// At 32 bits only the low half of the sum matters.
+    width: Width,
+    displacement: i32,
+    /// Whether it may repeat work that other users need anyway, which is free in an access.
+    is_shared: bool,
+}
+
 impl Selector<'_> {
     /// `value` as the immediate of an operation of `size`.
     #[inline]
@@ -148,13 +157,4 @@ impl Selector<'_> {
             (base, index, mode.displacement);
         inst
     }
-}
-
-/// An address that is being put together.
-struct Mode {
-    /// At 32 bits only the low half of the sum matters.
-    width: Width,
-    displacement: i32,
-    /// Whether it may repeat work that other users need anyway, which is free in an access.
-    is_shared: bool,
 }

@@ -1,6 +1,7 @@
 //! Conditions. A comparison is done again directly before each instruction that reads its flags.
 
-use super::{Demand, Selector};
+use super::Selector;
+use super::uses::Demand;
 use crate::repr::lir::{self, Node, Sign, Value};
 use crate::repr::machine::{Alu, Inst, Op};
 use crate::x64::{Cond, Size, Width};
@@ -82,18 +83,7 @@ impl Selector<'_> {
             && node.op == lir::Op::And
             && self.is_used_once(a)
         {
-            let (size, [x, mask, _]) = (size.min(node.width.size()), node.args);
-            let test = match self.immediate(size, mask) {
-                Some(mask) => match self
-                    .foldable_load(x)
-                    .filter(|&load| load < size && mask as u64 <= load.mask())
-                {
-                    Some(load) => self.operand(inst(Op::Test(load)), load, x).with(mask),
-                    None => self.operand(inst(Op::Test(size)), size, x).with(mask),
-                },
-                None => self.operand(inst(Op::Test(size)).first(x), size, mask),
-            };
-            return (cond, test);
+            return (cond, self.test(size, node));
         }
         let narrow =
             self.foldable_load(a).filter(|&load| fits(load) && load != Size::Word).unwrap_or(size);
@@ -104,6 +94,18 @@ impl Selector<'_> {
             (a, b, cond) = (b, a, cond.swapped());
         }
         (cond, self.operand(inst(Op::Cmp(size)).first(self.low(size, a)), size, b))
+    }
+
+    /// Sets the flags from the low `size` of the node `and`, without computing it.
+    fn test(&self, size: Size, and: &Node) -> Inst {
+        let (size, [x, mask, _]) = (size.min(and.width.size()), and.args);
+        let test = |size| Inst::new(Op::Test(size), Width::I32);
+        let Some(bits) = self.immediate(size, mask) else {
+            return self.operand(test(size).first(x), size, mask);
+        };
+        let covers_mask = |&load: &Size| load < size && bits as u64 <= load.mask();
+        let size = self.foldable_load(x).filter(covers_mask).unwrap_or(size);
+        self.operand(test(size), size, x).with(bits)
     }
 
     /// The value of a condition, as 0 or 1.

@@ -2,7 +2,8 @@
 //!
 //! A node is emitted only if it has an effect, or if an instruction that was already emitted needs
 //! it in a register. So a node that all its users fold in, as an immediate, an address, a memory
-//! operand or a condition, disappears along with the dead ones.
+//! operand or a condition, disappears along with the dead ones. Each choice looks a fixed depth
+//! into its operands, so the cost is linear.
 
 mod address;
 mod conditions;
@@ -10,26 +11,18 @@ mod nodes;
 mod uses;
 
 use crate::repr::flow::{Flow, Span};
-use crate::repr::lir::{Exit, Lir, Value};
+use crate::repr::lir::{self, Exit, Lir, Value};
 use crate::repr::machine::{FIRST, Inst, Machine, Op, RESULT, SECOND, Second};
 use crate::x64::{Features, Width};
 use idom_builder::analysis::reset;
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Demand {
-    /// By nodes and exits that are not dead.
-    uses: u32,
-    /// Whether an instruction wants it in a register.
-    is_needed: bool,
-}
+use uses::Demand;
 
 /// The selector's tables, kept from one function to the next.
 #[derive(Debug, Default)]
 pub(crate) struct Tables {
     demand: Vec<Demand>,
-    pending: Vec<Value>,
-    /// Whether a value is a block's parameter, and then which.
-    params: Vec<u32>,
+
+    uses: uses::Tables,
 }
 
 struct Selector<'a> {
@@ -51,7 +44,7 @@ pub(crate) fn select(
     tables: &mut Tables,
     machine: &mut Machine,
 ) {
-    uses::count(flow, lir, tables);
+    uses::count(lir, &mut tables.demand, &mut tables.uses);
     machine.insts.clear();
     reset(&mut machine.blocks, flow.blocks.len(), Span::default());
     let (demand, insts) = (&mut tables.demand, &mut machine.insts);
@@ -71,7 +64,7 @@ pub(crate) fn select(
 
 impl Selector<'_> {
     fn select_block(&mut self, block: u32) {
-        let crate::repr::lir::Block { exit, last, .. } = self.lir.blocks[block as usize];
+        let lir::Block { exit, last, .. } = self.lir.blocks[block as usize];
         self.block = block;
         self.find_barrier(last);
         match exit {

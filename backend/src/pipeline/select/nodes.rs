@@ -29,19 +29,7 @@ impl Selector<'_> {
                 self.operand(new(Op::AndNot).first(inverted), size, other)
             }
             op if let Some(alu) = alu_of(op) => self.binary(new(Op::Alu(alu)), a, b),
-            lir::Op::Mul => match self.immediate(size, b) {
-                Some(factor @ (3 | 5 | 9)) => {
-                    let mut inst = Inst {
-                        second: Second::Memory,
-                        scale: (factor - 1).ilog2() as u8,
-                        ..new(Op::Lea)
-                    };
-                    (inst.values[SECOND], inst.values[INDEX]) = (a, a);
-                    inst
-                }
-                Some(factor) => self.operand(new(Op::Mul), size, a).with(factor),
-                None => self.binary(new(Op::Mul), a, b),
-            },
+            lir::Op::Mul => self.multiply(new(Op::Mul), a, b),
             lir::Op::Neg => new(Op::Neg).first(a),
             lir::Op::Not => new(Op::Not).first(a),
             lir::Op::SwapBytes => new(Op::SwapBytes).first(a),
@@ -89,15 +77,7 @@ impl Selector<'_> {
                     Inst::new(Op::TrapIf(cond), width).with(node.imm as i32)
                 });
             }
-            lir::Op::Charge => {
-                self.emit(Inst::new(Op::TrapIf(Cond::Below), width).with(node.imm as i32));
-                let inst = self.source(Inst::new(Op::Update(Alu::Sub, size), width), size, a);
-                Inst {
-                    second: Second::Area(Area::Context),
-                    displacement: ContextField::Fuel as i32,
-                    ..inst
-                }
-            }
+            lir::Op::Charge => return self.charge(node),
             op => unreachable!("{op:?} is in no block"),
         };
         self.emit(inst);
@@ -115,6 +95,31 @@ impl Selector<'_> {
             (a, b) = (b, a);
         }
         self.operand(inst.first(a), size, b)
+    }
+
+    fn multiply(&self, mut inst: Inst, a: Value, b: Value) -> Inst {
+        match self.immediate(inst.width.size(), b) {
+            Some(factor @ (3 | 5 | 9)) => {
+                (inst.values[SECOND], inst.values[INDEX]) = (a, a);
+                Inst {
+                    op: Op::Lea,
+                    second: Second::Memory,
+                    scale: (factor - 1).ilog2() as u8,
+                    ..inst
+                }
+            }
+            Some(factor) => self.operand(inst, inst.width.size(), a).with(factor),
+            None => self.binary(inst, a, b),
+        }
+    }
+
+    /// Subtracts from the fuel where it lies, and traps on a borrow.
+    fn charge(&mut self, node: &Node) {
+        let (width, size) = (node.width, node.width.size());
+        self.emit(Inst::new(Op::TrapIf(Cond::Below), width).with(node.imm as i32));
+        let inst = self.source(Inst::new(Op::Update(Alu::Sub, size), width), size, node.args[0]);
+        let displacement = ContextField::Fuel as i32;
+        self.emit(Inst { second: Second::Area(Area::Context), displacement, ..inst });
     }
 
     fn and_not(&self, node: &Node) -> Option<(Value, Value)> {

@@ -2,15 +2,41 @@
 //!
 //! It marks from the effects outwards, so a loop's parameter that only feeds itself is dead.
 
-use super::{Demand, Tables};
-use crate::repr::flow::{Flow, NONE};
+use crate::repr::flow::NONE;
 use crate::repr::lir::{Exit, Lir, Op, Value};
 use idom_builder::analysis::reset;
 
-pub(super) fn count(flow: &Flow, lir: &mut Lir, tables: &mut Tables) {
-    let Tables { demand, pending, params } = tables;
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Demand {
+    /// By nodes and exits that are not dead.
+    pub uses: u32,
+    /// Whether an instruction wants it in a register.
+    pub is_needed: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Tables {
+    pending: Vec<Value>,
+    /// For a value that is a block's parameter, which one it is.
+    params: Vec<u32>,
+}
+
+pub(super) fn count(lir: &mut Lir, demand: &mut Vec<Demand>, tables: &mut Tables) {
     reset(demand, lir.nodes.len(), Demand::default());
-    reset(params, lir.nodes.len(), NONE);
+    reset(&mut tables.params, lir.nodes.len(), NONE);
+    count_roots(lir, demand, &mut tables.params);
+    sweep(lir, demand, tables);
+    for block in &lir.blocks {
+        for param in &mut lir.lists[block.params.range()] {
+            if demand.get(param.index()).is_some_and(|demand| demand.uses == 0) {
+                *param = Value::NONE;
+            }
+        }
+    }
+}
+
+/// Counts the uses by exits and calls, and numbers the parameters on the way.
+fn count_roots(lir: &Lir, demand: &mut [Demand], params: &mut [u32]) {
     let mut add_use = |value: Value| demand[value.index()].uses += 1;
     for block in &lir.blocks {
         for (param, index) in lir.lists[block.params.range()].iter().zip(0..) {
@@ -27,7 +53,10 @@ pub(super) fn count(flow: &Flow, lir: &mut Lir, tables: &mut Tables) {
     for call in &lir.calls {
         lir.pins[call.args.range()].iter().for_each(|pin| add_use(pin.value));
     }
-    // The sweep goes down the nodes. A value above it that turns out to be used waits in `pending`.
+}
+
+/// Goes down the nodes. A value that turns out to be used after the sweep passed it waits in `pending`.
+fn sweep(lir: &Lir, demand: &mut [Demand], Tables { pending, params }: &mut Tables) {
     for swept in (0..lir.nodes.len()).rev() {
         if demand[swept].uses == 0 && !lir.nodes[swept].op.has_effect() {
             continue;
@@ -51,13 +80,6 @@ pub(super) fn count(flow: &Flow, lir: &mut Lir, tables: &mut Tables) {
                     .for_each(|edge| add_use(lir.lists[(lir.edges[edge].args + index) as usize]));
             }
             next = pending.pop();
-        }
-    }
-    for block in 0..flow.blocks.len() {
-        for param in &mut lir.lists[lir.blocks[block].params.range()] {
-            if demand.get(param.index()).is_some_and(|demand| demand.uses == 0) {
-                *param = Value::NONE;
-            }
         }
     }
 }
