@@ -412,6 +412,18 @@ impl Lir {
         pairs.filter(|(param, _)| param.is_some()).map(|(&param, &arg)| (param, arg))
     }
 
+    /// The same, with the index in `lists` of each argument.
+    #[inline]
+    pub fn indexed_bindings(
+        &self,
+        edge: usize,
+        block: u32,
+    ) -> impl Iterator<Item = (Value, usize)> {
+        let params = &self.lists[self.blocks[block as usize].params.range()];
+        let pairs = params.iter().copied().zip(self.edges[edge].args as usize..);
+        pairs.filter(|(param, _)| param.is_some())
+    }
+
     /// The parameters of `block` that are needed.
     #[inline]
     pub fn params(&self, block: u32) -> impl Iterator<Item = Value> {

@@ -252,3 +252,11 @@ pub(crate) struct Machine {
     /// Every register that is written.
     pub used: RegSet,
 }
+
+impl Machine {
+    #[inline]
+    pub fn reached_blocks(&self) -> impl DoubleEndedIterator<Item = u32> {
+        (0..self.blocks.len() as u32)
+            .filter(|&block| !self.blocks[block as usize].range().is_empty())
+    }
+}

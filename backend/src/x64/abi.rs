@@ -61,6 +61,7 @@ impl Carriers {
         Carriers { ints: INT_RESULTS, floats_used: 0, stack }
     }
 
+    #[inline]
     pub fn next(&mut self, is_float: bool) -> Carrier {
         if is_float && self.floats_used < FLOAT_REGS {
             self.floats_used += 1;
@@ -77,9 +78,15 @@ impl Carriers {
     }
 
     /// The type and the carrier of each word of `types`. A slice is two words.
+    #[inline]
     pub fn assign(&mut self, types: &[Ty]) -> impl Iterator<Item = (Ty, Carrier)> {
-        let words = |&ty: &Ty| std::iter::repeat_n(ty, 1 + usize::from(ty.is_slice()));
-        types.iter().flat_map(words).map(|ty| (ty, self.next(ty.is_float())))
+        let (mut types, mut length) = (types.iter().copied(), None);
+        std::iter::from_fn(move || {
+            let ty = length
+                .take()
+                .or_else(|| types.next().inspect(|&ty| length = ty.is_slice().then_some(ty)))?;
+            Some((ty, self.next(ty.is_float())))
+        })
     }
 
     /// Whether there are registers for this many more words of each kind.

@@ -8,6 +8,8 @@ use std::ops::{BitAnd, BitOr, Sub};
 pub(crate) struct Reg(u8);
 
 impl Reg {
+    pub const COUNT: usize = 32;
+
     pub const RAX: Reg = Reg(0);
     pub const RCX: Reg = Reg(1);
     pub const RDX: Reg = Reg(2);
@@ -29,7 +31,7 @@ impl Reg {
         Reg(16 + number)
     }
 
-    /// An index below 32, for tables.
+    /// An index below `COUNT`, for tables.
     pub fn index(self) -> usize {
         usize::from(self.0 & 31)
     }

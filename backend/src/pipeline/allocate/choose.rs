@@ -54,7 +54,7 @@ impl Allocator<'_> {
 
     #[inline]
     pub(super) fn free_for(&self, value: Value) -> RegSet {
-        (self.allowed & RegSet::class(self.life(value).is_float)) - self.held
+        (self.allowed & self.life(value).class()) - self.held
     }
 
     /// The best of `free` for `value`. `handy` ones save a move now.
@@ -84,18 +84,18 @@ impl Allocator<'_> {
     pub(super) fn claim(&mut self, value: Value, locked: RegSet, handy: RegSet) -> Reg {
         let free = self.free_for(value) - locked;
         self.best(value, free, handy)
-            .unwrap_or_else(|| self.make_room(self.life(value).is_float, locked))
+            .unwrap_or_else(|| self.make_room(self.life(value).class(), locked))
     }
 
-    pub(super) fn make_room(&mut self, is_float: bool, locked: RegSet) -> Reg {
+    pub(super) fn make_room(&mut self, class: RegSet, locked: RegSet) -> Reg {
         let victim =
-            self.farthest(is_float, locked).expect("an instruction locks at most three registers");
+            self.farthest(class, locked).expect("an instruction locks at most three registers");
         self.evict(victim);
         victim
     }
 
-    pub(super) fn farthest(&self, is_float: bool, locked: RegSet) -> Option<Reg> {
-        let candidates = (self.held & self.allowed & RegSet::class(is_float)) - locked;
+    pub(super) fn farthest(&self, class: RegSet, locked: RegSet) -> Option<Reg> {
+        let candidates = (self.held & self.allowed & class) - locked;
         candidates.iter().max_by_key(|reg| self.distance(self.file[reg.index()]))
     }
 }

@@ -23,7 +23,7 @@ impl Allocator<'_> {
     fn connect(&mut self, edge: usize, block: u32, picture: Picture) {
         // The registers at the start whose values the target takes over without needing them at home.
         let mut covered = self.clean;
-        for (reg, at) in picture.held.iter().zip(picture.start as usize..) {
+        for (reg, at) in picture.entries() {
             let value = self.tables.pictured[at];
             if self.lir[value].block != block {
                 let from = self.place_of(value);

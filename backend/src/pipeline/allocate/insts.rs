@@ -3,8 +3,13 @@
 use super::Allocator;
 use crate::repr::flow::Span;
 use crate::repr::lir::{Exit, Value};
-use crate::repr::machine::{FIRST, INDEX, INPUTS, Inst, Move, Op, Place, RESULT, SECOND, Second};
+use crate::repr::machine::{
+    FIRST, Fixed, INDEX, INPUTS, Inst, Move, Op, Place, RESULT, SECOND, Second,
+};
 use crate::x64::{Reg, RegSet, abi};
+
+/// An operand that is at home is worth a register if it is used again within this many instructions.
+const SOON: u32 = 64;
 
 impl Allocator<'_> {
     pub(super) fn allocate_inst(&mut self) {
@@ -33,9 +38,33 @@ impl Allocator<'_> {
             self.arrange(inst);
         }
         let fixed = inst.fixed();
+        let locked = self.load_inputs(inst, fixed);
+        if inst.op == Op::Switch {
+            // The operand may be an edge's argument too, so it keeps its register.
+            return self.find_scratch(inst, locked);
+        }
+        let handy = self.release_inputs(inst);
+        let result = inst.values[RESULT];
+        if result.is_some() {
+            // Evicting an operand for the result is fine: the store comes before the instruction.
+            let mut avoid = RegSet::EMPTY;
+            if inst.is_in_place(self.features) {
+                avoid = locked;
+                avoid.remove(inst.regs[FIRST]);
+            }
+            inst.regs[RESULT] = fixed
+                .and_then(|fixed| fixed.result)
+                .unwrap_or_else(|| self.claim(result, avoid, handy));
+            self.give(result, inst.regs[RESULT]);
+        }
+    }
+
+    /// Brings the operands into registers, and gives those that the instruction reads or destroys.
+    #[inline]
+    fn load_inputs(&mut self, inst: &mut Inst, fixed: Option<Fixed>) -> RegSet {
         let clobbers = fixed.map_or(RegSet::EMPTY, |fixed| fixed.clobbers);
         let copied = fixed.map(|fixed| fixed.input.0);
-        let in_place = inst.is_in_place(self.features);
+
         let skipped =
             |place| Some(place) == copied || (place == SECOND && inst.second == Second::Slot);
         let inputs =
@@ -61,21 +90,26 @@ impl Allocator<'_> {
             inst.regs[place] = self.reg_of(value).unwrap_or_else(|| self.reload(value, locked));
             locked.add(inst.regs[place]);
         }
-        if inst.op == Op::Switch {
-            for place in [RESULT, INDEX] {
-                let free = (self.allowed & RegSet::INTS) - self.held - locked;
-                let reg = free
-                    .favouring(free - abi::CALLEE_SAVED)
-                    .first()
-                    .unwrap_or_else(|| self.make_room(false, locked));
-                inst.regs[place] = reg;
-                locked.add(reg);
-                self.machine.used.add(reg);
-            }
-            // The operand may be an edge's argument too, so it keeps its register.
-            return;
-        }
+        locked
+    }
 
+    /// Gives a switch the two registers that it works in.
+    fn find_scratch(&mut self, inst: &mut Inst, mut locked: RegSet) {
+        for place in [RESULT, INDEX] {
+            let free = (self.allowed & RegSet::INTS) - self.held - locked;
+            let reg = free
+                .favouring(free - abi::CALLEE_SAVED)
+                .first()
+                .unwrap_or_else(|| self.make_room(RegSet::INTS, locked));
+            inst.regs[place] = reg;
+            locked.add(reg);
+            self.machine.used.add(reg);
+        }
+    }
+
+    /// Frees the registers of the operands that die here, and gives them.
+    #[inline]
+    fn release_inputs(&mut self, inst: &Inst) -> RegSet {
         let mut handy = RegSet::EMPTY;
         for place in INPUTS {
             let value = inst.values[place];
@@ -86,19 +120,7 @@ impl Allocator<'_> {
                 handy.add(reg);
             }
         }
-        let result = inst.values[RESULT];
-        if result.is_some() {
-            // Evicting an operand for the result is fine: the store comes before the instruction.
-            let mut avoid = RegSet::EMPTY;
-            if in_place {
-                avoid = locked;
-                avoid.remove(inst.regs[FIRST]);
-            }
-            inst.regs[RESULT] = fixed
-                .and_then(|fixed| fixed.result)
-                .unwrap_or_else(|| self.claim(result, avoid, handy));
-            self.give(result, inst.regs[RESULT]);
-        }
+        handy
     }
 
     /// Puts the operand that dies first, and leaves one that is at home there if that is cheaper.
@@ -126,7 +148,8 @@ impl Allocator<'_> {
             && !self.life(second).is_constant
         {
             let next_use = self.life(second).next_use;
-            let is_soon = next_use < self.next_call(self.position) && next_use < self.position + 64;
+            let is_soon =
+                next_use < self.next_call(self.position) && next_use < self.position + SOON;
             if !is_soon || self.free_for(second).is_empty() {
                 inst.second = Second::Slot;
             }

@@ -16,6 +16,18 @@ const SURVEYED_LEVELS: u32 = 2;
 const MIN_SPARE: usize = 2;
 const MAX_SPARE: usize = 7;
 
+// The rest are counted for each run of the header.
+/// With more calls than this, the registers that callees save go to the heaviest values.
+const SOME_CALLS: f32 = 0.05;
+/// A value at home is loaded before the loop if it has more uses than this.
+const WORTH_LOADING: f32 = 0.15;
+/// A value with this many uses may take a register that the body would like.
+const HOT: f32 = 0.9;
+/// The same for a constant, which is cheap to make again.
+const HOT_CONSTANT: f32 = 1.5;
+/// The fixed registers of an instruction that runs more often than this are kept empty.
+const OFTEN_CLOBBERED: f32 = 0.2;
+
 #[derive(Clone, Copy, Debug)]
 struct Candidate {
     value: Value,
@@ -41,6 +53,8 @@ struct Survey {
     calls: f32,
     /// The most registers of each class that the body's own values take at once.
     pressure: [usize; 2],
+    /// How many they take at the point that the survey has reached.
+    live: [isize; 2],
     clobbers: RegSet,
 }
 
@@ -98,16 +112,15 @@ impl Allocator<'_> {
     fn shortlist(&self, candidates: &mut [Candidate], survey: &Survey) {
         let mut taken = [0; 2];
         let mut saved_left =
-            if survey.calls > 0.05 { (abi::CALLEE_SAVED & self.allowed).len() } else { 0 };
+            if survey.calls > SOME_CALLS { (abi::CALLEE_SAVED & self.allowed).len() } else { 0 };
         let saved = if saved_left > 0 { abi::CALLEE_SAVED } else { RegSet::EMPTY };
         for candidate in candidates {
             let life = self.life(candidate.value);
-            let (class, all) =
-                (usize::from(life.is_float), self.allowed & RegSet::class(life.is_float));
-            let is_hot = candidate.weight >= 0.9 && !(life.is_constant && candidate.weight < 1.5);
+            let (class, all) = (usize::from(life.is_float), self.allowed & life.class());
+            let is_hot = candidate.weight >= if life.is_constant { HOT_CONSTANT } else { HOT };
             let pressure = survey.pressure[class].clamp(MIN_SPARE, MAX_SPARE);
             let spare = if is_hot { pressure.min(MIN_SPARE + 1) } else { pressure };
-            let is_worth_loading = candidate.reg.is_some() || candidate.weight > 0.15;
+            let is_worth_loading = candidate.reg.is_some() || candidate.weight > WORTH_LOADING;
             if !is_worth_loading || taken[class] + spare >= all.len() {
                 continue;
             }
@@ -139,7 +152,7 @@ impl Allocator<'_> {
 
     fn survey(&mut self, around: Loop) -> Survey {
         let (flow, header) = (self.flow, self.block);
-        let (mut survey, mut live) = (Survey::default(), [0isize; 2]);
+        let mut survey = Survey::default();
         let mut block = header;
         while block < around.blocks.end {
             let info = flow.block(block);
@@ -156,46 +169,50 @@ impl Allocator<'_> {
             if block != header && !info.is_cold {
                 self.lir
                     .params(block)
-                    .for_each(|param| live[usize::from(self.life(param).is_float)] += 1);
+                    .for_each(|param| survey.live[usize::from(self.life(param).is_float)] += 1);
             }
             for position in span.start..span.end {
-                let inst = self.machine.insts[position as usize];
-                let pins = if inst.op == Op::Call {
-                    &self.lir.pins[self.lir.calls[inst.entry()].args.range()]
-                } else {
-                    &[]
-                };
-                let used = INPUTS
-                    .into_iter()
-                    .map(|place| inst.values[place])
-                    .chain(pins.iter().map(|pin| pin.value));
-                for value in used.filter(|value| value.is_some()) {
-                    let life = *self.life(value);
-                    if self.lir[value].block < header
-                        || self.tables.loops.indices[value.index()] != NONE
-                    {
-                        self.weigh(
-                            value,
-                            if inst.op == Op::Call && life.is_constant { 0.0 } else { weight },
-                        );
-                    }
-                    live[usize::from(life.is_float)] -=
-                        isize::from(life.end == position && self.lir[value].block >= header);
-                }
-                if let Some(result) = self.tables.liveness.lives.get(inst.values[RESULT].index()) {
-                    let class = usize::from(result.is_float);
-                    live[class] += 1;
-                    survey.pressure[class] =
-                        survey.pressure[class].max(live[class].max(0) as usize);
-                }
-                if inst.op == Op::Call {
-                    survey.calls += weight;
-                } else if let Some(fixed) = inst.fixed().filter(|_| weight > 0.2) {
-                    survey.clobbers = survey.clobbers | fixed.clobbers;
-                }
+                self.survey_inst(position, weight, &mut survey);
             }
             block += 1;
         }
         survey
+    }
+
+    /// `weight` is how often it runs for each run of the header.
+    #[inline]
+    fn survey_inst(&mut self, position: u32, weight: f32, survey: &mut Survey) {
+        let header = self.block;
+        let inst = self.machine.insts[position as usize];
+        let pins = if inst.op == Op::Call {
+            &self.lir.pins[self.lir.calls[inst.entry()].args.range()]
+        } else {
+            &[]
+        };
+        let used = INPUTS
+            .into_iter()
+            .map(|place| inst.values[place])
+            .chain(pins.iter().map(|pin| pin.value));
+        for value in used.filter(|value| value.is_some()) {
+            let life = *self.life(value);
+            if self.lir[value].block < header || self.tables.loops.indices[value.index()] != NONE {
+                self.weigh(
+                    value,
+                    if inst.op == Op::Call && life.is_constant { 0.0 } else { weight },
+                );
+            }
+            survey.live[usize::from(life.is_float)] -=
+                isize::from(life.end == position && self.lir[value].block >= header);
+        }
+        if let Some(result) = self.tables.liveness.lives.get(inst.values[RESULT].index()) {
+            let class = usize::from(result.is_float);
+            survey.live[class] += 1;
+            survey.pressure[class] = survey.pressure[class].max(survey.live[class].max(0) as usize);
+        }
+        if inst.op == Op::Call {
+            survey.calls += weight;
+        } else if let Some(fixed) = inst.fixed().filter(|_| weight > OFTEN_CLOBBERED) {
+            survey.clobbers = survey.clobbers | fixed.clobbers;
+        }
     }
 }

@@ -7,6 +7,11 @@ use super::Allocator;
 use crate::repr::lir::Value;
 use crate::x64::{Reg, RegSet};
 
+/// A value keeps its register if this share of the traffic brings it in one,
+const MIN_SHARE: f32 = 0.7;
+/// or if it is used within this many instructions.
+const SOON: u32 = 32;
+
 impl Allocator<'_> {
     pub(super) fn start_merge(&mut self) {
         let (flow, lir, block) = (self.flow, self.lir, self.block);
@@ -22,7 +27,7 @@ impl Allocator<'_> {
         self.adopt(flow.edges[lead].from);
 
         // How often each register's value arrives in a register. It is clean if it always is.
-        let (mut present, mut total) = ([0f32; 32], 0.0);
+        let (mut present, mut total) = ([0f32; Reg::COUNT], 0.0);
         for edge in entries().map(|edge| flow.edges[edge]) {
             let picture = self.tables.at_end[edge.from as usize];
             total += edge.frequency;
@@ -43,9 +48,9 @@ impl Allocator<'_> {
         let next_call = self.next_call(self.position);
         for reg in self.held.iter() {
             let (value, share) = (self.file[reg.index()], present[reg.index()] / total);
-            let is_soon = self.life(value).next_use < next_call.min(self.position + 32);
+            let is_soon = self.life(value).next_use < next_call.min(self.position + SOON);
             let is_expected = self.loop_regs.has(reg) && next_call >= self.loop_span.end;
-            if share < 0.7 && !is_soon && !is_expected {
+            if share < MIN_SHARE && !is_soon && !is_expected {
                 self.release(reg);
             }
         }
@@ -65,12 +70,12 @@ impl Allocator<'_> {
             seat.is_none()
         });
         for &(param, _) in arrivals.iter() {
-            let is_float = self.life(param).is_float;
+            let class = self.life(param).class();
             let mut seat = self.best(param, self.free_for(param), RegSet::EMPTY);
             if seat.is_none() && self.life(param).next_use < next_call {
                 let is_param =
                     |reg: &Reg| self.tables.status[self.file[reg.index()].index()].start == start;
-                let victim = self.farthest(is_float, RegSet::EMPTY).filter(|reg| !is_param(reg));
+                let victim = self.farthest(class, RegSet::EMPTY).filter(|reg| !is_param(reg));
                 seat = victim
                     .filter(|reg| self.distance(self.file[reg.index()]) > self.distance(param));
                 if let Some(reg) = seat {
@@ -88,7 +93,7 @@ impl Allocator<'_> {
             self.lir.entries(block).map(|edge| flow.edges[edge]).filter(|edge| edge.from < block)
         {
             let picture = self.tables.at_end[edge.from as usize];
-            for (there, at) in picture.held.iter().zip(picture.start as usize..) {
+            for (there, at) in picture.entries() {
                 let value = self.tables.pictured[at];
                 if !picture.clean.has(there)
                     && self.reg_of(value).is_none()

@@ -39,6 +39,9 @@ use crate::x64::{Features, Reg, RegSet, abi};
 use idom_builder::analysis::reset;
 use liveness::{Life, Liveness};
 
+/// Frequencies are guesses, so this share of one counts as all of it.
+const NEARLY: f32 = 0.9;
+
 /// The registers that may be handed out.
 pub(crate) fn registers(few: bool) -> RegSet {
     const FEW: [Reg; 8] = [
@@ -85,6 +88,14 @@ struct Picture {
     start: u32,
 }
 
+impl Picture {
+    /// Each register that is held, and the index of its value in `Tables::pictured`.
+    #[inline]
+    fn entries(self) -> impl Iterator<Item = (Reg, usize)> {
+        self.held.iter().zip(self.start as usize..)
+    }
+}
+
 /// The allocator's tables, kept from one function to the next.
 #[derive(Debug, Default)]
 pub(crate) struct Tables {
@@ -113,7 +124,7 @@ struct Allocator<'a> {
     features: Features,
     allowed: RegSet,
     /// What is in each register of `held`.
-    file: [Value; 32],
+    file: [Value; Reg::COUNT],
     held: RegSet,
     clean: RegSet,
     block: u32,
@@ -150,7 +161,7 @@ pub(crate) fn allocate(
         tables,
         features,
         allowed,
-        file: [Value::NONE; 32],
+        file: [Value::NONE; Reg::COUNT],
         held: RegSet::EMPTY,
         clean: RegSet::EMPTY,
         block: 0,
@@ -206,13 +217,7 @@ impl Allocator<'_> {
     /// The arguments of the block's edges count as used.
     fn pass_arguments(&mut self) {
         for edge in self.flow.block(self.block).edges.range() {
-            let params =
-                &self.lir.lists[self.lir.blocks[self.flow.edges[edge].to as usize].params.range()];
-            for (_, at) in params
-                .iter()
-                .zip(self.lir.edges[edge].args as usize..)
-                .filter(|pair| pair.0.is_some())
-            {
+            for (_, at) in self.lir.indexed_bindings(edge, self.flow.edges[edge].to) {
                 self.note_use(self.lir.lists[at], self.tables.liveness.after_arg[at]);
             }
         }
@@ -301,7 +306,7 @@ impl Allocator<'_> {
             }
         };
         let at_definition = self.flow.block(self.lir[value].block).frequency;
-        *stores = if total >= 0.9 * at_definition {
+        *stores = if total >= NEARLY * at_definition {
             Stores::AtDefinition
         } else {
             Stores::OnEviction(total)
@@ -333,7 +338,7 @@ impl Allocator<'_> {
     fn adopt(&mut self, block: u32) {
         self.held.iter().for_each(|reg| self.release(reg));
         let picture = self.tables.at_end[block as usize];
-        for (reg, at) in picture.held.iter().zip(picture.start as usize..) {
+        for (reg, at) in picture.entries() {
             let value = self.tables.pictured[at];
             self.file[reg.index()] = value;
             self.tables.status[value.index()].reg = Some(reg);

@@ -5,8 +5,6 @@ use crate::repr::lir::Value;
 use crate::repr::machine::{Move, Place};
 use crate::x64::{Reg, abi};
 
-const REGISTERS: usize = 32;
-
 /// A register or a slot.
 #[derive(Clone, Copy, Debug)]
 struct Cell {
@@ -44,7 +42,7 @@ impl Parallel {
         let Parallel { moves, cells } = self;
         let cell = |place: Place| match place {
             Place::Reg(reg) => Some(reg.index()),
-            Place::Home(value) => slot(value).map(|slot| REGISTERS + slot as usize),
+            Place::Home(value) => slot(value).map(|slot| Reg::COUNT + slot as usize),
         };
         moves.retain(|step| cell(step.from) != cell(step.to));
         if moves.len() <= 1 {

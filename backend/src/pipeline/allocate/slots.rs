@@ -71,7 +71,9 @@ impl Allocator<'_> {
             (stored.iter().filter_map(at_definition).peekable(), &mut self.machine.moves);
         out.clear();
         for &(position, step) in moves.iter().filter(|entry| !is_replaced(&entry.1)) {
-            out.extend(std::iter::from_fn(|| stores.next_if(|store| store.0 <= position)));
+            while let Some(store) = stores.next_if(|store| store.0 <= position) {
+                out.push(store);
+            }
             out.push((position, step));
         }
         out.extend(stores);

@@ -6,13 +6,15 @@
 //! intervals are disjoint share a bit, and there is a cap on bits, so the sets stay linear in the
 //! function's size. A value that gets none, and any in an irreducible graph, goes by its interval.
 
-use crate::repr::flow::{Flow, NONE, Role, Span};
-use crate::repr::lir::{Exit, Lir, Value};
-use crate::repr::machine::{FIRST, INPUTS, Machine, Op, RESULT};
-use crate::x64::{Features, Reg};
+mod scan;
+mod sets;
+
+use crate::repr::flow::{Flow, NONE};
+use crate::repr::lir::{Lir, Value};
+use crate::repr::machine::Machine;
+use crate::x64::{Features, Reg, RegSet};
 use idom_builder::analysis::reset;
 
-const MAX_BITS: u16 = 512;
 const NO_BIT: u16 = u16::MAX;
 
 /// Positions are indices of instructions.
@@ -33,6 +35,14 @@ pub(super) struct Life {
     outlasts: bool,
     pub is_float: bool,
     pub is_constant: bool,
+}
+
+impl Life {
+    /// The registers that could hold the value.
+    #[inline]
+    pub fn class(&self) -> RegSet {
+        RegSet::class(self.is_float)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -92,12 +102,8 @@ impl Liveness {
         if flow.is_irreducible {
             self.find_cycles(flow);
         }
-        for block in (0..flow.blocks.len() as u32)
-            .rev()
-            .filter(|&block| !machine.blocks[block as usize].range().is_empty())
-        {
-            Scan { liveness: self, flow, lir, machine, block, is_cold: flow.block(block).is_cold }
-                .run(features);
+        for block in machine.reached_blocks().rev() {
+            self.scan(flow, lir, machine, features, block);
         }
         self.words = if flow.is_irreducible { 0 } else { self.assign_bits(flow).div_ceil(64) };
         reset(&mut self.live_in, self.words * flow.blocks.len(), 0);
@@ -154,232 +160,9 @@ impl Liveness {
             self.cycle_ends[block as usize] = end;
         }
     }
-
-    /// Gives the number of bits in use.
-    fn assign_bits(&mut self, flow: &Flow) -> usize {
-        reset(&mut self.expiring, flow.blocks.len(), NO_BIT);
-        self.next_expiring.clear();
-        self.free_bits.clear();
-        let mut released = 0;
-        for value in self.definitions.iter().rev() {
-            let life = &mut self.lives[value.index()];
-            for block in released..life.first_block as usize {
-                let next = |&bit: &u16| {
-                    Some(self.next_expiring[usize::from(bit)]).filter(|&next| next != NO_BIT)
-                };
-                self.free_bits.extend(std::iter::successors(
-                    Some(self.expiring[block]).filter(|&bit| bit != NO_BIT),
-                    next,
-                ));
-            }
-            released = life.first_block as usize;
-            if self.free_bits.is_empty() && self.next_expiring.len() < MAX_BITS.into() {
-                self.free_bits.push(self.next_expiring.len() as u16);
-                self.next_expiring.push(NO_BIT);
-            }
-            if let Some(bit) = self.free_bits.pop() {
-                life.bit = bit;
-                self.next_expiring[usize::from(bit)] =
-                    std::mem::replace(&mut self.expiring[life.last_block as usize], bit);
-            }
-        }
-        self.next_expiring.len()
-    }
-
-    /// One backward pass ignores the ways back. Then whatever is live at a loop's header is live
-    /// throughout the loop, which in SSA form is all that they add.
-    fn solve(&mut self, flow: &Flow, machine: &Machine) {
-        let words = self.words;
-        let (mut crossings, mut definitions) = (0, 0);
-        for block in (0..flow.blocks.len() as u32)
-            .rev()
-            .filter(|&block| !machine.blocks[block as usize].range().is_empty())
-        {
-            self.enter(flow, block);
-            while let Some(&(_, value)) =
-                self.crossings.get(crossings).filter(|crossing| crossing.0 == block)
-            {
-                let bit = usize::from(self.lives[value.index()].bit);
-                if let Some(word) = self.live_out.get_mut(bit / 64) {
-                    *word |= 1 << (bit % 64);
-                }
-                crossings += 1;
-            }
-            let next_life =
-                |at: usize| self.definitions.get(at).map(|value| &self.lives[value.index()]);
-            while let Some(life) = next_life(definitions).filter(|life| life.first_block == block) {
-                let bit = usize::from(life.bit);
-                if let Some(word) = self.live_out.get_mut(bit / 64) {
-                    *word &= !(1 << (bit % 64));
-                }
-                definitions += 1;
-            }
-            self.live_in[block as usize * words..][..words].copy_from_slice(&self.live_out);
-        }
-        for block in 0..flow.blocks.len() {
-            // A header takes over from the loop around its own, as its preheader does.
-            let inside = block - usize::from(flow.blocks[block].role == Role::Header);
-            if let Some(around) = flow.loop_of(inside as u32) {
-                for word in 0..words {
-                    self.live_in[block * words + word] |=
-                        self.live_in[around.blocks.start as usize * words + word];
-                }
-            }
-        }
-    }
 }
 
 #[inline]
 fn has(set: &[u64], bit: u16) -> bool {
     set[usize::from(bit) / 64] >> (bit % 64) & 1 != 0
-}
-
-/// The backward walk over one block.
-struct Scan<'a> {
-    liveness: &'a mut Liveness,
-    flow: &'a Flow,
-    lir: &'a Lir,
-    machine: &'a Machine,
-    block: u32,
-    is_cold: bool,
-}
-
-impl Scan<'_> {
-    fn run(&mut self, features: Features) {
-        let (flow, lir, span) = (self.flow, self.lir, self.machine.blocks[self.block as usize]);
-        self.update_nest();
-        for edge in flow.block(self.block).edges.range() {
-            let params = &lir.lists[lir.blocks[flow.edges[edge].to as usize].params.range()];
-            for (&param, at) in
-                params.iter().zip(lir.edges[edge].args as usize..).filter(|pair| pair.0.is_some())
-            {
-                let arg = lir.lists[at];
-                self.liveness.after_arg[at] = self.use_at(arg, span.end - 1);
-                self.suggest(arg, param);
-            }
-        }
-        for position in (span.start..span.end).rev() {
-            let inst = &self.machine.insts[position as usize];
-            match (inst.op, lir.blocks[self.block as usize].exit) {
-                (Op::Entry, _) => {
-                    lir.pins[lir.entry.range()].iter().for_each(|pin| self.define(pin.value))
-                }
-                (Op::Return, Exit::Return(results)) => self.use_pins(results, position),
-                (Op::Call, _) => {
-                    let call = &lir.calls[inst.entry()];
-                    lir.pins[call.results.range()].iter().for_each(|pin| self.define(pin.value));
-                    self.use_pins(call.args, position);
-                    if !self.is_cold {
-                        self.liveness.calls.push(position);
-                    }
-                }
-                _ => {}
-            }
-            let result = inst.values[RESULT];
-            if result.is_some() {
-                self.define(result);
-            }
-            for place in INPUTS {
-                let value = inst.values[place];
-                if value.is_some() {
-                    self.liveness.after[position as usize][place] = self.use_at(value, position);
-                }
-            }
-            if let Some(fixed) = inst.fixed() {
-                self.wish(inst.values[fixed.input.0], fixed.input.1);
-            }
-            let first = inst.values[FIRST];
-            if (inst.is_in_place(features) || inst.op == Op::Add)
-                && self.liveness.lives[first.index()].end == position
-            {
-                self.suggest(first, result);
-            }
-        }
-        lir.params(self.block).for_each(|param| self.define(param));
-        while let Some((value, next_use)) = self.liveness.hidden.pop() {
-            self.liveness.lives[value.index()].next_use = next_use;
-        }
-    }
-
-    fn update_nest(&mut self) {
-        let (nest, loops) = (&mut self.liveness.nest, &self.flow.loops);
-        let mut inner = self.flow.block(self.block).in_loop;
-        nest.resize(loops.get(inner as usize).map_or(0, |inner| inner.depth as usize + 1), NONE);
-        while let Some(around) =
-            loops.get(inner as usize).filter(|around| nest[around.depth as usize] != inner)
-        {
-            nest[around.depth as usize] = inner;
-            inner = around.parent;
-        }
-    }
-
-    /// Notes a use, and gives the one after it.
-    #[inline]
-    fn use_at(&mut self, value: Value, position: u32) -> u32 {
-        let life = &mut self.liveness.lives[value.index()];
-        let later = std::mem::replace(&mut life.next_use, position);
-        let (is_last, is_constant) = (life.end == 0, life.is_constant);
-        let is_first_here = later >= self.machine.blocks[self.block as usize].end;
-        if is_last {
-            (life.end, life.last_block) = (position, self.block);
-        }
-        if life.first_block != self.block && is_first_here {
-            if is_last {
-                self.stretch(value);
-            }
-            if !is_constant {
-                self.liveness.crossings.push((self.block, value));
-            }
-            if self.is_cold {
-                self.liveness.hidden.push((value, later));
-            }
-        }
-        later
-    }
-
-    /// Stretches the interval of `value`, whose last use is in this block, over the cycles here.
-    fn stretch(&mut self, value: Value) {
-        let life = &mut self.liveness.lives[value.index()];
-        let last = if self.flow.is_irreducible {
-            self.liveness.cycle_ends[self.block as usize]
-        } else {
-            let (nest, blocks) =
-                (&self.liveness.nest, |id: u32| self.flow.loops[id as usize].blocks);
-            let outermost = nest.partition_point(|&id| blocks(id).start <= life.first_block);
-            nest.get(outermost).map_or(NONE, |&id| blocks(id).end - 1)
-        };
-        if last != NONE {
-            (life.last_block, life.outlasts, life.end) =
-                (last, true, self.machine.blocks[last as usize].end - 1);
-        }
-    }
-
-    #[inline]
-    fn define(&mut self, value: Value) {
-        if self.liveness.lives[value.index()].last_block != self.block {
-            self.liveness.definitions.push(value);
-        }
-    }
-
-    fn use_pins(&mut self, pins: Span, position: u32) {
-        for at in pins.range() {
-            let pin = self.lir.pins[at];
-            self.liveness.after_pin[at] = self.use_at(pin.value, position);
-            self.wish(pin.value, pin.reg);
-        }
-    }
-
-    #[inline]
-    fn suggest(&mut self, value: Value, like: Value) {
-        let life = &mut self.liveness.lives[value.index()];
-        if value != like && !life.is_constant && (!self.is_cold || !life.like.is_some()) {
-            life.like = like;
-        }
-    }
-
-    fn wish(&mut self, value: Value, reg: Reg) {
-        if !self.is_cold {
-            self.liveness.lives[value.index()].wish = Some(reg);
-        }
-    }
 }
