@@ -4,12 +4,14 @@
 //! Every jump starts long, and a fixed number of passes shortens those that are near enough. A
 //! shortened jump only brings others nearer, so stopping early is always right.
 
+use crate::repr::image::{Image, Reference};
 use crate::repr::lir::Symbol;
-use crate::repr::notes::Note;
-use crate::x64::{Cond, Reg};
+use crate::repr::notes::{Note, Routine};
+use crate::x64::Cond;
+use idom_builder::analysis::reset;
 
 const SHORTENING_PASSES: usize = 2;
-pub(super) const ALIGNMENT: usize = 16;
+const ALIGNMENT: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Label(pub u32);
@@ -19,51 +21,6 @@ pub(super) struct Label(pub u32);
 pub(super) struct Mark {
     bytes: u32,
     gaps: u32,
-}
-
-/// The operand of a ModRM byte.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Rm {
-    Reg(Reg),
-    Memory {
-        base: Option<Reg>,
-        index: Option<(Reg, u8)>,
-        displacement: i32,
-    },
-    /// These two are relative to the end of the instruction, so no immediate may follow.
-    Label(Label),
-    Symbol(Symbol),
-}
-
-impl Rm {
-    pub fn at(base: Reg, displacement: i32) -> Rm {
-        Rm::Memory { base: Some(base), index: None, displacement }
-    }
-
-    /// The X and B bits of a REX prefix.
-    #[inline]
-    fn extension(self) -> u8 {
-        let high = |reg: Reg| reg.number() >> 3;
-        match self {
-            Rm::Reg(reg) => high(reg),
-            Rm::Memory { base, index, .. } => {
-                base.map_or(0, high) | index.map_or(0, |index| high(index.0)) << 1
-            }
-            _ => 0,
-        }
-    }
-}
-
-/// An opcode, with its prefixes and escape bytes.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Opcode {
-    /// `0x66`, `0xf2`, `0xf3`, or 0 for none.
-    pub prefix: u8,
-    pub is_wide: bool,
-    /// Up to three bytes, the first in the highest place.
-    pub bytes: u32,
-    /// Whether an operand is a byte register that without a REX prefix would mean `ah` to `bh`.
-    pub needs_rex: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -94,21 +51,38 @@ pub(super) struct Assembler {
     labels: Vec<Mark>,
     distances: Vec<Distance>,
     /// Four bytes that the linker fills in with the distance to a symbol, or to its address.
-    pub symbols: Vec<(Mark, Symbol)>,
+    symbols: Vec<(Mark, Symbol)>,
     /// `None` unless they are wanted.
-    pub notes: Option<Vec<(Mark, Note)>>,
+    notes: Option<Vec<(Mark, Note)>>,
     /// For each gap, the size of those before it, and then the size of them all.
     shifts: Vec<u32>,
 }
 
 impl Assembler {
-    /// Starts afresh, with `labels` labels that the caller numbers itself.
-    pub fn start(&mut self, labels: usize) {
+    /// Starts afresh on code for `image`, with `labels` labels that the caller numbers itself.
+    pub fn begin(&mut self, labels: usize, routine: Routine, image: &Image) {
         self.bytes.clear();
         self.gaps.clear();
         self.distances.clear();
         self.symbols.clear();
-        idom_builder::analysis::reset(&mut self.labels, labels, Mark::default());
+        reset(&mut self.labels, labels, Mark::default());
+        self.notes = image.notes.as_ref().map(|_| vec![(self.mark(), Note::Start(routine))]);
+    }
+
+    /// Adds the code, its references and its notes to `image`, and gives where it starts.
+    pub fn append_to(&mut self, image: &mut Image) -> u32 {
+        let start = image.align();
+        self.finish(&mut image.code);
+        let offset = |mark| start + self.offset(mark);
+        let symbols = self.symbols.iter();
+        image
+            .references
+            .extend(symbols.map(|&(mark, symbol)| Reference { offset: offset(mark), symbol }));
+        if let (Some(all), Some(notes)) = (&mut image.notes, &self.notes) {
+            all.extend(notes.iter().map(|&(mark, note)| (offset(mark), note)));
+            all.push((image.code.len() as u32, Note::End));
+        }
+        start
     }
 
     #[inline]
@@ -173,108 +147,6 @@ impl Assembler {
         self.dword(0);
     }
 
-    /// An instruction with a ModRM byte, whose middle field is `field`.
-    #[inline]
-    pub fn op(&mut self, opcode: Opcode, field: u8, rm: Rm) {
-        self.head(opcode, field >> 3 << 2 | rm.extension());
-        self.modrm(field, rm);
-    }
-
-    /// An instruction that has its register in the opcode's low bits.
-    #[inline]
-    pub fn op_plus(&mut self, opcode: Opcode, reg: Reg) {
-        self.head(
-            Opcode { bytes: opcode.bytes + u32::from(reg.number() & 7), ..opcode },
-            reg.number() >> 3,
-        );
-    }
-
-    /// An instruction with a VEX prefix, which names the `third` register.
-    pub fn vex(&mut self, opcode: Opcode, field: u8, third: u8, rm: Rm) {
-        let prefix =
-            [0, 0x66, 0xf3, 0xf2].iter().position(|&prefix| prefix == opcode.prefix).unwrap_or(0)
-                as u8;
-        let map =
-            [0x0f, 0x0f38, 0x0f3a].iter().position(|&map| map == opcode.bytes >> 8).unwrap_or(0)
-                as u8
-                + 1;
-        let (inverted, tail) =
-            (!(field >> 3 << 2 | rm.extension()) << 5, (!third & 15) << 3 | prefix);
-        if map == 1 && !opcode.is_wide && rm.extension() == 0 {
-            self.raw(&[0xc5, inverted & 0x80 | tail, opcode.bytes as u8]);
-        } else {
-            self.raw(&[
-                0xc4,
-                inverted | map,
-                u8::from(opcode.is_wide) << 7 | tail,
-                opcode.bytes as u8,
-            ]);
-        }
-        self.modrm(field, rm);
-    }
-
-    #[inline]
-    fn head(&mut self, opcode: Opcode, extension: u8) {
-        if opcode.prefix != 0 {
-            self.byte(opcode.prefix);
-        }
-        let rex = u8::from(opcode.is_wide) << 3 | extension;
-        if rex != 0 || opcode.needs_rex {
-            self.byte(0x40 | rex);
-        }
-        if opcode.bytes > 0xff {
-            if opcode.bytes > 0xffff {
-                self.byte((opcode.bytes >> 16) as u8);
-            }
-            self.byte((opcode.bytes >> 8) as u8);
-        }
-        self.byte(opcode.bytes as u8);
-    }
-
-    #[inline]
-    fn modrm(&mut self, field: u8, rm: Rm) {
-        /// In the base field these mean "a SIB byte follows" and "no base".
-        const SIB: u8 = 4;
-        const NO_BASE: u8 = 5;
-        let (field, low) = ((field & 7) << 3, |reg: Reg| reg.number() & 7);
-        match rm {
-            Rm::Reg(reg) => self.byte(0xc0 | field | low(reg)),
-            Rm::Label(label) => {
-                self.byte(field | NO_BASE);
-                self.distance(label, None);
-            }
-            Rm::Symbol(symbol) => {
-                self.byte(field | NO_BASE);
-                self.symbol(symbol);
-            }
-            Rm::Memory { base, index, displacement } => {
-                let scaled = index.map_or(SIB << 3, |(index, scale)| scale << 6 | low(index) << 3);
-                let Some(base) = base.map(low) else {
-                    self.raw(&[field | SIB, scaled | NO_BASE]);
-                    return self.dword(displacement);
-                };
-                let short = i8::try_from(displacement).ok();
-                let mode = if displacement == 0 && base != NO_BASE {
-                    0
-                } else if short.is_some() {
-                    0x40
-                } else {
-                    0x80
-                };
-                if index.is_some() || base == SIB {
-                    self.raw(&[mode | field | SIB, scaled | base]);
-                } else {
-                    self.byte(mode | field | base);
-                }
-                match mode {
-                    0x40 => self.byte(displacement as u8),
-                    0x80 => self.dword(displacement),
-                    _ => {}
-                }
-            }
-        }
-    }
-
     /// The offset of `mark`, once the code is finished.
     #[inline]
     pub fn offset(&self, mark: Mark) -> u32 {
@@ -288,17 +160,7 @@ impl Assembler {
     /// Appends the code to `out`, whose length must be aligned.
     pub fn finish(&mut self, out: &mut Vec<u8>) {
         for _ in 0..SHORTENING_PASSES {
-            self.measure(false);
-            for index in 0..self.gaps.len() {
-                let Gap { at, size, filling: Filling::Jump(_, to) } = self.gaps[index] else {
-                    continue;
-                };
-                let (start, target) = ((at + self.shifts[index]) as i32, self.offset_of(to));
-                let end = start + if target > start { size.into() } else { 2 };
-                if i8::try_from(target - end).is_ok() {
-                    self.gaps[index].size = 2;
-                }
-            }
+            self.shorten_jumps();
         }
         self.measure(true);
         let (origin, mut copied) = (out.len(), 0);
@@ -324,6 +186,20 @@ impl Assembler {
             let distance =
                 self.offset_of(target) - base.map_or(field as i32 + 4, |base| self.offset_of(base));
             out[origin + field..][..4].copy_from_slice(&distance.to_le_bytes());
+        }
+    }
+
+    fn shorten_jumps(&mut self) {
+        self.measure(false);
+        for index in 0..self.gaps.len() {
+            let Gap { at, size, filling: Filling::Jump(_, to) } = self.gaps[index] else {
+                continue;
+            };
+            let (start, target) = ((at + self.shifts[index]) as i32, self.offset_of(to));
+            let end = start + if target > start { size.into() } else { 2 };
+            if i8::try_from(target - end).is_ok() {
+                self.gaps[index].size = 2;
+            }
         }
     }
 

@@ -1,9 +1,8 @@
 //! The bytes of each float instruction. A few are short sequences with jumps of their own.
 
 use super::Encoder;
-use super::assembler::{Opcode, Rm};
-use super::insts::Unary;
-use super::mnemonics::Flags;
+use super::format::{Opcode, Rm};
+use super::mnemonics::{Flags, Unary};
 use crate::repr::lir::{Extremum, Sse};
 use crate::repr::machine::{Alu, FIRST, Inst, Op, RESULT, SECOND};
 use crate::x64::{Cond, Reg, Size, Width, abi};
@@ -90,7 +89,7 @@ impl Encoder<'_> {
         self.asm.clear_float(abi::SCRATCH);
         self.asm.float_compare(width, abi::SCRATCH, Rm::Reg(from));
         self.asm.jump(Some(Cond::Above), done);
-        self.unary(Unary::Not, size, Rm::Reg(to));
+        self.asm.unary(Unary::Not, size, Rm::Reg(to));
         self.asm.jump(Some(Cond::NoParity), done);
         self.asm.constant(to, 0, Flags::Free);
         self.asm.bind(done);
@@ -109,6 +108,7 @@ impl Encoder<'_> {
         asm.jump(None, done);
         asm.bind(unordered);
         if matches!(which, Extremum::Min | Extremum::Max) {
+            // The operand that is a number wins. If neither is, the sum below makes the NaN quiet.
             for _ in 0..2 {
                 asm.float_compare(width, to, Rm::Reg(to));
                 asm.jump(Some(Cond::NoParity), done);

@@ -9,7 +9,8 @@
 //! outgoing arguments and results      rsp, aligned to 16 at each call
 //! ```
 
-use super::assembler::{Assembler, Label, Rm};
+use super::assembler::{Assembler, Label};
+use super::format::Rm;
 use super::mnemonics::Flags;
 use crate::repr::lir::{Area, Lir};
 use crate::repr::machine::{Alu, Machine};

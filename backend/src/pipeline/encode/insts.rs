@@ -1,23 +1,11 @@
 //! The bytes of each integer instruction.
 
 use super::Encoder;
-use super::assembler::{Opcode, Rm};
-use super::mnemonics::Flags;
+use super::format::{Opcode, Rm};
+use super::mnemonics::{Flags, Unary};
 use crate::repr::lir::{Count, Shift, Sign, Value};
 use crate::repr::machine::{Alu, FIRST, INDEX, Inst, Op, RESULT, SECOND, Second};
 use crate::x64::{Cond, Reg, Size, abi};
-
-/// The ModRM field that picks each operation of the opcode `0xf7`.
-#[derive(Clone, Copy)]
-pub(super) enum Unary {
-    Test = 0,
-    Not = 2,
-    Neg = 3,
-    Mul = 4,
-    SignedMul = 5,
-    Div = 6,
-    SignedDiv = 7,
-}
 
 impl Encoder<'_> {
     #[inline]
@@ -37,10 +25,6 @@ impl Encoder<'_> {
         }
     }
 
-    pub(super) fn unary(&mut self, op: Unary, size: Size, rm: Rm) {
-        self.asm.op(Opcode::sized(size, 0xf7).touching(size, rm), op as u8, rm);
-    }
-
     pub(super) fn inst(&mut self, inst: &Inst) {
         let (to, a, b, size) =
             (inst.regs[RESULT], inst.regs[FIRST], self.second(inst), inst.width.size());
@@ -50,21 +34,7 @@ impl Encoder<'_> {
         let asm = &mut *self.asm;
         match (inst.op, inst.immediate) {
             (Op::Entry, _) => {}
-            (Op::Add, _) if !inst.is_in_place(self.features) && to != a => {
-                match (inst.immediate, b) {
-                    (Some(constant), _) => asm.lea(size, to, Rm::at(a, constant)),
-                    (_, Rm::Reg(b)) if b == to => asm.alu(Alu::Add, size, to, Rm::Reg(a)),
-                    _ => asm.lea(
-                        size,
-                        to,
-                        Rm::Memory {
-                            base: Some(a),
-                            index: Some((inst.regs[SECOND], 0)),
-                            displacement: 0,
-                        },
-                    ),
-                }
-            }
+            (Op::Add, _) if !inst.is_in_place(self.features) && to != a => self.add_aside(inst),
             (Op::Add, Some(constant)) => asm.alu_immediate(Alu::Add, size, Rm::Reg(to), constant),
             (Op::Add, None) => asm.alu(Alu::Add, size, to, b),
             (Op::Alu(alu), Some(constant)) => asm.alu_immediate(alu, size, Rm::Reg(to), constant),
@@ -77,17 +47,8 @@ impl Encoder<'_> {
                     b,
                 );
             }
-            (Op::Cmp(size), Some(0)) if inst.second == Second::Register => {
-                asm.op(Opcode::sized(size, 0x85).touching(size, b), inst.regs[SECOND].number(), b);
-            }
-            (Op::Cmp(size), Some(constant)) => asm.alu_immediate(Alu::Cmp, size, b, constant),
-            (Op::Cmp(size), None) => asm.alu(Alu::Cmp, size, a, b),
-            (Op::Test(size), Some(mask)) => {
-                let size = if (0..0x80).contains(&mask) { Size::Byte } else { size };
-                self.unary(Unary::Test, size, b);
-                self.asm.immediate(size, mask);
-            }
-            (Op::Test(size), None) => asm.op(Opcode::sized(size, 0x85), a.number(), b),
+            (Op::Cmp(size), _) => self.compare(inst, size, b),
+            (Op::Test(size), _) => self.test(inst, size, b),
             (Op::Mul, Some(factor)) => {
                 let is_short = i8::try_from(factor).is_ok();
                 asm.op(Opcode::sized(size, if is_short { 0x6b } else { 0x69 }), to.number(), b);
@@ -95,42 +56,15 @@ impl Encoder<'_> {
             }
             (Op::Mul, None) => asm.op(Opcode::sized(size, 0x0faf), to.number(), b),
             (Op::Lea, _) => asm.lea(size, to, b),
-            (Op::Neg, _) => self.unary(Unary::Neg, size, Rm::Reg(to)),
-            (Op::Not, _) => self.unary(Unary::Not, size, Rm::Reg(to)),
+            (Op::Neg, _) => asm.unary(Unary::Neg, size, Rm::Reg(to)),
+            (Op::Not, _) => asm.unary(Unary::Not, size, Rm::Reg(to)),
             (Op::SwapBytes, _) => asm.op_plus(Opcode::sized(size, 0x0fc8), to),
             (Op::AndNot, _) => asm.vex(Opcode::sized(size, 0x0f38f2), to.number(), a.number(), b),
-            (Op::Shift(shift), Some(count)) => {
-                asm.op(Opcode::sized(size, 0xc1), shift as u8, Rm::Reg(to));
-                asm.byte(count as u8);
-            }
-            (Op::Shift(shift), None) => asm.op(Opcode::sized(size, 0xd3), shift as u8, Rm::Reg(to)),
-            (Op::FreeShift(_), Some(count)) => {
-                asm.vex(Opcode::sized(size, 0x0f3af0).prefixed(0xf2), to.number(), 0, Rm::Reg(a));
-                asm.byte(count as u8);
-            }
-            (Op::FreeShift(shift), None) => {
-                let prefix = match shift {
-                    Shift::Left => 0x66,
-                    Shift::Right => 0xf2,
-                    _ => 0xf3,
-                };
-                asm.vex(
-                    Opcode::sized(size, 0x0f38f7).prefixed(prefix),
-                    to.number(),
-                    inst.regs[SECOND].number(),
-                    Rm::Reg(a),
-                );
-            }
-            (Op::MulHigh(Sign::Unsigned), _) => self.unary(Unary::Mul, size, b),
-            (Op::MulHigh(Sign::Signed), _) => self.unary(Unary::SignedMul, size, b),
-            (Op::Div(Sign::Unsigned) | Op::Rem(Sign::Unsigned), _) => {
-                asm.constant(Reg::RDX, 0, Flags::Free);
-                self.unary(Unary::Div, size, b);
-            }
-            (Op::Div(Sign::Signed) | Op::Rem(Sign::Signed), _) => {
-                asm.op_plus(Opcode::sized(size, 0x99), Reg::RAX);
-                self.unary(Unary::SignedDiv, size, b);
-            }
+            (Op::Shift(shift), _) => self.shift(inst, shift),
+            (Op::FreeShift(shift), _) => self.free_shift(inst, shift),
+            (Op::MulHigh(Sign::Unsigned), _) => asm.unary(Unary::Mul, size, b),
+            (Op::MulHigh(Sign::Signed), _) => asm.unary(Unary::SignedMul, size, b),
+            (Op::Div(sign) | Op::Rem(sign), _) => self.divide(sign, size, b),
             (Op::Count(count), _) => self.count(count, size, to, b),
             (Op::ZeroExtend(from), _) => asm.zero_extend(from, to, b),
             (Op::SignExtend(Size::Dword), _) => {
@@ -163,6 +97,82 @@ impl Encoder<'_> {
                 self.asm.jump(Some(cond), stub);
             }
             _ => self.float_inst(inst, b),
+        }
+    }
+
+    /// A sum of registers or an immediate, whose result is not in the first operand's register.
+    #[inline]
+    fn add_aside(&mut self, inst: &Inst) {
+        let ([to, a, b, _], size) = (inst.regs, inst.width.size());
+        match inst.immediate {
+            Some(constant) => self.asm.lea(size, to, Rm::at(a, constant)),
+            None if b == to => self.asm.alu(Alu::Add, size, to, Rm::Reg(a)),
+            None => {
+                let sum = Rm::Memory { base: Some(a), index: Some((b, 0)), displacement: 0 };
+                self.asm.lea(size, to, sum);
+            }
+        }
+    }
+
+    #[inline]
+    fn compare(&mut self, inst: &Inst, size: Size, b: Rm) {
+        match (inst.immediate, b) {
+            // `test r, r` gives the same flags, and is shorter.
+            (Some(0), Rm::Reg(reg)) => {
+                self.asm.op(Opcode::sized(size, 0x85).touching(size, b), reg.number(), b)
+            }
+            (Some(constant), _) => self.asm.alu_immediate(Alu::Cmp, size, b, constant),
+            (None, _) => self.asm.alu(Alu::Cmp, size, inst.regs[FIRST], b),
+        }
+    }
+
+    #[inline]
+    fn test(&mut self, inst: &Inst, size: Size, b: Rm) {
+        let Some(mask) = inst.immediate else {
+            return self.asm.op(Opcode::sized(size, 0x85), inst.regs[FIRST].number(), b);
+        };
+        let size = if (0..0x80).contains(&mask) { Size::Byte } else { size };
+        self.asm.unary(Unary::Test, size, b);
+        self.asm.immediate(size, mask);
+    }
+
+    #[inline]
+    fn shift(&mut self, inst: &Inst, shift: Shift) {
+        let (to, size) = (Rm::Reg(inst.regs[RESULT]), inst.width.size());
+        let Some(count) = inst.immediate else {
+            return self.asm.op(Opcode::sized(size, 0xd3), shift as u8, to);
+        };
+        self.asm.op(Opcode::sized(size, 0xc1), shift as u8, to);
+        self.asm.byte(count as u8);
+    }
+
+    /// BMI2 rotates only right and by an immediate, and shifts only by a register.
+    fn free_shift(&mut self, inst: &Inst, shift: Shift) {
+        let ([to, a, b, _], size) = (inst.regs, inst.width.size());
+        if let Some(count) = inst.immediate {
+            self.asm.vex(Opcode::sized(size, 0x0f3af0).prefixed(0xf2), to.number(), 0, Rm::Reg(a));
+            return self.asm.byte(count as u8);
+        }
+        let prefix = match shift {
+            Shift::Left => 0x66,
+            Shift::Right => 0xf2,
+            _ => 0xf3,
+        };
+        let opcode = Opcode::sized(size, 0x0f38f7).prefixed(prefix);
+        self.asm.vex(opcode, to.number(), b.number(), Rm::Reg(a));
+    }
+
+    /// Extends the dividend from `rax` into `rdx`, and divides.
+    fn divide(&mut self, sign: Sign, size: Size, divisor: Rm) {
+        match sign {
+            Sign::Unsigned => {
+                self.asm.constant(Reg::RDX, 0, Flags::Free);
+                self.asm.unary(Unary::Div, size, divisor);
+            }
+            Sign::Signed => {
+                self.asm.op_plus(Opcode::sized(size, 0x99), Reg::RAX);
+                self.asm.unary(Unary::SignedDiv, size, divisor);
+            }
         }
     }
 

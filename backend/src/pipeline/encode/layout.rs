@@ -1,5 +1,5 @@
 //! The order of the blocks in the code: empty ones left out, cold ones last, and innermost loops
-//! turned so that their test is at the bottom.
+//! turned so that their test is at the bottom. Innermost loops do not overlap, so the cost is linear.
 
 use crate::repr::flow::{Flow, Loop, NONE, Role};
 use crate::repr::machine::{Machine, Op};
@@ -21,7 +21,13 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn compute(&mut self, flow: &Flow, machine: &Machine) {
-        let count = flow.blocks.len();
+        self.find_first_moves(machine);
+        self.skip_empty_blocks(flow, machine);
+        self.order_blocks(flow, machine);
+        self.turn_innermost_loops(flow);
+    }
+
+    fn find_first_moves(&mut self, machine: &Machine) {
         self.first_moves.clear();
         let mut next = 0;
         for span in &machine.blocks {
@@ -29,7 +35,10 @@ impl Layout {
             self.first_moves.push(next as u32);
         }
         self.first_moves.push(machine.moves.len() as u32);
+    }
 
+    fn skip_empty_blocks(&mut self, flow: &Flow, machine: &Machine) {
+        let count = flow.blocks.len();
         self.destinations.clear();
         self.destinations.extend(0..count as u32);
         for block in (1..count).rev() {
@@ -47,23 +56,25 @@ impl Layout {
                 self.destinations[block] = self.destinations[flow.edges[edge].to as usize];
             }
         }
+    }
 
-        let is_kept = |&block: &u32| {
-            self.destinations[block as usize] == block
-                && !machine.blocks[block as usize].range().is_empty()
-        };
+    fn order_blocks(&mut self, flow: &Flow, machine: &Machine) {
+        let is_kept = |&block: &u32| self.destinations[block as usize] == block;
         let kept = |cold| {
-            (0..count as u32)
+            machine
+                .reached_blocks()
                 .filter(is_kept)
                 .filter(move |&block| flow.block(block).is_cold == cold)
         };
         self.order.clear();
         self.order.extend(kept(false));
-        reset(&mut self.places, count, NONE);
+        reset(&mut self.places, flow.blocks.len(), NONE);
         self.order.iter().zip(0..).for_each(|(&block, place)| self.places[block as usize] = place);
         self.order.extend(kept(true));
+    }
 
-        reset(&mut self.starts_loop, count, false);
+    fn turn_innermost_loops(&mut self, flow: &Flow) {
+        reset(&mut self.starts_loop, flow.blocks.len(), false);
         reset(&mut self.has_inner, flow.loops.len(), false);
         for (index, inner) in flow.loops.iter().enumerate() {
             if let Some(has_inner) = self.has_inner.get_mut(inner.parent as usize) {

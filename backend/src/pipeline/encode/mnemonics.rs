@@ -1,60 +1,28 @@
 //! The instructions that more than one part of the encoder writes.
 
-use super::assembler::{Assembler, Opcode, Rm};
+use super::assembler::Assembler;
+use super::format::{Opcode, Rm};
 use crate::repr::lir::Symbol;
 use crate::repr::machine::Alu;
 use crate::x64::{Reg, Size, Width};
-
-impl Opcode {
-    #[inline]
-    pub fn plain(bytes: u32) -> Opcode {
-        Opcode { prefix: 0, is_wide: false, bytes, needs_rex: false }
-    }
-
-    /// An integer instruction on `size`. For a byte, the opcode is the one before `bytes`.
-    #[inline]
-    pub fn sized(size: Size, bytes: u32) -> Opcode {
-        Opcode {
-            prefix: if size == Size::Word { 0x66 } else { 0 },
-            is_wide: size == Size::Qword,
-            bytes: bytes - u32::from(size == Size::Byte),
-            needs_rex: false,
-        }
-    }
-
-    /// A scalar float instruction.
-    #[inline]
-    pub fn scalar(width: Width, byte: u8) -> Opcode {
-        Opcode::plain(0x0f00 | u32::from(byte)).prefixed(if width == Width::F32 {
-            0xf3
-        } else {
-            0xf2
-        })
-    }
-
-    #[inline]
-    pub fn prefixed(self, prefix: u8) -> Opcode {
-        Opcode { prefix, ..self }
-    }
-
-    #[inline]
-    pub fn wide_if(self, is_wide: bool) -> Opcode {
-        Opcode { is_wide, ..self }
-    }
-
-    /// For an instruction that touches `size` of `operand`.
-    #[inline]
-    pub fn touching(self, size: Size, operand: Rm) -> Opcode {
-        let needs_rex = size == Size::Byte && matches!(operand, Rm::Reg(reg) if reg.number() >= 4);
-        Opcode { needs_rex: self.needs_rex || needs_rex, ..self }
-    }
-}
 
 /// Whether an instruction may change the flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Flags {
     Keep,
     Free,
+}
+
+/// The ModRM field that picks each operation of the opcode `0xf7`.
+#[derive(Clone, Copy)]
+pub(super) enum Unary {
+    Test = 0,
+    Not = 2,
+    Neg = 3,
+    Mul = 4,
+    SignedMul = 5,
+    Div = 6,
+    SignedDiv = 7,
 }
 
 impl Assembler {
@@ -135,6 +103,10 @@ impl Assembler {
             rm,
         );
         self.immediate(if is_short { Size::Byte } else { size }, value);
+    }
+
+    pub fn unary(&mut self, op: Unary, size: Size, rm: Rm) {
+        self.op(Opcode::sized(size, 0xf7).touching(size, rm), op as u8, rm);
     }
 
     #[inline]

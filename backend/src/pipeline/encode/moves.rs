@@ -1,7 +1,7 @@
 //! The allocator's moves: copies, stores, loads, and constants that are made again.
 
 use super::Encoder;
-use super::assembler::Rm;
+use super::format::Rm;
 use super::mnemonics::Flags;
 use crate::repr::lir::{Op, Value};
 use crate::repr::machine::{Move, Place};

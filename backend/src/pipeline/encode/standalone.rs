@@ -1,7 +1,7 @@
 //! The routines that an object file has in place of our run-time library.
 
-use super::assembler::Rm;
 use super::entry::Routines;
+use super::format::Rm;
 use super::frame::Frame;
 use super::mnemonics::Flags;
 use crate::repr::image::Image;
@@ -24,7 +24,7 @@ impl Routines {
         let asm = &mut self.0;
         let frame = Frame::new(RegSet::EMPTY, ContextField::TrapImage as u32 + 8, true);
         let field = |field: ContextField| Rm::at(Reg::RSP, field as i32);
-        super::begin(asm, 0, ENTER_FROM_C, image);
+        asm.begin(0, ENTER_FROM_C, image);
         frame.open(asm);
         asm.store_immediate(Size::Qword, field(ContextField::StackLimit), 0);
         asm.store_immediate(Size::Qword, field(ContextField::Fuel), -1);
@@ -33,13 +33,13 @@ impl Routines {
         asm.call_at(Rm::Reg(Reg::RAX));
         frame.close(asm);
         frame.restore_and_return(asm);
-        super::append(asm, image);
+        asm.append_to(image);
     }
 
     /// Appends a routine that prints one of `messages` and aborts. Gives its offset for each.
     pub fn aborts(&mut self, messages: &[String], image: &mut Image) -> Vec<u32> {
         let asm = &mut self.0;
-        super::begin(asm, 0, Routine::Runtime("idom_trap"), image);
+        asm.begin(0, Routine::Runtime("idom_trap"), image);
         let (print, mut texts, mut ways_in) = (asm.label(), Vec::new(), HashMap::new());
         for message in messages {
             ways_in.entry(message).or_insert_with(|| {
@@ -65,7 +65,7 @@ impl Routines {
             asm.bind(text);
             asm.raw(message.as_bytes());
         }
-        let start = super::append(asm, image);
+        let start = asm.append_to(image);
         messages.iter().map(|message| start + asm.offset(ways_in[message])).collect()
     }
 }

@@ -1,7 +1,8 @@
 //! Switches: a binary search whose dense parts are jump tables.
 
 use super::Encoder;
-use super::assembler::{Label, Opcode, Rm};
+use super::assembler::Label;
+use super::format::{Opcode, Rm};
 use super::mnemonics::Flags;
 use crate::repr::lir::Exit;
 use crate::repr::machine::{Alu, FIRST, INDEX, Inst, RESULT};

@@ -1,6 +1,7 @@
 //! Encodes every instruction form with every register and address mode, and asks iced-x86 what it is.
 
 use super::assembler::Assembler;
+use super::format::Rm;
 use super::frame::Frame;
 use super::mnemonics::Flags;
 use super::{Encoder, Tables};
@@ -361,7 +362,7 @@ fn moves_and_constants() {
         }
         let text = decoded(ALL, |encoder| {
             encoder.asm.push(reg);
-            encoder.asm.call_at(super::assembler::Rm::Reg(reg));
+            encoder.asm.call_at(Rm::Reg(reg));
             encoder.asm.pop(reg);
             encoder.asm.ret();
         });
