@@ -5,6 +5,7 @@ mod file;
 #[cfg(feature = "debug-info")]
 mod loaded;
 mod relocatable;
+mod standalone;
 
 #[cfg(feature = "debug-info")]
 pub(crate) use loaded::{Loaded, describe_loaded};

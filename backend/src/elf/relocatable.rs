@@ -1,18 +1,19 @@
 //! A position-independent object file, which needs nothing at run time but the C library.
 //!
-//! References within the code are resolved here. The rest go through the linker's table of
-//! addresses, just as they go through ours in memory.
+//! References that leave the code go through the linker's table of addresses,
+//! just as they go through ours in memory.
 
 use super::dwarf::describe;
 use super::file::{File, symbol, unwritable};
-use crate::pipeline::encode::{ENTER_FROM_C, Routines};
+use super::standalone::{compile_needed, resolve_near};
+use crate::pipeline::encode::ENTER_FROM_C;
 use crate::repr::image::Image;
 use crate::repr::lir::Symbol;
 use crate::repr::notes::{Routine, printable};
 use gimli::write::RelocationTarget;
-use idom_builder::engine::{DataDecl, FuncDecl, FuncKind, Item, Program, Report, locate_trap};
+use idom_builder::engine::{DataDecl, FuncDecl, FuncKind, Item, Program, Report};
 use idom_builder::ir::FuncId;
-use idom_builder::{Error, ErrorKind, Trap, TrapKind};
+use idom_builder::{Error, ErrorKind};
 use object::write::{Relocation, SectionId, StandardSection, SymbolId, SymbolSection};
 use object::{
     RelocationEncoding, RelocationFlags, RelocationKind, SectionKind, SymbolKind, SymbolScope,
@@ -35,63 +36,6 @@ pub(crate) fn object_file(
     // Without this section the linker would make the stack executable.
     object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
     object.write().map_err(unwritable)
-}
-
-/// Compiles definitions and exports, and the wrapper of each import whose address is taken.
-fn compile_needed(
-    program: &Program,
-    image: &mut Image,
-    mut compile: impl FnMut(FuncId, &mut Image) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let mut done = HashSet::new();
-    for (func, decl) in program.funcs() {
-        if matches!(decl.kind, FuncKind::Defined(_) | FuncKind::Export { .. }) {
-            done.insert(func);
-            compile(func, image)?;
-        }
-    }
-    let in_code = image.references.iter().filter_map(|reference| match reference.symbol {
-        Symbol::Func(func) => Some(func),
-        _ => None,
-    });
-    let in_data = program.addresses().filter_map(|(.., item)| match item {
-        Item::Func(func) => Some(func),
-        Item::Data(_) => None,
-    });
-    let wrapped: Vec<_> = in_code.chain(in_data).filter(|&func| done.insert(func)).collect();
-    wrapped.into_iter().try_for_each(|func| compile(func, image))
-}
-
-/// Adds the routines that stand in for the run-time library, and points the code at itself.
-fn resolve_near(program: &Program, image: &mut Image) {
-    let mut routines = Routines::default();
-    let mut targets: HashMap<Symbol, u32> =
-        image.funcs.iter().map(|extent| (Symbol::Func(extent.func), extent.code.start)).collect();
-    for target in program.funcs().filter_map(|(_, decl)| decl.kind.target()) {
-        let entry = || routines.entry(&program.func(target).signature, image);
-        targets.entry(Symbol::Entry(target)).or_insert_with(entry);
-    }
-    routines.enter_from_c(image);
-
-    // Each stub calls a routine that knows its message. The last is for an entry's own check.
-    let traps = image.stubs.iter().map(|stub| {
-        let name = printable(&program.func(stub.site.func).name);
-        locate_trap(Trap::new(stub.site.kind), &name, stub.site.location(program))
-    });
-    let traps = traps.chain([Trap::new(TrapKind::StackOverflow)]);
-    let messages: Vec<_> = traps.map(|trap| format!("{trap}\n")).collect();
-    let aborts = routines.aborts(&messages, image);
-    for reference in image.references.iter().filter(|reference| reference.symbol.is_near()) {
-        let target = match reference.symbol {
-            Symbol::TrapExit => {
-                let stubs = &image.stubs;
-                let found = stubs.binary_search_by_key(&reference.end(), |stub| stub.return_offset);
-                aborts[found.unwrap_or(stubs.len())]
-            }
-            near => targets[&near],
-        };
-        reference.resolve(target, &mut image.code);
-    }
 }
 
 struct Writer<'a> {
