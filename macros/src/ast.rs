@@ -4,6 +4,7 @@
 //! runs while generating stays as tokens. Fields marked *checked* are filled in by `check`.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
 use syn::Lifetime;
 
 /// One use of a macro.
@@ -14,10 +15,9 @@ pub struct Input {
 }
 
 pub enum Form {
-    /// `unsafety` is the first `unsafe` and its braces, which vouch for the look-up.
     Jit {
         function: Function,
-        unsafety: Option<(Span, Span)>,
+        unsafety: Option<Unsafety>,
     },
     Define {
         module: TokenStream,
@@ -33,6 +33,13 @@ pub enum Form {
         block: TokenStream,
         body: Expr,
     },
+}
+
+/// The first `unsafe` block of a `jit!`, which vouches for the look-up.
+#[derive(Clone, Copy)]
+pub struct Unsafety {
+    pub keyword: Span,
+    pub braces: Span,
 }
 
 pub struct Function {
@@ -61,6 +68,31 @@ impl Expr {
 
     pub fn unit(span: Span) -> Expr {
         Expr::new(Kind::Tuple(Vec::new()), span)
+    }
+
+    /// A Rust expression that becomes a constant or gives a handle.
+    pub fn captured(code: impl ToTokens, span: Span) -> Expr {
+        Expr::new(Kind::Host(Host { block: None, code: code.into_token_stream() }), span)
+    }
+
+    /// The same, as an operand of an operator.
+    pub fn into_operand(mut self) -> Expr {
+        if let Kind::Name(_, usage) = &mut self.kind {
+            *usage = Usage::Operand;
+        }
+        self
+    }
+
+    /// The same, where the source says that it is a `ty`.
+    pub fn ascribed(self, ty: impl ToTokens) -> Expr {
+        let span = self.span;
+        Op { turbofish: quote!(::<#ty>), ..Op::new(Method::Ops("ascribe"), [self]) }.at(span)
+    }
+
+    /// A call of `method` on this alone, at the same token.
+    pub fn through(self, method: Method) -> Expr {
+        let span = self.span;
+        Op::new(method, [self]).at(span)
     }
 }
 
@@ -235,6 +267,12 @@ pub struct Jump {
     pub target: LabelId,
 }
 
+impl Jump {
+    pub fn new(label: Option<Lifetime>) -> Jump {
+        Jump { label, target: LabelId::default() }
+    }
+}
+
 pub enum Header {
     Forever,
     While(Expr),
@@ -360,6 +398,6 @@ pub enum Type {
 pub fn signature(members: Vec<TokenStream>) -> TokenStream {
     match <[_; 1]>::try_from(members) {
         Ok([only]) => only,
-        Err(members) => quote::quote!((#(#members),*)),
+        Err(members) => quote!((#(#members),*)),
     }
 }

@@ -3,7 +3,8 @@
 //! All of them are regions with side exits. So `a && b` in a condition is two branches, and never
 //! a `bool` that is made only to be tested.
 
-use super::{Expander, blamed, build, call, call_with, code, local};
+use super::Expander;
+use super::tokens::{blamed, build, call, call_with, code, local};
 use crate::ast::{Exits, Expr, HostArm, Jump, Kind, Logic};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
@@ -166,12 +167,12 @@ impl Expander<'_> {
         arms: &[HostArm],
         separator: &TokenStream,
         expr: &Expr,
-    ) -> std::vec::IntoIter<TokenStream> {
+    ) -> TokenStream {
         let arm = |HostArm { head, body, .. }: &HostArm| {
             let value = if expr.diverges { self.effect(body) } else { self.value(body) };
             code!(body.span => #head #separator { #value })
         };
-        arms.iter().map(arm).collect::<Vec<_>>().into_iter()
+        arms.iter().map(arm).collect()
     }
 
     pub(super) fn labelled_region(

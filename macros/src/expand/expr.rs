@@ -1,7 +1,8 @@
 //! Expressions that stay in one block, and the dispatch to those that do not.
 
-use super::{Expander, blamed, build, call, code, hygienic, local};
-use crate::ast::{Expr, Host, Kind, Method, Op, Target};
+use super::Expander;
+use super::tokens::{blamed, build, call, code, hygienic, local};
+use crate::ast::{Expr, Host, Kind, Op};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote};
 
@@ -105,25 +106,10 @@ impl Expander<'_> {
                 code!(span => { #lets #not })
             }
             Kind::Logic(..) => self.logic(expr),
-            Kind::Assign(target, value) => {
-                let (name, value) = (local("value", 0, value.span), self.value_for(target, value));
-                let assignment = self.assign(target, &name, span);
-                code!(span => { let #name = #value; #assignment })
-            }
+            Kind::Assign(target, value) => self.assignment(target, value, span),
             Kind::Update(target, method, value) => self.update(target, *method, value, span),
             Kind::Call { callee, name, args, parens } => {
-                let (function, at) = (self.rust(callee), callee.span);
-                let (lets, names) = self.operands(args);
-                let (pointer, args) =
-                    (blamed(code!(at => __callee), at), blamed(quote!((#(#names,)*)), *parens));
-                let call = self.ops("call", quote!(#pointer, #name, #args), span);
-                // A Rust callee is borrowed last, since the arguments may need what it borrows.
-                match callee.kind {
-                    Kind::Name(..) | Kind::Host(_) => {
-                        code!(at => { #lets let __callee = &#function; #call })
-                    }
-                    _ => code!(at => { let __callee = &#function; #lets #call }),
-                }
+                self.call(callee, name, args, *parens, span)
             }
             Kind::Block(stmts, tail) => {
                 let stmts: TokenStream = stmts.iter().map(|stmt| self.stmt(stmt)).collect();
@@ -142,10 +128,10 @@ impl Expander<'_> {
             Kind::Region(exits, body) => self.labelled_region(exits, body, expr),
             Kind::If(clauses, otherwise) => self.if_chain(clauses, otherwise.as_deref(), expr),
             Kind::Match(scrutinee, arms) => self.match_(scrutinee, arms, expr),
-            Kind::HostIf(arms) => self.host_arms(arms, &quote!(), expr).collect(),
+            Kind::HostIf(arms) => self.host_arms(arms, &quote!(), expr),
             Kind::HostMatch(head, arms) => {
                 let arms = self.host_arms(arms, &quote!(=>), expr);
-                code!(span => #head { #(#arms)* })
+                code!(span => #head { #arms })
             }
             Kind::Loop(exits, header, body) => self.looping(exits, header, body, expr),
             Kind::Break(jump, value) => self.break_(jump, value, span),
@@ -169,13 +155,35 @@ impl Expander<'_> {
     }
 
     /// Calls `method` on a borrow of the Rust value that `expr` names.
-    fn on_rust(&mut self, method: &'static str, expr: &Expr) -> TokenStream {
+    pub(super) fn on_rust(&mut self, method: &'static str, expr: &Expr) -> TokenStream {
         let (rust, span) = (self.rust(expr), expr.span);
         if let Kind::Name(..) = expr.kind {
             return self.ops(method, blamed(code!(span => &#rust), span), span);
         }
         let call = self.ops(method, blamed(code!(span => __rust), span), span);
         code!(span => { let __rust = &#rust; #call })
+    }
+
+    fn call(
+        &mut self,
+        callee: &Expr,
+        name: &str,
+        args: &[Expr],
+        parens: Span,
+        span: Span,
+    ) -> TokenStream {
+        let (function, at) = (self.rust(callee), callee.span);
+        let (lets, names) = self.operands(args);
+        let (pointer, args) =
+            (blamed(code!(at => __callee), at), blamed(quote!((#(#names,)*)), parens));
+        let call = self.ops("call", quote!(#pointer, #name, #args), span);
+        // A Rust callee is borrowed last, since the arguments may need what it borrows.
+        match callee.kind {
+            Kind::Name(..) | Kind::Host(_) => {
+                code!(at => { #lets let __callee = &#function; #call })
+            }
+            _ => code!(at => { let __callee = &#function; #lets #call }),
+        }
     }
 
     fn op(&mut self, op: &Op, span: Span) -> TokenStream {
@@ -197,54 +205,5 @@ impl Expander<'_> {
             code!(span => #store;)
         });
         code!(span => { #lets let __array = #array; #(#stores)* __array })
-    }
-
-    fn value_for(&mut self, target: &Target, value: &Expr) -> TokenStream {
-        if matches!(target, Target::Tuple(_)) { self.value(value) } else { self.single(value) }
-    }
-
-    /// The `let` that finds a variable or a place, how to read it, and how to store `value` there.
-    fn access(&mut self, target: &Target, value: &Ident, span: Span) -> [TokenStream; 3] {
-        let (found, read, write) = match target {
-            Target::Var(var) => (
-                match &var.kind {
-                    Kind::Variable(name) => name.to_token_stream(),
-                    _ => self.on_rust("variable", var),
-                },
-                build("value", code!(var.span => __target), var.span),
-                self.ops("assign", code!(span => __target, #value), span),
-            ),
-            Target::Place(place) => {
-                let (at, reference) = (place.span, self.single(place));
-                let writable = self.ops("writable", blamed(code!(at => __place), at), at);
-                (
-                    code!(at => { let __place = #reference; #writable }),
-                    self.ops("load", code!(at => __target), at),
-                    self.ops("store", code!(at => __target, #value), at),
-                )
-            }
-            Target::Tuple(_) | Target::Ignore => return Default::default(),
-        };
-        [code!(span => let __target = #found;), read, code!(span => #write;)]
-    }
-
-    fn assign(&mut self, target: &Target, value: &Ident, span: Span) -> TokenStream {
-        let Target::Tuple(targets) = target else {
-            let [find, _, write] = self.access(target, value, span);
-            return quote!(#find #write);
-        };
-        let names: Vec<_> = targets.iter().map(|_| self.fresh("member", value.span())).collect();
-        let assignments =
-            targets.iter().zip(&names).map(|(target, name)| self.assign(target, name, span));
-        code!(span => let (#(#names),*) = #value; #(#assignments)*)
-    }
-
-    /// As for Rust's own numbers, the right side goes first.
-    fn update(&mut self, target: &Target, method: Method, value: &Expr, span: Span) -> TokenStream {
-        let (right, new) = (local("value", 0, value.span), local("value", 1, span));
-        let value = self.single(value);
-        let [find, read, write] = self.access(target, &new, span);
-        let result = self.method(method, &quote!(), code!(span => __old, #right), span);
-        code!(span => { let #right = #value; #find let __old = #read; let #new = #result; #write })
     }
 }

@@ -4,8 +4,9 @@
 //! are the siblings. So Rust's scopes nest as the dominator tree does, and a name is in scope
 //! exactly where its definition dominates.
 
+use super::Expander;
 use super::control::{Gives, name_block, scope};
-use super::{Expander, blamed, call, call_with, code, local, name_text};
+use super::tokens::{blamed, call, call_with, code, local, name_text};
 use crate::ast::{Expr, Jump, Labelled};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;

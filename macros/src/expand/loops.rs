@@ -1,7 +1,8 @@
 //! `loop`, `while` and `for`. A `for` keeps its counter in the loop's parameter.
 
+use super::Expander;
 use super::control::{Gives, end_with_jump, name_block, scope};
-use super::{Expander, build, call_with, code, local};
+use super::tokens::{build, call_with, code, local};
 use crate::ast::{Exits, Expr, Header, Items, Pattern, Range};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -150,8 +151,15 @@ impl Expander<'_> {
             let counted = self.counted(the_loop, code!(span => __start), quote!(#test #trip), next);
             return code!(span => { #setup #counted });
         }
+        let stepped = self.stepped(the_loop, range, trip);
+        code!(span => { #setup #stepped })
+    }
 
-        // The counter may not step past the last value, where it could wrap: so test after the trip.
+    /// The loop from `__start` to `__end` of a range that is inclusive, reversed or has a step. Its
+    /// counter may not pass the last value, where it could wrap, so the test comes after the `trip`.
+    fn stepped(&mut self, the_loop: &Loop, range: &Range, trip: TokenStream) -> TokenStream {
+        let span = the_loop.span;
+        let (counter, one) = (code!(span => __counter), build("lit", code!(span => 1), span));
         let step = range.step.as_ref().map(|step| {
             let (value, checked) =
                 (self.single(step), self.ops("step", code!(step.span => __step), step.span));
@@ -184,7 +192,7 @@ impl Expander<'_> {
             code!(span => #is_empty #(let __end = #last;)* #counted;),
             span,
         );
-        code!(span => { #setup #step #guarded })
+        quote!(#step #guarded)
     }
 
     /// The statements before the loop, the number of trips, and the item at `__index`.

@@ -1,7 +1,8 @@
 //! `match`. A run of arms with integer keys is one switch, and any other arm is a test.
 
+use super::Expander;
 use super::control::{Gives, scope};
-use super::{Expander, build, call, call_with, code};
+use super::tokens::{build, call, call_with, code};
 use crate::ast::{Arm, Constant, Expr, Kind, Known, Pattern, PatternKind};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -20,7 +21,7 @@ fn keys(pattern: &Pattern) -> Option<Vec<Keys<'_>>> {
         PatternKind::Equal(key) if !matches!(key.value, Known::NotInt) => Some(vec![(key, key, 0)]),
         PatternKind::Range { low: Some(low), high: Some(high), inclusive } => {
             match (low.value, high.value) {
-                (Known::Int(from), Known::Int(to)) if to - from < WIDEST_CASE => {
+                (Known::Int(from), Known::Int(to)) if to.saturating_sub(from) < WIDEST_CASE => {
                     Some(vec![(low, high, i128::from(!inclusive))])
                 }
                 _ => None,

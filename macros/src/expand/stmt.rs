@@ -3,8 +3,9 @@
 //! A name of the source is bound under its own span, to a `Value` or, if it is `mut`, a `Var`. So
 //! `host!` can use it, and rustc gives it Rust's own scoping and hygiene.
 
+use super::Expander;
 use super::expr::host;
-use super::{Expander, blamed, build, call_with, code, name_text};
+use super::tokens::{blamed, build, call_with, code, name_text};
 use crate::ast::{Method, Pattern, PatternKind, Stmt, Type};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;

@@ -1,46 +1,12 @@
 //! Expressions: literals, names, operators, casts and calls. The rest is handed on.
 
-use super::{Parser, bare, methods, refuse, stmt, within_limit};
-use crate::ast::{Expr, Host, Kind, Logic, Method, Op, Usage};
-use proc_macro2::Span;
-use quote::{ToTokens, quote, quote_spanned};
+use super::atoms::{literal, name_or_path};
+use super::{Parser, attributes, bare, methods, refuse, within_limit};
+use crate::ast::{Expr, Kind, Logic, Method, Op, Usage};
+use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{BinOp, Error, Expr as Rust, Lit, Result, UnOp};
-
-/// A Rust expression that becomes a constant or gives a handle.
-pub(super) fn captured(code: impl ToTokens, span: Span) -> Expr {
-    Expr::new(Kind::Host(Host { block: None, code: code.into_token_stream() }), span)
-}
-
-/// Marks an operand of an operator.
-pub(super) fn operand(mut expr: Expr) -> Expr {
-    if let Kind::Name(_, usage) = &mut expr.kind {
-        *usage = Usage::Operand;
-    }
-    expr
-}
-
-pub(super) fn literal(lit: &Lit, minus: Option<&syn::Token![-]>) -> Result<Expr> {
-    let sign = if minus.is_some() { "-" } else { "" };
-    let kind = match lit {
-        Lit::Int(int) if int.suffix().is_empty() => {
-            let value = format!("{sign}{}", int.base10_digits()).parse();
-            let fits = |value: &i128| (i64::MIN.into()..=u64::MAX.into()).contains(value);
-            let too_large = || Error::new(int.span(), "this literal does not fit 64 bits");
-            Kind::Int(value.ok().filter(fits).ok_or_else(too_large)?)
-        }
-        Lit::Float(float) if float.suffix().is_empty() => {
-            Kind::Float(format!("{sign}{}", float.base10_digits()))
-        }
-        Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_) | Lit::ByteStr(_) => {
-            return Ok(captured(quote!(#minus #lit), lit.span()));
-        }
-        Lit::Char(_) => return refuse(lit, "`char`", "write a byte, as in `b'a'`"),
-        _ => return refuse(lit, "strings", "write a byte string, as in `b\"text\"`: a `&[u8]`"),
-    };
-    Ok(Expr::new(kind, lit.span()))
-}
+use syn::{BinOp, Expr as Rust, Result, UnOp};
 
 /// What a binary operator does.
 enum Operator {
@@ -89,19 +55,23 @@ impl Parser {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
+    pub(super) fn operand(&mut self, expr: Rust) -> Result<Expr> {
+        self.expr(expr).map(Expr::into_operand)
+    }
+
     pub(super) fn boxed(&mut self, expr: Rust) -> Result<Box<Expr>> {
         self.expr(expr).map(Box::new)
     }
 
     pub(super) fn expr(&mut self, expr: Rust) -> Result<Expr> {
         let mut expr = bare(expr);
-        if stmt::take_host(&mut expr)? {
+        if attributes::take_host(&mut expr)? {
             return self.host_construct(expr);
         }
         match expr {
             Rust::Lit(expr) => literal(&expr.lit, None),
             Rust::Path(path) => Ok(name_or_path(path, Usage::Value)),
-            Rust::Const(block) => Ok(captured(&block, block.const_token.span)),
+            Rust::Const(block) => Ok(Expr::captured(&block, block.const_token.span)),
             Rust::Tuple(tuple) => {
                 let span = tuple.paren_token.span.join();
                 within_limit(tuple.elems.len(), "members", span)?;
@@ -153,12 +123,10 @@ impl Parser {
         match unary.op {
             UnOp::Neg(minus) => match bare(*unary.expr) {
                 Rust::Lit(expr) => literal(&expr.lit, Some(&minus)),
-                other => {
-                    Ok(Op::new(Method::Ops("neg"), [operand(self.expr(other)?)]).at(minus.span))
-                }
+                other => Ok(Op::new(Method::Ops("neg"), [self.operand(other)?]).at(minus.span)),
             },
             UnOp::Not(bang) => {
-                Ok(Expr::new(Kind::Not(Box::new(operand(self.expr(*unary.expr)?))), bang.span))
+                Ok(Expr::new(Kind::Not(Box::new(self.operand(*unary.expr)?)), bang.span))
             }
             _ => self.read(Rust::Unary(unary)),
         }
@@ -168,13 +136,12 @@ impl Parser {
         let (span, left, right) = (binary.op.span(), *binary.left, *binary.right);
         let kind = match operator(&binary.op) {
             Some(Operator::Plain(method)) => {
-                Kind::Op(Op::new(method, [operand(self.expr(left)?), operand(self.expr(right)?)]))
+                Kind::Op(Op::new(method, [self.operand(left)?, self.operand(right)?]))
             }
             Some(Operator::Compound(method)) => {
                 let target = self.single_target(left)?;
-                Kind::Update(target, method, Box::new(operand(self.expr(right)?)))
+                Kind::Update(target, method, Box::new(self.operand(right)?))
             }
-
             Some(Operator::Logic(logic)) => {
                 Kind::Logic(logic, self.boxed(left)?, self.boxed(right)?)
             }
@@ -196,10 +163,10 @@ impl Parser {
             _ => to_function,
         };
         if is_typed_by_cast {
-            return Ok(ascribed(value, ty));
+            return Ok(value.ascribed(ty));
         }
         let is_address = to_pointer && matches!(value.kind, Kind::Int(_));
-        let value = if is_address { ascribed(value, quote!(usize)) } else { value };
+        let value = if is_address { value.ascribed(quote!(usize)) } else { value };
         Ok(Op {
             turbofish: quote_spanned!(span=> ::<#ty, _>),
             ..Op::new(Method::Block("cast"), [value])
@@ -227,23 +194,5 @@ impl Parser {
         let callee = self.boxed(callee)?;
         let span = callee.span;
         Ok(Expr::new(Kind::Call { callee, name, args, parens }, span))
-    }
-}
-
-pub(super) fn ascribed(value: Expr, ty: impl ToTokens) -> Expr {
-    let span = value.span;
-    Op { turbofish: quote!(::<#ty>), ..Op::new(Method::Ops("ascribe"), [value]) }.at(span)
-}
-
-pub(super) fn name_or_path(path: syn::ExprPath, usage: Usage) -> Expr {
-    match path.path.get_ident() {
-        Some(name) if path.qself.is_none() => {
-            Expr::new(Kind::Name(name.clone(), usage), name.span())
-        }
-        _ => {
-            let last =
-                path.path.segments.last().map_or(Span::call_site(), |last| last.ident.span());
-            captured(path, last)
-        }
     }
 }

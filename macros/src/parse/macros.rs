@@ -1,9 +1,7 @@
 //! The macros inside the language. They are known by name, and none is expanded.
 
-use super::control::jump;
-use super::expr::{captured, operand};
 use super::{Parser, bare, refuse, within_limit};
-use crate::ast::{Arm, Expr, Host, Kind, Method, Op, Pattern, PatternKind};
+use crate::ast::{Arm, Expr, Host, Jump, Kind, Method, Op, Pattern, PatternKind};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
@@ -105,7 +103,7 @@ impl Parser {
         )?;
         if let Some(label) = label {
             self.gotos.push(label.clone());
-            return Ok(Kind::Goto(jump(Some(label)), self.exprs(args)?));
+            return Ok(Kind::Goto(Jump::new(Some(label)), self.exprs(args)?));
         }
         let mut args = args.into_iter();
         let label: TokenStream = match args.next().map(bare) {
@@ -124,13 +122,12 @@ impl Parser {
             input.parse::<Option<Token![,]>>()?;
             Ok((scrutinee, pattern, guard))
         })?;
-        let (scrutinee, pattern) =
-            (Box::new(operand(self.expr(scrutinee)?)), self.pattern(pattern, true)?);
+        let (scrutinee, pattern) = (Box::new(self.operand(scrutinee)?), self.arm_pattern(pattern)?);
         let guard = self.exprs(guard)?.pop();
-        let mut arms = vec![Arm { pattern, guard, body: captured(true, span) }];
+        let mut arms = vec![Arm { pattern, guard, body: Expr::captured(true, span) }];
         if !arms[0].catches_all() {
             let pattern = Pattern { kind: PatternKind::Wild, span };
-            arms.push(Arm { pattern, guard: None, body: captured(false, span) });
+            arms.push(Arm { pattern, guard: None, body: Expr::captured(false, span) });
         }
         Ok(Kind::Match(scrutinee, arms))
     }

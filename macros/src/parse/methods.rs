@@ -1,6 +1,5 @@
 //! The methods that the language has. They are found by name, so they work on generic values too.
 
-use super::expr::{ascribed, operand};
 use super::{Parser, refuse};
 use crate::ast::{Expr, Method, Op};
 use proc_macro2::Ident;
@@ -121,7 +120,7 @@ pub(super) fn associated(ty: &Ident, name: &Ident, mut args: Vec<Expr>) -> Resul
     if args.is_empty() {
         arguments(name, 1, 0)?;
     }
-    let receiver = ascribed(args.remove(0), ty);
+    let receiver = args.remove(0).ascribed(ty);
     args.insert(0, receiver);
     Ok(Op::new(method, args).at(name.span()))
 }
@@ -134,7 +133,7 @@ impl Parser {
             return Err(Error::new_spanned(turbofish, "this method takes no type arguments"));
         }
         let mut args = vec![match receiver {
-            Receiver::Scalar => operand(self.expr(*call.receiver)?),
+            Receiver::Scalar => self.operand(*call.receiver)?,
             Receiver::Slice => self.slice(*call.receiver)?,
             Receiver::MutableSlice => {
                 Op::new(Method::Ops("borrow_mut"), [self.slice(*call.receiver)?]).at(span)

@@ -1,18 +1,26 @@
 //! From Rust's syntax to the language's tree, in one walk.
 //!
-//! Whatever the language lacks is refused here, by name and with what to write instead.
+//! Whatever the language lacks is refused here, by name and with what to write instead. It
+//! recurses on the nesting of the source, as `syn` has done already.
 
+mod atoms;
+mod attributes;
 mod control;
 mod expr;
+mod function;
+mod graph;
+mod iterators;
 mod macros;
 mod methods;
 mod pattern;
 mod place;
+mod staging;
 mod stmt;
+mod types;
 
-use crate::ast::{Expr, Form, Function, Input, Kind, Pattern};
-use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use crate::ast::{Form, Input, Unsafety};
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Error, Lifetime, Result, Token};
@@ -24,7 +32,7 @@ struct Parser {
     krate: TokenTree,
     /// The labels of the `goto!`s so far that no finished set of labelled blocks has claimed.
     gotos: Vec<Lifetime>,
-    unsafety: Option<(Span, Span)>,
+    unsafety: Option<Unsafety>,
 }
 
 pub fn jit(input: ParseStream) -> Result<Input> {
@@ -136,94 +144,5 @@ fn bare(mut expr: syn::Expr) -> syn::Expr {
 impl Parser {
     fn new(input: ParseStream) -> Result<Parser> {
         Ok(Parser { krate: input.parse()?, gotos: Vec::new(), unsafety: None })
-    }
-
-    fn closure(&mut self, expr: syn::Expr, usage: &str) -> Result<Function> {
-        let closure = match bare(expr) {
-            syn::Expr::Closure(closure) => closure,
-            other => return Err(Error::new_spanned(other, usage)),
-        };
-        if let Some(token) = closure.asyncness {
-            return refuse(token, "`async`", "remove it");
-        }
-        let name = Ident::new("jit", closure.inputs_begin.span);
-        let params = closure.inputs.into_iter().map(|param| match param {
-            syn::Pat::Type(typed) => Ok(typed),
-            other => Err(Error::new_spanned(other, "a parameter needs a type, as in `x: i64`")),
-        });
-        let params = params.collect::<Result<_>>()?;
-        let result = self.result(closure.output)?;
-        match bare(*closure.body) {
-            syn::Expr::Block(body) if body.label.is_none() && body.attrs.is_empty() => {
-                self.with_body(name, params, result, body.block)
-            }
-            body => {
-                let (params, body) = (self.params(params, name.span())?, self.expr(body)?);
-                Ok(Function { name, params, result, helpers: Vec::new(), items: quote!(), body })
-            }
-        }
-    }
-
-    fn function(&mut self, mut item: syn::ItemFn) -> Result<Function> {
-        stmt::no_attributes(&mut item.attrs)?;
-        let signature = item.sig;
-        if let Some(param) = signature.generics.params.first() {
-            let instead = "put the macro in a generic Rust function, and use that one's parameters";
-            return refuse(param, "generic functions", instead);
-        }
-        if let Some(token) = signature.asyncness {
-            return refuse(token, "`async`", "remove it");
-        }
-        if let Some(abi) = signature.abi {
-            return refuse(abi, "`extern` functions", "remove it");
-        }
-        let params = signature.inputs.into_iter().map(|param| match param {
-            syn::FnArg::Typed(typed) => Ok(typed),
-            other => refuse(other, "`self` parameter", "take a reference, as in `this: &Point`"),
-        });
-        let params = params.collect::<Result<_>>()?;
-        let (result, braces) =
-            (self.result(signature.output)?.or(Some(quote!(()))), item.block.span());
-        let mut function = self.with_body(signature.ident, params, result, *item.block)?;
-        if let syn::Safety::Unsafe(token) = signature.safety {
-            function.body = self.inside_unsafe(token.span, braces, function.body);
-        }
-        Ok(function)
-    }
-
-    fn inside_unsafe(&mut self, keyword: Span, braces: Span, body: Expr) -> Expr {
-        self.unsafety.get_or_insert((keyword, braces));
-        let span = body.span;
-        Expr::new(Kind::Unsafe(Box::new(body)), span)
-    }
-
-    fn with_body(
-        &mut self,
-        name: Ident,
-        params: Vec<syn::PatType>,
-        result: Option<TokenStream>,
-        mut block: syn::Block,
-    ) -> Result<Function> {
-        let params = self.params(params, name.span())?;
-        let (mut helpers, mut items) = (Vec::new(), TokenStream::new());
-        for stmt in std::mem::take(&mut block.stmts) {
-            match stmt {
-                syn::Stmt::Item(syn::Item::Fn(helper)) => helpers.push(self.function(helper)?),
-                syn::Stmt::Item(item) => items.extend(stmt::item(item)?),
-                other => block.stmts.push(other),
-            }
-        }
-        Ok(Function { name, params, result, helpers, items, body: self.block(block)? })
-    }
-
-    fn params(
-        &mut self,
-        params: Vec<syn::PatType>,
-        at: Span,
-    ) -> Result<Vec<(Pattern, TokenStream)>> {
-        within_limit(params.len(), "parameters", at)?;
-        let param =
-            |param: syn::PatType| Ok((self.binding(*param.pat)?, self.single_type(*param.ty)?));
-        params.into_iter().map(param).collect()
     }
 }

@@ -1,22 +1,18 @@
-//! Patterns and types.
+//! Patterns.
 
-use super::expr::{captured, literal};
-use super::{Parser, bare, refuse, within_limit};
-use crate::ast::{Constant, Kind, Known, Pattern, PatternKind, Type};
-use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use super::atoms::literal;
+use super::{Parser, bare, refuse};
+use crate::ast::{Constant, Expr, Kind, Known, Pattern, PatternKind};
+use proc_macro2::TokenStream;
+use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Error, Expr as Rust, Lit, Pat, Result};
 
-/// Every name that a Rust pattern may bind. A few too many do no harm: they only hide the
-/// fragment's own names from the checks.
-pub(super) fn host_names(pattern: impl ToTokens) -> Vec<Ident> {
-    let names = |token| match token {
-        TokenTree::Ident(name) => vec![name],
-        TokenTree::Group(group) => host_names(group.stream()),
-        _ => Vec::new(),
-    };
-    pattern.into_token_stream().into_iter().flat_map(names).collect()
+/// Where a pattern stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Position {
+    Binding,
+    Arm,
 }
 
 fn constant(expr: Rust) -> Result<Box<Constant>> {
@@ -43,13 +39,17 @@ fn constant(expr: Rust) -> Result<Box<Constant>> {
 }
 
 fn path_constant(tokens: TokenStream) -> Box<Constant> {
-    Box::new(Constant { expr: captured(&tokens, tokens.span()), tokens, value: Known::Nothing })
+    Box::new(Constant {
+        expr: Expr::captured(&tokens, tokens.span()),
+        tokens,
+        value: Known::Nothing,
+    })
 }
 
 impl Parser {
     /// A pattern that always matches, as `let`, `for` and parameters need.
     pub(super) fn binding(&mut self, pattern: Pat) -> Result<Pattern> {
-        let pattern = self.pattern(pattern, false)?;
+        let pattern = self.pattern(pattern, Position::Binding)?;
         if pattern.is_refutable() {
             let message = "this pattern may not match\nhelp: use `match`";
             return Err(Error::new(pattern.span, message));
@@ -58,19 +58,24 @@ impl Parser {
     }
 
     /// In a `match`, a name that starts with a capital is a constant: the macro cannot look it up.
-    pub(super) fn pattern(&mut self, pattern: Pat, in_match: bool) -> Result<Pattern> {
+    pub(super) fn arm_pattern(&mut self, pattern: Pat) -> Result<Pattern> {
+        self.pattern(pattern, Position::Arm)
+    }
+
+    fn pattern(&mut self, pattern: Pat, position: Position) -> Result<Pattern> {
         let mut span = pattern.span();
         let mut parts = |parts: &mut dyn Iterator<Item = Pat>| {
-            parts.map(|part| self.pattern(part, in_match)).collect::<Result<Vec<_>>>()
+            parts.map(|part| self.pattern(part, position)).collect::<Result<Vec<_>>>()
         };
         let kind = match pattern {
             Pat::Wild(_) => PatternKind::Wild,
-            Pat::Paren(inner) => return self.pattern(*inner.pat, in_match),
+            Pat::Paren(inner) => return self.pattern(*inner.pat, position),
             Pat::Ident(syn::PatIdent { by_ref: Some(token), .. }) => {
                 return refuse(token, "`ref` patterns", "borrow the value with `&`");
             }
             Pat::Ident(syn::PatIdent { ident, subpat: None, .. })
-                if in_match && ident.to_string().starts_with(char::is_uppercase) =>
+                if position == Position::Arm
+                    && ident.to_string().starts_with(char::is_uppercase) =>
             {
                 PatternKind::Equal(path_constant(ident.into_token_stream()))
             }
@@ -82,12 +87,14 @@ impl Parser {
             }
             Pat::Reference(inner) => PatternKind::Deref(Box::new(self.binding(*inner.pat)?)),
             Pat::Type(typed) => {
-                let inner = self.pattern(*typed.pat, in_match)?;
+                let inner = self.pattern(*typed.pat, position)?;
                 span = inner.span;
                 PatternKind::Typed(Box::new(inner), self.ty(*typed.ty)?)
             }
             Pat::Tuple(tuple) => PatternKind::Tuple(parts(&mut tuple.elems.into_iter())?),
-            Pat::Slice(row) if !in_match => PatternKind::Row(parts(&mut row.elems.into_iter())?),
+            Pat::Slice(row) if position == Position::Binding => {
+                PatternKind::Row(parts(&mut row.elems.into_iter())?)
+            }
             Pat::Or(cases) => {
                 let cases = parts(&mut cases.cases.into_iter())?;
                 if let Some((name, _)) = cases.iter().flat_map(Pattern::names).next() {
@@ -117,47 +124,5 @@ impl Parser {
             _ => return refuse(pattern, "such pattern", "use a literal, a range or a constant"),
         };
         Ok(Pattern { kind, span })
-    }
-
-    fn ty(&mut self, ty: syn::Type) -> Result<Type> {
-        match ty {
-            syn::Type::Group(inner) => self.ty(*inner.elem),
-            syn::Type::Tuple(tuple) => tuple
-                .elems
-                .into_iter()
-                .map(|ty| self.ty(ty))
-                .collect::<Result<_>>()
-                .map(Type::Tuple),
-            other => self.single_type(other).map(Type::One),
-        }
-    }
-
-    /// The type of one value, where `fn(...)` is a pointer to a generated function.
-    pub(super) fn single_type(&mut self, ty: syn::Type) -> Result<TokenStream> {
-        match ty {
-            syn::Type::Tuple(_) => refuse(ty, "tuples here", "pass each member on its own"),
-            syn::Type::Array(_) => refuse(ty, "arrays as values", "take a reference or a slice"),
-            syn::Type::FnPtr(function) => {
-                within_limit(function.inputs.len(), "parameters", function.fn_token.span)?;
-                let params = function.inputs.into_iter().map(|param| self.single_type(param.ty));
-                let params = crate::ast::signature(params.collect::<Result<Vec<_>>>()?);
-                let (result, krate) =
-                    (self.result(function.output)?.unwrap_or(quote!(())), &self.krate);
-                Ok(quote!(#krate::FnPtr<#params, #result>))
-            }
-            other => Ok(other.into_token_stream()),
-        }
-    }
-
-    pub(super) fn result(&mut self, ty: syn::ReturnType) -> Result<Option<TokenStream>> {
-        let syn::ReturnType::Type(_, ty) = ty else { return Ok(None) };
-        match *ty {
-            syn::Type::Infer(_) => Ok(None),
-            syn::Type::Tuple(_) => Ok(Some(ty.into_token_stream())),
-            syn::Type::Reference(_) => {
-                refuse(ty, "way to return a reference", "return an index, or the value itself")
-            }
-            other => self.single_type(other).map(Some),
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! Places: what is read, assigned, borrowed or indexed. Each becomes the reference that leads to it.
 
-use super::expr::{captured, name_or_path};
-use super::{Parser, bare, refuse, stmt};
+use super::atoms::name_or_path;
+use super::{Parser, attributes, bare, refuse};
 use crate::ast::{Expr, Kind, Method, Op, Target, Usage};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -54,7 +54,9 @@ impl Parser {
     /// The value of a field, an element or a dereference.
     pub(super) fn read(&mut self, expr: Rust) -> Result<Expr> {
         match expr {
-            Rust::Field(ref field) if is_of_self(&expr) => Ok(captured(&expr, field.member.span())),
+            Rust::Field(ref field) if is_of_self(&expr) => {
+                Ok(Expr::captured(&expr, field.member.span()))
+            }
             Rust::Field(syn::ExprField { base, member: Member::Unnamed(index), .. }) => {
                 let span = index.span;
                 Ok(Expr::new(Kind::Member(self.boxed(*base)?, index), span))
@@ -62,11 +64,7 @@ impl Parser {
             Rust::Index(index) if matches!(*index.index, Rust::Range(_)) => {
                 refuse(index, "slices as values", "borrow it, as in `&xs[a..b]`")
             }
-            _ => {
-                let place = self.place(expr)?;
-                let span = place.span;
-                Ok(Op::new(Method::Ops("load"), [place]).at(span))
-            }
+            _ => Ok(self.place(expr)?.through(Method::Ops("load"))),
         }
     }
 
@@ -75,7 +73,7 @@ impl Parser {
     fn place(&mut self, expr: Rust) -> Result<Expr> {
         let mut expr = bare(expr);
         if is_place(&expr) || matches!(expr, Rust::Path(_)) {
-            stmt::no_attributes_on(&mut expr)?;
+            attributes::no_attributes_on(&mut expr)?;
         }
         match expr {
             Rust::Path(path) => Ok(name_or_path(path, Usage::Place)),
@@ -117,9 +115,7 @@ impl Parser {
 
     /// A slice, or an array as one.
     pub(super) fn slice(&mut self, expr: Rust) -> Result<Expr> {
-        let place = self.place(expr)?;
-        let span = place.span;
-        Ok(Op::new(Method::Ops("slice"), [place]).at(span))
+        Ok(self.place(expr)?.through(Method::Ops("slice")))
     }
 
     /// The `&mut [T]` of a new local array.
@@ -182,7 +178,7 @@ impl Parser {
     /// The left side of `+=`.
     pub(super) fn single_target(&mut self, expr: Rust) -> Result<Target> {
         let mut expr = bare(expr);
-        stmt::no_attributes_on(&mut expr)?;
+        attributes::no_attributes_on(&mut expr)?;
         if is_place(&expr) {
             return self.place(expr).map(|place| Target::Place(Box::new(place)));
         }

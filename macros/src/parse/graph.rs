@@ -1,0 +1,80 @@
+//! Labelled blocks, and the `goto!`s that each of their statements holds.
+
+use super::attributes::{no_attributes, take};
+use super::{Parser, within_limit};
+use crate::ast::{LabelId, Labelled, Pattern, Step};
+use proc_macro2::TokenStream;
+use syn::parse::ParseStream;
+use syn::spanned::Spanned;
+use syn::{Error, Expr as Rust, Pat, Result, Token};
+
+pub(super) fn is_labelled_block(stmt: &syn::Stmt) -> bool {
+    matches!(stmt, syn::Stmt::Expr(Rust::Block(block), _)
+        if block.label.is_some() && block.attrs.iter().any(|attr| attr.path().is_ident("block")))
+}
+
+fn block_param(input: ParseStream) -> Result<(Pat, Option<syn::Type>)> {
+    let pattern = Pat::parse_single(input)?;
+    Ok((pattern, input.parse::<Option<Token![:]>>()?.map(|_| input.parse()).transpose()?))
+}
+
+impl Parser {
+    pub(super) fn graph(
+        &mut self,
+        entry: Vec<syn::Stmt>,
+        labelled: Vec<syn::Stmt>,
+    ) -> Result<Vec<Labelled>> {
+        let (outer_gotos, end) = (self.gotos.len(), labelled[0].span());
+        let steps = self.steps(entry)?;
+        let id = LabelId::default();
+        let mut blocks = vec![Labelled { label: None, params: Vec::new(), steps, end, id }];
+        for stmt in labelled {
+            let is_labelled = is_labelled_block(&stmt);
+            let mut block = match stmt {
+                syn::Stmt::Expr(Rust::Block(block), _) if is_labelled => block,
+                other => {
+                    let message = "nothing can follow a labelled block but another one\n\
+                        help: move this into a `#[block]`, or put `'done: { ... }` around the \
+                        blocks and leave them with `break 'done`";
+                    return Err(Error::new_spanned(other, message));
+                }
+            };
+            let params = match take(&mut block.attrs, "block").map(|attr| attr.meta) {
+                Some(syn::Meta::List(list)) => self.block_params(&list)?,
+                _ => Vec::new(),
+            };
+            no_attributes(&mut block.attrs)?;
+            let (label, end) = (block.label.map(|label| label.name), block.block.brace_token.span);
+            let steps = self.steps(block.block.stmts)?;
+            blocks.push(Labelled { label, params, steps, end: end.close(), id });
+        }
+        let mut gotos = self.gotos.split_off(outer_gotos);
+        gotos.retain(|goto| blocks.iter().all(|block| block.label.as_ref() != Some(goto)));
+        self.gotos.extend(gotos);
+        Ok(blocks)
+    }
+
+    fn block_params(&mut self, list: &syn::MetaList) -> Result<Vec<(Pattern, TokenStream)>> {
+        let params = list
+            .parse_args_with(|input: ParseStream| input.parse_terminated(block_param, Token![,]))?;
+        within_limit(params.len(), "parameters", list.path.span())?;
+        let param = |(pattern, ty): (Pat, Option<syn::Type>)| {
+            Ok((self.binding(pattern)?, self.stated_type(ty)?))
+        };
+        params.into_iter().map(param).collect()
+    }
+
+    fn steps(&mut self, stmts: Vec<syn::Stmt>) -> Result<Vec<Step>> {
+        let step = |stmt| {
+            if is_labelled_block(&stmt) {
+                let message = "a labelled block cannot stand directly inside another\n\
+                    help: move it after this one, or put plain braces around the inner blocks";
+                return Err(Error::new_spanned(stmt, message));
+            }
+            let before = self.gotos.len();
+            let stmt = self.stmt(stmt)?;
+            Ok(Step { stmt, gotos: self.gotos[before..].to_vec(), dominated: Vec::new() })
+        };
+        stmts.into_iter().map(step).collect()
+    }
+}
