@@ -47,11 +47,17 @@ pub struct Function {
     pub params: Vec<(Pattern, TokenStream)>,
     /// `None` leaves it to inference.
     pub result: Option<TokenStream>,
+    pub coercions: Coercions,
     /// The `fn` items at the top of the body, and the other items there, which they can see.
     pub helpers: Vec<Function>,
     pub items: TokenStream,
     pub body: Expr,
 }
+
+/// For each member of a function's result, its type if that is a `*const`. Of all that a function
+/// can return, only those can be had from another type.
+#[derive(Clone, Default)]
+pub struct Coercions(pub Vec<Option<TokenStream>>);
 
 pub struct Expr {
     pub kind: Kind,

@@ -209,3 +209,26 @@ fn unsafe_in_define_leaves_the_look_up_unsafe() -> Outcome {
     assert_eq!(refusal.kind(), ErrorKind::NeedsUnsafe);
     Ok(())
 }
+
+#[test]
+fn a_mutable_pointer_is_returned_as_a_constant_one() -> Outcome {
+    let pick = jit!(|first: *mut u8, second: *const u8, which: u8| -> *const u8 {
+        fn both(at: *mut u8) -> (*const u8, *mut u8) {
+            (at, at.wrapping_offset(1))
+        }
+        if which == 0 {
+            return first;
+        }
+        match which {
+            1 => second,
+            2 => both(first).1,
+            3 => second.wrapping_offset(1) as _,
+            _ => both(first).0,
+        }
+    })?;
+    let (first, second) = (std::ptr::without_provenance_mut(10), std::ptr::without_provenance(20));
+    for (which, expected) in (0..).zip([10, 20, 11, 21, 10]) {
+        assert_eq!(pick.call(first, second, which)?.addr(), expected);
+    }
+    Ok(())
+}

@@ -1,6 +1,7 @@
 //! Loops, regions, and the jumps that lead out of them.
 
 use super::Checker;
+use super::coerce::coerce;
 use super::flow::Point;
 use crate::ast::{Exits, Expr, Header, Items, Jump, Kind};
 use proc_macro2::Span;
@@ -149,6 +150,18 @@ impl Checker {
         target.exits.has_continue = true;
         let head = target.head;
         self.flow.jump(head);
+        Ok(())
+    }
+
+    pub(super) fn return_(&mut self, value: &mut Expr, span: Span) -> Result<()> {
+        let Some(coercions) = self.result.clone() else {
+            let message = "`emit!` does not know the function that it is in, so it cannot `return`\n\
+                help: jump to the function's return label, as in `goto!(ret, value)`";
+            return Err(Error::new(span, message));
+        };
+        self.has_return = true;
+        self.expr(value)?;
+        coerce(value, &coercions.0);
         Ok(())
     }
 

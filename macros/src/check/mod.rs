@@ -3,12 +3,16 @@
 //! It finds the mistakes that rustc would miss or would describe in the expansion's terms, and
 //! tells the tree where each jump goes and which expressions diverge.
 
+mod coerce;
 mod flow;
 mod graph;
 mod jumps;
 mod names;
 
-use crate::ast::{Arm, Expr, Form, Function, HostArm, Input, Kind, LabelId, Logic, Method, Stmt};
+use crate::ast::{
+    Arm, Coercions, Expr, Form, Function, HostArm, Input, Kind, LabelId, Logic, Method, Stmt,
+};
+use coerce::coerce;
 use flow::{Flow, Point};
 use names::Binding;
 use std::collections::HashSet;
@@ -22,7 +26,8 @@ struct Checker {
     graphs: Vec<graph::Graph>,
     flow: Flow,
     labels: usize,
-    in_function: bool,
+    /// Those of the function, or `None` in an `emit!`, which knows of none.
+    result: Option<Coercions>,
     in_unsafe: bool,
     has_return: bool,
 }
@@ -45,9 +50,11 @@ fn functions(all: &mut [Function]) -> Result<()> {
             return Err(Error::new(name.span(), format!("two functions are named `{name}`")));
         }
         functions(&mut function.helpers)?;
-        let mut checker = Checker { in_function: true, ..Checker::default() };
+        let mut checker =
+            Checker { result: Some(function.coercions.clone()), ..Checker::default() };
         function.params.iter().for_each(|(pattern, _)| checker.bind(pattern));
         checker.body(&mut function.body)?;
+        coerce(&mut function.body, &function.coercions.0);
         // Nothing would tell rustc the result of a closure that never returns.
         if function.body.diverges && !checker.has_return {
             function.result.get_or_insert(quote::quote!(()));
@@ -119,15 +126,7 @@ impl Checker {
             Kind::Loop(exits, header, body) => self.looping(exits, header, body)?,
             Kind::Break(jump, value) => leaves(self.break_(jump, value, span))?,
             Kind::Continue(jump) => leaves(self.continue_(jump, span))?,
-            Kind::Return(_) if !self.in_function => {
-                let message = "`emit!` does not know the function that it is in, so it cannot `return`\n\
-                    help: jump to the function's return label, as in `goto!(ret, value)`";
-                return Err(Error::new(span, message));
-            }
-            Kind::Return(value) => {
-                self.has_return = true;
-                leaves(self.expr(value))?
-            }
+            Kind::Return(value) => leaves(self.return_(value, span))?,
             Kind::Goto(jump, args) => leaves(self.goto(jump, args))?,
             Kind::GotoHost(_, args) => leaves(self.exprs(args))?,
             Kind::Trap(_) | Kind::HostExit(_) => true,

@@ -1,5 +1,6 @@
 //! Closures and `fn` items.
 
+use super::types::coercions;
 use super::{Parser, attributes, bare, refuse, stmt, within_limit};
 use crate::ast::{Expr, Function, Kind, Pattern, Unsafety};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -22,14 +23,24 @@ impl Parser {
             other => Err(Error::new_spanned(other, "a parameter needs a type, as in `x: i64`")),
         });
         let params = params.collect::<Result<_>>()?;
-        let result = self.result(closure.output)?;
+
         match bare(*closure.body) {
             syn::Expr::Block(body) if body.label.is_none() && body.attrs.is_empty() => {
-                self.with_body(name, params, result, body.block)
+                self.with_body(name, params, closure.output, body.block)
             }
             body => {
+                let (coercions, result) =
+                    (coercions(&closure.output), self.result(closure.output)?);
                 let (params, body) = (self.params(params, name.span())?, self.expr(body)?);
-                Ok(Function { name, params, result, helpers: Vec::new(), items: quote!(), body })
+                Ok(Function {
+                    name,
+                    params,
+                    result,
+                    coercions,
+                    helpers: Vec::new(),
+                    items: quote!(),
+                    body,
+                })
             }
         }
     }
@@ -52,9 +63,10 @@ impl Parser {
             other => refuse(other, "`self` parameter", "take a reference, as in `this: &Point`"),
         });
         let params = params.collect::<Result<_>>()?;
-        let (result, braces) =
-            (self.result(signature.output)?.or(Some(quote!(()))), item.block.span());
-        let mut function = self.with_body(signature.ident, params, result, *item.block)?;
+        let braces = item.block.span();
+        let mut function =
+            self.with_body(signature.ident, params, signature.output, *item.block)?;
+        function.result.get_or_insert(quote!(()));
         if let syn::Safety::Unsafe(token) = signature.safety {
             function.body = self.inside_unsafe(token.span, braces, function.body);
         }
@@ -71,9 +83,10 @@ impl Parser {
         &mut self,
         name: Ident,
         params: Vec<syn::PatType>,
-        result: Option<TokenStream>,
+        output: syn::ReturnType,
         mut block: syn::Block,
     ) -> Result<Function> {
+        let (coercions, result) = (coercions(&output), self.result(output)?);
         let params = self.params(params, name.span())?;
         let (mut helpers, mut items) = (Vec::new(), TokenStream::new());
         for stmt in std::mem::take(&mut block.stmts) {
@@ -83,7 +96,7 @@ impl Parser {
                 other => block.stmts.push(other),
             }
         }
-        Ok(Function { name, params, result, helpers, items, body: self.block(block)? })
+        Ok(Function { name, params, result, coercions, helpers, items, body: self.block(block)? })
     }
 
     fn params(

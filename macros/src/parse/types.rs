@@ -1,10 +1,25 @@
 //! Types. They stay as tokens for rustc, apart from those that mean something else or nothing here.
 
 use super::{Parser, refuse, within_limit};
-use crate::ast::Type;
+use crate::ast::{Coercions, Type};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::Result;
+
+pub(super) fn coercions(result: &syn::ReturnType) -> Coercions {
+    fn members(ty: &syn::Type) -> Vec<Option<TokenStream>> {
+        match ty {
+            syn::Type::Group(inner) => members(&inner.elem),
+            syn::Type::Tuple(tuple) => tuple.elems.iter().flat_map(members).collect(),
+            syn::Type::Ptr(syn::TypePtr {
+                mutability: syn::PointerMutability::Const(_), ..
+            }) => vec![Some(ty.to_token_stream())],
+            _ => vec![None],
+        }
+    }
+    let syn::ReturnType::Type(_, ty) = result else { return Coercions::default() };
+    Coercions(members(ty))
+}
 
 impl Parser {
     pub(super) fn ty(&mut self, ty: syn::Type) -> Result<Type> {
