@@ -5,6 +5,7 @@
 //! its type, or rustc would suggest borrowing the pointer.
 
 use super::Ops;
+use super::signature::Impossible;
 use crate::types::{Borrowed, CastTo, Pointer, Scalar, SliceRef, Type};
 use crate::{Block, Dyn, Element, Field, MemFlags, TrapKind, Value};
 
@@ -20,13 +21,13 @@ pub trait Struct: Element {
     const FIELDS: Self::Fields;
 }
 
-/// A place that holds a scalar.
+/// A place that holds a scalar. `Kind` only keeps the impls apart.
 #[diagnostic::on_unimplemented(
     message = "cannot read through `{Self}` here",
     label = "not a reference to a `bool`, a number or a pointer",
     note = "a raw pointer is dereferenced inside `unsafe`; a struct or an array is borrowed with `&`, not copied"
 )]
-pub trait Load<'f, const UNSAFE: bool> {
+pub trait Load<'f, Kind, const UNSAFE: bool> {
     /// The scalar.
     type Scalar: Type;
 
@@ -119,7 +120,7 @@ pub trait Mutable: Sized {
 macro_rules! handles {
     (Load: $([$($generics:tt)*] $unsafe:tt, $place:ty => $scalar:ty, $method:ident;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<'f, $($generics)*> Load<'f, $unsafe> for Value<'f, '_, $place> {
+        impl<'f, $($generics)*> Load<'f, (), $unsafe> for Value<'f, '_, $place> {
             type Scalar = $scalar;
 
             fn load<'s>(self, b: &Block<'f, 's>) -> Value<'f, 's, $scalar> {
@@ -153,6 +154,22 @@ handles! { Load:
     [T: Scalar] true, *const T => T, load;
     [T: Scalar] true, *mut T => T, load;
 }
+
+// With two impls that never hold, no failing one is alone, so a bad read is reported only once.
+macro_rules! never_loads {
+    ($($kind:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'f, P: Impossible, const UNSAFE: bool> Load<'f, $kind, UNSAFE> for P {
+            type Scalar = Dyn;
+
+            fn load<'s>(self, b: &Block<'f, 's>) -> Value<'f, 's, Dyn> {
+                b.never()
+            }
+        }
+    )*};
+}
+
+never_loads!(bool, char);
 
 handles! { Store:
     [T: Scalar, const UNSAFE: bool] UNSAFE, &mut T, |b, place, value| b.write(place.into_dyn(), value);
@@ -256,7 +273,7 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
 
     /// `*place = value`.
     #[track_caller]
-    pub fn store<P: Store<'f, UNSAFE> + Load<'f, UNSAFE>>(
+    pub fn store<P: Store<'f, UNSAFE> + Load<'f, (), UNSAFE>>(
         self,
         place: P,
         value: Value<'f, '_, P::Scalar>,
@@ -266,7 +283,7 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
 
     /// `*place`.
     #[track_caller]
-    pub fn load<P: Load<'f, UNSAFE>>(self, place: P) -> Value<'f, 's, P::Scalar> {
+    pub fn load<Kind, P: Load<'f, Kind, UNSAFE>>(self, place: P) -> Value<'f, 's, P::Scalar> {
         place.load(self.0)
     }
 
