@@ -1,4 +1,5 @@
-//! Makes an image that needs no run-time library: what the object uses, and routines to enter and abort.
+//! Makes an image that needs no run-time library: what the object uses, and routines to enter and
+//! abort.
 //!
 //! Afterwards every reference within the code is resolved.
 

@@ -1,7 +1,8 @@
 //! Names and control flow, in one walk over each function.
 //!
 //! It finds the mistakes that rustc would miss or would describe in the expansion's terms, and
-//! tells the tree where each jump goes and which expressions diverge.
+//! tells the tree where each jump goes and which expressions diverge. After it, the tree
+//! can be expanded without fail.
 
 mod coerce;
 mod flow;

@@ -27,7 +27,11 @@ impl Expander<'_> {
             }
             Stmt::Array(name, slice, same_length) => {
                 let (text, slice) = (name_text(name), self.value(slice));
-                code!(name.span() => let #name = { #same_length let __array = #slice; __b.name_value(__array, #text) };)
+                code!(name.span() => let #name = {
+                    #same_length
+                    let __array = #slice;
+                    __b.name_value(__array, #text)
+                };)
             }
             Stmt::Declare { name, ty, .. } => {
                 let span = name.span();

@@ -1,8 +1,8 @@
 //! Tokens with the spans that put errors and traps in the right place.
 //!
-//! The expansion's own tokens are hygienic, which also keeps lints off them, but stand at the user's
-//! position, so that errors point there. A call's name and parentheses have the user's span itself,
-//! which is what `#[track_caller]` reports.
+//! The expansion's own tokens are hygienic, which also keeps lints off them, but stand at the
+//! user's position, so that errors point there. A call's name and parentheses have the user's span
+//! itself, which is what `#[track_caller]` reports.
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream};
 use quote::ToTokens;

@@ -3,7 +3,8 @@
 //! A survey of the body weighs each value that comes from outside by how often it is used. The
 //! heaviest are loaded before the loop. One that only passes through stays in its register if there
 //! is room, and otherwise goes home before the loop rather than inside it. The survey skips loops
-//! that lie deeper than a fixed number of levels, so each instruction is read a bounded number of times.
+//! that lie deeper than a fixed number of levels, so each instruction is read a bounded number of
+//! times.
 
 use super::Allocator;
 use crate::repr::flow::{Loop, NONE};

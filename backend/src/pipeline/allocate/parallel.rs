@@ -48,27 +48,11 @@ impl Parallel {
         if moves.len() <= 1 {
             return moves.drain(..).for_each(emit);
         }
-        let needed = moves
-            .iter()
-            .flat_map(|step| [cell(step.from), cell(step.to)])
-            .flatten()
-            .max()
-            .unwrap_or(0)
-            + 1;
-        cells.resize(cells.len().max(needed), IDLE);
-        for (step, index) in moves.iter().zip(0..) {
-            if let Some(from) = cell(step.from) {
-                cells[from].readers += 1;
-            }
-            if let Some(to) = cell(step.to) {
-                cells[to].writer = index;
-            }
-        }
+        link(moves, cells, cell);
         // Each move frees its source, which may let the move that writes that go next. What is
         // left after the first round is cycles, and saving one member unblocks the rest.
         for in_cycles in [false, true] {
-            for start in moves.iter().filter_map(|step| Some((step.to, cell(step.to)?))) {
-                let (place, first) = start;
+            for (place, first) in moves.iter().filter_map(|step| Some((step.to, cell(step.to)?))) {
                 if cells[first].writer == NONE || (cells[first].readers > 0 && !in_cycles) {
                     continue;
                 }
@@ -97,5 +81,22 @@ impl Parallel {
             }
         }
         moves.clear();
+    }
+}
+
+/// Tells each cell how many of `moves` read it, and which writes it.
+#[inline]
+fn link(moves: &[Move], cells: &mut Vec<Cell>, cell: impl Fn(Place) -> Option<usize>) {
+    let needed =
+        moves.iter().flat_map(|step| [cell(step.from), cell(step.to)]).flatten().max().unwrap_or(0)
+            + 1;
+    cells.resize(cells.len().max(needed), IDLE);
+    for (step, index) in moves.iter().zip(0..) {
+        if let Some(from) = cell(step.from) {
+            cells[from].readers += 1;
+        }
+        if let Some(to) = cell(step.to) {
+            cells[to].writer = index;
+        }
     }
 }

@@ -66,7 +66,10 @@ impl Allocator<'_> {
             let from = Place::Reg(status.birth.filter(|_| status.stores == Stores::AtDefinition)?);
             Some((status.start, Move { from, to: Place::Home(*value) }))
         };
-        let is_replaced = |step: &Move| matches!(step.to, Place::Home(value) if status[value.index()].stores == Stores::AtDefinition);
+        let is_replaced = |step: &Move| match step.to {
+            Place::Home(value) => status[value.index()].stores == Stores::AtDefinition,
+            Place::Reg(_) => false,
+        };
         let (mut stores, out) =
             (stored.iter().filter_map(at_definition).peekable(), &mut self.machine.moves);
         out.clear();

@@ -1,5 +1,6 @@
 //! The order of the blocks in the code: empty ones left out, cold ones last, and innermost loops
-//! turned so that their test is at the bottom. Innermost loops do not overlap, so the cost is linear.
+//! turned so that their test is at the bottom. Innermost loops do not overlap, so the cost is
+//! linear.
 
 use crate::repr::flow::{Flow, Loop, NONE, Role};
 use crate::repr::machine::{Machine, Op};

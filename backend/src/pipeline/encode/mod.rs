@@ -1,8 +1,8 @@
 //! Stage 5: writes the bytes of a function.
 //!
 //! The code is the hot blocks, the cold ones, the moves of edges that found no place in line, one
-//! stub for each distinct trap, the float constants and the jump tables. It is position independent,
-//! and takes linear time to write.
+//! stub for each distinct trap, the float constants and the jump tables. It is position
+//! independent, and takes linear time to write.
 
 mod assembler;
 mod control;

@@ -1,4 +1,5 @@
-//! Encodes every instruction form with every register and address mode, and asks iced-x86 what it is.
+//! Encodes every instruction form with every register and address mode, and asks iced-x86 what it
+//! is.
 
 use super::assembler::Assembler;
 use super::format::Rm;

@@ -1,6 +1,7 @@
 //! What follows a function's blocks: trap stubs, float constants and jump tables.
 //!
-//! A stub or a constant is shared only with one of the latest few, so asking for one takes constant time.
+//! A stub or a constant is shared only with one of the latest few, so asking for one takes constant
+//! time.
 
 use super::Encoder;
 use super::assembler::Label;

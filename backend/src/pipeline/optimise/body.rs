@@ -1,6 +1,7 @@
 //! Lowers the instructions of a block's body, apart from what `arithmetic` and `calls` take.
 //!
-//! A reference becomes an address, and a slice an address and a length. Their checks are spelled out.
+//! A reference becomes an address, and a slice an address and a length. Their checks are spelled
+//! out.
 
 use super::{NO_PARTS, Optimiser, Parts, Source};
 use crate::repr::lir::{Node, Op, Symbol, Value};

@@ -1,4 +1,5 @@
-//! Calls to C under the System V convention: narrow integers, structs by value and variadic callees.
+//! Calls to C under the System V convention: narrow integers, structs by value and variadic
+//! callees.
 
 use super::Optimiser;
 use super::calls::Callee;

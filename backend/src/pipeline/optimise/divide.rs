@@ -1,7 +1,7 @@
 //! Expands division: its checks, and multiplication in place of a constant divisor.
 //!
-//! The multipliers follow Granlund and Montgomery: `x / d` is `x * m >> s` with `m = ceil(2^s / d)`,
-//! for every `x` below `2^n`, when `m * d - 2^s <= 2^(s - n)`.
+//! The multipliers follow Granlund and Montgomery: `x / d` is `x * m >> s` with `m = ceil(2^s /
+//! d)`, for every `x` below `2^n`, when `m * d - 2^s <= 2^(s - n)`.
 
 use super::Optimiser;
 use crate::repr::lir::{Op, Shift, Sign, Value};

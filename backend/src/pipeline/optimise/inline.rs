@@ -1,7 +1,7 @@
 //! Inlines short straight-line callees.
 //!
-//! A callee that is inlined calls nothing, so inlining never nests, and it has a bounded size, so the
-//! cost stays linear.
+//! A callee that is inlined calls nothing, so inlining never nests, and it has a bounded size, so
+//! the cost stays linear.
 
 use super::{NO_PARTS, Optimiser, Source};
 use idom_builder::ir::{self, BlockId, FuncId, Function};

@@ -1,7 +1,8 @@
 //! Loads, stores, copies and local arrays.
 //!
 //! A load is numbered by its address and the version of memory that it sees, so an earlier load or
-//! store can stand in for it. It moves only to where it cannot fault, or would have run in any case.
+//! store can stand in for it. It moves only to where it cannot fault, or would have run in any
+//! case.
 
 use super::{Optimiser, Parts};
 use crate::repr::flow::Role;

@@ -1,8 +1,8 @@
 //! Which writes a load can see.
 //!
-//! Each alias class has a *version*, which changes whenever something may write to it: at a store, at
-//! a call, where paths with different versions meet, and at the header of a loop that writes. A block
-//! keeps a fixed number of them, so the cost is linear.
+//! Each alias class has a *version*, which changes whenever something may write to it: at a store,
+//! at a call, where paths with different versions meet, and at the header of a loop that writes. A
+//! block keeps a fixed number of them, so the cost is linear.
 
 use crate::repr::flow::{Flow, Role};
 use crate::repr::lir::Lir;

@@ -55,7 +55,7 @@ fn count_roots(lir: &Lir, demand: &mut [Demand], params: &mut [u32]) {
     }
 }
 
-/// Goes down the nodes. A value that turns out to be used after the sweep passed it waits in `pending`.
+/// Goes down the nodes. A value whose first use is found too late waits in `pending`.
 fn sweep(lir: &Lir, demand: &mut [Demand], Tables { pending, params }: &mut Tables) {
     for swept in (0..lir.nodes.len()).rev() {
         if demand[swept].uses == 0 && !lir.nodes[swept].op.has_effect() {
