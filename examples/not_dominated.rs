@@ -1,11 +1,11 @@
 //! A mistake that rustc cannot see in the graph form, and the report that the seal gives for it.
 
-use idom::{Error, Module};
+use idom::Module;
 
 fn main() {
     let module = Module::new();
     let eval = module.declare::<i64, i64>("eval");
-    let sealed = module.define_graph(eval, |graph, mut b, x, ret| -> Result<(), Error> {
+    let sealed = module.define_graph(eval, |graph, mut b, x, ret| {
         let (merge, join, _) = graph.block(&[]);
         join.name_block("join");
         b.jump_if(b.lt(x, 0), merge, []);
@@ -13,7 +13,6 @@ fn main() {
         let sum = b.name_value(b.add(x, 1), "sum");
         b.jump(merge, []);
         join.jump(ret, sum);
-        Ok(())
     });
     println!("{}", sealed.unwrap_err());
 }

@@ -138,7 +138,7 @@ fn compile(pattern: &str) -> Result<Compiled<&'static [u8], bool>> {
 
     let module = Module::new();
     let matches = module.declare::<&[u8], bool>("matches");
-    module.define_graph(matches, |graph, entry, text, ret| -> Result<()> {
+    module.try_define_graph(matches, |graph, entry, text, ret| -> Result<()> {
         let at = entry.var(0);
         let (start, block, _) = graph.block(&[]);
         entry.jump(start, []);

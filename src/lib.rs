@@ -16,12 +16,11 @@
 //! | Store it as text | [`Module::parse`], and `Display` for [`Module`] |
 //! | Run it | [`compile`] or [`interpret`], and then [`Code::get`] |
 
-pub use idom_backend::{Compiler, compile};
+pub use idom_backend::{Compiler, Interpreter, compile, interpret};
 pub use idom_builder::{
     AliasClass, Arg, Block, CSignature, CType, Code, Compiled, Const, Data, Diagram, Dyn, Element,
-    Error, ErrorKind, Field, FnPtr, Func, Graph, Interpreter, Label, Layout, LayoutError,
-    LayoutKind, Location, MemFlags, Module, Note, Op, Row, Signature, Trap, TrapKind, Ty, Value,
-    Var, interpret, passes,
+    Error, ErrorKind, Field, FnPtr, Func, Graph, Label, Layout, LayoutError, LayoutKind, Location,
+    MemFlags, Module, Note, Op, Row, Signature, Trap, TrapKind, Ty, Value, Var, passes,
 };
 pub use idom_macros::Element;
 

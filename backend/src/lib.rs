@@ -2,16 +2,20 @@
 //!
 //! `compiler` puts each function of a module through the stages in `pipeline`, which hand on the
 //! forms in `repr`. The last is an image, which `jit` runs, `elf` writes to a file, and
-//! `disassemble` prints. `x64` has the facts about the target that they all share.
+//! `disassemble` prints. `x64` has the facts about the target that they all share. `stack` bounds each
+//! call from Rust, for `jit` and for the `interpreter`.
 
 mod compiler;
 #[cfg(feature = "disassemble")]
 mod disassemble;
 #[cfg(feature = "object")]
 mod elf;
+mod interpreter;
 mod jit;
 mod pipeline;
 mod repr;
+mod stack;
 mod x64;
 
 pub use compiler::{Compiler, compile};
+pub use interpreter::{Interpreter, interpret};

@@ -1,7 +1,7 @@
 //! Errors: data for a program, and a report for a person.
 
 use crate::diagram::Diagram;
-use crate::ir::{LayoutError, Location};
+use crate::ir::{Body, LayoutError, Location, Site};
 use std::fmt;
 
 /// What went wrong, for a program to match on.
@@ -63,6 +63,7 @@ pub enum ErrorKind {
 pub struct Note {
     role: &'static str,
     location: Location,
+    input: Option<Location>,
     block: Option<String>,
 }
 
@@ -76,6 +77,12 @@ impl Note {
     /// The line of the frontend, or of the IR text.
     pub fn location(&self) -> &Location {
         &self.location
+    }
+
+    /// The place in the frontend's own input, if it gave one with
+    /// [`Block::set_location`](crate::Block::set_location).
+    pub fn input(&self) -> Option<&Location> {
+        self.input.as_ref()
     }
 
     /// The block, named as in the error's listing.
@@ -126,14 +133,22 @@ impl Report {
 
     /// Points at a place.
     #[must_use]
-    pub fn note(self, role: &'static str, location: impl Into<Location>) -> Report {
-        self.note_in(role, location.into(), None)
+    pub fn note(mut self, role: &'static str, location: impl Into<Location>) -> Report {
+        self.notes.push(Note { role, location: location.into(), input: None, block: None });
+        self
     }
 
-    /// Points at a place in a block.
-    #[must_use]
-    pub fn note_in(mut self, role: &'static str, at: Location, block: Option<String>) -> Report {
-        self.notes.push(Note { role, location: at, block });
+    /// Points at a `site` of `body`.
+    pub(crate) fn note_site(
+        mut self,
+        role: &'static str,
+        body: &Body,
+        site: Site,
+        block: Option<String>,
+    ) -> Report {
+        let location = body.author(site);
+        let input = Some(body.position(site)).filter(|input| *input != location);
+        self.notes.push(Note { role, location, input, block });
         self
     }
 
@@ -238,6 +253,9 @@ impl fmt::Display for Error {
         }
         for note in &report.notes {
             write!(f, "\n{:>10}: {}", note.role, note.location)?;
+            if let Some(input) = &note.input {
+                write!(f, ", for {input}")?;
+            }
             if let Some(block) = &note.block {
                 write!(f, ", in block `{block}`")?;
             }

@@ -27,7 +27,6 @@ pub use build::{
 };
 pub use diagram::Diagram;
 pub use error::{Error, ErrorKind, Note};
-pub use interpret::{Interpreter, interpret};
 pub use ir::{
     AliasClass, CSignature, CType, Const, Layout, LayoutError, LayoutKind, Location, MemFlags, Op,
     Signature, TrapKind, Ty,
@@ -41,13 +40,17 @@ pub use types::{
     Signed, SliceRef, Static, Type, Value, Var,
 };
 
-/// What a backend needs in order to run a module.
+/// What the backend and the macros' expansion need besides the public API.
 pub mod engine {
+    pub use crate::build::vouch;
     pub use crate::error::Report;
+    pub use crate::interpret::Interpreted;
+    pub use crate::module::import_once;
     pub use crate::print::{Listing, Symbols};
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Item, Program, Storage};
-    pub use crate::run::{Engine, Replacements, code_parts, new_code};
+    pub use crate::run::{Engine, Replacements, Vouched, code_parts, new_code};
     pub use crate::trap::locate_trap;
+    pub use crate::types::derive::{member, structure};
 
     /// The declarations of `module` as they are now.
     pub fn snapshot(module: &crate::Module) -> std::sync::Arc<Program> {

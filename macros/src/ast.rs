@@ -35,7 +35,7 @@ pub enum Form {
     },
 }
 
-/// The first `unsafe` block of a `jit!`, which vouches for the look-up.
+/// The first `unsafe` block of a `jit!`. The look-up borrows its keyword, so that lints see it.
 #[derive(Clone, Copy)]
 pub struct Unsafety {
     pub keyword: Span,
@@ -44,6 +44,7 @@ pub struct Unsafety {
 
 pub struct Function {
     pub name: Ident,
+    pub is_unsafe: bool,
     pub params: Vec<(Pattern, TokenStream)>,
     /// `None` leaves it to inference.
     pub result: Option<TokenStream>,

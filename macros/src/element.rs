@@ -1,10 +1,28 @@
 //! `#[derive(Element)]`: the layout of a `#[repr(C)]` struct, and a table of its fields.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, Fields, Item, ItemStruct, Result};
+
+fn is(path: &syn::Path, name: &str) -> bool {
+    path.get_ident().is_some_and(|ident| ident.unraw() == name)
+}
+
+/// `ty`, for use outside the struct `own`, where `Self` means something else.
+fn without_self(ty: TokenStream, own: &TokenStream) -> TokenStream {
+    let spell = |tree| match tree {
+        TokenTree::Ident(ident) if ident == "Self" => own.clone(),
+        TokenTree::Group(group) => {
+            let mut new = Group::new(group.delimiter(), without_self(group.stream(), own));
+            new.set_span(group.span());
+            new.into_token_stream()
+        }
+        other => other.into(),
+    };
+    ty.into_iter().map(spell).collect()
+}
 
 /// The path of the `idom` crate, once the attributes are known to promise C's layout.
 fn read_attributes(item: &ItemStruct) -> Result<TokenStream> {
@@ -18,17 +36,17 @@ fn read_attributes(item: &ItemStruct) -> Result<TokenStream> {
                 krate = meta.value()?.call(syn::Path::parse_mod_style)?.into_token_stream();
                 Ok(())
             })?;
-        } else if attr.path().is_ident("repr") {
+        } else if is(attr.path(), "repr") {
             attr.parse_nested_meta(|meta| {
-                if meta.path.is_ident("packed") {
+                if is(&meta.path, "packed") {
                     return Err(
                         meta.error("generated code cannot reach the fields of a packed struct")
                     );
                 }
-                is_c |= meta.path.is_ident("C");
+                is_c |= is(&meta.path, "C");
                 meta.input
                     .peek(syn::token::Paren)
-                    .then(|| meta.input.parse::<proc_macro2::Group>())
+                    .then(|| meta.input.parse::<Group>())
                     .transpose()?;
                 Ok(())
             })?;
@@ -64,26 +82,35 @@ pub fn derive(item: Item) -> Result<TokenStream> {
 
     let (name, vis, generics) = (&item.ident, &item.vis, &item.generics);
     let (params, args, bounds) = generics.split_for_impl();
-    let table = format_ident!("{}Fields", name.unraw());
+    let table = format_ident!("{}_Fields", name.unraw());
+    let (turbofish, names) = (args.as_turbofish(), item.fields.members());
     let (mut layouts, mut members, mut values) = (Vec::new(), Vec::new(), Vec::new());
     for (syn::Field { vis, ident, ty, .. }, index) in item.fields.iter().zip(0u32..) {
-        layouts.push(quote_spanned!(ty.span()=> <#ty as #krate::Element>::layout()?));
+        let (member, span) = (quote_spanned!(ty.span()=> member), ty.span());
+        let reach = quote_spanned!(span=> |__own: &Self| &__own.#ident);
+        layouts.push(
+            quote!(#krate::__private::#member(::core::mem::offset_of!(Self, #ident), #reach)?),
+        );
+        let ty = without_self(ty.to_token_stream(), &quote!(#name #turbofish));
         members.push(quote!(#vis #ident: #krate::Field<#name #args, #ty>));
         values.push(quote!(#ident: #krate::Field::new(#index)));
     }
-    // The `unsafe impl` holds because `#[repr(C)]` lays fields out as `Layout` does, and each
-    // field is an `Element`, so that any scalars make a valid struct with no interior mutability.
+    // The `unsafe impl` holds because the pattern proves that these are all the fields, each is an
+    // `Element`, and `structure` compares their offsets with rustc's. So any scalars make a valid
+    // struct with no interior mutability.
     Ok(quote! {
         const _: () = {
             #[automatically_derived]
+            #[allow(deprecated)]
             unsafe impl #params #krate::Element for #name #args #bounds {
                 fn layout() -> ::core::result::Result<#krate::Layout, #krate::LayoutError> {
-                    #krate::Layout::aligned_structure(&[#(#layouts),*], ::core::mem::align_of::<Self>() as u32)
+                    let _ = |Self { #(#names: _),* }: &Self| {};
+                    #krate::__private::structure::<Self>(&[#(#layouts),*])
                 }
             }
 
             #[doc(hidden)]
-            #[allow(dead_code, missing_debug_implementations, non_snake_case)]
+            #[allow(dead_code, missing_debug_implementations, non_camel_case_types, non_snake_case)]
             #vis struct #table #generics #bounds { #(#members),* }
 
             #[automatically_derived]

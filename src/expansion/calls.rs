@@ -3,6 +3,7 @@
 use super::Ops;
 use crate::types::{Args, HostFn, Params, Results, Shape, Type};
 use crate::{Block, Element, FnPtr, Func, Row, Value, Var};
+use idom_builder::engine::import_once;
 
 /// A value that Rust would take as a `T`.
 #[diagnostic::on_unimplemented(
@@ -144,7 +145,7 @@ callees! {
     [P, R: Shape, const UNSAFE: bool] Func<P, R>: (), UNSAFE, |func, b, _, args| b.call(*func, args);
     [P, R: Shape, const UNSAFE: bool] &Func<P, R>: (), UNSAFE, |func, b, _, args| b.call(**func, args);
     [P: Params, R: Results, F: HostFn<P, R> + Clone, const UNSAFE: bool] F: (P, R), UNSAFE,
-        |function, b, name, args| b.call(b.module().import(name, function.clone()), args);
+        |function, b, name, args| b.call(import_once(b.module(), name, function.clone()), args);
     [P: Params + 'static, R: Results + 'static] Value<'f, '_, FnPtr<P, R>>: (), true,
         |pointer, b, _, args| b.call_indirect(*pointer, args);
     [P: Params + 'static, R: Results + 'static] Var<'f, '_, FnPtr<P, R>>: (), true,

@@ -103,7 +103,7 @@ for_each_tuple!(tuple);
 #[diagnostic::on_unimplemented(
     message = "generated code cannot assign to a Rust `{Self}`",
     label = "this is not a variable of the generated code",
-    note = "declare it with `let mut` inside the macro, or make it with `Block::var`",
+    note = "declare it with `let mut` inside the macro, or make it with `Block::var`; a `Value` never changes",
     note = "to assign while generating, write `host!(name = ...)`"
 )]
 pub trait Variable<'f, 'v> {

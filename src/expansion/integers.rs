@@ -3,6 +3,7 @@
 use super::Ops;
 use crate::types::{CastTo, Int, Num, Scalar, Signed, Type};
 use crate::{Block, Dyn, Op, TrapKind, Ty, Value};
+use idom_builder::engine::import_once;
 
 /// An integer type that rustc knows.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a concrete integer type")]
@@ -49,8 +50,8 @@ fn remainder<'f, 's, T: Num>(
 ) -> Value<'f, 's, T> {
     let (x, y, module) = (x.into_dyn(), y.into_dyn(), b.module());
     let import = match if x.ty() == Ty::Never { y.ty() } else { x.ty() } {
-        Ty::F32 => module.import("rem_f32", |x: f32, y: f32| x % y).into_dyn(),
-        Ty::F64 => module.import("rem_f64", |x: f64, y: f64| x % y).into_dyn(),
+        Ty::F32 => import_once(module, "rem_f32", |x: f32, y: f32| x % y).into_dyn(),
+        Ty::F64 => import_once(module, "rem_f64", |x: f64, y: f64| x % y).into_dyn(),
         _ if !T::SIGNED => return retype(b, b.apply(Op::URem, [x, y])),
         ty => {
             let min = b.lit::<Dyn>(-1i128 << (ty.size().unwrap_or(4) * 8 - 1));

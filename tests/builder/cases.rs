@@ -18,7 +18,6 @@ fn built(
     let f = module.declare("f");
     module.define_graph(f, |graph, b, x, ret| {
         body(graph, b, x, ret);
-        Ok::<_, Error>(())
     })?;
     Ok((module, f))
 }
@@ -157,7 +156,7 @@ fn cases_are_checked_at_every_width() {
         let refusal = |keys: &[i128]| {
             let switch = built(|_, b, x, ret| {
                 let on = b.int(ty, 0);
-                b.switch_to(on, ret, x).case_lit(keys.iter().copied(), ret, 0);
+                b.switch_to(on, ret, x).case_dyn(keys.iter().copied(), ret, 0);
             });
             switch.err().map(|error| error.kind())
         };

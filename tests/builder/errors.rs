@@ -27,7 +27,6 @@ fn refused(body: impl for<'f> FnOnce(Graph<'f>, Block<'f, 'f>, Int<'f>, Return<'
     let defined = module.define_graph(module.declare::<i64, i64>("eval"), |graph, b, x, ret| {
         let x = b.name_value(x, "x");
         body(graph, b, x, ret);
-        Ok(())
     });
     defined.unwrap_err()
 }
@@ -195,7 +194,7 @@ snapshots! {
         b.jump(ret, nothing);
     };
     a_literal_that_does_not_fit: |_, b, _, _| _ = b.int(Ty::I8, 300);
-    a_case_that_does_not_fit: |_, b, x, ret| b.switch_to(1i8, ret, x).case_lit([300], ret, x);
+    a_case_that_does_not_fit: |_, b, x, ret| b.switch_to(1i8, ret, x).case_dyn([300], ret, x);
     a_case_given_twice: |_, b, x, ret| b.switch_to(x, ret, x).case([4, 5, 4], ret, 0);
     a_function_of_another_module: |_, b, _, _| b.call(Module::new().declare::<(), ()>("f"), ());
     data_of_another_module: |_, b, _, _| _ = b.data(Module::new().data("d", &[1u8]).unwrap());
@@ -276,4 +275,24 @@ fn functions_past_their_limits() {
     });
     let errors = [instructions, cases, arguments];
     insta::assert_snapshot!(errors.map(|error| quoted(&error)).join("\n\n"));
+}
+
+#[test]
+fn an_error_names_the_frontends_input_beside_its_code() {
+    let input = idom::Location::new("sheet.txt", 3, 7);
+    let error = refused(|_, b, x, ret| {
+        b.set_location(input.clone());
+        let half = b.value(0.5).into_dyn();
+        _ = b.add(half, x.into_dyn());
+        b.jump(ret, x);
+    });
+    let notes: Vec<_> = error.notes().iter().map(|note| (note.role(), note.input())).collect();
+    assert_eq!(notes, [("defined", None), ("used", Some(&input))]);
+    assert!(quoted(&error).contains("used: «add(half, x.into_dyn());», for sheet.txt:3:7, in"));
+}
+
+#[test]
+fn a_conversion_is_sent_from_apply_to_convert() {
+    let error = refused(|_, b, x, _| _ = b.apply(Op::SignExtend, [x.into_dyn()]));
+    assert_eq!(error.help(), Some("use `convert`"));
 }

@@ -61,7 +61,6 @@ impl Shape {
                 let mut cases = block.switch_to(on, labels[first], []);
                 (1..).zip(rest).for_each(|(key, &to)| cases.case([key], labels[to], []));
             }
-            Ok::<_, Error>(())
         })?;
         Ok((module, f))
     }

@@ -19,7 +19,6 @@ fn graph(shape: usize) -> Arc<Function> {
         for b in blocks {
             b.branch(flag, (targets.next().unwrap(), []), (targets.next().unwrap(), []));
         }
-        Ok::<(), Error>(())
     });
     defined.and_then(|()| module.body(f)).unwrap()
 }

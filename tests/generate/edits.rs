@@ -6,7 +6,7 @@ use super::operations::SCALARS;
 use super::program::Program;
 use idom::edit::{At, BlockRef, EdgeRef, Editor, InstRef, Repeat};
 use idom::ir::Effect;
-use idom::{Error, ErrorKind, Func, Module, Op, TrapKind, Ty, Value, passes};
+use idom::{Error, ErrorKind, Func, Op, TrapKind, Ty, Value, passes};
 use std::sync::Arc;
 
 /// The program that most of `bytes` describe, and dice from the rest.
@@ -15,17 +15,13 @@ fn program_and_dice(bytes: &[u8]) -> (Program, Dice<'_>) {
     (Program::generate(program), Dice::new(choices))
 }
 
-fn bodies(module: &Module) -> Vec<Func> {
-    module.funcs().filter(|&func| module.body(func).is_ok()).collect()
-}
-
 /// Any edit either gives a function that compiles, or leaves the old one. None panics.
 ///
 /// The result is not run, since it may loop forever or follow a wild pointer. Gives how many edits
 /// sealed, and how many did not.
 pub fn any_edit_seals_or_changes_nothing(bytes: &[u8]) -> (usize, usize) {
     let (Program { module, .. }, mut dice) = program_and_dice(bytes);
-    let (funcs, mut sealed, mut refused) = (bodies(&module), 0, 0);
+    let (funcs, mut sealed, mut refused) = (Vec::from_iter(module.defined_funcs()), 0, 0);
     while dice.bytes_left() > 0 && sealed + refused < 12 {
         let func = dice.pick(&funcs);
         let before = module.body(func).unwrap();
@@ -48,7 +44,7 @@ pub fn any_edit_seals_or_changes_nothing(bytes: &[u8]) -> (usize, usize) {
 /// After any steps that keep the function valid, `is_available` foretells the seal's verdict.
 pub fn availability_is_what_the_seal_accepts(bytes: &[u8]) {
     let (Program { module, .. }, mut dice) = program_and_dice(bytes);
-    let funcs = bodies(&module);
+    let funcs = Vec::from_iter(module.defined_funcs());
     for _ in 0..6 {
         let mut is_available = true;
         let outcome = module.edit(dice.pick(&funcs), |e| {
@@ -67,7 +63,8 @@ pub fn availability_is_what_the_seal_accepts(bytes: &[u8]) {
 pub fn passes_keep_results(bytes: &[u8]) {
     let (program, mut dice) = program_and_dice(bytes);
     let (module, mut is_metered) = (&program.module, false);
-    let (funcs, expected) = (bodies(module), program.run(&Engine::Interpreter.load(module)));
+    let (funcs, expected) =
+        (Vec::from_iter(module.defined_funcs()), program.run(&Engine::Interpreter.load(module)));
     for _ in 0..dice.range(1..=4) {
         let pass = dice.below(6);
         is_metered |= pass == 3;

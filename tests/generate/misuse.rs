@@ -6,8 +6,8 @@ use super::dice::Dice;
 use super::operations::{OPERATIONS, SCALARS};
 use super::sealed::check_sealed;
 use idom::{
-    Block, CSignature, CType, Data, Dyn, Error, ErrorKind, Func, Graph, Label, Layout, MemFlags,
-    Module, Row, Signature, TrapKind, Ty, Var,
+    Block, CSignature, CType, Data, Dyn, ErrorKind, Func, Graph, Label, Layout, MemFlags, Module,
+    Row, Signature, TrapKind, Ty, Var,
 };
 
 type Value<'f> = idom::Value<'f, 'f>;
@@ -46,7 +46,6 @@ pub fn builder_never_panics(bytes: &[u8]) -> bool {
                 labels,
             }
             .function(entry);
-            Ok::<(), Error>(())
         });
         sealed = outcome.is_ok();
         if let Err(error) = outcome {
@@ -210,7 +209,7 @@ impl<'f> Frontend<'f, '_, '_> {
                 let edges: Vec<_> = (0..self.dice.below(6)).map(|_| self.edge(&b)).collect();
                 let mut cases = b.switch_to(on, first.0, first.1);
                 for (case, (to, args)) in edges.into_iter().enumerate() {
-                    cases.case_lit(self.keys(case), to, args);
+                    cases.case_dyn(self.keys(case), to, args);
                 }
             }
             _ => b.trap(TrapKind::Unreachable),
@@ -342,7 +341,7 @@ impl<'f> Frontend<'f, '_, '_> {
                 let (mut guard, join) = b.switch::<Row, _>(on);
                 self.labels.push((self.graph.unscope_label(join), types));
                 for case in 0..self.dice.below(3) {
-                    let arm = guard.case_lit(self.keys(case));
+                    let arm = guard.case_dyn(self.keys(case));
                     self.fill(arm, &[], depth);
                 }
                 (0..opens).for_each(|_| self.fill(guard.default(), &[], depth));

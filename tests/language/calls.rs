@@ -113,3 +113,18 @@ fn a_signature_may_be_known_only_while_generating() -> Outcome {
     assert_eq!(idom::compile(&module)?.get(f)?.call(4)?, 10);
     Ok(())
 }
+
+#[test]
+fn a_function_with_no_state_is_imported_once() -> Outcome {
+    let (module, base) = (Module::new(), 2.0);
+    let shift = move |x: f64| x + base;
+    let f = define!(module, {
+        fn f(x: f64) -> f64 {
+            shift(shift(f64::exp(x) + f64::exp(-x))) % 4.0 % 3.0
+        }
+    })?;
+    let names = module.funcs().map(|func| module.name(func)).collect::<Result<Vec<_>, _>>()?;
+    assert_eq!(names, ["f", "exp", "shift", "shift", "rem_f64"]);
+    assert_eq!(idom::compile(&module)?.get(f)?.call(0.0)?, 2.0);
+    Ok(())
+}

@@ -132,7 +132,7 @@ fn a_switch_sees_exactly_the_bits_of_its_operand() {
             let keys: Vec<_> = (-1..case_count).map(|key| b.int(Ty::I32, key)).collect();
             let (join, after, taken) = graph.block(&[Ty::I32]);
             let mut cases = std::mem::replace(b, after).switch_to(on, join, [keys[0]]);
-            (0..).zip(&keys[1..]).for_each(|(key, &value)| cases.case_lit([key], join, [value]));
+            (0..).zip(&keys[1..]).for_each(|(key, &value)| cases.case_dyn([key], join, [value]));
             taken
         });
     }

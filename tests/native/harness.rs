@@ -2,7 +2,7 @@
 
 use crate::generate::engines::Engine;
 use crate::generate::operations::width;
-use idom::{Block, Compiled, Const, Error, Func, Graph, Module, Signature, TrapKind, Ty};
+use idom::{Block, Compiled, Const, Func, Graph, Module, Signature, TrapKind, Ty};
 use std::{ptr, thread};
 
 pub type Value<'f> = idom::Value<'f, 'f>;
@@ -61,7 +61,6 @@ pub fn assert_outcome(
             }
             let results = build(graph, &mut b, &values);
             b.jump(ret, results);
-            Ok::<(), Error>(())
         });
         sealed.unwrap();
     }

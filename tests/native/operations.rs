@@ -6,7 +6,7 @@
 use crate::generate::engines::Engine;
 use crate::generate::operations::{OPERATIONS, Operation, edge_values, to_word, width};
 use crate::harness::{PageEnd, Value, handles};
-use idom::{Block, Const, Error, Func, MemFlags, Module, Op, TrapKind, Ty};
+use idom::{Block, Const, Func, MemFlags, Module, Op, TrapKind, Ty};
 
 #[derive(Clone, Copy, Debug)]
 enum Source {
@@ -64,7 +64,7 @@ fn from_word<'f>(b: &Block<'f, 'f>, word: Value<'f>, ty: Ty) -> Value<'f> {
 
 fn define(module: &Module, operation: &Operation, forms: &[Form]) -> Func<Params, u64> {
     let func = module.declare::<Params, u64>(operation.op.name());
-    let sealed = module.define_graph(func, |graph, entry, (form, x, y, p, q), ret| {
+    let sealed = module.try_define_graph(func, |graph, entry, (form, x, y, p, q), ret| {
         let mut cases = entry.switch_to(form, ret, 0);
         for (index, &Form(sources, usage)) in forms.iter().enumerate() {
             let (label, b, _) = graph.block(&[]);
@@ -90,7 +90,7 @@ fn define(module: &Module, operation: &Operation, forms: &[Form]) -> Func<Params
             };
             b.jump(ret, word);
         }
-        Ok::<(), Error>(())
+        Ok::<(), idom::Error>(())
     });
     sealed.unwrap();
     func

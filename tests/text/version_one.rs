@@ -1,15 +1,17 @@
-//! The files in `v1/` hold every instruction of format 1. They must work in every release.
+//! The files in `v1/` hold every item and instruction of format 1. They must work in every release,
+//! so they are never rewritten: what a release adds to the format goes in a new file.
 
 use crate::reparsed;
 use idom::{Module, Op, compile, interpret};
 use std::collections::HashSet;
 
-pub const FILES: [(&str, &str); 5] = [
+pub const FILES: [(&str, &str); 6] = [
     ("control.idom", include_str!("v1/control.idom")),
     ("floats.idom", include_str!("v1/floats.idom")),
     ("integers.idom", include_str!("v1/integers.idom")),
     ("memory.idom", include_str!("v1/memory.idom")),
     ("declarations.idom", include_str!("v1/declarations.idom")),
+    ("items.idom", include_str!("v1/items.idom")),
 ];
 
 fn modules() -> impl Iterator<Item = Module> {
@@ -34,6 +36,20 @@ fn the_files_hold_every_operation() {
 }
 
 #[test]
+fn the_files_are_as_they_were_released() {
+    let hash = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    let bytes = FILES[..6].iter().flat_map(|file| file.1.bytes()).filter(|&byte| byte != b'\r');
+    assert_eq!(bytes.fold(0, hash), 14_968_074_289_170_142_505, "mend the parser, not the files");
+}
+
+#[test]
+fn an_operation_has_one_name_in_rust_and_in_text() {
+    for op in idom_builder::ir::OPS {
+        assert_eq!(format!("{op:?}").to_lowercase(), op.name().replace('_', ""));
+    }
+}
+
+#[test]
 fn their_tests_pass_as_written_and_as_printed() {
     let mut passed = 0;
     for module in modules().flat_map(|module| [reparsed(&module), module]) {
@@ -49,7 +65,7 @@ fn their_tests_pass_as_written_and_as_printed() {
             passed += 1;
         }
     }
-    assert_eq!(passed, 2 * 11);
+    assert_eq!(passed, 2 * 13);
 }
 
 #[test]
@@ -85,7 +101,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
 
 #[test]
 fn the_printed_form_is_stable() {
-    for (name, text) in [FILES[0], FILES[3], FILES[4]] {
+    for (name, text) in [FILES[0], FILES[3], FILES[4], FILES[5]] {
         insta::assert_snapshot!(name, Module::parse(text, name).unwrap());
     }
 }

@@ -1,6 +1,6 @@
 //! Links an image into executable memory, and runs it. Only this part needs a particular host.
 
-#[cfg(all(target_arch = "x86_64", target_os = "linux", target_pointer_width = "64"))]
+#[cfg(native)]
 #[path = "."]
 mod host {
     mod context;
@@ -9,18 +9,14 @@ mod host {
     mod link;
     mod native;
     mod perf;
-    mod stack;
 
     pub(crate) use link::Linker;
-    pub(super) const IS_SUPPORTED: bool = true;
 }
 
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux", target_pointer_width = "64")))]
+#[cfg(not(native))]
 mod host {
     use idom_builder::engine::Program;
     use idom_builder::{Code, Error};
-
-    pub(super) const IS_SUPPORTED: bool = false;
 
     #[derive(Debug, Default)]
     pub(crate) struct Linker;
@@ -45,7 +41,7 @@ use idom_builder::{Error, ErrorKind};
 
 /// What this CPU offers, if it can run our code at all.
 pub(crate) fn host_features() -> Result<Features, Error> {
-    Features::of_host().filter(|_| host::IS_SUPPORTED).ok_or_else(unsupported)
+    Features::of_host().filter(|_| cfg!(native)).ok_or_else(unsupported)
 }
 
 fn unsupported() -> Error {

@@ -1,8 +1,8 @@
 //! Linked code, and calls into it.
 
 use super::context::{Context, Failure};
-use super::stack;
 use crate::repr::image::Stub;
+use crate::stack;
 use idom_builder::engine::{Callable, Engine, Program, Replacements, Storage, locate_trap};
 use idom_builder::ir::FuncId;
 use idom_builder::{Trap, TrapKind};
@@ -114,18 +114,21 @@ unsafe fn enter(
     code: *const u8,
     fuel: &mut u64,
 ) -> Result<(), Trap> {
-    let mut context = Context::new(stack::limit((&raw const code).addr()), *fuel);
-    // SAFETY: the caller vouches for all of it.
-    let outcome = if unsafe { entry(&raw mut context, words, code) } {
-        // SAFETY: the trap exit stored the address of its own `Native`. That holds `code`, or is
-        // imported by the one that does, or the caller of a raw call keeps it alive.
-        let native = unsafe { &*std::ptr::with_exposed_provenance::<Native>(context.trap_image) };
-        Err(native.trap_at(context.trap_address, &mut context))
-    } else {
-        Ok(())
-    };
-    *fuel = context.fuel;
-    outcome
+    stack::with_limit(|limit| {
+        let mut context = Context::new(limit, *fuel);
+        // SAFETY: the caller vouches for all of it.
+        let outcome = if unsafe { entry(&raw mut context, words, code) } {
+            // SAFETY: the trap exit stored the address of its own `Native`. That holds `code`, or is
+            // imported by the one that does, or the caller of a raw call keeps it alive.
+            let native =
+                unsafe { &*std::ptr::with_exposed_provenance::<Native>(context.trap_image) };
+            Err(native.trap_at(context.trap_address, &mut context))
+        } else {
+            Ok(())
+        };
+        *fuel = context.fuel;
+        outcome
+    })
 }
 
 /// Runs what an export stands for. C has no way to take a trap or a panic.

@@ -13,7 +13,7 @@ pub fn build(recipes: &[Recipe]) -> Result<(Module, Vec<Entry>)> {
     let scramble = calls.then(|| module.import("scramble", |word: u64| recipe::scramble(word)));
     let define = |recipe| {
         let func: Entry = module.declare("recipe");
-        module.define_graph(func, |graph, entry, (memory, seed), ret| {
+        module.try_define_graph(func, |graph, entry, (memory, seed), ret| {
             follow(recipe, graph, entry, [memory.into_dyn(), seed.into_dyn()], ret, scramble)
         })?;
         Ok(func)
@@ -112,7 +112,7 @@ fn terminate<'f>(
         Step::Switch { first, cases } => {
             let arm = |key| label(recipe::Block(first.0 + key));
             let mut switch = b.switch_to(stack.pop(), arm(cases), []);
-            (0..cases).for_each(|key| switch.case_lit([key.into()], arm(key), []));
+            (0..cases).for_each(|key| switch.case_dyn([key.into()], arm(key), []));
         }
         _ => b.jump(ret, stack.pop().typed::<u64>()?),
     }

@@ -181,6 +181,11 @@ impl<'f, 's> Block<'f, 's> {
             (Form::Binary(_) | Form::Test(_), [a, b]) => {
                 Value::new(self.state().binary(self.id, op, a.0, b.0))
             }
+            (Form::Convert, _) => {
+                let message = format!("`apply` cannot emit `{op}`, which is a conversion");
+                self.state().mistake(ErrorKind::TypeMismatch, message, "use `convert`");
+                self.never()
+            }
             _ => {
                 let message =
                     format!("`apply` cannot emit `{op}` when the number of operands is {N}");

@@ -102,8 +102,9 @@ impl<'f, 's> Block<'f, 's> {
         self.state().draft.blocks[self.id.index()].cold = true;
     }
 
-    /// Gives the function's further instructions a position in the frontend's own input. Traps
-    /// report it in place of the Rust call that made the instruction.
+    /// Gives the function's further instructions, in whichever block, a location in the frontend's
+    /// own input. Traps report it in place of the Rust call that made the instruction, and the
+    /// seal's errors beside it.
     pub fn set_location(&self, location: Location) {
         let mut state = self.state();
         state.draft.body.positions.push(location);

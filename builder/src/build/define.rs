@@ -40,10 +40,7 @@ impl Module {
         func: Func<P, R>,
         body: impl for<'f> FnOnce(Block<'f, 'f>, P::Values<'f, 'f>, Label<'f, 'f, R>),
     ) -> Result<(), Error> {
-        self.define_graph(func, |_, entry, params, ret| {
-            body(entry, params, ret);
-            Ok(())
-        })
+        self.define_graph(func, |_, entry, params, ret| body(entry, params, ret))
     }
 
     /// As [`define`](Self::define), for a body that can fail.
@@ -56,16 +53,32 @@ impl Module {
         func: Func<P, R>,
         body: impl for<'f> FnOnce(Block<'f, 'f>, P::Values<'f, 'f>, Label<'f, 'f, R>) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.define_graph(func, |_, entry, params, ret| body(entry, params, ret))
+        self.try_define_graph(func, |_, entry, params, ret| body(entry, params, ret))
     }
 
-    /// Defines `func` in the free form, where the seal proves dominance. `body` also gets the
+    /// Defines `func` in the graph form, where the seal proves dominance. `body` also gets the
     /// [`Graph`].
     ///
     /// # Errors
-    /// As for [`try_define`](Self::try_define).
+    /// As for [`define`](Self::define).
     #[track_caller]
-    pub fn define_graph<P: Shape, R, E: From<Error>>(
+    pub fn define_graph<P: Shape, R>(
+        &self,
+        func: Func<P, R>,
+        body: impl for<'f> FnOnce(Graph<'f>, Block<'f, 'f>, P::Values<'f, 'f>, Label<'f, 'f, R>),
+    ) -> Result<(), Error> {
+        self.try_define_graph(func, |graph, entry, params, ret| {
+            body(graph, entry, params, ret);
+            Ok(())
+        })
+    }
+
+    /// As [`define_graph`](Self::define_graph), for a body that can fail.
+    ///
+    /// # Errors
+    /// The body's own error goes before the seal's.
+    #[track_caller]
+    pub fn try_define_graph<P: Shape, R, E: From<Error>>(
         &self,
         func: Func<P, R>,
         body: impl for<'f> FnOnce(

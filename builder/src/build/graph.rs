@@ -1,4 +1,4 @@
-//! The free form: blocks in any shape, filled in any order.
+//! The graph form: blocks in any shape, filled in any order.
 
 use super::Block;
 use super::state::Context;

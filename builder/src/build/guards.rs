@@ -74,8 +74,8 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     pub fn region<'b, S: Shape>(&'b mut self) -> (Region<'f, 's, 'b, S>, Label<'f, 'b, S>) {
         let body = Once::new(self.id);
-        let (exit, leave) = Exit::new(self, "exit");
-        (Region { exit, body }, leave)
+        let (exit, join) = Exit::new(self, "join");
+        (Region { exit, body }, join)
     }
 }
 
@@ -181,12 +181,12 @@ impl<'f, 's, S: Shape, T: Int> Switch<'f, 's, '_, S, T> {
     where
         T: Scalar,
     {
-        self.case_lit(keys.into_iter().map(key))
+        self.case_dyn(keys.into_iter().map(key))
     }
 
     /// As [`case`](Self::case), for a generic or `Dyn` operand. A key that does not fit is a seal error.
     #[track_caller]
-    pub fn case_lit(&mut self, keys: impl IntoIterator<Item = i128>) -> Block<'f, '_> {
+    pub fn case_dyn(&mut self, keys: impl IntoIterator<Item = i128>) -> Block<'f, '_> {
         let parent = &*self.exit.parent;
         let edge = parent.arm(self.from, "case");
         parent.add_case::<T>(self.table, keys.into_iter(), edge);

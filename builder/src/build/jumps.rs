@@ -174,12 +174,12 @@ impl<'f, T: Int> Cases<'f, '_, T> {
     ) where
         T: Scalar,
     {
-        self.case_lit(keys.into_iter().map(key), to, args);
+        self.case_dyn(keys.into_iter().map(key), to, args);
     }
 
     /// As [`case`](Self::case), for a generic or `Dyn` operand. A key that does not fit is a seal error.
     #[track_caller]
-    pub fn case_lit<S>(
+    pub fn case_dyn<S>(
         &mut self,
         keys: impl IntoIterator<Item = i128>,
         to: Label<'f, '_, S>,

@@ -23,6 +23,7 @@ mod raw;
 mod state;
 mod traps;
 mod variables;
+mod vouch;
 
 pub use block::Block;
 pub(crate) use define::{KEPT_INSTS, spare_state};
@@ -33,3 +34,4 @@ pub use labels::Labels;
 pub use literal::{FloatLiteral, Literal};
 pub use operand::{Args, Operand};
 pub(crate) use state::{Context, RETURN, State};
+pub use vouch::vouch;

@@ -10,7 +10,8 @@ use crate::types::{Raw, Row, Scalar, Type, Value, Var, for_each_arity};
 /// It does not mention the scope: if the operand can be named, it is in scope.
 #[diagnostic::on_unimplemented(
     message = "expected a value of type `{T}`, found `{Self}`",
-    label = "not a value, variable or constant of type `{T}`"
+    label = "not a value, variable or constant of type `{T}`",
+    note = "beside a `Dyn` value, write a number as `b.lit(1)`; `into_dyn` and `typed` convert a value"
 )]
 pub trait Operand<'f, T> {
     #[doc(hidden)]
@@ -43,12 +44,16 @@ impl<'f, T: Scalar> Operand<'f, T> for T {
 
 /// What a jump or a call accepts for the shape `S`: an [`Operand`], a tuple of them, or for a
 /// [`Row`] an array, slice or `Vec` of values.
-#[diagnostic::on_unimplemented(message = "`{Self}` cannot be passed as `{S}`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed as `{S}`",
+    note = "pass `()`, one operand or a tuple of them; a `Row` takes an array, slice or `Vec` of `Dyn` values"
+)]
 pub trait Args<'f, S> {
     #[doc(hidden)]
     fn stage(self, _: Token, block: &Block<'f, '_>);
 }
 
+#[diagnostic::do_not_recommend]
 impl<'f, T: Type, O: Operand<'f, T>> Args<'f, T> for O {
     #[inline]
     #[track_caller]

@@ -88,8 +88,9 @@ impl State {
     #[cold]
     #[track_caller]
     pub fn mistake(&mut self, kind: ErrorKind, message: String, help: &str) {
-        self.draft
-            .record(Report::new(kind, message).note("at", panic::Location::caller()).help(help));
+        let report =
+            Report::new(kind, message).note_site("at", &self.draft.body, self.site(), None);
+        self.draft.record(report.help(help));
     }
 
     /// Makes a block with no parameters. An empty `name` is none.
@@ -241,8 +242,12 @@ impl State {
         if !(low..=high).contains(&value) {
             let sign = if signed == Some(false) { 'u' } else { 'i' };
             let message = format!("the {what} {value} does not fit `{sign}{}`", ty.bits());
-            let report = Report::new(ErrorKind::OutOfRange, message)
-                .note("at", self.draft.body.author(site));
+            let report = Report::new(ErrorKind::OutOfRange, message).note_site(
+                "at",
+                &self.draft.body,
+                site,
+                None,
+            );
             self.draft.record(report.help(format!("that type holds {low} to {high}")));
         }
         ty.wrap(value as u64)

@@ -3,7 +3,7 @@
 //! It relies on the seal for types and dominance, and on its caller for raw pointers.
 
 use super::memory;
-use super::stack::{Entry, Frame, Slot, Stack};
+use super::stack::{Frame, Slot, Stack};
 use crate::ir::{Const, Edge, FuncId, InstId, LayoutKind, Op, Signature, TrapKind, Ty, evaluate};
 use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
 use crate::run::Replacements;
@@ -28,14 +28,13 @@ impl<'p> Machine<'p> {
         steps: u64,
         fuel: &'p mut u64,
     ) -> Self {
-        let stack = Stack::default();
+        let stack = Stack::new();
         Machine { program, data, replacements, steps_left: steps, fuel, stack, passing: Vec::new() }
     }
 
     /// # Safety
     /// As for `Engine::invoke`. Every private method below counts on that too.
     pub unsafe fn run(&mut self, func: FuncId, words: *mut u64) -> Result<(), Trap> {
-        let _entry = Entry::new().map_err(Trap::new)?;
         let mut indices = 0..;
         // SAFETY: the caller gives a word for each part of each argument.
         let mut next = || unsafe { words.add(indices.next().unwrap_or(0)).read() };
@@ -189,7 +188,7 @@ impl<'p> Machine<'p> {
         }
         words.resize(words.len().max(signature.results().len()), 0);
         // SAFETY: the seal has checked the arguments' types, and there is room for results.
-        unsafe { callable.invoke(words.as_mut_ptr(), self.fuel)? };
+        self.stack.wait_for(|| unsafe { callable.invoke(words.as_mut_ptr(), self.fuel) })?;
         let results = signature.results().iter().zip(words);
         self.passing.extend(results.map(|(ty, word)| Slot::from(ty.wrap(word))));
         Ok(None)

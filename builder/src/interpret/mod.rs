@@ -10,68 +10,37 @@ mod stack;
 
 use crate::error::Error;
 use crate::ir::FuncId;
-use crate::module::Module;
 use crate::program::{Program, Storage};
-use crate::run::{Code, Engine, Replacements, new_code};
+use crate::run::{Engine, Replacements};
 use crate::trap::Trap;
 use machine::Machine;
 
-/// Makes the functions of `module` callable through the reference interpreter, on any host.
+/// A program, ready to be interpreted.
 ///
-/// # Errors
-/// As for [`Interpreter::interpret`].
-pub fn interpret(module: &Module) -> Result<Code, Error> {
-    Interpreter::new().interpret(module)
-}
-
-/// The settings of the reference interpreter.
-///
-/// It gives the results and traps that native code gives, with three differences. It cannot call
-/// C, and traps with [`TrapKind::Host`](crate::TrapKind::Host) there. The address of a function is
-/// good only for `call_indirect`. And its stack is its own: 250,000 frames, 512 MiB of values and
-/// arrays, and 200 entries nested through imports.
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct Interpreter {
-    step_limit: Option<u64>,
-}
-
-impl Interpreter {
-    /// An interpreter with no step limit.
-    pub fn new() -> Interpreter {
-        Interpreter::default()
-    }
-
-    /// Lets each call from Rust run `steps` instructions. One more is a trap of kind
-    /// [`TrapKind::StepLimit`](crate::TrapKind::StepLimit).
-    pub fn step_limit(self, steps: u64) -> Interpreter {
-        Interpreter { step_limit: Some(steps) }
-    }
-
-    /// Makes the functions of `module` callable, with a fresh copy of its data.
-    ///
-    /// # Errors
-    /// If a function that is called has no definition, or there is no memory for the data.
-    pub fn interpret(&self, module: &Module) -> Result<Code, Error> {
-        let program = module.read().clone();
-        program.check_complete()?;
-        let mut data: Vec<_> = program.data.iter().map(Storage::of).collect::<Result<_, _>>()?;
-        program.write_addresses(&mut data, |func| machine::address_of(&program, func));
-        let step_limit = self.step_limit.unwrap_or(u64::MAX);
-        let engine = Loaded { data, step_limit, replacements: Replacements::default() };
-        // SAFETY: the engine holds this program's data, and the program is complete.
-        Ok(unsafe { new_code(program, Box::new(engine)) })
-    }
-}
-
-struct Loaded {
+/// A call that an import makes back into it does use the Rust stack, whose bounds only the
+/// operating system knows. So `idom` pairs this with a check of them.
+#[derive(Debug)]
+pub struct Interpreted {
     data: Vec<Storage>,
     step_limit: u64,
     replacements: Replacements,
 }
 
+impl Interpreted {
+    /// Copies the data of `program`. Each call may run `step_limit` instructions.
+    ///
+    /// # Errors
+    /// If a function that is called has no definition, or there is no memory for the data.
+    pub fn new(program: &Program, step_limit: u64) -> Result<Interpreted, Error> {
+        program.check_complete()?;
+        let mut data: Vec<_> = program.data.iter().map(Storage::of).collect::<Result<_, _>>()?;
+        program.write_addresses(&mut data, |func| machine::address_of(program, func));
+        Ok(Interpreted { data, step_limit, replacements: Replacements::default() })
+    }
+}
+
 // SAFETY: the machine runs each instruction as the opcode table describes it.
-unsafe impl Engine for Loaded {
+unsafe impl Engine for Interpreted {
     unsafe fn invoke(
         &self,
         program: &Program,

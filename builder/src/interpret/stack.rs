@@ -8,9 +8,8 @@ use crate::program::Storage;
 use std::cell::Cell;
 
 const MAX_FRAMES: usize = 250_000;
+/// For all the stacks of one thread together, since an import may call back in.
 const MAX_BYTES: usize = 512 << 20;
-/// An import that calls back in does use the Rust stack. This many times fit a 2 MiB thread.
-const MAX_ENTRIES: u32 = 200;
 
 /// One value. Only a slice has a length.
 #[derive(Clone, Copy, Default)]
@@ -44,7 +43,6 @@ struct Height {
     bytes: usize,
 }
 
-#[derive(Default)]
 pub(super) struct Stack<'p> {
     /// The frames that wait for a call to return.
     pub callers: Vec<Frame<'p>>,
@@ -53,7 +51,28 @@ pub(super) struct Stack<'p> {
     bytes: usize,
 }
 
+thread_local! {
+    /// The bytes of the stacks that wait for an import to return.
+    static WAITING: Cell<usize> = const { Cell::new(0) };
+}
+
 impl<'p> Stack<'p> {
+    pub fn new() -> Self {
+        Stack { callers: Vec::new(), slots: Vec::new(), arrays: Vec::new(), bytes: WAITING.get() }
+    }
+
+    /// Runs `import`, and counts this stack towards the limit of any that it makes.
+    pub fn wait_for<T>(&self, import: impl FnOnce() -> T) -> T {
+        struct Restore(usize);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                WAITING.set(self.0);
+            }
+        }
+        let _restore = Restore(WAITING.replace(self.bytes));
+        import()
+    }
+
     /// Makes a frame whose slots are all zero.
     pub fn push(&mut self, func: FuncId, function: &'p Function) -> Result<Frame<'p>, TrapKind> {
         let below =
@@ -103,26 +122,5 @@ impl<'p> Stack<'p> {
     fn claim(&mut self, bytes: usize) -> Result<(), TrapKind> {
         self.bytes = self.bytes.saturating_add(bytes);
         if self.bytes > MAX_BYTES { Err(TrapKind::StackOverflow) } else { Ok(()) }
-    }
-}
-
-thread_local!(static ENTRIES: Cell<u32> = const { Cell::new(0) });
-
-/// Counts one call from Rust on this thread, for as long as it lives.
-pub(super) struct Entry(());
-
-impl Entry {
-    pub fn new() -> Result<Entry, TrapKind> {
-        if ENTRIES.get() >= MAX_ENTRIES {
-            return Err(TrapKind::StackOverflow);
-        }
-        ENTRIES.set(ENTRIES.get() + 1);
-        Ok(Entry(()))
-    }
-}
-
-impl Drop for Entry {
-    fn drop(&mut self) {
-        ENTRIES.set(ENTRIES.get() - 1);
     }
 }

@@ -31,6 +31,8 @@ impl MemFlags {
     const VOLATILE: u8 = 1;
     const READ_ONLY: u8 = 2;
     const ALWAYS_VALID: u8 = 4;
+    /// Of any raw operation or call: it stands in an `unsafe` block of a `jit!`. Users never see it.
+    const VOUCHED: u8 = 8;
 
     /// No flags.
     pub const fn new() -> MemFlags {
@@ -84,5 +86,15 @@ impl MemFlags {
     #[inline]
     pub fn class(self) -> AliasClass {
         self.class
+    }
+
+    #[inline]
+    pub(crate) fn vouched(self, is_vouched: bool) -> MemFlags {
+        let bit = if is_vouched { Self::VOUCHED } else { 0 };
+        MemFlags { bits: self.bits & !Self::VOUCHED | bit, ..self }
+    }
+
+    pub(crate) fn is_vouched(self) -> bool {
+        self.bits & Self::VOUCHED != 0
     }
 }

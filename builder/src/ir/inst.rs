@@ -100,7 +100,7 @@ impl Inst {
     /// The flags of a `load` or `store`.
     #[inline]
     pub fn flags(&self) -> MemFlags {
-        self.flags
+        self.flags.vouched(false)
     }
 
     /// The value of a `const`.

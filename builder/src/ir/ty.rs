@@ -191,6 +191,13 @@ pub enum LayoutKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LayoutError(&'static str);
 
+impl LayoutError {
+    pub(crate) const TOO_LONG: LayoutError =
+        LayoutError("an array may have at most 4,294,967,295 elements");
+    pub(crate) const NOT_AS_DERIVED: LayoutError =
+        LayoutError("the struct is not laid out as `#[repr(C)]` alone would do it");
+}
+
 impl fmt::Display for LayoutError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.0)

@@ -163,21 +163,17 @@ pub(crate) fn data_len(
 
 /// Copies scalar by scalar, since padding may not be read.
 fn bytes_of<T: Element>(values: &[T], element: Layout) -> Arc<[u8]> {
-    let mut scalars = Vec::new();
-    if !values.is_empty() {
-        element.for_each_scalar(0, &mut |offset, ty| {
-            scalars.push((offset, ty.size().unwrap_or(0) as usize))
-        });
-    }
     let mut bytes = vec![0; size_of_val(values)];
-    for (value, out) in values.iter().zip(bytes.chunks_mut(size_of::<T>().max(1))) {
-        for &(offset, size) in &scalars {
-            // SAFETY: `Element` promises that a scalar of this size lies at this offset in a `T`.
-            let scalar = unsafe {
-                std::slice::from_raw_parts(std::ptr::from_ref(value).cast::<u8>().add(offset), size)
-            };
-            out[offset..offset + size].copy_from_slice(scalar);
-        }
+    if !bytes.is_empty() {
+        element.for_each_scalar(0, &mut |offset, ty| {
+            let size = ty.size().unwrap_or(0) as usize;
+            for (value, out) in values.iter().zip(bytes.chunks_mut(size_of::<T>())) {
+                let start = std::ptr::from_ref(value).cast::<u8>();
+                // SAFETY: `Element` promises that a scalar of this size lies at this offset in a `T`.
+                let scalar = unsafe { std::slice::from_raw_parts(start.add(offset), size) };
+                out[offset..offset + size].copy_from_slice(scalar);
+            }
+        });
     }
     bytes.into()
 }

@@ -7,7 +7,8 @@ use crate::program::{Callable, FuncKind};
 use crate::trap::Trap;
 use crate::types::private::{TOKEN, Token};
 use crate::types::{Params, Results, Static, for_each_arity};
-use std::sync::Arc;
+use std::any::TypeId;
+use std::sync::{Arc, PoisonError};
 
 /// What an imported Rust function returns: its [`Results`], or a `Result` of them and a [`Trap`].
 #[diagnostic::on_unimplemented(
@@ -137,6 +138,24 @@ impl<F: Fn(&[Const]) -> Result<Vec<Const>, Trap> + Send + Sync> Callable for Unt
 
 fn rust(callable: Arc<dyn Callable>, is_unsafe: bool) -> FuncKind {
     FuncKind::Rust { callable: Some(callable), is_unsafe }
+}
+
+/// For the macros, which import a Rust function at each mention: as [`Module::import`], where one
+/// that has no state is imported only once under each name.
+#[track_caller]
+pub fn import_once<P: Params, R: Results, F: HostFn<P, R>>(
+    module: &Module,
+    name: &'static str,
+    function: F,
+) -> Func<P, R> {
+    let key = (size_of::<F>() == 0).then(|| (TypeId::of::<F>(), name));
+    let stateless = || module.stateless.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(id) = key.and_then(|key| stateless().get(&key).copied()) {
+        return Func::new(module.id, id);
+    }
+    let func = module.import(name, function);
+    stateless().extend(key.map(|key| (key, func.id)));
+    func
 }
 
 impl Module {

@@ -9,13 +9,14 @@ pub use c::CFn;
 pub use data::Data;
 pub(crate) use data::data_len;
 pub use func::Func;
-pub use import::{HostFn, HostResult};
+pub use import::{HostFn, HostResult, import_once};
 
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{FuncId, Function, Location, Name, Signature, name_of};
 use crate::program::{FuncDecl, FuncKind, ModuleId, Program};
 use crate::types::{Params, Results};
-use std::collections::BTreeSet;
+use std::any::TypeId;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::{fmt, panic};
 
@@ -28,6 +29,8 @@ pub struct Module {
     /// Shared with the code that was made from it, and copied if it changes after that.
     program: RwLock<Arc<Program>>,
     pub(crate) being_edited: Mutex<BTreeSet<FuncId>>,
+    /// What `import_once` has imported.
+    stateless: Mutex<BTreeMap<(TypeId, &'static str), FuncId>>,
 }
 
 impl fmt::Debug for Module {
@@ -54,6 +57,7 @@ impl Module {
             id: program.id,
             program: RwLock::new(Arc::new(program)),
             being_edited: Mutex::default(),
+            stateless: Mutex::default(),
         }
     }
 
@@ -90,12 +94,19 @@ impl Module {
         (0..self.read().funcs.len()).map(move |index| Func::new(module, FuncId::new(index)))
     }
 
+    /// The functions that have a [`body`](Self::body), in the order of declaration.
+    pub fn defined_funcs(&self) -> impl ExactSizeIterator<Item = Func> + use<> {
+        let program = self.read();
+        let defined = program.funcs().filter(|(_, decl)| matches!(decl.kind, FuncKind::Defined(_)));
+        defined.map(|(id, _)| Func::new(self.id, id)).collect::<Vec<_>>().into_iter()
+    }
+
     /// The function that the module's instructions name by `id`.
     pub fn func(&self, id: FuncId) -> Option<Func> {
         (id.index() < self.read().funcs.len()).then(|| Func::new(self.id, id))
     }
 
-    /// The first function that is called `name`, in linear time.
+    /// The first function that is called `name`, in linear time. Names need not be unique.
     pub fn find(&self, name: &str) -> Option<Func> {
         self.read()
             .funcs()

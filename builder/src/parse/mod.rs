@@ -33,15 +33,15 @@ impl Module {
     /// lines of `file`. Give each Rust import its function with [`bind`](Module::bind).
     ///
     /// ```
-    /// # use idom_builder::{Module, interpret};
+    /// # use idom_builder::{Module, Ty};
     /// let text = "idom 1
     /// fn @double(%x: i64) -> i64 {
     ///     %sum: i64 = add %x, %x
     ///     return %sum
     /// }";
     /// let module = Module::parse(text, "double.idom")?;
-    /// let double = module.typed::<i64, i64>(module.find("double").unwrap())?;
-    /// assert_eq!(interpret(&module)?.get(double)?.call(21)?, 42);
+    /// let double = module.find("double").unwrap();
+    /// assert_eq!(module.signature(double)?.results(), [Ty::I64]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///

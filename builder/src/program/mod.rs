@@ -5,7 +5,7 @@ mod safety;
 mod storage;
 
 pub use addresses::Item;
-pub(crate) use safety::Safety;
+pub(crate) use safety::{Safety, Vouches};
 pub use storage::Storage;
 
 use crate::error::{Error, ErrorKind, Report};
@@ -232,7 +232,10 @@ impl FuncDecl {
     /// Why there is nothing to run, if so.
     pub(crate) fn missing(&self) -> Option<Report> {
         let (state, help) = match self.kind {
-            FuncKind::Declared => ("declared but not defined", "give it a body with `define`"),
+            FuncKind::Declared => (
+                "declared but not defined",
+                "give it a body with `define`; if that gives an error, it has none",
+            ),
             FuncKind::Rust { callable: None, .. } => {
                 ("imported but not bound", "give it a Rust function with `Module::bind`")
             }

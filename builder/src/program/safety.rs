@@ -2,12 +2,12 @@
 //!
 //! It is decided from the instructions alone, so it holds equally for built, parsed and edited
 //! code. A function needs `unsafe` if it, or any function that it reaches by calls, trusts a raw
-//! pointer or is an import that is not safe to call. The cost is linear in the number of calls.
+//! pointer or is an import that is not safe to call. The cost is linear in the program.
 
 use super::{FuncDecl, FuncKind, Program};
 use crate::analysis::Adjacency;
 use crate::error::{ErrorKind, Report};
-use crate::ir::{FuncId, Location, Op};
+use crate::ir::{FuncId, Inst, InstId, Location, Op};
 
 #[derive(Clone, Debug)]
 enum Verdict {
@@ -18,12 +18,26 @@ enum Verdict {
     Through(FuncId),
 }
 
+/// What an `unsafe` block of a `jit!` counts for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Vouches {
+    Ignored,
+    Trusted,
+}
+
+impl Vouches {
+    fn cover(self, inst: &Inst) -> bool {
+        self == Vouches::Trusted && inst.flags.is_vouched()
+    }
+}
+
 /// The verdict on each function of a program. It is empty when all are safe.
 #[derive(Debug)]
 pub(crate) struct Safety(Vec<Verdict>);
 
 impl Safety {
-    pub fn of(program: &Program) -> Safety {
+    pub fn of(program: &Program, vouches: Vouches) -> Safety {
+        let own_verdict = |decl| own_verdict(decl, vouches);
         if program.funcs.iter().all(|decl| matches!(own_verdict(decl), Verdict::Safe)) {
             return Safety(Vec::new());
         }
@@ -33,8 +47,8 @@ impl Safety {
             calls.extend(decl.kind.target().map(|target| (target.0, caller.0)));
             let FuncKind::Defined(function) = &decl.kind else { continue };
             let insts = function.references.iter().map(|&inst| function.inst(inst));
-            let callees = insts.filter(|inst| inst.op == Op::Call).map(|inst| inst.immediate());
-            calls.extend(callees.map(|callee| (callee, caller.0)));
+            let insts = insts.filter(|inst| inst.op == Op::Call && !vouches.cover(inst));
+            calls.extend(insts.map(|inst| (inst.immediate(), caller.0)));
         }
         let mut callers = Adjacency::default();
         callers.group(verdicts.len(), calls.iter().copied());
@@ -76,13 +90,18 @@ impl Safety {
     }
 }
 
-fn own_verdict(decl: &FuncDecl) -> Verdict {
+fn own_verdict(decl: &FuncDecl, vouches: Vouches) -> Verdict {
     let deed = match &decl.kind {
         FuncKind::Declared | FuncKind::Export { .. } | FuncKind::Replaceable { .. } => {
             return Verdict::Safe;
         }
         FuncKind::Defined(function) => {
-            let Some(inst) = function.first_raw else { return Verdict::Safe };
+            let Some(first) = function.first_raw else { return Verdict::Safe };
+            let is_raw = |inst: &Inst| inst.op.is_raw() && !vouches.cover(inst);
+            let mut rest = (first.index()..function.inst_count()).map(InstId::new);
+            let Some(inst) = rest.find(|&inst| is_raw(function.inst(inst))) else {
+                return Verdict::Safe;
+            };
             let deed = match function.inst(inst).op {
                 Op::Load => "reads through a raw pointer",
                 Op::Store | Op::Copy | Op::Fill => "writes through a raw pointer",

@@ -50,7 +50,8 @@ impl<P, R> Compiled<P, R> {
 }
 
 impl Compiled {
-    /// Calls the function with arguments whose types are checked now.
+    /// Calls the function with arguments whose types are checked now: `[1i64, 2]`, a `Vec` of
+    /// [`Const`]s, which may be empty, or for a mix `[Arg::from(slice), Arg::from(1u8)]`.
     ///
     /// # Errors
     /// If the code traps, or the arguments do not fit the signature.

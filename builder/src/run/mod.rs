@@ -3,15 +3,17 @@
 mod arg;
 mod compiled;
 mod linked;
+mod vouched;
 
 pub use arg::Arg;
 pub use compiled::Compiled;
 pub use linked::Replacements;
+pub use vouched::Vouched;
 
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::FuncId;
 use crate::module::{Func, foreign};
-use crate::program::{FuncKind, Program, Safety};
+use crate::program::{FuncKind, Program, Safety, Vouches};
 use crate::trap::Trap;
 use std::any::Any;
 use std::ffi::c_void;
@@ -123,7 +125,9 @@ impl Code {
     /// Why `func` needs the `unsafe` look-up, if it does.
     fn objection(&self, func: FuncId) -> Option<Report> {
         let Shared { program, safety, .. } = &*self.0;
-        safety.get_or_init(|| Safety::of(program)).objection(func, |id| &program.func(id).name)
+        safety
+            .get_or_init(|| Safety::of(program, Vouches::Ignored))
+            .objection(func, |id| &program.func(id).name)
     }
 
     #[cold]

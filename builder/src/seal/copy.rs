@@ -375,7 +375,7 @@ impl Copier<'_> {
         self.pass(old, Receiver::Callee, args, signature.params().iter().copied())?;
         let call =
             Inst::listing(inst.op, self.out.body.list_from(start)).with_immediate(inst.immediate());
-        let call = self.place(old, call, site);
+        let call = self.place(old, Inst { flags: inst.flags, ..call }, site);
         if inst.op == Op::Call {
             self.note_reference(call)?;
         }
@@ -468,10 +468,8 @@ impl Copier<'_> {
     }
 
     fn finish(mut self) -> Function {
-        use Op::{CallC, CallIndirect, Copy, Fill, Load, Store};
-        let is_raw =
-            |inst: &Inst| matches!(inst.op, Load | Store | Copy | Fill | CallIndirect | CallC);
-        self.out.first_raw = self.out.body.insts.iter().position(is_raw).map(InstId::new);
+        self.out.first_raw =
+            self.out.body.insts.iter().position(|inst| inst.op.is_raw()).map(InstId::new);
         self.out.sites = self.sites.finish();
         let names = &mut self.out.body.names;
         if names.is_empty() && self.draft.body.names.is_empty() {

@@ -63,6 +63,18 @@ fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// The ordinal of what has this index. A bare number could be taken for the index itself.
+fn nth(index: usize) -> String {
+    let suffix = match ((index + 1) % 100, (index + 1) % 10) {
+        (11..=13, _) => "th",
+        (_, 1) => "st",
+        (_, 2) => "nd",
+        (_, 3) => "rd",
+        _ => "th",
+    };
+    format!("{}{suffix}", index + 1)
+}
+
 impl Story<'_> {
     fn finish(self) -> Report {
         let idom = |block: BlockId| self.flow.tree.idom(block.0).map(BlockId);
@@ -89,8 +101,8 @@ impl Story<'_> {
     }
 
     fn note(&mut self, role: &'static str, site: Site, block: Option<BlockId>) {
-        let (at, block) = (self.draft.body.author(site), block.map(|block| self.block(block)));
-        self.report = self.report.clone().note_in(role, at, block);
+        let block = block.map(|block| self.block(block));
+        self.report = self.report.clone().note_site(role, &self.draft.body, site, block);
     }
 
     /// Points at an instruction or a parameter, and gives its block.
@@ -137,8 +149,8 @@ impl Story<'_> {
         self.help(match data.site.caller {
             None => "end it with `jump`, `branch`, `switch`, `return` or `trap`",
             _ if is_empty => {
-                "it is empty: open it if it is a label or a loop's body, and end its `Block` with \
-                 `jump` or `trap`"
+                "it is empty: open it and end its `Block` with `jump` or `trap`, or if it is an arm \
+                 with nothing to do, call its guard's `end`"
             }
             _ => "end its `Block` with `jump` or `trap`; a jump to the function's label returns",
         });
@@ -238,13 +250,13 @@ impl Story<'_> {
                 };
                 let demand = match op {
                     Op::Set => format!("`{}` holds {wanted}", self.introduce_variable(user)),
-                    _ => format!("`{op}` needs {wanted} as operand {}", index + 1),
+                    _ => format!("`{op}` needs {wanted} as its {} operand", nth(index)),
                 };
                 self.mismatch(demand, self.draft.body.operands(user)[index], found, user);
             }
             Flaw::Argument { to, index, value, found, wanted } => {
                 let (receiver, noun) = self.receiver(to, user);
-                let demand = format!("{receiver} `{wanted}` as {noun} {}", index + 1);
+                let demand = format!("{receiver} `{wanted}` as its {} {noun}", nth(index));
                 self.mismatch(demand, value, found, user);
                 if wanted == Ty::Never && found != Ty::Never {
                     self.help(

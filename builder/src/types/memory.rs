@@ -9,6 +9,9 @@ use std::{fmt, ptr, slice};
 /// A type that generated code can reach through a slice or a reference: a scalar, an array, or a
 /// `#[repr(C)]` struct of such. Derive it.
 ///
+/// Any safe code can then read and write every field, private ones included, and make a zeroed
+/// value. So it is not for a type whose `unsafe` code relies on what its fields hold.
+///
 /// # Safety
 /// [`layout`](Element::layout) must give the type's true size, alignment and field offsets, the
 /// same each time. Any mix of values for its scalars must be a valid value of the type, and the
@@ -28,7 +31,8 @@ pub unsafe trait Element: Sized + 'static {
 // SAFETY: an array is its elements, one after another.
 unsafe impl<T: Element, const N: usize> Element for [T; N] {
     fn layout() -> Result<Layout, LayoutError> {
-        Layout::array(T::layout()?, u32::try_from(N).unwrap_or(u32::MAX))?.fitting::<Self>()
+        let len = u32::try_from(N).map_err(|_| LayoutError::TOO_LONG)?;
+        Layout::array(T::layout()?, len)?.fitting::<Self>()
     }
 }
 

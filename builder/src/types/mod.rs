@@ -3,6 +3,7 @@
 //! These traits give rustc what it needs to refuse a mistake early. Soundness does not rest on
 //! them: the seal checks the IR's own types, and a look-up checks a handle against its signature.
 
+pub mod derive;
 mod handles;
 mod memory;
 mod scalar;
@@ -68,7 +69,7 @@ pub trait Static: Type + Sized {
     /// The Rust value that crosses a call: this type, with any borrow lasting `'a`.
     type Host<'a>;
 
-    /// The IR type.
+    #[doc(hidden)]
     fn ty() -> Ty {
         Self::known_ty().unwrap_or(Ty::Never)
     }
@@ -81,6 +82,14 @@ pub trait Static: Type + Sized {
     /// `next` must give the words of a valid value, whose borrow may last `'a`.
     #[doc(hidden)]
     unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Self::Host<'a>;
+}
+
+impl Ty {
+    /// The IR type of `T`. If its layout is past a limit, that is [`Ty::Never`], which no
+    /// signature may hold.
+    pub fn of<T: Static>() -> Ty {
+        T::ty()
+    }
 }
 
 impl private::Sealed for Dyn {}

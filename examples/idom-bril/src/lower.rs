@@ -32,9 +32,10 @@ pub fn lower<'a>(module: &Module, functions: &'a [Function<'a>]) -> Result<Progr
         }
     }
     for function in functions {
-        module.define_graph(program.functions[function.name].0, |graph, entry, params, ret| {
-            define(&program, function, graph, entry, params, ret)
-        })?;
+        module
+            .try_define_graph(program.functions[function.name].0, |graph, entry, params, ret| {
+                define(&program, function, graph, entry, params, ret)
+            })?;
     }
     Ok(program)
 }

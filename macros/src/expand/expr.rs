@@ -122,7 +122,16 @@ impl Expander<'_> {
                 let outer = std::mem::replace(&mut self.in_unsafe, true);
                 let body = self.emit(body);
                 self.in_unsafe = outer;
-                body
+                if outer || !self.vouches {
+                    return body;
+                }
+                let krate = self.krate;
+                code!(span => {
+                    let __close = #krate::__private::vouch(__b);
+                    let __value = #body;
+                    __close();
+                    __value
+                })
             }
             Kind::Graph(blocks) => self.graph(blocks, span),
             Kind::Region(exits, body) => self.labelled_region(exits, body, expr),

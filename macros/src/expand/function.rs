@@ -31,7 +31,8 @@ impl Expander<'_> {
         let look_up = match unsafety {
             None => call(code!(span => __code), "get", func, span),
             Some(Unsafety { keyword, braces }) => {
-                let look_up = call(code!(span => __code), "get_unchecked", func, span);
+                let look_up =
+                    call(code!(span => #krate::__private::Vouched(&__code)), "get", func, span);
                 let mut block = Group::new(Delimiter::Brace, look_up);
                 block.set_span(braces);
                 let keyword = Ident::new("unsafe", keyword);
@@ -75,6 +76,9 @@ impl Expander<'_> {
         let (params, bindings) = self.params(&function.params);
         let params = signature(params.iter().map(ToTokens::to_token_stream).collect());
         let at = function.body.span;
+        // What an `unsafe fn` does is for its callers to promise.
+        let vouches = self.vouches;
+        self.vouches &= !function.is_unsafe;
         let body = if function.body.diverges {
             self.effect(&function.body)
         } else {
@@ -83,6 +87,7 @@ impl Expander<'_> {
             let jump = self.end(code!(at => __block), "jump", code!(at => __return, #args), at);
             code!(at => let __value = #value; #jump;)
         };
+        self.vouches = vouches;
         let args = code!(span => __defined, |mut __block, #params, __return| {
             let __b = &mut __block;
             #bindings

@@ -162,7 +162,7 @@ impl Expander<'_> {
             });
             let open = call(
                 code!(span => __guard),
-                "case_lit",
+                "case_dyn",
                 code!(span => __keys.fresh(&[#(#ranges),*])),
                 span,
             );

@@ -24,12 +24,15 @@ use tokens::{call, call_with, code, local};
 struct Expander<'a> {
     krate: &'a TokenTree,
     in_unsafe: bool,
+    /// Whether an `unsafe` block here is a promise for every call of the macro's result.
+    vouches: bool,
     locals: usize,
 }
 
 pub fn input(input: &Input) -> TokenStream {
     let (krate, here) = (&input.krate, Span::call_site());
-    let mut expander = Expander { krate, in_unsafe: false, locals: 0 };
+    let vouches = matches!(input.form, Form::Jit { .. });
+    let mut expander = Expander { krate, in_unsafe: false, vouches, locals: 0 };
     match &input.form {
         Form::Emit { block, body } => {
             let body = if body.diverges { expander.effect(body) } else { expander.value(body) };

@@ -181,7 +181,7 @@ impl Parser {
         let mut name = "import".to_owned();
         if let Rust::Path(syn::ExprPath { path, .. }) = &callee {
             match path.segments.iter().map(|part| &part.ident).collect::<Vec<_>>()[..] {
-                [ty, function] if methods::is_primitive(ty) => {
+                [ty, function] if methods::is_primitive(ty) && methods::is_built_in(function) => {
                     return methods::associated(ty, function, args);
                 }
                 [.., last] if ["Some", "Ok", "Err"].iter().any(|name| last == name) => {

@@ -34,6 +34,7 @@ impl Parser {
                 let (params, body) = (self.params(params, name.span())?, self.expr(body)?);
                 Ok(Function {
                     name,
+                    is_unsafe: false,
                     params,
                     result,
                     coercions,
@@ -68,6 +69,7 @@ impl Parser {
             self.with_body(signature.ident, params, signature.output, *item.block)?;
         function.result.get_or_insert(quote!(()));
         if let syn::Safety::Unsafe(token) = signature.safety {
+            function.is_unsafe = true;
             function.body = self.inside_unsafe(token.span, braces, function.body);
         }
         Ok(function)
@@ -96,7 +98,16 @@ impl Parser {
                 other => block.stmts.push(other),
             }
         }
-        Ok(Function { name, params, result, coercions, helpers, items, body: self.block(block)? })
+        Ok(Function {
+            name,
+            is_unsafe: false,
+            params,
+            result,
+            coercions,
+            helpers,
+            items,
+            body: self.block(block)?,
+        })
     }
 
     fn params(

@@ -72,13 +72,23 @@ pub(super) fn is_primitive(name: &Ident) -> bool {
     INTEGERS.iter().chain(&FLOATS).any(|primitive| name == primitive)
 }
 
-fn find(name: &Ident, given: usize) -> Result<(Receiver, Method)> {
-    for &(receiver, arity, method, names) in METHODS {
+/// Whether [`associated`] takes `name`. Any other function of a primitive type is Rust's to run.
+pub(super) fn is_built_in(name: &Ident) -> bool {
+    name == "from" || name == "from_bits" || entry(name).is_some()
+}
+
+fn entry(name: &Ident) -> Option<(Receiver, usize, Method)> {
+    METHODS.iter().find_map(|&(receiver, arity, method, names)| {
         let mut names =
             names.split(' ').map(|entry| entry.split_once('=').unwrap_or((entry, entry)));
-        if let Some((_, builder)) = names.find(|(rust, _)| name == rust) {
-            return arguments(name, arity, given).map(|()| (receiver, method(builder)));
-        }
+        let (_, builder) = names.find(|(rust, _)| name == rust)?;
+        Some((receiver, arity, method(builder)))
+    })
+}
+
+fn find(name: &Ident, given: usize) -> Result<(Receiver, Method)> {
+    if let Some((receiver, arity, method)) = entry(name) {
+        return arguments(name, arity, given).map(|()| (receiver, method));
     }
     let text = name.to_string();
     let instead = match text.as_str() {
@@ -91,7 +101,7 @@ fn find(name: &Ident, given: usize) -> Result<(Receiver, Method)> {
         }
         _ => {
             "to call it while generating, write `host!(...)` around the call; \
-              to call it at run time, wrap it in a Rust function and call that"
+              to call Rust at run time, write a path, as in `f64::exp(x)`"
         }
     };
     refuse(name, &format!("method `{name}`"), instead)

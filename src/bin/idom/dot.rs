@@ -1,7 +1,7 @@
 //! `idom dot`.
 
 use crate::failure::Failure;
-use crate::source::{Source, defined, find};
+use crate::source::{Source, find};
 use idom::Diagram;
 use std::io::Write;
 
@@ -25,7 +25,7 @@ pub fn dot(options: &Options, source: &Source, out: &mut dyn Write) -> Result<()
     })?;
     let funcs = match &options.function {
         Some(name) => vec![find(&module, name)?],
-        None => defined(&module),
+        None => module.defined_funcs().collect(),
     };
     for func in funcs {
         out.write_all(picture(&module.diagram(func)?).as_bytes())?;

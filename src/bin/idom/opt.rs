@@ -1,7 +1,7 @@
 //! `idom opt`.
 
 use crate::failure::Failure;
-use crate::source::{Source, defined};
+use crate::source::Source;
 use idom::passes;
 use std::io::Write;
 
@@ -31,7 +31,7 @@ enum Pass {
 pub fn opt(options: &Options, source: &Source, out: &mut dyn Write) -> Result<(), Failure> {
     let module = source.parse()?;
     for pass in &options.passes {
-        for func in defined(&module) {
+        for func in module.defined_funcs() {
             match pass {
                 Pass::Inline => {
                     let limit = options.inline_limit;

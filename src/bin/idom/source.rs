@@ -33,11 +33,6 @@ impl Source {
     }
 }
 
-/// The functions that have a body.
-pub fn defined(module: &Module) -> Vec<Func> {
-    module.funcs().filter(|&func| module.body(func).is_ok()).collect()
-}
-
 /// The function that `--function` names.
 pub fn find(module: &Module, name: &str) -> Result<Func, Failure> {
     let message = || format!("the file has no function `{name}`; choose one with `--function`");

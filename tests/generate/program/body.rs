@@ -125,7 +125,7 @@ impl<'f> Body<'f, '_, '_> {
         later: usize,
     ) -> usize {
         let mut cost = 0;
-        let sealed = module.define_graph(func, |graph, b, params, ret| {
+        let sealed = module.try_define_graph(func, |graph, b, params, ret| {
             let mut body = Body {
                 reserved: dice.bytes_left() * later / (later + 1),
                 checksum: b.var(b.int(Ty::I64, 0)),

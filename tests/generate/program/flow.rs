@@ -127,7 +127,7 @@ impl<'f> Body<'f, '_, '_> {
         let mut cases = self.b.take().switch_to(on, edges[0].0, &edges[0].1);
         for (index, (to, args)) in edges[1..].iter().enumerate() {
             let keys = (0..per_case).map(|n| key(index + n * edges.len()));
-            cases.case_lit(keys.filter(|&key| taken.insert(key)).map(i128::from), *to, args);
+            cases.case_dyn(keys.filter(|&key| taken.insert(key)).map(i128::from), *to, args);
         }
     }
 

@@ -17,7 +17,7 @@ fn a_label(module: &Module, outer: Func<(), ()>, inner: Func<(), ()>) -> Result<
 }
 
 fn through_a_graph(module: &Module, outer: Func<u8, u8>, inner: Func<(), u8>) -> Result<(), Error> {
-    module.define_graph(outer, |graph, _, x, _| {
+    module.try_define_graph(outer, |graph, _, x, _| {
         let free = graph.unscope(x);
         module.define(inner, |b, (), ret| b.jump(ret, free))
     })

@@ -16,10 +16,11 @@ const MAX_INLINE_BYTES: u64 = 64;
 impl Optimiser<'_> {
     pub(super) fn array(&mut self, element: Layout, len: u32) -> Parts {
         // The frame is aligned to 16. For more, there is room to round the address up.
+        // An empty array takes a byte, since a function with no frame leaves the stack unaligned.
         let (size, align) = (element.size() * len, element.align());
         let offset = self.lir.array_bytes.next_multiple_of(align.min(16));
         let slack = align.saturating_sub(16);
-        self.lir.array_bytes = offset + size + slack;
+        self.lir.array_bytes = offset + size.max(1) + slack;
         let mut start = self.area(Area::Arrays, offset + slack);
         if slack > 0 {
             start = self.with_constant(Op::And, Width::I64, start, !u64::from(align - 1));

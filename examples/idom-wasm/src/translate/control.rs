@@ -136,7 +136,7 @@ impl<'f, 'e> Control<'f, 'e> {
         let mut switch = self.function.close().switch_to(key, default, &self.function.args);
         for group in cases.chunk_by(|a, b| a.0 == b.0) {
             let keys = group.iter().map(|case| case.1.into());
-            switch.case_lit(keys, self.target(group[0].0), &self.function.args);
+            switch.case_dyn(keys, self.target(group[0].0), &self.function.args);
         }
         self.cases = cases;
     }

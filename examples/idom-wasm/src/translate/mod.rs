@@ -30,9 +30,7 @@ pub(crate) struct Translation {
 impl Translation {
     /// Makes every function of the module charge fuel.
     pub fn meter(&self) -> Result<(), idom::Error> {
-        let has_body = |&func: &Func| self.module.body(func).is_ok();
-        let mut defined = self.module.funcs().filter(has_body);
-        defined.try_for_each(|func| idom::passes::meter(&self.module, func))
+        self.module.defined_funcs().try_for_each(|func| idom::passes::meter(&self.module, func))
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) fn define(
 ) -> Result<(), Error> {
     let index = validator.index();
     let func = env.funcs[index as usize].expect("a function with a body is not imported");
-    module.define_graph(func, |graph, entry, params, ret| {
+    module.try_define_graph(func, |graph, entry, params, ret| {
         let mut function = Function::new(env, graph, entry, &params);
         let mut reader = body.get_binary_reader();
         for _ in 0..reader.read_var_u32()? {

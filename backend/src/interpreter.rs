@@ -1,0 +1,75 @@
+//! The reference interpreter of `idom-builder`, behind the stack check that native code has.
+
+use crate::stack;
+use idom_builder::engine::{Engine, Interpreted, Program, Replacements, new_code, snapshot};
+use idom_builder::ir::FuncId;
+use idom_builder::{Code, Error, Module, Trap, TrapKind};
+
+/// Makes the functions of `module` callable through the reference interpreter, on any host.
+///
+/// # Errors
+/// As for [`Interpreter::interpret`].
+pub fn interpret(module: &Module) -> Result<Code, Error> {
+    Interpreter::new().interpret(module)
+}
+
+/// The settings of the reference interpreter.
+///
+/// It gives the results and traps that native code gives, with three differences. It cannot call
+/// C, and traps with [`TrapKind::Host`] there. The address of a function is good only for
+/// `call_indirect`. And its stack is its own: 250,000 frames, and 512 MiB of values and arrays.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Interpreter {
+    step_limit: Option<u64>,
+}
+
+impl Interpreter {
+    /// An interpreter with no step limit.
+    pub fn new() -> Interpreter {
+        Interpreter::default()
+    }
+
+    /// Lets each call from Rust run `steps` instructions. One more is a trap of kind
+    /// [`TrapKind::StepLimit`].
+    pub fn step_limit(self, steps: u64) -> Interpreter {
+        Interpreter { step_limit: Some(steps) }
+    }
+
+    /// Makes the functions of `module` callable, with a fresh copy of its data.
+    ///
+    /// # Errors
+    /// If a function that is called has no definition, or there is no memory for the data.
+    pub fn interpret(&self, module: &Module) -> Result<Code, Error> {
+        let program = snapshot(module);
+        let engine = Checked(Interpreted::new(&program, self.step_limit.unwrap_or(u64::MAX))?);
+        // SAFETY: the engine was made for this program, which it found complete.
+        Ok(unsafe { new_code(program, Box::new(engine)) })
+    }
+}
+
+/// Imports, replacements and earlier code all nest on the Rust stack, one entry each.
+struct Checked(Interpreted);
+
+// SAFETY: it does what the interpreter does, or traps first.
+unsafe impl Engine for Checked {
+    unsafe fn invoke(
+        &self,
+        program: &Program,
+        func: FuncId,
+        words: *mut u64,
+        fuel: &mut u64,
+    ) -> Result<(), Trap> {
+        stack::with_limit(|limit| {
+            if stack::here() < limit {
+                return Err(Trap::new(TrapKind::StackOverflow));
+            }
+            // SAFETY: the caller's promises are the same.
+            unsafe { self.0.invoke(program, func, words, fuel) }
+        })
+    }
+
+    fn replacements(&self, func: FuncId) -> &Replacements {
+        self.0.replacements(func)
+    }
+}

@@ -1,0 +1,29 @@
+//! The look-up of a `jit!` that has `unsafe` blocks.
+
+use super::{Code, Compiled};
+use crate::error::Error;
+use crate::module::Func;
+use crate::program::{Safety, Vouches};
+
+/// Code in which what [`vouch`](crate::engine::vouch) has marked is allowed.
+#[derive(Debug)]
+pub struct Vouched<'a>(pub &'a Code);
+
+impl Vouched<'_> {
+    /// As [`Code::get`].
+    ///
+    /// # Safety
+    /// As for [`Code::get_unchecked`], for the instructions that are marked.
+    ///
+    /// # Errors
+    /// If `func` can reach a raw operation without passing one of those.
+    #[track_caller]
+    pub unsafe fn get<P, R>(self, func: Func<P, R>) -> Result<Compiled<P, R>, Error> {
+        let (id, program) = (self.0.callable(func)?, &self.0.0.program);
+        let help = "put that, or the call that leads to it, in an `unsafe` block";
+        match Safety::of(program, Vouches::Trusted).objection(id, |id| &program.func(id).name) {
+            Some(report) => Err(report.help(help).into()),
+            None => Ok(Compiled::new(self.0.clone(), id)),
+        }
+    }
+}

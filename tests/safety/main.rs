@@ -1,0 +1,12 @@
+//! Programs with no `unsafe` of their own that try to reach undefined behaviour, or to crash.
+
+#![deny(unsafe_code)]
+
+mod derive;
+mod handles;
+mod memory;
+mod stack;
+#[allow(unsafe_code, reason = "it switches stacks, as a safe coroutine library does")]
+mod support;
+#[allow(unsafe_code, reason = "each block is right, and must not vouch for what is outside it")]
+mod vouching;

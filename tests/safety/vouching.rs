@@ -1,0 +1,56 @@
+//! An `unsafe` block in `jit!` is a promise about what it holds, and about nothing else.
+
+use idom::{Compiled, Error, ErrorKind, jit};
+
+fn is_refused<P, R>(outcome: Result<Compiled<P, R>, Error>) -> bool {
+    outcome.is_err_and(|error| error.kind() == ErrorKind::NeedsUnsafe)
+}
+
+fn overlap(a: &mut u8, b: &mut u8) -> bool {
+    std::ptr::eq(a, b)
+}
+
+#[test]
+fn overlapping_references_need_a_block_of_their_own() {
+    assert!(is_refused(jit!(|s: &mut [u8]| -> bool {
+        let _first = unsafe { *s.as_ptr() };
+        overlap(&mut s[0], &mut s[0])
+    })));
+    let apart = jit!(|s: &mut [u8]| -> bool { unsafe { overlap(&mut s[0], &mut s[1]) } });
+    assert!(!apart.unwrap().call(&mut [0, 0]).unwrap());
+}
+
+#[test]
+fn what_a_helper_emits_needs_a_block_of_its_own() {
+    assert!(is_refused(jit!(|p: *const u8| -> u8 { host!(|b| b.load(p)) + unsafe { *p } })));
+    let twice = jit!(|p: *const u8| -> u8 { unsafe { *p + host!(|b| b.load(p)) } });
+    assert_eq!(twice.unwrap().call(&4).unwrap(), 8);
+}
+
+#[test]
+fn an_unsafe_fn_is_vouched_for_by_its_callers() {
+    assert!(is_refused(jit!(|p: *const u8| -> u8 {
+        unsafe fn peek(p: *const u8) -> u8 {
+            unsafe { *p }
+        }
+        host!(|b| b.call(peek, p))
+    })));
+    let peek = jit!(|p: *const u8| -> u8 {
+        unsafe fn peek(p: *const u8) -> u8 {
+            *p
+        }
+        fn checked(p: *const u8) -> u8 {
+            if p.is_null() { 0 } else { unsafe { peek(p) } }
+        }
+        checked(p)
+    });
+    assert_eq!(peek.unwrap().call(&4).unwrap(), 4);
+}
+
+#[test]
+fn the_promise_does_not_pass_to_code_that_imports_the_result() {
+    let peek = jit!(|p: *const u8| -> u8 { unsafe { *p } }).unwrap();
+    let module = idom::Module::new();
+    let peek = module.import_compiled("peek", &peek);
+    assert!(is_refused(idom::compile(&module).unwrap().get(peek)));
+}
