@@ -133,6 +133,15 @@ fn an_import_can_panic_with_a_backtrace_at_the_stack_limit() {
 }
 
 #[test]
+fn an_overflow_is_located_in_the_code_of_the_function() {
+    let module = parse("fn @f() {\ncall @f()\nreturn\n}").unwrap();
+    for code in engines(&module) {
+        let trap = code.get(find::<(), ()>(&module, "f")).unwrap().call().unwrap_err();
+        assert_eq!(trap.to_string(), "trap: stack overflow, in `f` at test.idom:3:1");
+    }
+}
+
+#[test]
 fn a_frame_larger_than_the_stack_traps() {
     let module =
         parse("fn @f(%n: i64) -> i64 {\n%a: slice mut i8 = array 1073741000\nreturn %n\n}")

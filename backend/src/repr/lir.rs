@@ -8,7 +8,7 @@ use super::flow::{NONE, Span};
 use super::notes::Origins;
 use crate::x64::{Cond, Reg, Size, Width};
 use idom_builder::engine::{FuncKind, Program};
-use idom_builder::ir::{DataId, FuncId, InstId};
+use idom_builder::ir::{BlockId, DataId, FuncId, InstId};
 use idom_builder::{Location, TrapKind};
 
 /// A node, and the value that it defines.
@@ -292,6 +292,11 @@ impl TrapSite {
         let decl = program.func(self.func);
         match (&decl.kind, self.inst) {
             (FuncKind::Defined(function), Some(inst)) => function.location(inst),
+            // A frontend's user knows the function by its code, not by the call that declared it.
+            (FuncKind::Defined(function), None) => {
+                let first = function.insts(BlockId::ENTRY).next();
+                first.map_or_else(|| decl.location.clone(), |inst| function.location(inst))
+            }
             _ => decl.location.clone(),
         }
     }

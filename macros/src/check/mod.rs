@@ -30,29 +30,43 @@ struct Checker {
     /// Those of the function, or `None` in an `emit!`, which knows of none.
     result: Option<Coercions>,
     in_unsafe: bool,
+    /// The functions in scope, innermost last, and whether each is an `unsafe fn`.
+    functions: Vec<(String, bool)>,
     has_return: bool,
 }
 
 pub fn input(input: &mut Input) -> Result<()> {
     match &mut input.form {
         Form::Jit { function, .. } | Form::Complete { function, .. } => {
-            functions(std::slice::from_mut(function))
+            functions(std::slice::from_mut(function), &[])
         }
-        Form::Define { functions: all, .. } => functions(all),
+        Form::Define { functions: all, .. } => {
+            let visible = in_scope(&[], all);
+            functions(all, &visible)
+        }
         Form::Emit { body, .. } => Checker::default().body(body),
     }
 }
 
-fn functions(all: &mut [Function]) -> Result<()> {
+fn in_scope(outer: &[(String, bool)], own: &[Function]) -> Vec<(String, bool)> {
+    let own = own.iter().map(|function| (names::identity(&function.name), function.is_unsafe));
+    outer.iter().cloned().chain(own).collect()
+}
+
+fn functions(all: &mut [Function], outer: &[(String, bool)]) -> Result<()> {
     let mut seen = HashSet::new();
     for function in all {
         let name = &function.name;
         if !seen.insert(name.clone()) {
             return Err(Error::new(name.span(), format!("two functions are named `{name}`")));
         }
-        functions(&mut function.helpers)?;
-        let mut checker =
-            Checker { result: Some(function.coercions.clone()), ..Checker::default() };
+        let visible = in_scope(outer, &function.helpers);
+        functions(&mut function.helpers, &visible)?;
+        let mut checker = Checker {
+            result: Some(function.coercions.clone()),
+            functions: visible,
+            ..Checker::default()
+        };
         function.params.iter().for_each(|(pattern, _)| checker.bind(pattern));
         checker.body(&mut function.body)?;
         coerce(&mut function.body, &function.coercions.0);
@@ -110,6 +124,7 @@ impl Checker {
                 goes_on(self.expr(value).and_then(|()| self.assign(target, true)))?
             }
             Kind::Call { callee, args, .. } => {
+                self.check_safe_callee(callee)?;
                 goes_on(self.exprs([&mut **callee].into_iter().chain(args)))?
             }
             Kind::Block(stmts, tail) => self.block(stmts, tail.as_deref_mut())?,

@@ -96,6 +96,21 @@ impl Checker {
         Ok(())
     }
 
+    /// Refuses a call of an `unsafe fn` of the macro outside `unsafe`, as Rust does.
+    pub(super) fn check_safe_callee(&self, callee: &Expr) -> Result<()> {
+        let Kind::Name(name, _) = &callee.kind else { return Ok(()) };
+        let identity = identity(name);
+        let is_unsafe =
+            self.functions.iter().rfind(|own| own.0 == identity).is_some_and(|own| own.1);
+        if !is_unsafe || self.in_unsafe || self.resolve(name)?.is_some() {
+            return Ok(());
+        }
+        Err(Error::new(
+            name.span(),
+            format!("a call of the `unsafe fn` `{name}` needs an `unsafe` block"),
+        ))
+    }
+
     /// Checks a store to `target`, which `reads_first` in a compound assignment.
     pub(super) fn assign(&mut self, target: &mut Target, reads_first: bool) -> Result<()> {
         let var = match target {
