@@ -99,9 +99,7 @@ impl<'a, 'f> Scope<'a, 'f, '_> {
             match &form.items[..] {
                 [Form { word: "let", .. }, name, init] => {
                     last = scope.expr(b, init)?;
-                    scope
-                        .variables
-                        .insert(name.word, b.name_var(b.var(last), name.word.to_owned()));
+                    scope.variables.insert(name.word, b.name_var(b.var(last), name.word));
                 }
                 _ => last = scope.expr(b, form)?,
             }
@@ -201,8 +199,7 @@ fn generate(file: &str, source: &str) -> Result<(Module, Func)> {
             _ => param.fail("expected `(parameter type)`"),
         };
         let types = params.items.iter().map(param).collect::<Result<Vec<_>>>()?;
-        let func =
-            module.declare_dyn(name.word.to_owned(), Signature::new(&types, &[result.ty()?]));
+        let func = module.declare_dyn(name.word, Signature::new(&types, &[result.ty()?]));
         if functions.insert(name.word, func).is_some() {
             return name.fail("another function has this name");
         }

@@ -36,7 +36,7 @@ pub mod flow {
 
 /// Reading a sealed function, which [`Module::body`] gives.
 pub mod ir {
-    pub use idom_builder::inspect::Analysis;
+    pub use idom_builder::analysis::Analysis;
     pub use idom_builder::ir::{BlockId, DataId, Edge, Effect, FuncId, Function, Inst, InstId};
 }
 

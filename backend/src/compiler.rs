@@ -1,9 +1,9 @@
 //! Compiles a module: each function through the pipeline, on one thread or several, and then links.
 
 use crate::jit;
+use crate::jit::Observers;
 use crate::pipeline::{Pipeline, Settings, allocate, within_limit};
 use crate::repr::image::Image;
-use crate::repr::notes::Observers;
 use crate::x64::Features;
 use idom_builder::engine::{Program, snapshot};
 use idom_builder::ir::FuncId;

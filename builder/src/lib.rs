@@ -1,5 +1,10 @@
 //! The IR, typed builder and seal of `idom`. It knows no target and no operating system.
 //!
+//! `build`, `parse` and `edit` each fill a `draft`. The `seal` turns that into a function of the
+//! `ir`, which `print`, `analysis`, `interpret` and a backend read. `module` is the user's view of
+//! a `program`'s declarations, `run` has the handles that call its code, and `types` tells rustc
+//! the types. `passes` are edits, and `graphs` has the algorithms that the stages share.
+//!
 //! Depend on `idom`, which re-exports what users need. What only this crate exports is for the
 //! project's other crates, and may change in any release.
 
@@ -9,7 +14,7 @@ mod diagram;
 mod draft;
 pub mod edit;
 mod error;
-pub mod inspect;
+pub mod graphs;
 mod interpret;
 pub mod ir;
 mod module;

@@ -32,20 +32,20 @@ proptest! {
     #[test]
     fn any_names_survive(names in prop::collection::vec(name(), 8)) {
         let module = Module::new();
-        module.data(names[0].clone(), &[1u8]).unwrap();
-        let callee = module.import(names[1].clone(), |x: i64| x);
-        let f = module.declare::<i64, i64>(names[2].clone());
+        module.data(&names[0], &[1u8]).unwrap();
+        let callee = module.import(&names[1], |x: i64| x);
+        let f = module.declare::<i64, i64>(&names[2]);
         module.define(f, |mut b, x, ret| {
-            b.name_value(x, names[3].clone());
-            b.name_block(names[4].clone());
+            b.name_value(x, &names[3]);
+            b.name_block(&names[4]);
             let (mut choice, join) = b.if_::<()>(b.lt(x, 0));
             let then = choice.then();
-            then.name_block(names[5].clone());
+            then.name_block(&names[5]);
             then.mark_cold();
             then.jump(join, ());
             choice.end();
-            b.name_block(names[6].clone());
-            let result = b.name_value(b.call(callee, x), names[7].clone());
+            b.name_block(&names[6]);
+            let result = b.name_value(b.call(callee, x), &names[7]);
             b.jump(ret, result);
         }).unwrap();
         let parsed = reparsed(&module);

@@ -4,10 +4,11 @@
 
 use super::context::call_host;
 use super::native::{Dispatch, Native, Runner, Slot, Target, enter_from_c};
+use crate::jit::Observers;
 use crate::pipeline::encode::Routines;
 use crate::repr::image::Image;
 use crate::repr::lir::Symbol;
-use crate::repr::notes::{Observers, printable};
+use crate::repr::notes::printable;
 use idom_builder::engine::{FuncDecl, FuncKind, Program, Report, Storage, new_code};
 use idom_builder::{Code, Error, ErrorKind, Signature};
 use memmap2::{Mmap, MmapOptions};

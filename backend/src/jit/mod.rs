@@ -26,7 +26,7 @@ mod host {
             &mut self,
             _: std::sync::Arc<Program>,
             _: &mut crate::repr::image::Image,
-            _: crate::repr::notes::Observers,
+            _: super::Observers,
         ) -> Result<Code, Error> {
             Err(super::unsupported())
         }
@@ -38,6 +38,13 @@ pub(crate) use host::Linker;
 use crate::x64::Features;
 use idom_builder::engine::Report;
 use idom_builder::{Error, ErrorKind};
+
+/// Who is told about code that is linked into this process.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Observers {
+    pub debugger: bool,
+    pub perf: bool,
+}
 
 /// What this CPU offers, if it can run our code at all.
 pub(crate) fn host_features() -> Result<Features, Error> {

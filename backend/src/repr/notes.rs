@@ -6,13 +6,6 @@ use idom_builder::engine::Program;
 use idom_builder::ir::{BlockId, FuncId, InstId};
 use std::ops::Range;
 
-/// Who is told about code that is linked into this process.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Observers {
-    pub debugger: bool,
-    pub perf: bool,
-}
-
 /// Whose code it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Routine {

@@ -1,7 +1,6 @@
 //! The open end of a block, and what it offers besides instructions.
 
 use super::state::{Context, State};
-use super::{Args, Operand};
 use crate::ir::{BlockId, Location, Op, Ty, name_of};
 use crate::module::Module;
 use crate::types::private::TOKEN;
@@ -63,14 +62,6 @@ impl<'f, 's> Block<'f, 's> {
         self.open(open)
     }
 
-    /// Makes a constant, reads a variable, or gives an outer value this scope, which is free.
-    #[inline]
-    #[must_use]
-    #[track_caller]
-    pub fn value<T>(&self, operand: impl Operand<'f, T>) -> Value<'f, 's, T> {
-        Value::new(operand.raw(TOKEN, self))
-    }
-
     /// A stand-in for a value in unreachable code. Using it anywhere else is a seal error.
     #[must_use]
     pub fn never<T: Type>(&self) -> Value<'f, 's, T> {
@@ -126,33 +117,6 @@ impl<'f, 's> Block<'f, 's> {
     #[inline]
     pub(crate) fn state(&self) -> RefMut<'f, State> {
         self.context.state.borrow_mut()
-    }
-
-    /// The operand, where a literal has become a `T` if `T` is known.
-    #[inline]
-    #[track_caller]
-    pub(crate) fn operand<T: Type>(&self, operand: impl Operand<'f, T>) -> Raw {
-        let raw = operand.raw(TOKEN, self);
-        if raw.ty == Ty::Never
-            && let Some(ty) = T::known_ty()
-        {
-            return self.state().settle(self.id, raw, ty);
-        }
-        raw
-    }
-
-    /// The operand, where a literal has become a `ty`.
-    #[inline]
-    #[track_caller]
-    pub(crate) fn operand_as<T: Type>(&self, operand: impl Operand<'f, T>, ty: Ty) -> Raw {
-        let raw = self.operand(operand);
-        self.state().settle(self.id, raw, ty)
-    }
-
-    #[inline]
-    #[track_caller]
-    pub(crate) fn stage<S>(&self, args: impl Args<'f, S>) {
-        args.stage(TOKEN, self);
     }
 
     /// Emits `op`, whose operands decide its type.

@@ -1,7 +1,8 @@
 //! What instructions, jumps and calls accept.
 
 use super::Block;
-use crate::types::private::Token;
+use crate::ir::Ty;
+use crate::types::private::{TOKEN, Token};
 use crate::types::{Raw, Row, Scalar, Type, Value, Var, for_each_arity};
 
 /// What an instruction accepts as a `T`: a [`Value`], a [`Var`], which is read on the spot, or a
@@ -99,3 +100,40 @@ macro_rules! tuple {
 
 tuple!(A OA a);
 for_each_arity!(tuple);
+
+impl<'f, 's> Block<'f, 's> {
+    /// Makes a constant, reads a variable, or gives an outer value this scope, which is free.
+    #[inline]
+    #[must_use]
+    #[track_caller]
+    pub fn value<T>(&self, operand: impl Operand<'f, T>) -> Value<'f, 's, T> {
+        Value::new(operand.raw(TOKEN, self))
+    }
+
+    /// The operand, where a literal has become a `T` if `T` is known.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn operand<T: Type>(&self, operand: impl Operand<'f, T>) -> Raw {
+        let raw = operand.raw(TOKEN, self);
+        if raw.ty == Ty::Never
+            && let Some(ty) = T::known_ty()
+        {
+            return self.state().settle(self.id, raw, ty);
+        }
+        raw
+    }
+
+    /// The operand, where a literal has become a `ty`.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn operand_as<T: Type>(&self, operand: impl Operand<'f, T>, ty: Ty) -> Raw {
+        let raw = self.operand(operand);
+        self.state().settle(self.id, raw, ty)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn stage<S>(&self, args: impl Args<'f, S>) {
+        args.stage(TOKEN, self);
+    }
+}

@@ -8,8 +8,8 @@
 //! the first after an edge has changed.
 
 use super::layout::Layout;
-use crate::analysis::{Adjacency, Dominators, reset};
 use crate::draft::Draft;
+use crate::graphs::{Adjacency, Dominators, reset};
 use crate::ir::{BlockId, InstId};
 use std::collections::HashMap;
 use std::ops::Range;

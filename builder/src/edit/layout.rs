@@ -4,9 +4,9 @@
 //! parameters and call results are not in the list. They stand where their marker or call does.
 
 use super::order::Order;
-use crate::analysis::reset;
 use crate::build::KEPT_INSTS;
 use crate::draft::Draft;
+use crate::graphs::reset;
 use crate::ir::{BlockId, Function, Inst, InstId, Op, Ty};
 use std::cell::Cell;
 

@@ -4,7 +4,7 @@
 //! shortest run after them that is sparse enough is spread out, as Dietz and Sleator describe. An
 //! insertion takes amortised logarithmic time, wherever the insertions fall.
 
-use crate::analysis::reset;
+use crate::graphs::reset;
 use crate::ir::InstId;
 
 /// The most room that an insertion leaves before itself, so that appending never relabels.

@@ -14,7 +14,7 @@ impl<'f> Editor<'f> {
         self.context.module
     }
 
-    /// The function as it was when the edit began, for an [`Analysis`](crate::inspect::Analysis).
+    /// The function as it was when the edit began, for an [`Analysis`](crate::analysis::Analysis).
     pub fn original(&self) -> Arc<Function> {
         self.original.clone()
     }

@@ -1,7 +1,7 @@
 //! Removing what no effect depends on. Everything is dead until it is shown to be needed, so
 //! values that only feed each other around a loop go too.
 
-use crate::inspect::Analysis;
+use crate::analysis::Analysis;
 use crate::ir::{BlockId, Effect, Function, Inst};
 use crate::{Error, Func, Module, Op};
 

@@ -5,8 +5,8 @@
 //! pointer or is an import that is not safe to call. The cost is linear in the program.
 
 use super::{FuncDecl, FuncKind, Program};
-use crate::analysis::Adjacency;
 use crate::error::{ErrorKind, Report};
+use crate::graphs::Adjacency;
 use crate::ir::{FuncId, Inst, InstId, Location, Op};
 
 #[derive(Clone, Debug)]

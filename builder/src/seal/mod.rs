@@ -19,9 +19,9 @@ mod precedents;
 mod types;
 mod variables;
 
-use crate::analysis::{Adjacency, Dominators};
 use crate::draft::Draft;
 use crate::error::Error;
+use crate::graphs::{Adjacency, Dominators};
 use crate::ir::{BlockId, FuncId, Function, InstId};
 use crate::program::Program;
 use fault::Fault;

@@ -12,8 +12,8 @@
 
 use super::fault::Fault;
 use super::{Flow, MAX_INSTS};
-use crate::analysis::{Adjacency, Dominators, Frontiers, reset};
 use crate::draft::{Access, Draft, VarId};
+use crate::graphs::{Adjacency, Dominators, Frontiers, reset};
 use crate::ir::InstId;
 
 /// The steps up the tree that cost about as much as one look-up in the map of a variable's reach.
@@ -123,10 +123,7 @@ impl Variables {
     fn prepare(&mut self, draft: &Draft, flow: &Flow) {
         let tree = &flow.tree;
         reset(&mut self.marks, draft.blocks.len(), UNMARKED);
-        reset(&mut self.numbers, tree.order().len(), 0);
-        for &block in tree.order() {
-            self.numbers[tree.subtree(block).start as usize] = block;
-        }
+        tree.preorder(&mut self.numbers);
         self.frontiers.prepare(&flow.successors, tree, &self.numbers);
 
         let accesses = draft.accesses.iter().zip(0..);

@@ -4,15 +4,17 @@
 //! them: the seal checks the IR's own types, and a look-up checks a handle against its signature.
 
 pub mod derive;
+mod element;
 mod handles;
-mod memory;
+mod pointers;
 mod scalar;
 mod shape;
 
+pub use element::{Element, Field};
 pub use handles::{Label, Value, Var};
 pub(crate) use handles::{Marker, Raw};
-pub use memory::{
-    Address, ArrayRef, Borrowed, Element, Field, Pointer, Reference, ScalarMut, ScalarRef, SliceRef,
+pub use pointers::{
+    Address, ArrayRef, Borrowed, Pointer, Reference, ScalarMut, ScalarRef, SliceRef,
 };
 pub use scalar::{Bits, CastTo, Comparable, Float, FnPtr, Int, Num, Scalar, Signed};
 pub(crate) use shape::for_each_arity;

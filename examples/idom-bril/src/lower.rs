@@ -26,7 +26,7 @@ pub fn lower<'a>(module: &Module, functions: &'a [Function<'a>]) -> Result<Progr
     for function in functions {
         let params: Vec<Ty> = function.params.iter().map(|param| param.ty.ty()).collect();
         let signature = Signature::new(&params, function.result.map(Type::ty).as_slice());
-        let func = module.declare_dyn(function.name[1..].to_owned(), signature);
+        let func = module.declare_dyn(&function.name[1..], signature);
         if program.functions.insert(function.name, (func, function)).is_some() {
             return refuse(&function.at, format!("`{}` is defined twice", function.name));
         }
@@ -51,13 +51,13 @@ fn define<'f>(
     entry.set_location(function.at.clone());
     let variables = Variables::declare(graph, &entry, function)?;
     for (param, value) in function.params.iter().zip(params) {
-        variables.set(&entry, param.name, entry.name_value(value, param.name.to_owned()));
+        variables.set(&entry, param.name, entry.name_value(value, param.name));
     }
 
     let (mut blocks, mut labels) = (vec![entry], HashMap::new());
     for section in &function.sections[1..] {
         let (label, block, _) = graph.block(&[]);
-        block.name_block(section.label.to_owned());
+        block.name_block(section.label);
         blocks.push(block);
         if labels.insert(section.label, label).is_some() {
             return refuse(&section.at, format!("`{}` is defined twice", section.label));

@@ -78,7 +78,7 @@ impl<'f, 'a> Variables<'f, 'a> {
                 );
             }
             Entry::Vacant(new) => {
-                let value = b.name_var(graph.declare_var(ty.ty()), name.to_owned());
+                let value = b.name_var(graph.declare_var(ty.ty()), name);
                 b.set(value, b.constant(Const::from_bits(ty.ty(), 0).expect("a scalar type")));
                 new.insert(Variable { ty, value, is_unset: b.var(true) });
             }

@@ -7,7 +7,7 @@ use super::Checker;
 use super::flow::Point;
 use super::names::identity;
 use crate::ast::{LabelId, Labelled, Stmt};
-use idom_builder::analysis::{Adjacency, Dominators};
+use idom_builder::graphs::{Adjacency, Dominators};
 use proc_macro2::{Ident, Span};
 use std::collections::{HashMap, VecDeque};
 use syn::{Error, Lifetime, Result};

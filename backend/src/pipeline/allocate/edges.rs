@@ -5,7 +5,7 @@ use crate::repr::flow::Span;
 use crate::repr::lir::Value;
 use crate::repr::machine::{Move, Place};
 use crate::x64::{RegSet, abi};
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 
 impl Allocator<'_> {
     pub(super) fn connect_edges(&mut self) {

@@ -36,7 +36,7 @@ use crate::repr::flow::{Flow, Role};
 use crate::repr::lir::{Lir, Value};
 use crate::repr::machine::{Machine, Move, Place};
 use crate::x64::{Features, Reg, RegSet, abi};
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 use liveness::{Life, Liveness};
 
 /// Frequencies are guesses, so this share of one counts as all of it.

@@ -7,7 +7,7 @@ use super::{Allocator, Stores};
 use crate::repr::flow::NONE;
 use crate::repr::lir::Value;
 use crate::repr::machine::{Move, Place};
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 

@@ -8,7 +8,7 @@ mod frequency;
 
 use crate::repr::flow::{Block, Edge, Flow, Loop, NONE, Role, Span};
 use idom_builder::Op;
-use idom_builder::analysis::{Adjacency, Dominators, reset};
+use idom_builder::graphs::{Adjacency, Dominators, reset};
 use idom_builder::ir::{BlockId, Function};
 
 /// What is known of a block of the IR.

@@ -8,7 +8,7 @@ use crate::repr::image::{Image, Reference};
 use crate::repr::lir::Symbol;
 use crate::repr::notes::{Note, Routine};
 use crate::x64::Cond;
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 
 const SHORTENING_PASSES: usize = 2;
 const ALIGNMENT: usize = 16;

@@ -4,7 +4,7 @@
 
 use crate::repr::flow::{Flow, Loop, NONE, Role};
 use crate::repr::machine::{Machine, Op};
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 
 #[derive(Debug, Default)]
 pub(super) struct Layout {

@@ -8,7 +8,7 @@ use super::Optimiser;
 use crate::repr::flow::NONE;
 use crate::repr::lir::{Op, Value};
 use crate::x64::{Cond, Width};
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 
 const MAX_CHAINS: usize = 1 << 12;
 const MAX_STEPS: usize = 6;

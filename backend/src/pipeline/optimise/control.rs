@@ -3,7 +3,7 @@
 use super::{Optimiser, Source};
 use crate::repr::flow::{Role, Span};
 use crate::repr::lir::{Edge, Exit, Value};
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 use idom_builder::ir::{InstId, Op};
 use idom_builder::{TrapKind, Ty};
 

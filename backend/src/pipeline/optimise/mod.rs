@@ -35,8 +35,8 @@ use crate::repr::flow::{Flow, NONE};
 use crate::repr::lir::{self, Lir, Node, Op, Value};
 use crate::x64::{Size, Width};
 use idom_builder::TrapKind;
-use idom_builder::analysis::reset;
 use idom_builder::engine::{FuncKind, Program};
+use idom_builder::graphs::reset;
 use idom_builder::ir::{self, FuncId, Function, InstId};
 
 /// What a value of the IR has become. Only a slice has the second part, its length.

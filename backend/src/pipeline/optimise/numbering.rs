@@ -6,7 +6,7 @@
 use super::Optimiser;
 use crate::repr::lir::{Area, Node, Op, Symbol, Value};
 use crate::x64::Width;
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 
 const MAX_BUCKETS: usize = 1 << 13;
 /// A node leaves at most this many loops, so that placing it takes constant time.

@@ -7,7 +7,7 @@
 use crate::repr::flow::{Flow, Role};
 use crate::repr::lir::Lir;
 use idom_builder::MemFlags;
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 use idom_builder::ir::{self, Effect, Function};
 
 /// The classes that are told apart. The first is "any", and the IR's others share the rest.

@@ -14,7 +14,7 @@ use crate::repr::flow::{Flow, Span};
 use crate::repr::lir::{self, Exit, Lir, Value};
 use crate::repr::machine::{FIRST, Inst, Machine, Op, RESULT, SECOND, Second};
 use crate::x64::{Features, Width};
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 use uses::Demand;
 
 /// The selector's tables, kept from one function to the next.

@@ -4,7 +4,7 @@
 
 use crate::repr::flow::NONE;
 use crate::repr::lir::{Exit, Lir, Op, Value};
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Demand {

@@ -13,7 +13,7 @@ use crate::repr::flow::{Flow, NONE};
 use crate::repr::lir::{Lir, Value};
 use crate::repr::machine::Machine;
 use crate::x64::{Features, Reg, RegSet};
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 
 const NO_BIT: u16 = u16::MAX;
 

@@ -5,7 +5,7 @@
 use super::{Liveness, NO_BIT};
 use crate::repr::flow::{Flow, Role};
 use crate::repr::machine::Machine;
-use idom_builder::analysis::reset;
+use idom_builder::graphs::reset;
 
 const MAX_BITS: u16 = 512;
 

@@ -1,69 +1,9 @@
-//! What memory holds, and the references, slices and pointers that lead to it.
+//! The references, slices and pointers that lead to memory.
 
 use super::private::{Builtin, Sealed};
-use super::{Dyn, Scalar, Static, Type};
-use crate::ir::{Layout, LayoutError, Ty};
-use std::marker::PhantomData;
-use std::{fmt, ptr, slice};
-
-/// A type that generated code can reach through a slice or a reference: a scalar, an array, or a
-/// `#[repr(C)]` struct of such. Derive it.
-///
-/// Any safe code can then read and write every field, private ones included, and make a zeroed
-/// value. So it is not for a type whose `unsafe` code relies on what its fields hold.
-///
-/// # Safety
-/// [`layout`](Element::layout) must give the type's true size, alignment and field offsets, the
-/// same each time. Any mix of values for its scalars must be a valid value of the type, and the
-/// type must have no interior mutability.
-#[diagnostic::on_unimplemented(
-    message = "generated code cannot reach a `{Self}` in memory",
-    note = "for a struct of your own, add `#[repr(C)]` and `#[derive(idom::Element)]`"
-)]
-pub unsafe trait Element: Sized + 'static {
-    /// How the type lies in memory.
-    ///
-    /// # Errors
-    /// If the type is past a limit of layouts.
-    fn layout() -> Result<Layout, LayoutError>;
-}
-
-// SAFETY: an array is its elements, one after another.
-unsafe impl<T: Element, const N: usize> Element for [T; N] {
-    fn layout() -> Result<Layout, LayoutError> {
-        let len = u32::try_from(N).map_err(|_| LayoutError::TOO_LONG)?;
-        Layout::array(T::layout()?, len)?.fitting::<Self>()
-    }
-}
-
-/// A field of type `F` in the struct `S`.
-pub struct Field<S, F>(pub(crate) u32, PhantomData<fn(S) -> F>);
-
-impl<S, F> Field<S, F> {
-    /// Field number `index`, counting from 0. The seal checks it against the struct's layout.
-    pub const fn new(index: u32) -> Self {
-        Field(index, PhantomData)
-    }
-
-    /// The field's number, counting from 0.
-    pub const fn index(self) -> u32 {
-        self.0
-    }
-}
-
-impl<S, F> Copy for Field<S, F> {}
-
-impl<S, F> Clone for Field<S, F> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<S, F> fmt::Debug for Field<S, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Field").field(&self.0).finish()
-    }
-}
+use super::{Dyn, Element, Scalar, Static, Type};
+use crate::ir::Ty;
+use std::{ptr, slice};
 
 /// A reference, a slice or [`Dyn`].
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a reference or a slice")]

@@ -62,6 +62,12 @@ impl Dominators {
         &self.order
     }
 
+    /// Fills `nodes` with the reachable ones in a preorder of the tree.
+    pub(crate) fn preorder(&self, nodes: &mut Vec<u32>) {
+        reset(nodes, self.order.len(), 0);
+        self.order.iter().for_each(|&node| nodes[self.subtree(node).start as usize] = node);
+    }
+
     /// The reachable predecessors of `node`, once for each edge.
     #[inline]
     pub fn predecessors(&self, node: u32) -> &[u32] {

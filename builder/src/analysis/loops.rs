@@ -3,7 +3,7 @@
 //! A loop is found by walking backwards from its back edges. A finished loop is merged into its
 //! header, with path compression, so no edge is walked twice however deep the nest is.
 
-use crate::analysis::Dominators;
+use crate::graphs::Dominators;
 
 #[derive(Debug)]
 pub(super) struct Loops {

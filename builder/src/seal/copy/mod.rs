@@ -2,17 +2,21 @@
 //!
 //! Blocks are copied after their dominators, so a value that may be used has its new index by then.
 
+mod calls;
+mod order;
+mod terminators;
+
 use super::Flow;
 use super::fault::{Fault, Flaw, Receiver};
 use super::precedents::{Case, Precedents};
 use super::types;
 use super::variables::Variables;
-use crate::analysis::reset;
 use crate::draft::Draft;
 use crate::error::ErrorKind;
+use crate::graphs::reset;
 use crate::ir::{
-    BlockData, BlockId, Body, Edge, FuncId, Function, Inst, InstId, Layout, List, Op, Signature,
-    Site, SitePacker, Sites, Switch, Ty,
+    BlockData, BlockId, Body, FuncId, Function, Inst, InstId, Layout, Op, Signature, Site,
+    SitePacker, Sites, Ty,
 };
 use crate::program::Program;
 use std::hint::select_unpredictable;
@@ -58,7 +62,7 @@ pub(super) fn copy(
     variables: &Variables,
     tables: &mut Tables,
 ) -> Checked<Function> {
-    choose_order(draft, flow, tables);
+    order::choose_order(draft, flow, tables);
     let values = draft.body.insts.len() + variables.merges.len();
     let scope = Scope::default();
     let unplaced = Placed { new: InstId::NONE, ty: Ty::Never, scope };
@@ -104,31 +108,6 @@ pub(super) fn copy(
         copier.copy_block(block)?;
     }
     Ok(copier.finish())
-}
-
-/// Keeps the order in which the blocks were written, if that puts each after its dominators.
-fn choose_order(draft: &Draft, flow: &Flow, tables: &mut Tables) {
-    let Tables { order, new_blocks, .. } = tables;
-    let tree = &flow.tree;
-    order.clear();
-    order.push(0);
-    order.extend(
-        draft
-            .order
-            .iter()
-            .map(|block| block.0)
-            .filter(|&block| block != 0 && tree.is_reachable(block)),
-    );
-    reset(new_blocks, draft.blocks.len(), u32::MAX);
-    let follows_dominators = order.iter().zip(0..).all(|(&block, place)| {
-        new_blocks[block as usize] = place;
-        tree.idom(block).is_none_or(|idom| new_blocks[idom as usize] < place)
-    });
-    if !follows_dominators || order.len() != tree.order().len() {
-        order.clear();
-        order.extend(tree.order());
-        order.iter().zip(0..).for_each(|(&block, place)| new_blocks[block as usize] = place);
-    }
 }
 
 struct Copier<'a> {
@@ -340,131 +319,6 @@ impl Copier<'_> {
             self.out.body.pool.push(new);
         }
         Ok(())
-    }
-
-    /// The signature that a call's arguments and results follow.
-    fn callee_signature<'a>(
-        draft: &'a Draft,
-        program: &'a Program,
-        old: InstId,
-    ) -> Checked<&'a Signature> {
-        let inst = &draft.body.insts[old.index()];
-        let index = inst.immediate() as usize;
-        let (signature, flaw) = match inst.op {
-            Op::Call => (&program.funcs[index].signature, None),
-            Op::CallC => {
-                (draft.body.c_signatures[index].operands(), draft.body.c_signatures[index].flaw())
-            }
-            _ => (&draft.body.signatures[index], draft.body.signatures[index].flaw()),
-        };
-        match flaw {
-            Some(flaw) => Err(invalid(old, Flaw::Other(ErrorKind::BadSignature, flaw.to_owned()))),
-            None => Ok(signature),
-        }
-    }
-
-    fn copy_call(&mut self, old: InstId) -> Checked<()> {
-        let draft = self.draft;
-        let (inst, site) = (&draft.body.insts[old.index()], draft.sites[old.index()]);
-        let signature = Self::callee_signature(draft, self.program, old)?;
-        let operands = draft.body.operands(old);
-        let pointers = usize::from(inst.op != Op::Call);
-        let (pointer, args) = operands.split_at(pointers.min(operands.len()));
-        let start = self.out.body.pool.len();
-        self.pass(old, Receiver::Pointer, pointer, std::iter::repeat_n(Ty::Ptr, pointers))?;
-        self.pass(old, Receiver::Callee, args, signature.params().iter().copied())?;
-        let call =
-            Inst::listing(inst.op, self.out.body.list_from(start)).with_immediate(inst.immediate());
-        let call = self.place(old, Inst { flags: inst.flags, ..call }, site);
-        if inst.op == Op::Call {
-            self.note_reference(call)?;
-        }
-        let (results, wanted) = (draft.results(old), signature.results());
-        if results.len() != wanted.len() {
-            let message = format!(
-                "the number of the call's results is {}, not {}",
-                wanted.len(),
-                results.len()
-            );
-            return Err(invalid(old, Flaw::Other(ErrorKind::ArgumentCount, message)));
-        }
-        for ((result, &ty), index) in results.zip(wanted).zip(0..) {
-            self.place(result, Inst::new(Op::Result, ty, &[call]).with_immediate(index), site);
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn copy_terminator(&mut self, old: InstId) -> Checked<()> {
-        let draft = self.draft;
-        let op = draft.body.insts[old.index()].op;
-        let inst = match op.arity() {
-            None => {
-                let (start, signature) = (self.out.body.pool.len(), self.signature);
-                self.pass(
-                    old,
-                    Receiver::Return,
-                    draft.body.operands(old),
-                    signature.results().iter().copied(),
-                )?;
-                Inst::listing(op, self.out.body.list_from(start))
-            }
-            Some(arity) => {
-                let inst = match self.precedented(&draft.body.insts[old.index()]) {
-                    Some(inst) => inst,
-                    None => self.checked(old, arity)?,
-                };
-                match op {
-                    Op::Trap => inst,
-                    Op::Switch => self.copy_switch(old, inst)?,
-                    _ => {
-                        let first = self.out.body.edges.len() as u32;
-                        for (index, &edge) in draft.body.edges(old).iter().enumerate() {
-                            let edge = self.copy_edge(old, index, edge)?;
-                            self.out.body.edges.push(edge);
-                        }
-                        inst.with_immediate(first)
-                    }
-                }
-            }
-        };
-        self.place(old, inst, draft.sites[old.index()]);
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn copy_switch(&mut self, old: InstId, inst: Inst) -> Checked<Inst> {
-        let table = &self.draft.body.switches[inst.immediate() as usize];
-        let edges =
-            table.edges.iter().enumerate().map(|(index, &edge)| self.copy_edge(old, index, edge));
-        let edges = edges.collect::<Checked<_>>()?;
-        let ty = self.out.ty(inst.words[0]);
-        let mut cases: Vec<_> =
-            table.cases.iter().map(|&(key, edge)| (ty.wrap(key), edge)).collect();
-        cases.sort_unstable();
-        if let Some(pair) = cases.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            let message = format!("the switch has case {} twice", ty.signed(pair[0].0));
-            return Err(invalid(old, Flaw::Other(ErrorKind::DuplicateCase, message)));
-        }
-        self.out.body.switches.push(Switch { edges, cases });
-        Ok(inst.with_immediate(self.out.body.switches.len() as u32 - 1))
-    }
-
-    #[inline]
-    fn copy_edge(&mut self, user: InstId, index: usize, edge: Edge) -> Checked<Edge> {
-        let (draft, start) = (self.draft, self.out.body.pool.len());
-        if edge.target == BlockId::ENTRY {
-            let message = "an edge leads to the entry block; start the loop in a block of its own";
-            return Err(invalid(user, Flaw::Other(ErrorKind::TypeMismatch, message.to_owned())));
-        }
-        let wanted = draft.params(edge.target).iter().map(|&param| draft.ty(param));
-        self.pass(user, Receiver::Block(edge.target), &draft.body.pool[edge.args.range()], wanted)?;
-        for &merge in self.variables.merges_in(edge.target.0) {
-            let source = self.variables.arg(merge, self.flow.successors.start(self.block) + index);
-            self.out.body.pool.push(self.placed[source.index()].new);
-        }
-        let args: List = self.out.body.list_from(start);
-        Ok(Edge { target: BlockId(self.new_blocks[edge.target.index()]), args })
     }
 
     fn finish(mut self) -> Function {

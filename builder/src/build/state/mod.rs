@@ -1,0 +1,173 @@
+//! The builder's untyped half: a draft, and what is known about it while it grows.
+//!
+//! None of this is generic, so users' crates compile only thin wrappers around it.
+
+mod edges;
+mod literals;
+mod variables;
+
+use crate::draft::Draft;
+use crate::error::{ErrorKind, Report};
+use crate::ir::{BlockData, BlockId, Form, Inst, InstId, Op, Site, Ty, result_type};
+use crate::module::Module;
+use crate::types::Raw;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::panic;
+
+/// The label of the function's own exit. A jump to it is a `return`.
+pub(crate) const RETURN: BlockId = BlockId(u32::MAX);
+
+/// What all the blocks of one function share.
+#[derive(Debug)]
+pub(crate) struct Context<'m> {
+    pub module: &'m Module,
+    /// Boxed, because it is passed on from one function to the next.
+    pub state: Box<RefCell<State>>,
+}
+
+/// A number as it was written, before it has a type.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Number {
+    Int(i128),
+    Float(f64, f32),
+}
+
+/// Which of a block's parameters take their types from the jumps to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Inference {
+    None,
+    /// Those that are still `Never`.
+    Types,
+    /// All, and their number too.
+    Row,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BlockInfo {
+    /// The first of a run of blocks that each continue the one before, past a side exit.
+    pub chain: BlockId,
+    pub reachable: bool,
+    pub inference: Inference,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct State {
+    pub draft: Draft,
+    /// One for each block of the draft.
+    pub info: Vec<BlockInfo>,
+    /// The arguments of the call or jump that is being made.
+    pub staged: Vec<Raw>,
+    pub results: Vec<Ty>,
+    /// The frontend's current position, as in [`Site`].
+    pub position: u32,
+    /// For each variable, the chain that last touched it and the value that it held then.
+    known: Vec<(BlockId, InstId)>,
+    literals: Vec<Number>,
+    /// Literals that were passed to a parameter with no type yet: its index, and their constant.
+    undecided: HashMap<BlockId, Vec<(usize, InstId, Number)>>,
+}
+
+impl State {
+    pub fn clear(&mut self) {
+        self.draft.clear();
+        self.info.clear();
+        self.staged.clear();
+        self.results.clear();
+        self.position = 0;
+        self.known.clear();
+        self.literals.clear();
+        self.undecided.clear();
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn site(&self) -> Site {
+        Site { caller: Some(panic::Location::caller()), position: self.position }
+    }
+
+    #[cold]
+    #[track_caller]
+    pub fn mistake(&mut self, kind: ErrorKind, message: String, help: &str) {
+        let report =
+            Report::new(kind, message).note_site("at", &self.draft.body, self.site(), None);
+        self.draft.record(report.help(help));
+    }
+
+    /// Makes a block with no parameters. An empty `name` is none.
+    #[track_caller]
+    pub fn block(&mut self, name: &'static str, reachable: bool) -> BlockId {
+        let id = self.draft.block((!name.is_empty()).then_some(name.into()), self.site());
+        self.info.push(BlockInfo { chain: id, reachable, inference: Inference::None });
+        id
+    }
+
+    /// Makes a block with no parameters, and with the name, site and coldness of `model`.
+    pub fn block_like(&mut self, model: &BlockData) -> BlockId {
+        let id = self.block("", true);
+        let block = &mut self.draft.blocks[id.index()];
+        (block.name, block.site, block.cold) = (model.name.clone(), model.site, model.cold);
+        id
+    }
+
+    /// Makes a block whose parameters are `types`, where `Never` is left to the jumps to decide.
+    #[track_caller]
+    pub fn target(&mut self, name: &'static str, types: &[Ty], is_row: bool) -> BlockId {
+        let id = self.block(name, false);
+        self.draft.set_params(id, types.iter().copied());
+        if is_row {
+            self.info[id.index()].inference = Inference::Row;
+        } else if types.contains(&Ty::Never) {
+            self.info[id.index()].inference = Inference::Types;
+        }
+        id
+    }
+
+    #[inline]
+    pub fn is_reachable(&self, block: BlockId) -> bool {
+        self.info[block.index()].reachable
+    }
+
+    #[inline]
+    pub fn raw(&self, id: InstId) -> Raw {
+        Raw { id, ty: self.draft.ty(id) }
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn append(&mut self, block: BlockId, inst: Inst) -> Raw {
+        Raw { id: self.draft.append(block, inst, self.site()), ty: inst.ty }
+    }
+
+    #[track_caller]
+    pub fn constant(&mut self, block: BlockId, ty: Ty, bits: u64) -> Raw {
+        self.append(block, Inst::of_bits(ty, ty.wrap(bits)))
+    }
+
+    /// Emits `op` on two operands of one type, or on an integer and its shift count.
+    #[track_caller]
+    pub fn binary(&mut self, block: BlockId, op: Op, a: Raw, b: Raw) -> Raw {
+        let (a, b) = self.settle_pair(block, a, b);
+        let ty = if matches!(Form::of(op), Form::Test(_)) { Ty::Bool } else { a.ty };
+        self.append(block, Inst::new(op, ty, &[a.id, b.id]))
+    }
+
+    /// Emits `op`. `stated` is its type if the operands do not decide that.
+    #[track_caller]
+    pub fn emit(
+        &mut self,
+        block: BlockId,
+        op: Op,
+        operands: &[Raw],
+        stated: Ty,
+        immediate: u32,
+    ) -> Raw {
+        let (mut ids, mut types) = ([InstId(0); 3], [Ty::Never; 3]);
+        for (index, &operand) in operands.iter().enumerate() {
+            Raw { id: ids[index], ty: types[index] } = self.settle(block, operand, Ty::Never);
+        }
+        let ty = result_type(op, types[0], types[1], immediate).unwrap_or(stated);
+        let inst = Inst::new(op, ty, &ids);
+        self.append(block, if operands.len() < 3 { inst.with_immediate(immediate) } else { inst })
+    }
+}
