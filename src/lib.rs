@@ -15,6 +15,10 @@
 //! | Change a finished function | [`Module::edit`] and [`passes`] |
 //! | Store it as text | [`Module::parse`], and `Display` for [`Module`] |
 //! | Run it | [`compile`] or [`interpret`], and then [`Code::get`] |
+//!
+//! The manual is the folder `docs` of this package. The features `disassemble`, `object` and
+//! `debug-info` each add the method of [`Compiler`] with that name. Native code needs Linux on
+//! x86-64; elsewhere only [`interpret`] runs code.
 
 pub use idom_backend::{Compiler, Interpreter, compile, interpret};
 pub use idom_builder::{

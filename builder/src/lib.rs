@@ -8,6 +8,11 @@
 //! Depend on `idom`, which re-exports what users need. What only this crate exports is for the
 //! project's other crates, and may change in any release.
 
+#![allow(
+    clippy::implied_bounds_in_impls,
+    reason = "in the pages of `idom`, rustdoc shows `Item` only on `Iterator` itself"
+)]
+
 pub mod analysis;
 mod build;
 mod diagram;

@@ -67,7 +67,7 @@ proptest! {
         }).unwrap();
         let parsed = reparsed(&module);
         let f = interpret(&parsed).unwrap().get(parsed.find("f").unwrap()).unwrap();
-        let bits: Vec<_> = f.call([false; 0]).unwrap().into_iter().map(Const::to_bits).collect();
+        let bits: Vec<_> = f.call::<Const>([]).unwrap().into_iter().map(Const::to_bits).collect();
         prop_assert_eq!(bits, [u128::from(single), double.into()]);
     }
 

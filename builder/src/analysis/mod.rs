@@ -27,7 +27,9 @@ pub struct Analysis<'a> {
     loops: Loops,
 }
 
-fn blocks(nodes: &[u32]) -> impl DoubleEndedIterator<Item = BlockId> + ExactSizeIterator + Clone {
+fn blocks(
+    nodes: &[u32],
+) -> impl Iterator<Item = BlockId> + DoubleEndedIterator + ExactSizeIterator + Clone {
     nodes.iter().map(|&node| BlockId(node))
 }
 
@@ -87,7 +89,7 @@ impl<'a> Analysis<'a> {
     pub fn users(
         &self,
         value: InstId,
-    ) -> impl DoubleEndedIterator<Item = InstId> + ExactSizeIterator + Clone {
+    ) -> impl Iterator<Item = InstId> + DoubleEndedIterator + ExactSizeIterator + Clone {
         self.users.of(value.0).iter().map(|&user| InstId(user))
     }
 
@@ -96,7 +98,8 @@ impl<'a> Analysis<'a> {
     pub fn predecessors(
         &self,
         block: BlockId,
-    ) -> impl DoubleEndedIterator<Item = (BlockId, usize)> + ExactSizeIterator + Clone {
+    ) -> impl Iterator<Item = (BlockId, usize)> + DoubleEndedIterator + ExactSizeIterator + Clone
+    {
         self.incoming.of(block.0).iter().map(|&edge| {
             let source = self.sources[edge as usize];
             (BlockId(source), edge as usize - self.successors.start(source))
@@ -106,14 +109,14 @@ impl<'a> Analysis<'a> {
     /// The blocks in reverse postorder: in a graph without cycles, each after its predecessors.
     pub fn reverse_postorder(
         &self,
-    ) -> impl DoubleEndedIterator<Item = BlockId> + ExactSizeIterator + Clone {
+    ) -> impl Iterator<Item = BlockId> + DoubleEndedIterator + ExactSizeIterator + Clone {
         blocks(self.tree.order())
     }
 
     /// The blocks in a preorder of the dominator tree: each is followed by all that it dominates.
     pub fn dominator_order(
         &self,
-    ) -> impl DoubleEndedIterator<Item = BlockId> + ExactSizeIterator + Clone {
+    ) -> impl Iterator<Item = BlockId> + DoubleEndedIterator + ExactSizeIterator + Clone {
         blocks(&self.preorder)
     }
 
@@ -121,7 +124,7 @@ impl<'a> Analysis<'a> {
     pub fn children(
         &self,
         block: BlockId,
-    ) -> impl DoubleEndedIterator<Item = BlockId> + ExactSizeIterator + Clone {
+    ) -> impl Iterator<Item = BlockId> + DoubleEndedIterator + ExactSizeIterator + Clone {
         blocks(self.children.of(block.0))
     }
 

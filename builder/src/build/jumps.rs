@@ -40,16 +40,17 @@ impl<'f, 's> Block<'f, 's> {
         self.side_exit(self.operand(condition), self.edge(to, args), |exit, on| [on, exit]);
     }
 
-    /// Ends the block with a jump to `yes` if `condition` holds, and to `no` otherwise.
+    /// Ends the block with a jump to `yes` if `condition` holds, and to `no` otherwise. Each is a
+    /// label and its arguments.
     #[track_caller]
     pub fn branch<S, T>(
         self,
         condition: impl Operand<'f, bool>,
-        (yes, yes_args): (Label<'f, '_, S>, impl Args<'f, S>),
-        (no, no_args): (Label<'f, '_, T>, impl Args<'f, T>),
+        yes: (Label<'f, '_, S>, impl Args<'f, S>),
+        no: (Label<'f, '_, T>, impl Args<'f, T>),
     ) {
         let condition = self.operand(condition);
-        self.end_in_branch(condition.id, [self.edge(yes, yes_args), self.edge(no, no_args)]);
+        self.end_in_branch(condition.id, [self.edge(yes.0, yes.1), self.edge(no.0, no.1)]);
     }
 
     /// Ends the block with a switch between labels. It jumps to `default` unless a case that is

@@ -47,7 +47,8 @@ impl<'f> Editor<'f> {
     /// The original blocks, each after its dominators. The editor stays free for changes.
     pub fn blocks(
         &self,
-    ) -> impl DoubleEndedIterator<Item = BlockRef<'f>> + ExactSizeIterator + use<'f> {
+    ) -> impl Iterator<Item = BlockRef<'f>> + DoubleEndedIterator + ExactSizeIterator + use<'f>
+    {
         self.original.blocks().map(BlockRef::new)
     }
 
@@ -57,12 +58,12 @@ impl<'f> Editor<'f> {
     pub fn insts(
         &self,
         block: BlockRef<'f>,
-    ) -> impl DoubleEndedIterator<Item = InstRef<'f>> + use<'f> {
+    ) -> impl Iterator<Item = InstRef<'f>> + DoubleEndedIterator + use<'f> {
         walk(self.original(), block.0)
     }
 
     /// The [`insts`](Self::insts) of every block in turn.
-    pub fn all_insts(&self) -> impl DoubleEndedIterator<Item = InstRef<'f>> + use<'f> {
+    pub fn all_insts(&self) -> impl Iterator<Item = InstRef<'f>> + DoubleEndedIterator + use<'f> {
         let function = self.original();
         function.blocks().flat_map(move |block| walk(function.clone(), block))
     }
@@ -82,7 +83,7 @@ impl<'f> Editor<'f> {
     pub fn edges(
         &self,
         block: BlockRef<'f>,
-    ) -> impl ExactSizeIterator<Item = EdgeRef<'f>> + use<'f> {
+    ) -> impl Iterator<Item = EdgeRef<'f>> + ExactSizeIterator + use<'f> {
         EdgeId::all(&self.original.body, self.original.terminator(block.0)).map(EdgeRef::new)
     }
 
@@ -240,7 +241,7 @@ impl<'f> Editor<'f> {
 fn walk<'f>(
     function: Arc<Function>,
     block: BlockId,
-) -> impl DoubleEndedIterator<Item = InstRef<'f>> {
+) -> impl Iterator<Item = InstRef<'f>> + DoubleEndedIterator {
     let insts = function.insts(block);
     insts.filter(move |&inst| function.inst(inst).op != Op::Result).map(InstRef::new)
 }

@@ -35,7 +35,9 @@ pub struct Function {
 }
 
 /// Consecutive instructions.
-fn run(range: Range<u32>) -> impl DoubleEndedIterator<Item = InstId> + ExactSizeIterator + Clone {
+fn run(
+    range: Range<u32>,
+) -> impl Iterator<Item = InstId> + DoubleEndedIterator + ExactSizeIterator + Clone {
     range.map(InstId)
 }
 
@@ -56,7 +58,8 @@ impl Function {
     #[inline]
     pub fn blocks(
         &self,
-    ) -> impl DoubleEndedIterator<Item = BlockId> + ExactSizeIterator + Clone + use<> {
+    ) -> impl Iterator<Item = BlockId> + DoubleEndedIterator + ExactSizeIterator + Clone + use<>
+    {
         (0..self.blocks.len() as u32).map(BlockId)
     }
 
@@ -65,7 +68,8 @@ impl Function {
     pub fn params(
         &self,
         block: BlockId,
-    ) -> impl DoubleEndedIterator<Item = InstId> + ExactSizeIterator + Clone + use<> {
+    ) -> impl Iterator<Item = InstId> + DoubleEndedIterator + ExactSizeIterator + Clone + use<>
+    {
         let data = &self.blocks[block.index()];
         run(data.insts.start..data.insts.start + data.params)
     }
@@ -75,7 +79,8 @@ impl Function {
     pub fn insts(
         &self,
         block: BlockId,
-    ) -> impl DoubleEndedIterator<Item = InstId> + ExactSizeIterator + Clone + use<> {
+    ) -> impl Iterator<Item = InstId> + DoubleEndedIterator + ExactSizeIterator + Clone + use<>
+    {
         let data = &self.blocks[block.index()];
         run(data.insts.start + data.params..data.insts.end)
     }
@@ -100,7 +105,10 @@ impl Function {
 
     /// The cases of the `switch` that ends a block: each key, extended with zeros, in rising
     /// order, and its index in [`edges`](Self::edges). Any other block has none.
-    pub fn cases(&self, block: BlockId) -> impl ExactSizeIterator<Item = (u128, usize)> + Clone {
+    pub fn cases(
+        &self,
+        block: BlockId,
+    ) -> impl Iterator<Item = (u128, usize)> + ExactSizeIterator + Clone {
         let inst = self.inst(self.terminator(block));
         let table = (inst.op == Op::Switch).then(|| &self.body.switches[inst.immediate() as usize]);
         let cases = table.map_or(&[][..], |table| &table.cases);
@@ -152,7 +160,8 @@ impl Function {
     pub fn results(
         &self,
         call: InstId,
-    ) -> impl DoubleEndedIterator<Item = InstId> + ExactSizeIterator + Clone + use<> {
+    ) -> impl Iterator<Item = InstId> + DoubleEndedIterator + ExactSizeIterator + Clone + use<>
+    {
         self.body.results(call)
     }
 

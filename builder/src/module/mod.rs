@@ -89,13 +89,13 @@ impl Module {
     }
 
     /// Every function, in the order of declaration.
-    pub fn funcs(&self) -> impl ExactSizeIterator<Item = Func> + use<> {
+    pub fn funcs(&self) -> impl Iterator<Item = Func> + ExactSizeIterator + use<> {
         let module = self.id;
         (0..self.read().funcs.len()).map(move |index| Func::new(module, FuncId::new(index)))
     }
 
     /// The functions that have a [`body`](Self::body), in the order of declaration.
-    pub fn defined_funcs(&self) -> impl ExactSizeIterator<Item = Func> + use<> {
+    pub fn defined_funcs(&self) -> impl Iterator<Item = Func> + ExactSizeIterator + use<> {
         let program = self.read();
         let defined = program.funcs().filter(|(_, decl)| matches!(decl.kind, FuncKind::Defined(_)));
         defined.map(|(id, _)| Func::new(self.id, id)).collect::<Vec<_>>().into_iter()

@@ -51,13 +51,14 @@ impl<P, R> Compiled<P, R> {
 
 impl Compiled {
     /// Calls the function with arguments whose types are checked now: `[1i64, 2]`, a `Vec` of
-    /// [`Const`]s, which may be empty, or for a mix `[Arg::from(slice), Arg::from(1u8)]`.
+    /// [`Const`]s, or for a mix `[Arg::from(slice), Arg::from(1u8)]`. With none, write
+    /// `call::<Const>([])`.
     ///
     /// # Errors
     /// If the code traps, or the arguments do not fit the signature.
-    pub fn call<'a>(
+    pub fn call<'a, A: Into<Arg<'a>>>(
         &self,
-        args: impl IntoIterator<Item: Into<Arg<'a>>>,
+        args: impl IntoIterator<Item = A>,
     ) -> Result<Vec<Const>, Trap> {
         self.call_with_fuel(&mut { u64::MAX }, args)
     }
@@ -66,10 +67,10 @@ impl Compiled {
     ///
     /// # Errors
     /// Also if the fuel runs out, which leaves it at 0.
-    pub fn call_with_fuel<'a>(
+    pub fn call_with_fuel<'a, A: Into<Arg<'a>>>(
         &self,
         fuel: &mut u64,
-        args: impl IntoIterator<Item: Into<Arg<'a>>>,
+        args: impl IntoIterator<Item = A>,
     ) -> Result<Vec<Const>, Trap> {
         let signature = self.signature();
         let (mut types, mut words) = (Vec::new(), Vec::new());
