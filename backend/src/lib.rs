@@ -5,6 +5,11 @@
 //! `disassemble` prints. `x64` has the facts about the target that they all share. `stack` bounds each
 //! call from Rust, for `jit` and for the `interpreter`.
 
+#![cfg_attr(
+    not(native),
+    allow(dead_code, unused_imports, reason = "only `jit` reads some of what is compiled")
+)]
+
 mod compiler;
 #[cfg(feature = "disassemble")]
 mod disassemble;

@@ -8,7 +8,6 @@ mod changing;
 mod cloning;
 mod inserting;
 mod passes;
-#[cfg(all(target_arch = "x86_64", unix))]
 mod random;
 mod repair;
 mod scale;

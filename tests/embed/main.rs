@@ -1,7 +1,5 @@
 //! Fitting into real programs: C, long-lived hosts, object files and debuggers.
 
-#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
-
 mod addresses;
 mod c;
 #[cfg(feature = "debug-info")]

@@ -1,7 +1,5 @@
 //! Native code against the interpreter and against known results.
 
-#![cfg(all(target_arch = "x86_64", unix))]
-
 #[path = "../generate/mod.rs"]
 mod generate;
 

@@ -61,7 +61,6 @@ fn unknown_calls_and_wild_pointers_give_error_numbers() {
 }
 
 #[test]
-#[cfg(unix)]
 fn files_can_be_read_only_under_the_directory() {
     let dir = tempfile::tempdir().unwrap();
     let at = |name| dir.path().join(name);
