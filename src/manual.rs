@@ -11,12 +11,17 @@ mod editing {}
 #[doc = include_str!("../docs/dominance.md")]
 mod dominance {}
 
+#[doc = include_str!("../docs/migrating.md")]
+mod migrating {}
+
+#[doc = include_str!("../docs/safety.md")]
+mod safety {}
+
 #[doc = include_str!("../docs/macros.md")]
 mod macros {}
 #[doc = include_str!("../docs/tutorial.md")]
 mod tutorial {}
 
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 #[doc = include_str!("../docs/embedding.md")]
 mod embedding {}
 
