@@ -10,7 +10,7 @@ use std::cell::Cell;
 const HOST_ROOM: usize = 64 << 10;
 /// What a call may use of a stack whose end is unknown. Where we cannot ask the system, that is
 /// every stack, and half of the smallest that such systems give a thread.
-const UNKNOWN_DEPTH: usize = if cfg!(native) { 64 << 10 } else { 256 << 10 };
+const UNKNOWN_DEPTH: usize = if cfg!(target_os = "linux") { 64 << 10 } else { 256 << 10 };
 
 /// The addresses from `low` up to `high`.
 #[derive(Clone, Copy, Default)]
@@ -69,7 +69,7 @@ fn with_new_limit<T>(call: impl FnOnce(usize) -> T) -> T {
 }
 
 /// The thread's stack, or an empty extent if the system does not say.
-#[cfg(native)]
+#[cfg(target_os = "linux")]
 fn of_thread() -> Extent {
     /// What a call may use of a stack that has no limit, or a huge one.
     const MAX_DEPTH: usize = 2 << 30;
@@ -88,7 +88,7 @@ fn of_thread() -> Extent {
     Extent { low: high - size.min(MAX_DEPTH), high }
 }
 
-#[cfg(not(native))]
+#[cfg(not(target_os = "linux"))]
 fn of_thread() -> Extent {
     Extent::default()
 }
