@@ -13,7 +13,7 @@ pub fn compile<'s>(store: &'s mut Store, bytes: &[u8], wasi: &Wasi) -> Result<Un
         let (ty, name, wasi) = (import.func_type?, import.name.to_owned(), wasi.clone());
         let results = ty.results().len();
         Some(Extern::Host(HostFunc::new(ty.clone(), move |memory, args| {
-            let args: Vec<u64> = args.iter().map(|arg| arg.to_bits()).collect();
+            let args: Vec<u64> = args.iter().map(|arg| arg.to_bits() as u64).collect();
             Ok(vec![Const::I32(wasi.call(&name, memory, &args)); results])
         })))
     };
