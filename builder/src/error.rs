@@ -32,7 +32,7 @@ pub enum ErrorKind {
     Undefined,
     /// No function can have this signature.
     BadSignature,
-    /// A layout cannot be made.
+    /// A layout cannot be made, or bytes do not fit one.
     BadLayout,
     /// A stated limit was passed.
     Limit,
@@ -184,6 +184,11 @@ impl Error {
     /// The places involved.
     pub fn notes(&self) -> &[Note] {
         &self.0.notes
+    }
+
+    /// The place in the frontend's own input to show its user: the last [`Note::input`].
+    pub fn input(&self) -> Option<&Location> {
+        self.notes().iter().rev().find_map(Note::input)
     }
 
     /// The values involved, named as in the listing.

@@ -9,7 +9,7 @@ use idom::{Block, Error, ErrorKind, Func, Graph, Label, Module, Ty, Value};
 type Int<'f> = Value<'f, 'f, i64>;
 type Return<'f> = Label<'f, 'f, i64>;
 
-/// Builds a function from one `i64` to another, in the free form.
+/// Builds a function from one `i64` to another, in the graph form.
 #[track_caller]
 fn built(
     body: impl for<'f> FnOnce(Graph<'f>, Block<'f, 'f>, Int<'f>, Return<'f>),

@@ -4,6 +4,7 @@ mod cases;
 mod errors;
 mod interpreter;
 mod random_graphs;
+mod run_time_types;
 
 use idom::{Compiled, Func, Module};
 

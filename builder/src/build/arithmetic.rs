@@ -48,8 +48,7 @@ macro_rules! unary {
         #[must_use]
         #[track_caller]
         pub fn $name<T: $family>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, T> {
-            let a = self.operand_as(a, Ty::Never);
-            self.emit(pick(forms!($($op)+), T::SIGNED, a.ty), &[a])
+            Value::new(self.on_first(forms!($($op)+), T::SIGNED, [self.operand(a)]))
         }
     )*};
 }
@@ -61,8 +60,7 @@ macro_rules! shifts {
         #[must_use]
         #[track_caller]
         pub fn $name<T: Int, U: Int>(&self, a: impl Operand<'f, T>, count: impl Operand<'f, U>) -> Value<'f, 's, T> {
-            let (a, count) = (self.operand_as(a, Ty::Never), self.operand(count));
-            self.emit(pick(forms!($($op)+), T::SIGNED, a.ty), &[a, count])
+            Value::new(self.on_first(forms!($($op)+), T::SIGNED, [self.operand(a), self.operand(count)]))
         }
     )*};
 }
@@ -90,6 +88,7 @@ macro_rules! overflowing {
             b: impl Operand<'f, T>,
         ) -> (Value<'f, 's, T>, Value<'f, 's, bool>) {
             let (a, b) = (self.operand(a), self.operand(b));
+            let (a, b) = self.state().settle_pair(self.id, a, b);
             let wrapped = self.binary(forms!($op), T::SIGNED, a, b);
             (Value::new(wrapped), Value::new(self.binary(forms!($signed $unsigned), T::SIGNED, a, b)))
         }
@@ -200,7 +199,31 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     fn binary(&self, forms: Forms, is_signed: bool, a: Raw, b: Raw) -> Raw {
         let mut state = self.state();
+        if a.ty == Ty::Never
+            && let Some(literal) = state.combine(forms[0], forms[2], a, b)
+        {
+            return literal;
+        }
         let (a, b) = state.settle_pair(self.id, a, b);
         state.binary(self.id, pick(forms, is_signed, a.ty), a, b)
+    }
+
+    /// Emits an operation whose type is that of its first operand alone.
+    #[inline]
+    #[track_caller]
+    fn on_first<const N: usize>(
+        &self,
+        forms: Forms,
+        is_signed: bool,
+        mut operands: [Raw; N],
+    ) -> Raw {
+        let (mut state, first) = (self.state(), operands[0]);
+        if first.ty == Ty::Never
+            && let Some(literal) = state.combine(forms[0], forms[2], first, operands[N - 1])
+        {
+            return literal;
+        }
+        operands[0] = state.settle(self.id, first, Ty::Never);
+        state.emit(self.id, pick(forms, is_signed, operands[0].ty), &operands, Ty::Never, 0)
     }
 }

@@ -95,9 +95,10 @@ impl<'f, 's> Block<'f, 's> {
 
     /// Gives the function's further instructions, in whichever block, a location in the frontend's
     /// own input. Traps report it in place of the Rust call that made the instruction, and the
-    /// seal's errors beside it.
-    pub fn set_location(&self, location: Location) {
-        let mut state = self.state();
+    /// seal's errors beside it. `None` ends that.
+    pub fn set_location(&self, location: impl Into<Option<Location>>) {
+        let (location, mut state) = (location.into(), self.state());
+        let Some(location) = location else { return state.position = 0 };
         state.draft.body.positions.push(location);
         state.position = state.draft.body.positions.len() as u32;
     }

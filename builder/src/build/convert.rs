@@ -3,7 +3,7 @@
 use super::{Block, Operand};
 use crate::error::ErrorKind;
 use crate::ir::{Form, Op, Ty};
-use crate::types::{CastTo, Comparable, Dyn, Raw, Scalar, Value};
+use crate::types::{CastTo, Comparable, Dyn, Raw, Scalar, Static, Value};
 
 impl<'f, 's> Block<'f, 's> {
     /// `a as U`, with Rust's meaning: integers are cut or extended by their own sign, and a float
@@ -13,6 +13,28 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     pub fn cast<U: Scalar, T: CastTo<U>>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, U> {
         Value::new(self.cast_raw(self.operand_as(a, U::ty()), T::SIGNED, U::ty(), U::SIGNED))
+    }
+
+    /// As [`cast`](Self::cast), to a type that is known only now, and that counts as signed. So does
+    /// a `Dyn` operand: to extend one with zeros, use [`convert`](Self::convert).
+    #[must_use]
+    #[track_caller]
+    pub fn cast_dyn<T: Comparable>(&self, a: impl Operand<'f, T>, to: Ty) -> Value<'f, 's, Dyn> {
+        Value::new(self.cast_raw(self.operand_as(a, to), T::SIGNED, to, true))
+    }
+
+    /// As [`Value::typed`], where another type is a seal error, with the location that is set.
+    #[must_use]
+    #[track_caller]
+    pub fn typed<T: Static>(&self, a: impl Operand<'f, Dyn>) -> Value<'f, 's, T> {
+        match self.value(a).typed() {
+            Ok(typed) => typed,
+            Err(error) => {
+                let message = error.message().to_owned();
+                self.state().mistake(error.kind(), message, "convert it, or compare it");
+                self.never()
+            }
+        }
     }
 
     /// The same bits as a `U`, as `to_bits` and `from_bits` give. Another size is a seal error.

@@ -60,10 +60,10 @@ impl FloatLiteral<f64> for f64 {
 
 impl<'f, 's> Block<'f, 's> {
     /// An integer of whatever type its use asks for, a generic or [`Dyn`] one included. It is a
-    /// seal error if it does not fit.
+    /// seal error if it does not fit. `value` is an unsuffixed literal or an `i128`.
     ///
-    /// A `Dyn` literal takes the type of the other operand, parameter or variable at each use, and
-    /// is an `i32` where there is none.
+    /// A `Dyn` literal is signed. It takes the type of the other operand, parameter or variable at
+    /// each use, and is an `i32` where there is none. Arithmetic on such literals gives another.
     #[must_use]
     #[track_caller]
     pub fn lit<T: Int>(&self, value: impl Literal<T>) -> Value<'f, 's, T> {
@@ -106,7 +106,7 @@ impl<'f, 's> Block<'f, 's> {
         let mut state = self.state();
         let Some(ty) = T::known_ty() else { return Value::new(state.untyped(number)) };
         let site = state.site();
-        let inst = state.typed_literal(number, ty, Some(T::SIGNED), site);
+        let inst = state.typed_literal(number, ty, T::SIGNED, site);
         Value::new(state.append(self.id, inst))
     }
 }

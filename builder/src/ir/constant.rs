@@ -4,7 +4,9 @@ use super::Ty;
 use std::fmt;
 
 /// A `bool`, number or address, with its type.
-#[derive(Clone, Copy, Debug, PartialEq)]
+///
+/// Two are equal if their types and bits are. So a NaN equals itself, and -0 is not +0.
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Const {
     /// A `bool`.
@@ -84,6 +86,20 @@ impl Const {
             Const::F64(_) => Ty::F64,
             Const::Ptr(_) => Ty::Ptr,
         }
+    }
+}
+
+impl PartialEq for Const {
+    fn eq(&self, other: &Const) -> bool {
+        (self.ty(), self.to_word()) == (other.ty(), other.to_word())
+    }
+}
+
+impl Eq for Const {}
+
+impl std::hash::Hash for Const {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.ty(), self.to_word()).hash(state);
     }
 }
 

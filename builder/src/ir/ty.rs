@@ -27,7 +27,8 @@ pub enum Ty {
     F64,
     /// A raw 64-bit address.
     Ptr,
-    /// The type of no value: that of a store, or of a placeholder in unreachable code.
+    /// No type that running code can hold: that of a store, of a placeholder in unreachable code,
+    /// or of a `Dyn` literal before its use.
     Never,
     /// `&T`.
     Ref(Layout),

@@ -1,12 +1,14 @@
 //! An argument whose type is checked when the call is made.
 
-use crate::ir::{Const, Ty};
+use crate::error::{Error, ErrorKind, Report};
+use crate::ir::{Const, Layout, LayoutKind, Ty};
 use crate::types::{Element, Static};
 use std::marker::PhantomData;
 
 /// One argument of a call whose signature is known only at run time.
 ///
-/// It is made with `into` from a [`Const`], a scalar, a reference or a slice.
+/// It is made with `into` from a [`Const`], a scalar, a reference or a slice. As in Rust, a
+/// mutable one may stand for a shared one, and a reference to an array for a slice.
 #[derive(Debug)]
 pub struct Arg<'a> {
     pub(super) ty: Ty,
@@ -16,12 +18,97 @@ pub struct Arg<'a> {
 }
 
 impl<'a> Arg<'a> {
+    /// `bytes` as a slice of elements whose layout is known only now. If that has `bool`s, each is
+    /// checked, in linear time.
+    ///
+    /// # Errors
+    /// If the bytes are not aligned for the layout, are not a whole number of elements, or have
+    /// a `bool` that is not 0 or 1.
+    #[track_caller]
+    pub fn slice_dyn(element: Layout, bytes: &'a [u8]) -> Result<Arg<'a>, Error> {
+        let len = count(element, bytes)?;
+        Ok(Arg::of_parts(Ty::Slice(element), bytes.as_ptr(), len))
+    }
+
+    /// As [`slice_dyn`](Self::slice_dyn), for a mutable slice.
+    ///
+    /// # Errors
+    /// Also if the layout has padding, which an import could leave uninitialised.
+    #[track_caller]
+    pub fn slice_mut_dyn(element: Layout, bytes: &'a mut [u8]) -> Result<Arg<'a>, Error> {
+        let mut filled = 0;
+        element.for_each_scalar(0, &mut |_, ty| filled += ty.size().unwrap_or(0));
+        if filled != element.size() {
+            return Err(refusal(format!(
+                "`{element}` has padding; fill it with fields of its own"
+            )));
+        }
+        let len = count(element, bytes)?;
+        Ok(Arg::of_parts(Ty::SliceMut(element), bytes.as_mut_ptr(), len))
+    }
+
+    /// An empty slice of bytes may have any address, so it gets an aligned one.
+    fn of_parts(ty: Ty, start: *const u8, len: usize) -> Arg<'a> {
+        let align = ty.pointee().map_or(1, Layout::align);
+        let address = if len == 0 { align.into() } else { start.expose_provenance() as u64 };
+        Arg { ty, words: [address, len as u64], borrow: PhantomData }
+    }
+
+    /// Itself as a `wanted`, where Rust would coerce it, and otherwise as it is.
+    pub(super) fn coerced(mut self, wanted: Ty) -> Arg<'a> {
+        if wanted.is_slice()
+            && let Ty::Ref(array) | Ty::RefMut(array) = self.ty
+            && let LayoutKind::Array(element, len) = array.kind()
+        {
+            (self.ty, self.words[1]) = (self.ty.slice_of(element), len.into());
+        }
+        self.ty = match (self.ty, wanted) {
+            (Ty::RefMut(target), Ty::Ref(_)) => Ty::Ref(target),
+            (Ty::SliceMut(element), Ty::Slice(_)) => Ty::Slice(element),
+            (own, _) => own,
+        };
+        self
+    }
+
     fn of<T: Static>(value: T::Host<'a>) -> Arg<'a> {
         let mut words = [0; 2];
         let mut slots = words.iter_mut();
         T::to_words(value, &mut |word| slots.next().map_or((), |slot| *slot = word));
         Arg { ty: T::ty(), words, borrow: PhantomData }
     }
+}
+
+/// How many valid elements `bytes` are.
+#[track_caller]
+fn count(element: Layout, bytes: &[u8]) -> Result<usize, Error> {
+    let (size, align) = (element.size() as usize, element.align() as usize);
+    if bytes.is_empty() {
+        return Ok(0);
+    } else if !bytes.len().is_multiple_of(size) {
+        return Err(refusal(format!(
+            "{} bytes are not a whole number of `{element}`",
+            bytes.len()
+        )));
+    } else if !bytes.as_ptr().addr().is_multiple_of(align) {
+        return Err(refusal(format!(
+            "the bytes are not aligned to {align}, as `{element}` must be"
+        )));
+    }
+    let mut invalid = None;
+    element.for_each_scalar(0, &mut |offset, ty| {
+        if ty == Ty::Bool && invalid.is_none() {
+            invalid = (offset..bytes.len()).step_by(size).find(|&at| bytes[at] > 1);
+        }
+    });
+    match invalid {
+        Some(at) => Err(refusal(format!("byte {at} is a `bool`, but holds {}", bytes[at]))),
+        None => Ok(bytes.len() / size),
+    }
+}
+
+#[track_caller]
+fn refusal(message: String) -> Error {
+    Report::new(ErrorKind::BadLayout, message).note("at", std::panic::Location::caller()).into()
 }
 
 impl From<Const> for Arg<'_> {

@@ -1,7 +1,7 @@
 //! The handle that calls one function.
 
 use super::{Arg, Code};
-use crate::ir::{Const, FuncId, Signature, TrapKind};
+use crate::ir::{Const, FuncId, Signature, TrapKind, Ty};
 use crate::trap::Trap;
 use crate::types::{Results, Row, Static, for_each_arity};
 use std::fmt;
@@ -74,7 +74,9 @@ impl Compiled {
     ) -> Result<Vec<Const>, Trap> {
         let signature = self.signature();
         let (mut types, mut words) = (Vec::new(), Vec::new());
-        for arg in args.into_iter().take(signature.params().len() + 1).map(Into::into) {
+        // One more than the parameters shows that there are too many.
+        for (&wanted, arg) in signature.params().iter().chain(&[Ty::Never]).zip(args) {
+            let arg = arg.into().coerced(wanted);
             types.push(arg.ty);
             words.extend(&arg.words[..1 + usize::from(arg.ty.is_slice())]);
         }

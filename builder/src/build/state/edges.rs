@@ -89,7 +89,7 @@ impl State {
             for (index, constant, number) in self.undecided.remove(&block).unwrap_or_default() {
                 let (param, site) =
                     (self.draft.params(block)[index], self.draft.sites[constant.index()]);
-                let inst = self.typed_literal(number, self.draft.ty(param), None, site);
+                let inst = self.typed_literal(number, self.draft.ty(param), true, site);
                 self.draft.body.insts[constant.index()] = inst;
                 if self.draft.ty(param) == Ty::Never {
                     self.draft.body.insts[param.index()].ty = inst.ty;

@@ -2,7 +2,7 @@
 
 use super::{Number, State};
 use crate::error::{ErrorKind, Report};
-use crate::ir::{BlockId, Inst, InstId, Site, Ty};
+use crate::ir::{BlockId, Const, Form, Inst, InstId, Op, Site, Ty};
 use crate::types::Raw;
 
 /// Set in the id of a [`Raw`] that is an index into `State::literals`.
@@ -19,11 +19,29 @@ impl State {
         self.literals.get((raw.id.0 ^ LITERAL) as usize).copied()
     }
 
-    /// Makes an instruction of `raw` if it is none yet, of type `wanted` if it can be.
+    /// Arithmetic on literals alone gives a literal, so that it too takes its type from its use.
+    /// A shift's count may also be a constant. An operation with one operand ignores `b`.
+    #[cold]
+    pub fn combine(&mut self, int: Op, float: Op, a: Raw, b: Raw) -> Option<Raw> {
+        let (first, second) = (self.literal_in(a)?, self.literal_in(b));
+        let result = match Form::of(int) {
+            Form::Unary(_) | Form::Binary(_) => first.apply(int, float, |ty| second?.at(ty)),
+            Form::Shift => {
+                let constant = || self.draft.body.insts.get(b.id.index())?.constant();
+                let count = second.map_or_else(constant, |count| count.at(Ty::I64));
+                first.apply(int, float, |_| count.filter(|count| count.ty().is_int()))
+            }
+            _ => None,
+        };
+        Some(self.untyped(result?))
+    }
+
+    /// Makes an instruction of `raw` if it is none yet, of type `wanted` if it can be. Like every
+    /// `Dyn` integer, it counts as signed.
     #[inline]
     #[track_caller]
     pub fn settle(&mut self, block: BlockId, raw: Raw, wanted: Ty) -> Raw {
-        if raw.id.0 & LITERAL == 0 { raw } else { self.materialise(block, raw, wanted) }
+        if raw.id.0 & LITERAL == 0 { raw } else { self.materialise(block, raw, wanted, true) }
     }
 
     #[inline]
@@ -33,38 +51,46 @@ impl State {
         (a, self.settle(block, b, a.ty))
     }
 
+    /// As [`settle`](Self::settle), for a `raw` whose type is `Never`, with the sign given.
     #[cold]
     #[track_caller]
-    fn materialise(&mut self, block: BlockId, raw: Raw, wanted: Ty) -> Raw {
+    pub fn materialise(&mut self, block: BlockId, raw: Raw, wanted: Ty, signed: bool) -> Raw {
+        if raw.id.0 & LITERAL == 0 {
+            return raw;
+        }
         let inst = match self.literal_in(raw) {
-            Some(number) => self.typed_literal(number, wanted, None, self.site()),
+            Some(number) => self.typed_literal(number, wanted, signed, self.site()),
             None => Inst::of_bits(Ty::Never, 0),
         };
         self.append(block, inst)
     }
 
-    /// The constant for `number`: a `wanted` if it can be, and otherwise Rust's default type. An
-    /// integer must fit the sign if that is known, and either sign if not.
-    pub fn typed_literal(
-        &mut self,
-        number: Number,
-        wanted: Ty,
-        signed: Option<bool>,
-        site: Site,
-    ) -> Inst {
+    /// The constant for `number`: a `wanted` if it can be, and otherwise Rust's default type.
+    pub fn typed_literal(&mut self, number: Number, wanted: Ty, signed: bool, site: Site) -> Inst {
+        let (ty, signed) = if wanted.is_int() { (wanted, signed) } else { (Ty::I32, true) };
         match number {
             Number::Float(_, narrow) if wanted == Ty::F32 => {
                 Inst::of_bits(Ty::F32, narrow.to_bits().into())
             }
             Number::Float(wide, _) => Inst::of_bits(Ty::F64, wide.to_bits()),
             Number::Int(value) => {
-                let ty = if wanted.is_int() { wanted } else { Ty::I32 };
-                Inst::of_bits(ty, self.fit("literal", value, ty, signed, site))
+                Inst::of_bits(ty, self.fit("literal", value, ty, Some(signed), site))
+            }
+            Number::Computed(_) => {
+                let result = number.at(ty);
+                if result.is_none() {
+                    let message =
+                        format!("arithmetic on literals does not fit `{ty}`, or traps there");
+                    let report = Report::new(ErrorKind::OutOfRange, message);
+                    self.draft.record(report.note_site("at", &self.draft.body, site, None));
+                }
+                Inst::of_bits(ty, result.map_or(0, Const::to_word))
             }
         }
     }
 
-    /// The bits of `value` as a `ty`. It is a mistake if it does not fit.
+    /// The bits of `value` as a `ty`. It is a mistake if it does not fit the sign, or with `None`
+    /// either sign.
     pub fn fit(
         &mut self,
         what: &str,

@@ -4,7 +4,10 @@
 
 mod edges;
 mod literals;
+mod number;
 mod variables;
+
+pub(crate) use number::Number;
 
 use crate::draft::Draft;
 use crate::error::{ErrorKind, Report};
@@ -24,13 +27,6 @@ pub(crate) struct Context<'m> {
     pub module: &'m Module,
     /// Boxed, because it is passed on from one function to the next.
     pub state: Box<RefCell<State>>,
-}
-
-/// A number as it was written, before it has a type.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Number {
-    Int(i128),
-    Float(f64, f32),
 }
 
 /// Which of a block's parameters take their types from the jumps to it.
