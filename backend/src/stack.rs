@@ -4,7 +4,9 @@
 //! as a coroutine's, is unknown. There the outermost call allows a fixed depth, and the calls that
 //! nest inside it share that, so recursion through Rust ends too.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::mem::ManuallyDrop;
 
 /// Stays free for imported functions, for a panic in one, and for signal handlers.
 const HOST_ROOM: usize = 64 << 10;
@@ -29,8 +31,10 @@ impl Extent {
 
 thread_local! {
     static OWN: Cell<Option<Extent>> = const { Cell::new(None) };
-    /// What the outermost running call took an unknown stack to be.
-    static ASSUMED: Cell<Option<Extent>> = const { Cell::new(None) };
+    /// For each unknown stack with a call running, what the outermost took it to be, by `high`.
+    /// Coroutines end their calls in any order. With no destructor, it serves while a thread ends.
+    static ASSUMED: ManuallyDrop<RefCell<BTreeMap<usize, Extent>>> =
+        const { ManuallyDrop::new(RefCell::new(BTreeMap::new())) };
 }
 
 /// An address in the caller's frame.
@@ -51,21 +55,42 @@ pub(crate) fn with_limit<T>(call: impl FnOnce(usize) -> T) -> T {
 
 #[cold]
 fn with_new_limit<T>(call: impl FnOnce(usize) -> T) -> T {
-    struct Restore(Option<Extent>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            ASSUMED.set(self.0);
-        }
-    }
-
     let (own, here) = (OWN.get().unwrap_or_else(of_thread), here());
     OWN.set(Some(own));
-    if let Some(limit) = own.limit(here).or_else(|| ASSUMED.get()?.limit(here)) {
+    if let Some(limit) = own.limit(here).or_else(|| Assumed::around(here)?.limit(here)) {
         return call(limit);
     }
-    let assumed = Extent { low: here.saturating_sub(UNKNOWN_DEPTH + HOST_ROOM), high: here };
-    let _restore = Restore(ASSUMED.replace(Some(assumed)));
-    call(assumed.low + HOST_ROOM)
+    let assumed = Assumed::below(here);
+    call(assumed.0.low + HOST_ROOM)
+}
+
+/// An entry of `ASSUMED`, for as long as it lives.
+struct Assumed(Extent);
+
+impl Assumed {
+    fn below(high: usize) -> Assumed {
+        let extent = Extent { low: high.saturating_sub(UNKNOWN_DEPTH + HOST_ROOM), high };
+        ASSUMED.with(|all| all.borrow_mut().insert(high, extent));
+        Assumed(extent)
+    }
+
+    /// The only entry that can hold `here`.
+    fn around(here: usize) -> Option<Extent> {
+        ASSUMED.with(|all| all.borrow().range(here..).next().map(|entry| *entry.1))
+    }
+}
+
+impl Drop for Assumed {
+    fn drop(&mut self) {
+        ASSUMED.with(|all| {
+            let mut all = all.borrow_mut();
+            all.remove(&self.0.high);
+            // An emptied map keeps a node, which nothing else would free.
+            if all.is_empty() {
+                *all = BTreeMap::new();
+            }
+        });
+    }
 }
 
 /// The thread's stack, or an empty extent if the system does not say.

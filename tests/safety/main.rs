@@ -2,11 +2,12 @@
 
 #![deny(unsafe_code)]
 
+#[allow(unsafe_code, reason = "it switches stacks, as a safe coroutine library does")]
+mod coroutines;
 mod derive;
 mod handles;
 mod memory;
 mod stack;
-#[allow(unsafe_code, reason = "it switches stacks, as a safe coroutine library does")]
 mod support;
 #[allow(unsafe_code, reason = "each block is right, and must not vouch for what is outside it")]
 #[allow(clippy::undocumented_unsafe_blocks, reason = "each reads a byte that its test passes")]

@@ -1,6 +1,7 @@
 //! Endless recursion and huge frames are traps, by any route and on any stack.
 
-use crate::support::{engines, find, on_coroutine, on_thread, parse};
+use crate::coroutines;
+use crate::support::{engines, find, on_thread, parse};
 use idom::{Code, Compiled, Error, Module, Signature, TrapKind, Ty};
 use std::sync::{Arc, OnceLock, mpsc};
 
@@ -52,8 +53,40 @@ fn recursion_traps_within_the_documented_room_of_a_coroutine() {
     let plain = idom::compile(&module).unwrap().get(dive).unwrap();
     let replaced = [idom::interpret, idom::compile].map(replaced_by_its_caller);
     for function in replaced.into_iter().chain([plain]) {
-        on_coroutine(128 << 10, move || overflows(&function));
+        coroutines::run(128 << 10, [move || overflows(&function)]);
     }
+}
+
+#[test]
+fn recursion_traps_on_coroutines_that_take_turns() {
+    for engine in [idom::interpret, idom::compile] {
+        let (module, cell) = (Module::new(), Arc::new(OnceLock::<Compiled<u64, u64>>::new()));
+        let seen = cell.clone();
+        let again = module.import("again", move |n: u64| {
+            coroutines::pause();
+            seen.get().unwrap().call(n)
+        });
+        let again = cell.get_or_init(|| engine(&module).unwrap().get(again).unwrap()).clone();
+        coroutines::run(128 << 10, std::iter::repeat_n(move || overflows(&again), 3));
+    }
+}
+
+#[test]
+fn a_call_that_has_ended_leaves_no_limit_on_its_coroutine() {
+    #[inline(never)]
+    fn deep_down(function: &Compiled<(), ()>) {
+        let padding = [0u8; 80 << 10];
+        std::hint::black_box(&padding);
+        function.call().unwrap();
+        std::hint::black_box(&padding);
+    }
+    let wait = idom::jit!(|| coroutines::pause()).unwrap();
+    let body = move || {
+        wait.call().unwrap();
+        coroutines::pause();
+        deep_down(&wait);
+    };
+    coroutines::run(1 << 20, [body.clone(), body]);
 }
 
 #[test]

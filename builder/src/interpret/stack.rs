@@ -49,6 +49,8 @@ pub(super) struct Stack<'p> {
     slots: Vec<Slot>,
     arrays: Vec<Storage>,
     bytes: usize,
+    /// What the stacks that were waiting held when this one began.
+    others: usize,
 }
 
 thread_local! {
@@ -58,18 +60,25 @@ thread_local! {
 
 impl<'p> Stack<'p> {
     pub fn new() -> Self {
-        Stack { callers: Vec::new(), slots: Vec::new(), arrays: Vec::new(), bytes: WAITING.get() }
+        Stack {
+            callers: Vec::new(),
+            slots: Vec::new(),
+            arrays: Vec::new(),
+            bytes: 0,
+            others: WAITING.get(),
+        }
     }
 
     /// Runs `import`, and counts this stack towards the limit of any that it makes.
     pub fn wait_for<T>(&self, import: impl FnOnce() -> T) -> T {
-        struct Restore(usize);
-        impl Drop for Restore {
+        struct Waiting(usize);
+        impl Drop for Waiting {
             fn drop(&mut self) {
-                WAITING.set(self.0);
+                WAITING.set(WAITING.get().saturating_sub(self.0));
             }
         }
-        let _restore = Restore(WAITING.replace(self.bytes));
+        WAITING.set(WAITING.get().saturating_add(self.bytes));
+        let _waiting = Waiting(self.bytes);
         import()
     }
 
@@ -121,6 +130,10 @@ impl<'p> Stack<'p> {
 
     fn claim(&mut self, bytes: usize) -> Result<(), TrapKind> {
         self.bytes = self.bytes.saturating_add(bytes);
-        if self.bytes > MAX_BYTES { Err(TrapKind::StackOverflow) } else { Ok(()) }
+        if self.bytes.saturating_add(self.others) > MAX_BYTES {
+            Err(TrapKind::StackOverflow)
+        } else {
+            Ok(())
+        }
     }
 }
