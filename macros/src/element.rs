@@ -10,8 +10,8 @@ fn is(path: &syn::Path, name: &str) -> bool {
     path.get_ident().is_some_and(|ident| ident.unraw() == name)
 }
 
-/// `ty`, for use outside the struct `own`, where `Self` means something else.
-fn without_self(ty: TokenStream, own: &TokenStream) -> TokenStream {
+/// `tokens`, for use outside the struct `own`, where `Self` means something else.
+fn without_self(tokens: TokenStream, own: &TokenStream) -> TokenStream {
     let spell = |tree| match tree {
         TokenTree::Ident(ident) if ident == "Self" => own.clone(),
         TokenTree::Group(group) => {
@@ -21,7 +21,25 @@ fn without_self(ty: TokenStream, own: &TokenStream) -> TokenStream {
         }
         other => other.into(),
     };
-    ty.into_iter().map(spell).collect()
+    tokens.into_iter().map(spell).collect()
+}
+
+/// `tokens` as the derive's own, so that lints do not report the user's names a second time.
+fn generated(tokens: TokenStream) -> TokenStream {
+    let adopt = |tree: TokenTree| {
+        let span = Span::call_site().located_at(tree.span());
+        let mut tree = match tree {
+            // The meaning of these depends on where they were written.
+            TokenTree::Ident(ref ident) if ident == "$crate" || ident == "gen" => return tree,
+            TokenTree::Group(group) => {
+                Group::new(group.delimiter(), generated(group.stream())).into()
+            }
+            other => other,
+        };
+        tree.set_span(span);
+        tree
+    };
+    tokens.into_iter().map(adopt).collect()
 }
 
 /// The path of the `idom` crate, once the attributes are known to promise C's layout.
@@ -86,22 +104,30 @@ pub fn derive(item: Item) -> Result<TokenStream> {
     let (turbofish, names) = (args.as_turbofish(), item.fields.members());
     let (mut layouts, mut members, mut values) = (Vec::new(), Vec::new(), Vec::new());
     for (syn::Field { vis, ident, ty, .. }, index) in item.fields.iter().zip(0u32..) {
-        let (member, span) = (quote_spanned!(ty.span()=> member), ty.span());
-        let reach = quote_spanned!(span=> |__own: &Self| &__own.#ident);
-        layouts.push(
-            quote!(#krate::__private::#member(::core::mem::offset_of!(Self, #ident), #reach)?),
-        );
-        let ty = without_self(ty.to_token_stream(), &quote!(#name #turbofish));
+        // All of the call lies at the type, which is what an error then underlines.
+        let span = ty.span();
+        let path = krate.clone().into_iter().map(|mut token| {
+            token.set_span(token.span().located_at(span));
+            token
+        });
+        let offset = quote_spanned!(span=> ::core::mem::offset_of!(Self, #ident));
+        layouts.push(quote_spanned!(span=> #(#path)*::__private::member(#offset, |__own: &Self| &__own.#ident)?));
         members.push(quote!(#vis #ident: #krate::Field<#name #args, #ty>));
         values.push(quote!(#ident: #krate::Field::new(#index)));
     }
+    let table_body =
+        without_self(quote!(#generics #bounds { #(#members),* }), &quote!(#name #turbofish));
+    // An `allow` is itself an error under `forbid`, so it is there only when it is needed.
+    let mut attrs = item.attrs.iter().chain(item.fields.iter().flat_map(|field| &field.attrs));
+    let allow =
+        attrs.any(|attr| is(attr.path(), "deprecated")).then(|| quote!(#[allow(deprecated)]));
     // The `unsafe impl` holds because the pattern proves that these are all the fields, each is an
     // `Element`, and `structure` compares their offsets with rustc's. So any scalars make a valid
     // struct with no interior mutability.
-    Ok(quote! {
+    Ok(generated(quote! {
+        #allow
         const _: () = {
             #[automatically_derived]
-            #[allow(deprecated)]
             unsafe impl #params #krate::Element for #name #args #bounds {
                 fn layout() -> ::core::result::Result<#krate::Layout, #krate::LayoutError> {
                     let _ = |Self { #(#names: _),* }: &Self| {};
@@ -110,8 +136,7 @@ pub fn derive(item: Item) -> Result<TokenStream> {
             }
 
             #[doc(hidden)]
-            #[allow(dead_code, missing_debug_implementations, non_camel_case_types, non_snake_case)]
-            #vis struct #table #generics #bounds { #(#members),* }
+            #vis struct #table #table_body
 
             #[automatically_derived]
             impl #params #krate::__private::Struct for #name #args #bounds {
@@ -119,11 +144,10 @@ pub fn derive(item: Item) -> Result<TokenStream> {
                 const FIELDS: Self::Fields = #table { #(#values),* };
             }
 
-            #[allow(dead_code)]
             impl #params #name #args #bounds {
                 /// The fields, as `idom::Block::field` takes them.
                 #vis const FIELDS: #table #args = <Self as #krate::__private::Struct>::FIELDS;
             }
         };
-    })
+    }))
 }

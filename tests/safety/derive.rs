@@ -48,3 +48,33 @@ fn a_field_may_have_any_type_name_and_may_mention_self() {
     let first = Node { fields: NodeFields { weight: 2 }, next: &last };
     assert_eq!(next.call(&first).unwrap(), &raw const last);
 }
+
+#[forbid(missing_debug_implementations, deprecated, nonstandard_style, dead_code)]
+#[test]
+fn the_derive_adds_nothing_for_a_lint_to_find() {
+    trait Marked {}
+    #[derive(Debug, Element)]
+    #[repr(C)]
+    struct Bounded
+    where
+        Self: Marked,
+    {
+        value: u8,
+    }
+    impl Marked for Bounded {}
+    assert_eq!(Bounded::layout().unwrap().size(), 1);
+}
+
+#[deny(warnings)]
+#[test]
+fn what_a_struct_allows_is_not_reported_again() {
+    #[derive(Element)]
+    #[repr(C)]
+    #[allow(nonstandard_style)]
+    struct c_pair<t> {
+        First: t,
+        #[deprecated]
+        second: t,
+    }
+    assert_eq!(c_pair::<u16>::layout().unwrap().size(), 4);
+}
