@@ -95,7 +95,14 @@ impl Automaton<'_> {
             b'[' => {
                 while !self.eat(b']') {
                     let low = self.next()?;
-                    bytes.extend(low..=if self.eat(b'-') { self.next()? } else { low });
+                    if !self.eat(b'-') {
+                        bytes.push(low);
+                    } else if self.eat(b']') {
+                        bytes.extend([low, b'-']);
+                        break;
+                    } else {
+                        bytes.extend(low..=self.next()?);
+                    }
                 }
             }
             b'*' | b'+' | b'?' => return Err("there is nothing to repeat".into()),
@@ -199,6 +206,8 @@ fn patterns_match_exactly_their_languages() -> Result<()> {
             assert_eq!(matches.call(text.as_bytes())?, is_member(&text), "{pattern} on {text}");
         }
     }
+    let signed = compile("[+-]?[0-9]+")?;
+    assert!(signed.call(b"-1")? && signed.call(b"+1")? && !signed.call(b"A1")?);
     assert!(["(a", "a)", "*", "[a"].iter().all(|pattern| compile(pattern).is_err()));
     Ok(())
 }

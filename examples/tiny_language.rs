@@ -166,6 +166,8 @@ impl<'a, 'f> Scope<'a, 'f, '_> {
         args: &[Value<'f, 's>],
     ) -> Result<Value<'f, 's>> {
         Ok(match (name.word, args) {
+            // An operand that breaks gives no value, and this is never reached.
+            _ if args.iter().any(|arg| arg.ty() == Ty::Never) => b.never(),
             (word, &[x, y]) if x.ty() != y.ty() && !self.functions.contains_key(word) => {
                 return name.fail(&format!("`{word}` is given `{}` and `{}`", x.ty(), y.ty()));
             }
@@ -275,6 +277,8 @@ fn programs_run_and_their_mistakes_have_a_place() -> Result<()> {
     assert_eq!(run("demo", DEMO)?, Const::from(0.1229));
     let factorial = "(fn f ((n int)) int (if (< n 2) 1 (* n (f (- n 1))))) (fn main () int (f 10))";
     assert_eq!(run("t", factorial)?, Const::from(3_628_800i64));
+    let early = "(fn main () int (loop (+ 1 (break 2))))";
+    assert_eq!(run("t", early)?, Const::from(2i64));
     for mistake in ["(+ 1 2.0)", "(/ 1 0)", "(break 1)", "x", "(f 1)", "1) ( ("] {
         let error = run("t", &format!("(fn main () int\n{mistake})")).unwrap_err().to_string();
         assert!(error.contains("t:2:"), "{error}");

@@ -38,7 +38,7 @@ pub(super) struct Function<'f, 'e> {
     body: Target<'f>,
 }
 
-/// Six bytes can declare 50,000 locals, so one costs nothing until it is used.
+/// Six bytes can declare 50,000 locals, so one makes no IR until it is used.
 #[derive(Clone, Copy)]
 enum Local<'f> {
     Unused(ValType),

@@ -1,7 +1,7 @@
 //! Turns a linked module into an idom module, validating each body in the same pass.
 //!
 //! Locals are `Var`s and the operand stack exists only while translating. The time is linear in
-//! the size of the bodies.
+//! the size of the bodies and the number of locals that they declare.
 
 mod control;
 mod environment;
