@@ -52,7 +52,7 @@ pub use types::{
 
 /// What the backend and the macros' expansion need besides the public API.
 pub mod engine {
-    pub use crate::build::vouch;
+    pub use crate::build::Vouch;
     pub use crate::error::Report;
     pub use crate::interpret::Interpreted;
     pub use crate::module::import_once;

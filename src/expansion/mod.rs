@@ -46,7 +46,7 @@ mod signature;
 
 pub use bundle::{End, row, unpack, witness};
 pub use control::{Keys, key};
-pub use idom_builder::engine::{Vouched, member, structure, vouch};
+pub use idom_builder::engine::{Vouch, Vouched, member, structure};
 pub use idom_macros::{define, emit, jit};
 pub use places::Struct;
 pub use signature::{Parameters, Returned};

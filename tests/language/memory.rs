@@ -232,3 +232,12 @@ fn a_mutable_pointer_is_returned_as_a_constant_one() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn a_returned_cast_is_coerced_or_inferred() -> Outcome {
+    let at = std::ptr::without_provenance_mut::<u8>(8);
+    assert_eq!(jit!(|p: *mut u8| -> *const u16 { p as *mut u16 })?.call(at)?.addr(), 8);
+    assert_eq!(jit!(|p: *mut u8| -> *const u16 { p as *const _ })?.call(at)?.addr(), 8);
+    assert_eq!(jit!(|p: *mut u8| -> *const u16 { p as _ })?.call(at)?.addr(), 8);
+    Ok(())
+}

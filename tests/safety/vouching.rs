@@ -54,3 +54,34 @@ fn the_promise_does_not_pass_to_code_that_imports_the_result() {
     let peek = module.import_compiled("peek", &peek);
     assert!(is_refused(idom::compile(&module).unwrap().get(peek)));
 }
+
+#[test]
+fn the_generator_may_leave_a_block_early() {
+    let fill = jit!(|p: *mut u8| {
+        #[host]
+        for index in 0..3usize {
+            unsafe {
+                *p.add(index) = 1;
+                host!(if index == 1 {
+                    continue;
+                });
+                *p.add(index) = 2;
+            }
+        }
+    });
+    let mut bytes = [0; 3];
+    fill.unwrap().call(bytes.as_mut_ptr()).unwrap();
+    assert_eq!(bytes, [2, 1, 2]);
+}
+
+#[test]
+fn the_error_points_at_the_call_that_has_no_block() {
+    let line = line!();
+    let refused = jit!(|s: &mut [u8]| -> bool {
+        let apart = unsafe { overlap(&mut s[0], &mut s[1]) };
+        overlap(&mut s[0], &mut s[0]) & apart
+    });
+    let error = refused.unwrap_err();
+    let call = error.notes().last().unwrap();
+    assert_eq!((call.role(), call.location().line()), ("called", line + 3));
+}

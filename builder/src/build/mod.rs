@@ -35,4 +35,4 @@ pub use literal::{FloatLiteral, Literal};
 pub use operand::{Args, Operand};
 pub(crate) use spare::{KEPT_INSTS, spare_state};
 pub(crate) use state::{Context, RETURN, State};
-pub use vouch::vouch;
+pub use vouch::Vouch;

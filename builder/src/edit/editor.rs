@@ -203,7 +203,7 @@ impl<'f> Editor<'f> {
     }
 }
 
-/// A value or a block as the text of the original function has it.
+/// A value or a block by its name, or else by its number in the text of the original function.
 fn spelling(space: Space, name: Option<&str>, index: u32) -> String {
     Ident { space, name: name.map(Into::into), number: name.map_or(index, |_| 1) }.in_prose()
 }

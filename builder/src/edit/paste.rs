@@ -6,7 +6,7 @@ use crate::build::State;
 use crate::error::{Error, ErrorKind};
 use crate::ir::{BlockId, Edge, Function, Inst, InstId, MemFlags, Op, Site, Switch, Ty};
 use crate::module::Func;
-use crate::seal::MAX_INSTS;
+use crate::seal::{MAX_INSTS, TOO_MANY_INSTS};
 use crate::types::Value;
 
 impl<'f> Editor<'f> {
@@ -29,8 +29,10 @@ impl<'f> Editor<'f> {
         let source = self.module().body(source)?;
         let args = self.live_args("the function", args, source.signature().params())?;
         if self.state().draft.body.insts.len() + source.inst_count() > MAX_INSTS {
-            let message = "a function may have at most 16,777,216 instructions";
-            return Err(self.refusal(ErrorKind::Limit, message).help("call it instead").into());
+            return Err(self
+                .refusal(ErrorKind::Limit, TOO_MANY_INSTS)
+                .help("call it instead")
+                .into());
         }
         self.at(to, |b| {
             let state = &mut *b.state();

@@ -7,7 +7,7 @@
 use super::{FuncDecl, FuncKind, Program};
 use crate::error::{ErrorKind, Report};
 use crate::graphs::Adjacency;
-use crate::ir::{FuncId, Inst, InstId, Location, Op};
+use crate::ir::{FuncId, Function, Inst, InstId, Location, Op};
 
 #[derive(Clone, Debug)]
 enum Verdict {
@@ -29,26 +29,36 @@ impl Vouches {
     fn cover(self, inst: &Inst) -> bool {
         self == Vouches::Trusted && inst.flags.is_vouched()
     }
+
+    /// The direct calls in `function` that are not covered, and their callees.
+    fn calls(self, function: &Function) -> impl Iterator<Item = (InstId, FuncId)> {
+        function.references.iter().filter_map(move |&id| {
+            let inst = function.inst(id);
+            Some((id, inst.func().filter(|_| inst.op == Op::Call && !self.cover(inst))?))
+        })
+    }
 }
 
-/// The verdict on each function of a program. It is empty when all are safe.
+/// The verdict on each function of a program.
 #[derive(Debug)]
-pub(crate) struct Safety(Vec<Verdict>);
+pub(crate) struct Safety {
+    /// Empty when all are safe.
+    verdicts: Vec<Verdict>,
+    vouches: Vouches,
+}
 
 impl Safety {
     pub fn of(program: &Program, vouches: Vouches) -> Safety {
         let own_verdict = |decl| own_verdict(decl, vouches);
         if program.funcs.iter().all(|decl| matches!(own_verdict(decl), Verdict::Safe)) {
-            return Safety(Vec::new());
+            return Safety { verdicts: Vec::new(), vouches };
         }
         let mut verdicts: Vec<Verdict> = program.funcs.iter().map(own_verdict).collect();
         let mut calls = Vec::new();
         for (caller, decl) in program.funcs() {
             calls.extend(decl.kind.target().map(|target| (target.0, caller.0)));
             let FuncKind::Defined(function) = &decl.kind else { continue };
-            let insts = function.references.iter().map(|&inst| function.inst(inst));
-            let insts = insts.filter(|inst| inst.op == Op::Call && !vouches.cover(inst));
-            calls.extend(insts.map(|inst| (inst.immediate(), caller.0)));
+            calls.extend(vouches.calls(function).map(|(_, callee)| (callee.0, caller.0)));
         }
         let mut callers = Adjacency::default();
         callers.group(verdicts.len(), calls.iter().copied());
@@ -66,16 +76,17 @@ impl Safety {
                 }
             }
         }
-        Safety(verdicts)
+        Safety { verdicts, vouches }
     }
 
     /// Why `func` needs the `unsafe` look-up, if it does.
-    pub fn objection<'n>(&self, func: FuncId, name: impl Fn(FuncId) -> &'n str) -> Option<Report> {
-        let mut culprit = func;
+    pub fn objection(&self, program: &Program, func: FuncId) -> Option<Report> {
+        let name = |func| &program.func(func).name;
+        let (mut caller, mut culprit) = (None, func);
         let (deed, location) = loop {
-            match self.0.get(culprit.index())? {
+            match self.verdicts.get(culprit.index())? {
                 Verdict::Safe => return None,
-                Verdict::Through(callee) => culprit = *callee,
+                Verdict::Through(callee) => (caller, culprit) = (Some(culprit), *callee),
                 Verdict::Unsafe(deed, location) => break (deed, location.clone()),
             }
         };
@@ -86,7 +97,13 @@ impl Safety {
         };
         let message = format!("`{}` is not safe to call: {subject} {deed}", name(func));
         let help = "use slices and references, or vouch for the code with `unsafe { code.get_unchecked(f) }`";
-        Some(Report::new(ErrorKind::NeedsUnsafe, message).note("at", location).help(help))
+        let report = Report::new(ErrorKind::NeedsUnsafe, message).note("at", location).help(help);
+        let call = caller.and_then(|caller| {
+            let FuncKind::Defined(function) = &program.func(caller).kind else { return None };
+            let mut calls = self.vouches.calls(function);
+            calls.find(|call| call.1 == culprit).map(|call| function.location(call.0))
+        });
+        Some(call.into_iter().fold(report, |report, at| report.note("called", at)))
     }
 }
 

@@ -125,9 +125,7 @@ impl Code {
     /// Why `func` needs the `unsafe` look-up, if it does.
     fn objection(&self, func: FuncId) -> Option<Report> {
         let Shared { program, safety, .. } = &*self.0;
-        safety
-            .get_or_init(|| Safety::of(program, Vouches::Ignored))
-            .objection(func, |id| &program.func(id).name)
+        safety.get_or_init(|| Safety::of(program, Vouches::Ignored)).objection(program, func)
     }
 
     #[cold]

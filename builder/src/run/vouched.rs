@@ -5,7 +5,7 @@ use crate::error::Error;
 use crate::module::Func;
 use crate::program::{Safety, Vouches};
 
-/// Code in which what [`vouch`](crate::engine::vouch) has marked is allowed.
+/// Code in which what a [`Vouch`](crate::engine::Vouch) has marked is allowed.
 #[derive(Debug)]
 pub struct Vouched<'a>(pub &'a Code);
 
@@ -21,7 +21,7 @@ impl Vouched<'_> {
     pub unsafe fn get<P, R>(self, func: Func<P, R>) -> Result<Compiled<P, R>, Error> {
         let (id, program) = (self.0.callable(func)?, &self.0.0.program);
         let help = "put that, or the call that leads to it, in an `unsafe` block";
-        match Safety::of(program, Vouches::Trusted).objection(id, |id| &program.func(id).name) {
+        match Safety::of(program, Vouches::Trusted).objection(program, id) {
             Some(report) => Err(report.help(help).into()),
             None => Ok(Compiled::new(self.0.clone(), id)),
         }

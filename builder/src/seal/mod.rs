@@ -29,6 +29,7 @@ use fault::Fault;
 /// The most instructions that a draft may have, and the most arguments that its variables may
 /// add to its edges.
 pub(crate) const MAX_INSTS: usize = 1 << 24;
+pub(crate) const TOO_MANY_INSTS: &str = "a function may have at most 16,777,216 instructions";
 
 /// A draft's control flow.
 #[derive(Debug, Default)]
@@ -69,7 +70,7 @@ impl Seal {
             return Err(Fault::Reported(report).into());
         }
         if draft.body.insts.len() > MAX_INSTS {
-            return Err(Fault::limit("a function may have at most 16,777,216 instructions"));
+            return Err(Fault::limit(TOO_MANY_INSTS));
         }
         let Flow { successors, tree } = &mut self.flow;
         successors.clear();

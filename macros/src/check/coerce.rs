@@ -25,8 +25,20 @@ pub fn coerce(expr: &mut Expr, types: &[Option<TokenStream>]) {
             members.iter_mut().zip(types.chunks(1)).for_each(|(member, ty)| coerce(member, ty))
         }
         // These may take their type from the result, as `as _` does, and a coercion would hide it.
-        (Kind::Op(Op { method: Method::Block("cast"), .. }) | Kind::Host(_), _) => {}
+        (Kind::Host(_), _) => {}
+        (Kind::Op(Op { method: Method::Block("cast"), turbofish, .. }), _)
+            if has_hole(turbofish) => {}
         (_, [Some(ty)]) => *expr = std::mem::replace(expr, Expr::unit(expr.span)).ascribed(ty),
         _ => {}
     }
+}
+
+/// Whether a cast's `::<Target, _>` leaves part of the target to inference.
+fn has_hole(turbofish: &TokenStream) -> bool {
+    turbofish
+        .to_string()
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|&word| word == "_")
+        .count()
+        > 1
 }

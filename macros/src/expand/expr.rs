@@ -126,12 +126,7 @@ impl Expander<'_> {
                     return body;
                 }
                 let krate = self.krate;
-                code!(span => {
-                    let __close = #krate::__private::vouch(__b);
-                    let __value = #body;
-                    __close();
-                    __value
-                })
+                code!(span => { let __vouch = #krate::__private::Vouch::new(__b); #body })
             }
             Kind::Graph(blocks) => self.graph(blocks, span),
             Kind::Region(exits, body) => self.labelled_region(exits, body, expr),
