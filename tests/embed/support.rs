@@ -46,8 +46,9 @@ pub fn is_child() -> bool {
 /// Runs the current test again, where [`is_child`] holds, as the last arguments of `launcher`.
 pub fn run_as_child(launcher: &[&str]) -> Output {
     let test = std::thread::current().name().expect("a test names its thread").to_owned();
-    let mut command = Command::new("env");
-    command.args(launcher).arg(std::env::current_exe().unwrap()).env(CHILD, "1");
+    let mut words = launcher.iter().map(PathBuf::from).chain(std::env::current_exe());
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).env(CHILD, "1");
     command.args([&test, "--exact", "--include-ignored", "--nocapture"]).output().unwrap()
 }
 
