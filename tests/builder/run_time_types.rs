@@ -53,6 +53,34 @@ fn arithmetic_on_dyn_literals_takes_the_type_of_its_use() {
 }
 
 #[test]
+fn literals_combine_to_what_instructions_would_give() {
+    type Operation = for<'f> fn(&Block<'f, 'f>, Value<'f, 'f>, Value<'f, 'f>) -> Value<'f, 'f>;
+    let operations: [Operation; 10] = [
+        |b, x, y| b.sub(x, y),
+        |b, x, y| b.mul(x, y),
+        |b, x, y| b.div(x, y),
+        |b, x, y| b.rem(x, y),
+        |b, x, y| b.mul_high(x, y),
+        |b, x, y| b.min(x, y),
+        |b, x, y| b.shl(x, y),
+        |b, x, y| b.shr(x, y),
+        |b, x, y| b.rotate_left(b.abs(x), y),
+        |b, x, y| b.xor(b.swap_bytes(x), y),
+    ];
+    for ty in [Ty::I8, Ty::I16, Ty::I32, Ty::I64] {
+        for operation in operations {
+            for (x, y) in [(-128, 3), (127, 127), (-7, -2), (1, 40), (100, 9)] {
+                let zero = Const::from_bits(ty, 0).unwrap();
+                let emitted = apply(zero, ty, |b, _| operation(b, b.int(ty, x), b.int(ty, y)));
+                let (x, y) = (i128::from(x), i128::from(y));
+                let combined = apply(zero, ty, |b, _| operation(b, b.lit(x), b.lit(y)));
+                assert_eq!(combined.unwrap(), emitted.unwrap(), "{x} and {y} as {ty}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_cast_to_a_run_time_type_is_rusts() {
     let cases: [(Const, Const); 5] = [
         ((-3i32).into(), (-3i64).into()),
