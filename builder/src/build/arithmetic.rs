@@ -178,7 +178,9 @@ impl<'f, 's> Block<'f, 's> {
             (Form::Unary(_), [a]) => self.emit(op, &[a.0]),
             (Form::Shift, [a, b]) => self.emit(op, &[a.0, b.0]),
             (Form::Binary(_) | Form::Test(_), [a, b]) => {
-                Value::new(self.state().binary(self.id, op, a.0, b.0))
+                let mut state = self.state();
+                let (a, b) = state.settle_pair(self.id, a.0, b.0);
+                Value::new(state.binary(self.id, op, a, b))
             }
             (Form::Convert, _) => {
                 let message = format!("`apply` cannot emit `{op}`, which is a conversion");

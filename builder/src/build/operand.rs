@@ -118,7 +118,7 @@ impl<'f, 's> Block<'f, 's> {
         if raw.ty == Ty::Never
             && let Some(ty) = T::known_ty()
         {
-            return self.state().materialise(self.id, raw, ty, T::SIGNED);
+            return self.state().settle_with_sign(self.id, raw, ty, T::SIGNED);
         }
         raw
     }

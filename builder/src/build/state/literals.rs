@@ -41,7 +41,13 @@ impl State {
     #[inline]
     #[track_caller]
     pub fn settle(&mut self, block: BlockId, raw: Raw, wanted: Ty) -> Raw {
-        if raw.id.0 & LITERAL == 0 { raw } else { self.materialise(block, raw, wanted, true) }
+        self.settle_with_sign(block, raw, wanted, true)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn settle_with_sign(&mut self, block: BlockId, raw: Raw, wanted: Ty, signed: bool) -> Raw {
+        if raw.id.0 & LITERAL == 0 { raw } else { self.materialise(block, raw, wanted, signed) }
     }
 
     #[inline]
@@ -51,13 +57,9 @@ impl State {
         (a, self.settle(block, b, a.ty))
     }
 
-    /// As [`settle`](Self::settle), for a `raw` whose type is `Never`, with the sign given.
     #[cold]
     #[track_caller]
-    pub fn materialise(&mut self, block: BlockId, raw: Raw, wanted: Ty, signed: bool) -> Raw {
-        if raw.id.0 & LITERAL == 0 {
-            return raw;
-        }
+    fn materialise(&mut self, block: BlockId, raw: Raw, wanted: Ty, signed: bool) -> Raw {
         let inst = match self.literal_in(raw) {
             Some(number) => self.typed_literal(number, wanted, signed, self.site()),
             None => Inst::of_bits(Ty::Never, 0),

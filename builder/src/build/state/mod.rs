@@ -140,10 +140,9 @@ impl State {
         self.append(block, Inst::of_bits(ty, ty.wrap(bits)))
     }
 
-    /// Emits `op` on two operands of one type, or on an integer and its shift count.
+    /// Emits `op` on two settled operands of one type.
     #[track_caller]
     pub fn binary(&mut self, block: BlockId, op: Op, a: Raw, b: Raw) -> Raw {
-        let (a, b) = self.settle_pair(block, a, b);
         let ty = if matches!(Form::of(op), Form::Test(_)) { Ty::Bool } else { a.ty };
         self.append(block, Inst::new(op, ty, &[a.id, b.id]))
     }
