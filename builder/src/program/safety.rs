@@ -79,6 +79,10 @@ impl Safety {
         Safety { verdicts, vouches }
     }
 
+    pub fn is_safe(&self, func: FuncId) -> bool {
+        matches!(self.verdicts.get(func.index()), None | Some(Verdict::Safe))
+    }
+
     /// Why `func` needs the `unsafe` look-up, if it does.
     pub fn objection(&self, program: &Program, func: FuncId) -> Option<Report> {
         let name = |func| &program.func(func).name;

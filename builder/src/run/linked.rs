@@ -92,7 +92,7 @@ impl Module {
         name: impl AsRef<str>,
         function: &Compiled<P, R>,
     ) -> Func<P, R> {
-        let is_unsafe = function.code.objection(function.func).is_some();
+        let is_unsafe = !function.code.safety().is_safe(function.func);
         let callable = Arc::new(Link(Some(function.clone().into_dyn())));
         let kind = FuncKind::Rust { callable: Some(callable), is_unsafe };
         self.add(name_of(name), function.signature().clone(), kind)
@@ -118,7 +118,9 @@ impl Code {
             let (old, new) = (&decl.signature, with.signature());
             let message = format!("`{name}` has the signature `{old}`, not `{new}`");
             Report::new(ErrorKind::TypeMismatch, message)
-        } else if let (None, Some(why)) = (self.objection(id), with.code.objection(with.func)) {
+        } else if self.safety().is_safe(id)
+            && let Some(why) = with.code.objection(with.func)
+        {
             let message = format!("`{name}` takes only a safe replacement, and {}", why.message);
             Report { message, help: None, ..why }
         } else {

@@ -124,8 +124,11 @@ impl Code {
 
     /// Why `func` needs the `unsafe` look-up, if it does.
     fn objection(&self, func: FuncId) -> Option<Report> {
-        let Shared { program, safety, .. } = &*self.0;
-        safety.get_or_init(|| Safety::of(program, Vouches::Ignored)).objection(program, func)
+        self.safety().objection(&self.0.program, func)
+    }
+
+    fn safety(&self) -> &Safety {
+        self.0.safety.get_or_init(|| Safety::of(&self.0.program, Vouches::Ignored))
     }
 
     #[cold]
