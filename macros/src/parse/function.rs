@@ -29,19 +29,8 @@ impl Parser {
                 self.with_body(name, params, closure.output, body.block)
             }
             body => {
-                let (coercions, result) =
-                    (coercions(&closure.output), self.result(closure.output)?);
-                let (params, body) = (self.params(params, name.span())?, self.expr(body)?);
-                Ok(Function {
-                    name,
-                    is_unsafe: false,
-                    params,
-                    result,
-                    coercions,
-                    helpers: Vec::new(),
-                    items: quote!(),
-                    body,
-                })
+                let head = self.head(name, params, closure.output)?;
+                Ok(Function { body: self.expr(body)?, ..head })
             }
         }
     }
@@ -88,26 +77,30 @@ impl Parser {
         output: syn::ReturnType,
         mut block: syn::Block,
     ) -> Result<Function> {
-        let (coercions, result) = (coercions(&output), self.result(output)?);
-        let params = self.params(params, name.span())?;
-        let (mut helpers, mut items) = (Vec::new(), TokenStream::new());
+        let mut function = self.head(name, params, output)?;
         for stmt in std::mem::take(&mut block.stmts) {
             match stmt {
-                syn::Stmt::Item(syn::Item::Fn(helper)) => helpers.push(self.function(helper)?),
-                syn::Stmt::Item(item) => items.extend(stmt::item(item)?),
+                syn::Stmt::Item(syn::Item::Fn(helper)) => {
+                    function.helpers.push(self.function(helper)?)
+                }
+                syn::Stmt::Item(item) => function.items.extend(stmt::item(item)?),
                 other => block.stmts.push(other),
             }
         }
-        Ok(Function {
-            name,
-            is_unsafe: false,
-            params,
-            result,
-            coercions,
-            helpers,
-            items,
-            body: self.block(block)?,
-        })
+        Ok(Function { body: self.block(block)?, ..function })
+    }
+
+    /// A function with this signature, and nothing in it yet.
+    fn head(
+        &mut self,
+        name: Ident,
+        params: Vec<syn::PatType>,
+        output: syn::ReturnType,
+    ) -> Result<Function> {
+        let (coercions, result) = (coercions(&output), self.result(output)?);
+        let (params, body) = (self.params(params, name.span())?, Expr::unit(name.span()));
+        let (helpers, items) = (Vec::new(), TokenStream::new());
+        Ok(Function { name, is_unsafe: false, params, result, coercions, helpers, items, body })
     }
 
     fn params(
