@@ -114,6 +114,18 @@ impl PageEnd {
         }
     }
 
+    pub fn last_byte(&self) -> *mut u8 {
+        self.0.wrapping_sub(1)
+    }
+
+    /// Whether anything has read or written the memory.
+    pub fn is_touched(&self) -> bool {
+        let mut state = 0;
+        // SAFETY: the page is mapped, and there is one byte for its state.
+        assert_eq!(unsafe { libc::mincore(self.0.sub(Self::PAGE).cast(), 1, &raw mut state) }, 0);
+        state & 1 == 1
+    }
+
     /// Puts `value` in the last bytes, and gives its address.
     pub fn place(&self, value: Const) -> *mut u8 {
         let size = value.ty().size().unwrap() as usize;

@@ -9,6 +9,7 @@ mod bad_input;
 mod frames;
 mod harness;
 mod operations;
+mod promises;
 mod random;
 mod registers;
 mod running;

@@ -58,9 +58,9 @@ impl Optimiser<'_> {
         let value = match inst.op() {
             ir::Op::Load => self.lower_load(source, id, a),
             ir::Op::Read if is_in_parameter(source, operands[0]) => {
-                self.load_early(inst.ty(), a, 0, inst.flags(), Some(0))
+                self.load_early(inst.ty(), a, 0, source.flags(id), Some(0))
             }
-            ir::Op::Read => self.load(inst.ty(), a, 0, inst.flags()),
+            ir::Op::Read => self.load(inst.ty(), a, 0, source.flags(id)),
             ir::Op::ByteOffset => self.binary(Op::Add, Width::I64, a, b),
             ir::Op::Select if inst.ty().is_slice() => {
                 return [
@@ -115,7 +115,7 @@ impl Optimiser<'_> {
         match inst.op() {
             ir::Op::Store | ir::Op::Write => {
                 let ty = function.ty(function.operands(id)[1]);
-                self.store(ty, a, inst.offset().unwrap_or(0), b, inst.flags());
+                self.store(ty, a, inst.offset().unwrap_or(0), b, source.flags(id));
             }
             ir::Op::Copy => self.copy(a, b, c),
             ir::Op::Fill => self.fill_bytes(a, b, c),
@@ -132,7 +132,7 @@ impl Optimiser<'_> {
     #[inline]
     fn lower_load(&mut self, source: Source<'_>, id: InstId, address: Value) -> Value {
         let inst = source.function.inst(id);
-        let (offset, flags) = (inst.offset().unwrap_or(0), inst.flags());
+        let (offset, flags) = (inst.offset().unwrap_or(0), source.flags(id));
         let valid_from = flags
             .is_always_valid()
             .then(|| self.computed_in(source, source.function.operands(id)[0]));
@@ -152,8 +152,7 @@ impl Optimiser<'_> {
         }
         match op(address) {
             ir::Op::Const | ir::Op::DataAddress => 0,
-            _ if !source.is_inlined() => self.tables.positions[function.block_of(address).index()],
-            _ => self.block,
+            _ => self.tables.positions[function.block_of(address).index()],
         }
     }
 

@@ -4,7 +4,8 @@
 //! the cost stays linear.
 
 use super::{NO_PARTS, Optimiser, Source};
-use idom_builder::ir::{self, BlockId, FuncId, Function};
+use idom_builder::MemFlags;
+use idom_builder::ir::{self, BlockId, FuncId, Function, InstId};
 
 /// The most instructions that a callee may have to be inlined: about twice what a call costs.
 const MAX_INLINED: usize = 32;
@@ -15,6 +16,19 @@ pub(super) fn is_worth_inlining(callee: &Function) -> bool {
     callee.inst_count() <= MAX_INLINED
         && op(callee.terminator(BlockId::ENTRY)) == ir::Op::Return
         && callee.insts(BlockId::ENTRY).all(|inst| !op(inst).is_call() && op(inst) != ir::Op::Array)
+}
+
+impl Source<'_> {
+    /// The flags of an access. An inlined callee's promises were for one run of that callee, and
+    /// may be false in its caller, so they are dropped.
+    #[inline]
+    pub(super) fn flags(self, access: InstId) -> MemFlags {
+        match self.function.inst(access).flags() {
+            flags if !self.is_inlined() => flags,
+            flags if flags.is_volatile() => MemFlags::new().volatile(),
+            _ => MemFlags::new(),
+        }
+    }
 }
 
 impl Optimiser<'_> {
