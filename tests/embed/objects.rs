@@ -1,19 +1,24 @@
 //! Object files, linked by `cc`.
 
 use crate::support::{Outcome, assert_aborted, parse, run, scratch};
-use idom::{Compiler, ErrorKind};
-use std::path::Path;
+use idom::{Compiler, ErrorKind, Module};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const OURS: &str = include_str!("objects/ours.idom");
 const EXPECTED: &str = "1: 2.5\n2: 7.0\nscaled 3.0 6\nunwound 1\n";
 
 /// A directory with our object and the C program that calls it.
-fn prepare(test: &str) -> std::path::PathBuf {
+fn prepare(test: &str) -> PathBuf {
+    let module = Module::parse(OURS, "ours.idom").unwrap_or_else(|error| panic!("{error}"));
+    prepare_with(test, &module, include_str!("objects/main.c"))
+}
+
+/// A directory with `module` as `ours.o`, and `program` as `main.c`.
+fn prepare_with(test: &str, module: &Module, program: &str) -> PathBuf {
     let directory = scratch(test);
-    let module = idom::Module::parse(OURS, "ours.idom").unwrap_or_else(|error| panic!("{error}"));
-    std::fs::write(directory.join("ours.o"), Compiler::new().object(&module).unwrap()).unwrap();
-    std::fs::write(directory.join("main.c"), include_str!("objects/main.c")).unwrap();
+    std::fs::write(directory.join("ours.o"), Compiler::new().object(module).unwrap()).unwrap();
+    std::fs::write(directory.join("main.c"), program).unwrap();
     directory
 }
 
@@ -86,4 +91,19 @@ fn what_a_linker_cannot_give_is_refused() {
         let (found, text) = refusal(items);
         assert!(found == kind && text.starts_with(message), "{text}");
     }
+}
+
+#[test]
+fn a_large_frame_meets_the_guard_page_at_the_stack_pointer_and_can_be_unwound() {
+    let module = parse(
+        "export @large() = @large#2
+        fn @large#2() {
+            %array: slice mut i8 = array 10000000
+            return
+        }",
+    );
+    let directory = prepare_with("guard", &module, include_str!("objects/guard.c"));
+    cc(&directory, "main.c ours.o -pthread -o main");
+    let said = run(&mut Command::new(directory.join("main")));
+    assert_eq!(said, "in the guard 1, at the stack pointer 1, unwound 1\n");
 }

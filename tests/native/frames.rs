@@ -46,6 +46,44 @@ fn a_frame_that_would_skip_the_guard_page_is_a_stack_overflow() {
 }
 
 #[test]
+fn a_large_frame_writes_nothing_past_its_end() {
+    for bytes in [4_000, 4_088, 4_096, 4_104, 8_200, 65_700] {
+        // `main` copies what lies below the frame of `large`, apart from the room for its one call.
+        let text = format!(
+            "idom 1
+            fn @paint() {{
+                %array: slice mut i8 = array 100000
+                %start: ptr = as_ptr %array
+                %ones: i8 = const -1
+                %len: i64 = len %array
+                fill %start, %ones, %len
+                return
+            }}
+            fn @large() -> ptr {{
+                %array: slice mut i8 = array {bytes}
+                %start: ptr = as_ptr %array
+                return %start
+            }}
+            fn @main(%to: ptr, %len: i64) {{
+                call @paint()
+                %start: ptr = call @large()
+                %back: i64 = const -8256
+                %from: ptr = byte_offset %start, %back
+                copy %to, %from, %len
+                return
+            }}"
+        );
+        let module = Module::parse(&text, "test.idom").unwrap();
+        let main = module.typed::<(*mut u8, usize), ()>(module.find("main").unwrap()).unwrap();
+        for handle in handles(&Engine::NATIVE, &module, main) {
+            let mut below = [0; 8192];
+            handle.call(below.as_mut_ptr(), below.len()).unwrap();
+            assert_eq!(below.iter().position(|&byte| byte != 0xff), None, "{bytes} bytes");
+        }
+    }
+}
+
+#[test]
 fn a_frame_of_six_gibibytes_is_an_error() {
     let module = Module::new();
     let error = with_arrays(&module, 6, 1 << 30).and_then(|_| idom::compile(&module)).unwrap_err();

@@ -78,7 +78,7 @@ fn frames(notes: &[(u32, Note)], pointers: DwEhPe) -> FrameTable {
                     Rule::CfaOffset(bytes)
                 }
                 Note::Saved(reg) => Rule::Offset(register(reg), -depth),
-                Note::FramePointer => Rule::CfaRegister(X86_64::RBP),
+                Note::DepthFrom(reg) => Rule::CfaRegister(register(reg)),
                 _ => continue,
             };
             entry.add_instruction(at - code.start, rule);
@@ -88,9 +88,11 @@ fn frames(notes: &[(u32, Note)], pointers: DwEhPe) -> FrameTable {
     table
 }
 
-/// DWARF's name for a callee-saved register. From `r8` on it is the hardware's number.
+/// DWARF's name for a register that a note can hold. From `r8` on it is the hardware's number.
 fn register(reg: Reg) -> Register {
     match reg {
+        Reg::RAX => X86_64::RAX,
+        Reg::RSP => X86_64::RSP,
         Reg::RBX => X86_64::RBX,
         Reg::RBP => X86_64::RBP,
         _ => Register(reg.number().into()),

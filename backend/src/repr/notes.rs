@@ -34,8 +34,8 @@ pub(crate) enum Note {
     Depth(i32),
     /// The caller's value of this register is at `rsp`.
     Saved(Reg),
-    /// The depth is measured from `rbp`.
-    FramePointer,
+    /// The depth is measured from this register. At the start that is `rsp`.
+    DepthFrom(Reg),
     /// The calls that raise traps.
     Stubs,
     /// What follows is not instructions.

@@ -11,7 +11,6 @@
 
 use super::assembler::{Assembler, Label};
 use super::format::Rm;
-use super::mnemonics::Flags;
 use crate::repr::lir::{Area, Lir};
 use crate::repr::machine::{Alu, Machine};
 use crate::repr::notes::Note;
@@ -98,22 +97,24 @@ impl Frame {
         }
     }
 
-    /// Moves `rsp` down. Where the limit is unknown a guard page must stop it, so each page on
-    /// the way is touched. It uses `rax`.
+    /// Moves `rsp` down. Where the limit is unknown a guard page must stop it, so it goes a page at
+    /// a time and touches each. It uses `rax`.
     pub fn open(&self, asm: &mut Assembler) {
-        if self.size > PAGE - 16 {
+        let rest = self.size % PAGE;
+        if self.size >= PAGE {
             let again = asm.label();
-            asm.constant(Reg::RAX, 0, Flags::Free);
+            asm.lea(Size::Qword, Reg::RAX, Rm::at(Reg::RSP, rest - self.size));
+            asm.note(Note::DepthFrom(Reg::RAX));
+            asm.note(Note::Depth(self.area(Area::Incoming).1 - rest));
             asm.bind(again);
-            asm.alu_immediate(Alu::Sub, Size::Qword, Rm::Reg(Reg::RAX), PAGE);
-            let page =
-                Rm::Memory { base: Some(Reg::RSP), index: Some((Reg::RAX, 0)), displacement: 0 };
-            asm.store_immediate(Size::Byte, page, 0);
-            asm.alu_immediate(Alu::Cmp, Size::Qword, Rm::Reg(Reg::RAX), -self.size);
-            asm.jump(Some(Cond::Greater), again);
+            asm.alu_immediate(Alu::Sub, Size::Qword, Rm::Reg(Reg::RSP), PAGE);
+            asm.store_immediate(Size::Byte, Rm::at(Reg::RSP, 0), 0);
+            asm.alu(Alu::Cmp, Size::Qword, Reg::RSP, Rm::Reg(Reg::RAX));
+            asm.jump(Some(Cond::Ne), again);
+            asm.note(Note::DepthFrom(Reg::RSP));
         }
-        if self.size > 0 {
-            asm.alu_immediate(Alu::Sub, Size::Qword, Rm::Reg(Reg::RSP), self.size);
+        if rest > 0 {
+            asm.alu_immediate(Alu::Sub, Size::Qword, Rm::Reg(Reg::RSP), rest);
             asm.note(self.depth());
         }
     }

@@ -58,7 +58,7 @@ impl Routines {
         // A function that calls nothing leaves the stack unaligned.
         Frame::new(RegSet::of(&[Reg::RBP]), 0, false).save(asm);
         asm.copy(Reg::RBP, Reg::RSP);
-        asm.note(Note::FramePointer);
+        asm.note(Note::DepthFrom(Reg::RBP));
         asm.alu_immediate(Alu::And, Size::Qword, Rm::Reg(Reg::RSP), -16);
         asm.call(Symbol::Abort);
         for (text, message) in texts {
