@@ -31,7 +31,7 @@ impl SymbolResolver for References {
 
 fn symbol_name(program: &Program, symbol: Symbol) -> String {
     match symbol {
-        Symbol::Func(func) | Symbol::Import(func) | Symbol::Cell(func) => {
+        Symbol::Func(func) | Symbol::Export(func) | Symbol::Import(func) | Symbol::Cell(func) => {
             format!("@{}", printable(&program.func(func).name))
         }
         Symbol::Data(data) => format!("@{}", printable(&program.data(data).name)),

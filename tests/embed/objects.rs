@@ -107,3 +107,81 @@ fn a_large_frame_meets_the_guard_page_at_the_stack_pointer_and_can_be_unwound() 
     let said = run(&mut Command::new(directory.join("main")));
     assert_eq!(said, "in the guard 1, at the stack pointer 1, unwound 1\n");
 }
+
+#[test]
+fn exports_with_the_names_of_c_functions_do_not_capture_our_own_calls() {
+    let module = Module::parse(include_str!("objects/libc.idom"), "libc.idom").unwrap();
+    let directory = prepare_with("libc", &module, include_str!("objects/libc.c"));
+    cc(&directory, "-shared ours.o -o libours.so");
+    for ours in ["ours.o", "-L. -lours -Wl,-rpath,$ORIGIN"] {
+        cc(&directory, &format!("-fno-builtin main.c {ours} -o main"));
+        let said = run(&mut Command::new(directory.join("main")));
+        assert_eq!(said, "a---efgh\nababcdeh\ncdefgfgh\nabcdabcd\nabcdefgh\nour abort\n");
+        let trapped = Command::new(directory.join("main")).arg("trap").output().unwrap();
+        assert_aborted(&trapped, "trap: unreachable");
+    }
+}
+
+#[test]
+fn an_export_has_one_address_in_c_in_our_code_and_in_our_data() {
+    let module = parse(
+        "data @table: [ptr; 1]
+        address @table = @in_code
+        export @in_code() -> ptr = @in_code#2
+        export @in_data() -> ptr = @in_data#2
+        fn @in_code#2() -> ptr {
+            %address: ptr = func_address @in_code
+            return %address
+        }
+        fn @in_data#2() -> ptr {
+            %table: ptr = data_address @table
+            %address: ptr = load %table
+            return %address
+        }",
+    );
+    let program = "void *in_code(void), *in_data(void);
+        int main(void) { return (in_code() != in_code) + 2 * (in_data() != in_code); }";
+    let directory = prepare_with("address", &module, program);
+    cc(&directory, "-shared ours.o -o libours.so");
+    for kind in ["-fPIE -pie", "-fno-pic -no-pie"] {
+        for ours in ["ours.o", "-L. -lours -Wl,-rpath,$ORIGIN"] {
+            cc(&directory, &format!("{kind} main.c {ours} -o main"));
+            run(&mut Command::new(directory.join("main")));
+        }
+    }
+}
+
+/// Links `data` and a small datum after it, and checks that the code and C each reach their own.
+fn assert_links_with(test: &str, data: &str) {
+    let module = parse(&format!(
+        "{data}
+        data mut @small: [i64; 1]
+        export @swap(i64) -> i64 = @swap#2
+        fn @swap#2(%new: i64) -> i64 {{
+            %last: ptr = data_address @last
+            %small: ptr = data_address @small
+            %old: i64 = load %small
+            %older: i64 = load %last + 65528
+            store %small, %new
+            store %last + 65528, %old
+            return %older
+        }}"
+    ));
+    let program = "long swap(long), own;
+        int main(void) { own = swap(5) + swap(6) + swap(7); return own != 5; }";
+    let directory = prepare_with(test, &module, program);
+    assert!(directory.join("ours.o").metadata().unwrap().len() < 4 << 20);
+    cc(&directory, "-shared ours.o -o libours.so");
+    for args in ["ours.o main.c", "-no-pie main.c ours.o", "main.c -L. -lours -Wl,-rpath,$ORIGIN"] {
+        cc(&directory, &format!("{args} -o main"));
+        run(&mut Command::new(directory.join("main")));
+    }
+}
+
+#[test]
+fn data_beyond_the_reach_of_a_32_bit_distance_links() {
+    let huge = ["first", "last"].map(|name| format!("data mut @{name}: [i8; 1073741824]\n"));
+    assert_links_with("huge", &huge.concat());
+    let many: String = (0..33_000).map(|at| format!("data mut @d{at}: [i8; 65536]\n")).collect();
+    assert_links_with("many", &format!("{many}data mut @last: [i8; 65536]"));
+}

@@ -1,5 +1,6 @@
 //! ELF files: an object for the linker, and a description of running code for a debugger.
 
+mod data;
 mod dwarf;
 mod file;
 #[cfg(feature = "debug-info")]

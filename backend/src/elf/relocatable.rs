@@ -3,18 +3,19 @@
 //! References that leave the code go through the linker's table of addresses,
 //! just as they go through ours in memory.
 
+use super::data::{DataSections, Placed};
 use super::dwarf::describe;
 use super::file::{File, symbol, unwritable};
 use super::standalone::{compile_needed, resolve_near};
-use crate::pipeline::encode::ENTER_FROM_C;
+use crate::pipeline::encode::{ENTER_FROM_C, LIBRARY_FUNCTIONS};
 use crate::repr::image::Image;
 use crate::repr::lir::Symbol;
 use crate::repr::notes::{Routine, printable};
 use gimli::write::RelocationTarget;
-use idom_builder::engine::{DataDecl, FuncDecl, FuncKind, Item, Program, Report};
+use idom_builder::engine::{FuncDecl, FuncKind, Item, Program, Report};
 use idom_builder::ir::FuncId;
 use idom_builder::{Error, ErrorKind};
-use object::write::{Relocation, SectionId, StandardSection, SymbolId, SymbolSection};
+use object::write::{Relocation, SectionId, SymbolId, SymbolSection};
 use object::{
     RelocationEncoding, RelocationFlags, RelocationKind, SectionKind, SymbolKind, SymbolScope,
 };
@@ -70,9 +71,8 @@ impl<'a> Writer<'a> {
                 }
                 Symbol::Data(datum) => data[datum.index()],
                 Symbol::EnterFromC => self.file.routines[&ENTER_FROM_C],
-                Symbol::Memmove => self.global("memmove"),
-                Symbol::Memset => self.global("memset"),
-                Symbol::Abort => self.global("abort"),
+                Symbol::Export(func) => self.file.routines[&Routine::Func(func)],
+                Symbol::Memmove | Symbol::Memset | Symbol::Abort => self.library(reference.symbol),
                 Symbol::Import(func) | Symbol::Cell(func) => {
                     self.import(self.program.func(func))?
                 }
@@ -95,6 +95,14 @@ impl<'a> Writer<'a> {
         Err(refusal(ErrorKind::Unsupported, decl, &fault).help(help).into())
     }
 
+    /// A function of the C library, or its substitute if the object has one.
+    fn library(&mut self, symbol: Symbol) -> SymbolId {
+        let function = LIBRARY_FUNCTIONS.iter().find(|function| function.symbol == symbol);
+        let function = function.expect("the table has each function that code calls");
+        let substitute = self.file.routines.get(&function.substitute).copied();
+        substitute.unwrap_or_else(|| self.global(function.name))
+    }
+
     fn global(&mut self, name: &'a str) -> SymbolId {
         *self.globals.entry(name).or_insert_with(|| {
             let mut import = symbol(name, SymbolKind::Text, SymbolSection::Undefined);
@@ -106,39 +114,21 @@ impl<'a> Writer<'a> {
     /// Adds every datum and the addresses in it, and gives their symbols.
     fn add_data(&mut self) -> Result<Vec<SymbolId>, Error> {
         let holders: HashSet<_> = self.program.addresses().map(|address| address.0).collect();
-        let all = self.program.all_data();
+        let (all, mut sections) = (self.program.all_data(), DataSections::default());
+        let object = &mut self.file.object;
         let placed: Vec<_> =
-            all.map(|(id, decl)| self.place(decl, holders.contains(&id))).collect();
+            all.map(|(id, decl)| sections.place(object, decl, holders.contains(&id))).collect();
         for (holder, offset, item) in self.program.addresses() {
             let symbol = match item {
                 Item::Func(func) => self.file.routines[&Routine::Func(func)],
-                Item::Data(other) => placed[other.index()].0,
+                Item::Data(other) => placed[other.index()].symbol,
             };
-            let (_, section, start) = placed[holder.index()];
+            let Placed { section, start, .. } = placed[holder.index()];
             let (offset, flags) = (start + u64::from(offset), flags(RelocationKind::Absolute, 64));
             let relocation = Relocation { offset, symbol, addend: 0, flags };
             self.file.object.add_relocation(section, relocation).map_err(unwritable)?;
         }
-        Ok(placed.into_iter().map(|place| place.0).collect())
-    }
-
-    /// Gives the datum's symbol, its section, and its offset there.
-    fn place(&mut self, decl: &DataDecl, has_addresses: bool) -> (SymbolId, SectionId, u64) {
-        let (object, align) = (&mut self.file.object, decl.element.align().into());
-        let name = printable(&decl.name);
-        let id = object.add_symbol(symbol(&name, SymbolKind::Data, SymbolSection::Undefined));
-        if decl.bytes.is_empty() && !has_addresses {
-            let section = object.section_id(StandardSection::UninitializedData);
-            return (id, section, object.add_symbol_bss(id, section, decl.size() as u64, align));
-        }
-        let section = object.section_id(match (decl.mutable, has_addresses) {
-            (true, _) => StandardSection::Data,
-            (false, true) => StandardSection::ReadOnlyDataWithRel,
-            (false, false) => StandardSection::ReadOnlyData,
-        });
-        let mut bytes = decl.bytes.to_vec();
-        bytes.resize(decl.size(), 0);
-        (id, section, object.add_symbol_data(id, section, &bytes, align))
+        Ok(placed.into_iter().map(|place| place.symbol).collect())
     }
 
     fn add_tables(&mut self, image: &Image) -> Result<(), Error> {

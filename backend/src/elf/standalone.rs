@@ -3,7 +3,7 @@
 //!
 //! Afterwards every reference within the code is resolved.
 
-use crate::pipeline::encode::Routines;
+use crate::pipeline::encode::{LIBRARY_FUNCTIONS, Routines};
 use crate::repr::image::Image;
 use crate::repr::lir::Symbol;
 use crate::repr::notes::printable;
@@ -47,6 +47,12 @@ pub(super) fn resolve_near(program: &Program, image: &mut Image) {
         targets.entry(Symbol::Entry(target)).or_insert_with(entry);
     }
     routines.enter_from_c(image);
+    let exports = program.funcs().filter(|(_, decl)| matches!(decl.kind, FuncKind::Export { .. }));
+    for function in LIBRARY_FUNCTIONS {
+        if exports.clone().any(|(_, decl)| &*decl.name == function.name) {
+            routines.substitute(function, image);
+        }
+    }
 
     // Each stub calls a routine that knows its message. The last is for an entry's own check.
     let traps = image.stubs.iter().map(|stub| {

@@ -60,7 +60,8 @@ impl Linker {
         }
         let trap_exit = self.routines.trap_exit(address as u64, image);
         self.resolve(native, trap_exit, image)?;
-        native.memory = Some(map(&image.code).map_err(|error| {
+        let exports = self.addresses.iter().filter(|word| matches!(word.0, Symbol::Export(_)));
+        native.memory = Some(map(&image.code, exports.map(|word| *word.1)).map_err(|error| {
             Report::new(ErrorKind::System, format!("the system gave no executable memory: {error}"))
         })?);
         for (slot, (_, first)) in native.slots.iter().zip(firsts) {
@@ -118,9 +119,11 @@ impl Linker {
     }
 }
 
+/// For an export it is only the offset of its code, since the image has no address yet.
 fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
     let pointer: *const () = match symbol {
         Symbol::Data(data) => return Ok(native.data[data.index()].address()),
+        Symbol::Export(func) => return Ok(native.targets[func.index()].code.into()),
         Symbol::CallHost => call_host as _,
         Symbol::Memmove => libc::memmove as _,
         Symbol::Memset => libc::memset as _,
@@ -153,8 +156,14 @@ fn find_in_process(decl: &FuncDecl) -> Result<*const (), Error> {
     Err(report.help("load its library first, or give its address to `Module::import_c_at`").into())
 }
 
-fn map(code: &[u8]) -> std::io::Result<Mmap> {
+/// Maps `code`, and adds its address to the word at each of `relocations`.
+fn map(code: &[u8], relocations: impl Iterator<Item = u32>) -> std::io::Result<Mmap> {
     let mut memory = MmapOptions::new().len(code.len()).populate().map_anon()?;
     memory.copy_from_slice(code);
+    let base = memory.as_ptr().expose_provenance() as u64;
+    for offset in relocations {
+        let word = memory[offset as usize..].first_chunk_mut().expect("the word is in the image");
+        *word = (base + u64::from_le_bytes(*word)).to_le_bytes();
+    }
     memory.make_exec()
 }

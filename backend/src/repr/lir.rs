@@ -35,6 +35,8 @@ pub(crate) enum Symbol {
     /// A function's code, under our own convention. An import has a wrapper for this. An export's
     /// is under C's convention.
     Func(FuncId),
+    /// An export's address as C sees it. A linker may make that a stub in another file.
+    Export(FuncId),
     /// The routine that calls a function of this one's signature from outside.
     Entry(FuncId),
     /// Where traps go.

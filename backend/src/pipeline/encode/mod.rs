@@ -16,6 +16,8 @@ mod mnemonics;
 mod moves;
 #[cfg(feature = "object")]
 mod standalone;
+#[cfg(feature = "object")]
+mod substitutes;
 mod switch;
 #[cfg(test)]
 mod tests;
@@ -24,6 +26,8 @@ mod trailer;
 pub(crate) use entry::Routines;
 #[cfg(feature = "object")]
 pub(crate) use standalone::ENTER_FROM_C;
+#[cfg(feature = "object")]
+pub(crate) use substitutes::LIBRARY_FUNCTIONS;
 
 use crate::repr::flow::{Flow, Role};
 use crate::repr::image::{Image, Stub};

@@ -14,7 +14,7 @@ use std::collections::HashMap;
 
 pub(crate) const ENTER_FROM_C: Routine = Routine::Runtime("idom_enter_from_c");
 
-const SYSCALL: [u8; 2] = [0x0f, 0x05];
+pub(super) const SYSCALL: [u8; 2] = [0x0f, 0x05];
 const WRITE: u64 = 1;
 const STANDARD_ERROR: u64 = 2;
 

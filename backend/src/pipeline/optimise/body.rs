@@ -6,6 +6,7 @@
 use super::{NO_PARTS, Optimiser, Parts, Source};
 use crate::repr::lir::{Node, Op, Symbol, Value};
 use crate::x64::{Cond, Width};
+use idom_builder::engine::FuncKind;
 use idom_builder::ir::Form;
 use idom_builder::ir::{self, InstId};
 use idom_builder::{Layout, LayoutKind, TrapKind, Ty};
@@ -94,7 +95,12 @@ impl Optimiser<'_> {
                 return [a, self.int(len.into())];
             }
             ir::Op::Array => return self.array(pointee(inst.ty()), inst.array_len().unwrap_or(0)),
-            ir::Op::FuncAddress if let Some(func) = inst.func() => self.symbol(Symbol::Func(func)),
+            ir::Op::FuncAddress if let Some(func) = inst.func() => {
+                match self.program.func(func).kind {
+                    FuncKind::Export { .. } => self.symbol(Symbol::Export(func)),
+                    _ => self.symbol(Symbol::Func(func)),
+                }
+            }
             ir::Op::DataAddress if let Some(data) = inst.data() => self.symbol(Symbol::Data(data)),
             ir::Op::Data if let Some(data) = inst.data() => {
                 let len = self.program.data(data).len;
