@@ -2,6 +2,7 @@
 
 mod addresses;
 mod c;
+mod data;
 #[cfg(feature = "debug-info")]
 mod debugger;
 #[cfg(feature = "disassemble")]

@@ -185,3 +185,9 @@ fn data_beyond_the_reach_of_a_32_bit_distance_links() {
     let many: String = (0..33_000).map(|at| format!("data mut @d{at}: [i8; 65536]\n")).collect();
     assert_links_with("many", &format!("{many}data mut @last: [i8; 65536]"));
 }
+
+#[test]
+fn zeros_that_are_spelled_out_take_no_room_in_the_file() {
+    let data = "data @fixed: [f64; 33554432] = [0.0]\ndata mut @last: [i8; 268435456] = [0, 0]";
+    assert_links_with("zeros", data);
+}

@@ -37,7 +37,7 @@ impl DataSections {
         decl: &DataDecl,
         has_addresses: bool,
     ) -> Placed {
-        let is_zero = decl.bytes.is_empty();
+        let is_zero = decl.bytes.iter().all(|&byte| byte == 0);
         let kind = match (decl.mutable, has_addresses) {
             (_, false) if is_zero => StandardSection::UninitializedData,
             (true, _) => StandardSection::Data,

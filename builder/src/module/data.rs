@@ -2,7 +2,7 @@
 
 use super::{Func, Module, foreign};
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{DataId, Layout, Name, name_of};
+use crate::ir::{DataId, Layout, Name, Ty, name_of};
 use crate::program::{DataDecl, Item, ModuleId};
 use crate::types::Element;
 use std::fmt;
@@ -161,19 +161,38 @@ pub(crate) fn data_len(
     u32::try_from(len).ok().filter(fits).ok_or_else(too_large)
 }
 
-/// Copies scalar by scalar, since padding may not be read.
+/// The bytes of `values`, with zeros for padding. A long run of zeros at the end is left out.
 fn bytes_of<T: Element>(values: &[T], element: Layout) -> Arc<[u8]> {
-    let mut bytes = vec![0; size_of_val(values)];
-    if !bytes.is_empty() {
-        element.for_each_scalar(0, &mut |offset, ty| {
-            let size = ty.size().unwrap_or(0) as usize;
-            for (value, out) in values.iter().zip(bytes.chunks_mut(size_of::<T>())) {
-                let start = std::ptr::from_ref(value).cast::<u8>();
-                // SAFETY: `Element` promises that a scalar of this size lies at this offset in a `T`.
-                let scalar = unsafe { std::slice::from_raw_parts(start.add(offset), size) };
-                out[offset..offset + size].copy_from_slice(scalar);
-            }
-        });
+    /// A shorter run stays, so that a table or a string is printed as it was given.
+    const LONG_RUN: usize = 4096;
+
+    if size_of_val(values) == 0 {
+        return Arc::default();
     }
+    let mut used = 0;
+    element.for_each_scalar(0, &mut |offset, ty| {
+        // SAFETY: `Element` promises that a scalar of this type lies at this offset in a `T`.
+        let is_used = |value| unsafe { scalar_at(value, offset, ty) }.iter().any(|&byte| byte != 0);
+        used += values[used..].iter().rposition(is_used).map_or(0, |last| last + 1);
+    });
+    let values = if size_of_val(&values[used..]) < LONG_RUN { values } else { &values[..used] };
+    let mut bytes = vec![0; size_of_val(values)];
+    element.for_each_scalar(0, &mut |offset, ty| {
+        for (value, out) in values.iter().zip(bytes.chunks_mut(size_of::<T>())) {
+            // SAFETY: as above.
+            let scalar = unsafe { scalar_at(value, offset, ty) };
+            out[offset..][..scalar.len()].copy_from_slice(scalar);
+        }
+    });
     bytes.into()
+}
+
+/// The bytes of one scalar. A value is read in such pieces, since its padding may not be read.
+///
+/// # Safety
+/// A `ty` must lie `offset` bytes into `value`.
+unsafe fn scalar_at<T>(value: &T, offset: usize, ty: Ty) -> &[u8] {
+    let (start, size) = (std::ptr::from_ref(value).cast::<u8>(), ty.size().unwrap_or(0) as usize);
+    // SAFETY: the caller vouches that these bytes are a scalar, so they are initialised.
+    unsafe { std::slice::from_raw_parts(start.add(offset), size) }
 }

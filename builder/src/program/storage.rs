@@ -5,11 +5,15 @@ use crate::error::{Error, ErrorKind, Report};
 use std::alloc;
 use std::ptr::NonNull;
 
-/// An owned block of memory at a fixed address.
+/// Bytes are copied in runs of this many, and a run of zeros is skipped.
+const PAGE: usize = 4096;
+
+/// An owned block of memory at a fixed address. A large one is resident only where it is touched.
 #[derive(Debug)]
 pub struct Storage {
     start: NonNull<u8>,
-    layout: alloc::Layout,
+    /// What was allocated, which has room to align `start`.
+    block: NonNull<[u8]>,
 }
 
 // SAFETY: the block is owned, and the type only hands out its address.
@@ -20,10 +24,13 @@ unsafe impl Sync for Storage {}
 impl Storage {
     /// Zeroed memory, or `None` if there is not enough.
     pub(crate) fn zeroed(size: usize, align: usize) -> Option<Storage> {
-        let layout = alloc::Layout::from_size_align(size.max(1), align).ok()?;
+        // Asked for a large alignment, the system's allocator writes every zero itself.
+        let layout = alloc::Layout::array::<u8>(size.max(1).checked_add(align - 1)?).ok()?;
         // SAFETY: the size is not zero.
-        let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
-        Some(Storage { start, layout })
+        let first = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        // SAFETY: the padding is less than `align`, so it and `size` bytes lie within the block.
+        let start = unsafe { first.add(first.addr().get().wrapping_neg() % align) };
+        Some(Storage { start, block: NonNull::slice_from_raw_parts(first, layout.size()) })
     }
 
     /// A fresh copy of a datum.
@@ -32,22 +39,28 @@ impl Storage {
     /// If there is not enough memory.
     pub fn of(decl: &DataDecl) -> Result<Storage, Error> {
         let size = decl.size().max(decl.bytes.len());
-        let Some(storage) = Storage::zeroed(size, decl.element.align() as usize) else {
+        let Some(mut storage) = Storage::zeroed(size, decl.element.align() as usize) else {
             let message = format!("there is no memory for the {size} bytes of `{}`", decl.name);
             return Err(Report::new(ErrorKind::System, message).into());
         };
-        // SAFETY: the new block is at least as long as `bytes`, and overlaps nothing.
-        unsafe {
-            storage.start.as_ptr().copy_from_nonoverlapping(decl.bytes.as_ptr(), decl.bytes.len())
-        };
+        for (index, page) in decl.bytes.chunks(PAGE).enumerate() {
+            if *page != [0; PAGE][..page.len()] {
+                storage.write_bytes(index * PAGE, page);
+            }
+        }
         Ok(storage)
     }
 
     /// Writes a word, which must lie within the block.
     pub(super) fn write(&mut self, offset: usize, word: u64) {
-        assert!(offset + size_of::<u64>() <= self.layout.size());
-        // SAFETY: the bytes are within the block, which is borrowed mutably.
-        unsafe { self.start.add(offset).cast::<u64>().write_unaligned(word) }
+        self.write_bytes(offset, &word.to_ne_bytes());
+    }
+
+    fn write_bytes(&mut self, offset: usize, bytes: &[u8]) {
+        let padding = self.start.addr().get() - self.block.addr().get();
+        assert!(padding + offset + bytes.len() <= self.block.len());
+        // SAFETY: the destination is within the block, which is borrowed mutably.
+        unsafe { self.start.add(offset).as_ptr().copy_from(bytes.as_ptr(), bytes.len()) }
     }
 
     /// The address, as running code holds it.
@@ -59,6 +72,9 @@ impl Storage {
 impl Drop for Storage {
     fn drop(&mut self) {
         // SAFETY: `zeroed` allocated it with this layout, and nothing else frees it.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+        unsafe {
+            let layout = alloc::Layout::from_size_align_unchecked(self.block.len(), 1);
+            alloc::dealloc(self.block.cast().as_ptr(), layout)
+        }
     }
 }
