@@ -24,3 +24,4 @@ mod x64;
 
 pub use compiler::{Compiler, compile};
 pub use interpreter::{Interpreter, interpret};
+pub use stack::StackBounds;

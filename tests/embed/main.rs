@@ -8,6 +8,7 @@ mod debugger;
 #[cfg(feature = "disassemble")]
 mod disassembly;
 mod hosts;
+mod main_thread;
 #[cfg(feature = "object")]
 mod objects;
 mod perf;

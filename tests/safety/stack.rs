@@ -1,6 +1,6 @@
 //! Endless recursion and huge frames are traps, by any route and on any stack.
 
-use crate::coroutines;
+use crate::coroutines::{self, Bounds};
 use crate::support::{engines, find, on_thread, parse};
 use idom::{Code, Compiled, Error, Module, Signature, TrapKind, Ty};
 use std::sync::{Arc, OnceLock, mpsc};
@@ -55,6 +55,48 @@ fn recursion_traps_within_the_documented_room_of_a_coroutine() {
     for function in replaced.into_iter().chain([plain]) {
         coroutines::run(128 << 10, [move || overflows(&function)]);
     }
+}
+
+/// A native function that recurses as deep as its argument says, and for ever if that is 0.
+fn counting_down() -> Compiled<u64, u64> {
+    let module = Module::new();
+    let pause = module.import("pause", coroutines::pause);
+    let dive = idom::define!(module, {
+        fn dive(n: u64) -> u64 {
+            if n == 1 {
+                pause();
+                return 1;
+            }
+            dive(n - 1) + 1
+        }
+    });
+    idom::compile(&module).unwrap().get(dive.unwrap()).unwrap()
+}
+
+#[test]
+fn a_declared_stack_can_be_used_to_its_end_until_its_bounds_are_dropped() {
+    let (dive, mut memory) = (counting_down(), vec![0; 2 << 20]);
+    let replaced = [idom::interpret, idom::compile].map(replaced_by_its_caller);
+    let deep = dive.clone();
+    let body = move || {
+        assert_eq!(deep.call(20_000).unwrap(), 20_000);
+        replaced.iter().chain([&deep]).for_each(overflows);
+    };
+    coroutines::run_in(&mut memory, Bounds::Declared, [body.clone(), body]);
+    let body = move || assert_eq!(dive.call(20_000).unwrap_err().kind(), TrapKind::StackOverflow);
+    coroutines::run_in(&mut memory, Bounds::Unknown, [body.clone(), body]);
+}
+
+#[test]
+fn a_declared_stack_may_be_tiny_or_lie_within_the_threads_own() {
+    on_thread(4 << 20, || {
+        let (dive, mut memory) = (counting_down(), [0; 1 << 19]);
+        for bytes in [100 << 10, memory.len()] {
+            overflows(&dive);
+            let dive = dive.clone();
+            coroutines::run_in(&mut memory[..bytes], Bounds::Declared, [move || overflows(&dive)]);
+        }
+    });
 }
 
 #[test]
