@@ -21,7 +21,7 @@ pub struct Style {
 
 type Statement = fn(&mut Body<'_, '_, '_>);
 
-const STATEMENTS: [(Statement, usize); 18] = [
+const STATEMENTS: [(Statement, usize); 20] = [
     (|body| body.operation(), 8),
     (|body| body.chain(), 4),
     (|body| body.repeat(), 2),
@@ -37,6 +37,8 @@ const STATEMENTS: [(Statement, usize); 18] = [
     (|body| body.new_region(), 1),
     (|body| body.bulk_access(), 1),
     (|body| body.call(), 2),
+    (|body| body.accessor_calls(), 1),
+    (|body| body.skipped_call(), 1),
     (|body| body.charge(), 1),
     (|body| body.diamond(), 2),
     (|body| body.counted_loop(), 2),
@@ -99,6 +101,8 @@ pub struct Body<'f, 'a, 'bytes> {
     pub b: Block<'f, 'f>,
     pub scope: Scope<'f>,
     pub arena: Value<'f>,
+    /// Is added to the number of each alias class, so that functions disagree about them.
+    pub class_shift: u8,
     pub ret: Label<'f, 'f, Row>,
     pub results: Vec<Ty>,
     pub checksum: Var<'f, 'f>,
@@ -131,6 +135,7 @@ impl<'f> Body<'f, '_, '_> {
                 checksum: b.var(b.int(Ty::I64, 0)),
                 results: module.signature(func)?.results().to_vec(),
                 arena: params[0],
+                class_shift: dice.below(4) as u8,
                 scope: Scope::default(),
                 variables: Vec::new(),
                 trips: 1,

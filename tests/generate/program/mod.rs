@@ -3,6 +3,7 @@
 //! Nothing unspecified can be observed: a NaN that arithmetic made is replaced before its bits
 //! matter, a real address is never treated as a number, and raw accesses keep every promise.
 
+mod accessors;
 mod arithmetic;
 mod body;
 mod calls;

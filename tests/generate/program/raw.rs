@@ -99,7 +99,7 @@ impl<'f> Body<'f, '_, '_> {
     }
 
     fn add_region(&mut self, start: Value<'f>, len: usize, class: u8, is_writable: bool) {
-        let class = AliasClass::new(class);
+        let class = AliasClass::new(if class == 0 { 0 } else { class + self.class_shift });
         self.scope.regions.push(Region { start, len, class, is_writable, is_always_valid: true });
     }
 
@@ -162,7 +162,7 @@ impl<'f> Body<'f, '_, '_> {
     }
 
     /// At least `len` bytes of `region`, at an address that is computed as `base + index * scale`.
-    fn part_of(&mut self, region: Region<'f>, len: usize) -> Region<'f> {
+    pub fn part_of(&mut self, region: Region<'f>, len: usize) -> Region<'f> {
         let shift = self.dice.below(5) as u64;
         let most = (region.len - len) as u64 >> shift;
         if most == 0 || self.dice.one_in(3) {
