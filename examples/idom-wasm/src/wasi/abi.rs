@@ -1,23 +1,36 @@
 //! WASI's error numbers, and checked access to the caller's memory.
 
 use crate::runtime::span;
+use rustix::io::Errno as Host;
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Errno {
+    Access = 2,
     Again = 6,
     BadFile = 8,
+    ConnectionReset = 15,
+    Quota = 19,
+    Exists = 20,
     Fault = 21,
+    FileTooLarge = 22,
     IllegalSequence = 25,
     Interrupted = 27,
     Invalid = 28,
     Io = 29,
     IsDirectory = 31,
+    Loop = 32,
+    TooManyDescriptors = 33,
     NameTooLong = 37,
+    TooManyFiles = 41,
     NoEntry = 44,
+    NoMemory = 48,
     NoSpace = 51,
     NotImplemented = 52,
     NotDirectory = 54,
+    NoDevice = 60,
+    Overflow = 61,
     NotPermitted = 63,
     BrokenPipe = 64,
     ReadOnly = 69,
@@ -26,21 +39,44 @@ pub(super) enum Errno {
 
 pub(super) type Result<T = ()> = std::result::Result<T, Errno>;
 
+impl From<Host> for Errno {
+    fn from(error: Host) -> Errno {
+        match error {
+            Host::ACCESS => Errno::Access,
+            Host::AGAIN => Errno::Again,
+            Host::BADF => Errno::BadFile,
+            Host::CONNRESET => Errno::ConnectionReset,
+            Host::DQUOT => Errno::Quota,
+            Host::FBIG => Errno::FileTooLarge,
+            Host::INTR => Errno::Interrupted,
+            Host::INVAL => Errno::Invalid,
+            Host::ISDIR => Errno::IsDirectory,
+            Host::LOOP => Errno::Loop,
+            Host::MFILE => Errno::TooManyDescriptors,
+            Host::NAMETOOLONG => Errno::NameTooLong,
+            Host::NFILE => Errno::TooManyFiles,
+            Host::NOENT => Errno::NoEntry,
+            Host::NOMEM => Errno::NoMemory,
+            Host::NOSPC => Errno::NoSpace,
+            Host::NOTDIR => Errno::NotDirectory,
+            Host::NXIO => Errno::NoDevice,
+            Host::OVERFLOW => Errno::Overflow,
+            Host::PERM => Errno::NotPermitted,
+            Host::PIPE => Errno::BrokenPipe,
+            Host::SPIPE => Errno::NotSeekable,
+            _ => Errno::Io,
+        }
+    }
+}
+
 impl From<io::Error> for Errno {
     fn from(error: io::Error) -> Errno {
-        match error.kind() {
-            ErrorKind::WouldBlock => Errno::Again,
-            ErrorKind::Interrupted => Errno::Interrupted,
-            ErrorKind::InvalidInput => Errno::Invalid,
-            ErrorKind::IsADirectory => Errno::IsDirectory,
-            ErrorKind::InvalidFilename => Errno::NameTooLong,
-            ErrorKind::NotFound => Errno::NoEntry,
-            ErrorKind::StorageFull => Errno::NoSpace,
-            ErrorKind::NotADirectory => Errno::NotDirectory,
-            ErrorKind::PermissionDenied => Errno::NotPermitted,
-            ErrorKind::BrokenPipe => Errno::BrokenPipe,
-            ErrorKind::NotSeekable => Errno::NotSeekable,
-            _ => Errno::Io,
+        match (Host::from_io_error(&error), error.kind()) {
+            (Some(host), _) => host.into(),
+            // This is how `cap-std` refuses a path that leads out of its directory.
+            (None, ErrorKind::PermissionDenied) => Errno::NotPermitted,
+            (None, ErrorKind::InvalidInput) => Errno::Invalid,
+            (None, _) => Errno::Io,
         }
     }
 }
@@ -71,17 +107,31 @@ impl Guest<'_> {
         self.write(at, &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())
     }
 
-    /// The address and length of each buffer in a list of `iovec`s that is not empty. As with
-    /// POSIX, a list has at most 1,024.
-    pub fn buffers(&mut self, at: u32, count: u32) -> Result<Vec<(u32, u32)>> {
+    /// Where each buffer lies in a list of `iovec`s, unless it is empty. As with POSIX, a list has
+    /// at most 1,024, and their total length must fit the call's result.
+    pub fn buffers(&mut self, at: u32, count: u32) -> Result<Vec<Range<usize>>> {
         if count > 1024 {
             return Err(Errno::Invalid);
         }
         let words =
             self.bytes(at, count * 8)?.as_chunks().0.iter().map(|&iovec| u64::from_le_bytes(iovec));
-        Ok(words
-            .map(|word| (word as u32, (word >> 32) as u32))
-            .filter(|buffer| buffer.1 > 0)
-            .collect())
+        let buffers = words.map(|word| span(word as u32, (word >> 32) as u32));
+        let buffers: Vec<_> = buffers.filter(|buffer| !buffer.is_empty()).collect();
+        if buffers.iter().any(|buffer| buffer.end > self.0.len()) {
+            return Err(Errno::Fault);
+        }
+        let total: usize = buffers.iter().map(Range::len).sum();
+        u32::try_from(total).map(|_| buffers).map_err(|_| Errno::Invalid)
+    }
+
+    /// Writes at `out` the size that `transfer` gives. If `out` is wild, nothing is transferred.
+    pub fn report_size(
+        &mut self,
+        out: u32,
+        transfer: impl FnOnce(&mut [u8]) -> Result<usize>,
+    ) -> Result {
+        self.bytes(out, 4)?;
+        let size = transfer(self.0)?;
+        self.write_size(out, size)
     }
 }

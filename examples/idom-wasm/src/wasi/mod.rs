@@ -1,8 +1,11 @@
 //! As much of WASI preview 1 as ordinary C and Rust commands need.
 
 mod abi;
+mod descriptor;
 mod files;
+mod open;
 mod process;
+mod status;
 
 use crate::error::Exit;
 use crate::link::{Extern, HostFunc, Import};

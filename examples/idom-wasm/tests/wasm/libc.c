@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,6 +22,8 @@ int main(int count, char **args) {
     assert(stat("./many", &info) == 0 && S_ISDIR(info.st_mode));
     assert(fclose(file) == 0 && !isatty(1));
     assert(!fopen("new", "w") && errno == EROFS);
+    assert(open(args[1], O_WRONLY | O_CREAT | O_EXCL, 0600) == -1 && errno == EEXIST);
+    assert(fcntl(open(args[1], O_RDONLY | O_NONBLOCK), F_GETFL) == (O_RDONLY | O_NONBLOCK));
     assert(unlink(args[1]) == -1 && errno == ENOSYS);
 
     int entries = 0;
@@ -32,6 +35,7 @@ int main(int count, char **args) {
     assert(clock_getres(CLOCK_MONOTONIC, &tick) == 0 && tick.tv_nsec > 0);
 
     int a, b;
+    assert(getchar() == '2' && fseek(stdin, 0, SEEK_SET) == 0);
     assert(scanf("%d %d", &a, &b) == 2);
     printf("sum %d, %d entries\n", a + b, entries);
     fputs("done\n", stderr);

@@ -1,6 +1,7 @@
 //! The tests of `idom-wasm`.
 
 mod command;
+mod files;
 mod limits;
 mod linking;
 mod programs;

@@ -3,16 +3,18 @@
 use crate::{idom_wasm, outcome, run_with};
 use std::fs;
 
+/// Imports a WASI call that gives an error number, as `$name`.
+pub fn import(name: &str, params: &str) -> String {
+    format!(
+        r#"(import "wasi_snapshot_preview1" "{name}" (func ${name} (param {params}) (result i32)))"#
+    )
+}
+
 /// A program with `body` for its `_start`. `$ok` exits with an error number unless that is 0, and
 /// `$print` writes the bytes at 256, as many as the word at 4 says.
 fn program(imports: &[(&str, &str)], body: &str) -> String {
-    let import = |(name, params): &(&str, &str)| {
-        format!(
-            r#"(import "wasi_snapshot_preview1" "{name}" (func ${name} (param {params}) (result i32)))"#
-        )
-    };
-    let imports: String =
-        imports.iter().chain(&[("fd_write", "i32 i32 i32 i32")]).map(import).collect();
+    let imports = imports.iter().chain(&[("fd_write", "i32 i32 i32 i32")]);
+    let imports: String = imports.map(|(name, params)| import(name, params)).collect();
     format!(
         r#"{imports} (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
         (memory 1) (data (i32.const 0) "\00\01\00\00\00\01\00\00")
