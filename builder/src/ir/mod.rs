@@ -10,6 +10,7 @@ mod flags;
 mod function;
 mod ids;
 mod inst;
+mod interner;
 mod location;
 mod op;
 mod signature;

@@ -89,6 +89,11 @@ macro_rules! opcodes {
                 match self { $(Op::$name => $text,)* }
             }
 
+            /// The operation with this name in IR text.
+            pub(crate) fn named(name: &str) -> Option<Op> {
+                match name { $($text => Some(Op::$name),)* _ => None }
+            }
+
             /// What the operation does besides giving its result.
             #[inline]
             pub fn effect(self) -> Effect {

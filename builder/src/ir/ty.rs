@@ -1,11 +1,10 @@
 //! Types, and the memory layouts that slices and references carry.
 //!
 //! Layouts are interned for the life of the process, so a [`Ty`] is four bytes, is `Copy`, and
-//! compares in constant time. Scalars need no lock.
+//! compares in constant time. No operation on one takes a lock.
 
-use std::collections::HashMap;
+use super::interner::{self, Key};
 use std::fmt;
-use std::sync::{LazyLock, PoisonError, RwLock};
 
 /// The type of a value. Integers have no sign; operations do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -209,26 +208,12 @@ impl std::error::Error for LayoutError {}
 
 /// The measures of a layout, kept so that no query walks its tree.
 #[derive(Clone, Copy)]
-struct Extent {
+pub(super) struct Extent {
     size: u64,
     align: u32,
     depth: u32,
     fields: u64,
 }
-
-#[derive(PartialEq, Eq, Hash)]
-enum Key {
-    Array(Layout, u32),
-    Struct(Vec<(u32, Layout)>, u32),
-}
-
-#[derive(Default)]
-struct Interner {
-    layouts: Vec<(LayoutKind, Extent)>,
-    known: HashMap<Key, Layout>,
-}
-
-static INTERNER: LazyLock<RwLock<Interner>> = LazyLock::new(RwLock::default);
 
 impl Layout {
     pub(crate) const MAX_SIZE: u64 = 1 << 30;
@@ -236,6 +221,8 @@ impl Layout {
     pub(crate) const MAX_DEPTH: u32 = 32;
     pub(crate) const TOO_DEEP: &str = "a layout may nest at most 32 levels deep";
     const MAX_FIELDS: u64 = 1 << 16;
+    /// How many numbers the scalars take.
+    pub(super) const SCALARS: usize = SCALARS.len();
 
     /// The layout of one scalar.
     ///
@@ -246,7 +233,7 @@ impl Layout {
         let index = SCALARS.iter().position(|&scalar| scalar == ty);
         let index =
             index.ok_or(LayoutError("memory holds only bools, numbers and raw pointers"))?;
-        Ok(Layout([index as u8, 0, 0]))
+        Ok(Layout::numbered(index))
     }
 
     /// The layout of `[element; len]`.
@@ -289,7 +276,7 @@ impl Layout {
             };
         }
         extent.size = extent.size.next_multiple_of(extent.align.into());
-        Layout::intern(Key::Struct(placed, extent.align), extent)
+        Layout::intern(Key::Struct(&placed, extent.align), extent)
     }
 
     /// The size in bytes, a multiple of the alignment.
@@ -350,7 +337,13 @@ impl Layout {
     }
 
     #[inline]
-    fn index(self) -> usize {
+    pub(super) fn numbered(index: usize) -> Layout {
+        let [low, middle, high, ..] = index.to_le_bytes();
+        Layout([low, middle, high])
+    }
+
+    #[inline]
+    pub(super) fn index(self) -> usize {
         let [low, middle, high] = self.0;
         u32::from_le_bytes([low, middle, high, 0]) as usize
     }
@@ -362,11 +355,10 @@ impl Layout {
             let extent = Extent { size: size.into(), align: size, depth: 0, fields: 0 };
             return (LayoutKind::Scalar(ty), extent);
         }
-        let interner = INTERNER.read().unwrap_or_else(PoisonError::into_inner);
-        interner.layouts[self.index() - SCALARS.len()]
+        interner::describe(self)
     }
 
-    fn intern(key: Key, extent: Extent) -> Result<Layout, LayoutError> {
+    fn intern(key: Key<'_>, extent: Extent) -> Result<Layout, LayoutError> {
         if extent.size > Layout::MAX_SIZE {
             return Err(LayoutError("a layout may be at most 1 GiB large"));
         } else if extent.depth > Layout::MAX_DEPTH {
@@ -374,22 +366,8 @@ impl Layout {
         } else if extent.fields > Layout::MAX_FIELDS {
             return Err(LayoutError("a layout may have at most 65,536 fields"));
         }
-        let mut interner = INTERNER.write().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&layout) = interner.known.get(&key) {
-            return Ok(layout);
-        }
-        let index = (SCALARS.len() + interner.layouts.len()) as u32;
-        let [low, middle, high, 0] = index.to_le_bytes() else {
-            return Err(LayoutError("a process may use at most 16,777,216 different layouts"));
-        };
-        let kind = match &key {
-            &Key::Array(element, len) => LayoutKind::Array(element, len),
-            Key::Struct(fields, _) => LayoutKind::Struct(fields.clone().leak()),
-        };
-        let layout = Layout([low, middle, high]);
-        interner.layouts.push((kind, extent));
-        interner.known.insert(key, layout);
-        Ok(layout)
+        let full = LayoutError("a process may use at most 16,777,216 different layouts");
+        interner::intern(key, extent).ok_or(full)
     }
 }
 

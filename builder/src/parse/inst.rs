@@ -6,16 +6,8 @@ use super::lexer::{Position, Token};
 use super::types::PARENS;
 use crate::error::ErrorKind;
 use crate::ir::{
-    AliasClass, BlockId, Edge, Effect, Form, Inst, InstId, List, MemFlags, OPS, Op, Switch, Ty,
+    AliasClass, BlockId, Edge, Effect, Form, Inst, InstId, List, MemFlags, Op, Switch, Ty,
 };
-use std::collections::HashMap;
-use std::sync::LazyLock;
-
-/// Parameters and results are written where they are defined, not as instructions.
-static BY_NAME: LazyLock<HashMap<&str, Op>> = LazyLock::new(|| {
-    let written = OPS.iter().filter(|op| !matches!(op, Op::Param | Op::Result));
-    written.map(|&op| (op.name(), op)).collect()
-});
 
 impl BodyParser<'_, '_> {
     pub fn instruction(&mut self, block: BlockId) -> Parsed<()> {
@@ -59,9 +51,9 @@ impl BodyParser<'_, '_> {
 
     /// An operation that gives as many values as `bindings` name.
     fn op(&mut self, at: Position, bindings: &[Binding]) -> Parsed<Op> {
-        let known =
-            if let Token::Word(word) = self.cursor.token { BY_NAME.get(word) } else { None };
-        let Some(&op) = known else {
+        let known = if let Token::Word(word) = self.cursor.token { Op::named(word) } else { None };
+        // Parameters and results are written where they are defined, not as instructions.
+        let Some(op) = known.filter(|op| !matches!(op, Op::Param | Op::Result)) else {
             let wanted =
                 if bindings.is_empty() { "an instruction, a label or `}`" } else { "an operation" };
             return Err(self.cursor.unexpected(wanted).into());
