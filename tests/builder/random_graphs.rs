@@ -44,6 +44,15 @@ impl Shape {
         &self,
         fill: impl for<'f> FnOnce(&Block<'f, 'f>, &mut [Block<'f, 'f>], Exit<'f>) -> Picks<'f>,
     ) -> Result<(Module, Func<(), u64>), Error> {
+        self.build_with_exits(0, fill)
+    }
+
+    /// As `build`, where each switch also has cases that never run, to `exits` shared blocks.
+    fn build_with_exits(
+        &self,
+        exits: usize,
+        fill: impl for<'f> FnOnce(&Block<'f, 'f>, &mut [Block<'f, 'f>], Exit<'f>) -> Picks<'f>,
+    ) -> Result<(Module, Func<(), u64>), Error> {
         let module = Module::new();
         let f = module.declare("f");
         module.define_graph(f, |graph, entry, (), ret| {
@@ -52,6 +61,12 @@ impl Shape {
             blocks.iter().enumerate().for_each(|(at, block)| block.name_block(format!("n{at}")));
             let picks = fill(&entry, &mut blocks, ret);
             entry.jump(labels[0], []);
+            let exit = |_| {
+                let (label, block, _) = graph.block(&[]);
+                block.jump(ret, 0);
+                label
+            };
+            let exits: Vec<_> = (0..exits).map(exit).collect();
             for ((block, pick), next) in blocks.into_iter().zip(picks).zip(&self.0) {
                 let Some((&first, rest)) = next.split_first() else {
                     block.jump(ret, pick);
@@ -60,6 +75,7 @@ impl Shape {
                 let on = block.rem(pick, next.len() as u64);
                 let mut cases = block.switch_to(on, labels[first], []);
                 (1..).zip(rest).for_each(|(key, &to)| cases.case([key], labels[to], []));
+                (9..).zip(&exits).for_each(|(key, &exit)| cases.case([key], exit, []));
             }
         })?;
         Ok((module, f))
@@ -174,28 +190,59 @@ fn model(shape: &Shape, steps: &[Vec<Step>]) -> u64 {
     hash
 }
 
+fn with_variables() -> impl Strategy<Value = (Vec<Vec<Step>>, Shape)> {
+    let step = || prop_oneof![2 => (0..VARIABLES).prop_map(Step::Read), 3 => (0..VARIABLES).prop_map(Step::Write)];
+    let with_steps = move |shape: Shape| (vec(vec(step(), 0..5), shape.0.len()), Just(shape));
+    Shape::any(10).prop_flat_map(with_steps)
+}
+
+fn build_variables(
+    shape: &Shape,
+    steps: &[Vec<Step>],
+    exits: usize,
+) -> Result<(Module, Func<(), u64>), Error> {
+    shape.build_with_exits(exits, |entry, blocks, ret| {
+        let (hash, visit) = (entry.var::<u64>(1), entry.var::<u64>(0));
+        let variables = [(); VARIABLES].map(|()| entry.declare_var::<u64>());
+        let fill = blocks.iter_mut().zip(steps).map(|(b, steps)| {
+            b.set(visit, b.add(visit, 1));
+            b.jump_if(b.eq(visit, VISITS), ret, hash);
+            b.set(hash, b.rotate_left(b.add(b.mul(hash, 31), visit), 17));
+            for &step in steps {
+                match step {
+                    Step::Read(var) => b.set(hash, b.add(b.mul(hash, 31), variables[var])),
+                    Step::Write(var) => b.set(variables[var], hash),
+                }
+            }
+            b.value(hash)
+        });
+        fill.collect()
+    })
+}
+
+/// So many exits make each frontier large, and the seal then looks at where a variable is live.
+#[test]
+fn exits_that_read_no_variable_add_no_parameter() {
+    both_ways(150, with_variables(), |(steps, shape)| {
+        let [plain, wide] = [0, 170].map(|exits| {
+            let (module, f) =
+                build_variables(&shape, &steps, exits).map_err(|error| error.kind())?;
+            let function = module.body(f).unwrap();
+            let params: usize = function.blocks().map(|block| function.params(block).len()).sum();
+            Ok::<_, ErrorKind>((
+                params,
+                idom::interpret(&module).unwrap().get(f).unwrap().call().unwrap(),
+            ))
+        });
+        assert_eq!(plain, wide);
+        plain.is_ok()
+    });
+}
+
 #[test]
 fn variables_behave_as_memory_does() {
-    let step = || prop_oneof![2 => (0..VARIABLES).prop_map(Step::Read), 3 => (0..VARIABLES).prop_map(Step::Write)];
-    let with_steps = |shape: Shape| (vec(vec(step(), 0..5), shape.0.len()), Just(shape));
-    both_ways(1500, Shape::any(10).prop_flat_map(with_steps), |(steps, shape)| {
-        let sealed = shape.build(|entry, blocks, ret| {
-            let (hash, visit) = (entry.var::<u64>(1), entry.var::<u64>(0));
-            let variables = [(); VARIABLES].map(|()| entry.declare_var::<u64>());
-            let fill = blocks.iter_mut().zip(&steps).map(|(b, steps)| {
-                b.set(visit, b.add(visit, 1));
-                b.jump_if(b.eq(visit, VISITS), ret, hash);
-                b.set(hash, b.rotate_left(b.add(b.mul(hash, 31), visit), 17));
-                for &step in steps {
-                    match step {
-                        Step::Read(var) => b.set(hash, b.add(b.mul(hash, 31), variables[var])),
-                        Step::Write(var) => b.set(variables[var], hash),
-                    }
-                }
-                b.value(hash)
-            });
-            fill.collect()
-        });
+    both_ways(1500, with_variables(), |(steps, shape)| {
+        let sealed = build_variables(&shape, &steps, 0);
         assert_eq!(sealed.is_err(), reads_unset(&shape, &steps));
         match &sealed {
             Ok((module, f)) => {

@@ -6,6 +6,7 @@ mod loops;
 use crate::graphs::{Adjacency, Dominators, Frontiers};
 use crate::ir::{BlockId, Function, InstId};
 use loops::Loops;
+use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 
 /// The users, predecessors, dominator tree, dominance frontiers and loops of a [`Function`].
@@ -139,15 +140,16 @@ impl<'a> Analysis<'a> {
     }
 
     /// Where the dominance of `block` ends: the blocks that have a predecessor which it dominates,
-    /// and which it does not strictly dominate. They are in order, and each costs logarithmic time
-    /// for each such edge.
+    /// and which it does not strictly dominate. They are in order, and each costs logarithmic time.
     pub fn frontier(&self, block: BlockId) -> Vec<BlockId> {
         let mut frontiers = self.frontiers.lock().unwrap_or_else(PoisonError::into_inner);
         let mut found = Vec::new();
-        frontiers.visit(&self.tree, block.0, &mut |member| found.push(BlockId(member)));
+        let _ = frontiers.visit(&self.tree, block.0, &mut |member| {
+            found.push(BlockId(member));
+            ControlFlow::Continue(())
+        });
         frontiers.rewind();
         found.sort_unstable();
-        found.dedup();
         found
     }
 

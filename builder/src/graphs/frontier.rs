@@ -3,91 +3,108 @@
 //! Written out, the frontiers of nested loops or of chained exits take quadratic space. So this
 //! keeps only the *join edges*, those whose source is not their target's immediate dominator,
 //! ordered by the source's place in the tree. The frontier of a node is then the targets, no
-//! deeper than the node, of one run of that array. A tree of minima over the depths finds each in
-//! logarithmic time. An edge that was found is hidden until the next question, so none is met twice.
+//! deeper than the node, of one run of that array.
+//!
+//! Many edges of a run may share a target, and only the first should be found. An edge is the first
+//! for exactly the nodes below the common dominator of its source and that of the edge before it.
+//! So each edge has a *level*, the least depth of a node that finds it, and a tree of minima over the
+//! levels finds each member in logarithmic time. An edge that was found is hidden until the next
+//! question.
 
+use super::minima::{Fate, Minima};
 use super::{Adjacency, Dominators, reset};
-
-const HIDDEN: u32 = u32::MAX;
+use std::ops::ControlFlow;
 
 #[derive(Debug, Default)]
 pub(crate) struct Frontiers {
-    /// The target of each join edge.
-    targets: Vec<u32>,
+    /// The target and the level of each join edge.
+    edges: Vec<(u32, u32)>,
     /// For each place in the tree, the first join edge that starts there or later.
     first: Vec<u32>,
-    /// A heap-ordered tree with one leaf for each edge. No entry exceeds a depth below it.
-    depths: Vec<u32>,
-    /// The entries that the current question has changed, with what they held.
-    undo: Vec<(u32, u32)>,
+    levels: Minima,
+    /// Targets that are at most this deep are forgotten.
+    floor: u32,
+    /// While preparing: for each node, one more than the place of the last join edge to it; and the
+    /// places of the current node's dominators.
+    last_join: Vec<u32>,
+    path: Vec<u32>,
 }
 
 impl Frontiers {
     /// `preorder` lists the reachable nodes by their place in the dominator tree.
     pub fn prepare(&mut self, successors: &Adjacency, tree: &Dominators, preorder: &[u32]) {
-        self.targets.clear();
+        self.edges.clear();
         self.first.clear();
-        for &from in preorder {
-            self.first.push(self.targets.len() as u32);
-            let joins = successors.of(from).iter().filter(|&&to| tree.idom(to) != Some(from));
-            self.targets.extend(joins);
+        self.floor = 0;
+        reset(&mut self.last_join, successors.nodes(), 0);
+        for (&from, place) in preorder.iter().zip(0..) {
+            self.first.push(self.edges.len() as u32);
+            self.path.truncate(tree.depth(from) as usize);
+            self.path.push(place);
+            for &to in successors.of(from).iter().filter(|&&to| tree.idom(to) != Some(from)) {
+                let last = std::mem::replace(&mut self.last_join[to as usize], place + 1);
+                let shared = match last {
+                    0 => 0,
+                    _ => self.path.partition_point(|&above| above < last) as u32,
+                };
+                self.edges.push((to, tree.depth(to).max(shared)));
+            }
         }
-        let edges = self.targets.len();
-        self.first.push(edges as u32);
-        reset(&mut self.depths, edges, HIDDEN);
-        self.depths.extend(self.targets.iter().map(|&to| tree.depth(to)));
-        for entry in (1..edges).rev() {
-            self.depths[entry] = self.depths[2 * entry].min(self.depths[2 * entry + 1]);
-        }
-        self.undo.clear();
+        self.first.push(self.edges.len() as u32);
+        self.levels.fill(self.edges.iter().map(|edge| edge.1));
     }
 
-    /// Calls `found` with the members of the frontier of `node`, some more than once, apart from
-    /// those that this question has already found.
-    pub fn visit(&mut self, tree: &Dominators, node: u32, found: &mut impl FnMut(u32)) {
-        let (places, edges) = (tree.subtree(node), self.targets.len());
-        let mut low = self.first[places.start as usize] as usize + edges;
-        let mut high = self.first[places.end as usize] as usize + edges;
-        while low < high {
-            if low % 2 == 1 {
-                self.descend(low, tree.depth(node), found);
-                low += 1;
+    /// Calls `found` once with each member of the frontier of `node`, until it breaks. A member
+    /// that this question has already found may be left out.
+    pub fn visit(
+        &mut self,
+        tree: &Dominators,
+        node: u32,
+        found: &mut impl FnMut(u32) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let places = tree.subtree(node);
+        let [start, end] = [places.start, places.end].map(|at| self.first[at as usize] as usize);
+        self.levels.search(start..end, tree.depth(node), &mut |edge| {
+            let target = self.edges[edge].0;
+            match tree.depth(target) > self.floor {
+                true => found(target).map_continue(|()| Fate::Hidden),
+                false => ControlFlow::Continue(Fate::Dropped),
             }
-            if high % 2 == 1 {
-                self.descend(high - 1, tree.depth(node), found);
-            }
-            (low, high) = (low / 2, high / 2);
-        }
+        })
     }
 
     /// Ends a question, so that the next one sees every edge again.
     pub fn rewind(&mut self) {
-        while let Some((entry, depth)) = self.undo.pop() {
-            self.depths[entry as usize] = depth;
-        }
+        self.levels.rewind();
     }
 
-    /// Between questions, forgets for good the nodes that are at most `depth` deep.
+    /// Forgets the nodes that are at most `depth` deep, until the next `prepare`.
     pub fn forget_down_to(&mut self, depth: u32) {
-        if !self.targets.is_empty() {
-            self.descend(1, depth, &mut |_| {});
-            self.undo.clear();
-        }
+        self.floor = self.floor.max(depth);
     }
+}
 
-    /// Recurses only on the height of `depths`.
-    fn descend(&mut self, entry: usize, limit: u32, found: &mut impl FnMut(u32)) {
-        if self.depths[entry] > limit {
-            return;
-        }
-        self.undo.push((entry as u32, self.depths[entry]));
-        self.depths[entry] = if let Some(edge) = entry.checked_sub(self.targets.len()) {
-            found(self.targets[edge]);
-            HIDDEN
-        } else {
-            self.descend(2 * entry, limit, found);
-            self.descend(2 * entry + 1, limit, found);
-            self.depths[2 * entry].min(self.depths[2 * entry + 1])
-        };
+/// The members of `targets` in the iterated frontier of `nodes`, where only they are iterated on.
+/// Some come more than once. It takes logarithmic time for each node, and each edge to a target.
+pub(crate) fn frontier_within(tree: &Dominators, targets: &[u32], nodes: &[u32]) -> Vec<u32> {
+    let mut edges = Vec::new();
+    for &to in targets {
+        let joins = tree.predecessors(to).iter().filter(|&&from| tree.idom(to) != Some(from));
+        edges.extend(joins.map(|&from| (tree.subtree(from).start, to)));
     }
+    edges.sort_unstable();
+    let mut depths = Minima::default();
+    depths.fill(edges.iter().map(|edge| tree.depth(edge.1)));
+    let (mut members, mut pending) = (Vec::new(), nodes.to_vec());
+    while let Some(node) = pending.pop() {
+        let places = tree.subtree(node);
+        let [start, end] =
+            [places.start, places.end].map(|place| edges.partition_point(|edge| edge.0 < place));
+        let _ = depths.search(start..end, tree.depth(node), &mut |edge| {
+            members.push(edges[edge].1);
+            pending.push(edges[edge].1);
+            ControlFlow::Continue(Fate::Dropped)
+        });
+    }
+    members
 }

@@ -2,8 +2,11 @@
 
 mod adjacency;
 mod dominators;
+mod forest;
 mod frontier;
+mod minima;
 
 pub use adjacency::{Adjacency, reset};
 pub use dominators::Dominators;
-pub(crate) use frontier::Frontiers;
+pub(crate) use forest::Forest;
+pub(crate) use frontier::{Frontiers, frontier_within};

@@ -9,18 +9,27 @@
 //! A variable whose first write dominates all its other accesses needs no parameter outside that
 //! write's subtree. Variables are taken from the shallowest such write to the deepest, so the
 //! frontier can forget the blocks above it. That keeps a nest of loops, each with a counter, linear.
+//! A variable whose frontier is large all the same is left to `postponed`.
+
+mod postponed;
 
 use super::fault::Fault;
 use super::{Flow, MAX_INSTS};
 use crate::draft::{Access, Draft, VarId};
 use crate::graphs::{Adjacency, Dominators, Frontiers, reset};
 use crate::ir::InstId;
+use std::ops::ControlFlow;
 
 /// The steps up the tree that cost about as much as one look-up in the map of a variable's reach.
 const CLIMBS: usize = 6;
 
 /// The steps that a variable may take on top of those: enough that a small function needs no map.
 const FIRST_CLIMBS: usize = 64;
+
+/// The members of its frontier that a variable may meet before it is postponed: for each block that
+/// writes it, and on top of those.
+const STEPS_PER_WRITE: usize = 8;
+const FIRST_STEPS: usize = 64;
 
 /// A block parameter that stands for a variable.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +54,18 @@ struct Mark {
 
 const UNMARKED: Mark =
     Mark { var: u32::MAX, last_set: InstId::NONE, is_candidate: false, merge: InstId::NONE };
+
+impl Mark {
+    /// Makes `block`, whose mark this is, a candidate of `var`, and so one of its `definers`.
+    #[inline]
+    fn nominate(&mut self, var: u32, block: u32, definers: &mut Vec<u32>) {
+        if self.var != var {
+            *self = Mark { var, ..UNMARKED };
+            definers.push(block);
+        }
+        self.is_candidate = true;
+    }
+}
 
 /// A *source* of a value is a `set`, or a merge numbered on from the draft's instructions.
 #[derive(Debug, Default)]
@@ -86,21 +107,21 @@ impl Variables {
             return Ok(());
         }
         self.prepare(draft, flow);
-        let mut forgotten = 0;
+        let mut postponed = Vec::new();
         for turn in 0..self.queue.len() {
             let (floor, var) = self.queue[turn];
             self.scan(var, draft);
             if self.exposed.is_empty() {
                 continue;
             }
-            if floor > forgotten {
-                self.frontiers.forget_down_to(floor);
-                forgotten = floor;
+            self.frontiers.forget_down_to(floor);
+            match self.place_candidates(var, &flow.tree, self.first_steps()) {
+                ControlFlow::Continue(()) => self.connect(var, draft, &flow.tree)?,
+                ControlFlow::Break(()) => postponed.push(var),
             }
-            self.place_candidates(var, &flow.tree);
-            self.reach.clear();
-            self.climbs = FIRST_CLIMBS;
-            self.connect(var, draft, &flow.tree)?;
+        }
+        if !postponed.is_empty() {
+            self.resolve_postponed(&postponed, draft, flow)?;
         }
         if !self.merges.is_empty() {
             self.index_merges(flow);
@@ -123,8 +144,7 @@ impl Variables {
     fn prepare(&mut self, draft: &Draft, flow: &Flow) {
         let tree = &flow.tree;
         reset(&mut self.marks, draft.blocks.len(), UNMARKED);
-        tree.preorder(&mut self.numbers);
-        self.frontiers.prepare(&flow.successors, tree, &self.numbers);
+        self.prepare_frontiers(flow);
 
         let accesses = draft.accesses.iter().zip(0..);
         let reachable = accesses.filter(|(access, _)| tree.is_reachable(access.block.0));
@@ -149,10 +169,17 @@ impl Variables {
         self.queue.sort_unstable();
     }
 
+    fn prepare_frontiers(&mut self, flow: &Flow) {
+        flow.tree.preorder(&mut self.numbers);
+        self.frontiers.prepare(&flow.successors, &flow.tree, &self.numbers);
+    }
+
     /// Finds the blocks that write `var`, and resolves the reads that follow a write in their block.
     fn scan(&mut self, var: u32, draft: &Draft) {
         self.definers.clear();
         self.exposed.clear();
+        self.reach.clear();
+        self.climbs = FIRST_CLIMBS;
         for &index in self.accesses_by_var.of(var) {
             let Access { inst, block, is_set, .. } = draft.accesses[index as usize];
             let mark = &mut self.marks[block.index()];
@@ -169,20 +196,29 @@ impl Variables {
         }
     }
 
-    fn place_candidates(&mut self, var: u32, tree: &Dominators) {
-        let mut done = 0;
-        while let Some(&definer) = self.definers.get(done) {
+    /// How many members of its frontier the variable that was just scanned may meet at first.
+    fn first_steps(&self) -> usize {
+        FIRST_STEPS + STEPS_PER_WRITE * self.definers.len()
+    }
+
+    /// Breaks if it meets `steps` members of the frontier. Those that it met stay marked.
+    fn place_candidates(
+        &mut self,
+        var: u32,
+        tree: &Dominators,
+        mut steps: usize,
+    ) -> ControlFlow<()> {
+        let (mut done, mut outcome) = (0, ControlFlow::Continue(()));
+        while let Some(&definer) = self.definers.get(done).filter(|_| outcome.is_continue()) {
             done += 1;
-            self.frontiers.visit(tree, definer, &mut |block| {
-                let mark = &mut self.marks[block as usize];
-                if mark.var != var {
-                    *mark = Mark { var, ..UNMARKED };
-                    self.definers.push(block);
-                }
-                mark.is_candidate = true;
+            outcome = self.frontiers.visit(tree, definer, &mut |block| {
+                self.marks[block as usize].nominate(var, block, &mut self.definers);
+                steps -= 1;
+                if steps == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
         }
         self.frontiers.rewind();
+        outcome
     }
 
     fn map_reach(&mut self, tree: &Dominators) {
