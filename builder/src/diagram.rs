@@ -1,5 +1,6 @@
 //! A function's blocks as Graphviz pictures.
 
+use std::collections::HashSet;
 use std::fmt::{self, Display, Write, from_fn};
 
 const MARKED: &str = "#c01c28";
@@ -39,8 +40,7 @@ pub struct Diagram {
 impl Diagram {
     /// The control-flow graph, with each block's instructions, in the DOT language.
     pub fn control_flow(&self) -> String {
-        let mut steps: std::collections::HashSet<_> =
-            self.path.windows(2).map(|step| (step[0], step[1])).collect();
+        let mut steps: HashSet<_> = self.path.windows(2).map(|step| (step[0], step[1])).collect();
         let mut edges = String::new();
         for node in &self.nodes {
             for (target, when) in &node.edges {
@@ -66,6 +66,7 @@ impl Diagram {
     }
 
     fn graph(&self, rows: impl Fn(&Node) -> Vec<Row>, edges: &str) -> String {
+        let path: HashSet<_> = self.path.iter().collect();
         let graph = from_fn(|f| {
             let font = "fontname=\"monospace\" fontsize=11";
             writeln!(f, "digraph {{\n    graph [{font} labelloc=t label=<{}>]", self.title)?;
@@ -74,7 +75,7 @@ impl Diagram {
                 write!(f, "    b{} [label=<", node.id)?;
                 rows(node).iter().try_for_each(|row| write!(f, "{row}<br align=\"left\"/>"))?;
                 f.write_char('>')?;
-                if self.path.contains(&node.id) {
+                if path.contains(&node.id) {
                     write!(f, " color=\"{MARKED}\" penwidth=2")?;
                 } else if node.idom.is_none() && node.id != 0 {
                     write!(f, " color=\"{FAINT}\" style=dashed")?;

@@ -106,12 +106,9 @@ impl Module {
         (id.index() < self.read().funcs.len()).then(|| Func::new(self.id, id))
     }
 
-    /// The first function that is called `name`, in linear time. Names need not be unique.
+    /// The first function that is called `name`. Names need not be unique.
     pub fn find(&self, name: &str) -> Option<Func> {
-        self.read()
-            .funcs()
-            .find(|(_, decl)| decl.name == name)
-            .map(|(id, _)| Func::new(self.id, id))
+        self.read().find(name).map(|id| Func::new(self.id, id))
     }
 
     /// The name of `func`.

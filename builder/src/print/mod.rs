@@ -17,7 +17,7 @@ pub(crate) use names::{Ident, Space, block_digits};
 use crate::diagram::Diagram;
 use crate::error::Error;
 use crate::module::{Func, Module};
-use crate::program::{FuncKind, Item, Program};
+use crate::program::{FuncKind, Program};
 use std::fmt;
 
 /// The version of the format, which the first line of every text states.
@@ -63,10 +63,7 @@ fn write_program(f: &mut fmt::Formatter<'_>, program: &Program) -> fmt::Result {
         writeln!(f)?;
     }
     for (data, offset, item) in program.addresses() {
-        let target = match item {
-            Item::Func(func) => symbols.func(func),
-            Item::Data(other) => symbols.data(other),
-        };
+        let target = symbols.item(item);
         writeln!(f, "address {} + {offset} = {target}", symbols.data(data))?;
     }
     let mut follows_short_item = false;

@@ -1,7 +1,7 @@
 //! How names are spelled in IR text. Any text is a name, and any number of things may share one.
 
 use crate::ir::{DataId, FuncId};
-use crate::program::Program;
+use crate::program::{Item, Program};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::{self, Write};
@@ -107,27 +107,28 @@ impl<'a> Names<'a> {
     }
 }
 
-/// The spellings of a program's functions and data. It takes linear time to make.
+/// The spellings of a program's functions and data. Each is found when it is needed.
 #[derive(Debug)]
 pub struct Symbols<'a> {
     pub(crate) program: &'a Program,
-    /// The data come first, as they do in the text.
-    names: Names<'a>,
 }
 
 impl<'a> Symbols<'a> {
-    /// Spells every function and datum of `program`.
+    /// The spellings in `program`.
     pub fn new(program: &'a Program) -> Self {
-        let data = program.data.iter().map(|decl| &*decl.name);
-        let names = data.chain(program.funcs.iter().map(|decl| &*decl.name));
-        Symbols { program, names: Names::new(Space::Symbol, names.map(Some), &[]) }
+        Symbols { program }
     }
 
     pub(crate) fn func(&self, func: FuncId) -> Ident<'a> {
-        self.names.get(self.program.data.len() + func.index())
+        self.item(Item::Func(func))
     }
 
     pub(crate) fn data(&self, data: DataId) -> Ident<'a> {
-        self.names.get(data.index())
+        self.item(Item::Data(data))
+    }
+
+    pub(crate) fn item(&self, item: Item) -> Ident<'a> {
+        let (name, number) = self.program.spelling(item);
+        Ident { space: Space::Symbol, name: Some(Cow::Borrowed(name)), number }
     }
 }

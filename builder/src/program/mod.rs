@@ -1,6 +1,7 @@
 //! What a module declares: the view that the seal, the printer and the engines read.
 
 mod addresses;
+mod bearers;
 mod safety;
 mod storage;
 
@@ -137,13 +138,15 @@ pub struct Program {
     pub(crate) funcs: Vec<FuncDecl>,
     pub(crate) data: Vec<DataDecl>,
     addresses: BTreeMap<(DataId, u32), (Item, Location)>,
+    names: bearers::NameIndex,
 }
 
 impl Program {
     pub(crate) fn new() -> Program {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         let id = ModuleId(NEXT.fetch_add(1, Ordering::Relaxed));
-        Program { id, funcs: Vec::new(), data: Vec::new(), addresses: BTreeMap::new() }
+        let (addresses, names) = Default::default();
+        Program { id, funcs: Vec::new(), data: Vec::new(), addresses, names }
     }
 
     /// Every function, in the order of declaration.
