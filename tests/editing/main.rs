@@ -10,6 +10,7 @@ mod inserting;
 mod passes;
 mod random;
 mod repair;
+mod rerouting;
 mod scale;
 mod stories;
 mod support;

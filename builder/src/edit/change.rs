@@ -144,7 +144,7 @@ impl<'f> Editor<'f> {
         let args = body.list_of(args);
         *leg.get_mut(body) = Edge { target: target.0, args };
         self.uses.note_edge(body, leg);
-        self.dominance.invalidate();
+        self.dominance.note_edge(&self.layout, &state.draft, leg);
         Ok(())
     }
 

@@ -77,7 +77,6 @@ impl<'f> Editor<'f> {
         let blocks = in_order(&self.state().draft, head, exit);
         let outer = self.layout.region(last);
         let State { draft, info, .. } = &mut *self.state();
-        self.dominance.note_insertion(draft, head, exit, outer.owner);
         // The head melts into the block that it lands in, unless that would lose its marks.
         let data = &draft.blocks[head.index()];
         let is_marked = data.cold || data.name.is_some();
@@ -85,17 +84,20 @@ impl<'f> Editor<'f> {
             let jump = draft.jump(Edge { target: head, args: List::default() }, data.site);
             last = self.layout.insert(draft, last, jump, outer);
         }
+        let mut marker = last;
         for block in blocks {
             let terminator = draft.blocks[block.index()].terminator;
             let is_inner = block != head && block != exit;
             let region = Region { owner: if is_inner { block } else { outer.owner }, ..outer };
             if block != head || is_marked {
-                last = self.layout.start_block(draft, last, block, region);
+                marker = self.layout.start_block(draft, last, block, region);
+                last = marker;
             }
             for inst in draft.listed(block).chain(Some(terminator).filter(|&t| t != InstId::NONE)) {
                 last = self.layout.insert(draft, last, inst, region);
             }
         }
+        self.dominance.note_insertion(&self.layout, draft, [head, exit, outer.owner], marker);
         // Most insertions are straight code, and would each leave an empty block for the seal.
         if draft.blocks.len() == head.index() + 1 && !is_marked {
             draft.blocks.pop();
@@ -135,7 +137,8 @@ impl<'f> Editor<'f> {
         let region = Region { owner: block, ..source };
         let marker = self.layout.start_block(draft, edge.terminator, block, region);
         self.layout.insert(draft, marker, jump, region);
-        self.dominance.note_detour(block, source.owner, leaving.target);
+        let onward = EdgeId { terminator: jump, index: 0 };
+        self.dominance.note_detour(&self.layout, draft, edge, onward);
         self.detours.insert(edge, jump);
         self.detoured.insert(jump, edge);
     }

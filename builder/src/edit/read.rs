@@ -212,8 +212,8 @@ impl<'f> Editor<'f> {
 
     /// Whether code at `at` may use `value`: whether every path there computes it first.
     ///
-    /// The first question analyses the function, and so does the first after an edge was redirected
-    /// or added. Any other takes one step for each insertion that holds the value or the place.
+    /// The first question analyses the function. Most others take one step for each insertion that
+    /// holds the value or the place, and logarithmic time more once an edge has changed.
     ///
     /// # Errors
     /// If either was erased, or `at` is no place for code.
