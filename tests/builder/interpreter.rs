@@ -1,11 +1,12 @@
 //! What the reference interpreter does with each construct, and at each of its limits.
 
 use crate::Outcome;
+use crate::allocator::with_memory;
 use idom::{CSignature, Compiled, Func, Interpreter, Module, Trap, TrapKind, interpret};
 use std::sync::{Arc, OnceLock};
 
 /// `n`, counted by recursing `n` times.
-fn depth(module: &Module) -> Func<i64, i64> {
+pub fn depth(module: &Module) -> Func<i64, i64> {
     let depth = module.declare::<i64, i64>("depth");
     let defined = module.define(depth, |mut b, n, ret| {
         b.jump_if(b.eq(n, 0), ret, 0);
@@ -84,6 +85,25 @@ fn deep_recursion_works_and_endless_recursion_traps() -> Outcome {
     let depth = interpret(&module)?.get(depth)?;
     assert_eq!(depth.call(100_000)?, 100_000);
     assert_eq!(depth.call(-1).unwrap_err().kind(), TrapKind::StackOverflow);
+    Ok(())
+}
+
+#[test]
+fn recursion_traps_whichever_allocation_finds_no_memory() -> Outcome {
+    for (arrays, len) in [(0, 0), (1, 1), (9, 40), (2, 5000)] {
+        let module = Module::new();
+        let (f, pass) = (module.declare::<i64, ()>("f"), module.import("pass", |n: i64| n));
+        module.define(f, |b, n, ret| {
+            (0..arrays).for_each(|_| _ = b.array::<u8>(len));
+            b.call(f, b.call(pass, n));
+            b.jump(ret, ());
+        })?;
+        let f = interpret(&module)?.get(f)?;
+        for bytes in (4000..40_000).step_by(333) {
+            let trap = with_memory(bytes, || f.call(0)).unwrap_err();
+            assert_eq!((trap.kind(), trap.function()), (TrapKind::StackOverflow, Some("f")));
+        }
+    }
     Ok(())
 }
 

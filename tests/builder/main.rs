@@ -1,8 +1,16 @@
 //! The builder, the seal and the interpreter, as a frontend uses them.
 
+#[allow(dead_code, reason = "only the child process is needed here")]
+#[path = "../embed/support.rs"]
+mod support;
+
+mod allocator;
 mod cases;
 mod errors;
+mod growth;
 mod interpreter;
+mod layouts;
+mod limits;
 mod random_graphs;
 mod run_time_types;
 

@@ -3,7 +3,7 @@
 //! It relies on the seal for types and dominance, and on its caller for raw pointers.
 
 use super::memory;
-use super::stack::{Frame, Slot, Stack};
+use super::stack::{Frame, Slot, Stack, reserve};
 use crate::ir::{Const, Edge, FuncId, InstId, LayoutKind, Op, Signature, TrapKind, Ty, evaluate};
 use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
 use crate::run::Replacements;
@@ -58,13 +58,13 @@ impl<'p> Machine<'p> {
     fn execute(&mut self, frame: &mut Frame<'p>) -> Result<(), Trap> {
         loop {
             let steps_left = self.steps_left.checked_sub(1);
-            self.steps_left = steps_left.ok_or_else(|| Trap::new(TrapKind::StepLimit))?;
+            self.steps_left = steps_left.ok_or_else(|| self.trap(TrapKind::StepLimit))?;
             let function = frame.function;
             let (inst, operands) = (function.inst(frame.inst), function.operands(frame.inst));
             match inst.op {
                 Op::Jump | Op::Branch | Op::Switch => {
                     let edge = self.chosen_edge(frame);
-                    self.pass(frame, function.args(edge));
+                    self.pass(frame, function.args(edge))?;
                     frame.block = edge.target;
                     frame.inst = InstId(function.blocks[edge.target.index()].insts.start);
                     self.receive(frame);
@@ -78,7 +78,7 @@ impl<'p> Machine<'p> {
                             (self.func_at(address, signature)?, &operands[1..])
                         }
                     };
-                    self.pass(frame, args);
+                    self.pass(frame, args)?;
                     self.stack.callers.push(*frame);
                     let outcome = self.call(callee).map_err(|trap| match inst.op {
                         Op::Call => trap,
@@ -91,14 +91,14 @@ impl<'p> Machine<'p> {
                 }
                 Op::CallC => return Err(cannot_call_c()),
                 Op::Return => {
-                    self.pass(frame, operands);
+                    self.pass(frame, operands)?;
                     self.stack.pop(frame);
                     if !self.resume_caller(frame) {
                         return Ok(());
                     }
                 }
                 _ => {
-                    let value = self.compute(frame).map_err(Trap::new)?;
+                    let value = self.compute(frame).map_err(|kind| self.trap(kind))?;
                     self.stack.set(frame, frame.inst, value);
                     frame.inst.0 += 1;
                 }
@@ -115,9 +115,18 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn pass(&mut self, frame: &Frame, values: &[InstId]) {
+    /// Ends the call. The stack is freed first, since it may hold the memory that a trap needs.
+    #[cold]
+    fn trap(&mut self, kind: TrapKind) -> Trap {
+        self.stack = Stack::new();
+        Trap::new(kind)
+    }
+
+    fn pass(&mut self, frame: &Frame, values: &[InstId]) -> Result<(), Trap> {
         self.passing.clear();
+        reserve(&mut self.passing, values.len()).map_err(|kind| self.trap(kind))?;
         self.passing.extend(values.iter().map(|&value| self.stack.get(frame, value)));
+        Ok(())
     }
 
     /// Gives what is being passed to the parameters or results that `frame` stands at.
@@ -158,7 +167,8 @@ impl<'p> Machine<'p> {
         let FuncDecl { kind, signature, .. } = self.program.func(callee);
         match kind {
             FuncKind::Defined(function) => {
-                let mut frame = self.stack.push(callee, function).map_err(Trap::new)?;
+                let mut frame =
+                    self.stack.push(callee, function).map_err(|kind| self.trap(kind))?;
                 self.receive(&mut frame);
                 Ok(Some(frame))
             }
@@ -181,12 +191,15 @@ impl<'p> Machine<'p> {
         callable: &dyn Callable,
         signature: &Signature,
     ) -> Result<Option<Frame<'p>>, Trap> {
-        let mut words = Vec::new();
+        let (mut words, results) = (Vec::new(), signature.results().len());
+        reserve(&mut words, results.max(2 * self.passing.len()))
+            .and_then(|()| reserve(&mut self.passing, results))
+            .map_err(|kind| self.trap(kind))?;
         for (slot, ty) in self.passing.drain(..).zip(signature.params()) {
             words.push(slot.bits);
             words.extend(ty.is_slice().then_some(slot.len));
         }
-        words.resize(words.len().max(signature.results().len()), 0);
+        words.resize(words.len().max(results), 0);
         // SAFETY: the seal has checked the arguments' types, and there is room for results.
         self.stack.wait_for(|| unsafe { callable.invoke(words.as_mut_ptr(), self.fuel) })?;
         let results = signature.results().iter().zip(words);

@@ -1,6 +1,7 @@
 //! The interpreter's stack: one slot for each instruction of each running function.
 //!
 //! Arrays are allocated one by one, so that their addresses stay put while the stack grows.
+//! Where there is no memory for it to grow, the call traps as it does at the limit.
 
 use super::memory;
 use crate::ir::{BlockId, FuncId, Function, InstId, Layout, TrapKind};
@@ -45,6 +46,7 @@ struct Height {
 
 pub(super) struct Stack<'p> {
     /// The frames that wait for a call to return.
+    /// There is always room for the running one to join them.
     pub callers: Vec<Frame<'p>>,
     slots: Vec<Slot>,
     arrays: Vec<Storage>,
@@ -56,6 +58,12 @@ pub(super) struct Stack<'p> {
 thread_local! {
     /// The bytes of the stacks that wait for an import to return.
     static WAITING: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Makes room for `more` entries in a table that grows while code runs.
+#[inline]
+pub(super) fn reserve<T>(table: &mut Vec<T>, more: usize) -> Result<(), TrapKind> {
+    table.try_reserve(more).map_err(|_| TrapKind::StackOverflow)
 }
 
 impl<'p> Stack<'p> {
@@ -90,6 +98,8 @@ impl<'p> Stack<'p> {
         if self.callers.len() >= MAX_FRAMES {
             return Err(TrapKind::StackOverflow);
         }
+        reserve(&mut self.slots, function.inst_count())?;
+        reserve(&mut self.callers, 1)?;
         self.slots.resize(below.slots + function.inst_count(), Slot::default());
         Ok(Frame { func, function, block: BlockId::ENTRY, inst: InstId(0), below })
     }
@@ -120,7 +130,8 @@ impl<'p> Stack<'p> {
             unsafe { memory::fill(earlier.bits, 0, size as u64) };
             return Ok(earlier);
         }
-        self.claim(size.saturating_add(size_of::<Storage>()))?;
+        self.claim(size)?;
+        reserve(&mut self.arrays, 1)?;
         let array = Storage::zeroed(size, element.align() as usize);
         let array = array.ok_or(TrapKind::StackOverflow)?;
         let slot = Slot { bits: array.address(), len: len.into() };

@@ -21,6 +21,9 @@ use crate::ir::{
 use crate::program::Program;
 use std::hint::select_unpredictable;
 
+/// Keeps a frame within reach of 32-bit offsets. Only alignments above 16 can pass it.
+const MAX_PADDED_ARRAYS: u64 = Layout::MAX_SIZE + 16 * super::MAX_INSTS as u64;
+
 type Checked<T> = Result<T, Box<Fault>>;
 
 /// What has become of a draft's value, `set` or merge. Until it is placed, its scope is empty.
@@ -102,7 +105,8 @@ pub(super) fn copy(
         out,
         block: 0,
         scope,
-        frame: 0,
+        arrays: 0,
+        padding: 0,
     };
     for &block in order.iter() {
         copier.copy_block(block)?;
@@ -126,8 +130,9 @@ struct Copier<'a> {
     /// The draft's block that is being copied.
     block: u32,
     scope: Scope,
-    /// The most bytes that the arrays so far can take.
-    frame: u64,
+    /// The bytes of the arrays so far, and the most that aligning them can add.
+    arrays: u64,
+    padding: u64,
 }
 
 #[cold]
@@ -280,12 +285,16 @@ impl Copier<'_> {
     fn reserve(&mut self, old: InstId, array: &Inst) -> Checked<()> {
         let (size, align) =
             array.ty.pointee().map_or((0, 0), |element| (element.size(), element.align()));
-        self.frame += u64::from(size) * u64::from(array.immediate()) + u64::from(align.max(16));
-        if self.frame > Layout::MAX_SIZE {
-            let message = "the arrays and slots of a function may take at most 1 GiB together";
-            return Err(invalid(old, Flaw::Other(ErrorKind::Limit, message.to_owned())));
-        }
-        Ok(())
+        self.arrays += u64::from(size) * u64::from(array.immediate());
+        self.padding += u64::from(align.max(16));
+        let message = if self.arrays > Layout::MAX_SIZE {
+            "the arrays and slots of a function may take at most 1 GiB together"
+        } else if self.arrays + self.padding > MAX_PADDED_ARRAYS {
+            "the arrays and slots of a function may take at most 1.25 GiB with their alignments"
+        } else {
+            return Ok(());
+        };
+        Err(invalid(old, Flaw::Other(ErrorKind::Limit, message.to_owned())))
     }
 
     fn note_reference(&mut self, new: InstId) -> Checked<()> {
