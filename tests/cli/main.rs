@@ -158,6 +158,46 @@ fn errors_show_their_lines() {
 }
 
 #[test]
+fn the_help_for_an_undefined_name_fits_its_kind() {
+    let cases = [
+        ("import c @no_such()", "no_such", "finds only the C functions"),
+        ("declare @later()", "later", "give it a body"),
+        ("import @host()", "host", "the only Rust import is `@print`"),
+        ("import @print#2()", "print#2", "one `i64`, `f64`, `bool` or `slice i8`"),
+    ];
+    for (item, name, help) in cases {
+        let text = main_of("()", &format!("call @{name}()\n    return")) + item;
+        let said = complaint("run - --unsafe", text);
+        assert!(said.contains(help), "{said}");
+    }
+}
+
+#[test]
+fn a_function_may_be_named_as_the_file_spells_it() {
+    let give =
+        |name: &str, n: i32| format!("fn {name}() -> i8 {{\n%0: i8 = const {n}\nreturn %0\n}}\n");
+    let text = format!("idom 1\n{}{}{}", give("@main", 1), give("@\"@f\"", 2), give("@f", 3));
+    for (name, result) in [("@main", "1\n"), ("@\"main\"", "1\n"), ("@f", "2\n"), ("f", "3\n")] {
+        assert_eq!(output(&format!("run - -f {name}"), &text), result);
+    }
+    assert_eq!(output("dot - -f @main", &text), output("dot - -f main", &text));
+    assert!(complaint("run - -f @other", &text).contains("no function `@other`"));
+    assert!(complaint("run - -f @f#2", &text).contains("only the first"));
+}
+
+#[test]
+fn the_interpreter_traps_when_its_address_space_runs_out() {
+    let values: String = (1..400).map(|n| format!("%{n}: i64 = const 0\n")).collect();
+    let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/endless.idom");
+    std::fs::write(path, main_of("()", &format!("call @main()\n{values}return"))).unwrap();
+    let script = r#"ulimit -v 409600 && exec "$0" run --interpret "$1""#;
+    let ran = Command::new("sh").args(["-c", script, env!("CARGO_BIN_EXE_idom"), path]).output();
+    let (ran, overflow) = (ran.unwrap(), idom::TrapKind::StackOverflow.to_string());
+    let said = String::from_utf8_lossy(&ran.stderr);
+    assert!(ran.status.code() == Some(1) && said.contains(&overflow), "{said}");
+}
+
+#[test]
 fn a_closed_pipe_ends_it_quietly() {
     let long = format!("idom 1\ndata @d: [i64; 100000] = [{}]", "1234,".repeat(100_000));
     let endless = "%0: i64 = const 0\njump again\nagain:\ncall @print(%0)\njump again";

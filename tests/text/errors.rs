@@ -94,6 +94,41 @@ fn mistakes_in_instructions() {
 }
 
 #[test]
+fn a_missing_or_wrong_mark_is_named() {
+    let cases = [
+        ("y: i64 = neg %x", "the value `y` needs its `%`: write `%y`"),
+        ("y: slice i8 = data @d", "the value `y` needs its `%`: write `%y`"),
+        ("y = neg %x", "the value `y` needs its `%`: write `%y`"),
+        ("%a: i64, b: i64 = call @g(%x)", "the value `b` needs its `%`: write `%b`"),
+        ("%y: i64 = add %x, x", "the value `x` needs its `%`: write `%x`"),
+        ("return x", "the value `x` needs its `%`: write `%x`"),
+        ("jump a;; a(y: i64):", "the value `y` needs its `%`: write `%y`"),
+        ("return $x", "a value starts with `%`, not `$`: write `%x`"),
+        ("var v: i64", "the variable `v` needs its `$`: write `$v`"),
+        ("set %v, %x", "a variable starts with `$`, not `%`: write `$v`"),
+        ("$v = neg %x", "a value starts with `%`, not `$`: write `%v`"),
+        ("call g(%x)", "the name `g` needs its `@`: write `@g`"),
+        ("call %g(%x)", "a function or datum starts with `@`, not `%`: write `@g`"),
+        ("jump %next", "a block's label has no `%`: write `next`"),
+        ("branch %c, a, @b", "a block's label has no `@`: write `b`"),
+        ("jump next;; %next:", "a block's label has no `%`: write `next`"),
+        ("jump next(%x);; %next(%y: i64):", "a block's label has no `%`: write `next`"),
+        ("jump next;; next;; return %x", "the label `next` needs a `:` at the end of its line"),
+        ("jump a;; a cold;; return %x", "the label `a` needs a `:` at the end of its line"),
+        ("jump a(%x);; a(%y: i64)", "the label `a` needs a `:` at the end of its line"),
+        ("return %x;; later;; return %x", "the label `later` needs a `:` at the end of its line"),
+        ("jump a;; a: return %x", "the label `a` needs a line of its own"),
+        ("retrun", "expected an instruction, a label or `}`, found `retrun`"),
+    ];
+    let message = |body: &str| {
+        let error = Module::parse(&in_function(body).replace(";; ", "\n"), "t.idom").unwrap_err();
+        error.message().to_owned()
+    };
+    let wrong = cases.iter().map(|case| (case.0, message(case.0), case.1)).filter(|c| c.1 != c.2);
+    assert_eq!(wrong.collect::<Vec<_>>(), []);
+}
+
+#[test]
 fn mistakes_that_the_seal_finds() {
     let cases = [
         "%9: i64 = neg %5;; %5: i64 = neg %x;; return %9",

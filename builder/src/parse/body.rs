@@ -7,7 +7,7 @@ use super::lexer::{Position, Token};
 use super::scope::Scope;
 use super::types::PARENS;
 use crate::draft::{Draft, VarId, Variable};
-use crate::error::ErrorKind;
+use crate::error::{ErrorKind, Report};
 use crate::ir::{BlockId, Form, Inst, InstId, Name, Op, Signature, Site, Ty};
 use crate::print::{Ident, Space};
 use crate::program::Item;
@@ -66,17 +66,37 @@ impl<'p, 't> BodyParser<'p, 't> {
         // The entry's label may be left out, so there is no block until the first line of code.
         let mut block = None;
         while !self.cursor.eat("}") {
-            if self.is_at_label() {
-                block = Some(self.label(block.is_none())?);
-            } else if self.cursor.eat("var") {
-                self.variable()?;
-            } else {
-                self.instruction(*block.get_or_insert(entry))?;
+            let start = self.cursor.clone();
+            if let Err(error) = self.line(&mut block) {
+                return Err(self.slip(&start, block).map_or(error, Into::into));
             }
-            self.cursor.end_line()?;
         }
         self.resolve()?;
         Ok((signature, self.draft))
+    }
+
+    /// One line of the body. `block` is the one that it continues.
+    fn line(&mut self, block: &mut Option<BlockId>) -> Parsed<()> {
+        if self.is_at_label() {
+            *block = Some(self.label(block.is_none())?);
+        } else if self.cursor.eat("var") {
+            self.variable()?;
+        } else {
+            self.instruction(*block.get_or_insert(BlockId::ENTRY))?;
+        }
+        self.cursor.end_line()
+    }
+
+    /// A better report for the line at `start`, which has failed, if it has a common slip.
+    #[cold]
+    fn slip(&self, start: &Cursor<'t>, block: Option<BlockId>) -> Option<Report> {
+        let has_ended =
+            |block: BlockId| self.draft.blocks[block.index()].terminator != InstId::NONE;
+        // A lone word may as well be a misspelt operation, so something must speak for a label.
+        start.slip_in_line(|word| {
+            self.blocks.has_name(word)
+                || Op::named(word).is_none() && word != "var" && block.is_some_and(has_ended)
+        })
     }
 
     pub fn site(&mut self, at: Position) -> Site {

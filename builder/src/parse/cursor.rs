@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 pub(super) type Parsed<T> = Result<T, Error>;
 
+#[derive(Clone)]
 pub(super) struct Cursor<'t> {
     lexer: Lexer<'t>,
     file: Arc<str>,
@@ -170,7 +171,10 @@ impl<'t> Cursor<'t> {
         let start = self.at;
         if space != Space::Block {
             if !self.eat(space.sigil()) {
-                return Err(self.unexpected(wanted).into());
+                return Err(self
+                    .wrong_sigil(space)
+                    .unwrap_or_else(|| self.unexpected(wanted))
+                    .into());
             } else if self.at.column != start.column + 1 {
                 let message = format!("a name must follow `{}` with no space", space.sigil());
                 return self.fail(ErrorKind::Syntax, start, message);
@@ -183,6 +187,9 @@ impl<'t> Cursor<'t> {
             (&Token::Number(digits), Space::Value | Space::Variable) => (None, Some(digits)),
             (&Token::Word(word), _) => (Some(Cow::Borrowed(word)), None),
             (Token::Text(text), _) => (Some(text.clone()), None),
+            (_, Space::Block) if let Some(report) = self.wrong_sigil(space) => {
+                return Err(report.into());
+            }
             _ => return Err(self.unexpected(wanted).into()),
         };
         let Ok(mut number) = digits.map_or(Ok(1), str::parse) else {

@@ -10,6 +10,7 @@ mod lexer;
 mod link;
 mod literal;
 mod scope;
+mod slips;
 mod types;
 
 use crate::draft::Draft;

@@ -53,6 +53,11 @@ impl<'t, T: Copy> Scope<'t, T> {
         Err(report.note("again", cursor.location(at)).help(help).into())
     }
 
+    /// Whether something called `name` has been mentioned, in linear time.
+    pub fn has_name(&self, name: &str) -> bool {
+        self.slots.iter().any(|slot| slot.ident.name.as_deref() == Some(name))
+    }
+
     pub fn ident(&self, slot: u32) -> &Ident<'t> {
         &self.slots[slot as usize].ident
     }

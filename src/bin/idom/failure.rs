@@ -92,14 +92,29 @@ impl Failure {
                 note: error.path_summary().map(|path| format!("the path {path}")),
                 help: match error.kind() {
                     ErrorKind::NeedsUnsafe => Some("pass `--unsafe` if you trust the file"),
-                    ErrorKind::Undefined if error.help().is_some() => {
-                        Some("define it in the file; the only Rust import is `@print`")
-                    }
+                    ErrorKind::Undefined => help_for_undefined(error),
                     _ => error.help(),
                 },
             },
         }
     }
+}
+
+/// The library's help names its own methods, which the command's user cannot call.
+fn help_for_undefined(error: &idom::Error) -> Option<&str> {
+    let message = error.message();
+    Some(if message == "`print` is imported but not bound" {
+        "`@print` takes one `i64`, `f64`, `bool` or `slice i8`, and returns nothing"
+    } else if message.ends_with("is imported but not bound") {
+        "define it in the file; the only Rust import is `@print`"
+    } else if message.ends_with("is declared but not defined") {
+        "give it a body, with `fn` in place of `declare`"
+    } else if message.starts_with("this process has no C function") {
+        "`run` finds only the C functions that `idom` itself is linked with; for others, link the \
+         output of `idom obj`"
+    } else {
+        return error.help();
+    })
 }
 
 fn label(note: &idom::Note) -> String {

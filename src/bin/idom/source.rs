@@ -33,8 +33,26 @@ impl Source {
     }
 }
 
-/// The function that `--function` names.
+/// The function that `--function` names, by its bare name or else as IR text spells it.
 pub fn find(module: &Module, name: &str) -> Result<Func, Failure> {
-    let message = || format!("the file has no function `{name}`; choose one with `--function`");
-    module.find(name).ok_or_else(|| Failure::Other(message()))
+    if let Some(func) = module.find(name) {
+        return Ok(func);
+    }
+    let spelled = name.starts_with('@').then(|| bare_name(name)).flatten();
+    let is_numbered =
+        name.rsplit_once('#').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
+    let message = match spelled.and_then(|bare| module.find(&bare)) {
+        Some(func) if !is_numbered => return Ok(func),
+        Some(_) => {
+            format!("`--function` can choose only the first function of a name, not `{name}`")
+        }
+        None => format!("the file has no function `{name}`; choose one with `--function`"),
+    };
+    Err(Failure::Other(message))
+}
+
+/// The name that a spelling such as `@f` or `@"a b"` stands for.
+fn bare_name(spelling: &str) -> Option<String> {
+    let module = Module::parse(&format!("idom 1\ndeclare {spelling}()"), "").ok()?;
+    module.name(module.funcs().next()?).ok()
 }
