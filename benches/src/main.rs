@@ -1,7 +1,8 @@
 //! Measures idom beside Cranelift, Wasmtime and rustc. `docs/performance.md` has the method.
 
-// The build script makes this crate.
+// The build script makes these crates.
 extern crate rustc_kernels;
+extern crate rustc_scalar_kernels;
 
 mod engines;
 mod kernels;
@@ -20,7 +21,7 @@ use std::path::{Path, PathBuf};
 
 /// Measures idom beside its peers, checks that their results agree, and prints the tables.
 ///
-/// A missed floor shows in the summary. Only a row that fails, as when results differ, makes the
+/// A missed target shows in the summary. Only a row that fails, as when results differ, makes the
 /// exit status non-zero.
 #[derive(Debug, Parser)]
 #[command(args_conflicts_with_subcommands = true)]

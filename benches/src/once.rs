@@ -4,7 +4,7 @@ use crate::engines::idom_wasm;
 use crate::engines::wasi::Wasi;
 use crate::measure::{Sample, timed};
 use crate::recipe::{self, Shape};
-use crate::rows::{functions, kernels, print_sample, wasm};
+use crate::rows::{functions, growth, kernels, print_sample, wasm};
 use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
 use idom::Compiler;
@@ -31,6 +31,12 @@ enum Workload {
         shape: Shape,
         #[arg(value_parser = size())]
         insts: usize,
+    },
+    /// Do one task of the scaling row with ITEMS items
+    Growth {
+        task: growth::Task,
+        #[arg(value_parser = size())]
+        items: usize,
     },
     /// Take a 10-instruction function from nothing to its first call, 200 times
     FirstCall,
@@ -63,6 +69,9 @@ impl Once {
                         functions::sample_ours(&mut compiler, &recipes)?,
                         "ns an instruction",
                     );
+                }
+                Workload::Growth { task, items } => {
+                    print_sample(task.sample(*items)?, "ns an item")
                 }
                 Workload::FirstCall => {
                     print_sample(functions::first_call_ours(&mut compiler, &recipes)?, "µs");

@@ -3,12 +3,16 @@
 use anyhow::Result;
 use idom::{Compiled, Module};
 
-type Params = (usize, &'static [u8], &'static mut [u32], &'static mut [f64]);
+type Params = (usize, &'static [u8], &'static mut [u32], &'static mut [f64], &'static [i64]);
+
+pub type Native = fn(usize, &[u8], &mut [u32], &mut [f64], &[i64]) -> u64;
 
 pub struct Kernel {
     pub name: &'static str,
     pub size: usize,
-    pub rustc: fn(usize, &[u8], &mut [u32], &mut [f64]) -> u64,
+    pub rustc: Native,
+    /// With rustc's vectoriser off.
+    pub rustc_scalar: Native,
     pub idom: fn() -> Result<Compiled<Params, u64>>,
 }
 
@@ -19,6 +23,7 @@ macro_rules! kernels {
             name: stringify!($name),
             size: $size,
             rustc: rustc_kernels::$name::entry,
+            rustc_scalar: rustc_scalar_kernels::$name::entry,
             idom: || {
                 let module = Module::new();
                 let funcs = idom::define!(module, {
@@ -60,7 +65,7 @@ pub const BYTECODE: &[u8] = {
 mod tests {
     #[test]
     fn the_bytecode_counts_collatz_steps() {
-        let steps = rustc_kernels::interpreter::entry(6, super::BYTECODE, &mut [], &mut []);
+        let steps = rustc_kernels::interpreter::entry(6, super::BYTECODE, &mut [], &mut [], &[]);
         assert_eq!(steps, 1 + 7 + 2 + 5 + 8);
     }
 }

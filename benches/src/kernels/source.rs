@@ -1,7 +1,27 @@
 // Included twice, under two meanings of `kernels!`. Each kernel picks its arguments from a size,
-// the interpreter's bytecode, a million random words and a million random floats.
+// the interpreter's bytecode, a million random words, a million random floats, and 4,096 random
+// integers from 0 to 199.
 kernels! {
-    (n: usize, code: &[u8], words: &mut [u32], floats: &mut [f64])
+    (n: usize, code: &[u8], words: &mut [u32], floats: &mut [f64], integers: &[i64])
+
+    // The README's example, `n` times. Each sum moves the next slice's start, so none is skipped.
+    sum_below(integers, n) where n = 20_000 {
+        fn sum_below(integers: &[i64], n: usize) -> u64 {
+            let mut total = 0u64;
+            for _ in 0..n {
+                total += sum(&integers[total as usize % 8..]) as u64 + 1;
+            }
+            total
+        }
+
+        fn sum(xs: &[i64]) -> i64 {
+            let mut sum = 0;
+            for i in 0..xs.len() {
+                if xs[i] < 100 { sum += xs[i]; }
+            }
+            sum
+        }
+    }
 
     interpreter(code, n) where n = 10_000 {
         fn interpreter(code: &[u8], n: usize) -> u64 {

@@ -1,4 +1,4 @@
-//! The kernels as plain Rust. The build script compiles this as the crate `rustc_kernels`.
+//! The kernels as plain Rust. The build script compiles this with the vectoriser and without.
 
 macro_rules! kernels {
     ($params:tt $($name:ident $args:tt where n = $size:literal { $($items:tt)* })*) => {$(

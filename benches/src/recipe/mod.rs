@@ -4,9 +4,11 @@
 //! takes the address of [`WORDS`] words and a seed, and returns a word. Every value that it
 //! computes reaches that result, a store or a branch, so no optimiser can drop any.
 
+mod chains;
 mod mixed;
 mod shapes;
 
+pub use chains::{ladder, preset_nest, shared_exit};
 pub use mixed::mixed;
 pub use shapes::{Shape, checksum_loop, formula};
 

@@ -1,6 +1,6 @@
 //! Compile time against run time, as SVG.
 //!
-//! Each time is divided by that of the run table's baseline on the same program. An engine has a
+//! Each time is divided by that of the first peer on the same program. An engine has a
 //! small mark for each program, and a large one at their geometric mean.
 
 use super::Table;
@@ -15,16 +15,12 @@ const BOTTOM: f64 = HEIGHT - 55.0;
 /// From the Okabe-Ito palette, which colour-blind readers can tell apart.
 const COLOURS: [&str; 4] = ["#d55e00", "#0072b2", "#009e73", "#cc79a7"];
 
-/// The two tables have the same cases, and the same columns in any order.
+/// The two tables have the same cases and the same columns.
 pub fn plot(compile: &Table, run: &Table) -> String {
-    let in_compile = |column: usize| {
-        let found = compile.columns.iter().position(|&name| name == run.columns[column]);
-        found.expect("both tables have every engine")
-    };
     let points = |column: usize| -> Vec<(f64, f64)> {
         let programs = compile.cases.iter().zip(&run.cases);
         let point = |(compiled, ran): (&super::Case, &super::Case)| {
-            let x = compiled.median(in_compile(column)) / compiled.median(in_compile(1));
+            let x = compiled.median(column) / compiled.median(1);
             (x, ran.median(column) / ran.median(1))
         };
         programs.map(point).collect()
@@ -44,10 +40,7 @@ pub fn plot(compile: &Table, run: &Table) -> String {
         for &point in points {
             svg += &circle(axes.place(point), 3.5, colour, "opacity='0.45'");
         }
-        let mean = (
-            compile.mean(in_compile(column)) / compile.mean(in_compile(1)),
-            run.mean(column) / run.mean(1),
-        );
+        let mean = (compile.mean(column) / compile.mean(1), run.mean(column) / run.mean(1));
         svg += &circle(axes.place(mean), 8.0, colour, "stroke='white' stroke-width='1.5'");
         let (x, y) = (LEFT + 6.0 + 310.0 * (column % 2) as f64, 46.0 + 20.0 * (column / 2) as f64);
         svg += &circle((x, y), 6.0, colour, "");

@@ -1,40 +1,47 @@
 //! Tables as Markdown, padded so that a terminal shows them well too.
 
-use super::{Bound, Floor, Over, Table};
+use super::{Bound, Over, Table, Target};
 
 /// One table, with a line for each case.
 pub fn details(table: &Table) -> String {
-    let bound = table.floors[0].1;
+    let Target { bound, against, beside, .. } = table.targets[0];
+    let peers = || [against].into_iter().chain(beside);
     let line = |name: &str, figure: &dyn Fn(usize) -> f64| {
         let figures = (0..table.columns.len()).map(|column| number(figure(column)));
-        let ratio = compare(bound, figure(0) / figure(1));
-        [name.to_owned()].into_iter().chain(figures).chain([ratio]).collect()
+        let ratios = peers().map(|peer| compare(bound, figure(0) / figure(peer)));
+        [name.to_owned()].into_iter().chain(figures).chain(ratios).collect()
     };
     let head = [&table.unit].into_iter().chain(table.columns).map(|&text| text.to_owned());
-    let mut lines = vec![head.chain([format!("against {}", table.columns[1])]).collect()];
+    let ratios = peers().map(|peer| format!("against {}", table.columns[peer]));
+    let mut lines = vec![head.chain(ratios).collect()];
     lines.extend(table.cases.iter().map(|case| line(&case.name, &|column| case.median(column))));
-    if table.floors.iter().any(|floor| matches!(floor.0, Over::Mean)) {
+    if table.targets.iter().any(|target| matches!(target.over, Over::Mean)) {
         lines.push(line("geometric mean", &|column| table.mean(column)));
     }
     format!("### {}\n\n{}", table.title, markdown(&lines))
 }
 
-/// A line for each floor of each table.
+/// A line for each target of each table.
 pub fn summary(tables: &[Table]) -> String {
-    let mut lines = vec![["Measure", "Against", "Result", "Floor", "Met"].map(String::from).into()];
+    let head = ["Measure", "Against", "Result", "Target", "Met", "In the peer's other setting"];
+    let mut lines = vec![head.map(String::from).into()];
     for table in tables {
-        for &floor @ Floor(over, bound) in table.floors {
+        for &target @ Target { over, bound, against, beside } in &table.targets {
             let over_text = match over {
                 _ if table.cases.len() == 1 => "",
                 Over::Mean => ", geometric mean",
                 Over::Worst => ", worst case",
             };
+            let result = |peer| compare(bound, table.ratio(over, peer));
+            let other =
+                beside.map(|peer| format!("{} against {}", result(peer), table.columns[peer]));
             lines.push(vec![
                 format!("{}{over_text}", table.title),
-                table.columns[1].to_owned(),
-                compare(bound, table.ratio(over)),
+                table.columns[against].to_owned(),
+                result(against),
                 describe(bound),
-                if table.meets(floor) { "yes" } else { "NO" }.to_owned(),
+                if table.meets(target) { "yes" } else { "no" }.to_owned(),
+                other.unwrap_or_default(),
             ]);
         }
     }
@@ -43,6 +50,7 @@ pub fn summary(tables: &[Table]) -> String {
 
 pub(super) fn describe(bound: Bound) -> String {
     match bound {
+        Bound::Faster(1.0) => "no slower".to_owned(),
         Bound::Faster(times) => format!("{times}× faster"),
         Bound::AtMost(times) => format!("at most {times:.2}×"),
     }

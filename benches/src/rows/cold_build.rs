@@ -2,7 +2,7 @@
 
 use super::{output_of, workspace};
 use crate::measure::{Sample, interleave, timed};
-use crate::report::{Bound, Floor, Over, Table};
+use crate::report::{Bound, Over, Table, Target};
 use anyhow::Result;
 use std::fs;
 use std::path::Path;
@@ -21,7 +21,7 @@ pub fn cold_build(out: &Path) -> Result<Table> {
         unit: "s",
         columns: &["idom", "Cranelift"],
         cases: vec![interleave("add two numbers", 1, &mut [&mut ours, &mut theirs])?],
-        floors: &[Floor(Over::Worst, Bound::Faster(4.0))],
+        targets: vec![Target::new(Over::Worst, Bound::Faster(4.0))],
     })
 }
 

@@ -4,7 +4,7 @@ use super::{Effort, name_of, sample_of, this_program};
 use crate::engines::{cranelift::Cranelift, idom as ours};
 use crate::measure::{Sample, interleave, timed};
 use crate::recipe::{self, Recipe, Shape};
-use crate::report::{Bound, Case, Floor, Over, Table};
+use crate::report::{Bound, Case, Over, Table, Target};
 use anyhow::Result;
 use clap::ValueEnum;
 use idom::Compiler;
@@ -59,7 +59,7 @@ pub fn compile(effort: Effort) -> Result<Table> {
         unit: "ns an instruction",
         columns: &["idom", "Cranelift"],
         cases: [10, 200, 10_000, 100_000].into_iter().map(case).collect::<Result<_>>()?,
-        floors: &[Floor(Over::Worst, Bound::Faster(5.0))],
+        targets: vec![Target::new(Over::Worst, Bound::Faster(10.0))],
     })
 }
 
@@ -106,7 +106,7 @@ pub fn first_call(effort: Effort) -> Result<Table> {
         unit: "µs",
         columns: &["idom", "Cranelift"],
         cases: functions.into_iter().map(case).collect::<Result<_>>()?,
-        floors: &[Floor(Over::Worst, Bound::Faster(2.0))],
+        targets: vec![Target::new(Over::Worst, Bound::Faster(2.0))],
     })
 }
 
@@ -118,7 +118,7 @@ pub fn scaling(effort: Effort) -> Result<Table> {
         unit: "ns an instruction",
         columns: &["idom at 1,000,000", "idom at 100,000"],
         cases: cases.collect::<Result<_>>()?,
-        floors: &[Floor(Over::Worst, Bound::AtMost(1.5))],
+        targets: vec![Target::new(Over::Worst, Bound::AtMost(1.5))],
     })
 }
 

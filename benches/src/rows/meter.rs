@@ -4,7 +4,7 @@ use super::{Effort, name_of};
 use crate::engines::idom as ours;
 use crate::measure::{Sample, interleave, timed};
 use crate::recipe::{self, Recipe, Shape};
-use crate::report::{Bound, Case, Floor, Over, Table};
+use crate::report::{Bound, Case, Over, Table, Target};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
@@ -18,7 +18,7 @@ pub fn meter(effort: Effort) -> Result<Table> {
         unit: "ns an instruction",
         columns: &["idom at 100,000", "idom at 10,000"],
         cases: [mixed].into_iter().chain(shapes).collect::<Result<_>>()?,
-        floors: &[Floor(Over::Worst, Bound::AtMost(2.0))],
+        targets: vec![Target::new(Over::Worst, Bound::AtMost(2.0))],
     })
 }
 

@@ -1,7 +1,8 @@
-//! The measures. Each gives tables of figures with their floors.
+//! The measures. Each gives tables of figures with their targets.
 
 mod cold_build;
 pub mod functions;
+pub mod growth;
 pub mod kernels;
 mod meter;
 pub mod wasm;
@@ -25,9 +26,10 @@ pub enum Row {
     FirstCall,
     /// Peak memory compiling SQLite, beside Wasmtime.
     Memory,
-    /// Run time of eight kernels, beside rustc.
+    /// Run time of nine kernels, beside rustc.
     Kernels,
-    /// Compile time of five hard shapes at 1,000,000 instructions, beside that at 100,000.
+    /// Compile time of five hard shapes at 1,000,000 instructions, and the time of other work at
+    /// 100,000 items, each beside that at a tenth of the size.
     Scaling,
     /// The metering pass at 100,000 instructions, beside that at 10,000.
     Meter,
@@ -58,7 +60,7 @@ impl Row {
             Row::FirstCall => vec![functions::first_call(effort)?],
             Row::Memory => vec![wasm::memory(corpus, effort)?],
             Row::Kernels => vec![kernels::kernels(effort)?],
-            Row::Scaling => vec![functions::scaling(effort)?],
+            Row::Scaling => vec![functions::scaling(effort)?, growth::growth(effort)?],
             Row::Meter => vec![meter::meter(effort)?],
             Row::ColdBuild => vec![cold_build::cold_build(out)?],
         })

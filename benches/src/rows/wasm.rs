@@ -5,7 +5,7 @@ use crate::engines::wasi::Wasi;
 use crate::engines::wasmtime::{Setup, Wasmtime};
 use crate::engines::{Times, idom_wasm as ours};
 use crate::measure::{Sample, interleave};
-use crate::report::{Bound, Case, Floor, Over, Table};
+use crate::report::{Bound, Case, Over, Table, Target};
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::path::Path;
@@ -28,38 +28,41 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     })
 }
 
-/// Compile times against Wasmtime's default, which is the faster to compile, and run times against
-/// Wasmtime with the checks that idom-wasm has.
+/// Both times are judged against Wasmtime as it comes, which is Cranelift with guard pages.
 pub fn compile_and_run(corpus: &Path, effort: Effort) -> Result<[Table; 2]> {
-    let peers = [Setup::Checked, Setup::Guarded, Setup::Winch].map(Wasmtime::new);
+    let peers = [Setup::Guarded, Setup::Checked, Setup::Winch].map(Wasmtime::new);
     let peers = peers.into_iter().collect::<Result<Vec<_>>>()?;
     let programs = PROGRAMS.iter().map(|name| program(corpus, name, &peers, effort));
     let programs = programs.collect::<Result<Vec<_>>>()?;
-    let cases = |order: [usize; 4], seconds: fn(&Times) -> f64| {
+    let cases = |seconds: fn(&Times) -> f64| {
         let case = |Case { name, samples }: &Case<Times>| {
-            let column = |at: usize| samples[at].iter().map(|times| seconds(times) * 1e3).collect();
-            Case { name: name.clone(), samples: order.map(column).into() }
+            let column = |all: &Vec<Times>| all.iter().map(|times| seconds(times) * 1e3).collect();
+            Case { name: name.clone(), samples: samples.iter().map(column).collect() }
         };
         programs.iter().map(case).collect()
     };
+    let columns = &["idom", GUARDED, CHECKED, WINCH];
     Ok([
         Table {
             name: COMPILE,
             title: "WebAssembly, bytes to callable code",
             unit: "ms",
-            columns: &["idom", GUARDED, CHECKED, WINCH],
-            cases: cases([0, 2, 1, 3], |times| times.compile),
-            floors: &[Floor(Over::Mean, Bound::Faster(5.0))],
+            columns,
+            cases: cases(|times| times.compile),
+            targets: vec![
+                Target::new(Over::Mean, Bound::Faster(5.0)).beside(2),
+                Target::new(Over::Mean, Bound::Faster(1.0)).against(3),
+            ],
         },
         Table {
             name: RUN,
             title: "WebAssembly, run time",
             unit: "ms",
-            columns: &["idom", CHECKED, GUARDED, WINCH],
-            cases: cases([0, 1, 2, 3], |times| times.run),
-            floors: &[
-                Floor(Over::Mean, Bound::AtMost(1.10)),
-                Floor(Over::Worst, Bound::AtMost(1.35)),
+            columns,
+            cases: cases(|times| times.run),
+            targets: vec![
+                Target::new(Over::Mean, Bound::AtMost(0.92)).beside(2),
+                Target::new(Over::Worst, Bound::AtMost(1.35)).beside(2),
             ],
         },
     ])
@@ -74,10 +77,10 @@ fn program(corpus: &Path, name: &str, peers: &[Wasmtime], effort: Effort) -> Res
         ensure!(output == expected, "it printed {output:?}, and the native build {expected:?}");
         Ok(Sample { figure, outcome: () })
     };
-    let [mut checked, mut guarded, mut winch] =
+    let [mut guarded, mut checked, mut winch] =
         [0, 1, 2].map(|peer| move || sample(&|bytes, wasi| peers[peer].execute(bytes, wasi)));
     let mut ours = || sample(&ours::execute);
-    interleave(name, effort.rounds(5), &mut [&mut ours, &mut checked, &mut guarded, &mut winch])
+    interleave(name, effort.rounds(5), &mut [&mut ours, &mut guarded, &mut checked, &mut winch])
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -105,7 +108,7 @@ pub fn memory(corpus: &Path, effort: Effort) -> Result<Table> {
             effort.rounds(3),
             &mut [&mut ours, &mut cranelift, &mut winch],
         )?],
-        floors: &[Floor(Over::Worst, Bound::AtMost(1.0))],
+        targets: vec![Target::new(Over::Worst, Bound::AtMost(1.0))],
     })
 }
 
