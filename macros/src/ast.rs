@@ -3,6 +3,7 @@
 //! It is much smaller than Rust's: operators, methods and places are all an [`Op`], and whatever
 //! runs while generating stays as tokens. Fields marked *checked* are filled in by `check`.
 
+use crate::hygiene::Name;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::Lifetime;
@@ -44,6 +45,8 @@ pub struct Unsafety {
 
 pub struct Function {
     pub name: Ident,
+    /// Checked: `name` as other macros spell it. An item is visible to all of them.
+    pub aliases: Vec<Ident>,
     pub is_unsafe: bool,
     pub params: Vec<(Pattern, TokenStream)>,
     /// `None` leaves it to inference.
@@ -64,7 +67,7 @@ pub struct Expr {
     pub kind: Kind,
     /// The token that errors and traps point at.
     pub span: Span,
-    /// Checked: control never comes out of it, so it has no value.
+    /// Checked: its type is `!`, so it has no value.
     pub diverges: bool,
 }
 
@@ -96,6 +99,24 @@ impl Expr {
         Op { turbofish: quote!(::<#ty>), ..Op::new(Method::Ops("ascribe"), [self]) }.at(span)
     }
 
+    pub fn hinted(self, hint: Hint) -> Expr {
+        let span = self.span;
+        Expr::new(Kind::Hinted(hint, Box::new(self)), span)
+    }
+
+    /// What it is computed from, or `None` if it is more than a name, a constant or an operation.
+    pub fn operands(&self) -> Option<Vec<&Expr>> {
+        use Kind::*;
+        Some(match &self.kind {
+            Int(_) | Float(_) | Name(..) | Local(_) | Variable(_) => Vec::new(),
+            Host(host) if host.block.is_none() => Vec::new(),
+            Tuple(parts) | Op(self::Op { args: parts, .. }) => parts.iter().collect(),
+            Member(inner, _) | Not(inner) | Hinted(_, inner) => vec![inner],
+            Logic(_, left, right) => vec![left, right],
+            _ => return None,
+        })
+    }
+
     /// A call of `method` on this alone, at the same token.
     pub fn through(self, method: Method) -> Expr {
         let span = self.span;
@@ -122,6 +143,7 @@ pub enum Kind {
     /// The elements of a local array.
     List(Vec<Expr>),
     Op(Op),
+    Hinted(Hint, Box<Expr>),
     Not(Box<Expr>),
     Logic(Logic, Box<Expr>, Box<Expr>),
     Assign(Target, Box<Expr>),
@@ -154,6 +176,15 @@ pub enum Kind {
     GotoHost(TokenStream, Vec<Expr>),
     /// A trap of this `TrapKind`.
     Trap(TokenStream),
+}
+
+/// A place where Rust suggests a type for a literal.
+pub enum Hint {
+    /// An integer literal that is cast to this type.
+    CastInteger(TokenStream),
+    CastFloat(TokenStream),
+    /// The count of a method that shifts or rotates.
+    Count,
 }
 
 /// What is done with a name.
@@ -196,11 +227,14 @@ pub struct Op {
     pub args: Vec<Expr>,
     /// Rust arguments that follow the others.
     pub rest: TokenStream,
+    /// The names that an array's length in `rest` is computed from.
+    pub lengths: Vec<Ident>,
 }
 
 impl Op {
     pub fn new(method: Method, args: impl Into<Vec<Expr>>) -> Op {
-        Op { method, turbofish: TokenStream::new(), args: args.into(), rest: TokenStream::new() }
+        let (turbofish, rest) = (TokenStream::new(), TokenStream::new());
+        Op { method, turbofish, args: args.into(), rest, lengths: Vec::new() }
     }
 
     pub fn at(self, span: Span) -> Expr {
@@ -250,9 +284,17 @@ pub struct Labelled {
 /// A statement directly inside a labelled block: one node of the dominator tree.
 pub struct Step {
     pub stmt: Stmt,
-    pub gotos: Vec<Lifetime>,
+    pub gotos: Vec<Goto>,
     /// Checked: the blocks that it immediately dominates, in reverse postorder.
     pub dominated: Vec<usize>,
+}
+
+/// A `goto!` that may leave the statement that holds it.
+#[derive(Clone)]
+pub struct Goto {
+    pub label: Name,
+    /// It stands among blocks of which one has its label's text, from another macro.
+    pub has_namesake: bool,
 }
 
 /// Tells apart the loops, regions and labelled blocks of one function.
@@ -370,6 +412,12 @@ impl Pattern {
         }
     }
 
+    /// Whether the alternatives of some `|` in it are `such`.
+    pub fn has_alternatives(&self, such: &impl Fn(&[Pattern]) -> bool) -> bool {
+        matches!(&self.kind, PatternKind::Or(cases) if such(cases))
+            || self.parts().iter().any(|part| part.has_alternatives(such))
+    }
+
     /// Each name that it binds, and whether that is `mut`.
     pub fn names(&self) -> Vec<(&Ident, bool)> {
         let own = match &self.kind {
@@ -391,7 +439,7 @@ pub struct Constant {
 #[derive(Clone, Copy)]
 pub enum Known {
     Int(i128),
-    /// A path, which is taken for an integer if a jump table is worth it.
+    /// A path, which may name a scalar of any type.
     Nothing,
     NotInt,
 }

@@ -2,7 +2,8 @@
 //!
 //! A macro goes through three stages. `parse` turns Rust syntax into the small tree of `ast`,
 //! and refuses by name what the language lacks. `check` follows names and control flow. `expand`
-//! writes calls of the scoped builder, and cannot fail. Types are left to rustc.
+//! writes calls of the scoped builder, and cannot fail. Types are left to rustc, and so is the
+//! `hygiene` of names that come from other macros.
 //!
 //! The first mistake ends the work, so one mistake gives one error.
 
@@ -10,27 +11,29 @@ mod ast;
 mod check;
 mod element;
 mod expand;
+mod hygiene;
 mod parse;
 
+use hygiene::Hygiene;
 use proc_macro::TokenStream;
 use syn::parse::{ParseStream, Parser};
 
 /// The body of `idom::jit!`, after the path of the `idom` crate.
 #[proc_macro]
 pub fn jit(input: TokenStream) -> TokenStream {
-    translate(parse::jit, input)
+    translate("jit", parse::jit, input)
 }
 
 /// The body of `idom::define!`, after the path of the `idom` crate.
 #[proc_macro]
 pub fn define(input: TokenStream) -> TokenStream {
-    translate(parse::define, input)
+    translate("define", parse::define, input)
 }
 
 /// The body of `idom::emit!`, after the path of the `idom` crate.
 #[proc_macro]
 pub fn emit(input: TokenStream) -> TokenStream {
-    translate(parse::emit, input)
+    translate("emit", parse::emit, input)
 }
 
 /// Lets generated code reach the fields of a `#[repr(C)]` struct.
@@ -42,12 +45,15 @@ pub fn derive_element(input: TokenStream) -> TokenStream {
     syn::parse(input).and_then(element::derive).unwrap_or_else(|e| e.to_compile_error()).into()
 }
 
-fn translate(parse: fn(ParseStream) -> syn::Result<ast::Input>, input: TokenStream) -> TokenStream {
-    let stages = || {
-        let tokens = proc_macro2::TokenStream::from(input);
-        let mut input = parse.parse2(parse::free_lets(tokens.clone()).unwrap_or(tokens))?;
-        check::input(&mut input)?;
-        Ok(expand::input(&input))
-    };
-    stages().unwrap_or_else(|error: syn::Error| error.to_compile_error()).into()
+fn translate(
+    name: &str,
+    parse: fn(ParseStream, &Hygiene) -> syn::Result<ast::Input>,
+    input: TokenStream,
+) -> TokenStream {
+    let hygiene = Hygiene::new(input.into());
+    let tokens = parse::settle_fragments(hygiene.source.clone()).unwrap_or(hygiene.source.clone());
+    let parsed = (|tokens: ParseStream| parse(tokens, &hygiene)).parse2(tokens);
+    let checked = parsed.and_then(|mut input| check::input(&mut input, &hygiene).map(|()| input));
+    let expand = || checked.map_or_else(|e| e.to_compile_error(), |input| expand::input(&input));
+    hygiene.ask(name).unwrap_or_else(expand).into()
 }

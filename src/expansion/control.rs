@@ -2,7 +2,7 @@
 
 use super::Ops;
 use crate::types::{CastTo, Int, Scalar};
-use crate::{TrapKind, Ty, Value};
+use crate::{Dyn, Op, TrapKind, Ty, Value};
 use std::collections::HashSet;
 
 /// The keys that a switch has so far. In a `match` the first arm wins, but a switch takes no key twice.
@@ -26,7 +26,31 @@ pub fn key<T: Int + TryInto<i128>>(_: Value<'_, '_, T>, constant: T) -> i128 {
     constant.try_into().unwrap_or(i128::MAX)
 }
 
+/// A constant pattern of any type, as a key for [`Ops::switch_bits`].
+pub fn key_bits<T: Scalar>(_: Value<'_, '_, T>, constant: T) -> i128 {
+    let bits = constant.to_word();
+    match T::ty() {
+        Ty::F32 if f32::from_word(bits) == 0.0 => 0,
+        Ty::F64 if f64::from_word(bits) == 0.0 => 0,
+        _ => bits.into(),
+    }
+}
+
 impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
+    /// An integer that is the same for two scalars if they are equal.
+    #[track_caller]
+    pub fn switch_bits<T: Scalar>(self, value: Value<'f, '_, T>) -> Value<'f, 's, Dyn> {
+        let (b, value) = (&*self.0, value.into_dyn());
+        // Adding 0 turns -0 into 0, and changes nothing else.
+        let float = |bits| b.convert(Op::Bitcast, b.add(value, b.float_lit(0.0, 0.0f32)), bits);
+        match T::ty() {
+            Ty::F32 => float(Ty::I32),
+            Ty::F64 => float(Ty::I64),
+            Ty::Bool | Ty::Ptr => b.cast_dyn(value, Ty::I64),
+            _ => b.value(value),
+        }
+    }
+
     /// The ends of a range. A `Dyn` literal takes the type of the other end.
     #[track_caller]
     pub fn range<T: Int>(

@@ -1,7 +1,7 @@
 //! Rust's `%`, and the integer methods that are not one instruction.
 
 use super::Ops;
-use crate::types::{CastTo, Int, Num, Scalar, Signed, Type};
+use crate::types::{Comparable, Int, Num, Scalar, Signed, Type};
 use crate::{Block, Dyn, Op, TrapKind, Ty, Value};
 use idom_builder::engine::import_once;
 
@@ -69,7 +69,6 @@ fn is_negative<'f, 's, T: Int>(b: &Block<'f, 's>, x: Value<'f, '_, T>) -> Value<
 
 methods! {
     fn rem[T: Num](b, x: T, y: T) -> T { remainder(b, x, y) }
-    fn from[U: Scalar + From<T>, T: CastTo<U>](b, x: T) -> U { b.cast(x) }
     fn count_zeros[T: Int](b, x: T) -> u32 { b.count_ones(b.not(x)) }
     fn leading_ones[T: Int](b, x: T) -> u32 { b.leading_zeros(b.not(x)) }
     fn trailing_ones[T: Int](b, x: T) -> u32 { b.trailing_zeros(b.not(x)) }
@@ -81,6 +80,14 @@ methods! {
     fn is_ascii_uppercase(b, x: u8) -> bool { b.lt(b.sub(x, b'A'), 26) }
     fn is_ascii_alphabetic(b, x: u8) -> bool { b.lt(b.sub(b.or(x, 0x20), b'a'), 26) }
     fn unsigned_abs[T: Integer + Signed](b, x: T) -> T::Unsigned { b.bitcast(b.abs(x)) }
+
+    fn from[U: Scalar + From<T>, T: Comparable](b, x: T) -> U {
+        // A `bool` has a `From` for floats, but no `as`.
+        if x.ty() == Ty::Bool && U::ty().is_float() {
+            return b.typed(b.cast_dyn(b.cast_dyn(x, Ty::I32), U::ty()));
+        }
+        b.typed(b.cast_dyn(x, U::ty()))
+    }
 
     fn abs_diff[T: Integer](b, x: T, y: T) -> T::Unsigned {
         b.bitcast(b.sub(b.max(x, y), b.min(x, y)))

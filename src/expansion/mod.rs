@@ -40,14 +40,18 @@ mod capture;
 mod control;
 mod floats;
 mod integers;
+mod length;
+mod literals;
 mod operators;
 mod places;
 mod signature;
 
 pub use bundle::{End, row, unpack, witness};
-pub use control::{Keys, key};
+pub use control::{Keys, key, key_bits};
 pub use idom_builder::engine::{Vouch, Vouched, member, structure};
 pub use idom_macros::{define, emit, jit};
+pub use length::Length;
+pub use literals::{AnyCount, Count, Target};
 pub use places::Struct;
 pub use signature::{Parameters, Returned};
 

@@ -42,6 +42,19 @@ agree! {
         sum(xs) + sum(&local) + sum(pair) + sum(&[4, 5])
     }
     rust_functions: |bytes: &mut [u8], seed: u32| -> (u16, u16) { split(checksum(bytes, seed) + checksum(b"abc", 1)) }
+    functions_of_floats_with_the_names_of_integer_methods: |x: f32, y: f64, z: f64| -> (f32, f64, f64, f64) {
+        use std::ops::Add;
+        (f32::signum(x), f64::rem_euclid(y, z), f64::div_euclid(y, 2.0), f64::add(y, z))
+    }
+    functions_of_integers_with_the_names_of_pointer_methods: |x: u8, y: u8| -> u8 {
+        use std::ops::Sub;
+        u8::sub(x | y, y)
+    }
+    functions_that_borrow_or_take_a_bool: |x: u8, xs: &[u8], p: bool| -> (bool, f64, f32) {
+        let mut any = u8::is_ascii_digit(&(x + b'0'));
+        for byte in xs { any ^= u8::is_ascii_alphabetic(byte); }
+        (any, f64::from(p), f32::from(!p))
+    }
     function_pointers: |x: i32, p: bool| -> i32 {
         fn double(x: i32) -> i32 { x * 2 }
         fn square(x: i32) -> i32 { x * x }

@@ -81,6 +81,14 @@ agree! {
         let y = match x { 0 => return 1, 1 => unreachable!(), 2 | 3 => x, _ => 7 };
         match y > 2 { true => return y, false => return 0 }
     }
+    a_guard_runs_for_each_alternative_that_matches: |x: u8, y: u8| -> (u32, bool) {
+        let mut runs = 0;
+        match x { 1 | 0..=5 if { runs += 1; false } => {} ADD | MUL | ALSO_ADD if { runs += 10; runs > 20 } => runs += 100, _ => {} }
+        match (x % 4, y % 4) { (1 | 0..=2, 2 | _) | (_, 3) if { runs += 1000; y > 5 } => runs += 7, _ => {} }
+        for _ in 0..2 { match y { n @ (3 | 3 | 3..) if { runs *= 3; if runs > 9000 { continue } n == 4 } => break, _ => runs += 1 } }
+        let found = matches!(x, 2 | 2..4 if { runs += 1; runs % 2 == 0 });
+        (runs, found)
+    }
     matches_macro: |x: i32, y: i32| -> (bool, bool) { (matches!(x, 1..=4 | 9), matches!(x, n if n > y)) }
 
     loop_with_a_value: |x: u16| -> (u32, u64) {
@@ -157,4 +165,17 @@ fn a_closure_that_never_returns_needs_no_result_type() -> crate::Outcome {
         idom::TrapKind::Unreachable
     );
     Ok(())
+}
+
+agree! {
+    match_on_float_constants: |x: f64| -> i32 {
+        const ZERO: f64 = 0.0;
+        match x { f64::MAX | f64::INFINITY => 1, ZERO => 2, f64::MIN_POSITIVE => 3, _ => 4 }
+    }
+    match_on_bool_constants: |p: bool| -> i32 {
+        const YES: bool = true;
+        const NO: bool = false;
+        #[allow(unreachable_patterns)]
+        match p { YES => 1, NO | YES => 2, _ => 3 }
+    }
 }

@@ -236,3 +236,14 @@ fn a_whole_function_is_generic_over_the_type() -> Outcome {
     assert_eq!((affine(3u8)?.call(100)?, affine(-3i64)?.call(100)?), (45, -299));
     Ok(())
 }
+
+#[test]
+fn the_length_of_an_array_is_any_rust_that_gives_a_usize() -> Outcome {
+    let (text, small) = ("3", 2u8);
+    let f = jit!(|x: u32| {
+        let parsed = [0u8; text.parse().unwrap()];
+        (parsed.len(), [0u8; small.into()].len(), [0u8; x.ty().size().unwrap() as _].len())
+    })?;
+    assert_eq!(f.call(0)?, (3, 2, 4));
+    Ok(())
+}

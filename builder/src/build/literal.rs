@@ -71,11 +71,13 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// For the macros: a float of whatever type its use asks for. They write the literal twice, so
-    /// that each width is rounded only once.
+    /// that each width is rounded only once. It is a seal error if only rounding makes it infinite.
     #[doc(hidden)]
     #[track_caller]
     pub fn float_lit<T: Float>(&self, wide: f64, narrow: impl FloatLiteral<T>) -> Value<'f, 's, T> {
-        self.number(Number::Float(wide, narrow.get(TOKEN)))
+        let narrow =
+            Some(narrow.get(TOKEN)).filter(|narrow| narrow.is_finite() == wide.is_finite());
+        self.number(Number::Float(wide, narrow))
     }
 
     /// An integer of type `ty`. It is a seal error if it fits neither the signed nor the unsigned

@@ -4,9 +4,10 @@
 //! then passes the `let`s before it and misses those after it.
 
 use super::Checker;
+use super::ends::ends;
 use super::flow::Point;
-use super::names::identity;
-use crate::ast::{LabelId, Labelled, Stmt};
+use crate::ast::{Goto, LabelId, Labelled, Stmt};
+use crate::hygiene::{Hygiene, Name};
 use idom_builder::graphs::{Adjacency, Dominators};
 use proc_macro2::{Ident, Span};
 use std::collections::{HashMap, VecDeque};
@@ -14,20 +15,22 @@ use syn::{Error, Lifetime, Result};
 
 /// What a `goto!` needs to know of a block.
 pub struct Entrance {
+    pub label: Name,
     pub id: LabelId,
     pub point: Point,
     pub params: usize,
 }
 
 pub struct Graph {
-    pub entrances: HashMap<Lifetime, Entrance>,
+    /// One for each block but the first.
+    pub entrances: Vec<Entrance>,
     /// For each block, how a message names it and its first node.
     blocks: Vec<(String, u32)>,
     /// For each node, its block.
     owners: Vec<usize>,
     successors: Adjacency,
     /// Each name that a block binds, and the first node that has it.
-    definitions: Vec<(Ident, u32)>,
+    definitions: Vec<(Name, u32)>,
     /// The node that is being checked.
     current: u32,
 }
@@ -47,34 +50,25 @@ fn position(span: Span) -> String {
 }
 
 impl Graph {
-    fn new(blocks: &[Labelled], entrances: HashMap<Lifetime, Entrance>) -> Graph {
+    /// It has no edges yet.
+    fn new(blocks: &[Labelled], entrances: Vec<Entrance>) -> Graph {
         let (mut titles, mut owners, mut definitions) = (Vec::new(), Vec::new(), Vec::new());
-        let mut starts = HashMap::new();
         for (index, block) in blocks.iter().enumerate() {
             let first = owners.len() as u32;
-            starts.extend(block.label.as_ref().map(|label| (label, first)));
             titles.push((
                 block.label.as_ref().map_or("start".to_owned(), Lifetime::to_string),
                 first,
             ));
             let params = block.params.iter().flat_map(|(pattern, _)| pattern.names());
-            definitions.extend(params.map(|(name, _)| (name.clone(), first)));
+            definitions.extend(params.map(|(name, _)| (Name::of(name), first)));
             for (step, next) in block.steps.iter().zip(first + 1..) {
                 definitions
-                    .extend(bound_names(&step.stmt).into_iter().map(|name| (name.clone(), next)));
+                    .extend(bound_names(&step.stmt).into_iter().map(|name| (Name::of(name), next)));
             }
             // One more node stands for the block's end.
             owners.extend(std::iter::repeat_n(index, block.steps.len() + 1));
         }
-        let mut successors = Adjacency::default();
-        for block in blocks {
-            for step in &block.steps {
-                let next = successors.nodes() as u32 + 1;
-                let gotos = step.gotos.iter().filter_map(|label| starts.get(label).copied());
-                successors.push(gotos.chain([next]));
-            }
-            successors.push([]);
-        }
+        let successors = Adjacency::default();
         Graph { entrances, blocks: titles, owners, successors, definitions, current: 0 }
     }
 
@@ -119,12 +113,10 @@ impl Graph {
     }
 
     /// Refuses `name`, which is not in scope, if another block defines it.
-    pub fn check_visible(&self, name: &Ident) -> Result<()> {
-        let here = self.owners[self.current as usize];
-        for (definition, node) in self
-            .definitions
-            .iter()
-            .filter(|(own, _)| own == name && identity(own) == identity(name))
+    pub fn check_visible(&self, name: &Ident, hygiene: &Hygiene) -> Result<()> {
+        let (here, used) = (self.owners[self.current as usize], Name::of(name));
+        for (definition, node) in
+            self.definitions.iter().filter(|(own, _)| hygiene.same(own, &used))
         {
             if self.owners[*node as usize] == here {
                 continue;
@@ -135,7 +127,7 @@ impl Graph {
                  defined: {}, in block {}\n   \
                  path: {} reaches this use without passing the definition\n   \
                  help: pass it to {} as an argument, or declare it with `let mut` before the blocks",
-                position(definition.span()),
+                position(definition.span),
                 self.title(*node),
                 path.join(" -> "),
                 self.title(self.current),
@@ -146,25 +138,68 @@ impl Graph {
     }
 }
 
-impl Checker {
-    pub(super) fn graph(&mut self, blocks: &mut [Labelled]) -> Result<()> {
-        let mut entrances = HashMap::new();
-        for block in blocks.iter_mut() {
-            let Some(label) = &block.label else { continue };
-            block.id = self.label_id();
-            let entrance =
-                Entrance { id: block.id, point: self.flow.point(), params: block.params.len() };
-            if entrances.insert(label.clone(), entrance).is_some() {
-                return Err(Error::new_spanned(
-                    label,
-                    format!("two blocks are labelled `{label}`"),
-                ));
+/// A block, by the depth of its graph and its place among that graph's entrances.
+#[derive(Clone, Copy)]
+pub struct Destination {
+    pub depth: usize,
+    pub entrance: usize,
+}
+
+impl Checker<'_> {
+    /// The blocks whose labels have the text of `label`, innermost first.
+    pub(super) fn namesakes(&self, label: &Name) -> impl Iterator<Item = (Destination, &Name)> {
+        let all = self.graphs.iter().enumerate().rev().flat_map(|(depth, graph)| {
+            let entrances = graph.entrances.iter().enumerate();
+            entrances.map(move |(entrance, own)| (Destination { depth, entrance }, &own.label))
+        });
+        all.filter(|(_, own)| own.text == label.text)
+    }
+
+    /// Where `goto` leads: to the block that Rust's hygiene would choose, or else to the one block
+    /// of another macro that has its label among the nearest blocks.
+    pub(super) fn destination(&self, goto: &Goto) -> Option<Destination> {
+        let own = self.namesakes(&goto.label).find(|(_, own)| self.hygiene.same(own, &goto.label));
+        own.map(|(found, _)| found).or_else(|| {
+            let mut others = self.namesakes(&goto.label).map(|(found, _)| found);
+            let nearest = others.next().filter(|_| !goto.has_namesake)?;
+            others.next().is_none_or(|second| second.depth != nearest.depth).then_some(nearest)
+        })
+    }
+
+    /// The edges of the innermost graph, which is that of `blocks`.
+    fn successors(&self, blocks: &[Labelled]) -> Adjacency {
+        let (depth, mut successors) = (self.graphs.len() - 1, Adjacency::default());
+        for block in blocks {
+            for step in &block.steps {
+                let next = successors.nodes() as u32 + 1;
+                let gotos = step.gotos.iter().filter_map(|goto| self.destination(goto));
+                let own = gotos.filter(|to| to.depth == depth);
+                successors
+                    .push(own.map(|to| self.graphs[depth].blocks[to.entrance + 1].1).chain([next]));
             }
+            successors.push([]);
         }
-        let graph = Graph::new(blocks, entrances);
-        let dominators = graph.nest(blocks);
+        successors
+    }
+
+    pub(super) fn graph(&mut self, blocks: &mut [Labelled]) -> Result<()> {
+        let mut entrances = Vec::<Entrance>::new();
+        for block in blocks.iter_mut() {
+            let Some(written) = &block.label else { continue };
+            let label = Name::of(&written.ident);
+            if entrances.iter().any(|earlier| self.hygiene.same(&earlier.label, &label)) {
+                let message = format!("two blocks are labelled `{written}`");
+                return Err(Error::new_spanned(written, message));
+            }
+            block.id = self.label_id();
+            let (point, params) = (self.flow.point(), block.params.len());
+            entrances.push(Entrance { label, id: block.id, point, params });
+        }
+        let depth = self.graphs.len();
+        self.graphs.push(Graph::new(blocks, entrances));
+        self.graphs[depth].successors = self.successors(blocks);
+        let (graph, dominators) = (&self.graphs[depth], self.graphs[depth].nest(blocks));
         let stranded = graph.blocks.iter().position(|&(_, first)| !dominators.is_reachable(first));
-        self.graphs.push(graph);
         self.labelled(blocks, 0)?;
         self.graphs.pop();
         // This comes last, as it mostly follows from a misspelt label or a block that does not end.
@@ -181,17 +216,17 @@ impl Checker {
     /// Checks one block and all that it dominates, each with the names that it can see.
     fn labelled(&mut self, blocks: &mut [Labelled], index: usize) -> Result<()> {
         let (outer, depth, block) = (self.names.len(), self.graphs.len() - 1, &mut blocks[index]);
-        if let Some(label) = &block.label {
-            self.flow.enter(self.graphs[depth].entrances[label].point);
+        if let Some(entrance) = index.checked_sub(1) {
+            self.flow.enter(self.graphs[depth].entrances[entrance].point);
         }
         block.params.iter().for_each(|(pattern, _)| self.bind(pattern));
-        let (mut ends, mut nested) = (false, Vec::new());
+        let mut nested = Vec::new();
         for (step, node) in block.steps.iter_mut().zip(self.graphs[depth].blocks[index].1..) {
             self.graphs[depth].current = node;
             nested.extend(step.dominated.iter().rev().map(|&below| (below, self.names.len())));
-            ends |= self.stmt(&mut step.stmt)?;
+            self.stmt(&mut step.stmt)?;
         }
-        if !ends {
+        if !block.steps.iter().any(|step| ends(&step.stmt)) {
             let what = match &block.label {
                 Some(label) => format!("the block `{label}` does not end"),
                 None => "the code before the first labelled block does not end".to_owned(),

@@ -3,9 +3,12 @@
 use super::Checker;
 use super::coerce::coerce;
 use super::flow::Point;
-use crate::ast::{Exits, Expr, Header, Items, Jump, Kind};
+use crate::ast::{Exits, Expr, Goto, Header, Items, Jump, Kind};
+use crate::hygiene::Name;
 use proc_macro2::Span;
 use syn::{Error, Lifetime, Result};
+
+const PASS_THE_LABEL: &str = "help: pass the label to that macro, as a `$label:lifetime`";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Construct {
@@ -23,7 +26,7 @@ pub struct Enclosing {
     after: Point,
 }
 
-impl Checker {
+impl Checker<'_> {
     fn open(&mut self, exits: &mut Exits, construct: Construct) -> (Point, Point) {
         let (head, after) = (self.flow.point(), self.flow.point());
         let exits = Exits { id: self.label_id(), ..std::mem::take(exits) };
@@ -92,28 +95,26 @@ impl Checker {
         }
     }
 
-    fn has_block(&self, label: &Lifetime) -> bool {
-        self.graphs.iter().any(|graph| graph.entrances.contains_key(label))
+    /// The labels of the loops and regions around this, innermost last.
+    fn labels_around(&self) -> impl DoubleEndedIterator<Item = Option<Name>> + ExactSizeIterator {
+        self.enclosing.iter().map(|around| Some(Name::of(&around.exits.label.as_ref()?.ident)))
+    }
+
+    fn is_spelt_around(&self, label: &Name) -> bool {
+        self.labels_around().flatten().any(|own| own.text == label.text)
     }
 
     /// The construct that a `break` or a `continue` means.
     fn target(&mut self, jump: &mut Jump, keyword: &str, span: Span) -> Result<&mut Enclosing> {
-        let found = self.enclosing.iter().rposition(|around| match &jump.label {
-            Some(_) => around.exits.label == jump.label,
-            None => around.construct != Construct::Region,
-        });
+        let found = match jump.label.as_ref().map(|label| Name::of(&label.ident)) {
+            Some(label) => self
+                .labels_around()
+                .rposition(|own| own.is_some_and(|own| self.hygiene.same(&own, &label))),
+            None => self.enclosing.iter().rposition(|around| around.construct != Construct::Region),
+        };
         let Some(at) = found else {
             return Err(match &jump.label {
-                Some(label) if self.has_block(label) => Error::new_spanned(
-                    label,
-                    format!(
-                        "`{keyword}` cannot go to the block `{label}`\nhelp: write `goto!({label})`"
-                    ),
-                ),
-                Some(label) => Error::new_spanned(
-                    label,
-                    format!("no loop or block around this is labelled `{label}`"),
-                ),
+                Some(label) => Error::new_spanned(label, self.unknown_label(label, keyword)),
                 None => Error::new(
                     span,
                     format!(
@@ -125,6 +126,17 @@ impl Checker {
         };
         jump.target = self.enclosing[at].exits.id;
         Ok(&mut self.enclosing[at])
+    }
+
+    fn unknown_label(&self, label: &Lifetime, keyword: &str) -> String {
+        let name = Name::of(&label.ident);
+        if self.namesakes(&name).next().is_some() {
+            format!("`{keyword}` cannot go to the block `{label}`\nhelp: write `goto!({label})`")
+        } else if self.is_spelt_around(&name) {
+            format!("the label `{label}` around this belongs to another macro\n{PASS_THE_LABEL}")
+        } else {
+            format!("no loop or block around this is labelled `{label}`")
+        }
     }
 
     pub(super) fn break_(&mut self, jump: &mut Jump, value: &mut Expr, span: Span) -> Result<()> {
@@ -168,10 +180,12 @@ impl Checker {
     pub(super) fn goto(&mut self, jump: &mut Jump, args: &mut [Expr]) -> Result<()> {
         self.exprs(args.iter_mut())?;
         let Some(label) = &jump.label else { return Ok(()) };
-        let Some(entrance) = self.graphs.iter().rev().find_map(|graph| graph.entrances.get(label))
+        let Some(to) =
+            self.destination(&Goto { label: Name::of(&label.ident), has_namesake: false })
         else {
             return Err(Error::new_spanned(label, self.unknown_block(label)));
         };
+        let entrance = &self.graphs[to.depth].entrances[to.entrance];
         let (wanted, given) = (entrance.params, args.len());
         if wanted != given {
             let plural = if wanted == 1 { "" } else { "s" };
@@ -185,11 +199,14 @@ impl Checker {
     }
 
     fn unknown_block(&self, label: &Lifetime) -> String {
-        let labels = self.graphs.iter().flat_map(|graph| graph.entrances.keys());
-        let mut known: Vec<_> = labels.map(|label| format!("`{label}`")).collect();
+        let name = Name::of(&label.ident);
+        if self.namesakes(&name).next().is_some() {
+            return format!("several other macros have a block `{label}`\n{PASS_THE_LABEL}");
+        }
+        let entrances = self.graphs.iter().flat_map(|graph| &graph.entrances);
+        let mut known: Vec<_> = entrances.map(|own| format!("`'{}`", own.label.text)).collect();
         known.sort();
-        let help = if self.enclosing.iter().any(|around| around.exits.label.as_ref() == Some(label))
-        {
+        let help = if self.is_spelt_around(&name) {
             format!("that label is not on a `#[block]`; use `break {label}` or `continue {label}`")
         } else if known.is_empty() {
             format!("write one as `#[block] {label}: {{ ... }}`")

@@ -5,6 +5,7 @@
 //! can be expanded without fail.
 
 mod coerce;
+mod ends;
 mod flow;
 mod graph;
 mod jumps;
@@ -13,16 +14,18 @@ mod names;
 use crate::ast::{
     Arm, Coercions, Expr, Form, Function, HostArm, Input, Kind, LabelId, Logic, Method, Stmt,
 };
+use crate::hygiene::{Hygiene, Name};
 use coerce::coerce;
+use ends::ends;
 use flow::{Flow, Point};
 use names::Binding;
 use std::collections::HashSet;
 use syn::{Error, Result};
 
-#[derive(Default)]
-struct Checker {
+struct Checker<'h> {
+    hygiene: &'h Hygiene,
     /// Innermost last, as are the next two.
-    names: Vec<(String, Binding)>,
+    names: Vec<(Name, Binding)>,
     enclosing: Vec<jumps::Enclosing>,
     graphs: Vec<graph::Graph>,
     flow: Flow,
@@ -35,37 +38,47 @@ struct Checker {
     has_return: bool,
 }
 
-pub fn input(input: &mut Input) -> Result<()> {
+pub fn input(input: &mut Input, hygiene: &Hygiene) -> Result<()> {
     match &mut input.form {
         Form::Jit { function, .. } | Form::Complete { function, .. } => {
-            functions(std::slice::from_mut(function), &[])
+            functions(std::slice::from_mut(function), &[], hygiene)
         }
         Form::Define { functions: all, .. } => {
+            find_aliases(all, hygiene);
             let visible = in_scope(&[], all);
-            functions(all, &visible)
+            functions(all, &visible, hygiene)
         }
-        Form::Emit { body, .. } => Checker::default().body(body),
+        Form::Emit { body, .. } => Checker::new(hygiene).body(body),
     }
 }
 
 fn in_scope(outer: &[(String, bool)], own: &[Function]) -> Vec<(String, bool)> {
-    let own = own.iter().map(|function| (names::identity(&function.name), function.is_unsafe));
+    let own = own.iter().map(|function| (Name::of(&function.name).text, function.is_unsafe));
     outer.iter().cloned().chain(own).collect()
 }
 
-fn functions(all: &mut [Function], outer: &[(String, bool)]) -> Result<()> {
+fn find_aliases(items: &mut [Function], hygiene: &Hygiene) {
+    items.iter_mut().for_each(|item| item.aliases = hygiene.other_spellings(&item.name));
+}
+
+fn functions(all: &mut [Function], outer: &[(String, bool)], hygiene: &Hygiene) -> Result<()> {
     let mut seen = HashSet::new();
     for function in all {
         let name = &function.name;
-        if !seen.insert(name.clone()) {
+        if !seen.insert(Name::of(name).text) {
             return Err(Error::new(name.span(), format!("two functions are named `{name}`")));
         }
         let visible = in_scope(outer, &function.helpers);
-        functions(&mut function.helpers, &visible)?;
+        find_aliases(&mut function.helpers, hygiene);
+        functions(&mut function.helpers, &visible, hygiene)?;
+        for helper in &function.helpers {
+            let hidden = Name::of(&helper.name);
+            function.params.iter_mut().for_each(|(pattern, _)| names::unbind(pattern, &hidden));
+        }
         let mut checker = Checker {
             result: Some(function.coercions.clone()),
             functions: visible,
-            ..Checker::default()
+            ..Checker::new(hygiene)
         };
         function.params.iter().for_each(|(pattern, _)| checker.bind(pattern));
         checker.body(&mut function.body)?;
@@ -78,7 +91,22 @@ fn functions(all: &mut [Function], outer: &[(String, bool)]) -> Result<()> {
     Ok(())
 }
 
-impl Checker {
+impl<'h> Checker<'h> {
+    fn new(hygiene: &'h Hygiene) -> Checker<'h> {
+        Checker {
+            hygiene,
+            names: Vec::new(),
+            enclosing: Vec::new(),
+            graphs: Vec::new(),
+            flow: Flow::default(),
+            labels: 0,
+            result: None,
+            in_unsafe: false,
+            functions: Vec::new(),
+            has_return: false,
+        }
+    }
+
     fn body(&mut self, body: &mut Expr) -> Result<()> {
         self.expr(body)?;
         self.flow.check()
@@ -103,14 +131,19 @@ impl Checker {
             }
             Kind::Name(..) => goes_on(self.name(expr))?,
             Kind::Tuple(parts) | Kind::List(parts) => goes_on(self.exprs(parts))?,
-            Kind::Member(inner, _) | Kind::Not(inner) => goes_on(self.expr(inner))?,
+            Kind::Member(inner, _) | Kind::Not(inner) | Kind::Hinted(_, inner) => {
+                goes_on(self.expr(inner))?
+            }
             Kind::Op(op) if matches!(op.method, Method::Unsafe(_)) && !self.in_unsafe => {
                 return Err(Error::new(
                     span,
                     "this method of raw pointers needs an `unsafe` block",
                 ));
             }
-            Kind::Op(op) => goes_on(self.exprs(&mut op.args))?,
+            Kind::Op(op) => {
+                op.lengths.iter().try_for_each(|name| self.check_length(name))?;
+                goes_on(self.exprs(&mut op.args))?
+            }
             Kind::Logic(..) => {
                 let after = self.flow.point();
                 self.condition(expr, false, after)?;
@@ -168,14 +201,12 @@ impl Checker {
         }
     }
 
-    /// This and the functions after it say whether the code diverges.
-    fn stmt(&mut self, stmt: &mut Stmt) -> Result<bool> {
+    fn stmt(&mut self, stmt: &mut Stmt) -> Result<()> {
         match stmt {
-            Stmt::Expr(expr) => return self.expr(expr).map(|()| expr.diverges),
+            Stmt::Expr(expr) => self.expr(expr)?,
             Stmt::Let(pattern, value) => {
                 self.expr(value)?;
-                self.bind(pattern);
-                return Ok(value.diverges);
+                self.bind_let(pattern, value);
             }
             Stmt::Array(name, slice, _) => {
                 self.expr(slice)?;
@@ -188,20 +219,16 @@ impl Checker {
             Stmt::HostLet(_, names, _) => self.bind_host(names),
             Stmt::Item(_) => {}
         }
-        Ok(false)
+        Ok(())
     }
 
-    fn block(&mut self, stmts: &mut [Stmt], tail: Option<&mut Expr>) -> Result<bool> {
-        let (outer, mut diverges) = (self.names.len(), false);
-        for stmt in stmts {
-            diverges |= self.stmt(stmt)?;
-        }
-        if let Some(tail) = tail {
-            self.expr(tail)?;
-            diverges |= tail.diverges;
-        }
+    /// This and the functions after it that give a `bool` say whether the code diverges.
+    fn block(&mut self, stmts: &mut [Stmt], mut tail: Option<&mut Expr>) -> Result<bool> {
+        let outer = self.names.len();
+        stmts.iter_mut().try_for_each(|stmt| self.stmt(stmt))?;
+        self.exprs(tail.as_deref_mut())?;
         self.names.truncate(outer);
-        Ok(diverges)
+        Ok(tail.map_or_else(|| stmts.iter().any(ends), |tail| tail.diverges))
     }
 
     /// Checks the body of one alternative, and goes on with the one at `next`.

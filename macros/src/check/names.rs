@@ -6,13 +6,15 @@
 use super::Checker;
 use super::flow::Deferred;
 use crate::ast::{Expr, Items, Kind, Method, Op, Pattern, PatternKind, Target, Usage};
-use proc_macro2::{Ident, Span};
-use syn::ext::IdentExt;
+use crate::hygiene::Name;
+use proc_macro2::Ident;
 use syn::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Binding {
     Value,
+    /// What a call gives, which may be a `Vec` of values.
+    Results,
     Variable,
     Deferred(Deferred),
     Array,
@@ -22,20 +24,36 @@ pub enum Binding {
     Host,
 }
 
-/// Equal for two names that Rust takes for the same. Under `macro_rules!` the text is not enough,
-/// and a span shows its hygiene only through `Debug`.
-pub fn identity(name: &Ident) -> String {
-    format!("{} {:?}", name.unraw(), Span::call_site().resolved_at(name.span()))
+/// Takes the name of `item` out of a parameter. An item hides it throughout the function's body.
+pub fn unbind(pattern: &mut Pattern, item: &Name) {
+    use PatternKind::*;
+    match &mut pattern.kind {
+        Bind { name, inner, .. } if Name::of(name).text == item.text => {
+            pattern.kind = inner.take().map_or(Wild, |inner| inner.kind);
+            unbind(pattern, item);
+        }
+        Bind { inner: Some(inner), .. } | Deref(inner) | Typed(inner, _) => unbind(inner, item),
+        _ => {}
+    }
 }
 
-impl Checker {
+impl Checker<'_> {
     pub(super) fn declare(&mut self, name: &Ident, binding: Binding) {
-        self.names.push((identity(name), binding));
+        self.names.push((Name::of(name), binding));
     }
 
     pub(super) fn bind(&mut self, pattern: &Pattern) {
         for (name, mutable) in pattern.names() {
             self.declare(name, if mutable { Binding::Variable } else { Binding::Value });
+        }
+    }
+
+    pub(super) fn bind_let(&mut self, pattern: &Pattern, value: &Expr) {
+        match (&pattern.kind, &value.kind) {
+            (PatternKind::Bind { name, mutable: false, inner: None }, Kind::Call { .. }) => {
+                self.declare(name, Binding::Results);
+            }
+            _ => self.bind(pattern),
         }
     }
 
@@ -63,10 +81,12 @@ impl Checker {
 
     /// `None` is a name from outside the macro.
     fn resolve(&self, name: &Ident) -> Result<Option<Binding>> {
-        let identity = identity(name);
-        let binding = self.names.iter().rfind(|(own, _)| *own == identity).map(|found| found.1);
+        let used = Name::of(name);
+        let found = self.names.iter().rfind(|(own, _)| self.hygiene.same(own, &used));
+        let binding = found.map(|&(_, binding)| binding);
         if binding.is_none() {
-            self.graphs.iter().rev().try_for_each(|graph| graph.check_visible(name))?;
+            let mut graphs = self.graphs.iter().rev();
+            graphs.try_for_each(|graph| graph.check_visible(name, self.hygiene))?;
         }
         Ok(binding)
     }
@@ -96,12 +116,23 @@ impl Checker {
         Ok(())
     }
 
+    /// Refuses a value of the generated code in the length of an array.
+    pub(super) fn check_length(&self, name: &Ident) -> Result<()> {
+        if matches!(self.resolve(name)?, None | Some(Binding::Host | Binding::Results)) {
+            return Ok(());
+        }
+        let message = format!(
+            "the length of an array must be known while generating, but `{name}` is a run-time value\n\
+             help: make the array as long as it can need to be, and borrow a part, as in `&mut xs[..n]`"
+        );
+        Err(Error::new(name.span(), message))
+    }
+
     /// Refuses a call of an `unsafe fn` of the macro outside `unsafe`, as Rust does.
     pub(super) fn check_safe_callee(&self, callee: &Expr) -> Result<()> {
         let Kind::Name(name, _) = &callee.kind else { return Ok(()) };
-        let identity = identity(name);
-        let is_unsafe =
-            self.functions.iter().rfind(|own| own.0 == identity).is_some_and(|own| own.1);
+        let text = Name::of(name).text;
+        let is_unsafe = self.functions.iter().rfind(|own| own.0 == text).is_some_and(|own| own.1);
         if !is_unsafe || self.in_unsafe || self.resolve(name)?.is_some() {
             return Ok(());
         }
@@ -133,7 +164,9 @@ impl Checker {
             }
             Some(Binding::Variable) => return self.name(var),
             None | Some(Binding::Host) => return Ok(()),
-            Some(Binding::Value) => format!("is not `mut`\nhelp: declare it as `mut {name}`"),
+            Some(Binding::Value | Binding::Results) => {
+                format!("is not `mut`\nhelp: declare it as `mut {name}`")
+            }
             Some(Binding::Array) => "is an array\nhelp: assign its elements".to_owned(),
             Some(Binding::Reference) => format!("is a reference\nhelp: assign to `*{name}`"),
         };

@@ -2,7 +2,7 @@
 
 use super::Expander;
 use super::tokens::{blamed, build, call, code, hygienic, local};
-use crate::ast::{Expr, Host, Kind, Op};
+use crate::ast::{Expr, Hint, Host, Kind, Op};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote};
 
@@ -23,6 +23,12 @@ fn number(digits: &str, span: Span) -> TokenStream {
         literal
     });
     quote!(#minus #literal)
+}
+
+/// Whether a Rust value is among the operands of `expr`.
+fn mentions_rust(expr: &Expr) -> bool {
+    matches!(expr.kind, Kind::Name(..) | Kind::Host(_))
+        || expr.operands().into_iter().flatten().any(mentions_rust)
 }
 
 impl Expander<'_> {
@@ -76,7 +82,11 @@ impl Expander<'_> {
     fn emit(&mut self, expr: &Expr) -> TokenStream {
         let span = expr.span;
         match &expr.kind {
-            Kind::Int(value) => build("lit", blamed(number(&value.to_string(), span), span), span),
+            Kind::Int(value) => {
+                let (zero, value) =
+                    (blamed(number("0", span), span), number(&value.to_string(), span));
+                self.ops("integer", quote!(#zero, #value), span)
+            }
             Kind::Float(digits) => {
                 let number = number(digits, span);
                 let narrow = blamed(&number, span);
@@ -100,6 +110,7 @@ impl Expander<'_> {
             }
             Kind::List(elements) => self.list(elements, span),
             Kind::Op(op) => self.op(op, span),
+            Kind::Hinted(hint, inner) => self.hinted(hint, inner, span),
             Kind::Not(inner) => {
                 let (lets, names) = self.operands(std::slice::from_ref(inner));
                 let not = build("not", blamed(&names[0], span), span);
@@ -147,6 +158,22 @@ impl Expander<'_> {
             Kind::GotoHost(label, args) => self.leave(label, args, span),
             Kind::Trap(kind) => call(build("take", quote!(), span), "trap", kind.clone(), span),
         }
+    }
+
+    fn hinted(&mut self, hint: &Hint, inner: &Expr, span: Span) -> TokenStream {
+        let (value, krate) = (self.single(inner), self.krate);
+        let target =
+            |ty| code!(span => #krate::__private::Target::<#ty>(::core::marker::PhantomData));
+        let hinted = match hint {
+            Hint::CastInteger(ty) => call(target(ty), "integer", code!(span => __hinted), span),
+            Hint::CastFloat(ty) => call(target(ty), "float", code!(span => __hinted), span),
+            // Rust that runs later may yet give that value another type.
+            Hint::Count if mentions_rust(inner) => return value,
+            Hint::Count => {
+                code!(span => #krate::__private::Count(#krate::__private::AnyCount(__hinted)).get())
+            }
+        };
+        code!(span => { let __hinted = #value; #hinted })
     }
 
     /// The Rust value that `expr` names, as it is. Any other expression is emitted.

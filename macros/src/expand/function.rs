@@ -64,7 +64,12 @@ impl Expander<'_> {
         let mut tokens = TokenStream::new();
         for function in functions {
             let (name, declaration) = (&function.name, declaration(function, self.krate));
-            tokens.extend(code!(name.span() => let #name = #declaration;));
+            // A `let` is hygienic and an item is not, so there is one for each spelling.
+            let aliases = &function.aliases;
+            tokens.extend(code!(name.span() =>
+                let #name = #declaration;
+                #(let #aliases = #name; let _ = #aliases;)*
+            ));
         }
         tokens.extend(functions.iter().map(|function| self.definition(&function.name, function)));
         tokens

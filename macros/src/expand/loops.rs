@@ -54,8 +54,13 @@ impl Expander<'_> {
                     code!(span => { let __index = __counter; #item }),
                 );
                 let next = build("add", code!(span => __counter, 1), span);
-                let counted =
-                    self.counted(&the_loop, code!(span => 0usize), quote!(#test #trip), next);
+                let counted = self.counted(
+                    &the_loop.exit,
+                    code!(span => 0usize),
+                    quote!(#test #trip),
+                    next,
+                    span,
+                );
                 code!(span => { #setup #counted })
             }
             Header::Host(head, _) => {
@@ -86,14 +91,14 @@ impl Expander<'_> {
     }
 
     /// A loop whose `__counter` starts as `first`, and becomes `next` after `trip`.
-    fn counted(
+    pub(super) fn counted(
         &self,
-        the_loop: &Loop,
+        exit: &Ident,
         first: TokenStream,
         trip: TokenStream,
         next: TokenStream,
+        span: Span,
     ) -> TokenStream {
-        let (span, exit) = (the_loop.span, &the_loop.exit);
         let guard =
             call_with(code!(span => __b), "loop_", &quote!(::<(_,), ()>), quote!((#first,)), span);
         let again = local("again", 0, span);
@@ -133,10 +138,11 @@ impl Expander<'_> {
         let trip = self.trip(the_loop, pattern, counter.clone());
         let Some(end) = &range.end else {
             let counted = self.counted(
-                the_loop,
+                &the_loop.exit,
                 code!(span => __start),
                 trip,
                 build("add", quote!(#counter, #one), span),
+                span,
             );
             return code!(span => { let __start = #start; #counted });
         };
@@ -148,7 +154,13 @@ impl Expander<'_> {
         if !range.inclusive && !range.reversed && range.step.is_none() {
             let test = the_loop.go_on_if(counter.clone(), "lt", code!(span => __end));
             let next = build("add", quote!(#counter, #one), span);
-            let counted = self.counted(the_loop, code!(span => __start), quote!(#test #trip), next);
+            let counted = self.counted(
+                &the_loop.exit,
+                code!(span => __start),
+                quote!(#test #trip),
+                next,
+                span,
+            );
             return code!(span => { #setup #counted });
         }
         let stepped = self.stepped(the_loop, range, trip);
@@ -182,10 +194,11 @@ impl Expander<'_> {
             (the_loop.go_on_if(low, "ne", high), one)
         };
         let counted = self.counted(
-            the_loop,
+            &the_loop.exit,
             from,
             quote!(#trip #test),
             build(advance, quote!(#counter, #stride), span),
+            span,
         );
         let guarded = self.skippable(
             &the_loop.exit,

@@ -2,7 +2,7 @@
 
 use super::Expander;
 use super::control::{Gives, scope};
-use super::tokens::{build, call, call_with, code};
+use super::tokens::{call, call_with, code};
 use crate::ast::{Arm, Constant, Expr, Kind, Known, Pattern, PatternKind};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -92,12 +92,8 @@ impl Expander<'_> {
     fn tested(&mut self, arm: &Arm, on: &Ident, join: &Ident) -> TokenStream {
         let span = arm.pattern.span;
         let next = self.fresh("next", span);
-        let test = self.test(&arm.pattern, on).map(|test| {
-            let jump = build("jump_unless", code!(span => __test, #next, ()), span);
-            code!(span => let __test = #test; #jump;)
-        });
-        let bindings = self.bind(&arm.pattern, on);
-        let guard = arm.guard.as_ref().map(|guard| self.branch(guard, false, &next));
+        let (test, bindings) = (self.test(&arm.pattern, on, &next), self.bind(&arm.pattern, on));
+        let guard = arm.guard.as_ref().map(|guard| self.guard(guard, &arm.pattern, on, &next));
         let body = self.finish(&arm.body, join);
         let tokens = quote!(#test #bindings #guard #body);
         if arm.catches_all() {
@@ -107,49 +103,16 @@ impl Expander<'_> {
         code!(span => #region;)
     }
 
-    /// The `bool` that says whether `on` matches, unless it always does.
-    fn test(&mut self, pattern: &Pattern, on: &Ident) -> Option<TokenStream> {
-        if !pattern.is_refutable() {
-            return None;
-        }
-        let (span, parts) = (pattern.span, pattern.parts());
-        let combine = |method, tests: Vec<TokenStream>| {
-            let combined = build(method, code!(span => __test, __other), span);
-            let mut tests = tests.into_iter();
-            let first = tests.next();
-            code!(span => { let __test = #first; #(let __other = #tests; let __test = #combined;)* __test })
-        };
-        Some(match &pattern.kind {
-            PatternKind::Equal(constant) => self.compare(on, "eq", constant),
-            PatternKind::Range { low, high, inclusive } => {
-                let ends = [("ge", low), (if *inclusive { "le" } else { "lt" }, high)];
-                let tests = ends
-                    .iter()
-                    .filter_map(|(method, end)| Some(self.compare(on, method, end.as_ref()?)));
-                combine("and", tests.collect())
-            }
-            PatternKind::Tuple(_) => {
-                let names: Vec<_> =
-                    parts.iter().map(|part| self.fresh("part", part.span)).collect();
-                let tests =
-                    parts.iter().zip(&names).filter_map(|(part, name)| self.test(part, name));
-                let all = combine("and", tests.collect());
-                code!(span => { let (#(#names,)*) = #on; #all })
-            }
-            _ => combine("or", parts.iter().filter_map(|part| self.test(part, on)).collect()),
-        })
-    }
-
-    fn compare(&mut self, on: &Ident, method: &'static str, constant: &Constant) -> TokenStream {
-        let (span, value) = (constant.expr.span, self.value(&constant.expr));
-        let test = self.ops(method, code!(span => #on, __constant), span);
-        code!(span => { let __constant = #value; #test })
-    }
-
     /// A switch whose default goes on to the next arm.
     fn switch(&mut self, run: &[Arm], on: &Ident, join: &Ident, span: Span) -> TokenStream {
         let krate = self.krate;
+        // With no literal among the keys, they could as well be floats or `bool`s.
+        let mut keys = run.iter().filter_map(case_keys).flatten();
+        let by_bits = keys.all(|(key, ..)| matches!(key.value, Known::Nothing));
         let key = |constant: &Constant| match (&constant.expr.kind, &constant.tokens) {
+            (_, tokens) if by_bits => {
+                code!(constant.expr.span => #krate::__private::key_bits(#on, #tokens))
+            }
             (Kind::Int(value), _) => quote!(#value),
             (_, tokens) => code!(constant.expr.span => #krate::__private::key(#on, #tokens)),
         };
@@ -169,9 +132,18 @@ impl Expander<'_> {
             let (bindings, body) = (self.bind(&arm.pattern, on), self.finish(&arm.body, join));
             cases.extend(scope(code!(span => mut __block), open, quote!(#bindings #body), span));
         }
-        let switch = call_with(code!(span => __b), "switch", &quote!(::<(), _>), quote!(#on), span);
+        let operand =
+            if by_bits { self.ops("switch_bits", quote!(#on), span) } else { quote!(#on) };
+        let switch = call_with(
+            code!(span => __b),
+            "switch",
+            &quote!(::<(), _>),
+            code!(span => __operand),
+            span,
+        );
         let end = self.end_guard(Gives::Nothing, span);
         code!(span => {
+            let __operand = #operand;
             let (mut __guard, _) = #switch;
             let mut __keys = <#krate::__private::Keys as ::core::default::Default>::default();
             #cases

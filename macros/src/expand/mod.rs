@@ -13,6 +13,7 @@ mod function;
 mod graph;
 mod loops;
 mod matching;
+mod patterns;
 mod stmt;
 mod tokens;
 

@@ -16,6 +16,9 @@ pub(super) fn literal(lit: &Lit, minus: Option<&syn::Token![-]>) -> Result<Expr>
             Kind::Int(value.ok().filter(fits).ok_or_else(too_large)?)
         }
         Lit::Float(float) if float.suffix().is_empty() => {
+            if float.base10_parse::<f64>()?.is_infinite() {
+                return Err(Error::new(float.span(), "this literal does not fit `f64`"));
+            }
             Kind::Float(format!("{sign}{}", float.base10_digits()))
         }
         Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_) | Lit::ByteStr(_) => {

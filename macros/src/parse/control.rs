@@ -10,7 +10,7 @@ fn exits(label: Option<syn::Label>) -> Exits {
     Exits { label: label.map(|label| label.name), ..Exits::default() }
 }
 
-impl Parser {
+impl Parser<'_> {
     pub(super) fn control(&mut self, expr: Rust) -> Result<Expr> {
         let (kind, span) = match expr {
             Rust::Block(syn::ExprBlock { label: None, block, .. }) => return self.block(block),

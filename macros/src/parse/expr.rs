@@ -1,9 +1,8 @@
-//! Expressions: literals, names, operators, casts and calls. The rest is handed on.
+//! Expressions: literals, names, operators and calls. The rest is handed on.
 
 use super::atoms::{literal, name_or_path};
 use super::{Parser, attributes, bare, methods, refuse, within_limit};
 use crate::ast::{Expr, Kind, Logic, Method, Op, Usage};
-use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr as Rust, Result, UnOp};
@@ -50,7 +49,7 @@ fn operator(op: &BinOp) -> Option<Operator> {
     })
 }
 
-impl Parser {
+impl Parser<'_> {
     pub(super) fn exprs(&mut self, exprs: impl IntoIterator<Item = Rust>) -> Result<Vec<Expr>> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
@@ -150,39 +149,15 @@ impl Parser {
         Ok(Expr::new(kind, span))
     }
 
-    fn cast(&mut self, cast: syn::ExprCast) -> Result<Expr> {
-        let (value, span) = (self.expr(*cast.expr)?, cast.as_token.span);
-        let (to_pointer, to_function) =
-            (matches!(*cast.ty, syn::Type::Ptr(_)), matches!(*cast.ty, syn::Type::FnPtr(_)));
-        let ty = self.single_type(*cast.ty)?;
-        let name = ty.to_string();
-        // As in Rust, a literal takes the type that it is cast to, if it can.
-        let is_typed_by_cast = match value.kind {
-            Kind::Int(_) => methods::INTEGERS.contains(&name.as_str()),
-            Kind::Float(_) => methods::FLOATS.contains(&name.as_str()),
-            _ => to_function,
-        };
-        if is_typed_by_cast {
-            return Ok(value.ascribed(ty));
-        }
-        let is_address = to_pointer && matches!(value.kind, Kind::Int(_));
-        let value = if is_address { value.ascribed(quote!(usize)) } else { value };
-        Ok(Op {
-            turbofish: quote_spanned!(span=> ::<#ty, _>),
-            ..Op::new(Method::Block("cast"), [value])
-        }
-        .at(span))
-    }
-
     fn call(&mut self, call: syn::ExprCall) -> Result<Expr> {
         let parens = call.paren_token.span.join();
         within_limit(call.args.len(), "arguments", parens)?;
-        let (callee, args) = (bare(*call.func), self.exprs(call.args)?);
+        let callee = bare(*call.func);
         let mut name = "import".to_owned();
         if let Rust::Path(syn::ExprPath { path, .. }) = &callee {
             match path.segments.iter().map(|part| &part.ident).collect::<Vec<_>>()[..] {
-                [ty, function] if methods::is_primitive(ty) && methods::is_built_in(function) => {
-                    return methods::associated(ty, function, args);
+                [ty, function] if methods::is_built_in(ty, function) => {
+                    return self.associated(ty, function, call.args.into_iter().collect());
                 }
                 [.., last] if ["Some", "Ok", "Err"].iter().any(|name| last == name) => {
                     return refuse(last, "enums", "give a tuple with a `bool`, or a special value");
@@ -191,7 +166,7 @@ impl Parser {
                 [] => {}
             }
         }
-        let callee = self.boxed(callee)?;
+        let (args, callee) = (self.exprs(call.args)?, self.boxed(callee)?);
         let span = callee.span;
         Ok(Expr::new(Kind::Call { callee, name, args, parens }, span))
     }

@@ -8,7 +8,7 @@ use quote::quote;
 use syn::spanned::Spanned;
 use syn::{Error, Result};
 
-impl Parser {
+impl Parser<'_> {
     pub(super) fn closure(&mut self, expr: syn::Expr, usage: &str) -> Result<Function> {
         let closure = match bare(expr) {
             syn::Expr::Closure(closure) => closure,
@@ -99,8 +99,18 @@ impl Parser {
     ) -> Result<Function> {
         let (coercions, result) = (coercions(&output), self.result(output)?);
         let (params, body) = (self.params(params, name.span())?, Expr::unit(name.span()));
-        let (helpers, items) = (Vec::new(), TokenStream::new());
-        Ok(Function { name, is_unsafe: false, params, result, coercions, helpers, items, body })
+        let (aliases, helpers, items) = (Vec::new(), Vec::new(), TokenStream::new());
+        Ok(Function {
+            name,
+            aliases,
+            is_unsafe: false,
+            params,
+            result,
+            coercions,
+            helpers,
+            items,
+            body,
+        })
     }
 
     fn params(

@@ -3,6 +3,7 @@
 use super::attributes::{no_attributes, take};
 use super::{Parser, within_limit};
 use crate::ast::{LabelId, Labelled, Pattern, Step};
+use crate::hygiene::Name;
 use proc_macro2::TokenStream;
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
@@ -18,7 +19,7 @@ fn block_param(input: ParseStream) -> Result<(Pat, Option<syn::Type>)> {
     Ok((pattern, input.parse::<Option<Token![:]>>()?.map(|_| input.parse()).transpose()?))
 }
 
-impl Parser {
+impl Parser<'_> {
     pub(super) fn graph(
         &mut self,
         entry: Vec<syn::Stmt>,
@@ -49,7 +50,12 @@ impl Parser {
             blocks.push(Labelled { label, params, steps, end: end.close(), id });
         }
         let mut gotos = self.gotos.split_off(outer_gotos);
-        gotos.retain(|goto| blocks.iter().all(|block| block.label.as_ref() != Some(goto)));
+        let labels = blocks.iter().flat_map(|block| &block.label);
+        let labels = Vec::from_iter(labels.map(|label| Name::of(&label.ident)));
+        gotos.retain_mut(|goto| {
+            goto.has_namesake |= labels.iter().any(|label| label.text == goto.label.text);
+            !labels.iter().any(|label| self.hygiene.same(label, &goto.label))
+        });
         self.gotos.extend(gotos);
         Ok(blocks)
     }

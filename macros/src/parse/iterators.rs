@@ -9,7 +9,7 @@ enum Source {
     Items(Items),
 }
 
-impl Parser {
+impl Parser<'_> {
     pub(super) fn for_header(&mut self, pattern: Pat, source: Rust) -> Result<Header> {
         let pattern = self.binding(pattern)?;
         Ok(match self.source(source)? {

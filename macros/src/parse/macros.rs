@@ -1,7 +1,8 @@
 //! The macros inside the language. They are known by name, and none is expanded.
 
 use super::{Parser, bare, refuse, within_limit};
-use crate::ast::{Arm, Expr, Host, Jump, Kind, Method, Op, Pattern, PatternKind};
+use crate::ast::{Arm, Expr, Goto, Host, Jump, Kind, Method, Op, Pattern, PatternKind};
+use crate::hygiene::Name;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
@@ -45,7 +46,7 @@ fn leading<const N: usize>(call: &Macro, name: &Ident) -> Result<[Rust; N]> {
         .map_err(|_| Error::new_spanned(call, format!("`{name}!` needs {N} argument{plural}")))
 }
 
-impl Parser {
+impl Parser<'_> {
     pub(super) fn macro_call(&mut self, call: Macro) -> Result<Expr> {
         let Some(name) = call.path.segments.last().map(|last| &last.ident) else {
             return Err(Error::new_spanned(call, "expected the name of a macro"));
@@ -102,7 +103,7 @@ impl Parser {
             span,
         )?;
         if let Some(label) = label {
-            self.gotos.push(label.clone());
+            self.gotos.push(Goto { label: Name::of(&label.ident), has_namesake: false });
             return Ok(Kind::Goto(Jump::new(Some(label)), self.exprs(args)?));
         }
         let mut args = args.into_iter();

@@ -1,19 +1,24 @@
 //! The methods that the language has. They are found by name, so they work on generic values too.
 
-use super::{Parser, refuse};
-use crate::ast::{Expr, Method, Op};
-use proc_macro2::Ident;
+use super::{Parser, bare, refuse};
+use crate::ast::{Expr, Hint, Method, Op};
+use proc_macro2::{Ident, Span};
 use quote::{quote, quote_spanned};
-use syn::{Error, Result};
+use syn::{Error, Expr as Rust, Result};
 
-pub(super) const INTEGERS: [&str; 10] =
+const INTEGERS: [&str; 10] =
     ["i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize"];
-pub(super) const FLOATS: [&str; 2] = ["f32", "f64"];
+const FLOATS: [&str; 2] = ["f32", "f64"];
 
 /// What a method is called on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Receiver {
-    Scalar,
+    Number,
+    Integer,
+    /// A `u8`, which Rust takes by reference.
+    Byte,
+    Float,
+    Pointer,
     Slice,
     MutableSlice,
 }
@@ -23,40 +28,50 @@ enum Receiver {
 type Family = (Receiver, usize, fn(&'static str) -> Method, &'static str);
 
 const METHODS: &[Family] = &[
+    (Receiver::Number, 0, Method::Block, "abs"),
+    (Receiver::Number, 1, Method::Ops, "min max"),
+    (Receiver::Number, 2, Method::Ops, "clamp"),
     (
-        Receiver::Scalar,
+        Receiver::Integer,
         0,
         Method::Block,
-        "abs sqrt floor ceil trunc round_ties_even count_ones leading_zeros trailing_zeros \
-         swap_bytes wrapping_neg=neg wrapping_abs=abs",
+        "count_ones leading_zeros trailing_zeros swap_bytes wrapping_neg=neg wrapping_abs=abs",
     ),
     (
-        Receiver::Scalar,
+        Receiver::Integer,
         1,
         Method::Block,
         "rotate_left rotate_right wrapping_shl=shl wrapping_shr=shr",
     ),
     (
-        Receiver::Scalar,
+        Receiver::Integer,
         0,
         Method::Ops,
         "count_zeros leading_ones trailing_ones is_power_of_two is_negative is_positive signum \
-         unsigned_abs to_bits is_nan is_finite is_infinite fract recip round is_null \
-         is_ascii_digit is_ascii_lowercase is_ascii_uppercase is_ascii_alphabetic",
+         unsigned_abs",
     ),
     (
-        Receiver::Scalar,
+        Receiver::Integer,
         1,
         Method::Ops,
-        "min max copysign overflowing_add overflowing_sub overflowing_mul wrapping_add=add \
-         wrapping_sub=sub wrapping_mul=mul wrapping_rem \
-         abs_diff pow wrapping_pow=pow wrapping_div rem_euclid div_euclid saturating_add \
-         saturating_sub saturating_mul wrapping_offset=offset",
+        "overflowing_add overflowing_sub overflowing_mul wrapping_add=add wrapping_sub=sub \
+         wrapping_mul=mul wrapping_rem abs_diff pow wrapping_pow=pow wrapping_div rem_euclid \
+         div_euclid saturating_add saturating_sub saturating_mul",
     ),
-    (Receiver::Scalar, 2, Method::Ops, "clamp"),
-    (Receiver::Scalar, 0, Method::Unsafe, "read=load read_unaligned=load"),
     (
-        Receiver::Scalar,
+        Receiver::Byte,
+        0,
+        Method::Ops,
+        "is_ascii_digit is_ascii_lowercase is_ascii_uppercase is_ascii_alphabetic",
+    ),
+    (Receiver::Float, 0, Method::Block, "sqrt floor ceil trunc round_ties_even"),
+    (Receiver::Float, 0, Method::Ops, "to_bits is_nan is_finite is_infinite fract recip round"),
+    (Receiver::Float, 1, Method::Ops, "copysign"),
+    (Receiver::Pointer, 0, Method::Ops, "is_null"),
+    (Receiver::Pointer, 1, Method::Ops, "wrapping_offset=offset"),
+    (Receiver::Pointer, 0, Method::Unsafe, "read=load read_unaligned=load"),
+    (
+        Receiver::Pointer,
         1,
         Method::Unsafe,
         "add=add_elements sub=sub_elements offset write=store write_unaligned=store",
@@ -68,13 +83,25 @@ const METHODS: &[Family] = &[
     (Receiver::MutableSlice, 2, Method::Ops, "swap"),
 ];
 
-pub(super) fn is_primitive(name: &Ident) -> bool {
-    INTEGERS.iter().chain(&FLOATS).any(|primitive| name == primitive)
+pub(super) fn is_method(name: &Ident) -> bool {
+    entry(name).is_some()
 }
 
-/// Whether [`associated`] takes `name`. Any other function of a primitive type is Rust's to run.
-pub(super) fn is_built_in(name: &Ident) -> bool {
-    name == "from" || name == "from_bits" || entry(name).is_some()
+/// Whether the language has `ty::name`. Any other function is Rust's to run.
+pub(super) fn is_built_in(ty: &Ident, name: &Ident) -> bool {
+    let is_among = |types: &[&str]| types.iter().any(|primitive| ty == primitive);
+    let receiver = match name.to_string().as_str() {
+        "from" => Some(Receiver::Number),
+        "from_bits" => Some(Receiver::Float),
+        _ => entry(name).map(|(receiver, ..)| receiver),
+    };
+    match receiver {
+        Some(Receiver::Number) => is_among(&INTEGERS) || is_among(&FLOATS),
+        Some(Receiver::Integer) => is_among(&INTEGERS),
+        Some(Receiver::Byte) => ty == "u8",
+        Some(Receiver::Float) => is_among(&FLOATS),
+        _ => false,
+    }
 }
 
 fn entry(name: &Ident) -> Option<(Receiver, usize, Method)> {
@@ -115,27 +142,40 @@ pub(super) fn arguments(name: &Ident, wanted: usize, given: usize) -> Result<()>
     Err(Error::new(name.span(), format!("`{name}` takes {wanted} argument{plural}, not {given}")))
 }
 
-/// `f64::from_bits(x)`, `i64::from(x)`, or a method that is called as `u32::min(x, y)`.
-pub(super) fn associated(ty: &Ident, name: &Ident, mut args: Vec<Expr>) -> Result<Expr> {
-    let special = match name.to_string().as_str() {
-        "from" => Some(("from", quote_spanned!(name.span()=> ::<#ty, _>))),
-        "from_bits" => Some(("from_bits", quote!(::<#ty>))),
-        _ => None,
-    };
-    if let Some((method, turbofish)) = special {
-        arguments(name, 1, args.len())?;
-        return Ok(Op { turbofish, ..Op::new(Method::Ops(method), args) }.at(name.span()));
+/// A call of `method`, whose receiver is the first of `args`.
+fn operation(method: Method, mut args: Vec<Expr>, span: Span) -> Expr {
+    let counts = matches!(method, Method::Block("rotate_left" | "rotate_right" | "shl" | "shr"));
+    if let Some(count) = args.pop_if(|_| counts) {
+        args.push(count.hinted(Hint::Count));
     }
-    let (_, method) = find(name, args.len().saturating_sub(1))?;
-    if args.is_empty() {
-        arguments(name, 1, 0)?;
-    }
-    let receiver = args.remove(0).ascribed(ty);
-    args.insert(0, receiver);
-    Ok(Op::new(method, args).at(name.span()))
+    Op::new(method, args).at(span)
 }
 
-impl Parser {
+impl Parser<'_> {
+    /// `f64::from_bits(x)`, `i64::from(x)`, or a method that is called as `u32::min(x, y)`.
+    pub(super) fn associated(&mut self, ty: &Ident, name: &Ident, args: Vec<Rust>) -> Result<Expr> {
+        let special = match name.to_string().as_str() {
+            "from" => Some(("from", quote_spanned!(name.span()=> ::<#ty, _>))),
+            "from_bits" => Some(("from_bits", quote!(::<#ty>))),
+            _ => None,
+        };
+        if let Some((method, turbofish)) = special {
+            arguments(name, 1, args.len())?;
+            let op = Op::new(Method::Ops(method), self.exprs(args)?);
+            return Ok(Op { turbofish, ..op }.at(name.span()));
+        }
+        let (receiver, method) = find(name, args.len().saturating_sub(1))?;
+        let mut args = args.into_iter();
+        let first = match (receiver, args.next().map(bare)) {
+            (_, None) => return arguments(name, 1, 0).map(|()| Expr::unit(name.span())),
+            (Receiver::Byte, Some(Rust::Reference(borrow))) => self.operand(*borrow.expr)?,
+            (Receiver::Byte, Some(first)) => self.operand(first)?,
+            (_, Some(first)) => self.expr(first)?,
+        };
+        let args = [first.ascribed(ty)].into_iter().chain(self.exprs(args)?);
+        Ok(operation(method, args.collect(), name.span()))
+    }
+
     pub(super) fn method_call(&mut self, call: syn::ExprMethodCall) -> Result<Expr> {
         let span = call.method.span();
         let (receiver, method) = find(&call.method, call.args.len())?;
@@ -143,13 +183,13 @@ impl Parser {
             return Err(Error::new_spanned(turbofish, "this method takes no type arguments"));
         }
         let mut args = vec![match receiver {
-            Receiver::Scalar => self.operand(*call.receiver)?,
             Receiver::Slice => self.slice(*call.receiver)?,
             Receiver::MutableSlice => {
                 Op::new(Method::Ops("borrow_mut"), [self.slice(*call.receiver)?]).at(span)
             }
+            _ => self.operand(*call.receiver)?,
         }];
         args.extend(self.exprs(call.args)?);
-        Ok(Op::new(method, args).at(span))
+        Ok(operation(method, args, span))
     }
 }

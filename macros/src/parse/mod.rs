@@ -5,11 +5,14 @@
 
 mod atoms;
 mod attributes;
+mod cast;
 mod control;
 mod expr;
+mod fragments;
 mod function;
 mod graph;
 mod iterators;
+mod lengths;
 mod macros;
 mod methods;
 mod pattern;
@@ -18,32 +21,36 @@ mod staging;
 mod stmt;
 mod types;
 
-use crate::ast::{Form, Input, Unsafety};
-use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+pub use fragments::settle_fragments;
+
+use crate::ast::{Form, Goto, Input, Unsafety};
+use crate::hygiene::Hygiene;
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
-use syn::{Error, Lifetime, Result, Token};
+use syn::{Error, Result, Token};
 
 /// The most members that the builder's tuples have.
 const MAX_TUPLE: usize = 12;
 
-struct Parser {
+struct Parser<'h> {
+    hygiene: &'h Hygiene,
     krate: TokenTree,
-    /// The labels of the `goto!`s so far that no finished set of labelled blocks has claimed.
-    gotos: Vec<Lifetime>,
+    /// The `goto!`s so far that no finished set of labelled blocks has claimed.
+    gotos: Vec<Goto>,
     unsafety: Option<Unsafety>,
 }
 
-pub fn jit(input: ParseStream) -> Result<Input> {
-    let mut parser = Parser::new(input)?;
+pub fn jit(input: ParseStream, hygiene: &Hygiene) -> Result<Input> {
+    let mut parser = Parser::new(input, hygiene)?;
     let usage = "`jit!` takes a closure, as in `jit!(|x: i64| x + 1)`";
     let function = parser.closure(last_argument(input, usage)?, usage)?;
     Ok(Input { krate: parser.krate, form: Form::Jit { function, unsafety: parser.unsafety } })
 }
 
-pub fn define(input: ParseStream) -> Result<Input> {
-    let mut parser = Parser::new(input)?;
+pub fn define(input: ParseStream, hygiene: &Hygiene) -> Result<Input> {
+    let mut parser = Parser::new(input, hygiene)?;
     let usage = "write `define!(module, { fn name(...) { ... } })`, \
                  or `define!(module, func, |...| ...)` for a function that is declared already";
     let module = first_argument(input, usage)?;
@@ -67,38 +74,12 @@ pub fn define(input: ParseStream) -> Result<Input> {
     Ok(Input { krate: parser.krate, form })
 }
 
-pub fn emit(input: ParseStream) -> Result<Input> {
-    let mut parser = Parser::new(input)?;
+pub fn emit(input: ParseStream, hygiene: &Hygiene) -> Result<Input> {
+    let mut parser = Parser::new(input, hygiene)?;
     let usage = "`emit!` takes a block and one expression, as in `emit!(b, { ... })`";
     let block = first_argument(input, usage)?;
     let body = parser.expr(last_argument(input, usage)?)?;
     Ok(Input { krate: parser.krate, form: Form::Emit { block, body } })
-}
-
-/// Takes the invisible parentheses off each `let` that `macro_rules!` passed as a `$s:stmt`, where
-/// `syn` would see an expression. Gives `None` if there is none, since a rebuilt group loses the
-/// spans of its delimiters.
-pub fn free_lets(tokens: TokenStream) -> Option<TokenStream> {
-    let mut changed = false;
-    let free = |token| {
-        let TokenTree::Group(group) = &token else { return token.into() };
-        let first = group.stream().into_iter().next();
-        let is_let = group.delimiter() == Delimiter::None
-            && matches!(first, Some(TokenTree::Ident(word)) if word == "let");
-        let inner = free_lets(group.stream());
-        changed |= is_let || inner.is_some();
-        match inner {
-            _ if is_let => inner.unwrap_or(group.stream()),
-            Some(inner) => {
-                let mut rebuilt = Group::new(group.delimiter(), inner);
-                rebuilt.set_span(group.span());
-                rebuilt.into_token_stream()
-            }
-            None => token.into(),
-        }
-    };
-    let freed = tokens.into_iter().map::<TokenStream, _>(free).collect();
-    changed.then_some(freed)
 }
 
 fn first_argument(input: ParseStream, usage: &str) -> Result<TokenStream> {
@@ -141,8 +122,8 @@ fn bare(mut expr: syn::Expr) -> syn::Expr {
     }
 }
 
-impl Parser {
-    fn new(input: ParseStream) -> Result<Parser> {
-        Ok(Parser { krate: input.parse()?, gotos: Vec::new(), unsafety: None })
+impl<'h> Parser<'h> {
+    fn new(input: ParseStream, hygiene: &'h Hygiene) -> Result<Parser<'h>> {
+        Ok(Parser { hygiene, krate: input.parse()?, gotos: Vec::new(), unsafety: None })
     }
 }

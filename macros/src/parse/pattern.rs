@@ -5,6 +5,7 @@ use super::{Parser, bare, refuse};
 use crate::ast::{Constant, Expr, Kind, Known, Pattern, PatternKind};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, Expr as Rust, Lit, Pat, Result};
 
@@ -46,7 +47,7 @@ fn path_constant(tokens: TokenStream) -> Box<Constant> {
     })
 }
 
-impl Parser {
+impl Parser<'_> {
     /// A pattern that always matches, as `let`, `for` and parameters need.
     pub(super) fn binding(&mut self, pattern: Pat) -> Result<Pattern> {
         let pattern = self.pattern(pattern, Position::Binding)?;
@@ -75,7 +76,7 @@ impl Parser {
             }
             Pat::Ident(syn::PatIdent { ident, subpat: None, .. })
                 if position == Position::Arm
-                    && ident.to_string().starts_with(char::is_uppercase) =>
+                    && ident.unraw().to_string().starts_with(char::is_uppercase) =>
             {
                 PatternKind::Equal(path_constant(ident.into_token_stream()))
             }

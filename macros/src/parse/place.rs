@@ -1,6 +1,7 @@
 //! Places: what is read, assigned, borrowed or indexed. Each becomes the reference that leads to it.
 
 use super::atoms::name_or_path;
+use super::lengths::names_in_lengths;
 use super::{Parser, attributes, bare, refuse};
 use crate::ast::{Expr, Kind, Method, Op, Target, Usage};
 use quote::{quote, quote_spanned};
@@ -50,7 +51,7 @@ fn zeroed_type(expr: &Rust) -> Result<proc_macro2::TokenStream> {
     }
 }
 
-impl Parser {
+impl Parser<'_> {
     /// The value of a field, an element or a dereference.
     pub(super) fn read(&mut self, expr: Rust) -> Result<Expr> {
         match expr {
@@ -120,20 +121,22 @@ impl Parser {
 
     /// The `&mut [T]` of a new local array.
     pub(super) fn array(&mut self, expr: Rust) -> Result<Expr> {
-        let span = expr.span();
+        let (span, lengths, krate) = (expr.span(), names_in_lengths(&expr), &self.krate);
         match expr {
             Rust::Repeat(syn::ExprRepeat { expr, len, .. }) => {
                 let element = bare(*expr);
+                // The tuple makes rustc blame the length, and not the whole macro.
+                let len = quote_spanned!(len.span()=> (#krate::__private::Length(#len),).0.get());
                 let op = if matches!(element, Rust::Repeat(_)) {
                     let ty = zeroed_type(&element)?;
                     let array = Op::new(Method::Block("array"), []);
-                    Op { turbofish: quote!(::<#ty>), rest: quote!(#len), ..array }
+                    Op { turbofish: quote!(::<#ty>), rest: len, ..array }
                 } else {
                     let is_zero = is_zero(&element);
                     let repeat = Op::new(Method::Ops("repeat"), [self.expr(element)?]);
                     Op { rest: quote!(#len, #is_zero), ..repeat }
                 };
-                Ok(op.at(span))
+                Ok(Op { lengths, ..op }.at(span))
             }
             Rust::Array(array) => Ok(Expr::new(Kind::List(self.exprs(array.elems)?), span)),
             other => self.expr(other),

@@ -28,7 +28,7 @@ fn condition_names(condition: &Rust) -> Vec<Ident> {
     }
 }
 
-impl Parser {
+impl Parser<'_> {
     /// An `if`, `match` or `for` under `#[host]`. Its head is Rust, and its bodies are generated.
     pub(super) fn host_construct(&mut self, expr: Rust) -> Result<Expr> {
         match expr {

@@ -3,7 +3,7 @@
 use super::attributes::{no_attributes, take};
 use super::graph::is_labelled_block;
 use super::staging::host_names;
-use super::{Parser, bare, macros, refuse};
+use super::{Parser, bare, macros, refuse, types};
 use crate::ast::{Expr, Host, Kind, Method, Op, Pattern, PatternKind, Stmt};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -24,7 +24,7 @@ pub(super) fn item(item: syn::Item) -> Result<TokenStream> {
     }
 }
 
-impl Parser {
+impl Parser<'_> {
     pub(super) fn block(&mut self, mut block: syn::Block) -> Result<Expr> {
         let end = block.brace_token.span.close();
         if let Some(first) = block.stmts.iter().position(is_labelled_block) {
@@ -120,7 +120,7 @@ impl Parser {
             _ => quote!([]),
         };
         let (mut slice, mut same_length) = (self.array(array)?, quote!());
-        match ty {
+        match ty.map(types::bare) {
             Some(syn::Type::Array(syn::TypeArray { elem, len, .. })) => {
                 same_length = quote!(let _: [(); #len] = #given;);
                 slice = slice.ascribed(quote!(&mut [#elem]));

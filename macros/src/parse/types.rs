@@ -6,6 +6,15 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::Result;
 
+/// Looks through parentheses, and the invisible ones that `macro_rules!` adds.
+pub(super) fn bare(ty: syn::Type) -> syn::Type {
+    match ty {
+        syn::Type::Group(syn::TypeGroup { elem, .. })
+        | syn::Type::Paren(syn::TypeParen { elem, .. }) => bare(*elem),
+        other => other,
+    }
+}
+
 pub(super) fn coercions(result: &syn::ReturnType) -> Coercions {
     fn members(ty: &syn::Type) -> Vec<Option<TokenStream>> {
         match ty {
@@ -21,10 +30,9 @@ pub(super) fn coercions(result: &syn::ReturnType) -> Coercions {
     Coercions(members(ty))
 }
 
-impl Parser {
+impl Parser<'_> {
     pub(super) fn ty(&mut self, ty: syn::Type) -> Result<Type> {
-        match ty {
-            syn::Type::Group(inner) => self.ty(*inner.elem),
+        match bare(ty) {
             syn::Type::Tuple(tuple) => tuple
                 .elems
                 .into_iter()
@@ -37,6 +45,7 @@ impl Parser {
 
     /// The type of one value, where `fn(...)` is a pointer to a generated function.
     pub(super) fn single_type(&mut self, ty: syn::Type) -> Result<TokenStream> {
+        let ty = bare(ty);
         match ty {
             syn::Type::Tuple(_) => refuse(ty, "tuples here", "pass each member on its own"),
             syn::Type::Array(_) => refuse(ty, "arrays as values", "take a reference or a slice"),
@@ -54,7 +63,8 @@ impl Parser {
 
     pub(super) fn result(&mut self, ty: syn::ReturnType) -> Result<Option<TokenStream>> {
         let syn::ReturnType::Type(_, ty) = ty else { return Ok(None) };
-        match *ty {
+        let ty = bare(*ty);
+        match ty {
             syn::Type::Infer(_) => Ok(None),
             syn::Type::Tuple(_) => Ok(Some(ty.into_token_stream())),
             syn::Type::Reference(_) => {

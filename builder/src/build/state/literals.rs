@@ -72,7 +72,10 @@ impl State {
         let (ty, signed) = if wanted.is_int() { (wanted, signed) } else { (Ty::I32, true) };
         match number {
             Number::Float(_, narrow) if wanted == Ty::F32 => {
-                Inst::of_bits(Ty::F32, narrow.to_bits().into())
+                if narrow.is_none() {
+                    self.out_of_range("a float literal does not fit `f32`".to_owned(), site);
+                }
+                Inst::of_bits(Ty::F32, narrow.map_or(0, f32::to_bits).into())
             }
             Number::Float(wide, _) => Inst::of_bits(Ty::F64, wide.to_bits()),
             Number::Int(value) => {
@@ -83,12 +86,16 @@ impl State {
                 if result.is_none() {
                     let message =
                         format!("arithmetic on literals does not fit `{ty}`, or traps there");
-                    let report = Report::new(ErrorKind::OutOfRange, message);
-                    self.draft.record(report.note_site("at", &self.draft.body, site, None));
+                    self.out_of_range(message, site);
                 }
                 Inst::of_bits(ty, result.map_or(0, Const::to_word))
             }
         }
+    }
+
+    fn out_of_range(&mut self, message: String, site: Site) {
+        let report = Report::new(ErrorKind::OutOfRange, message);
+        self.draft.record(report.note_site("at", &self.draft.body, site, None));
     }
 
     /// The bits of `value` as a `ty`. It is a mistake if it does not fit the sign, or with `None`

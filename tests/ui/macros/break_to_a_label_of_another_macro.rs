@@ -1,0 +1,11 @@
+macro_rules! forever {
+    ($body:expr) => {
+        idom::jit!(|| 'a: loop {
+            $body
+        })
+    };
+}
+
+fn main() {
+    let _ = forever!(break 'a);
+}

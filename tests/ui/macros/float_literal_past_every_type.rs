@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|x: f64| x * 1e999);
+}
