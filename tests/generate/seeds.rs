@@ -28,7 +28,8 @@ pub fn seeded_bytes(seed: u64, max_len: usize) -> Vec<u8> {
     (0..len).map(|_| random.u8(..)).collect()
 }
 
-fn chosen_seeds() -> Option<Range<u64>> {
+/// The seeds that `IDOM_SEEDS` names, if it is set.
+pub fn chosen_seeds() -> Option<Range<u64>> {
     let text = std::env::var("IDOM_SEEDS").ok()?;
     let bounds = text.split_once("..").and_then(|(a, b)| Some(a.parse().ok()?..b.parse().ok()?));
     Some(bounds.expect("IDOM_SEEDS is a range, such as 0..1000"))

@@ -160,8 +160,18 @@ pub fn compare<R: Debug>(
     rust: impl Fn(&Trial) -> R,
     generated: impl Fn(&Trial) -> Result<R, idom::Trap>,
 ) {
+    let returned = count_returns(TRIALS, rust, generated);
+    assert!(returned >= 10, "the program nearly always panics, so it shows little");
+}
+
+/// Asserts that the two agree in each trial, and gives the number in which they return.
+pub fn count_returns<R: Debug>(
+    trials: u64,
+    rust: impl Fn(&Trial) -> R,
+    generated: impl Fn(&Trial) -> Result<R, idom::Trap>,
+) -> u64 {
     let mut returned = 0;
-    for seed in 0..TRIALS {
+    for seed in 0..trials {
         let (ours, theirs) = (Trial::new(seed), Trial::new(seed));
         let (found, expected) = (generated(&ours), quietly(|| rust(&theirs)));
         returned += u64::from(expected.is_some());
@@ -171,7 +181,7 @@ pub fn compare<R: Debug>(
         assert_eq!(result, expected, "arguments, last first: {arguments:?}; trap: {trap:?}");
         assert_eq!(ours.left.take(), arguments);
     }
-    assert!(returned >= 10, "the program nearly always panics, so it shows little");
+    returned
 }
 
 /// Makes a test of each closure.
