@@ -1,11 +1,8 @@
 //! Facts about a sealed function that it does not store: users, predecessors, the dominator tree,
 //! frontiers and loops. All are found together, in near-linear time and without recursion.
 
-mod loops;
-
-use crate::graphs::{Adjacency, Dominators, Frontiers};
+use crate::graphs::{Adjacency, Dominators, Frontiers, Loop, Loops};
 use crate::ir::{BlockId, Function, InstId};
-use loops::Loops;
 use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 
@@ -71,13 +68,15 @@ impl<'a> Analysis<'a> {
         tree.preorder(&mut preorder);
         let mut frontiers = Frontiers::default();
         frontiers.prepare(&successors, &tree, &preorder);
+        let mut loops = Loops::default();
+        tree.find_loops(&mut loops);
         Analysis {
             function,
             users: users_in(function),
             incoming,
             sources,
             successors,
-            loops: Loops::find(&tree),
+            loops,
             tree,
             preorder,
             children,
@@ -159,21 +158,25 @@ impl<'a> Analysis<'a> {
     /// reaches such a predecessor without passing it. A cycle with several entries has no header,
     /// and is no loop: see [`is_reducible`](Self::is_reducible).
     pub fn loop_of(&self, block: BlockId) -> Option<BlockId> {
-        self.loops.header[block.index()].map(BlockId)
+        self.innermost_loop(block).map(|inner| BlockId(inner.header))
     }
 
     /// The header of the loop around the innermost one that holds `block`.
     pub fn outer_loop(&self, block: BlockId) -> Option<BlockId> {
-        self.loops.outer[self.loop_of(block)?.index()].map(BlockId)
+        Some(BlockId(self.loops.all()[self.innermost_loop(block)?.parent? as usize].header))
     }
 
     /// How many loops hold `block`.
     pub fn loop_depth(&self, block: BlockId) -> usize {
-        self.loop_of(block).map_or(0, |header| self.loops.depth[header.index()] as usize)
+        self.innermost_loop(block).map_or(0, |inner| inner.depth as usize + 1)
     }
 
     /// Whether every cycle passes the header of a loop that holds it.
     pub fn is_reducible(&self) -> bool {
-        self.loops.is_reducible
+        !self.loops.is_irreducible()
+    }
+
+    fn innermost_loop(&self, block: BlockId) -> Option<Loop> {
+        Some(self.loops.all()[self.loops.innermost(block.0)? as usize])
     }
 }

@@ -49,6 +49,12 @@ impl Adjacency {
         self.bounds.pop();
     }
 
+    /// Replaces the contents by the predecessors in `successors`, counting only edges from `sources`.
+    pub fn invert(&mut self, successors: &Adjacency, sources: &[u32]) {
+        let edges = |&from: &u32| successors.of(from).iter().map(move |&to| (to, from));
+        self.group(successors.nodes(), sources.iter().flat_map(edges));
+    }
+
     /// The number of nodes.
     #[inline]
     pub fn nodes(&self) -> usize {

@@ -2,9 +2,34 @@
 //!
 //! It takes O(edges × log nodes) on any graph, irreducible ones included, and does not recurse.
 
-use super::{Adjacency, reset};
+use super::{Adjacency, Loops, reset};
 
 const NONE: u32 = u32::MAX;
+
+/// The nodes that one node dominates, as a run of places in a preorder of the dominator tree.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Subtree {
+    start: u32,
+    len: u32,
+}
+
+impl Subtree {
+    /// That of the entry of any graph.
+    pub const ALL: Subtree = Subtree { start: 0, len: u32::MAX };
+
+    /// Whether this subtree's root dominates that of `inner`. The default holds nothing.
+    #[inline(always)]
+    pub fn holds(self, inner: Subtree) -> bool {
+        inner.start.wrapping_sub(self.start) < self.len
+    }
+}
+
+impl From<std::ops::Range<u32>> for Subtree {
+    #[inline]
+    fn from(places: std::ops::Range<u32>) -> Subtree {
+        Subtree { start: places.start, len: places.end - places.start }
+    }
+}
 
 /// What is known of a node.
 #[derive(Clone, Copy, Debug)]
@@ -47,13 +72,20 @@ impl Dominators {
     /// Analyses the graph with these successors, which has at least its entry.
     pub fn compute(&mut self, successors: &Adjacency) {
         self.search(successors);
-        let edges = self
-            .order
-            .iter()
-            .flat_map(|&from| successors.of(from).iter().map(move |&to| (to, from)));
-        self.predecessors.group(successors.nodes(), edges);
+        self.predecessors.invert(successors, &self.order);
         self.find_idoms();
         self.number_tree();
+    }
+
+    /// Gives the [`order`](Self::order) of another graph, and leaves its dominators unknown.
+    pub fn reverse_postorder(&mut self, successors: &Adjacency) -> &[u32] {
+        self.search(successors);
+        &self.order
+    }
+
+    /// Finds the loops of the graph, all of whose nodes must be reachable.
+    pub(crate) fn find_loops(&self, loops: &mut Loops) {
+        loops.find(&self.order, &self.predecessors, |above, below| self.dominates(above, below));
     }
 
     /// The reachable nodes in reverse postorder. An earlier successor tends to come first.

@@ -4,9 +4,11 @@ mod adjacency;
 mod dominators;
 mod forest;
 mod frontier;
+mod loops;
 mod minima;
 
 pub use adjacency::{Adjacency, reset};
-pub use dominators::Dominators;
+pub use dominators::{Dominators, Subtree};
 pub(crate) use forest::Forest;
 pub(crate) use frontier::{Frontiers, frontier_within};
+pub use loops::{Loop, Loops};

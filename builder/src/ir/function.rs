@@ -3,6 +3,7 @@
 use super::{
     BlockId, Body, CSignature, Edge, Inst, InstId, Location, Name, Op, Signature, Site, Sites, Ty,
 };
+use crate::graphs::Subtree;
 use std::ops::Range;
 
 #[derive(Clone, Debug)]
@@ -12,6 +13,7 @@ pub(crate) struct BlockData {
     pub params: u32,
     /// The entry is its own.
     pub idom: BlockId,
+    pub subtree: Subtree,
     pub cold: bool,
     pub name: Option<Name>,
     pub site: Site,

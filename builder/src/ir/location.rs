@@ -88,3 +88,11 @@ pub(crate) struct Site {
     /// One more than an index into the body's `positions`, or 0.
     pub position: u32,
 }
+
+impl Site {
+    /// Sites of one body that have the same identity are the same place.
+    #[inline(always)]
+    pub fn identity(self) -> (usize, u32) {
+        ({ self.caller }.map_or(0, |caller| std::ptr::from_ref(caller).addr()), self.position)
+    }
+}

@@ -5,6 +5,7 @@
 mod body;
 mod c_signature;
 mod constant;
+pub(crate) mod direct;
 mod eval;
 mod flags;
 mod function;

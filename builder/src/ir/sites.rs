@@ -57,10 +57,10 @@ impl SitePacker {
     /// Adds the site of the next instruction.
     #[inline(always)]
     pub fn push(&mut self, site: Site) {
-        let (caller, position) = identity(site);
+        let (caller, position) = site.identity();
         let hash = (caller / align_of::<usize>() + position as usize) % RECENT;
         let known = self.sites.pages.get(self.page + usize::from(self.recent[hash]));
-        if known.is_none_or(|&known| identity(known) != (caller, position)) {
+        if known.is_none_or(|&known| known.identity() != (caller, position)) {
             self.recent[hash] = self.add(site);
         }
         self.sites.places.push(self.recent[hash]);
@@ -83,11 +83,6 @@ impl SitePacker {
     }
 }
 
-#[inline(always)]
-fn identity(Site { caller, position }: Site) -> (usize, u32) {
-    (caller.map_or(0, |caller| std::ptr::from_ref(caller).addr()), position)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -104,7 +99,7 @@ mod tests {
             (0..20_000).for_each(|at| packer.push(site(at)));
             let sites = packer.finish();
             assert!(
-                (0..20_000).all(|at| identity(sites.of(InstId::new(at))) == identity(site(at)))
+                (0..20_000).all(|at| sites.of(InstId::new(at)).identity() == site(at).identity())
             );
             assert!(distinct > 1 || sites.pages.len() == 3);
         }

@@ -15,7 +15,7 @@ mod copy;
 mod explain;
 mod fault;
 mod paths;
-mod precedents;
+mod type_cache;
 mod types;
 mod variables;
 

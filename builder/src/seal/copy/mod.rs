@@ -8,12 +8,12 @@ mod terminators;
 
 use super::Flow;
 use super::fault::{Fault, Flaw, Receiver};
-use super::precedents::{Case, Precedents};
+use super::type_cache::{Case, TypeCache};
 use super::types;
 use super::variables::Variables;
 use crate::draft::Draft;
 use crate::error::ErrorKind;
-use crate::graphs::reset;
+use crate::graphs::{Subtree, reset};
 use crate::ir::{
     BlockData, BlockId, Body, FuncId, Function, Inst, InstId, Layout, Op, Signature, Site,
     SitePacker, Sites, Ty,
@@ -31,21 +31,7 @@ type Checked<T> = Result<T, Box<Fault>>;
 struct Placed {
     new: InstId,
     ty: Ty,
-    scope: Scope,
-}
-
-/// The blocks that one block dominates, as places in a preorder of the dominator tree.
-#[derive(Clone, Copy, Debug, Default)]
-struct Scope {
-    start: u32,
-    len: u32,
-}
-
-impl Scope {
-    #[inline(always)]
-    fn holds(self, inner: Scope) -> bool {
-        inner.start.wrapping_sub(self.start) < self.len
-    }
+    scope: Subtree,
 }
 
 #[derive(Debug, Default)]
@@ -53,7 +39,7 @@ pub(super) struct Tables {
     placed: Vec<Placed>,
     order: Vec<u32>,
     new_blocks: Vec<u32>,
-    precedents: Precedents,
+    type_cache: TypeCache,
     sites: SitePacker,
 }
 
@@ -67,10 +53,10 @@ pub(super) fn copy(
 ) -> Checked<Function> {
     order::choose_order(draft, flow, tables);
     let values = draft.body.insts.len() + variables.merges.len();
-    let scope = Scope::default();
+    let scope = Subtree::default();
     let unplaced = Placed { new: InstId::NONE, ty: Ty::Never, scope };
     reset(&mut tables.placed, values + 1, unplaced);
-    tables.placed[values].scope.len = u32::MAX;
+    tables.placed[values].scope = Subtree::ALL;
     let insts = values - draft.accesses.len();
     let signature = &program.func(func).signature;
     let out = Function {
@@ -89,7 +75,7 @@ pub(super) fn copy(
         first_raw: None,
         references: Vec::new(),
     };
-    let Tables { placed, order, new_blocks, precedents, sites } = tables;
+    let Tables { placed, order, new_blocks, type_cache, sites } = tables;
     sites.begin(insts);
     let mut copier = Copier {
         draft,
@@ -99,7 +85,7 @@ pub(super) fn copy(
         variables,
         placed,
         nothing: values,
-        precedents,
+        type_cache,
         sites,
         new_blocks,
         out,
@@ -123,13 +109,13 @@ struct Copier<'a> {
     placed: &'a mut [Placed],
     /// The entry of `placed` that stands for an operand that an operation does not have.
     nothing: usize,
-    precedents: &'a mut Precedents,
+    type_cache: &'a mut TypeCache,
     sites: &'a mut SitePacker,
     new_blocks: &'a [u32],
     out: Function,
     /// The draft's block that is being copied.
     block: u32,
-    scope: Scope,
+    scope: Subtree,
     /// The bytes of the arrays so far, and the most that aligning them can add.
     arrays: u64,
     padding: u64,
@@ -149,9 +135,7 @@ impl Copier<'_> {
     #[inline(never)]
     fn copy_block(&mut self, block: u32) -> Checked<()> {
         let (draft, id) = (self.draft, BlockId(block));
-        let places = self.flow.tree.subtree(block);
-        (self.block, self.scope) =
-            (block, Scope { start: places.start, len: places.end - places.start });
+        (self.block, self.scope) = (block, self.flow.tree.subtree(block).into());
         let start = self.out.body.insts.len() as u32;
         for &param in draft.params(id) {
             self.param(param, draft.ty(param), draft.sites[param.index()], start);
@@ -176,6 +160,7 @@ impl Copier<'_> {
             idom: BlockId(
                 self.flow.tree.idom(block).map_or(0, |idom| self.new_blocks[idom as usize]),
             ),
+            subtree: self.scope,
             cold: data.cold,
             name: data.name.clone(),
             site: data.site,
@@ -204,9 +189,9 @@ impl Copier<'_> {
         if placed.scope.holds(self.scope) { Ok(placed) } else { Err(not_dominated(value, user)) }
     }
 
-    /// The instruction with its fixed operands renumbered, if it has a precedent and they dominate it.
+    /// The instruction with its fixed operands renumbered, if the type-check cache knows its case and they dominate it.
     #[inline(always)]
-    fn precedented(&self, inst: &Inst) -> Option<Inst> {
+    fn cached(&self, inst: &Inst) -> Option<Inst> {
         let arity = inst.op.arity()?;
         let operand = |index: usize| {
             let (word, is_operand) = (inst.words[index], index < arity);
@@ -215,7 +200,7 @@ impl Copier<'_> {
         };
         let ((a, first), (b, second)) = (operand(0), operand(1));
         let case = Case { op: inst.op, operands: [a.ty, b.ty], result: inst.ty };
-        (a.scope.holds(self.scope) && b.scope.holds(self.scope) && self.precedents.allow(case))
+        (a.scope.holds(self.scope) && b.scope.holds(self.scope) && self.type_cache.allow(case))
             .then_some(Inst { words: [first, second, inst.words[2]], ..*inst })
     }
 
@@ -230,7 +215,7 @@ impl Copier<'_> {
         inst.ty = types::check(&inst, types, self.program).map_err(|flaw| invalid(old, flaw))?;
         // An address must come this way each time, to be noted as a reference.
         if arity <= 2 && !matches!(inst.op, Op::FuncAddress | Op::DataAddress) {
-            self.precedents.add(Case {
+            self.type_cache.add(Case {
                 op: inst.op,
                 operands: [types[0], types[1]],
                 result: inst.ty,
@@ -245,7 +230,7 @@ impl Copier<'_> {
         if matches!(inst.op, Op::Get | Op::Set) {
             return self.copy_access(old, inst);
         }
-        match self.precedented(inst) {
+        match self.cached(inst) {
             Some(inst) => _ = self.place(old, inst, self.draft.sites[old.index()]),
             None => self.copy_unusual(old)?,
         }

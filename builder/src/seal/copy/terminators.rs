@@ -22,7 +22,7 @@ impl Copier<'_> {
                 Inst::listing(op, self.out.body.list_from(start))
             }
             Some(arity) => {
-                let inst = match self.precedented(&draft.body.insts[old.index()]) {
+                let inst = match self.cached(&draft.body.insts[old.index()]) {
                     Some(inst) => inst,
                     None => self.checked(old, arity)?,
                 };

@@ -17,7 +17,7 @@ pub(super) struct Case {
 
 /// For each operation and pair of operand types, one bit for each type of result.
 #[derive(Debug, Default)]
-pub(super) struct Precedents(Vec<u16>);
+pub(super) struct TypeCache(Vec<u16>);
 
 impl Case {
     #[inline(always)]
@@ -27,7 +27,7 @@ impl Case {
     }
 }
 
-impl Precedents {
+impl TypeCache {
     #[inline(always)]
     pub fn allow(&self, case: Case) -> bool {
         self.0.get(case.entry()).is_some_and(|results| results >> case.result.kind() & 1 != 0)

@@ -1,0 +1,29 @@
+//! What a backend reads from a sealed function without the checks of the public methods.
+
+use super::{BlockId, Function, Inst, InstId};
+use crate::graphs::Subtree;
+
+/// The operands of an instruction that has a fixed number. The entries after those mean nothing.
+#[inline(always)]
+pub fn fixed_operands(inst: &Inst) -> [InstId; 3] {
+    inst.words
+}
+
+/// The bits of a `const`, extended with zeros.
+#[inline(always)]
+pub fn constant_bits(inst: &Inst) -> u64 {
+    inst.ty.wrap(inst.bits())
+}
+
+/// What `block` dominates, in the tree that the seal found.
+#[inline]
+pub fn subtree(function: &Function, block: BlockId) -> Subtree {
+    function.blocks[block.index()].subtree
+}
+
+/// Whether two instructions have the same [`location`](Function::location).
+#[inline]
+pub fn same_location(function: &Function, a: InstId, b: InstId) -> bool {
+    function.sites.of(a).identity() == function.sites.of(b).identity()
+        || function.location(a) == function.location(b)
+}
