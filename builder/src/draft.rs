@@ -1,18 +1,46 @@
 //! A function that is being built, parsed or edited. Nothing in it has been checked.
 //!
-//! Instructions lie in one array in the order they were made, and each block threads a list
-//! through it. Parameters, call results and terminators are in no list: a block names its
-//! parameters and its terminator, and a call's results take the indices just after it. So nothing
-//! can come before a parameter, between a call and its results, or after a terminator.
+//! Instructions lie in one array in the order they were made, and each block lists the runs of that
+//! array that belong to it. Most blocks are one run. Parameters, call results and terminators are
+//! in no list: a block names its parameters and its terminator, and a call's results take the
+//! indices just after it. So nothing can come before a parameter, between a call and its results,
+//! or after a terminator.
 
 use crate::error::Report;
-use crate::ir::{BlockId, Body, Edge, Inst, InstId, List, Name, Op, Site, Ty};
+use crate::ir::{BlockId, Body, Edge, Inst, InstId, List, Name, Op, Site, SitePacker, Ty};
+use std::ops::Range;
+
+const NO_RUN: u32 = u32::MAX;
+
+/// Consecutive instructions of one block, which has later ones elsewhere.
+#[derive(Clone, Debug)]
+struct Run {
+    insts: Range<u32>,
+    /// The index of the block's next closed run, or `NO_RUN`.
+    next: u32,
+}
+
+/// The instructions that a block lists: a linked list of closed runs, and then one that can grow.
+#[derive(Clone, Debug)]
+pub(crate) struct Listed {
+    first_closed: u32,
+    last_closed: u32,
+    /// It is empty only if the whole list is.
+    open: Range<u32>,
+}
+
+impl Listed {
+    pub const EMPTY: Listed = Listed { first_closed: NO_RUN, last_closed: NO_RUN, open: 0..0 };
+
+    pub fn last(&self) -> Option<InstId> {
+        self.open.clone().next_back().map(InstId)
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct DraftBlock {
     pub params: List,
-    pub first: InstId,
-    pub last: InstId,
+    pub listed: Listed,
     /// `NONE` while the block is open.
     pub terminator: InstId,
     pub cold: bool,
@@ -30,6 +58,8 @@ pub(crate) struct Variable {
     pub ty: Ty,
     pub name: Option<Name>,
     pub site: Site,
+    /// The place of `site` in its page, for the parameters that the variable becomes.
+    pub site_place: u8,
 }
 
 /// A `get` or a `set`. The instruction's second word is its index in [`Draft::accesses`].
@@ -53,10 +83,8 @@ pub(crate) struct Written {
 #[derive(Debug, Default)]
 pub(crate) struct Draft {
     pub body: Body,
-    /// One for each instruction.
-    pub sites: Vec<Site>,
-    /// For each instruction, the next in its block, or `NONE`.
-    pub next: Vec<InstId>,
+    pub sites: SitePacker,
+    closed_runs: Vec<Run>,
     /// The first is the entry.
     pub blocks: Vec<DraftBlock>,
     /// Each terminated block once, in the order that the sealed function should keep if it can.
@@ -73,7 +101,7 @@ impl Draft {
     pub fn clear(&mut self) {
         self.body.clear();
         self.sites.clear();
-        self.next.clear();
+        self.closed_runs.clear();
         self.blocks.clear();
         self.order.clear();
         self.variables.clear();
@@ -93,12 +121,28 @@ impl Draft {
         self.body.insts[value.index()].ty
     }
 
-    /// Makes an instruction that is in no block's list.
+    pub fn site(&self, inst: InstId) -> Site {
+        self.sites.of(inst, self.body.insts[inst.index()].site_place)
+    }
+
+    /// Puts `inst` where the instruction `id` is, at the same site.
+    pub fn replace(&mut self, id: InstId, inst: Inst) {
+        let old = &mut self.body.insts[id.index()];
+        *old = Inst { site_place: old.site_place, ..inst };
+    }
+
     #[inline]
+    pub fn variable(&mut self, ty: Ty, name: Option<Name>, site: Site) -> VarId {
+        let site_place = self.sites.place(InstId::new(self.body.insts.len()), site);
+        self.variables.push(Variable { ty, name, site, site_place });
+        VarId(self.variables.len() as u32 - 1)
+    }
+
+    /// Makes an instruction that is in no block's list.
+    #[inline(always)]
     pub fn unlisted(&mut self, inst: Inst, site: Site) -> InstId {
-        self.next.push(InstId::NONE);
-        self.sites.push(site);
-        self.body.push(inst)
+        let site_place = self.sites.place(InstId::new(self.body.insts.len()), site);
+        self.body.push(Inst { site_place, ..inst })
     }
 
     /// Makes an open block with no parameters.
@@ -106,8 +150,7 @@ impl Draft {
     pub fn block(&mut self, name: Option<Name>, site: Site) -> BlockId {
         self.blocks.push(DraftBlock {
             params: List::default(),
-            first: InstId::NONE,
-            last: InstId::NONE,
+            listed: Listed::EMPTY,
             terminator: InstId::NONE,
             cold: false,
             unopened: false,
@@ -134,22 +177,37 @@ impl Draft {
     }
 
     /// Adds an instruction to the end of `block`, before its terminator if it has one.
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, block: BlockId, inst: Inst, site: Site) -> InstId {
         let id = self.unlisted(inst, site);
         self.link(block, id);
         id
     }
 
-    /// Adds `id`, which has no next, to the end of the list of `block`.
-    #[inline]
+    /// Adds `id` to the end of the list of `block`.
+    #[inline(always)]
     pub fn link(&mut self, block: BlockId, id: InstId) {
-        let block = &mut self.blocks[block.index()];
-        match self.next.get_mut(block.last.index()) {
-            Some(link) => *link = id,
-            None => block.first = id,
+        let open = &mut self.blocks[block.index()].listed.open;
+        if open.end == id.0 {
+            open.end += 1;
+        } else {
+            self.start_run(block, id);
         }
-        block.last = id;
+    }
+
+    #[inline(never)]
+    fn start_run(&mut self, block: BlockId, id: InstId) {
+        let listed = &mut self.blocks[block.index()].listed;
+        let insts = std::mem::replace(&mut listed.open, id.0..id.0 + 1);
+        if insts.is_empty() {
+            return;
+        }
+        let index = self.closed_runs.len() as u32;
+        match std::mem::replace(&mut listed.last_closed, index) {
+            NO_RUN => listed.first_closed = index,
+            last => self.closed_runs[last as usize].next = index,
+        }
+        self.closed_runs.push(Run { insts, next: NO_RUN });
     }
 
     /// Adds a call, and after it one result for each of `results`.
@@ -187,7 +245,7 @@ impl Draft {
         inst
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn terminate(&mut self, block: BlockId, inst: Inst, site: Site) -> InstId {
         let id = self.unlisted(inst, site);
         if std::mem::replace(&mut self.blocks[block.index()].terminator, id) == InstId::NONE {
@@ -197,7 +255,7 @@ impl Draft {
     }
 
     /// Ends `block` with a `jump`, or with a `branch` if there is a condition.
-    #[inline]
+    #[inline(always)]
     pub fn terminate_with(
         &mut self,
         block: BlockId,
@@ -221,7 +279,7 @@ impl Draft {
     }
 
     /// The ways out of `block`. An open block has none.
-    #[inline]
+    #[inline(always)]
     pub fn edges(&self, block: BlockId) -> &[Edge] {
         match self.blocks[block.index()].terminator {
             InstId::NONE => &[],
@@ -232,9 +290,18 @@ impl Draft {
     /// The listed instructions of `block`: not its parameters, call results or terminator.
     #[inline]
     pub fn listed(&self, block: BlockId) -> impl Iterator<Item = InstId> {
-        let some = |id: InstId| (id != InstId::NONE).then_some(id);
-        std::iter::successors(some(self.blocks[block.index()].first), move |id| {
-            some(self.next[id.index()])
+        self.runs(block).flatten().map(InstId)
+    }
+
+    /// The [`listed`](Self::listed) instructions, as ranges of indices.
+    #[inline]
+    pub fn runs(&self, block: BlockId) -> impl Iterator<Item = Range<u32>> {
+        let listed = &self.blocks[block.index()].listed;
+        let (mut next, mut open) = (listed.first_closed, Some(listed.open.clone()));
+        std::iter::from_fn(move || {
+            let Some(run) = self.closed_runs.get(next as usize) else { return open.take() };
+            next = run.next;
+            Some(run.insts.clone())
         })
     }
 

@@ -5,6 +5,7 @@ use std::cell::Cell;
 
 thread_local! {
     static REQUESTED: Cell<usize> = const { Cell::new(0) };
+    static REQUESTS: Cell<usize> = const { Cell::new(0) };
     /// How many more bytes the thread may hold.
     static ROOM: Cell<usize> = const { Cell::new(usize::MAX) };
 }
@@ -16,6 +17,7 @@ static ALLOCATOR: Metered = Metered;
 
 fn admit(layout: Layout) -> bool {
     REQUESTED.set(REQUESTED.get().wrapping_add(layout.size()));
+    REQUESTS.set(REQUESTS.get().wrapping_add(1));
     ROOM.get().checked_sub(layout.size()).map(|left| ROOM.set(left)).is_some()
 }
 
@@ -43,6 +45,13 @@ pub fn allocated_by(work: impl FnOnce()) -> usize {
     let before = REQUESTED.get();
     work();
     REQUESTED.get().wrapping_sub(before)
+}
+
+/// How often `work` allocates. Growing or shrinking an allocation counts too.
+pub fn allocations_by(work: impl FnOnce()) -> usize {
+    let before = REQUESTS.get();
+    work();
+    REQUESTS.get().wrapping_sub(before)
 }
 
 /// Runs `work` as if only `bytes` of memory were left.

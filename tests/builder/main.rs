@@ -4,6 +4,7 @@
 #[path = "../embed/support.rs"]
 mod support;
 
+mod allocations;
 mod allocator;
 mod cases;
 mod errors;
@@ -13,6 +14,7 @@ mod layouts;
 mod limits;
 mod random_graphs;
 mod run_time_types;
+mod sites;
 
 use idom::{Compiled, Func, Module};
 

@@ -67,7 +67,7 @@ impl<'a> Analysis<'a> {
         let mut preorder = Vec::new();
         tree.preorder(&mut preorder);
         let mut frontiers = Frontiers::default();
-        frontiers.prepare(&successors, &tree, &preorder);
+        frontiers.prepare(&successors, &tree);
         let mut loops = Loops::default();
         tree.find_loops(&mut loops);
         Analysis {

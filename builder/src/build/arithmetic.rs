@@ -175,12 +175,24 @@ impl<'f, 's> Block<'f, 's> {
         operands: [Value<'f, '_, Dyn>; N],
     ) -> Value<'f, 's, Dyn> {
         match (Form::of(op), operands.as_slice()) {
+            (Form::Binary(_) | Form::Test(_) | Form::Shift, [a, b])
+                if a.0.is_settled() && b.0.is_settled() =>
+            {
+                Value::new(self.emit_binary(op, a.0, b.0))
+            }
+            _ => self.apply_any(op, &operands),
+        }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn apply_any(&self, op: Op, operands: &[Value<'f, '_, Dyn>]) -> Value<'f, 's, Dyn> {
+        match (Form::of(op), operands) {
             (Form::Unary(_), [a]) => self.emit(op, &[a.0]),
             (Form::Shift, [a, b]) => self.emit(op, &[a.0, b.0]),
             (Form::Binary(_) | Form::Test(_), [a, b]) => {
-                let mut state = self.state();
-                let (a, b) = state.settle_pair(self.id, a.0, b.0);
-                Value::new(state.binary(self.id, op, a, b))
+                let (a, b) = self.state().settle_pair(self.id, a.0, b.0);
+                Value::new(self.emit_binary(op, a, b))
             }
             (Form::Convert, _) => {
                 let message = format!("`apply` cannot emit `{op}`, which is a conversion");
@@ -188,8 +200,9 @@ impl<'f, 's> Block<'f, 's> {
                 self.never()
             }
             _ => {
+                let count = operands.len();
                 let message =
-                    format!("`apply` cannot emit `{op}` when the number of operands is {N}");
+                    format!("`apply` cannot emit `{op}` when the number of operands is {count}");
                 let help = "it takes arithmetic, logic and comparisons; other operations have methods of their own";
                 self.state().mistake(ErrorKind::ArgumentCount, message, help);
                 self.never()
@@ -200,14 +213,22 @@ impl<'f, 's> Block<'f, 's> {
     #[inline]
     #[track_caller]
     fn binary(&self, forms: Forms, is_signed: bool, a: Raw, b: Raw) -> Raw {
-        let mut state = self.state();
-        if a.ty == Ty::Never
-            && let Some(literal) = state.combine(forms[0], forms[2], a, b)
-        {
+        if a.is_settled() && b.is_settled() {
+            self.emit_binary(pick(forms, is_signed, a.ty), a, b)
+        } else {
+            self.binary_with_literals(forms, is_signed, a, b)
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn binary_with_literals(&self, forms: Forms, is_signed: bool, a: Raw, b: Raw) -> Raw {
+        if let Some(literal) = self.state().combine(forms[0], forms[2], a, b) {
             return literal;
         }
-        let (a, b) = state.settle_pair(self.id, a, b);
-        state.binary(self.id, pick(forms, is_signed, a.ty), a, b)
+        let (a, b) = self.state().settle_pair(self.id, a, b);
+        self.emit_binary(pick(forms, is_signed, a.ty), a, b)
     }
 
     /// Emits an operation whose type is that of its first operand alone.
@@ -219,13 +240,14 @@ impl<'f, 's> Block<'f, 's> {
         is_signed: bool,
         mut operands: [Raw; N],
     ) -> Raw {
-        let (mut state, first) = (self.state(), operands[0]);
-        if first.ty == Ty::Never
-            && let Some(literal) = state.combine(forms[0], forms[2], first, operands[N - 1])
-        {
-            return literal;
+        let first = operands[0];
+        if !first.is_settled() {
+            let mut state = self.state();
+            if let Some(literal) = state.combine(forms[0], forms[2], first, operands[N - 1]) {
+                return literal;
+            }
+            operands[0] = state.settle(self.id, first, Ty::Never);
         }
-        operands[0] = state.settle(self.id, first, Ty::Never);
-        state.emit(self.id, pick(forms, is_signed, operands[0].ty), &operands, Ty::Never, 0)
+        self.emit::<Dyn>(pick(forms, is_signed, operands[0].ty), &operands).0
     }
 }

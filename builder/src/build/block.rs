@@ -1,7 +1,7 @@
 //! The open end of a block, and what it offers besides instructions.
 
 use super::state::{Context, State};
-use crate::ir::{BlockId, Location, Op, Ty, name_of};
+use crate::ir::{BlockId, Location, Ty, name_of};
 use crate::module::Module;
 use crate::types::private::TOKEN;
 use crate::types::{Marker, Raw, Shape, Type, Value};
@@ -118,25 +118,6 @@ impl<'f, 's> Block<'f, 's> {
     #[inline]
     pub(crate) fn state(&self) -> RefMut<'f, State> {
         self.context.state.borrow_mut()
-    }
-
-    /// Emits `op`, whose operands decide its type.
-    #[inline]
-    #[track_caller]
-    pub(crate) fn emit<T>(&self, op: Op, operands: &[Raw]) -> Value<'f, 's, T> {
-        self.emit_stating(op, operands, Ty::Never, 0)
-    }
-
-    #[inline]
-    #[track_caller]
-    pub(crate) fn emit_stating<T>(
-        &self,
-        op: Op,
-        operands: &[Raw],
-        ty: Ty,
-        immediate: u32,
-    ) -> Value<'f, 's, T> {
-        Value::new(self.state().emit(self.id, op, operands, ty, immediate))
     }
 
     /// Makes a block whose parameters have the shape `S`.

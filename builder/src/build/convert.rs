@@ -61,15 +61,17 @@ impl<'f, 's> Block<'f, 's> {
         to: Ty,
     ) -> Value<'f, 's, Dyn> {
         if Form::of(op) != Form::Convert {
-            let help = "use `apply` for arithmetic, logic and comparisons";
-            self.state().mistake(
-                ErrorKind::TypeMismatch,
-                format!("`{op}` is not a conversion"),
-                help,
-            );
+            self.refuse_conversion(op);
             return self.never();
         }
         self.emit_stating(op, &[self.operand(a)], to, 0)
+    }
+
+    #[cold]
+    #[track_caller]
+    fn refuse_conversion(&self, op: Op) {
+        let help = "use `apply` for arithmetic, logic and comparisons";
+        self.state().mistake(ErrorKind::TypeMismatch, format!("`{op}` is not a conversion"), help);
     }
 
     #[track_caller]

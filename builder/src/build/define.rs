@@ -9,7 +9,6 @@ use crate::module::{Func, Module};
 use crate::program::FuncKind;
 use crate::types::{Label, Shape};
 use std::cell::RefCell;
-use std::sync::Arc;
 
 impl Module {
     /// Defines `func` in the scoped form, where rustc proves dominance. `body` gets the entry
@@ -92,6 +91,6 @@ impl Module {
 
     #[track_caller]
     fn seal_draft(&self, func: FuncId, state: Box<RefCell<State>>) -> Result<(), Error> {
-        self.complete(func, FuncKind::Defined(Arc::new(self.seal(func, state)?)))
+        self.complete(func, FuncKind::Defined(self.seal(func, state)?))
     }
 }

@@ -27,9 +27,12 @@ impl<'f> Graph<'f> {
     ) -> (Label<'f, 'f, Row>, Block<'f, 'f>, Vec<Value<'f, 'f, Dyn>>) {
         let mut state = self.0.state.borrow_mut();
         let id = state.block("", true);
-        state.draft.set_params(id, params.iter().copied());
-        let params = state.params(id).map(Value::new).collect();
-        (Label::new(id), Block::new(self.0, id), params)
+        let mut values = Vec::new();
+        if !params.is_empty() {
+            state.draft.set_params(id, params.iter().copied());
+            values = state.params(id).map(Value::new).collect();
+        }
+        (Label::new(id), Block::new(self.0, id), values)
     }
 
     /// A variable with no value yet. It is a seal error if some path reads it before setting it.

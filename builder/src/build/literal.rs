@@ -92,7 +92,8 @@ impl<'f, 's> Block<'f, 's> {
         }
         let site = state.site();
         let bits = state.fit("constant", value.into(), ty, None, site);
-        Value::new(state.constant(self.id, ty, bits))
+        drop(state);
+        Value::new(self.emit_constant(ty, bits))
     }
 
     /// A scalar whose type is known only now.
@@ -100,7 +101,7 @@ impl<'f, 's> Block<'f, 's> {
     #[must_use]
     #[track_caller]
     pub fn constant(&self, value: Const) -> Value<'f, 's, Dyn> {
-        Value::new(self.state().constant(self.id, value.ty(), value.to_word()))
+        Value::new(self.emit_constant(value.ty(), value.to_word()))
     }
 
     #[track_caller]

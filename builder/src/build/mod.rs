@@ -12,6 +12,7 @@ mod block;
 mod calls;
 mod convert;
 mod define;
+mod emit;
 mod graph;
 mod guards;
 mod jumps;

@@ -39,7 +39,7 @@ impl<'f, T: Scalar> Operand<'f, T> for T {
     #[inline]
     #[track_caller]
     fn raw(self, _: Token, block: &Block<'f, '_>) -> Raw {
-        block.state().constant(block.id, T::ty(), self.to_word())
+        block.emit_constant(T::ty(), self.to_word())
     }
 }
 
@@ -115,10 +115,10 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     pub(crate) fn operand<T: Type>(&self, operand: impl Operand<'f, T>) -> Raw {
         let raw = operand.raw(TOKEN, self);
-        if raw.ty == Ty::Never
+        if !raw.is_settled()
             && let Some(ty) = T::known_ty()
         {
-            return self.state().settle_with_sign(self.id, raw, ty, T::SIGNED);
+            return self.settle(raw, ty, T::SIGNED);
         }
         raw
     }
@@ -128,7 +128,14 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     pub(crate) fn operand_as<T: Type>(&self, operand: impl Operand<'f, T>, ty: Ty) -> Raw {
         let raw = self.operand(operand);
-        self.state().settle(self.id, raw, ty)
+        if raw.is_settled() { raw } else { self.settle(raw, ty, true) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn settle(&self, raw: Raw, wanted: Ty, signed: bool) -> Raw {
+        self.state().settle_with_sign(self.id, raw, wanted, signed)
     }
 
     #[inline]

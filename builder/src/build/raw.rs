@@ -1,9 +1,9 @@
 //! Raw memory. Emitting an access is safe; looking up the function that holds it is not.
 
 use super::{Block, Operand};
-use crate::ir::{Inst, MemFlags, Op, Ty};
+use crate::ir::{InstId, MemFlags, Op, Ty};
 use crate::module::Data;
-use crate::types::{Address, Comparable, Dyn, Element, Int, Pointer, Scalar, Value};
+use crate::types::{Address, Comparable, Dyn, Element, Int, Pointer, Raw, Scalar, Value};
 
 impl<'f, 's> Block<'f, 's> {
     /// `*pointer`. It need not be aligned. A `bool` is true if its byte is not zero.
@@ -41,8 +41,9 @@ impl<'f, 's> Block<'f, 's> {
         flags: MemFlags,
     ) -> Value<'f, 's, Dyn> {
         let pointer = self.operand_as(pointer, Ty::Ptr);
-        let inst = Inst { flags, ..Inst::new(Op::Load, ty, &[pointer.id]) };
-        Value::new(self.state().append(self.id, inst.with_immediate(offset as u32)))
+        let operands = [pointer.id, InstId(0)];
+        let id = self.emit_access(Op::Load, ty, operands, offset, flags);
+        Value::new(Raw { id, ty })
     }
 
     /// `*pointer = value`. It need not be aligned.
@@ -63,8 +64,8 @@ impl<'f, 's> Block<'f, 's> {
     ) {
         let (pointer, value) =
             (self.operand_as(pointer, Ty::Ptr), self.operand_as(value, Ty::Never));
-        let inst = Inst { flags, ..Inst::new(Op::Store, Ty::Never, &[pointer.id, value.id]) };
-        self.state().append(self.id, inst.with_immediate(offset as u32));
+        let operands = [pointer.id, value.id];
+        self.emit_access(Op::Store, Ty::Never, operands, offset, flags);
     }
 
     /// `pointer` moved by `count` elements, wrapping.
@@ -130,6 +131,7 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     fn word<I: Int>(&self, value: impl Operand<'f, I>) -> Value<'f, 's, i64> {
         let raw = self.operand_as(value, Ty::I64);
-        Value::new(if raw.ty.is_int() { self.cast_raw(raw, I::SIGNED, Ty::I64, true) } else { raw })
+        let is_narrow = matches!(raw.ty, Ty::I8 | Ty::I16 | Ty::I32);
+        Value::new(if is_narrow { self.cast_raw(raw, I::SIGNED, Ty::I64, true) } else { raw })
     }
 }

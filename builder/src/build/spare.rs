@@ -6,6 +6,7 @@ use crate::ir::{FuncId, Function};
 use crate::module::Module;
 use crate::seal::Seal;
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 /// A thread keeps the tables of its last function, unless they are for more instructions than this.
 pub(crate) const KEPT_INSTS: usize = 1 << 18;
@@ -29,7 +30,7 @@ impl Module {
         &self,
         func: FuncId,
         mut cell: Box<RefCell<State>>,
-    ) -> Result<Function, Error> {
+    ) -> Result<Arc<Function>, Error> {
         let state = cell.get_mut();
         let mut seal = SPARE_SEAL.try_with(Cell::take).ok().flatten().unwrap_or_default();
         let sealed = seal.run(&state.draft, &self.read(), func);

@@ -59,7 +59,7 @@ impl<'f> Editor<'f> {
                 let operands: Vec<_> =
                     operands.map(|old| *copies.get(old).unwrap_or(old)).collect();
                 let results: Vec<_> = draft.results(old).map(|result| draft.ty(result)).collect();
-                let (model, site) = (draft.body.insts[old.index()], draft.sites[old.index()]);
+                let (model, site) = (draft.body.insts[old.index()], draft.site(old));
                 let copy = draft.body.with_operands(model, &operands);
                 copies.insert(old, draft.append_call(b.id, copy, &results, site));
             }

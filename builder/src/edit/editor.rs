@@ -199,7 +199,7 @@ impl<'f> Editor<'f> {
         let home = self.layout.anchor(inst).map(|anchor| self.layout.region(anchor).home);
         let block = home.map(|home| spelling(Space::Block, self.original.block_name(home), home.0));
         let draft = &self.state().draft;
-        report.note_site(role, &draft.body, draft.sites[inst.index()], block)
+        report.note_site(role, &draft.body, draft.site(inst), block)
     }
 }
 

@@ -131,7 +131,7 @@ impl<'f> Editor<'f> {
         let draft = &mut state.draft;
         let entering = Edge { target: block, args: List::default() };
         let leaving = std::mem::replace(edge.get_mut(&mut draft.body), entering);
-        let site = draft.sites[edge.terminator.index()];
+        let site = draft.site(edge.terminator);
         let jump = draft.jump(leaving, site);
         let source = self.layout.region(edge.terminator);
         let region = Region { owner: block, ..source };

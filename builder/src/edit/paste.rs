@@ -105,7 +105,7 @@ impl<'a> Paste<'a> {
     fn remapped(&mut self, old: InstId) -> (Inst, Site) {
         let operands = self.copies(self.source.operands(old));
         let inst = self.state.draft.body.with_operands(*self.source.inst(old), &operands);
-        (inst, self.site(self.source.sites.of(old)))
+        (inst, self.site(self.source.site(old)))
     }
 
     fn copy_inst(&mut self, block: BlockId, old: InstId) {

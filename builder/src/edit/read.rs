@@ -146,7 +146,7 @@ impl<'f> Editor<'f> {
     pub fn location(&self, inst: InstRef<'f>) -> Result<Location, Error> {
         self.live(inst.0)?;
         let draft = &self.state().draft;
-        Ok(draft.body.position(draft.sites[inst.index()]))
+        Ok(draft.body.position(draft.site(inst.0)))
     }
 
     /// An instruction's operands, without the arguments of a terminator's edges.

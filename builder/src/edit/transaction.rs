@@ -3,13 +3,13 @@
 use super::editor::Editor;
 use super::layout::marked_block;
 use crate::build::{Context, State, spare_state};
-use crate::draft::{Access, Draft, VarId};
+use crate::draft::{Access, Draft, Listed, VarId};
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{BlockId, Effect, FuncId, Function, Inst, InstId, Op};
 use crate::module::{Func, Module};
 use crate::program::FuncKind;
 use std::cell::RefCell;
-use std::sync::{Arc, PoisonError};
+use std::sync::PoisonError;
 
 impl Module {
     /// Changes `func`, and seals it again. Gives what `change` gives.
@@ -94,9 +94,7 @@ fn open(function: &Function) -> Box<RefCell<State>> {
     let state = cell.get_mut();
     state.results.extend(function.signature.results());
     state.draft.body.copy_from(&function.body);
-    let insts = (0..function.inst_count()).map(InstId::new);
-    state.draft.sites.extend(insts.map(|inst| function.sites.of(inst)));
-    state.draft.next.resize(function.inst_count(), InstId::NONE);
+    state.draft.sites.copy_from(&function.sites);
     for block in function.blocks() {
         state.block_like(&function.blocks[block.index()]);
         let body = &mut state.draft.body;
@@ -116,7 +114,7 @@ impl Editor<'_> {
         let sealed = module
             .seal(self.func, Box::new(RefCell::new(state)))
             .map_err(|error| self.advise(error))?;
-        let kind = FuncKind::Defined(Arc::new(sealed));
+        let kind = FuncKind::Defined(sealed);
         module.write(|program| program.funcs[self.func.index()].kind = kind);
         self.layout.recycle();
         Ok(())
@@ -127,7 +125,7 @@ impl Editor<'_> {
         draft.order.clear();
         draft.accesses.clear();
         for block in &mut draft.blocks {
-            (block.first, block.last) = (InstId::NONE, InstId::NONE);
+            block.listed = Listed::EMPTY;
             block.terminator = InstId::NONE;
         }
         for &(var, default) in &self.repairs {
@@ -152,7 +150,7 @@ impl Editor<'_> {
             };
             for value in values {
                 for &var in self.definitions.get(&value).into_iter().flatten() {
-                    draft.access(block, var, Some(value), draft.sites[value.index()]);
+                    draft.access(block, var, Some(value), draft.site(value));
                 }
             }
         }
@@ -190,6 +188,5 @@ fn link(draft: &mut Draft, block: BlockId, member: InstId) {
         let (var, is_set) = (VarId(inst.immediate()), inst.op == Op::Set);
         draft.accesses.push(Access { var, inst: member, block, is_set });
     }
-    draft.next[member.index()] = InstId::NONE;
     draft.link(block, member);
 }

@@ -36,14 +36,18 @@ impl Adjacency {
     pub fn group(&mut self, nodes: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) {
         // Counting two places on leaves each bound right once it has served as a cursor.
         reset(&mut self.bounds, nodes + 2, 0);
-        pairs.clone().for_each(|(node, _)| self.bounds[node as usize + 2] += 1);
-        for node in 2..nodes + 2 {
-            self.bounds[node] += self.bounds[node - 1];
+        let bounds = &mut self.bounds[..];
+        pairs.clone().for_each(|(node, _)| bounds[node as usize + 2] += 1);
+        let mut total = 0;
+        for bound in &mut bounds[2..] {
+            total += *bound;
+            *bound = total;
         }
-        reset(&mut self.items, self.bounds[nodes + 1] as usize, 0);
+        reset(&mut self.items, total as usize, 0);
+        let items = &mut self.items[..];
         pairs.for_each(|(node, item)| {
-            let cursor = &mut self.bounds[node as usize + 1];
-            self.items[*cursor as usize] = item;
+            let cursor = &mut bounds[node as usize + 1];
+            items[*cursor as usize] = item;
             *cursor += 1;
         });
         self.bounds.pop();

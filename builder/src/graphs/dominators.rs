@@ -160,7 +160,7 @@ impl Dominators {
         self.order.reverse();
     }
 
-    #[inline]
+    #[inline(always)]
     fn discover(&mut self, node: u32, parent: u32, successors: &Adjacency) {
         let number = self.vertices.len() as u32;
         self.nodes[node as usize].number = number;
@@ -179,12 +179,17 @@ impl Dominators {
 
     fn find_idoms(&mut self) {
         let Dominators { nodes, predecessors, vertices, stack, .. } = self;
+        let (nodes, vertices) = (&mut nodes[..], &mut vertices[..]);
         for number in (1..vertices.len()).rev() {
             let Vertex { node, parent, .. } = vertices[number];
             let mut semi = parent;
             for &from in predecessors.of(node) {
-                let best = least_semi(vertices, stack, nodes[from as usize].number);
-                semi = semi.min(vertices[best as usize].semi);
+                let mut reached = nodes[from as usize].number;
+                if reached > number as u32 {
+                    let best = least_semi(vertices, stack, reached);
+                    reached = vertices[best as usize].semi;
+                }
+                semi = semi.min(reached);
             }
             vertices[number].semi = semi;
             vertices[number].ancestor = parent;
@@ -211,19 +216,20 @@ impl Dominators {
     }
 
     fn number_tree(&mut self) {
+        let nodes = &mut self.nodes[..];
         // Backwards, each child takes the places just before those of its later siblings. `place`
         // holds the distance from the end of the parent's range until the second pass.
         for &node in self.order[1..].iter().rev() {
-            self.nodes[node as usize].size += 1;
-            let Node { idom, size, .. } = self.nodes[node as usize];
-            self.nodes[idom as usize].size += size;
-            self.nodes[node as usize].place = self.nodes[idom as usize].size;
+            nodes[node as usize].size += 1;
+            let Node { idom, size, .. } = nodes[node as usize];
+            nodes[idom as usize].size += size;
+            nodes[node as usize].place = nodes[idom as usize].size;
         }
-        self.nodes[0].size += 1;
-        self.nodes[0].place = 0;
+        nodes[0].size += 1;
+        nodes[0].place = 0;
         for &node in &self.order[1..] {
-            let parent = self.nodes[self.nodes[node as usize].idom as usize];
-            let node = &mut self.nodes[node as usize];
+            let parent = nodes[nodes[node as usize].idom as usize];
+            let node = &mut nodes[node as usize];
             node.place = parent.place + parent.size - node.place;
             node.depth = parent.depth + 1;
         }

@@ -27,7 +27,7 @@ pub(crate) struct Body {
 }
 
 impl Body {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, inst: Inst) -> InstId {
         let id = InstId::new(self.insts.len());
         self.insts.push(inst);
@@ -62,7 +62,7 @@ impl Body {
     /// The part of the pool from `start` on.
     #[inline]
     pub fn list_from(&self, start: usize) -> List {
-        List { start: start as u32, len: (self.pool.len() - start) as u32 }
+        List::from(start..self.pool.len())
     }
 
     /// Adds `values` to the pool.
@@ -103,7 +103,7 @@ impl Body {
         (call.0 + 1..call.0 + 1 + count as u32).map(InstId)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn edges(&self, terminator: InstId) -> &[Edge] {
         let inst = &self.insts[terminator.index()];
         let at = inst.immediate() as usize;

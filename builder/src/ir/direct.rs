@@ -24,6 +24,6 @@ pub fn subtree(function: &Function, block: BlockId) -> Subtree {
 /// Whether two instructions have the same [`location`](Function::location).
 #[inline]
 pub fn same_location(function: &Function, a: InstId, b: InstId) -> bool {
-    function.sites.of(a).identity() == function.sites.of(b).identity()
+    function.site(a).identity() == function.site(b).identity()
         || function.location(a) == function.location(b)
 }

@@ -183,6 +183,11 @@ impl Function {
     /// the Rust call that made it.
     #[inline]
     pub fn location(&self, inst: InstId) -> Location {
-        self.body.position(self.sites.of(inst))
+        self.body.position(self.site(inst))
+    }
+
+    #[inline]
+    pub(crate) fn site(&self, inst: InstId) -> Site {
+        self.sites.of(inst, self.inst(inst).site_place)
     }
 }

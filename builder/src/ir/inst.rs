@@ -16,6 +16,13 @@ impl List {
     }
 }
 
+impl From<std::ops::Range<usize>> for List {
+    #[inline]
+    fn from(range: std::ops::Range<usize>) -> List {
+        List { start: range.start as u32, len: (range.end - range.start) as u32 }
+    }
+}
+
 /// One way out of a block. It carries its own arguments.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
@@ -39,6 +46,8 @@ pub struct Inst {
     pub(crate) op: Op,
     pub(crate) flags: MemFlags,
     pub(crate) ty: Ty,
+    /// The place of its site in a page of its function's [`Sites`](super::Sites).
+    pub(crate) site_place: u8,
     /// Operands come first; a list's are `[start, len]` in the pool. The last word is the
     /// immediate: an offset, index, length, trap kind, variable, callee, datum, signature, first
     /// edge or switch table. A constant's bits fill the first two words.
@@ -50,7 +59,7 @@ impl Inst {
     pub(crate) fn new(op: Op, ty: Ty, operands: &[InstId]) -> Inst {
         let mut words = [InstId(0); 3];
         words[..operands.len()].copy_from_slice(operands);
-        Inst { op, flags: MemFlags::new(), ty, words }
+        Inst { op, flags: MemFlags::new(), ty, site_place: 0, words }
     }
 
     #[inline]

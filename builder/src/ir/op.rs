@@ -84,6 +84,15 @@ macro_rules! opcodes {
                 ARITIES[self as usize]
             }
 
+            /// How many of an instruction's words are operands. None of a list's are.
+            #[inline]
+            pub(crate) fn operand_words(self) -> u8 {
+                use {Class::*, Form::*};
+                const COUNTS: &[u8] =
+                    &[$(match $form.arity() { Some(count) => count as u8, None => 0 }),*];
+                COUNTS[self as usize]
+            }
+
             /// The operation's name in IR text.
             pub fn name(self) -> &'static str {
                 match self { $(Op::$name => $text,)* }

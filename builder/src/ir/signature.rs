@@ -9,6 +9,8 @@ use std::sync::Arc;
 pub struct Signature {
     types: Arc<[Ty]>,
     params: usize,
+    /// Whether it has no [`flaw`](Self::flaw), which the seal asks at every call.
+    is_allowed: bool,
 }
 
 impl Signature {
@@ -17,7 +19,8 @@ impl Signature {
 
     /// A signature. Results must be scalars; the seal checks that.
     pub fn new(params: &[Ty], results: &[Ty]) -> Signature {
-        Signature { types: params.iter().chain(results).copied().collect(), params: params.len() }
+        let types = params.iter().chain(results).copied().collect();
+        Signature { types, params: params.len(), is_allowed: flaw(params, results).is_none() }
     }
 
     /// The parameter types.
@@ -33,16 +36,21 @@ impl Signature {
     }
 
     /// Why no function can have this signature, if so.
+    #[inline]
     pub(crate) fn flaw(&self) -> Option<&'static str> {
-        if self.params().len().max(self.results().len()) > Signature::MAX_LEN {
-            Some("a function may have at most 10,000 parameters and 10,000 results")
-        } else if self.types.contains(&Ty::Never) {
-            Some("a parameter or result has the type `never`, or a type past the limits of layouts")
-        } else if !self.results().iter().all(|ty| ty.is_scalar()) {
-            Some("a slice or reference cannot be returned")
-        } else {
-            None
-        }
+        if self.is_allowed { None } else { flaw(self.params(), self.results()) }
+    }
+}
+
+fn flaw(params: &[Ty], results: &[Ty]) -> Option<&'static str> {
+    if params.len().max(results.len()) > Signature::MAX_LEN {
+        Some("a function may have at most 10,000 parameters and 10,000 results")
+    } else if params.contains(&Ty::Never) || results.contains(&Ty::Never) {
+        Some("a parameter or result has the type `never`, or a type past the limits of layouts")
+    } else if !results.iter().all(|ty| ty.is_scalar()) {
+        Some("a slice or reference cannot be returned")
+    } else {
+        None
     }
 }
 

@@ -1,86 +1,126 @@
-//! The sites of a sealed function's instructions, in about one byte each.
+//! The sites of a function's instructions, in one spare byte of each.
 //!
 //! A frontend makes all its instructions from a few lines of its source, so an instruction holds
 //! only an index into a page of up to 256 sites. When a page is full the next begins, and so a
-//! function whose sites all differ pays just that byte more than a plain array would.
+//! function whose sites all differ pays no more than it would for a plain array.
 
 use super::{InstId, Site};
 
+type Caller = &'static std::panic::Location<'static>;
+
 const PAGE: usize = 256;
 
-/// The entries of [`SitePacker::recent`]: enough that two lines of a frontend rarely share one.
-const RECENT: usize = 1024;
+/// The entries of [`SitePacker::recent`]: enough that three lines of a frontend rarely share one.
+const RECENT: usize = 512;
 
-#[derive(Clone, Debug, Default)]
+/// The sites of a sealed function.
+#[derive(Clone, Debug)]
 pub(crate) struct Sites {
-    /// For each instruction, its site's place in its page.
-    places: Vec<u8>,
     /// The pages, end to end.
-    pages: Vec<Site>,
+    pages: Box<[Site]>,
     /// The first instruction of each page after the first.
-    starts: Vec<InstId>,
+    starts: Box<[InstId]>,
 }
 
 impl Sites {
+    /// The site of `inst`, for which [`SitePacker::place`] gave `place`.
     #[inline]
-    pub fn of(&self, inst: InstId) -> Site {
-        let page = self.starts.partition_point(|&start| start <= inst);
-        self.pages[page * PAGE + usize::from(self.places[inst.index()])]
+    pub fn of(&self, inst: InstId, place: u8) -> Site {
+        self.pages[index(&self.starts, inst, place)]
     }
 }
 
-/// Makes [`Sites`], for one function after another.
+#[inline]
+fn index(starts: &[InstId], inst: InstId, place: u8) -> usize {
+    starts.partition_point(|&start| start <= inst) * PAGE + usize::from(place)
+}
+
+/// [`Sites`] that can grow.
 #[derive(Debug)]
 pub(crate) struct SitePacker {
-    sites: Sites,
-    /// Where the last page begins in `sites.pages`.
+    pages: Vec<Site>,
+    starts: Vec<InstId>,
+    /// Where the last page begins in `pages`.
     page: usize,
-    /// By a site's hash, where it may be in the last page. A stale entry only costs a repeat.
-    recent: [u8; RECENT],
+    /// By a site's hash, two places where it may be in the last page, the newer first. A stale
+    /// entry only costs a repeat.
+    recent: [[u8; 2]; RECENT],
 }
 
 impl Default for SitePacker {
     fn default() -> SitePacker {
-        SitePacker { sites: Sites::default(), page: 0, recent: [0; RECENT] }
+        SitePacker { pages: Vec::new(), starts: Vec::new(), page: 0, recent: [[0; 2]; RECENT] }
     }
 }
 
 impl SitePacker {
-    /// Starts on a function of about `insts` instructions.
-    pub fn begin(&mut self, insts: usize) {
-        self.sites.places = Vec::with_capacity(insts);
-        self.sites.pages.clear();
-        self.sites.starts.clear();
+    pub fn clear(&mut self) {
+        self.pages.clear();
+        self.starts.clear();
         self.page = 0;
     }
 
-    /// Adds the site of the next instruction.
+    /// Goes on from the sites of a sealed function.
+    pub fn copy_from(&mut self, sites: &Sites) {
+        sites.pages[..].clone_into(&mut self.pages);
+        sites.starts[..].clone_into(&mut self.starts);
+        self.page = sites.starts.len() * PAGE;
+    }
+
+    /// Whether a place means the same site for every instruction, so that they may be reordered.
+    pub fn is_one_page(&self) -> bool {
+        self.starts.is_empty()
+    }
+
+    /// As [`Sites::of`].
+    pub fn of(&self, inst: InstId, place: u8) -> Site {
+        self.pages[index(&self.starts, inst, place)]
+    }
+
+    /// The place of `site` in the page of `inst`. Instructions must come in rising order.
     #[inline(always)]
-    pub fn push(&mut self, site: Site) {
-        let (caller, position) = site.identity();
-        let hash = (caller / align_of::<usize>() + position as usize) % RECENT;
-        let known = self.sites.pages.get(self.page + usize::from(self.recent[hash]));
-        if known.is_none_or(|&known| known.identity() != (caller, position)) {
-            self.recent[hash] = self.add(site);
+    pub fn place(&mut self, inst: InstId, site: Site) -> u8 {
+        let newer = self.recent[hash(site)][0];
+        if self.is_at(newer, site) {
+            newer
+        } else {
+            self.find_or_add(inst, site.caller, site.position)
         }
-        self.sites.places.push(self.recent[hash]);
     }
 
+    #[inline(always)]
+    fn is_at(&self, place: u8, site: Site) -> bool {
+        let known = self.pages.get(self.page + usize::from(place));
+        known.is_some_and(|known| known.identity() == site.identity())
+    }
+
+    /// The site comes in parts, which a call passes in registers.
     #[inline(never)]
-    fn add(&mut self, site: Site) -> u8 {
-        let Sites { places, pages, starts } = &mut self.sites;
-        if pages.len() == self.page + PAGE {
-            self.page += PAGE;
-            starts.push(InstId::new(places.len()));
+    fn find_or_add(&mut self, inst: InstId, caller: Option<Caller>, position: u32) -> u8 {
+        let site = Site { caller, position };
+        let [newer, older] = self.recent[hash(site)];
+        if self.is_at(older, site) {
+            return older;
         }
-        pages.push(site);
-        (pages.len() - 1 - self.page) as u8
+        if self.pages.len() == self.page + PAGE {
+            self.page += PAGE;
+            self.starts.push(inst);
+        }
+        let place = (self.pages.len() - self.page) as u8;
+        self.recent[hash(site)] = [place, newer];
+        self.pages.push(site);
+        place
     }
 
-    pub fn finish(&mut self) -> Sites {
-        let Sites { places, pages, starts } = &mut self.sites;
-        Sites { places: std::mem::take(places), pages: pages.clone(), starts: starts.clone() }
+    pub fn finish(&self) -> Sites {
+        Sites { pages: self.pages[..].into(), starts: self.starts[..].into() }
     }
+}
+
+#[inline(always)]
+fn hash(site: Site) -> usize {
+    let (caller, position) = site.identity();
+    (caller / align_of::<usize>() + position as usize) % RECENT
 }
 
 #[cfg(test)]
@@ -95,12 +135,16 @@ mod tests {
         for distinct in [5000, 1, 256, 257, 40] {
             let site =
                 |at: usize| Site { caller: callers[at % 3], position: (at / 4 % distinct) as u32 };
-            packer.begin(0);
-            (0..20_000).for_each(|at| packer.push(site(at)));
+            packer.clear();
+            let places: Vec<_> =
+                (0..20_000).map(|at| packer.place(InstId::new(at), site(at))).collect();
             let sites = packer.finish();
-            assert!(
-                (0..20_000).all(|at| sites.of(InstId::new(at)).identity() == site(at).identity())
-            );
+            let mut copy = SitePacker::default();
+            copy.copy_from(&sites);
+            for (at, &place) in places.iter().enumerate() {
+                assert_eq!(copy.of(InstId::new(at), place).identity(), site(at).identity());
+                assert_eq!(sites.of(InstId::new(at), place).identity(), site(at).identity());
+            }
             assert!(distinct > 1 || sites.pages.len() == 3);
         }
     }

@@ -19,7 +19,10 @@ pub(crate) fn result_type(op: Op, a: Ty, b: Ty, immediate: u32) -> Option<Ty> {
             Op::Subslice => a,
             Op::Len => Ty::I64,
             Op::AsPtr | Op::ByteOffset | Op::DataAddress | Op::FuncAddress => Ty::Ptr,
-            _ => through_reference(op, a, immediate).unwrap_or(Ty::Never),
+            Op::Element | Op::AsShared | Op::Read | Op::Field | Op::AsSlice => {
+                through_reference(op, a, immediate).unwrap_or(Ty::Never)
+            }
+            _ => Ty::Never,
         },
     })
 }

@@ -6,7 +6,7 @@ use super::cursor::{Cursor, Parsed};
 use super::lexer::{Position, Token};
 use super::scope::Scope;
 use super::types::PARENS;
-use crate::draft::{Draft, VarId, Variable};
+use crate::draft::{Draft, VarId};
 use crate::error::{ErrorKind, Report};
 use crate::ir::{BlockId, Form, Inst, InstId, Name, Op, Signature, Site, Ty};
 use crate::print::{Ident, Space};
@@ -176,7 +176,7 @@ impl<'p, 't> BodyParser<'p, 't> {
         self.variables.define(self.cursor, slot, at, VarId(self.draft.variables.len() as u32))?;
         self.cursor.expect(":")?;
         let (ty, site, ident) = (self.cursor.ty()?, self.site(at), self.variables.ident(slot));
-        self.draft.variables.push(Variable { ty, name: owned_name(ident), site });
+        self.draft.variable(ty, owned_name(ident), site);
         self.draft.written.variables.push(ident.number);
         Ok(())
     }

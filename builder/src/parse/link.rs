@@ -59,7 +59,7 @@ pub(super) fn link(draft: &mut Draft, symbols: &[Item], program: &Program) -> Re
         let index = index.map_err(|(wanted, name, found)| {
             mismatch(draft, id, format!("`{op}` needs {wanted}, but `{name}` is {found}"))
         })?;
-        draft.body.insts[id.index()] = inst.with_immediate(index);
+        draft.replace(id, inst.with_immediate(index));
     }
     (0..draft.body.insts.len()).try_for_each(|at| check_stated(draft, InstId::new(at), program))
 }
@@ -92,6 +92,6 @@ fn check_stated(draft: &Draft, id: InstId, program: &Program) -> Result<(), Erro
 }
 
 fn mismatch(draft: &Draft, id: InstId, message: String) -> Error {
-    let at = draft.body.author(draft.sites[id.index()]);
+    let at = draft.body.author(draft.site(id));
     Report::new(ErrorKind::TypeMismatch, message).note("at", at).into()
 }

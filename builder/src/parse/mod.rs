@@ -24,7 +24,6 @@ use body::BodyParser;
 use cursor::{Cursor, Parsed};
 use lexer::{Position, Token};
 use scope::Scope;
-use std::sync::Arc;
 
 /// Keeps every line, column and index inside a `u32`.
 const MAX_TEXT: usize = 1 << 31;
@@ -213,7 +212,7 @@ impl Parser<'_> {
         for (func, mut draft) in self.drafts {
             link::link(&mut draft, &symbols, &self.module.read())?;
             let function = seal.run(&draft, &self.module.read(), func)?;
-            self.module.complete(func, FuncKind::Defined(Arc::new(function)))?;
+            self.module.complete(func, FuncKind::Defined(function))?;
         }
         Ok(self.module)
     }

@@ -249,6 +249,7 @@ impl FuncDecl {
     }
 
     /// Why no function can have this one's signature, if so.
+    #[inline]
     pub(crate) fn flaw(&self) -> Option<Report> {
         let flaw = match &self.kind {
             FuncKind::Export { signature, .. } if signature.fixed_params().is_some() => {
@@ -257,7 +258,12 @@ impl FuncDecl {
             FuncKind::C { signature, .. } | FuncKind::Export { signature, .. } => signature.flaw(),
             _ => self.signature.flaw(),
         }?;
+        Some(self.bad_signature(flaw))
+    }
+
+    #[cold]
+    fn bad_signature(&self, flaw: &str) -> Report {
         let message = format!("the signature of `{}` is not allowed: {flaw}", self.name);
-        Some(Report::new(ErrorKind::BadSignature, message).note("declared", self.location.clone()))
+        Report::new(ErrorKind::BadSignature, message).note("declared", self.location.clone())
     }
 }

@@ -108,7 +108,7 @@ impl Story<'_> {
     /// Points at an instruction or a parameter, and gives its block.
     fn point_at(&mut self, role: &'static str, inst: InstId) -> Option<BlockId> {
         let (block, line) = self.listing.find(inst).unzip();
-        self.note(role, self.draft.sites[inst.index()], block);
+        self.note(role, self.draft.site(inst), block);
         self.marks.extend(line.map(|line| (line, if role == "at" { "here" } else { role })));
         block
     }
@@ -141,14 +141,14 @@ impl Story<'_> {
         self.say(ErrorKind::Unterminated, format!("block `{name}` can run, but has no terminator"));
         self.note("made", data.site, None);
         self.marks.push((Line::Label(block), "made"));
-        let is_empty = data.last == InstId::NONE;
-        if !is_empty {
-            self.point_at("stops", data.last);
+        let last = data.listed.last();
+        if let Some(last) = last {
+            self.point_at("stops", last);
         }
         self.show_path(block, |_| false, "reaches it".to_owned());
         self.help(match data.site.caller {
             None => "end it with `jump`, `branch`, `switch`, `return` or `trap`",
-            _ if is_empty => {
+            _ if last.is_none() => {
                 "it is empty: open it and end its `Block` with `jump` or `trap`, or if it is an arm \
                  with nothing to do, call its guard's `end`"
             }

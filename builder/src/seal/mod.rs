@@ -20,11 +20,12 @@ mod types;
 mod variables;
 
 use crate::draft::Draft;
-use crate::error::Error;
+use crate::error::{Error, Report};
 use crate::graphs::{Adjacency, Dominators};
 use crate::ir::{BlockId, FuncId, Function, InstId};
 use crate::program::Program;
 use fault::Fault;
+use std::sync::Arc;
 
 /// The most instructions that a draft may have, and the most arguments that its variables may
 /// add to its edges.
@@ -53,7 +54,7 @@ impl Seal {
         draft: &Draft,
         program: &Program,
         func: FuncId,
-    ) -> Result<Function, Error> {
+    ) -> Result<Arc<Function>, Error> {
         self.check(draft, program, func)
             .map_err(|fault| explain::explain(*fault, draft, &self.flow, program, func))
     }
@@ -63,10 +64,11 @@ impl Seal {
         draft: &Draft,
         program: &Program,
         func: FuncId,
-    ) -> Result<Function, Box<Fault>> {
-        if let Some(report) =
-            draft.mistake.as_deref().cloned().or_else(|| program.func(func).flaw())
-        {
+    ) -> Result<Arc<Function>, Box<Fault>> {
+        if let Some(report) = &draft.mistake {
+            return Err(Fault::Reported(Report::clone(report)).into());
+        }
+        if let Some(report) = program.func(func).flaw() {
             return Err(Fault::Reported(report).into());
         }
         if draft.body.insts.len() > MAX_INSTS {

@@ -4,44 +4,39 @@
 //! are just like an earlier one, and finding that out here is one load with no branch. The rules
 //! stay in one place: this table starts empty, and learns only from them.
 
-use crate::ir::{Op, Ty};
+use crate::ir::{OPS, Op, Ty};
 
 /// All that decides whether an instruction with at most two scalar operands is well typed.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Case {
+pub(super) struct Case<'a> {
     pub op: Op,
     /// `Never` stands for an operand that the operation does not have.
-    pub operands: [Ty; 2],
-    pub result: Ty,
+    pub operands: [&'a Ty; 2],
+    pub result: &'a Ty,
 }
 
 /// For each operation and pair of operand types, one bit for each type of result.
-#[derive(Debug, Default)]
-pub(super) struct TypeCache(Vec<u16>);
+#[derive(Debug)]
+pub(super) struct TypeCache(Box<[[[u16; Ty::KINDS]; Ty::KINDS]; OPS.len()]>);
 
-impl Case {
-    #[inline(always)]
-    fn entry(self) -> usize {
-        (self.op as usize * Ty::KINDS + self.operands[0].kind()) * Ty::KINDS
-            + self.operands[1].kind()
+impl Default for TypeCache {
+    /// It is made on the heap, since a thread's stack may be small.
+    fn default() -> TypeCache {
+        let entries = vec![[[0; Ty::KINDS]; Ty::KINDS]; OPS.len()];
+        TypeCache(entries.try_into().expect("that many were made"))
     }
 }
 
 impl TypeCache {
     #[inline(always)]
-    pub fn allow(&self, case: Case) -> bool {
-        self.0.get(case.entry()).is_some_and(|results| results >> case.result.kind() & 1 != 0)
+    pub fn allow(&self, Case { op, operands: [a, b], result }: Case<'_>) -> bool {
+        self.0[op as usize][a.kind()][b.kind()] >> result.kind() & 1 != 0
     }
 
     /// Notes that the rules accepted `case`, unless they could have looked at more than it holds.
-    pub fn add(&mut self, case: Case) {
-        let has_layout = |ty: Ty| ty.pointee().is_some();
-        if case.operands.into_iter().chain([case.result]).any(has_layout) {
-            return;
+    pub fn add(&mut self, Case { op, operands: [a, b], result }: Case<'_>) {
+        if [a, b, result].iter().all(|ty| ty.pointee().is_none()) {
+            self.0[op as usize][a.kind()][b.kind()] |= 1 << result.kind();
         }
-        if self.0.len() <= case.entry() {
-            self.0.resize(case.entry() + 1, 0);
-        }
-        self.0[case.entry()] |= 1 << case.result.kind();
     }
 }

@@ -115,11 +115,15 @@ impl<'f, 's> Value<'f, 's, Dyn> {
         if self.ty() == T::ty() || self.ty() == Ty::Never {
             return Ok(Value::new(self.0));
         }
-        let message = format!("a value of type `{}` is used as `{}`", self.ty(), T::ty());
-        Err(Report::new(ErrorKind::TypeMismatch, message)
-            .note("at", std::panic::Location::caller())
-            .into())
+        Err(misused(self.ty(), T::ty()))
     }
+}
+
+#[cold]
+#[track_caller]
+fn misused(found: Ty, wanted: Ty) -> Error {
+    let message = format!("a value of type `{found}` is used as `{wanted}`");
+    Report::new(ErrorKind::TypeMismatch, message).note("at", std::panic::Location::caller()).into()
 }
 
 impl<'f, 's, T> Var<'f, 's, T> {

@@ -56,6 +56,7 @@ impl State {
     }
 
     /// The first reachable jump decides the parameters. Until then, any jump's guess stands.
+    #[inline(never)]
     #[track_caller]
     fn infer_params(&mut self, from: BlockId, to: BlockId) {
         let BlockInfo { reachable: decided, inference, .. } = self.info[to.index()];
@@ -87,10 +88,9 @@ impl State {
         let inference = std::mem::replace(&mut self.info[block.index()].inference, Inference::None);
         if inference != Inference::None {
             for (index, constant, number) in self.undecided.remove(&block).unwrap_or_default() {
-                let (param, site) =
-                    (self.draft.params(block)[index], self.draft.sites[constant.index()]);
+                let (param, site) = (self.draft.params(block)[index], self.draft.site(constant));
                 let inst = self.typed_literal(number, self.draft.ty(param), true, site);
-                self.draft.body.insts[constant.index()] = inst;
+                self.draft.replace(constant, inst);
                 if self.draft.ty(param) == Ty::Never {
                     self.draft.body.insts[param.index()].ty = inst.ty;
                 }

@@ -8,6 +8,14 @@ use crate::types::Raw;
 /// Set in the id of a [`Raw`] that is an index into `State::literals`.
 const LITERAL: u32 = 1 << 31;
 
+impl Raw {
+    /// Whether it is an instruction, and neither a literal nor a placeholder.
+    #[inline]
+    pub(crate) fn is_settled(self) -> bool {
+        self.id.0 & LITERAL == 0
+    }
+}
+
 impl State {
     /// A literal that takes its type from each use.
     pub fn untyped(&mut self, number: Number) -> Raw {
@@ -47,7 +55,7 @@ impl State {
     #[inline]
     #[track_caller]
     pub fn settle_with_sign(&mut self, block: BlockId, raw: Raw, wanted: Ty, signed: bool) -> Raw {
-        if raw.id.0 & LITERAL == 0 { raw } else { self.materialise(block, raw, wanted, signed) }
+        if raw.is_settled() { raw } else { self.materialise(block, raw, wanted, signed) }
     }
 
     #[inline]

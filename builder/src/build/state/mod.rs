@@ -11,7 +11,7 @@ pub(crate) use number::Number;
 
 use crate::draft::Draft;
 use crate::error::{ErrorKind, Report};
-use crate::ir::{BlockData, BlockId, Form, Inst, InstId, Op, Site, Ty, result_type};
+use crate::ir::{BlockData, BlockId, Inst, InstId, Site, Ty};
 use crate::module::Module;
 use crate::types::Raw;
 use std::cell::RefCell;
@@ -58,7 +58,7 @@ pub(crate) struct State {
     /// The frontend's current position, as in [`Site`].
     pub position: u32,
     /// For each variable, the chain that last touched it and the value that it held then.
-    known: Vec<(BlockId, InstId)>,
+    known: Vec<(BlockId, Raw)>,
     literals: Vec<Number>,
     /// Literals that were passed to a parameter with no type yet: its index, and their constant.
     undecided: HashMap<BlockId, Vec<(usize, InstId, Number)>>,
@@ -129,40 +129,9 @@ impl State {
         Raw { id, ty: self.draft.ty(id) }
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn append(&mut self, block: BlockId, inst: Inst) -> Raw {
         Raw { id: self.draft.append(block, inst, self.site()), ty: inst.ty }
-    }
-
-    #[track_caller]
-    pub fn constant(&mut self, block: BlockId, ty: Ty, bits: u64) -> Raw {
-        self.append(block, Inst::of_bits(ty, ty.wrap(bits)))
-    }
-
-    /// Emits `op` on two settled operands of one type.
-    #[track_caller]
-    pub fn binary(&mut self, block: BlockId, op: Op, a: Raw, b: Raw) -> Raw {
-        let ty = if matches!(Form::of(op), Form::Test(_)) { Ty::Bool } else { a.ty };
-        self.append(block, Inst::new(op, ty, &[a.id, b.id]))
-    }
-
-    /// Emits `op`. `stated` is its type if the operands do not decide that.
-    #[track_caller]
-    pub fn emit(
-        &mut self,
-        block: BlockId,
-        op: Op,
-        operands: &[Raw],
-        stated: Ty,
-        immediate: u32,
-    ) -> Raw {
-        let (mut ids, mut types) = ([InstId(0); 3], [Ty::Never; 3]);
-        for (index, &operand) in operands.iter().enumerate() {
-            Raw { id: ids[index], ty: types[index] } = self.settle(block, operand, Ty::Never);
-        }
-        let ty = result_type(op, types[0], types[1], immediate).unwrap_or(stated);
-        let inst = Inst::new(op, ty, &ids);
-        self.append(block, if operands.len() < 3 { inst.with_immediate(immediate) } else { inst })
     }
 }

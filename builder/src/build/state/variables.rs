@@ -1,38 +1,46 @@
 //! Reads and writes of variables.
 
 use super::{RETURN, State};
-use crate::draft::{VarId, Variable};
-use crate::ir::{BlockId, InstId, Ty};
+use crate::draft::VarId;
+use crate::ir::{BlockId, Ty};
 use crate::types::Raw;
 
 impl State {
     #[track_caller]
     pub fn variable(&mut self, ty: Ty) -> VarId {
-        self.draft.variables.push(Variable { ty, name: None, site: self.site() });
-        self.known.push((RETURN, InstId::NONE));
-        VarId(self.known.len() as u32 - 1)
+        self.known.push((RETURN, Raw::PLACEHOLDER));
+        self.draft.variable(ty, None, self.site())
     }
 
     /// A read within the chain of the last access needs no instruction.
     #[inline]
     #[track_caller]
     pub fn get(&mut self, block: BlockId, var: VarId) -> Raw {
-        let (chain, site) = (self.info[block.index()].chain, self.site());
-        let known = &mut self.known[var.0 as usize];
-        if known.0 != chain {
-            *known = (chain, self.draft.access(block, var, None, site));
+        match self.known[var.0 as usize] {
+            (chain, value) if chain == self.info[block.index()].chain => value,
+            _ => self.append_get(block, var),
         }
-        Raw { id: known.1, ty: self.draft.variables[var.0 as usize].ty }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn append_get(&mut self, block: BlockId, var: VarId) -> Raw {
+        let id = self.draft.access(block, var, None, self.site());
+        let value = Raw { id, ty: self.draft.variables[var.0 as usize].ty };
+        self.known[var.0 as usize] = (self.info[block.index()].chain, value);
+        value
     }
 
     #[track_caller]
     pub fn set(&mut self, block: BlockId, var: VarId, value: Raw) {
         let index = var.0 as usize;
-        let value = self.settle(block, value, self.draft.variables[index].ty);
-        if self.draft.variables[index].ty == Ty::Never {
-            self.draft.variables[index].ty = value.ty;
+        let mut ty = self.draft.variables[index].ty;
+        let value = self.settle(block, value, ty);
+        if ty == Ty::Never {
+            ty = value.ty;
+            self.draft.variables[index].ty = ty;
         }
+        self.known[index] = (self.info[block.index()].chain, Raw { id: value.id, ty });
         self.draft.access(block, var, Some(value.id), self.site());
-        self.known[index] = (self.info[block.index()].chain, value.id);
     }
 }

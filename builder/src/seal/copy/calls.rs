@@ -31,17 +31,18 @@ impl Copier<'_> {
 
     pub(super) fn copy_call(&mut self, old: InstId) -> Checked<()> {
         let draft = self.draft;
-        let (inst, site) = (&draft.body.insts[old.index()], draft.sites[old.index()]);
+        let inst = &draft.body.insts[old.index()];
         let signature = Self::callee_signature(draft, self.program, old)?;
         let operands = draft.body.operands(old);
         let pointers = usize::from(inst.op != Op::Call);
         let (pointer, args) = operands.split_at(pointers.min(operands.len()));
-        let start = self.out.body.pool.len();
-        self.pass(old, Receiver::Pointer, pointer, std::iter::repeat_n(Ty::Ptr, pointers))?;
+        let start = self.pool.len();
+        if pointers != 0 {
+            self.pass(old, Receiver::Pointer, pointer, [Ty::Ptr].into_iter())?;
+        }
         self.pass(old, Receiver::Callee, args, signature.params().iter().copied())?;
-        let call =
-            Inst::listing(inst.op, self.out.body.list_from(start)).with_immediate(inst.immediate());
-        let call = self.place(old, Inst { flags: inst.flags, ..call }, site);
+        let call = Inst::listing(inst.op, self.list_from(start)).with_immediate(inst.immediate());
+        let call = self.place(old, Inst { flags: inst.flags, ..call }, inst.site_place);
         if inst.op == Op::Call {
             self.note_reference(call)?;
         }
@@ -55,7 +56,12 @@ impl Copier<'_> {
             return Err(invalid(old, Flaw::Other(ErrorKind::ArgumentCount, message)));
         }
         for ((result, &ty), index) in results.zip(wanted).zip(0..) {
-            self.place(result, Inst::new(Op::Result, ty, &[call]).with_immediate(index), site);
+            let site_place = draft.body.insts[result.index()].site_place;
+            self.place(
+                result,
+                Inst::new(Op::Result, ty, &[call]).with_immediate(index),
+                site_place,
+            );
         }
         Ok(())
     }

@@ -4,7 +4,9 @@
 
 mod calls;
 mod order;
+mod sites;
 mod terminators;
+mod usual;
 
 use super::Flow;
 use super::fault::{Fault, Flaw, Receiver};
@@ -15,11 +17,12 @@ use crate::draft::Draft;
 use crate::error::ErrorKind;
 use crate::graphs::{Subtree, reset};
 use crate::ir::{
-    BlockData, BlockId, Body, FuncId, Function, Inst, InstId, Layout, Op, Signature, Site,
-    SitePacker, Sites, Ty,
+    BlockData, BlockId, Body, Edge, FuncId, Function, Inst, InstId, Layout, List, Name, Op,
+    Signature, Switch, Ty,
 };
 use crate::program::Program;
-use std::hint::select_unpredictable;
+use std::mem::take;
+use std::sync::Arc;
 
 /// Keeps a frame within reach of 32-bit offsets. Only alignments above 16 can pass it.
 const MAX_PADDED_ARRAYS: u64 = Layout::MAX_SIZE + 16 * super::MAX_INSTS as u64;
@@ -40,7 +43,9 @@ pub(super) struct Tables {
     order: Vec<u32>,
     new_blocks: Vec<u32>,
     type_cache: TypeCache,
-    sites: SitePacker,
+    /// The function's lists grow here, and it gets copies of their exact size.
+    pool: Vec<InstId>,
+    references: Vec<InstId>,
 }
 
 pub(super) fn copy(
@@ -50,45 +55,32 @@ pub(super) fn copy(
     flow: &Flow,
     variables: &Variables,
     tables: &mut Tables,
-) -> Checked<Function> {
+) -> Checked<Arc<Function>> {
     order::choose_order(draft, flow, tables);
     let values = draft.body.insts.len() + variables.merges.len();
     let scope = Subtree::default();
     let unplaced = Placed { new: InstId::NONE, ty: Ty::Never, scope };
     reset(&mut tables.placed, values + 1, unplaced);
     tables.placed[values].scope = Subtree::ALL;
-    let insts = values - draft.accesses.len();
-    let signature = &program.func(func).signature;
-    let out = Function {
-        signature: signature.clone(),
-        body: Body {
-            insts: Vec::with_capacity(insts),
-            edges: Vec::with_capacity(draft.body.edges.len()),
-            pool: Vec::with_capacity(draft.body.pool.len() + 2 * variables.merges.len()),
-            signatures: draft.body.signatures.clone(),
-            c_signatures: draft.body.c_signatures.clone(),
-            positions: draft.body.positions.clone(),
-            ..Body::default()
-        },
-        blocks: Vec::with_capacity(tables.order.len()),
-        sites: Sites::default(),
-        first_raw: None,
-        references: Vec::new(),
-    };
-    let Tables { placed, order, new_blocks, type_cache, sites } = tables;
-    sites.begin(insts);
+    let Tables { placed, order, new_blocks, type_cache, pool, references } = tables;
+    pool.clear();
+    references.clear();
     let mut copier = Copier {
         draft,
         program,
-        signature,
+        signature: &program.func(func).signature,
         flow,
         variables,
         placed,
-        nothing: values,
         type_cache,
-        sites,
         new_blocks,
-        out,
+        insts: Vec::with_capacity(values - draft.accesses.len()),
+        edges: Vec::with_capacity(draft.body.edges.len()),
+        switches: Vec::with_capacity(draft.body.switches.len()),
+        blocks: Vec::with_capacity(order.len()),
+        names: Vec::new(),
+        pool,
+        references,
         block: 0,
         scope,
         arrays: 0,
@@ -106,13 +98,20 @@ struct Copier<'a> {
     signature: &'a Signature,
     flow: &'a Flow,
     variables: &'a Variables,
+    /// The last entry stands for an operand that an operation does not have.
     placed: &'a mut [Placed],
-    /// The entry of `placed` that stands for an operand that an operation does not have.
-    nothing: usize,
     type_cache: &'a mut TypeCache,
-    sites: &'a mut SitePacker,
     new_blocks: &'a [u32],
-    out: Function,
+
+    // The parts of the sealed function.
+    insts: Vec<Inst>,
+    edges: Vec<Edge>,
+    switches: Vec<Switch>,
+    blocks: Vec<BlockData>,
+    names: Vec<(InstId, Name)>,
+    pool: &'a mut Vec<InstId>,
+    references: &'a mut Vec<InstId>,
+
     /// The draft's block that is being copied.
     block: u32,
     scope: Subtree,
@@ -131,31 +130,42 @@ fn not_dominated(value: InstId, user: InstId) -> Box<Fault> {
     Fault::NotDominated { value, user }.into()
 }
 
+/// Whether a value of type `found` may stand where `wanted` is needed. A `never` may stand nowhere.
+#[inline(always)]
+fn fits(found: &Ty, wanted: &Ty) -> bool {
+    found.kind() == wanted.kind() && (found.is_scalar() || found == wanted && *found != Ty::Never)
+}
+
 impl Copier<'_> {
     #[inline(never)]
     fn copy_block(&mut self, block: u32) -> Checked<()> {
         let (draft, id) = (self.draft, BlockId(block));
         (self.block, self.scope) = (block, self.flow.tree.subtree(block).into());
-        let start = self.out.body.insts.len() as u32;
+        let start = self.insts.len() as u32;
         for &param in draft.params(id) {
-            self.param(param, draft.ty(param), draft.sites[param.index()], start);
+            self.param(param, draft.ty(param), draft.body.insts[param.index()].site_place, start);
         }
         for &merge in self.variables.merges_in(block) {
             let variable = &draft.variables[self.variables.merges[merge as usize].var.0 as usize];
             let source = InstId::new(draft.body.insts.len() + merge as usize);
-            let new = self.param(source, variable.ty, variable.site, start);
+            let new = self.param(source, variable.ty, variable.site_place, start);
             if let Some(name) = &variable.name {
-                self.out.body.names.push((new, name.clone()));
+                self.names.push((new, name.clone()));
             }
         }
-        let params = self.out.body.insts.len() as u32 - start;
-        for inst in draft.listed(id) {
-            self.copy_inst(inst)?;
+        let params = self.insts.len() as u32 - start;
+        for mut run in draft.runs(id) {
+            while !run.is_empty()
+                && let Some(unusual) = self.copy_usual(run.clone())
+            {
+                self.copy_unusual(unusual)?;
+                run.start = unusual.0 + 1;
+            }
         }
         let data = &draft.blocks[id.index()];
         self.copy_terminator(data.terminator)?;
-        self.out.blocks.push(BlockData {
-            insts: start..self.out.body.insts.len() as u32,
+        self.blocks.push(BlockData {
+            insts: start..self.insts.len() as u32,
             params,
             idom: BlockId(
                 self.flow.tree.idom(block).map_or(0, |idom| self.new_blocks[idom as usize]),
@@ -168,16 +178,16 @@ impl Copier<'_> {
         Ok(())
     }
 
-    #[inline]
-    fn param(&mut self, old: InstId, ty: Ty, site: Site, block_start: u32) -> InstId {
-        let index = self.out.body.insts.len() as u32 - block_start;
-        self.place(old, Inst::new(Op::Param, ty, &[]).with_immediate(index), site)
+    #[inline(always)]
+    fn param(&mut self, old: InstId, ty: Ty, site_place: u8, block_start: u32) -> InstId {
+        let index = self.insts.len() as u32 - block_start;
+        self.place(old, Inst::new(Op::Param, ty, &[]).with_immediate(index), site_place)
     }
 
     #[inline(always)]
-    fn place(&mut self, old: InstId, inst: Inst, site: Site) -> InstId {
-        let new = self.out.body.push(inst);
-        self.sites.push(site);
+    fn place(&mut self, old: InstId, inst: Inst, site_place: u8) -> InstId {
+        let new = InstId::new(self.insts.len());
+        self.insts.push(Inst { site_place, ..inst });
         self.placed[old.index()] = Placed { new, ty: inst.ty, scope: self.scope };
         new
     }
@@ -187,21 +197,6 @@ impl Copier<'_> {
     fn operand(&self, value: InstId, user: InstId) -> Checked<&Placed> {
         let placed = &self.placed[value.index()];
         if placed.scope.holds(self.scope) { Ok(placed) } else { Err(not_dominated(value, user)) }
-    }
-
-    /// The instruction with its fixed operands renumbered, if the type-check cache knows its case and they dominate it.
-    #[inline(always)]
-    fn cached(&self, inst: &Inst) -> Option<Inst> {
-        let arity = inst.op.arity()?;
-        let operand = |index: usize| {
-            let (word, is_operand) = (inst.words[index], index < arity);
-            let placed = &self.placed[select_unpredictable(is_operand, word.index(), self.nothing)];
-            (placed, select_unpredictable(is_operand, placed.new, word))
-        };
-        let ((a, first), (b, second)) = (operand(0), operand(1));
-        let case = Case { op: inst.op, operands: [a.ty, b.ty], result: inst.ty };
-        (a.scope.holds(self.scope) && b.scope.holds(self.scope) && self.type_cache.allow(case))
-            .then_some(Inst { words: [first, second, inst.words[2]], ..*inst })
     }
 
     /// The instruction with its fixed operands renumbered and its type checked.
@@ -217,54 +212,28 @@ impl Copier<'_> {
         if arity <= 2 && !matches!(inst.op, Op::FuncAddress | Op::DataAddress) {
             self.type_cache.add(Case {
                 op: inst.op,
-                operands: [types[0], types[1]],
-                result: inst.ty,
+                operands: [&types[0], &types[1]],
+                result: &inst.ty,
             });
         }
         Ok(inst)
     }
 
-    #[inline(always)]
-    fn copy_inst(&mut self, old: InstId) -> Checked<()> {
-        let inst = &self.draft.body.insts[old.index()];
-        if matches!(inst.op, Op::Get | Op::Set) {
-            return self.copy_access(old, inst);
-        }
-        match self.cached(inst) {
-            Some(inst) => _ = self.place(old, inst, self.draft.sites[old.index()]),
-            None => self.copy_unusual(old)?,
-        }
-        Ok(())
-    }
-
+    /// Copies an instruction that [`copy_usual`](Self::copy_usual) stopped at, or finds its fault.
     #[inline(never)]
     fn copy_unusual(&mut self, old: InstId) -> Checked<()> {
-        let Some(arity) = self.draft.body.insts[old.index()].op.arity() else {
-            return self.copy_call(old);
-        };
+        let op = self.draft.body.insts[old.index()].op;
+        if matches!(op, Op::Get | Op::Set) {
+            return Err(self.access_fault(old));
+        }
+        let Some(arity) = op.arity() else { return self.copy_call(old) };
         let inst = self.checked(old, arity)?;
-        let new = self.place(old, inst, self.draft.sites[old.index()]);
+        let new = self.place(old, inst, inst.site_place);
         match inst.op {
             Op::FuncAddress | Op::DataAddress => self.note_reference(new),
             Op::Array => self.reserve(old, &inst),
             _ => Ok(()),
         }
-    }
-
-    /// A `get` becomes another name for its source, and a `set` for its operand. Only a `set` can
-    /// fail the checks, but checking both is quicker than telling them apart.
-    #[inline(always)]
-    fn copy_access(&mut self, old: InstId, inst: &Inst) -> Checked<()> {
-        let source = self.variables.sources[inst.words[1].index()];
-        let value =
-            *self.operand(select_unpredictable(inst.op == Op::Get, source, inst.words[0]), old)?;
-        let wanted = self.draft.variables[inst.immediate() as usize].ty;
-        if value.ty != wanted || wanted == Ty::Never {
-            let wanted = super::fault::Wanted::Exactly(wanted);
-            return Err(invalid(old, Flaw::Operand { index: 0, found: value.ty, wanted }));
-        }
-        self.placed[old.index()] = Placed { scope: self.scope, ..value };
-        Ok(())
     }
 
     fn reserve(&mut self, old: InstId, array: &Inst) -> Checked<()> {
@@ -283,15 +252,15 @@ impl Copier<'_> {
     }
 
     fn note_reference(&mut self, new: InstId) -> Checked<()> {
-        self.out.references.push(new);
-        match self.out.inst(new).func().and_then(|func| self.program.func(func).flaw()) {
+        self.references.push(new);
+        match self.insts[new.index()].func().and_then(|func| self.program.func(func).flaw()) {
             Some(report) => Err(Fault::Reported(report).into()),
             None => Ok(()),
         }
     }
 
     /// Adds `values` to the pool, checked against `wanted`.
-    #[inline]
+    #[inline(always)]
     fn pass(
         &mut self,
         user: InstId,
@@ -307,22 +276,51 @@ impl Copier<'_> {
         }
         for (index, (&value, wanted)) in values.iter().zip(wanted).enumerate() {
             let &Placed { new, ty: found, .. } = self.operand(value, user)?;
-            if found != wanted || found == Ty::Never {
+            if !fits(&found, &wanted) {
                 return Err(invalid(user, Flaw::Argument { to, index, value, found, wanted }));
             }
-            self.out.body.pool.push(new);
+            self.pool.push(new);
         }
         Ok(())
     }
 
-    fn finish(mut self) -> Function {
-        self.out.first_raw =
-            self.out.body.insts.iter().position(|inst| inst.op.is_raw()).map(InstId::new);
-        self.out.sites = self.sites.finish();
-        let names = &mut self.out.body.names;
-        if names.is_empty() && self.draft.body.names.is_empty() {
-            return self.out;
+    /// The part of the pool from `start` on.
+    #[inline]
+    fn list_from(&self, start: usize) -> List {
+        List::from(start..self.pool.len())
+    }
+
+    fn finish(&mut self) -> Arc<Function> {
+        if !self.names.is_empty() || !self.draft.body.names.is_empty() {
+            self.gather_names();
         }
+        let sites = self.pack_sites();
+        // These have room to spare only if some code was dropped.
+        self.insts.shrink_to_fit();
+        self.edges.shrink_to_fit();
+        let Body { signatures, c_signatures, positions, .. } = &self.draft.body;
+        Arc::new(Function {
+            signature: self.signature.clone(),
+            first_raw: self.insts.iter().position(|inst| inst.op.is_raw()).map(InstId::new),
+            body: Body {
+                insts: take(&mut self.insts),
+                pool: self.pool.clone(),
+                edges: take(&mut self.edges),
+                switches: take(&mut self.switches),
+                signatures: signatures.clone(),
+                c_signatures: c_signatures.clone(),
+                positions: positions.clone(),
+                names: take(&mut self.names),
+            },
+            sites,
+            blocks: take(&mut self.blocks),
+            references: self.references.clone(),
+        })
+    }
+
+    /// Adds the names of the draft's values to those of the parameters that variables became.
+    fn gather_names(&mut self) {
+        let names = &mut self.names;
         let kept = self
             .draft
             .body
@@ -337,6 +335,5 @@ impl Copier<'_> {
         );
         names.sort_by_key(|entry| entry.0);
         names.dedup_by_key(|entry| entry.0);
-        self.out
     }
 }

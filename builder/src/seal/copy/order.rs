@@ -9,21 +9,20 @@ use crate::seal::Flow;
 pub(super) fn choose_order(draft: &Draft, flow: &Flow, tables: &mut Tables) {
     let Tables { order, new_blocks, .. } = tables;
     let tree = &flow.tree;
+    reset(new_blocks, draft.blocks.len(), u32::MAX);
+    new_blocks[0] = 0;
     order.clear();
     order.push(0);
-    order.extend(
-        draft
-            .order
-            .iter()
-            .map(|block| block.0)
-            .filter(|&block| block != 0 && tree.is_reachable(block)),
-    );
-    reset(new_blocks, draft.blocks.len(), u32::MAX);
-    let follows_dominators = order.iter().zip(0..).all(|(&block, place)| {
-        new_blocks[block as usize] = place;
-        tree.idom(block).is_none_or(|idom| new_blocks[idom as usize] < place)
-    });
-    if !follows_dominators || order.len() != tree.order().len() {
+    for block in &draft.order {
+        // The entry has no dominator, and neither has a block that is dropped.
+        let Some(idom) = tree.idom(block.0) else { continue };
+        if new_blocks[idom as usize] == u32::MAX {
+            break;
+        }
+        new_blocks[block.index()] = order.len() as u32;
+        order.push(block.0);
+    }
+    if order.len() != tree.order().len() {
         order.clear();
         order.extend(tree.order());
         order.iter().zip(0..).for_each(|(&block, place)| new_blocks[block as usize] = place);

@@ -67,6 +67,21 @@ impl Mark {
     }
 }
 
+const NO_ACCESS: u32 = u32::MAX;
+
+/// What the blocks that can run do with one variable.
+#[derive(Clone, Copy, Debug)]
+struct Uses {
+    /// The ends of its list in `Variables::next_access`.
+    first: u32,
+    last: u32,
+    /// The block of its first write if that dominates all its accesses, and otherwise the entry.
+    home: u32,
+    is_read: bool,
+}
+
+const UNUSED: Uses = Uses { first: NO_ACCESS, last: NO_ACCESS, home: 0, is_read: false };
+
 /// A *source* of a value is a `set`, or a merge numbered on from the draft's instructions.
 #[derive(Debug, Default)]
 pub(super) struct Variables {
@@ -78,10 +93,9 @@ pub(super) struct Variables {
     /// For each edge of the flow, its place among its target's predecessors.
     edge_ranks: Vec<u32>,
 
-    accesses_by_var: Adjacency,
-    /// For each variable that is used, the block of its first write if that dominates all its
-    /// accesses, and otherwise the entry.
-    homes: Vec<Option<u32>>,
+    uses: Vec<Uses>,
+    /// For each access, the next one of the same variable.
+    next_access: Vec<u32>,
     /// The depth above which a variable needs no parameter, and the variable.
     queue: Vec<(u32, u32)>,
     frontiers: Frontiers,
@@ -106,12 +120,13 @@ impl Variables {
         if draft.accesses.iter().all(|access| access.is_set) {
             return Ok(());
         }
-        self.prepare(draft, flow);
+        self.prepare(draft, &flow.tree);
+        self.frontiers.prepare(&flow.successors, &flow.tree);
         let mut postponed = Vec::new();
         for turn in 0..self.queue.len() {
             let (floor, var) = self.queue[turn];
             self.scan(var, draft);
-            if self.exposed.is_empty() {
+            if self.exposed.is_empty() || self.connect_sole_writer(draft, &flow.tree) {
                 continue;
             }
             self.frontiers.forget_down_to(floor);
@@ -135,43 +150,38 @@ impl Variables {
         if self.merges.is_empty() { &[] } else { self.merges_by_block.of(block) }
     }
 
-    /// The source that the flow's edge number `edge` brings to a merge in its target.
+    /// The sources that the flow's edge number `edge` brings to the merges in its target, `block`.
     #[inline]
-    pub fn arg(&self, merge: u32, edge: usize) -> InstId {
-        self.args[(self.merges[merge as usize].args + self.edge_ranks[edge]) as usize]
+    pub fn args(&self, block: u32, edge: usize) -> impl Iterator<Item = InstId> {
+        let (rank, merges, args) = (self.edge_ranks[edge], &self.merges[..], &self.args[..]);
+        let arg = move |&merge: &u32| args[(merges[merge as usize].args + rank) as usize];
+        self.merges_in(block).iter().map(arg)
     }
 
-    fn prepare(&mut self, draft: &Draft, flow: &Flow) {
-        let tree = &flow.tree;
+    fn prepare(&mut self, draft: &Draft, tree: &Dominators) {
         reset(&mut self.marks, draft.blocks.len(), UNMARKED);
-        self.prepare_frontiers(flow);
-
-        let accesses = draft.accesses.iter().zip(0..);
-        let reachable = accesses.filter(|(access, _)| tree.is_reachable(access.block.0));
-        let pairs = reachable.clone().map(|(access, index)| (access.var.0, index));
-        self.accesses_by_var.group(draft.variables.len(), pairs);
+        reset(&mut self.uses, draft.variables.len(), UNUSED);
+        reset(&mut self.next_access, draft.accesses.len(), NO_ACCESS);
+        let (uses, next_access) = (&mut self.uses[..], &mut self.next_access[..]);
         // In the order of the accesses, not of the variables, which would miss the cache each time.
-        reset(&mut self.homes, draft.variables.len(), None);
-        for (access, _) in reachable {
-            let block = access.block.0;
-            let home = self.homes[access.var.0 as usize].get_or_insert(if access.is_set {
-                block
-            } else {
-                0
-            });
-            if !tree.dominates(*home, block) {
-                *home = 0;
+        for (access, index) in draft.accesses.iter().zip(0..) {
+            let (block, uses) = (access.block.0, &mut uses[access.var.0 as usize]);
+            if !tree.is_reachable(block) {
+                continue;
             }
+            match next_access.get_mut(uses.last as usize) {
+                Some(link) => *link = index,
+                None => (uses.first, uses.home) = (index, if access.is_set { block } else { 0 }),
+            }
+            uses.last = index;
+            uses.is_read |= !access.is_set;
+            uses.home = if tree.dominates(uses.home, block) { uses.home } else { 0 };
         }
         self.queue.clear();
-        let homes = self.homes.iter().zip(0..);
-        self.queue.extend(homes.filter_map(|(&home, var)| Some((tree.depth(home?), var))));
+        for (uses, var) in uses.iter().zip(0..).filter(|(uses, _)| uses.is_read) {
+            self.queue.push((tree.depth(uses.home), var));
+        }
         self.queue.sort_unstable();
-    }
-
-    fn prepare_frontiers(&mut self, flow: &Flow) {
-        flow.tree.preorder(&mut self.numbers);
-        self.frontiers.prepare(&flow.successors, &flow.tree, &self.numbers);
     }
 
     /// Finds the blocks that write `var`, and resolves the reads that follow a write in their block.
@@ -180,7 +190,8 @@ impl Variables {
         self.exposed.clear();
         self.reach.clear();
         self.climbs = FIRST_CLIMBS;
-        for &index in self.accesses_by_var.of(var) {
+        let mut index = self.uses[var as usize].first;
+        while let Some(&next) = self.next_access.get(index as usize) {
             let Access { inst, block, is_set, .. } = draft.accesses[index as usize];
             let mark = &mut self.marks[block.index()];
             if is_set {
@@ -193,7 +204,19 @@ impl Variables {
             } else {
                 self.exposed.push(index);
             }
+            index = next;
         }
+    }
+
+    /// Resolves the exposed reads, if only one block writes the variable and it is above them all.
+    fn connect_sole_writer(&mut self, draft: &Draft, tree: &Dominators) -> bool {
+        let [writer] = self.definers[..] else { return false };
+        let set = self.marks[writer as usize].last_set;
+        self.exposed.iter().all(|&index| {
+            let reader = draft.accesses[index as usize].block.0;
+            self.sources[index as usize] = set;
+            reader != writer && tree.dominates(writer, reader)
+        })
     }
 
     /// How many members of its frontier the variable that was just scanned may meet at first.

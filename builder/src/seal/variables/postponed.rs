@@ -29,7 +29,7 @@ impl Variables {
             vars.iter().map(|&var| (self.floor(var, draft, tree), var)).collect();
         queue.sort_unstable();
         self.marks.fill(UNMARKED);
-        self.prepare_frontiers(flow);
+        self.frontiers.prepare(&flow.successors, tree);
         let mut is_live = vec![false; draft.blocks.len()];
         for (floor, var) in queue {
             self.scan(var, draft);

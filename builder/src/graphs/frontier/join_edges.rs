@@ -1,4 +1,4 @@
-//! Iterated dominance frontiers, in time proportional to the answer.
+//! Dominance frontiers that are too large to write out.
 //!
 //! Written out, the frontiers of nested loops or of chained exits take quadratic space. So this
 //! keeps only the *join edges*, those whose source is not their target's immediate dominator,
@@ -11,33 +11,32 @@
 //! levels finds each member in logarithmic time. An edge that was found is hidden until the next
 //! question.
 
-use super::minima::{Fate, Minima};
-use super::{Adjacency, Dominators, reset};
+use crate::graphs::minima::{Fate, Minima};
+use crate::graphs::{Adjacency, Dominators, reset};
 use std::ops::ControlFlow;
 
 #[derive(Debug, Default)]
-pub(crate) struct Frontiers {
+pub(super) struct JoinEdges {
     /// The target and the level of each join edge.
     edges: Vec<(u32, u32)>,
     /// For each place in the tree, the first join edge that starts there or later.
     first: Vec<u32>,
     levels: Minima,
-    /// Targets that are at most this deep are forgotten.
-    floor: u32,
+    /// The reachable nodes, by their place in the tree.
+    preorder: Vec<u32>,
     /// While preparing: for each node, one more than the place of the last join edge to it; and the
     /// places of the current node's dominators.
     last_join: Vec<u32>,
     path: Vec<u32>,
 }
 
-impl Frontiers {
-    /// `preorder` lists the reachable nodes by their place in the dominator tree.
-    pub fn prepare(&mut self, successors: &Adjacency, tree: &Dominators, preorder: &[u32]) {
+impl JoinEdges {
+    pub fn prepare(&mut self, successors: &Adjacency, tree: &Dominators) {
+        tree.preorder(&mut self.preorder);
         self.edges.clear();
         self.first.clear();
-        self.floor = 0;
         reset(&mut self.last_join, successors.nodes(), 0);
-        for (&from, place) in preorder.iter().zip(0..) {
+        for (&from, place) in self.preorder.iter().zip(0..) {
             self.first.push(self.edges.len() as u32);
             self.path.truncate(tree.depth(from) as usize);
             self.path.push(place);
@@ -54,19 +53,20 @@ impl Frontiers {
         self.levels.fill(self.edges.iter().map(|edge| edge.1));
     }
 
-    /// Calls `found` once with each member of the frontier of `node`, until it breaks. A member
-    /// that this question has already found may be left out.
+    /// As [`Frontiers::visit`](super::Frontiers::visit). The `floor` may only rise.
+    #[inline(never)]
     pub fn visit(
         &mut self,
         tree: &Dominators,
         node: u32,
+        floor: u32,
         found: &mut impl FnMut(u32) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let places = tree.subtree(node);
-        let [start, end] = [places.start, places.end].map(|at| self.first[at as usize] as usize);
-        self.levels.search(start..end, tree.depth(node), &mut |edge| {
+        let (start, end) = (self.first[places.start as usize], self.first[places.end as usize]);
+        self.levels.search(start as usize..end as usize, tree.depth(node), &mut |edge| {
             let target = self.edges[edge].0;
-            match tree.depth(target) > self.floor {
+            match tree.depth(target) > floor {
                 true => found(target).map_continue(|()| Fate::Hidden),
                 false => ControlFlow::Continue(Fate::Dropped),
             }
@@ -76,11 +76,6 @@ impl Frontiers {
     /// Ends a question, so that the next one sees every edge again.
     pub fn rewind(&mut self) {
         self.levels.rewind();
-    }
-
-    /// Forgets the nodes that are at most `depth` deep, until the next `prepare`.
-    pub fn forget_down_to(&mut self, depth: u32) {
-        self.floor = self.floor.max(depth);
     }
 }
 
