@@ -63,7 +63,7 @@ impl<'f, 'e> Control<'f, 'e> {
             let (header, block, values) = self.function.graph.block(params);
             self.function.pop_args(params.len());
             self.function.close().jump(header, &self.function.args);
-            self.function.open = Some(block);
+            self.function.reopen(block);
             self.function.push_all(values);
             self.frame(0).target = Some(header);
         }
@@ -89,7 +89,7 @@ impl<'f, 'e> Control<'f, 'e> {
             let height = self.frame(0).height;
             self.function.stack.truncate(height);
             self.function.stack.extend(operands);
-            self.function.open = Some(block);
+            self.function.reopen(block);
         }
     }
 
@@ -103,7 +103,7 @@ impl<'f, 'e> Control<'f, 'e> {
         if let Some(Frame { height, exit: Some((block, values)), .. }) = self.frames.pop() {
             self.function.stack.truncate(height);
             self.function.push_all(values);
-            self.function.open = Some(block);
+            self.function.reopen(block);
         }
     }
 

@@ -6,6 +6,7 @@ use crate::link::{HostFunc, Linked, Origin};
 use crate::runtime::{Objects, TypeId};
 use crate::value::lower_signature;
 use idom::{AliasClass, Func, MemFlags, Module, Signature};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 const fn class(number: u8) -> MemFlags {
@@ -45,12 +46,14 @@ impl<'e> Environment<'e> {
         for ((index, &ty), origin) in (0..).zip(&sections.funcs).zip(&linked.origins) {
             let signature = signatures[ty as usize].clone();
             let name = match sections.func_names.get(&index) {
-                Some(&name) => name.to_owned(),
-                None => format!("func{index}"),
+                Some(&name) => Cow::Borrowed(name),
+                None => Cow::Owned(format!("func{index}")),
             };
             funcs.push(match origin {
                 Origin::Defined => Some(module.declare_dyn(name, signature)),
-                Origin::Host(host) => Some(import(module, name, signature, host, &linked.objects)?),
+                Origin::Host(host) => {
+                    Some(import(module, &name, signature, host, &linked.objects)?)
+                }
                 Origin::OtherInstance => None,
             });
         }
@@ -71,7 +74,7 @@ impl<'e> Environment<'e> {
 
 fn import(
     module: &Module,
-    name: String,
+    name: &str,
     signature: Signature,
     host: &HostFunc,
     objects: &Objects,

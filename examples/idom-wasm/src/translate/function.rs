@@ -32,6 +32,8 @@ pub(super) struct Function<'f, 'e> {
     pub args: Vec<Value<'f>>,
     /// The address of the memory's first byte.
     pub heap: Value<'f, *mut u8>,
+    /// The memory's length, if it was read since the last call or label.
+    pub known_len: Option<Value<'f, u64>>,
     locals: Vec<Local<'f>>,
     /// Stays open until the end, to zero the locals that turn out to be used.
     entry: Block<'f, 'f>,
@@ -60,6 +62,7 @@ impl<'f, 'e> Function<'f, 'e> {
             stack: Vec::with_capacity(16),
             args: Vec::new(),
             heap: open.value(base),
+            known_len: None,
             locals: params.iter().map(|&param| Local::Used(open.var(param))).collect(),
             open: Some(open),
             entry,
@@ -77,15 +80,17 @@ impl<'f, 'e> Function<'f, 'e> {
 
     #[inline]
     fn local(&mut self, index: u32) -> Var<'f, 'f> {
-        let local = &mut self.locals[index as usize];
-        match *local {
+        match self.locals[index as usize] {
             Local::Used(var) => var,
-            Local::Unused(ty) => {
-                let var = self.entry.var(constant(&self.entry, lower(ty), 0));
-                *local = Local::Used(var);
-                var
-            }
+            Local::Unused(ty) => self.declare_local(index, ty),
         }
+    }
+
+    #[inline(never)]
+    fn declare_local(&mut self, index: u32, ty: ValType) -> Var<'f, 'f> {
+        let var = self.entry.var(constant(&self.entry, lower(ty), 0));
+        self.locals[index as usize] = Local::Used(var);
+        var
     }
 
     /// The open block.
@@ -97,6 +102,11 @@ impl<'f, 'e> Function<'f, 'e> {
     /// Hands over the open block, to be ended.
     pub fn close(&mut self) -> Block<'f, 'f> {
         self.open.take().expect("unreachable operators are skipped")
+    }
+
+    /// Goes on in a block that other paths may lead to.
+    pub fn reopen(&mut self, block: Block<'f, 'f>) {
+        (self.open, self.known_len) = (Some(block), None);
     }
 
     pub fn constant(&self, ty: Ty, bits: u64) -> Value<'f> {
@@ -123,7 +133,7 @@ impl<'f, 'e> Function<'f, 'e> {
         self.value(slot)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, slot: Slot<'f>) -> Value<'f> {
         match slot {
             Slot::Value(value) => value,
@@ -176,7 +186,13 @@ impl<'f, 'e> Function<'f, 'e> {
         for (index, &immediate) in immediates.iter().enumerate() {
             self.args.insert(index, self.constant(Ty::I32, immediate.into()));
         }
-        self.push_all(self.b().call(func, &self.args));
+        self.after_call(self.b().call(func, &self.args));
+    }
+
+    /// Pushes the results of a call, which may have grown the memory.
+    pub fn after_call(&mut self, results: Vec<Value<'f>>) {
+        self.known_len = None;
+        self.push_all(results);
     }
 
     pub fn visit_nop(&mut self) {}

@@ -55,7 +55,8 @@ impl<'f> Function<'f, '_> {
     }
 
     pub fn visit_memory_size(&mut self, _: u32) {
-        let pages = self.b().shr(self.memory_len(), PAGE_BITS);
+        let len = self.memory_len();
+        let pages = self.b().shr(len, PAGE_BITS);
         self.push(self.b().convert(Op::Narrow, pages, Ty::I32));
     }
 
@@ -109,8 +110,8 @@ impl<'f> Function<'f, '_> {
             return (self.heap, offset);
         }
         let index = self.pop_wide();
+        self.check_end(self.b().add(index, arg.offset + size));
         let b = self.b();
-        self.check_end(b.add(index, arg.offset + size));
         match i32::try_from(arg.offset) {
             Ok(offset) => (b.byte_offset(self.heap, index), offset),
             Err(_) => (b.byte_offset(self.heap, b.add(index, arg.offset)), 0),
@@ -125,17 +126,21 @@ impl<'f> Function<'f, '_> {
     }
 
     #[inline]
-    fn check_end(&self, end: Value<'f, u64>) {
-        self.b().trap_if(self.b().gt(end, self.memory_len()), TrapKind::OutOfBounds);
+    fn check_end(&mut self, end: Value<'f, u64>) {
+        let len = self.memory_len();
+        self.b().trap_if(self.b().gt(end, len), TrapKind::OutOfBounds);
     }
 
     #[inline]
-    fn memory_len(&self) -> Value<'f, u64> {
-        let memory = self.env.objects.memory();
-        if memory.can_grow() {
-            self.b().load_at(self.heap, LinearMemory::LEN_OFFSET, EXTENTS)
-        } else {
-            self.b().value(memory.len())
-        }
+    fn memory_len(&mut self) -> Value<'f, u64> {
+        let len = self.known_len.unwrap_or_else(|| {
+            let memory = self.env.objects.memory();
+            if memory.can_grow() {
+                self.b().load_at(self.heap, LinearMemory::LEN_OFFSET, EXTENTS)
+            } else {
+                self.b().value(memory.len())
+            }
+        });
+        *self.known_len.insert(len)
     }
 }

@@ -80,7 +80,7 @@ impl<'f> Function<'f, '_> {
 
     fn call_address(&mut self, signature: &Signature, code: Value<'f>) {
         self.pop_args(signature.params().len());
-        self.push_all(self.b().call_indirect_dyn(signature, code, &self.args));
+        self.after_call(self.b().call_indirect_dyn(signature, code, &self.args));
     }
 
     /// Pops an index, checks it, and gives the address of that element.

@@ -28,7 +28,7 @@ pub(super) fn define(
             function.add_locals(count, ty);
         }
         let control = Control::new(function, env.signature_of(index).results(), ret);
-        let mut visitor = Visitor { validator, control, offset: 0 };
+        let mut visitor = Visitor { validator, control, offset: 0, frame: Some(FrameKind::Block) };
         while !reader.eof() {
             visitor.offset = reader.original_position();
             reader.visit_operator(&mut visitor)??;
@@ -43,13 +43,22 @@ struct Visitor<'f, 'e, 'v> {
     validator: &'v mut Validator,
     control: Control<'f, 'e>,
     offset: usize,
+    /// The validator's innermost frame, which the reader asks for before every operator.
+    frame: Option<FrameKind>,
 }
 
 impl FrameStack for Visitor<'_, '_, '_> {
     #[inline]
     fn current_frame(&self) -> Option<FrameKind> {
-        self.validator.get_control_frame(0).map(|frame| frame.kind)
+        self.frame
     }
+}
+
+/// Whether an operator of WebAssembly 2.0 opens or closes a frame.
+macro_rules! changes_frame {
+    ($op:ident) => {
+        matches!(stringify!($op), "Block" | "Loop" | "If" | "Else" | "End")
+    };
 }
 
 /// Hands a valid operator to the method of the same name.
@@ -86,6 +95,9 @@ macro_rules! visit {
     ($(@$proposal:ident $op:ident $({ $($arg:ident: $ty:ty),* })? => $visit:ident $arity:tt)*) => {$(
         fn $visit(&mut self $($(, $arg: $ty)*)?) -> Self::Output {
             self.validator.visitor(self.offset).$visit($($($arg.clone()),*)?)?;
+            if changes_frame!($op) {
+                self.frame = self.validator.get_control_frame(0).map(|frame| frame.kind);
+            }
             translate!(self.control, $proposal $op $visit($($($arg),*)?));
             Ok(())
         }
