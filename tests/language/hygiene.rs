@@ -177,3 +177,14 @@ fn a_fragment_keeps_its_precedence_in_host_code() -> Outcome {
     assert_eq!(doubled!(1 + 2, -5i32)?.call()?, (6, 6, 6, 5));
     Ok(())
 }
+
+#[test]
+fn the_value_of_a_break_may_be_a_fragment_with_a_label() -> Outcome {
+    macro_rules! leaves_with {
+        ($value:expr) => {
+            gives! { 4, loop { break $value; } }
+        };
+    }
+    leaves_with! { 'a: { break 'a 4 } }
+    Ok(())
+}

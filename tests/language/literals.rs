@@ -24,7 +24,7 @@ agree! {
     }
     the_count_of_a_method_is_a_u32: |x: u64| -> (u64, u64, u64) {
         let (n, m) = (3, 4);
-        (x.rotate_left(n) ^ u64::wrapping_shl(x, m), !n as u64 + !m as u64, x.rotate_right(4_000_000_001))
+        (x.rotate_left(n) ^ u64::wrapping_shl(x, m), !n as u64 + !m as u64, x.rotate_right(4_000_000_001) ^ x.wrapping_shl(4_000_000_004 >> 1u8))
     }
     a_tail_that_is_never_reached_still_gives_a_type: |x: u64| -> u64 {
         let big = 3_000_000_000;

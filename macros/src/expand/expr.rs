@@ -2,7 +2,7 @@
 
 use super::Expander;
 use super::tokens::{blamed, build, call, code, hygienic, local};
-use crate::ast::{Expr, Hint, Host, Kind, Op};
+use crate::ast::{Expr, Hint, Host, Kind, Method, Op};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote};
 
@@ -25,10 +25,20 @@ fn number(digits: &str, span: Span) -> TokenStream {
     quote!(#minus #literal)
 }
 
-/// Whether a Rust value is among the operands of `expr`.
-fn mentions_rust(expr: &Expr) -> bool {
-    matches!(expr.kind, Kind::Name(..) | Kind::Host(_))
-        || expr.operands().into_iter().flatten().any(mentions_rust)
+/// Whether `expr` may have its type from a Rust value among its operands.
+fn is_typed_by_rust(expr: &Expr) -> bool {
+    match &expr.kind {
+        Kind::Name(..) | Kind::Host(_) => true,
+        Kind::Op(Op { method: Method::Block("cast"), .. }) => false,
+        // What follows the first operand of these is a count or an index.
+        Kind::Op(Op {
+            method: Method::Block(_) | Method::Ops("pow" | "element"), args, ..
+        }) => args.first().is_some_and(is_typed_by_rust),
+        Kind::Member(tuple, member) if let Kind::Tuple(members) = &tuple.kind => {
+            members.get(member.index as usize).is_some_and(is_typed_by_rust)
+        }
+        _ => expr.operands().into_iter().flatten().any(is_typed_by_rust),
+    }
 }
 
 impl Expander<'_> {
@@ -168,7 +178,7 @@ impl Expander<'_> {
             Hint::CastInteger(ty) => call(target(ty), "integer", code!(span => __hinted), span),
             Hint::CastFloat(ty) => call(target(ty), "float", code!(span => __hinted), span),
             // Rust that runs later may yet give that value another type.
-            Hint::Count if mentions_rust(inner) => return value,
+            Hint::Count if is_typed_by_rust(inner) => return value,
             Hint::Count => {
                 code!(span => #krate::__private::Count(#krate::__private::AnyCount(__hinted)).get())
             }

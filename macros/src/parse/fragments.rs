@@ -65,7 +65,9 @@ fn could_split(fragment: &Group, before: Option<&TokenTree>, after: Option<&Toke
         Ok(Rust::Unary(_) | Rust::Reference(_) | Rust::RawAddr(_) | Rust::Closure(_)) => {
             after.is_some_and(is_postfix)
         }
-        _ => false,
+        // `syn` would take the label of `'a: { ... }` for that of the `break`.
+        Ok(_) => matches!(before, Some(TokenTree::Ident(word)) if word == "break"),
+        Err(_) => false,
     }
 }
 

@@ -226,5 +226,6 @@ fn element(g: &mut Generator, (ty, _): Wanted) -> Option<String> {
 
 /// An expression that an earlier macro wrote.
 fn fragment(g: &mut Generator, (ty, typing): Wanted) -> Option<String> {
-    g.passed("expr", |g| g.expr(ty, typing))
+    // rustc sees a chain in `$x < y` if `$x` is a bare comparison.
+    g.passed("expr", |g| if ty == Ty::BOOL { g.operand(ty, typing) } else { g.expr(ty, typing) })
 }

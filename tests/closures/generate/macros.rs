@@ -63,7 +63,9 @@ impl Macros {
         // Rust takes both spellings for one name, so they take turns.
         let is_marked = self.respans && level == Level(0) && self.fragments.len().is_multiple_of(2);
         let text = format!("{}{text}", if is_marked { "~" } else { "" });
-        match self.fragments.iter().position(|old| old.level == level && old.text == text) {
+        let is_same =
+            |old: &Fragment| (old.level, old.specifier, &old.text) == (level, specifier, &text);
+        match self.fragments.iter().position(is_same) {
             Some(index) => format!("$x{index}"),
             None => self.pass(level, specifier, text),
         }

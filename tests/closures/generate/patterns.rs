@@ -37,8 +37,10 @@ fn key(g: &mut Generator, ty: Ty) -> i128 {
 /// A literal, a constant or a range.
 fn single(g: &mut Generator, ty: Ty) -> String {
     if ty.is_float() {
+        // There is no `-0.0`. Once a zero has matched `0.0`, rustc skips that pattern, though it
+        // matches too.
         let patterns =
-            ["0.0", "-0.0", "1.0", "0.1", "-2.5..=2.5", "0.5..", "..1.0", "::MAX", "::INFINITY"];
+            ["0.0", "-1.0", "1.0", "0.1", "-2.5..=2.5", "0.5..", "..1.0", "::MAX", "::INFINITY"];
         return g.pick(&patterns).replace("::", &format!("{ty}::"));
     }
     if !ty.is_int() {
