@@ -100,7 +100,7 @@ pub(crate) struct Draft {
 impl Draft {
     pub fn clear(&mut self) {
         self.body.clear();
-        self.sites.clear();
+        self.sites.restart();
         self.closed_runs.clear();
         self.blocks.clear();
         self.order.clear();

@@ -12,7 +12,7 @@ fn when_warm(define: impl Fn(&Module, Func<i64, i64>)) -> usize {
 }
 
 #[test]
-fn one_block_takes_five_allocations() {
+fn one_block_takes_four_allocations() {
     let count = when_warm(|module, func| {
         module
             .define(func, |b, x, ret| {
@@ -21,7 +21,7 @@ fn one_block_takes_five_allocations() {
             })
             .unwrap();
     });
-    assert_eq!(count, 5, "the function, and its instructions, lists, blocks and sites");
+    assert_eq!(count, 4, "the function, and its instructions, lists and blocks");
 }
 
 #[test]
@@ -42,6 +42,6 @@ fn loops_variables_and_calls_take_two_more_at_any_size() {
             });
             defined.unwrap();
         });
-        assert_eq!(count, 7, "also the edges and the calls, in {loops} loops");
+        assert_eq!(count, 6, "also the edges and the calls, in {loops} loops");
     }
 }

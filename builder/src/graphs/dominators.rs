@@ -58,6 +58,14 @@ struct Vertex {
     next: u32,
 }
 
+impl Vertex {
+    #[inline]
+    fn new(node: u32, number: u32, parent: u32) -> Vertex {
+        let (ancestor, bucket, next) = (NONE, NONE, NONE);
+        Vertex { node, parent, semi: number, idom: parent, ancestor, best: number, bucket, next }
+    }
+}
+
 /// The dominator tree of a graph whose entry is node 0. It can be reused for another graph.
 #[derive(Clone, Debug, Default)]
 pub struct Dominators {
@@ -71,6 +79,9 @@ pub struct Dominators {
 impl Dominators {
     /// Analyses the graph with these successors, which has at least its entry.
     pub fn compute(&mut self, successors: &Adjacency) {
+        if successors.nodes() == 1 && successors.of(0).is_empty() {
+            return self.lone_entry();
+        }
         self.search(successors);
         self.predecessors.invert(successors, &self.order);
         self.find_idoms();
@@ -138,43 +149,42 @@ impl Dominators {
         self.nodes[below as usize].place.wrapping_sub(above.place) < above.size
     }
 
+    /// The graph of most small functions, which needs no algorithm.
+    fn lone_entry(&mut self) {
+        reset(&mut self.nodes, 1, Node { number: 0, idom: NONE, depth: 0, place: 0, size: 1 });
+        reset(&mut self.order, 1, 0);
+        self.predecessors.clear();
+        self.predecessors.push([]);
+    }
+
     fn search(&mut self, successors: &Adjacency) {
         let unreached = Node { number: NONE, idom: NONE, depth: 0, place: NONE, size: 0 };
         reset(&mut self.nodes, successors.nodes(), unreached);
         self.order.clear();
         self.vertices.clear();
-        self.discover(0, 0, successors);
-        while let Some((node, left)) = self.stack.last_mut() {
-            let node = *node;
-            if *left == 0 {
-                self.order.push(node);
-                self.stack.pop();
+        let Dominators { nodes, order, vertices, stack, .. } = self;
+        let nodes = &mut nodes[..];
+        nodes[0].number = 0;
+        vertices.push(Vertex::new(0, 0, 0));
+        // The node that is being searched, and its successors that are left, from the last.
+        let (mut node, mut left) = (0, successors.of(0));
+        loop {
+            if let Some((&next, others)) = left.split_last() {
+                left = others;
+                if nodes[next as usize].number == NONE {
+                    let number = vertices.len() as u32;
+                    nodes[next as usize].number = number;
+                    vertices.push(Vertex::new(next, number, nodes[node as usize].number));
+                    stack.push((node, left.len() as u32));
+                    (node, left) = (next, successors.of(next));
+                }
                 continue;
             }
-            *left -= 1;
-            let next = successors.of(node)[*left as usize];
-            if !self.is_reachable(next) {
-                self.discover(next, self.nodes[node as usize].number, successors);
-            }
+            order.push(node);
+            let Some((parent, count)) = stack.pop() else { break };
+            (node, left) = (parent, &successors.of(parent)[..count as usize]);
         }
-        self.order.reverse();
-    }
-
-    #[inline(always)]
-    fn discover(&mut self, node: u32, parent: u32, successors: &Adjacency) {
-        let number = self.vertices.len() as u32;
-        self.nodes[node as usize].number = number;
-        self.vertices.push(Vertex {
-            node,
-            parent,
-            semi: number,
-            idom: parent,
-            ancestor: NONE,
-            best: number,
-            bucket: NONE,
-            next: NONE,
-        });
-        self.stack.push((node, successors.of(node).len() as u32));
+        order.reverse();
     }
 
     fn find_idoms(&mut self) {

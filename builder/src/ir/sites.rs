@@ -3,12 +3,20 @@
 //! A frontend makes all its instructions from a few lines of its source, so an instruction holds
 //! only an index into a page of up to 256 sites. When a page is full the next begins, and so a
 //! function whose sites all differ pays no more than it would for a plain array.
+//!
+//! The next function of the same frontend has much the same sites. So a small page is kept for it,
+//! and functions share that page for as long as none adds to it.
 
 use super::{InstId, Site};
+use std::cell::OnceCell;
+use std::sync::Arc;
 
 type Caller = &'static std::panic::Location<'static>;
 
 const PAGE: usize = 256;
+
+/// The most sites that are kept for the next function, which may have no use for them.
+const KEPT: usize = 64;
 
 /// The entries of [`SitePacker::recent`]: enough that three lines of a frontend rarely share one.
 const RECENT: usize = 512;
@@ -17,7 +25,7 @@ const RECENT: usize = 512;
 #[derive(Clone, Debug)]
 pub(crate) struct Sites {
     /// The pages, end to end.
-    pages: Box<[Site]>,
+    pages: Arc<[Site]>,
     /// The first instruction of each page after the first.
     starts: Box<[InstId]>,
 }
@@ -42,6 +50,8 @@ pub(crate) struct SitePacker {
     starts: Vec<InstId>,
     /// Where the last page begins in `pages`.
     page: usize,
+    /// A copy of `pages` that sealed functions have, until a site is added.
+    shared: OnceCell<Arc<[Site]>>,
     /// By a site's hash, two places where it may be in the last page, the newer first. A stale
     /// entry only costs a repeat.
     recent: [[u8; 2]; RECENT],
@@ -49,22 +59,31 @@ pub(crate) struct SitePacker {
 
 impl Default for SitePacker {
     fn default() -> SitePacker {
-        SitePacker { pages: Vec::new(), starts: Vec::new(), page: 0, recent: [[0; 2]; RECENT] }
+        SitePacker {
+            pages: Vec::new(),
+            starts: Vec::new(),
+            page: 0,
+            shared: OnceCell::new(),
+            recent: [[0; 2]; RECENT],
+        }
     }
 }
 
 impl SitePacker {
-    pub fn clear(&mut self) {
-        self.pages.clear();
-        self.starts.clear();
-        self.page = 0;
+    /// Starts on another function.
+    pub fn restart(&mut self) {
+        if self.pages.len() > KEPT {
+            self.pages.clear();
+            self.starts.clear();
+            (self.page, self.shared) = (0, OnceCell::new());
+        }
     }
 
     /// Goes on from the sites of a sealed function.
     pub fn copy_from(&mut self, sites: &Sites) {
         sites.pages[..].clone_into(&mut self.pages);
         sites.starts[..].clone_into(&mut self.starts);
-        self.page = sites.starts.len() * PAGE;
+        (self.page, self.shared) = (sites.starts.len() * PAGE, sites.pages.clone().into());
     }
 
     /// Whether a place means the same site for every instruction, so that they may be reordered.
@@ -109,11 +128,13 @@ impl SitePacker {
         let place = (self.pages.len() - self.page) as u8;
         self.recent[hash(site)] = [place, newer];
         self.pages.push(site);
+        self.shared.take();
         place
     }
 
     pub fn finish(&self) -> Sites {
-        Sites { pages: self.pages[..].into(), starts: self.starts[..].into() }
+        let pages = self.shared.get_or_init(|| self.pages[..].into());
+        Sites { pages: pages.clone(), starts: self.starts[..].into() }
     }
 }
 
@@ -132,10 +153,10 @@ mod tests {
     fn every_site_comes_back_across_pages_and_functions() {
         let callers = [None, Some(Location::caller()), Some(Location::caller())];
         let mut packer = SitePacker::default();
-        for distinct in [5000, 1, 256, 257, 40] {
+        for distinct in [5000, 1, 1, 10, 256, 257, 40] {
             let site =
                 |at: usize| Site { caller: callers[at % 3], position: (at / 4 % distinct) as u32 };
-            packer.clear();
+            packer.restart();
             let places: Vec<_> =
                 (0..20_000).map(|at| packer.place(InstId::new(at), site(at))).collect();
             let sites = packer.finish();

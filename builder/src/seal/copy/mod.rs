@@ -137,7 +137,7 @@ fn fits(found: &Ty, wanted: &Ty) -> bool {
 }
 
 impl Copier<'_> {
-    #[inline(never)]
+    #[inline(always)]
     fn copy_block(&mut self, block: u32) -> Checked<()> {
         let (draft, id) = (self.draft, BlockId(block));
         (self.block, self.scope) = (block, self.flow.tree.subtree(block).into());
@@ -200,6 +200,7 @@ impl Copier<'_> {
     }
 
     /// The instruction with its fixed operands renumbered and its type checked.
+    #[inline(never)]
     fn checked(&mut self, old: InstId, arity: usize) -> Checked<Inst> {
         let mut inst = self.draft.body.insts[old.index()];
         let mut types = [Ty::Never; 3];

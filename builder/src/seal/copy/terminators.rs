@@ -7,42 +7,37 @@ use crate::ir::{BlockId, Edge, Inst, InstId, Op, Switch};
 use crate::seal::fault::{Flaw, Receiver};
 
 impl Copier<'_> {
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn copy_terminator(&mut self, old: InstId) -> Checked<()> {
-        let draft = self.draft;
-        let Inst { op, site_place, .. } = draft.body.insts[old.index()];
-        let inst = match op.arity() {
-            None => {
-                let (start, signature) = (self.pool.len(), self.signature);
-                self.pass(
-                    old,
-                    Receiver::Return,
-                    draft.body.operands(old),
-                    signature.results().iter().copied(),
-                )?;
-                Inst::listing(op, self.list_from(start))
-            }
-            Some(arity) => {
-                let inst = &draft.body.insts[old.index()];
-                let inst = match cached_words(inst, self.placed, self.scope, self.type_cache) {
-                    Some(words) => Inst { words, ..*inst },
-                    None => self.checked(old, arity)?,
-                };
-                match op {
-                    Op::Trap => inst,
-                    Op::Switch => self.copy_switch(old, inst)?,
-                    _ => {
-                        let first = self.edges.len() as u32;
-                        for (index, &edge) in draft.body.edges(old).iter().enumerate() {
-                            let edge = self.copy_edge(old, index, edge)?;
-                            self.edges.push(edge);
-                        }
-                        inst.with_immediate(first)
-                    }
-                }
-            }
+        let body = &self.draft.body;
+        let inst = &body.insts[old.index()];
+        let Some(arity) = inst.op.arity() else { return self.copy_return(old) };
+        let mut inst = match cached_words(inst, self.placed, self.scope, self.type_cache) {
+            Some(words) => Inst { words, ..*inst },
+            None => self.checked(old, arity)?,
         };
-        self.place(old, inst, site_place);
+        if matches!(inst.op, Op::Jump | Op::Branch) {
+            // A branch has one operand and one edge more than a jump.
+            let edges = &body.edges[inst.immediate() as usize..][..=arity];
+            inst = inst.with_immediate(self.edges.len() as u32);
+            for (index, &edge) in edges.iter().enumerate() {
+                let edge = self.copy_edge(old, index, edge)?;
+                self.edges.push(edge);
+            }
+        } else if inst.op == Op::Switch {
+            inst = self.copy_switch(old, inst)?;
+        }
+        self.place(old, inst, inst.site_place);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn copy_return(&mut self, old: InstId) -> Checked<()> {
+        let (body, start) = (&self.draft.body, self.pool.len());
+        let wanted = self.signature.results().iter().copied();
+        self.pass(old, Receiver::Return, body.operands(old), wanted)?;
+        let inst = Inst::listing(Op::Return, self.list_from(start));
+        self.place(old, inst, body.insts[old.index()].site_place);
         Ok(())
     }
 
@@ -73,16 +68,20 @@ impl Copier<'_> {
             return Err(invalid(user, Flaw::Other(ErrorKind::TypeMismatch, message.to_owned())));
         }
         if edge.args.len != 0 || draft.blocks[edge.target.index()].params.len != 0 {
-            let wanted = draft.params(edge.target).iter().map(|&param| draft.ty(param));
-            let args = &draft.body.pool[edge.args.range()];
-            self.pass(user, Receiver::Block(edge.target), args, wanted)?;
+            self.pass_to_params(user, edge)?;
         }
-        if !self.variables.merges_in(edge.target.0).is_empty() {
-            let number = self.flow.successors.start(self.block) + index;
-            let sources = self.variables.args(edge.target.0, number);
-            self.pool.extend(sources.map(|source| self.placed[source.index()].new));
+        let number = self.flow.successors.start(self.block) + index;
+        for source in self.variables.args(edge.target.0, number) {
+            self.pool.push(self.placed[source.index()].new);
         }
         let args = self.list_from(start);
         Ok(Edge { target: BlockId(self.new_blocks[edge.target.index()]), args })
+    }
+
+    #[inline(never)]
+    fn pass_to_params(&mut self, user: InstId, edge: Edge) -> Checked<()> {
+        let draft = self.draft;
+        let wanted = draft.params(edge.target).iter().map(|&param| draft.ty(param));
+        self.pass(user, Receiver::Block(edge.target), &draft.body.pool[edge.args.range()], wanted)
     }
 }

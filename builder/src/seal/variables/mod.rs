@@ -153,11 +153,12 @@ impl Variables {
     /// The sources that the flow's edge number `edge` brings to the merges in its target, `block`.
     #[inline]
     pub fn args(&self, block: u32, edge: usize) -> impl Iterator<Item = InstId> {
-        let (rank, merges, args) = (self.edge_ranks[edge], &self.merges[..], &self.args[..]);
-        let arg = move |&merge: &u32| args[(merges[merge as usize].args + rank) as usize];
-        self.merges_in(block).iter().map(arg)
+        self.merges_in(block).iter().map(move |&merge| {
+            self.args[(self.merges[merge as usize].args + self.edge_ranks[edge]) as usize]
+        })
     }
 
+    #[inline(never)]
     fn prepare(&mut self, draft: &Draft, tree: &Dominators) {
         reset(&mut self.marks, draft.blocks.len(), UNMARKED);
         reset(&mut self.uses, draft.variables.len(), UNUSED);
@@ -190,10 +191,11 @@ impl Variables {
         self.exposed.clear();
         self.reach.clear();
         self.climbs = FIRST_CLIMBS;
+        let (marks, next_access) = (&mut self.marks[..], &self.next_access[..]);
         let mut index = self.uses[var as usize].first;
-        while let Some(&next) = self.next_access.get(index as usize) {
+        while let Some(&next) = next_access.get(index as usize) {
             let Access { inst, block, is_set, .. } = draft.accesses[index as usize];
-            let mark = &mut self.marks[block.index()];
+            let mark = &mut marks[block.index()];
             if is_set {
                 if mark.var != var {
                     self.definers.push(block.0);
@@ -341,6 +343,7 @@ impl Variables {
         mark.merge
     }
 
+    #[inline(never)]
     fn index_merges(&mut self, flow: &Flow) {
         let blocks = flow.successors.nodes();
         let pairs = self.merges.iter().zip(0..).map(|(merge, index)| (merge.block, index));
