@@ -35,6 +35,8 @@ pub(super) struct Function<'f, 'e> {
     /// The memory's length, if it was read since the last call or label.
     pub known_len: Option<Value<'f, u64>>,
     locals: Vec<Local<'f>>,
+    /// The locals that are used and are no parameters.
+    zeroed: Vec<(Var<'f, 'f>, Ty)>,
     /// Stays open until the end, to zero the locals that turn out to be used.
     entry: Block<'f, 'f>,
     body: Target<'f>,
@@ -56,14 +58,17 @@ impl<'f, 'e> Function<'f, 'e> {
     ) -> Self {
         let base = env.objects.memory.as_ref().map_or(std::ptr::null_mut(), |memory| memory.base());
         let (body, open, _) = graph.block(&[]);
+        let mut locals = Vec::with_capacity(params.len() + 16);
+        locals.extend(params.iter().map(|&param| Local::Used(open.var(param))));
         Function {
             env,
             graph,
             stack: Vec::with_capacity(16),
-            args: Vec::new(),
+            args: Vec::with_capacity(8),
             heap: open.value(base),
             known_len: None,
-            locals: params.iter().map(|&param| Local::Used(open.var(param))).collect(),
+            locals,
+            zeroed: Vec::with_capacity(16),
             open: Some(open),
             entry,
             body,
@@ -75,6 +80,11 @@ impl<'f, 'e> Function<'f, 'e> {
     }
 
     pub fn finish(self) {
+        let mut zero: Option<Value<'f>> = None;
+        for (var, ty) in self.zeroed {
+            zero = zero.filter(|zero| zero.ty() == ty);
+            self.entry.set(var, *zero.get_or_insert_with(|| constant(&self.entry, ty, 0)));
+        }
         self.entry.jump(self.body, []);
     }
 
@@ -88,7 +98,8 @@ impl<'f, 'e> Function<'f, 'e> {
 
     #[inline(never)]
     fn declare_local(&mut self, index: u32, ty: ValType) -> Var<'f, 'f> {
-        let var = self.entry.var(constant(&self.entry, lower(ty), 0));
+        let var = self.graph.declare_var(lower(ty));
+        self.zeroed.push((var, lower(ty)));
         self.locals[index as usize] = Local::Used(var);
         var
     }
