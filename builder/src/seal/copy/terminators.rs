@@ -1,6 +1,6 @@
 //! Terminators and their edges, which also get the arguments that variables add.
 
-use super::usual::cached_words;
+use super::usual::cached_operands;
 use super::{Checked, Copier, invalid};
 use crate::error::ErrorKind;
 use crate::ir::{BlockId, Edge, Inst, InstId, Op, Switch};
@@ -12,8 +12,8 @@ impl Copier<'_> {
         let body = &self.draft.body;
         let inst = &body.insts[old.index()];
         let Some(arity) = inst.op.arity() else { return self.copy_return(old) };
-        let mut inst = match cached_words(inst, self.placed, self.scope, self.type_cache) {
-            Some(words) => Inst { words, ..*inst },
+        let mut inst = match cached_operands(inst, self.placed, self.scope, self.type_cache) {
+            Some([a, b]) => Inst { words: [a, b, inst.words[2]], ..*inst },
             None => self.checked(old, arity)?,
         };
         if matches!(inst.op, Op::Jump | Op::Branch) {

@@ -32,11 +32,14 @@ impl Copier<'_> {
                 continue;
             }
             let new = out.len();
-            match cached_words(inst, placed, scope, cache) {
-                // There is room, but the test spares the loop a call that would make some.
-                Some(words) if new < out.capacity() => out.push(Inst { words, ..*inst }),
-                _ => return Some(InstId::new(old)),
-            }
+            // There is room, but the test spares the loop a call that would make some.
+            let has_room = new < out.capacity();
+            let Some(operands) = cached_operands(inst, placed, scope, cache).filter(|_| has_room)
+            else {
+                return Some(InstId::new(old));
+            };
+            out.push(*inst);
+            out[new].words[..2].copy_from_slice(&operands);
             placed[old] = Placed { new: InstId::new(new), ty: inst.ty, scope };
         }
         None
@@ -62,15 +65,15 @@ fn source(access: &Inst, sources: &[InstId]) -> InstId {
     select_unpredictable(access.op == Op::Get, sources[access.words[1].index()], access.words[0])
 }
 
-/// The words of `inst` with its operands renumbered, if `cache` knows its case and they dominate
+/// The first two words of `inst` with its operands renumbered, if `cache` knows its case and they dominate
 /// `scope`. The cache knows no case with a list, or with three operands.
 #[inline(always)]
-pub(super) fn cached_words(
+pub(super) fn cached_operands(
     inst: &Inst,
     placed: &[Placed],
     scope: Subtree,
     cache: &TypeCache,
-) -> Option<[InstId; 3]> {
+) -> Option<[InstId; 2]> {
     let (count, nothing) = (inst.op.operand_words(), placed.len() - 1);
     let operand = |index: u8| {
         let (word, is_operand) = (inst.words[usize::from(index)], index < count);
@@ -79,9 +82,5 @@ pub(super) fn cached_words(
     };
     let ((a, first), (b, second)) = (operand(0), operand(1));
     let case = Case { op: inst.op, operands: [&a.ty, &b.ty], result: &inst.ty };
-    (a.scope.holds(scope) && b.scope.holds(scope) && cache.allow(case)).then_some([
-        first,
-        second,
-        inst.words[2],
-    ])
+    (a.scope.holds(scope) && b.scope.holds(scope) && cache.allow(case)).then_some([first, second])
 }

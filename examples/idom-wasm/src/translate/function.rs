@@ -138,7 +138,7 @@ impl<'f, 'e> Function<'f, 'e> {
         self.stack.pop().expect("the operator was validated")
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Value<'f> {
         let slot = self.pop_slot();
         self.value(slot)
