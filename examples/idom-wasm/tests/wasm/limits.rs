@@ -75,3 +75,26 @@ fn a_table_past_the_limit_is_refused() {
         "{error}"
     );
 }
+
+#[test]
+fn the_length_of_memory_is_read_again_wherever_it_may_have_grown() {
+    const PAGES: &str = "(local.set $count (memory.size))";
+    let grow = "(drop (memory.grow (i32.const 1)))";
+    let bodies = [
+        format!("{PAGES} {grow} {PAGES}"),
+        format!("{PAGES} (call $grow) {PAGES}"),
+        format!("{PAGES} (call_indirect (i32.const 0)) {PAGES}"),
+        format!("{PAGES} (block (call $grow) (br_if 0 (local.get $x)) {PAGES}) {PAGES}"),
+        format!("(call $grow) (if (local.get $x) (then {PAGES}) (else {PAGES}))"),
+        format!(
+            "{PAGES} (loop {PAGES} (call $grow) (br_if 0 (i32.eqz (local.tee $x (i32.sub (local.get $x) (i32.const 1))))))"
+        ),
+    ];
+    for body in bodies {
+        let text = format!(
+            "(memory 1) (table funcref (elem $grow)) (func $grow {grow}) {}",
+            counting(&body)
+        );
+        assert_eq!(call_on_small_stack(&text, &[1]), [Ok(2)], "{body}");
+    }
+}
