@@ -63,6 +63,22 @@ fn contents(token: TokenTree) -> TokenStream {
     }
 }
 
+/// Dresses `tokens` as the matcher of a `macro_rules!`, which is never expanded. Anywhere else, a
+/// metavariable that nothing binds would set off a lint, and the user may have forbidden that.
+fn as_matcher(tokens: &[TokenStream]) -> TokenStream {
+    quote!(
+        macro_rules! verdicts {
+            (#(#tokens)*) => {};
+        }
+    )
+}
+
+/// The tokens that [`as_matcher`] was given.
+fn from_matcher(definition: TokenStream) -> TokenStream {
+    let rule = definition.into_iter().last().map(contents).unwrap_or_default();
+    rule.into_iter().next().map(contents).unwrap_or_default()
+}
+
 fn gather(tokens: TokenStream, identifiers: &mut HashMap<String, Vec<Ident>>) {
     for token in tokens {
         match token {
@@ -81,7 +97,7 @@ impl Hygiene {
         let mut source = input;
         if matches!(tokens.next(), Some(TokenTree::Punct(mark)) if mark.as_char() == '@') {
             let mut next = || tokens.next().map(contents).unwrap_or_default();
-            let (verdicts, pairs) = (next(), Vec::from_iter(next()));
+            let (verdicts, pairs) = (from_matcher(next()), Vec::from_iter(next()));
             source = next();
             for (verdict, pair) in verdicts.into_iter().zip(pairs.as_chunks::<2>().0) {
                 // A metavariable that nothing binds stays as two tokens.
@@ -140,13 +156,13 @@ impl Hygiene {
             pairs.extend([first, second]);
         }
         let (krate, name) = (self.source.clone().into_iter().next(), format_ident!("{name}"));
+        let verdicts = as_matcher(&verdicts);
         // The source goes through as an argument, which keeps its hygiene.
         let source = Group::new(Delimiter::Brace, self.source);
         Some(quote_spanned!(Span::mixed_site()=> {
-            #[allow(meta_variable_misuse)]
             macro_rules! __idom_compare {
                 (#($#bound:tt)* $krate:tt $($rest:tt)*) => {
-                    $krate::__private::#name!(@ [#(#verdicts)*] $($rest)*)
+                    $krate::__private::#name!(@ [#verdicts] $($rest)*)
                 };
             }
             __idom_compare!(#(#bound)* #krate [#(#pairs)*] #source)

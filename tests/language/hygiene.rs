@@ -1,6 +1,6 @@
 //! Names, labels and fragments that come from other macros mean what they mean in Rust.
 
-#![deny(meta_variable_misuse)]
+#![forbid(meta_variable_misuse)]
 
 use crate::Outcome;
 use idom::{Module, define, jit};
