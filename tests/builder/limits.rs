@@ -158,6 +158,7 @@ fn the_largest_frames_run_as_native_code() {
 fn one_datum() {
     assert_edge(GIB, "1 GiB", |len| Module::new().mutable_data::<u8>("d", &[], len));
     assert_edge(GIB / 8, "1 GiB", |len| parse(&format!("data @d: [i64; {len}]")));
+    assert_edge(GIB, "1,073,741,824 elements", |len| parse(&format!("data @d: [{{}}; {len}]")));
 }
 
 #[test]

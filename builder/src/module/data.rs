@@ -156,7 +156,8 @@ pub(crate) fn data_len(
     }
     let fits = |&len: &u32| u64::from(len) * u64::from(element.size().max(1)) <= Layout::MAX_SIZE;
     let too_large = || {
-        Report::new(ErrorKind::Limit, format!("`{name}` is past the limit of 1 GiB for a datum"))
+        let limit = if element.size() == 0 { "1,073,741,824 elements" } else { "1 GiB" };
+        Report::new(ErrorKind::Limit, format!("`{name}` is past the limit of {limit} for a datum"))
     };
     u32::try_from(len).ok().filter(fits).ok_or_else(too_large)
 }
