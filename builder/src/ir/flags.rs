@@ -1,6 +1,7 @@
 //! What a raw access promises and asks for.
 
-/// A promise that raw accesses of different classes never touch the same byte.
+/// A promise that a function's own raw accesses of different classes never touch the same byte
+/// during one run of that function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AliasClass(u8);
 
@@ -21,6 +22,8 @@ impl AliasClass {
 }
 
 /// What a raw load or store promises and asks for. The default is nothing.
+///
+/// A promise covers one run of the function that makes it, so inlining drops the callee's promises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MemFlags {
     bits: u8,
@@ -51,14 +54,14 @@ impl MemFlags {
         MemFlags { bits: self.bits | Self::READ_ONLY, ..self }
     }
 
-    /// Promises that the address can be read wherever it can be computed, so that the load may
-    /// run earlier than the conditions that guard it.
+    /// Promises that the address can be read wherever the function can compute it, for one run of
+    /// that function. The load may then run earlier than the conditions there that guard it.
     #[must_use]
     pub const fn always_valid(self) -> MemFlags {
         MemFlags { bits: self.bits | Self::ALWAYS_VALID, ..self }
     }
 
-    /// Promises that the access belongs to `class`.
+    /// Promises that the access belongs to `class`, among the accesses of one run of its function.
     #[must_use]
     pub const fn in_class(self, class: AliasClass) -> MemFlags {
         MemFlags { class, ..self }
