@@ -2,15 +2,19 @@
 
 use crate::jit;
 use crate::jit::Observers;
-use crate::pipeline::{Pipeline, Settings, allocate, within_limit};
-use crate::repr::image::Image;
-use crate::x64::Features;
+use crate::pipeline::{self, within_limit};
+use crate::repr::Image;
+use crate::target::{Host, Jumps, Target, host};
 use idom_builder::engine::{Program, snapshot};
 use idom_builder::ir::FuncId;
 use idom_builder::{Code, Error, Module};
 use std::cell::Cell;
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
+
+type Pipeline = pipeline::Pipeline<Host>;
+type Settings = pipeline::Settings<Host>;
+type Features = <Host as Target>::Features;
 
 /// [`compile`] keeps its thread's compiler unless that has just made more code than this.
 const KEPT_CODE: usize = 1 << 16;
@@ -39,6 +43,7 @@ pub struct Compiler {
     threads: usize,
     baseline_cpu: bool,
     few_registers: bool,
+    windows_convention: bool,
     check_allocation: bool,
     observers: Observers,
     pipeline: Pipeline,
@@ -83,6 +88,13 @@ impl Compiler {
         Compiler { few_registers, ..self }
     }
 
+    /// Makes C imports and exports follow the Windows convention, whatever the host. This is for
+    /// testing the backend.
+    #[doc(hidden)]
+    pub fn windows_convention(self, windows_convention: bool) -> Compiler {
+        Compiler { windows_convention, ..self }
+    }
+
     /// Proves each function's register allocation, which is slow. A fault is an error of kind
     /// [`Internal`](idom_builder::ErrorKind::Internal).
     pub fn check_allocation(self, check_allocation: bool) -> Compiler {
@@ -117,9 +129,9 @@ impl Compiler {
         program.check_complete()?;
         self.image.clear();
         self.image.notes = Some(Vec::new());
-        crate::elf::object_file(&program, &mut self.image, |func, image| {
-            self.pipeline.compile(&program, func, settings, image)
-        })
+        let compile =
+            &mut |func, image: &mut _| self.pipeline.compile(&program, func, &settings, image);
+        crate::object::write(&program, &mut self.image, compile)
     }
 
     /// The code that [`compile`](Self::compile) makes, in Intel's syntax, with the IR that each
@@ -131,12 +143,12 @@ impl Compiler {
     /// If the code would pass 1 GiB.
     #[cfg(feature = "disassemble")]
     pub fn disassemble(&mut self, module: &Module) -> Result<String, Error> {
-        let (program, settings) = (snapshot(module), self.settings(Features::of_host()));
+        let (program, settings) = (snapshot(module), self.settings(Host::host_features()));
         self.image.clear();
         self.image.notes = Some(Vec::new());
         for (func, decl) in program.funcs() {
             if matches!(decl.kind, idom_builder::engine::FuncKind::Defined(_)) {
-                self.pipeline.compile(&program, func, settings, &mut self.image)?;
+                self.pipeline.compile(&program, func, &settings, &mut self.image)?;
             }
         }
         Ok(crate::disassemble::disassemble(&program, &self.image))
@@ -144,9 +156,17 @@ impl Compiler {
 
     /// The settings for a CPU that offers `features`, or for any that can run our code.
     fn settings(&self, features: Option<Features>) -> Settings {
+        let (mut registers, mut conventions) = (Host::REGISTERS, Host::CONVENTIONS);
+        if self.few_registers {
+            registers.allowed.0 = registers.allowed.0.map(|allowed| allowed & Host::FEW_REGISTERS);
+        }
+        if self.windows_convention {
+            conventions.c = &host::conventions::WINDOWS;
+        }
         Settings {
             features: features.filter(|_| !self.baseline_cpu).unwrap_or_default(),
-            registers: allocate::registers(self.few_registers),
+            registers,
+            conventions,
             check_allocation: self.check_allocation,
             inlines: !self.observers.debugger,
         }
@@ -158,23 +178,18 @@ impl Compiler {
         let mut funcs =
             program.funcs().filter(|(_, decl)| decl.is_callable()).map(|(func, _)| func);
         if self.threads > 1 && program.funcs().len() > 1 && self.image.notes.is_none() {
-            return self.share_out(program, &funcs.collect::<Vec<_>>(), settings);
+            return self.share(program, &funcs.collect::<Vec<_>>(), &settings);
         }
-        funcs.try_for_each(|func| self.pipeline.compile(program, func, settings, &mut self.image))
+        funcs.try_for_each(|func| self.pipeline.compile(program, func, &settings, &mut self.image))
     }
 
     /// Each thread takes the next function that is left. Their output is then put in order.
-    fn share_out(
-        &mut self,
-        program: &Program,
-        funcs: &[FuncId],
-        settings: Settings,
-    ) -> Result<(), Error> {
+    fn share(&mut self, program: &Program, funcs: &[FuncId], how: &Settings) -> Result<(), Error> {
         self.workers.resize_with(self.threads.min(funcs.len()).max(1), Default::default);
         let next = AtomicUsize::new(0);
         let work = |(pipeline, image): &mut (Pipeline, Image)| {
             let mut mine = std::iter::from_fn(|| funcs.get(next.fetch_add(1, Ordering::Relaxed)));
-            mine.try_for_each(|&func| pipeline.compile(program, func, settings, image))
+            mine.try_for_each(|&func| pipeline.compile(program, func, how, image))
         };
         self.workers.iter_mut().for_each(|worker| worker.1.clear());
         let (own, others) = self.workers.split_at_mut(1);
@@ -189,14 +204,13 @@ impl Compiler {
             });
             joined.fold(own, Result::and)
         })?;
-        let mut parts: Vec<_> = self
-            .workers
-            .iter()
-            .flat_map(|(_, image)| image.funcs.iter().map(move |&extent| (image, extent)))
-            .collect();
+        let mut parts = Vec::new();
+        for (_, image) in &self.workers {
+            parts.extend(image.funcs.iter().map(|extent| (image, extent.clone())));
+        }
         parts.sort_unstable_by_key(|part| part.1.func);
         parts.into_iter().try_for_each(|(image, extent)| {
-            self.image.copy(image, extent);
+            self.image.copy(image, extent, Host::FILLER);
             within_limit(&self.image)
         })
     }
@@ -235,9 +249,9 @@ mod tests {
         let image = |threads| {
             let mut compiler = Compiler::new().threads(threads);
             compiler.make_image(&snapshot(&module), Features::default()).unwrap();
-            let Image { code, references, stubs, funcs, .. } = compiler.image;
+            let Image { code, references, sites, funcs, .. } = compiler.image;
             assert_eq!(funcs.len(), 61);
-            (code, format!("{references:?} {stubs:?} {funcs:?}"))
+            (code, format!("{references:?} {sites:?} {funcs:?}"))
         };
         assert_eq!(image(1), image(2));
         assert_eq!(image(1), image(7));

@@ -1,33 +1,13 @@
-//! An image as Intel assembly, with the IR that each instruction came from beside it.
+//! An image as assembly, with the IR that each instruction came from beside it.
 //!
 //! The bytes are decoded afresh, so this shows what would run. Time is linear in the output.
 
-use crate::repr::image::Image;
-use crate::repr::lir::Symbol;
-use crate::repr::notes::{self, Note, Noted, Routine, printable};
-use iced_x86::{
-    Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, SymbolResolver, SymbolResult,
-};
+use crate::repr::*;
+use crate::target::host::decode::Printer;
 use idom_builder::engine::{FuncKind, Listing, Program, Symbols};
 use idom_builder::ir::FuncId;
 use std::collections::HashMap;
 use std::fmt::{self, Write};
-
-/// The names of the symbols that instructions refer to, by the offset of each instruction's end.
-struct References(HashMap<u64, String>);
-
-impl SymbolResolver for References {
-    fn symbol(
-        &mut self,
-        instruction: &Instruction,
-        _: u32,
-        _: Option<u32>,
-        address: u64,
-        _: u32,
-    ) -> Option<SymbolResult<'_>> {
-        self.0.get(&instruction.next_ip()).map(|name| SymbolResult::with_str(address, name))
-    }
-}
 
 fn symbol_name(program: &Program, symbol: Symbol) -> String {
     match symbol {
@@ -42,30 +22,20 @@ fn symbol_name(program: &Program, symbol: Symbol) -> String {
 struct Disassembler<'a> {
     symbols: &'a Symbols<'a>,
     program: &'a Program,
-    code: &'a [u8],
-    formatter: IntelFormatter,
+    image: &'a Image,
+    printer: Printer,
     listings: HashMap<FuncId, Listing<'a>>,
     out: String,
 }
 
 /// The text of an image that was made with notes.
 pub(crate) fn disassemble(program: &Program, image: &Image) -> String {
-    let references = image.references.iter();
-    let names = references.map(|to| (u64::from(to.end()), symbol_name(program, to.symbol)));
-    let mut formatter =
-        IntelFormatter::with_options(Some(Box::new(References(names.collect()))), None);
-    let options = formatter.options_mut();
-    options.set_hex_prefix("0x");
-    options.set_hex_suffix("");
-    options.set_uppercase_hex(false);
-    options.set_branch_leading_zeros(false);
-    options.set_show_branch_size(false);
-    options.set_space_after_operand_separator(true);
+    let names = image.references.iter().map(|to| (to.offset, symbol_name(program, to.symbol)));
     let mut disassembler = Disassembler {
         symbols: &Symbols::new(program),
         program,
-        code: &image.code,
-        formatter,
+        image,
+        printer: Printer::new(names.collect()),
         listings: HashMap::new(),
         out: String::new(),
     };
@@ -99,7 +69,9 @@ impl<'a> Disassembler<'a> {
                     let label = self.quote(own, |listing| listing.label(block).to_string());
                     label.map_or(Ok(()), |label| writeln!(self.out, "{label}"))?;
                 }
-                Note::Inst(func, inst) if latest.replace(note) != Some(note) => {
+                Note::Inst(Origin { func, inst: Some(inst) })
+                    if latest.replace(note) != Some(note) =>
+                {
                     beside = self.quote(func, |listing| listing.inst(inst).to_string());
                     if let Some(text) = beside.as_mut().filter(|_| func != own) {
                         write!(text, "  (in {})", symbol_name(self.program, Symbol::Func(func)))?;
@@ -118,11 +90,13 @@ impl<'a> Disassembler<'a> {
 
     /// Writes the instructions from `start` to `end`. The first takes what is `beside`.
     fn instructions(&mut self, start: u32, end: u32, beside: &mut Option<String>) -> fmt::Result {
-        let bytes = &self.code[start as usize..end as usize];
-        for instruction in Decoder::with_ip(64, bytes, start.into(), DecoderOptions::NONE) {
-            let (at, mut text) = (instruction.ip(), String::new());
-            self.formatter.format(&instruction, &mut text);
-            match beside.take() {
+        let bytes = &self.image.code[start as usize..end as usize];
+        for (std::ops::Range { start: at, end }, text) in self.printer.instructions(bytes, start) {
+            let raised = match site_at(&self.image.sites, end) {
+                Some(Site { kind: SiteKind::Trap(kind), .. }) => Some(kind.to_string()),
+                _ => None,
+            };
+            match raised.or_else(|| beside.take()) {
                 Some(ir) => writeln!(self.out, "{at:>#8x}  {text:<38} ; {ir}")?,
                 None => writeln!(self.out, "{at:>#8x}  {text}")?,
             }

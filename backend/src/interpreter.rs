@@ -1,6 +1,6 @@
 //! The reference interpreter of `idom-builder`, behind the stack check that native code has.
 
-use crate::stack;
+use crate::jit::stack;
 use idom_builder::engine::{Engine, Interpreted, Program, Replacements, new_code, snapshot};
 use idom_builder::ir::FuncId;
 use idom_builder::{Code, Error, Module, Trap, TrapKind};

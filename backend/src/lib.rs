@@ -1,9 +1,9 @@
-//! The x86-64 backend of `idom`. Depend on `idom`, which re-exports what users need.
+//! The backend of `idom`. Depend on `idom`, which re-exports what users need.
 //!
 //! `compiler` puts each function of a module through the stages in `pipeline`, which hand on the
-//! forms in `repr`. The last is an image, which `jit` runs, `elf` writes to a file, and
-//! `disassemble` prints. `x64` has the facts about the target that they all share. `stack` bounds each
-//! call from Rust, for `jit` and for the `interpreter`.
+//! forms in `repr`. Neither knows the machine: all that does is in `target`. The last form is an
+//! image, which `jit` runs with the help of `os`, `object` writes to a file, and `disassemble`
+//! prints.
 
 #![cfg_attr(
     not(native),
@@ -11,17 +11,17 @@
 )]
 
 mod compiler;
-#[cfg(feature = "disassemble")]
+#[cfg(any(test, feature = "disassemble"))]
 mod disassemble;
-#[cfg(feature = "object")]
-mod elf;
 mod interpreter;
 mod jit;
+#[cfg(feature = "object")]
+mod object;
+mod os;
 mod pipeline;
 mod repr;
-mod stack;
-mod x64;
+mod target;
 
 pub use compiler::{Compiler, compile};
 pub use interpreter::{Interpreter, interpret};
-pub use stack::StackBounds;
+pub use jit::stack::StackBounds;

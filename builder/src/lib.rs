@@ -55,7 +55,9 @@ pub mod engine {
     pub use crate::build::Vouch;
     pub use crate::error::Report;
     pub use crate::interpret::Interpreted;
-    pub use crate::ir::direct::{constant_bits, fixed_operands, same_location, subtree};
+    pub use crate::ir::direct::{
+        constant_bits, fixed_operands, indirect_signature, same_location, subtree,
+    };
     pub use crate::module::import_once;
     pub use crate::print::{Listing, Symbols};
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Item, Program, Storage};

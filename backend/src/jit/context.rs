@@ -1,6 +1,6 @@
 //! What one entry from Rust shares with the generated code that it runs.
 
-use crate::x64::abi::ContextField;
+use crate::repr::ContextField;
 use idom_builder::Trap;
 use idom_builder::engine::Callable;
 use std::any::Any;

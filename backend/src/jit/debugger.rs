@@ -3,7 +3,8 @@
 //! GDB reads a list of ELF files from a global of a fixed name, and watches a function of a fixed
 //! name for changes to it.
 
-use crate::elf::Loaded;
+use crate::object::Loaded;
+use crate::os;
 use std::cell::UnsafeCell;
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
@@ -53,11 +54,6 @@ extern "C" fn wake_debugger() {
     std::hint::black_box(DESCRIPTOR.0.get());
 }
 
-unsafe extern "C" {
-    fn __register_frame(table: *const u8);
-    fn __deregister_frame(table: *const u8);
-}
-
 /// Lets `change` put `entry` in the list or take it out, and tells the debugger.
 fn announce(entry: *mut Entry, action: Action, change: impl FnOnce(&mut *mut Entry)) {
     static LOCK: Mutex<()> = Mutex::new(());
@@ -87,7 +83,7 @@ impl Registration {
         let entry =
             Box::into_raw(Box::new(Entry { next: null_mut(), previous: null_mut(), elf, size }));
         // SAFETY: the table is well formed, and stays where it is until `drop` takes it back.
-        unsafe { __register_frame(loaded.unwind.as_ptr()) };
+        unsafe { os::register_unwind_table(loaded.unwind.as_ptr()) };
         // SAFETY: every entry of the list is live, and the lock is held.
         announce(entry, Action::Register, |first| unsafe {
             (*entry).next = std::mem::replace(first, entry);
@@ -111,7 +107,7 @@ impl Drop for Registration {
         });
         // SAFETY: `new` registered the table and made the box, which the list no longer holds.
         unsafe {
-            __deregister_frame(self.loaded.unwind.as_ptr());
+            os::withdraw_unwind_table(self.loaded.unwind.as_ptr());
             drop(Box::from_raw(self.entry));
         }
     }

@@ -1,26 +1,22 @@
 //! Adds the entries and the table of far addresses to an image, and maps it.
-//!
-//! The memory is written first and made executable after, so it is never both.
 
 use super::context::call_host;
-use super::native::{Dispatch, Native, Runner, Slot, Target, enter_from_c};
+use super::native::{Dispatch, Native, Offsets, Runner, Slot, enter_from_c};
 use crate::jit::Observers;
-use crate::pipeline::encode::Routines;
-use crate::repr::image::Image;
-use crate::repr::lir::Symbol;
-use crate::repr::notes::printable;
+use crate::os;
+use crate::pipeline::emit::Assembler;
+use crate::repr::{Image, Routine, Symbol, printable};
+use crate::target::{Host, Jumps, Target};
 use idom_builder::engine::{FuncDecl, FuncKind, Program, Report, Storage, new_code};
 use idom_builder::{Code, Error, ErrorKind, Signature};
-use memmap2::{Mmap, MmapOptions};
 use std::collections::HashMap;
-use std::ffi::CString;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 /// Can be reused.
 #[derive(Debug, Default)]
 pub(crate) struct Linker {
-    routines: Routines,
+    asm: Assembler<Host>,
     entries: HashMap<Signature, u32>,
     /// The offset of the word that holds each far symbol's address.
     addresses: HashMap<Symbol, u32>,
@@ -36,13 +32,13 @@ impl Linker {
         let data =
             program.all_data().map(|(_, decl)| Storage::of(decl)).collect::<Result<_, _>>()?;
         let targets = self.add_entries(&program, image);
-        let stubs = image.stubs.clone();
+        let sites = image.sites.clone();
         let mut shared = Arc::new(Native {
             #[cfg(feature = "debug-info")]
             registration: None,
             memory: None,
             targets,
-            stubs,
+            sites,
             data,
             slots: Vec::new(),
             replacements: Default::default(),
@@ -58,7 +54,8 @@ impl Linker {
             let dispatch = Arc::new(Dispatch { native: address, func, first });
             native.slots.push(Slot { func, cell: Default::default(), dispatch });
         }
-        let trap_exit = self.routines.trap_exit(address as u64, image);
+        let write = |asm: &mut _| Host::trap_exit(asm, address as u64, &Host::CONVENTIONS);
+        let trap_exit = self.asm.routine(Routine::TRAP, image, write);
         self.resolve(native, trap_exit, image)?;
         let exports = self.addresses.iter().filter(|word| matches!(word.0, Symbol::Export(_)));
         native.memory = Some(map(&image.code, exports.map(|word| *word.1)).map_err(|error| {
@@ -72,7 +69,7 @@ impl Linker {
             .write_addresses(&mut native.data, |func| base + u64::from(targets[func.index()].code));
         #[cfg(feature = "debug-info")]
         if observers.debugger {
-            let loaded = crate::elf::describe_loaded(&program, image, base)?;
+            let loaded = crate::object::describe_at(&program, image, base)?;
             native.registration = Some(super::debugger::Registration::new(loaded));
         }
         if observers.perf {
@@ -82,24 +79,27 @@ impl Linker {
         Ok(unsafe { new_code(program, Box::new(Runner(shared))) })
     }
 
-    fn add_entries(&mut self, program: &Program, image: &mut Image) -> Vec<Target> {
-        let mut targets = vec![Target::default(); program.funcs().len()];
+    fn add_entries(&mut self, program: &Program, image: &mut Image) -> Vec<Offsets> {
+        let mut targets = vec![Offsets::default(); program.funcs().len()];
         self.entries.clear();
+        let mut latest = None;
         for index in 0..image.funcs.len() {
-            let extent = image.funcs[index];
-            let signature = &program.func(extent.func).signature;
-            let entry = *self
-                .entries
-                .entry(signature.clone())
-                .or_insert_with(|| self.routines.entry(signature, image));
-            targets[extent.func.index()] = Target { code: extent.code.start, entry };
+            let (func, code) = (image.funcs[index].func, image.funcs[index].code.start as u32);
+            let signature = &program.func(func).signature;
+            // Neighbours often share a signature, and comparing is quicker than hashing.
+            let known = latest.filter(|&(other, _)| other == signature).map(|(_, entry)| entry);
+            let write = || self.asm.entry(signature, image);
+            let entry = known
+                .unwrap_or_else(|| *self.entries.entry(signature.clone()).or_insert_with(write));
+            latest = Some((signature, entry));
+            targets[func.index()] = Offsets { code, entry };
         }
         targets
     }
 
     fn resolve(&mut self, native: &Native, trap_exit: u32, image: &mut Image) -> Result<(), Error> {
         self.addresses.clear();
-        image.align();
+        image.align(Host::FILLER);
         for reference in &image.references {
             let target = match reference.symbol {
                 Symbol::Func(func) => native.targets[func.index()].code,
@@ -113,7 +113,7 @@ impl Linker {
                     offset
                 }
             };
-            reference.resolve(target, &mut image.code);
+            Host::resolve(&mut image.code, reference.offset, target);
         }
         Ok(())
     }
@@ -146,10 +146,8 @@ fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
 }
 
 fn find_in_process(decl: &FuncDecl) -> Result<*const (), Error> {
-    // SAFETY: the name ends in a zero.
-    let find = |name: CString| unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
-    if let Some(found) = CString::new(&*decl.name).ok().map(find).filter(|at| !at.is_null()) {
-        return Ok(found.cast());
+    if let Some(found) = os::find_symbol(&decl.name) {
+        return Ok(found);
     }
     let message = format!("this process has no C function `{}`", printable(&decl.name));
     let report = Report::new(ErrorKind::Undefined, message).note("declared", decl.location.clone());
@@ -157,13 +155,13 @@ fn find_in_process(decl: &FuncDecl) -> Result<*const (), Error> {
 }
 
 /// Maps `code`, and adds its address to the word at each of `relocations`.
-fn map(code: &[u8], relocations: impl Iterator<Item = u32>) -> std::io::Result<Mmap> {
-    let mut memory = MmapOptions::new().len(code.len()).populate().map_anon()?;
-    memory.copy_from_slice(code);
-    let base = memory.as_ptr().expose_provenance() as u64;
-    for offset in relocations {
-        let word = memory[offset as usize..].first_chunk_mut().expect("the word is in the image");
-        *word = (base + u64::from_le_bytes(*word)).to_le_bytes();
-    }
-    memory.make_exec()
+fn map(code: &[u8], relocations: impl Iterator<Item = u32>) -> std::io::Result<os::CodeMemory> {
+    os::map_code(code, |memory| {
+        let base = memory.as_ptr().expose_provenance() as u64;
+        for offset in relocations {
+            let word =
+                memory[offset as usize..].first_chunk_mut().expect("the word is in the image");
+            *word = (base + u64::from_le_bytes(*word)).to_le_bytes();
+        }
+    })
 }

@@ -1,41 +1,22 @@
 //! Links an image into executable memory, and runs it. Only this part needs a particular host.
 
+pub(crate) mod stack;
+
 #[cfg(native)]
-#[path = "."]
-mod host {
-    mod context;
-    #[cfg(feature = "debug-info")]
-    mod debugger;
-    mod link;
-    mod native;
-    mod perf;
+mod context;
+#[cfg(all(native, feature = "debug-info"))]
+mod debugger;
+#[cfg(native)]
+mod link;
+#[cfg(native)]
+mod native;
+#[cfg(native)]
+mod perf;
 
-    pub(crate) use link::Linker;
-}
+#[cfg(native)]
+pub(crate) use link::Linker;
 
-#[cfg(not(native))]
-mod host {
-    use idom_builder::engine::Program;
-    use idom_builder::{Code, Error};
-
-    #[derive(Debug, Default)]
-    pub(crate) struct Linker;
-
-    impl Linker {
-        pub fn link(
-            &mut self,
-            _: std::sync::Arc<Program>,
-            _: &mut crate::repr::image::Image,
-            _: super::Observers,
-        ) -> Result<Code, Error> {
-            Err(super::unsupported())
-        }
-    }
-}
-
-pub(crate) use host::Linker;
-
-use crate::x64::Features;
+use crate::target::{Host, Target};
 use idom_builder::engine::Report;
 use idom_builder::{Error, ErrorKind};
 
@@ -46,9 +27,20 @@ pub(crate) struct Observers {
     pub perf: bool,
 }
 
+#[cfg(not(native))]
+#[derive(Debug, Default)]
+pub(crate) struct Linker;
+
+#[cfg(not(native))]
+impl Linker {
+    pub fn link<P, I>(&mut self, _: P, _: I, _: Observers) -> Result<idom_builder::Code, Error> {
+        Err(unsupported())
+    }
+}
+
 /// What this CPU offers, if it can run our code at all.
-pub(crate) fn host_features() -> Result<Features, Error> {
-    Features::of_host().filter(|_| cfg!(native)).ok_or_else(unsupported)
+pub(crate) fn host_features() -> Result<<Host as Target>::Features, Error> {
+    Host::host_features().filter(|_| cfg!(native)).ok_or_else(unsupported)
 }
 
 fn unsupported() -> Error {

@@ -1,12 +1,12 @@
 //! Linked code, and calls into it.
 
 use super::context::{Context, Failure};
-use crate::repr::image::Stub;
-use crate::stack;
+use crate::jit::stack;
+use crate::os::CodeMemory;
+use crate::repr::{Site, SiteKind, site_at};
 use idom_builder::engine::{Callable, Engine, Program, Replacements, Storage, locate_trap};
 use idom_builder::ir::FuncId;
 use idom_builder::{Trap, TrapKind};
-use memmap2::Mmap;
 use std::io::Write;
 use std::panic::catch_unwind;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 /// The offsets of a function's code, and of the entry for its signature.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Target {
+pub(super) struct Offsets {
     pub code: u32,
     pub entry: u32,
 }
@@ -37,9 +37,9 @@ pub(super) struct Native {
     #[cfg(feature = "debug-info")]
     pub registration: Option<super::debugger::Registration>,
     /// `None` only while linking.
-    pub memory: Option<Mmap>,
-    pub targets: Vec<Target>,
-    pub stubs: Vec<Stub>,
+    pub memory: Option<CodeMemory>,
+    pub targets: Vec<Offsets>,
+    pub sites: Vec<Site>,
     pub data: Vec<Storage>,
     /// In the order of their functions.
     pub slots: Vec<Slot>,
@@ -80,23 +80,23 @@ impl Native {
     #[cold]
     fn trap_at(&self, address: usize, context: &mut Context) -> Trap {
         let offset = (address - self.base().addr()) as u32;
-        // Only an entry's own check has no stub on record.
-        let Ok(index) = self.stubs.binary_search_by_key(&offset, |stub| stub.return_offset) else {
+        // Only an entry's own check has no site.
+        let Some(Site { kind: SiteKind::Trap(kind), origin, .. }) = site_at(&self.sites, offset)
+        else {
             return Trap::new(TrapKind::StackOverflow);
         };
-        let site = self.stubs[index].site;
         let trap = match context.failure.take() {
             Some(Failure::Panic(panic)) => std::panic::resume_unwind(panic),
             Some(Failure::Trap(trap)) => trap,
             None => {
                 // A charge that fails has wrapped around.
-                if site.kind == TrapKind::OutOfFuel {
+                if kind == TrapKind::OutOfFuel {
                     context.fuel = 0;
                 }
-                Trap::new(site.kind)
+                Trap::new(kind)
             }
         };
-        locate_trap(trap, &self.program.func(site.func).name, site.location(&self.program))
+        locate_trap(trap, &self.program.func(origin.func).name, origin.location(&self.program))
     }
 }
 

@@ -1,7 +1,6 @@
 //! The map from which `perf` takes the names of generated code.
 
-use crate::repr::image::Image;
-use crate::repr::notes::{self, Noted};
+use crate::repr::{Image, Noted, notes};
 use idom_builder::engine::{Program, Report};
 use idom_builder::{Error, ErrorKind};
 use std::fs::OpenOptions;

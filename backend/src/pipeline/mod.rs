@@ -1,79 +1,99 @@
 //! The stages that turn one function into machine code, and the tables that they reuse.
+//!
+//! None of them knows the target. What they need from it is the trait `Target`.
 
-pub(crate) mod allocate;
+mod abi;
+mod allocate;
 mod analyse;
 mod dump;
-pub(crate) mod encode;
+pub(crate) mod emit;
+mod layout;
 mod optimise;
-#[cfg(test)]
-mod quality;
-mod select;
+pub(crate) mod select;
+mod verify;
 
-use crate::repr::flow::Flow;
-use crate::repr::image::Image;
-use crate::repr::lir::Lir;
-use crate::repr::machine::Machine;
-use crate::x64::{Features, RegSet};
-use idom_builder::engine::{FuncKind, Program, Report};
+use crate::repr::*;
+use crate::target::Target;
+use idom_builder::engine::{FuncDecl, Program, Report};
 use idom_builder::ir::FuncId;
 use idom_builder::{Error, ErrorKind};
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Settings {
-    pub features: Features,
-    pub registers: RegSet,
+#[derive(Debug)]
+pub(crate) struct Settings<T: Target> {
+    pub features: T::Features,
+    pub registers: Registers,
+    pub conventions: Conventions,
     pub check_allocation: bool,
     pub inlines: bool,
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Pipeline {
-    flow: Flow,
-    lir: Lir,
-    machine: Machine,
-    analyser: analyse::Analyser,
-    optimiser: optimise::Tables,
-    selector: select::Tables,
-    allocator: allocate::Tables,
-    encoder: encode::Tables,
+/// The stages that change the low-level IR, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Optimise,
+    Abi,
+    Select,
 }
 
-impl Pipeline {
+#[derive(Debug, Default)]
+pub(crate) struct Pipeline<T: Target> {
+    forms: Forms,
+    analyser: analyse::Analyser,
+    optimiser: optimise::Tables,
+    selector: select::Tables<T>,
+    allocator: allocate::Tables,
+    layout: layout::Layout,
+    emitter: emit::Tables<T>,
+}
+
+impl<T: Target> Pipeline<T> {
     /// Adds `func` to `image`: its body, or for an import a wrapper that calls it.
     pub fn compile(
         &mut self,
         program: &Program,
         func: FuncId,
-        settings: Settings,
+        settings: &Settings<T>,
         image: &mut Image,
     ) -> Result<(), Error> {
-        let Pipeline { flow, lir, machine, .. } = self;
-        let Settings { features, registers, check_allocation, inlines } = settings;
+        let Pipeline { forms, analyser, optimiser, selector, allocator, layout, emitter } = self;
+        let &Settings { features, registers, conventions, inlines, .. } = settings;
         let decl = program.func(func);
-        match &decl.kind {
-            FuncKind::Defined(function) => self.analyser.run(function, flow),
-            _ => flow.set_straight(),
+        forms.lir.origins = image.notes.as_ref().map(|_| Vec::new());
+
+        analyser.run(&decl.kind, &mut forms.flow);
+        optimiser.run(program, func, inlines, forms);
+        inspect(Stage::Optimise, decl, forms)?;
+        let convention = abi::lower(&conventions, T::CALLEE, &mut forms.lir);
+        inspect(Stage::Abi, decl, forms)?;
+        selector.run(features, forms, &mut allocator.liveness);
+        inspect(Stage::Select, decl, forms)?;
+        allocator.run(registers, convention.callee_saved, forms);
+        let insts = &selector.insts[..];
+        dump::show(decl, "allocated", || dump::allocation(forms, insts, &registers));
+        if settings.check_allocation {
+            let verdict = allocate::check(forms, &registers);
+            verdict.map_err(|fault| internal("the register allocation", &fault, decl))?;
         }
-        lir.origins = image.notes.as_ref().map(|_| Default::default());
-        optimise::optimise(program, func, inlines, flow, &mut self.optimiser, lir);
-        let is_shown = dump::is_wanted(&decl.name);
-        if is_shown {
-            eprintln!("{}, optimised:\n{}", decl.name, dump::nodes(flow, lir));
-        }
-        select::select(flow, lir, features, &mut self.selector, machine);
-        allocate::allocate(flow, lir, features, registers, &mut self.allocator, machine);
-        if is_shown {
-            eprintln!("{}, allocated:\n{}", decl.name, dump::allocation(flow, lir, machine));
-        }
-        if check_allocation && let Err(fault) = allocate::check(flow, lir, machine, features) {
-            let message = format!("the register allocation is wrong: {fault}");
-            return Err(Report::new(ErrorKind::Internal, message).function(&decl.name).into());
-        }
-        image.add(func, |image| {
-            encode::encode(program, flow, lir, machine, features, &mut self.encoder, image)
-        });
+        layout.compute(forms);
+        let function = emit::Function { program, func, forms, insts, layout, features, convention };
+        image.add(func, T::FILLER, |image| emitter.run(&function, image));
         within_limit(image)
     }
+}
+
+/// In a debug build, verifies the low-level IR and shows it if that is wanted.
+fn inspect(stage: Stage, decl: &FuncDecl, forms: &Forms) -> Result<(), Error> {
+    if cfg!(debug_assertions) {
+        let what = format!("the low-level IR after {stage:?}");
+        dump::show(decl, &what, || dump::nodes(forms));
+        verify::verify(stage, forms).map_err(|fault| internal(&what, &fault, decl))?;
+    }
+    Ok(())
+}
+
+fn internal(what: &str, fault: &str, decl: &FuncDecl) -> Error {
+    let report = Report::new(ErrorKind::Internal, format!("{what} is wrong: {fault}"));
+    report.function(&decl.name).into()
 }
 
 pub(crate) fn within_limit(image: &Image) -> Result<(), Error> {

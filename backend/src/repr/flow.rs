@@ -4,32 +4,15 @@
 //! an added block that is the only way into it. Unless the graph is irreducible, every edge leads
 //! forward or to the header of a loop that holds its source.
 
-use idom_builder::ir::BlockId;
-use std::ops::Range;
+use super::{Span, Table, ids};
+use idom_builder::graphs::Subtree;
+use idom_builder::ir;
 
-/// No block, loop or edge.
-pub(crate) const NONE: u32 = u32::MAX;
-
-/// A run of entries in some table.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Span {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    pub fn new(start: usize, end: usize) -> Span {
-        Span { start: start as u32, end: end as u32 }
-    }
-
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    #[inline]
-    pub fn contains(self, index: u32) -> bool {
-        (self.start..self.end).contains(&index)
-    }
+ids! {
+    /// A block of the flow. The first is the entry.
+    BlockId "b"
+    EdgeId "e"
+    LoopId "loop"
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,62 +25,59 @@ pub(crate) enum Role {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Block {
     /// The block of the IR. A preheader has its header's.
-    pub source: BlockId,
+    pub source: ir::BlockId,
     pub role: Role,
     pub is_cold: bool,
-    /// Whether an edge comes from a later block that is not a loop's way back.
+    /// Whether an edge that is not a loop's back edge comes from a later block.
     pub is_reentered: bool,
     /// The innermost loop that holds it.
-    pub in_loop: u32,
+    pub in_loop: LoopId,
     /// Estimated runs for each call of the function.
     pub frequency: f32,
-    /// The places that it and all that it dominates take in a preorder of the dominator tree.
-    pub subtree: Span,
-    /// Its edges. The optimiser drops those that are never taken.
-    pub edges: Span,
+    pub subtree: Subtree,
+    /// The optimiser drops the edges that are never taken.
+    pub edges: Span<EdgeId>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge {
-    pub from: u32,
-    pub to: u32,
+    pub from: BlockId,
+    pub to: BlockId,
     pub frequency: f32,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Loop {
     /// Its blocks, the header first. The preheader is the block before.
-    pub blocks: Span,
-    pub parent: u32,
+    pub blocks: Span<BlockId>,
+    pub parent: LoopId,
     /// How many loops hold it.
     pub depth: u32,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Flow {
-    pub blocks: Vec<Block>,
-    pub edges: Vec<Edge>,
+    pub blocks: Table<BlockId, Block>,
+    pub edges: Table<EdgeId, Edge>,
     /// An inner loop comes before the loops that hold it.
-    pub loops: Vec<Loop>,
+    pub loops: Table<LoopId, Loop>,
     pub is_irreducible: bool,
 }
 
 impl Flow {
-    #[inline]
-    pub fn block(&self, block: u32) -> &Block {
-        &self.blocks[block as usize]
-    }
-
     /// A header and its preheader count as dominating each other.
-    #[inline]
-    pub fn dominates(&self, above: u32, below: u32) -> bool {
-        self.block(above).subtree.contains(self.block(below).subtree.start)
+    pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
+        self.blocks[above].subtree.holds(self.blocks[below].subtree)
     }
 
     /// The innermost loop that holds `block`.
-    #[inline]
-    pub fn loop_of(&self, block: u32) -> Option<&Loop> {
-        self.loops.get(self.block(block).in_loop as usize)
+    pub fn loop_of(&self, block: BlockId) -> Option<&Loop> {
+        self.loops.get(self.blocks[block].in_loop)
+    }
+
+    /// The edges that leave `block`.
+    pub fn exits(&self, block: BlockId) -> &[Edge] {
+        &self.edges[self.blocks[block].edges]
     }
 
     /// Makes this the graph of a function with one block.
@@ -107,13 +87,13 @@ impl Flow {
         self.loops.clear();
         self.is_irreducible = false;
         self.blocks.push(Block {
-            source: BlockId::ENTRY,
+            source: ir::BlockId::ENTRY,
             role: Role::Plain,
             is_cold: false,
             is_reentered: false,
-            in_loop: NONE,
+            in_loop: LoopId::NONE,
             frequency: 1.0,
-            subtree: Span::new(0, 1),
+            subtree: Subtree::ALL,
             edges: Span::default(),
         });
     }

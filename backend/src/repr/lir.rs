@@ -1,219 +1,28 @@
-//! The low-level IR that the optimiser makes: SSA over machine words.
+//! The low-level IR: SSA over machine words.
 //!
-//! Slices, narrow arithmetic, checks and calling conventions are spelled out here. Every integer
-//! is held extended with zeros to 64 bits: an `I32` operation reads the low halves of its operands
-//! and clears the upper half of its result, as the hardware does. So widening is free.
+//! Slices, narrow arithmetic and checks are spelled out here. Every integer is held extended with
+//! zeros to 64 bits: an `I32` operation reads the low halves of its operands, and clears the upper
+//! half of its result. So widening is free. `pipeline/verify.rs` lists the rules that it obeys.
 
-use super::flow::{NONE, Span};
-use super::notes::Origins;
-use crate::x64::{Cond, Reg, Size, Width};
-use idom_builder::engine::{FuncKind, Program};
-use idom_builder::ir::{BlockId, DataId, FuncId, InstId};
-use idom_builder::{Location, TrapKind};
+use super::flow::{BlockId, EdgeId};
+use super::image::{Origin, Symbol};
+use super::ops::{Area, Op};
+use super::{Class, Id, Reg, RegSet, Span, Table, Width, ids};
+use idom_builder::{CSignature, TrapKind};
 
-/// A node, and the value that it defines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Value(pub u32);
-
-impl Value {
-    pub const NONE: Value = Value(u32::MAX);
-
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-
-    #[inline]
-    pub fn is_some(self) -> bool {
-        self != Value::NONE
-    }
-}
-
-/// Something whose address is known only when the module is linked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Symbol {
-    /// A function's code, under our own convention. An import has a wrapper for this. An export's
-    /// is under C's convention.
-    Func(FuncId),
-    /// An export's address as C sees it. A linker may make that a stub in another file.
-    Export(FuncId),
-    /// The routine that calls a function of this one's signature from outside.
-    Entry(FuncId),
-    /// Where traps go.
-    TrapExit,
-    /// What an import stands for: a C function, earlier code, or the argument that `CallHost` needs.
-    Import(FuncId),
-    Data(DataId),
-    /// The routine that runs a Rust import.
-    CallHost,
-    /// The routine that gives a call from C its context.
-    EnterFromC,
-    /// The word that holds the address of what a replaceable function runs now.
-    Cell(FuncId),
-    Memmove,
-    Memset,
-    #[cfg(feature = "object")]
-    Abort,
-}
-
-impl Symbol {
-    /// Whether it is in the module's own code. The rest may be anywhere, and are reached through a
-    /// table of addresses.
-    pub fn is_near(self) -> bool {
-        matches!(self, Symbol::Func(_) | Symbol::Entry(_) | Symbol::TrapExit)
-    }
-}
-
-/// Memory at a fixed distance from a reserved register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Area {
-    Arrays,
-    /// What the caller passed on the stack.
-    Incoming,
-    /// What this function passes on the stack.
-    Outgoing,
-    Context,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sign {
-    Signed,
-    Unsigned,
-}
-
-/// Numbered as in the opcodes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shift {
-    RotateLeft = 0,
-    RotateRight = 1,
-    Left = 4,
-    Right = 5,
-    RightSigned = 7,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Count {
-    LeadingZeros,
-    TrailingZeros,
-    Ones,
-}
-
-/// A float operation on two operands, numbered by its opcode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sse {
-    And = 0x54,
-    Or = 0x56,
-    Xor = 0x57,
-    Add = 0x58,
-    Mul = 0x59,
-    Sub = 0x5c,
-    Div = 0x5e,
-}
-
-impl Sse {
-    /// Whether it works on the whole register. In memory, its operand is then 16 aligned bytes.
-    #[inline]
-    pub fn is_bitwise(self) -> bool {
-        matches!(self, Sse::And | Sse::Or | Sse::Xor)
-    }
-}
-
-/// Numbered as in the immediate of `roundsd`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rounding {
-    Nearest,
-    Down,
-    Up,
-    TowardsZero,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Extremum {
-    Min,
-    Max,
-    /// With these two a NaN wins.
-    Minimum,
-    Maximum,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Op {
-    /// These three are in no block. They are made again wherever they are needed.
-    Const,
-    /// The address of `symbols[imm]`.
-    Symbol,
-    /// The address `imm` bytes into an area.
-    Area(Area),
-    /// Defined by something other than a node: a block, a call, or the function's entry.
-    Given,
-
-    Add,
-    Sub,
-    Mul,
-    And,
-    Or,
-    Xor,
-    Neg,
-    Not,
-    Shift(Shift),
-    MulHigh(Sign),
-    /// These two fault unless their checks came first, so they never move.
-    Div(Sign),
-    Rem(Sign),
-    Count(Count),
-    SwapBytes,
-    ZeroExtend(Size),
-    SignExtend(Size),
-    /// 1 or 0. At a float width, the condition is on the flags of `ucomisd`.
-    Compare(Cond),
-    AddOverflows,
-    MulOverflows(Sign),
-    /// The second operand if the first is 1, and the third if it is 0.
-    Select,
-
-    Sse(Sse),
-    Extremum(Extremum),
-    Sqrt,
-    Round(Rounding),
-    FloatEq,
-    /// From a signed 64-bit integer.
-    IntToFloat,
-    /// To a signed integer of this size, saturating. The node's width is the float's.
-    FloatToInt(Size),
-    /// From the other float width.
-    ResizeFloat,
-    BitsToFloat,
-    FloatToBits,
-
-    /// The low half of `imm` is the offset, and the upper half the version of memory.
-    Load(Size),
-    VolatileLoad(Size),
-    Store(Size),
-    /// `calls[imm]`.
-    Call,
-    /// Raises `traps[imm]`.
-    TrapIf,
-    /// Takes its operand from the fuel, or raises `traps[imm]`.
-    Charge,
-}
-
-impl Op {
-    /// Whether the value is cheaper to make again than to keep in memory.
-    #[inline]
-    pub fn is_constant(self) -> bool {
-        matches!(self, Op::Const | Op::Symbol | Op::Area(_))
-    }
-
-    /// Whether a load may not move past it.
-    #[inline]
-    pub fn is_barrier(self) -> bool {
-        matches!(self, Op::VolatileLoad(_) | Op::Store(_) | Op::Call)
-    }
-
-    #[inline]
-    pub fn has_effect(self) -> bool {
-        self.is_barrier() || matches!(self, Op::TrapIf | Op::Charge)
-    }
+ids! {
+    /// A node, and the value that it defines.
+    Value "v"
+    /// A place in the table that holds every list of values.
+    Item "item"
+    /// The first is the function's entry.
+    TransferId "transfer"
+    PinId "pin"
+    CaseId "case"
+    SymbolId "symbol"
+    /// The first is the function's own stack overflow.
+    TrapId "trap"
+    CSignatureId "signature"
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -225,41 +34,86 @@ pub(crate) struct Node {
     /// Those that are absent are `NONE`.
     pub args: [Value; 3],
     pub imm: u64,
-    pub block: u32,
+    pub block: BlockId,
     /// The node before it in its block.
     pub previous: Value,
 }
 
 impl Node {
-    #[inline]
-    pub fn new(op: Op, width: Width, operands: &[Value]) -> Node {
-        let mut args = [Value::NONE; 3];
-        args[..operands.len()].copy_from_slice(operands);
-        Node { op, width, bits: width.bits(), args, imm: 0, block: 0, previous: Value::NONE }
+    pub fn new<const N: usize>(op: Op, width: Width, operands: [Value; N]) -> Node {
+        let arg = |index| if index < N { operands[index] } else { Value::NONE };
+        let (args, block) = ([arg(0), arg(1), arg(2)], BlockId::FIRST);
+        Node { op, width, bits: width.bits(), args, imm: 0, block, previous: Value::NONE }
+    }
+
+    /// A node whose immediate is an index.
+    pub fn naming<const N: usize>(op: Op, id: impl Id, operands: [Value; N]) -> Node {
+        Node { imm: id.index() as u64, ..Node::new(op, Width::I64, operands) }
+    }
+
+    /// An integer constant has no width of its own.
+    pub fn constant(width: Width, imm: u64) -> Node {
+        let width = if width.is_float() { width } else { Width::I64 };
+        Node { imm, bits: (64 - imm.leading_zeros()) as u8, ..Node::new(Op::Const, width, []) }
+    }
+
+    /// The address `offset` bytes into `area`.
+    pub fn area(area: Area, offset: u32) -> Node {
+        Node { imm: offset.into(), ..Node::new(Op::Area(area), Width::I64, []) }
     }
 
     /// A load or a store.
-    #[inline]
-    pub fn access(op: Op, width: Width, operands: &[Value], offset: i32) -> Node {
+    pub fn access<const N: usize>(op: Op, width: Width, operands: [Value; N], offset: i32) -> Node {
         let bits = if let Op::Load(size) | Op::VolatileLoad(size) = op { size.bits() } else { 0 };
         Node { imm: offset.cast_unsigned().into(), bits, ..Node::new(op, width, operands) }
     }
 
-    /// Whether the result lives in an `xmm` register.
-    #[inline]
-    pub fn is_float(&self) -> bool {
-        self.width.is_float()
-            && !matches!(
-                self.op,
-                Op::Compare(_) | Op::FloatEq | Op::FloatToInt(_) | Op::FloatToBits
-            )
+    /// The class of the result.
+    pub fn class(&self) -> Class {
+        match self.op {
+            Op::FloatCompare(_) | Op::FloatToInt(_) | Op::FloatToBits => Class::Int,
+            _ => self.width.class(),
+        }
     }
 
     /// The offset of a load or a store.
-    #[inline]
     pub fn offset(&self) -> i32 {
         self.imm as i32
     }
+
+    /// The immediate as an index.
+    pub fn id<I: Id>(&self) -> I {
+        I::new(self.imm as usize)
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = Value> + use<> {
+        self.args.into_iter().take_while(|arg| arg.is_some())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Callee {
+    Named(Symbol),
+    At(Value),
+}
+
+/// Which of the conventions a transfer follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Protocol {
+    Own,
+    Runtime,
+    /// Its words are the signature's operands, so an address stands for each struct. A struct
+    /// result also counts as a word that the callee sends back: the address where it was put.
+    C(CSignatureId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum TransferKind {
+    Entry,
+    /// It takes place at this node.
+    Call(Value, Callee, Origin),
+    /// It ends this block.
+    Return(BlockId),
 }
 
 /// A value in the register that a convention gives it.
@@ -269,39 +123,37 @@ pub(crate) struct Pin {
     pub reg: Reg,
 }
 
+/// A place where words pass between this function and another.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Call {
-    /// Without one, the callee is among the arguments.
-    pub callee: Option<Symbol>,
-    /// In `pins`.
-    pub args: Span,
-    pub results: Span,
+pub(crate) struct Transfer {
+    pub kind: TransferKind,
+    pub protocol: Protocol,
+    pub sent: Span<Item>,
+    pub received: Span<Value>,
+    /// The `abi` stage fills in the rest: the registers that are read, written and destroyed.
+    pub uses: Span<PinId>,
+    pub defs: Span<PinId>,
+    pub clobbers: RegSet,
 }
 
-/// What a trap reports.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct TrapSite {
-    pub kind: TrapKind,
-    pub func: FuncId,
-    /// Without one, the function itself is to blame.
-    pub inst: Option<InstId>,
-}
-
-impl TrapSite {
-    /// Where the frontend made what traps.
-    #[inline]
-    pub fn location(self, program: &Program) -> Location {
-        let decl = program.func(self.func);
-        match (&decl.kind, self.inst) {
-            (FuncKind::Defined(function), Some(inst)) => function.location(inst),
-            // A frontend's user knows the function by its code, not by the call that declared it.
-            (FuncKind::Defined(function), None) => {
-                let first = function.insts(BlockId::ENTRY).next();
-                first.map_or_else(|| decl.location.clone(), |inst| function.location(inst))
-            }
-            _ => decl.location.clone(),
-        }
+impl Transfer {
+    pub fn new(kind: TransferKind, protocol: Protocol, sent: Span<Item>) -> Transfer {
+        let (received, uses, defs) = Default::default();
+        Transfer { kind, protocol, sent, received, uses, defs, clobbers: RegSet::EMPTY }
     }
+}
+
+/// What a trap reports. Checks that would report the same may share one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Trap {
+    pub kind: TrapKind,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Case {
+    pub key: u64,
+    pub edge: EdgeId,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -309,143 +161,139 @@ pub(crate) enum Exit {
     /// Nothing leads to the block.
     Unreached,
     Jump,
+    /// Takes the first edge on 1, and the second on 0.
     Branch(Value),
-    /// Its cases are in `cases`. The first edge is the default.
-    Switch(Value, Span),
-    /// The results, in `pins`.
-    Return(Span),
-    Trap(u32),
+    /// The keys rise. The first edge is the default.
+    Switch(Value, Span<CaseId>),
+    Return(TransferId),
+    Trap(TrapId),
 }
 
 /// The contents of a block of the flow.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Block {
-    /// In `lists`. One that turned out not to be needed is `NONE`.
-    pub params: Span,
+    /// One that turned out not to be needed is `NONE`.
+    pub params: Span<Item>,
     pub last: Value,
     pub exit: Exit,
     /// The first of the edges that lead here and can be taken.
-    pub first_entry: u32,
+    pub first_entry: EdgeId,
 }
 
 impl Block {
     pub const UNREACHED: Block = Block {
-        params: Span { start: 0, end: 0 },
+        params: Span { start: Item::FIRST, end: Item::FIRST },
         last: Value::NONE,
         exit: Exit::Unreached,
-        first_entry: NONE,
+        first_entry: EdgeId::NONE,
     };
 }
 
 /// The contents of an edge of the flow.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge {
-    /// Where its arguments start in `lists`, one for each of the target's parameters.
-    pub args: u32,
+    /// The first of its arguments. It has one for each of the target's parameters.
+    pub args: Item,
     /// The next edge to the same block.
-    pub next_entry: u32,
+    pub next_entry: EdgeId,
+}
+
+/// The bytes of each area of the frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Areas {
+    pub arrays: u32,
+    pub words: u32,
+    pub outgoing: u32,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Lir {
-    pub nodes: Vec<Node>,
-    pub blocks: Vec<Block>,
-    pub edges: Vec<Edge>,
-    pub lists: Vec<Value>,
-    pub pins: Vec<Pin>,
-    /// The function's parameters that come in registers, in `pins`.
-    pub entry: Span,
-    pub calls: Vec<Call>,
-    /// Each key, in rising order, and its edge.
-    pub cases: Vec<(u64, u32)>,
-    pub symbols: Vec<Symbol>,
-    pub traps: Vec<TrapSite>,
-    pub array_bytes: u32,
-    pub outgoing_bytes: u32,
-    /// Filled in only if the pipeline puts it here.
-    pub origins: Option<Origins>,
+    pub nodes: Table<Value, Node>,
+    pub blocks: Table<BlockId, Block>,
+    pub edges: Table<EdgeId, Edge>,
+    pub lists: Table<Item, Value>,
+    pub transfers: Table<TransferId, Transfer>,
+    pub pins: Table<PinId, Pin>,
+    pub cases: Table<CaseId, Case>,
+    pub symbols: Table<SymbolId, Symbol>,
+    pub traps: Table<TrapId, Trap>,
+    pub c_signatures: Table<CSignatureId, CSignature>,
+    pub areas: Areas,
+    /// The first node that each instruction of the IR made, in rising order, if that is wanted.
+    pub origins: Option<Vec<(Value, Origin)>>,
 }
 
 impl Lir {
-    /// The index in `traps` of the function's own stack overflow.
-    pub const STACK_OVERFLOW: usize = 0;
-
     pub fn clear(&mut self) {
         self.nodes.clear();
-        self.blocks.clear();
-        self.edges.clear();
         self.lists.clear();
+        self.transfers.clear();
         self.pins.clear();
-        self.calls.clear();
         self.cases.clear();
         self.symbols.clear();
         self.traps.clear();
-        (self.array_bytes, self.outgoing_bytes) = (0, 0);
-    }
-
-    /// The function that this is.
-    #[inline]
-    pub fn func(&self) -> FuncId {
-        self.traps[Lir::STACK_OVERFLOW].func
-    }
-
-    /// Adds a node that is in no block's list.
-    #[inline]
-    pub fn add(&mut self, node: Node) -> Value {
-        self.nodes.push(node);
-        Value(self.nodes.len() as u32 - 1)
+        self.c_signatures.clear();
+        self.areas = Areas::default();
     }
 
     /// The bits of an integer or float constant.
-    #[inline]
     pub fn constant(&self, value: Value) -> Option<u64> {
-        (self[value].op == Op::Const).then_some(self[value].imm)
+        let node = &self[value];
+        matches!(node.op, Op::Const).then_some(node.imm)
+    }
+
+    /// `from` and the nodes before it in its block, backwards.
+    pub fn back_from(&self, from: Value) -> impl Iterator<Item = Value> {
+        std::iter::successors(from.some(), |&value| self[value].previous.some())
+    }
+
+    pub fn reached_blocks(&self) -> impl DoubleEndedIterator<Item = BlockId> {
+        self.blocks.ids().filter(|&block| !matches!(self.blocks[block].exit, Exit::Unreached))
     }
 
     /// The edges that lead to `block`.
-    #[inline]
-    pub fn entries(&self, block: u32) -> impl Iterator<Item = usize> + Clone {
-        let some = |edge: u32| (edge != NONE).then_some(edge as usize);
-        std::iter::successors(some(self.blocks[block as usize].first_entry), move |&edge| {
-            some(self.edges[edge].next_entry)
+    pub fn entries(&self, block: BlockId) -> impl Iterator<Item = EdgeId> + Clone {
+        let mut next = self.blocks[block].first_entry;
+        std::iter::from_fn(move || {
+            let edge = self.edges.get(next)?;
+            Some(std::mem::replace(&mut next, edge.next_entry))
         })
     }
 
-    /// Each parameter of `block` that is needed, with what `edge` passes to it.
-    #[inline]
-    pub fn bindings(&self, edge: usize, block: u32) -> impl Iterator<Item = (Value, Value)> {
-        let params = &self.lists[self.blocks[block as usize].params.range()];
-        let pairs = params.iter().zip(&self.lists[self.edges[edge].args as usize..]);
-        pairs.filter(|(param, _)| param.is_some()).map(|(&param, &arg)| (param, arg))
-    }
-
-    /// The same, with the index in `lists` of each argument.
-    #[inline]
-    pub fn indexed_bindings(
-        &self,
-        edge: usize,
-        block: u32,
-    ) -> impl Iterator<Item = (Value, usize)> {
-        let params = &self.lists[self.blocks[block as usize].params.range()];
-        let pairs = params.iter().copied().zip(self.edges[edge].args as usize..);
-        pairs.filter(|(param, _)| param.is_some())
-    }
-
     /// The parameters of `block` that are needed.
-    #[inline]
-    pub fn params(&self, block: u32) -> impl Iterator<Item = Value> {
-        self.lists[self.blocks[block as usize].params.range()]
-            .iter()
-            .copied()
-            .filter(|param| param.is_some())
+    pub fn params(&self, block: BlockId) -> impl Iterator<Item = Value> {
+        self.lists[self.blocks[block].params].iter().filter_map(|param| param.some())
+    }
+
+    /// Each parameter of `block` that is needed, with the place of what `edge` passes to it.
+    pub fn arguments(&self, edge: EdgeId, block: BlockId) -> impl Iterator<Item = (Value, Item)> {
+        let params = self.lists[self.blocks[block].params].iter().zip(self.edges[edge].args.0..);
+        params.filter_map(|(param, item)| Some((param.some()?, Item(item))))
+    }
+
+    /// The same, with the argument itself.
+    pub fn bindings(&self, edge: EdgeId, block: BlockId) -> impl Iterator<Item = (Value, Value)> {
+        self.arguments(edge, block).map(|(param, item)| (param, self.lists[item]))
+    }
+
+    /// Makes `origin` that of the next nodes.
+    pub fn come_from(&mut self, origin: Origin) {
+        if let Some(origins) = &mut self.origins {
+            origins.push((self.nodes.next_id(), origin));
+        }
+    }
+
+    /// Where `node` came from, if that was noted.
+    pub fn origin(&self, node: Value) -> Option<Origin> {
+        let origins = self.origins.as_ref()?;
+        Some(origins[..origins.partition_point(|origin| origin.0 <= node)].last()?.1)
     }
 }
 
 impl std::ops::Index<Value> for Lir {
     type Output = Node;
 
-    #[inline]
     fn index(&self, value: Value) -> &Node {
-        &self.nodes[value.index()]
+        &self.nodes[value]
     }
 }

@@ -1,223 +1,108 @@
-//! Machine instructions. Selection fills in their values, and allocation their registers.
+//! Machine instructions, as the allocator sees them: operands, and the roles that those play.
 //!
-//! Each has the hardware's own shape: a result, a register operand, and an operand that may be in
-//! memory. Flags are never a value: what sets them comes directly before what reads them.
+//! Selection fills in the values of an instruction, and allocation its registers. What the
+//! instruction does is the target's business, and lies in a table of the target's own type.
 
-use super::flow::Span;
-use super::lir::{Area, Count, Extremum, Rounding, Shift, Sign, Sse, Value};
-use crate::x64::{Cond, Features, Reg, RegSet, Size, Width};
+use super::flow::{BlockId, EdgeId};
+use super::lir::{TransferId, Value};
+use super::{Reg, RegSet, Span, Table, ids};
 
-/// The places of an instruction's values.
+ids! {
+    /// The place of an instruction in its function. Selection walks backwards, so it counts down
+    /// from `Position::END`.
+    Position "p"
+    MoveId "move"
+    /// A stack slot, by its distance in words from the first. One of several words is aligned to
+    /// its size.
+    Slot "slot"
+}
+
+impl Position {
+    /// The one after the last instruction.
+    pub const END: Position = Position(1 << 31);
+
+    /// The index in a table that holds the last instruction first.
+    pub fn backward_index(self) -> usize {
+        (Position::END.0 - 1 - self.0) as usize
+    }
+}
+
+/// The places of an instruction's operands: one definition, and up to three uses.
 pub(crate) const RESULT: usize = 0;
 pub(crate) const FIRST: usize = 1;
-/// The second operand, or the base of its address.
 pub(crate) const SECOND: usize = 2;
-pub(crate) const INDEX: usize = 3;
-pub(crate) const INPUTS: [usize; 3] = [FIRST, SECOND, INDEX];
+pub(crate) const THIRD: usize = 3;
+pub(crate) const INPUTS: [usize; 3] = [FIRST, SECOND, THIRD];
 
-/// Numbered as in the opcodes.
+/// Which register an instruction may define.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Alu {
-    Add = 0,
-    Or = 1,
-    And = 4,
-    Sub = 5,
-    Xor = 6,
-    Cmp = 7,
+pub(crate) enum Def {
+    /// Any, even that of an input.
+    Any,
+    /// Any, but the code is shorter if it is the first input's.
+    PrefersFirst,
+    /// The instruction works in place on a copy of its first input. So the result must not be in
+    /// the register of another input, unless the first is in it too.
+    ReusesFirst,
+    Fixed(Reg),
 }
 
-/// In the descriptions, `a` is the first operand, `b` the second, and `i` the immediate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Op {
-    /// Defines the function's parameters.
-    Entry,
-    /// `a op b` or `a op i`, with the flags that the hardware gives.
-    Alu(Alu),
-    /// `a + b` or `a + i`, with no promise about flags, so that it may become a `lea`.
-    Add,
-    /// `b op= a` or `b op= i`, in memory.
-    Update(Alu, Size),
-    /// Flags from `a - b`, or from `b - i`.
-    Cmp(Size),
-    /// Flags from `a & b`, or from `b & i`.
-    Test(Size),
-    /// `a * b` or `b * i`.
-    Mul,
-    Lea,
-    Neg,
-    Not,
-    SwapBytes,
-    /// `!a & b`.
-    AndNot,
-    /// `a` by `b` or by `i`.
-    Shift(Shift),
-    /// The same in BMI2's form, which takes any registers.
-    FreeShift(Shift),
-    MulHigh(Sign),
-    Div(Sign),
-    Rem(Sign),
-    Count(Count),
-    /// Of `b`. These are also the loads.
-    ZeroExtend(Size),
-    SignExtend(Size),
-    /// `b = a` or `b = i`.
-    Store(Size),
-    Set(Cond),
-    /// `b` if the condition holds, and otherwise `a`.
-    Select(Cond),
-
-    FloatLoad,
-    FloatStore,
-    Sse(Sse),
-    Extremum(Extremum),
-    Sqrt,
-    Round(Rounding),
-    FloatCmp,
-    FloatEq,
-    IntToFloat,
-    FloatToInt(Size),
-    ResizeFloat,
-    BitsToFloat,
-    FloatToBits,
-
-    /// `calls[i]`.
-    Call,
-    /// Raises `traps[i]`.
-    TrapIf(Cond),
-    /// The terminators. The rest of what they need is in the block's exit.
-    Jump,
-    Branch(Cond),
-    /// On `a`. The registers of its result and its index are scratch.
-    Switch,
-    Return,
-    Trap,
+/// What an instruction asks of its operands. The allocator and its checker both read this, and
+/// know nothing else of the instruction.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Roles {
+    pub def: Def,
+    /// The input at this place must be in this register, which is one of the clobbers.
+    pub fixed_use: Option<(usize, Reg)>,
+    /// No other input may be in these, and nothing in them survives.
+    pub clobbers: RegSet,
+    /// The places that have no value, but need an integer register that holds no input.
+    pub scratch: &'static [usize],
+    /// Whether the first two inputs may be exchanged.
+    pub commutes: bool,
+    /// Whether the second input may be read from its stack slot.
+    pub takes_slot: bool,
 }
 
-/// What the second operand is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Second {
-    Absent,
-    /// A value in a register.
-    Register,
-    /// A value that the allocator left in its stack slot.
-    Slot,
-    /// Memory at the base, if any, plus the scaled index, if any, plus the displacement.
-    Memory,
-    /// The same with an area for the base.
-    Area(Area),
-    /// The float constant whose node is the displacement.
-    Literal,
+impl Roles {
+    /// Every operand is in a register of the allocator's choice.
+    pub const FREE: Roles = Roles {
+        def: Def::Any,
+        fixed_use: None,
+        clobbers: RegSet::EMPTY,
+        scratch: &[],
+        commutes: false,
+        takes_slot: false,
+    };
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Inst {
-    pub op: Op,
-    pub width: Width,
-    pub second: Second,
-    /// The index is shifted left by this.
-    pub scale: u8,
+    pub roles: &'static Roles,
+    /// Those that are absent are `NONE`.
     pub values: [Value; 4],
-    pub regs: [Reg; 4],
-    pub displacement: i32,
-    pub immediate: Option<i32>,
-}
+    /// An entry, a call or a return has no values. Its operands are the pins of this.
+    pub transfer: TransferId,
+    /// For each input, where its value is used after this.
+    pub next_uses: [Position; 3],
 
-/// Registers that an instruction has no choice about.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Fixed {
-    /// The operand at this place is copied to this register.
-    pub input: (usize, Reg),
-    pub result: Option<Reg>,
-    /// No other operand may be in these, and nothing in them survives.
-    pub clobbers: RegSet,
+    /// The allocator fills in the rest.
+    pub regs: [Reg; 4],
+    pub is_swapped: bool,
+    pub second_in_slot: bool,
 }
 
 impl Inst {
-    #[inline]
-    pub fn new(op: Op, width: Width) -> Inst {
-        Inst {
-            op,
-            width,
-            second: Second::Absent,
-            scale: 0,
-            values: [Value::NONE; 4],
-            regs: [Reg::RAX; 4],
-            displacement: 0,
-            immediate: None,
-        }
-    }
-
-    /// The index in `calls` or `traps`.
-    #[inline]
-    pub fn entry(&self) -> usize {
-        self.immediate.unwrap_or(0) as usize
-    }
-
-    /// Whether it works in place on a copy of the first operand. The result then must not be in
-    /// the register of another operand, unless the first is in it too.
-    #[inline]
-    pub fn is_in_place(&self, features: Features) -> bool {
-        match self.op {
-            Op::Add => !matches!(self.second, Second::Absent | Second::Register),
-            Op::Mul => self.immediate.is_none(),
-            Op::Sse(_) => !features.avx,
-            Op::Alu(_)
-            | Op::Neg
-            | Op::Not
-            | Op::SwapBytes
-            | Op::Shift(_)
-            | Op::Select(_)
-            | Op::Extremum(_) => true,
-            _ => false,
-        }
-    }
-
-    /// The operation that gives the same with the two operands exchanged.
-    #[inline]
-    pub fn commuted(&self) -> Option<Op> {
-        match self.op {
-            Op::Select(cond) => Some(Op::Select(cond.negated())),
-            Op::Alu(Alu::Sub) | Op::Sse(Sse::Sub | Sse::Div) => None,
-            Op::Add | Op::Alu(_) | Op::Mul | Op::MulHigh(_) | Op::Sse(_) => Some(self.op),
-            _ => None,
-        }
-    }
-
-    /// Whether the second operand may be read from its stack slot.
-    #[inline]
-    pub fn takes_slot(&self) -> bool {
-        match self.op {
-            Op::Shift(_)
-            | Op::FreeShift(_)
-            | Op::Extremum(_)
-            | Op::FloatToInt(_)
-            | Op::FloatToBits => false,
-            Op::Sse(op) => !op.is_bitwise(),
-            _ => true,
-        }
-    }
-
-    #[inline]
-    pub fn reads_flags(&self) -> bool {
-        matches!(self.op, Op::Set(_) | Op::Select(_) | Op::TrapIf(_) | Op::Branch(_))
-    }
-
-    #[inline]
-    pub fn fixed(&self) -> Option<Fixed> {
-        const WIDE: RegSet = RegSet::of(&[Reg::RAX, Reg::RDX]);
-        let wide =
-            |result| Some(Fixed { input: (FIRST, Reg::RAX), result: Some(result), clobbers: WIDE });
-        match self.op {
-            Op::Div(_) => wide(Reg::RAX),
-            Op::Rem(_) | Op::MulHigh(_) => wide(Reg::RDX),
-            Op::Shift(_) if self.immediate.is_none() => Some(Fixed {
-                input: (SECOND, Reg::RCX),
-                result: None,
-                clobbers: RegSet::of(&[Reg::RCX]),
-            }),
-            _ => None,
-        }
-    }
+    /// One without operands.
+    pub const BARE: Inst = Inst {
+        roles: &Roles::FREE,
+        values: [Value::NONE; 4],
+        transfer: TransferId::NONE,
+        next_uses: [Position::NONE; 3],
+        regs: [Reg(0); 4],
+        is_swapped: false,
+        second_in_slot: false,
+    };
 }
 
 /// Where a value is.
@@ -237,26 +122,32 @@ pub(crate) struct Move {
 /// A function's machine code.
 #[derive(Debug, Default)]
 pub(crate) struct Machine {
+    /// The last comes first.
     pub insts: Vec<Inst>,
+    /// For each instruction in the same order, the node that it came from, if that is wanted. A
+    /// block's exit has none.
+    pub nodes: Vec<Value>,
     /// The instructions of each block of the flow. One that is never reached has none.
-    pub blocks: Vec<Span>,
+    pub blocks: Table<BlockId, Span<Position>>,
 
-    /// What allocation adds: each move, after the index of the instruction that it precedes.
-    pub moves: Vec<(u32, Move)>,
-    /// For each edge of the flow, its moves in `edge_moves`.
-    pub edges: Vec<Span>,
-    pub edge_moves: Vec<Move>,
-    /// For each value that has a stack slot, its number.
-    pub slots: Vec<u32>,
-    pub slot_count: u32,
-    /// Every register that is written.
+    /// What allocation adds: each move, with the instruction that it precedes, in order.
+    pub moves: Vec<(Position, Move)>,
+    pub edges: Table<EdgeId, Span<MoveId>>,
+    pub edge_moves: Table<MoveId, Move>,
+    /// For each value, its slot or `NONE`. It is empty if there are no slots.
+    pub slots: Table<Value, Slot>,
+    pub slot_bytes: u32,
+    /// Every register that an instruction or a move writes.
     pub used: RegSet,
 }
 
 impl Machine {
-    #[inline]
-    pub fn reached_blocks(&self) -> impl DoubleEndedIterator<Item = u32> {
-        (0..self.blocks.len() as u32)
-            .filter(|&block| !self.blocks[block as usize].range().is_empty())
+    pub fn inst(&self, position: Position) -> &Inst {
+        &self.insts[position.backward_index()]
+    }
+
+    /// The position of the instruction that was selected last, which is the first so far.
+    pub fn start(&self) -> Position {
+        Position(Position::END.0 - self.insts.len() as u32)
     }
 }

@@ -3,15 +3,35 @@
 //! | Form | Made by | Holds |
 //! |---|---|---|
 //! | `flow` | `analyse` | Blocks, edges and loops |
-//! | `lir` | `optimise` | Operations on machine words, in the blocks of the flow |
+//! | `lir` | `optimise`, then `abi` | Operations on machine words, in the blocks of the flow |
 //! | `machine` | `select`, then `allocate` | Instructions, with their registers and moves |
-//! | `image` | `encode` | Bytes that are not linked yet, and any `notes` on them |
+//! | `image` | `emit` | Bytes that are not linked yet, their sites, and any `notes` on them |
 //!
-//! Each is a set of flat tables with `u32` indices, which keep their memory for the next function.
+//! Each is a set of flat tables with typed indices, which keep their memory for the next function.
+//! Together they are the backend's vocabulary, which the stages and the targets import whole. A
+//! target describes itself to the stages in the terms of `registers` and `convention`.
 
+mod convention;
 pub(crate) mod flow;
-pub(crate) mod image;
+mod ids;
+mod image;
 pub(crate) mod lir;
 pub(crate) mod machine;
-#[cfg_attr(not(feature = "object"), allow(dead_code, reason = "only `elf` reads some notes"))]
+#[cfg_attr(not(feature = "object"), allow(dead_code, reason = "only `object` reads some notes"))]
 pub(crate) mod notes;
+pub(crate) mod ops;
+mod registers;
+mod size;
+
+// The flow and the low-level IR each have a `Block` and an `Edge`, which keep their paths.
+#[allow(ambiguous_glob_reexports)]
+pub(crate) use {convention::*, flow::*, ids::*, image::*, lir::*, machine::*};
+pub(crate) use {notes::*, ops::*, registers::*, size::*};
+
+/// One function in each of its forms.
+#[derive(Debug, Default)]
+pub(crate) struct Forms {
+    pub flow: Flow,
+    pub lir: Lir,
+    pub machine: Machine,
+}

@@ -1,9 +1,10 @@
 //! What debuggers, profilers and the disassembler need to know about code: whose it is, where each
 //! instruction came from, and the shape of the frame. Nothing is noted unless one of them asks.
 
-use crate::x64::Reg;
+use super::Reg;
+use super::image::Origin;
 use idom_builder::engine::Program;
-use idom_builder::ir::{BlockId, FuncId, InstId};
+use idom_builder::ir::{BlockId, FuncId};
 use std::ops::Range;
 
 /// Whose code it is.
@@ -15,6 +16,8 @@ pub(crate) enum Routine {
 }
 
 impl Routine {
+    pub const TRAP: Routine = Routine::Runtime("idom_trap");
+
     pub fn name(self, program: &Program) -> String {
         match self {
             Routine::Func(func) => printable(&program.func(func).name),
@@ -28,13 +31,12 @@ impl Routine {
 pub(crate) enum Note {
     Start(Routine),
     Block(BlockId),
-    /// The function differs from the routine's where a callee was inlined.
-    Inst(FuncId, InstId),
-    /// The bytes from `rsp` up to where it was before the call.
+    Inst(Origin),
+    /// The bytes from the stack pointer up to where it was before the call.
     Depth(i32),
-    /// The caller's value of this register is at `rsp`.
+    /// The caller's value of this register is at the stack pointer.
     Saved(Reg),
-    /// The depth is measured from this register. At the start that is `rsp`.
+    /// The depth is measured from this register. At the start that is the stack pointer.
     DepthFrom(Reg),
     /// The calls that raise traps.
     Stubs,
@@ -58,24 +60,6 @@ pub(crate) fn routines(notes: &[(u32, Note)]) -> impl Iterator<Item = Noted<'_>>
         }
         _ => None,
     })
-}
-
-/// Leads from a function's machine instructions back to the IR.
-#[derive(Debug, Default)]
-pub(crate) struct Origins {
-    /// The first node that each instruction of the IR made, in rising order.
-    pub nodes: Vec<(u32, FuncId, InstId)>,
-    /// The node of each machine instruction, last first. A block's exit has none.
-    pub insts: Vec<Option<u32>>,
-}
-
-impl Origins {
-    /// Where the machine instruction at `position` came from, unless that is its block's exit.
-    pub fn of(&self, position: u32) -> Option<Note> {
-        let node = (*self.insts.iter().nth_back(position as usize)?)?;
-        let earlier = &self.nodes[..self.nodes.partition_point(|origin| origin.0 <= node)];
-        earlier.last().map(|&(_, func, inst)| Note::Inst(func, inst))
-    }
 }
 
 /// A user's name for a format that ends a name at a line break or a zero, and has no empty one.

@@ -1,6 +1,6 @@
 //! What a backend reads from a sealed function without the checks of the public methods.
 
-use super::{BlockId, Function, Inst, InstId};
+use super::{BlockId, Function, Inst, InstId, Signature};
 use crate::graphs::Subtree;
 
 /// The operands of an instruction that has a fixed number. The entries after those mean nothing.
@@ -13,6 +13,12 @@ pub fn fixed_operands(inst: &Inst) -> [InstId; 3] {
 #[inline(always)]
 pub fn constant_bits(inst: &Inst) -> u64 {
     inst.ty.wrap(inst.bits())
+}
+
+/// The signature of a `call_indirect`.
+#[inline]
+pub fn indirect_signature(function: &Function, call: InstId) -> &Signature {
+    &function.body.signatures[function.inst(call).immediate() as usize]
 }
 
 /// What `block` dominates, in the tree that the seal found.

@@ -4,47 +4,34 @@
 //! each instruction finds its operands where it reads them. It uses nothing that the allocator
 //! worked out. It is for tests: it keeps a whole state for each block.
 
-use crate::repr::flow::{Flow, Span};
-use crate::repr::lir::{Exit, Lir, Value};
-use crate::repr::machine::{
-    FIRST, INDEX, INPUTS, Inst, Machine, Move, Op, Place, RESULT, SECOND, Second,
-};
-use crate::x64::{Features, Reg, RegSet, abi};
+use crate::repr::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Cell {
     Reg(Reg),
-    Slot(u32),
+    Slot(Slot),
 }
 
 /// A cell holds several values at once when one was passed to a parameter.
 type State = BTreeMap<Cell, Rc<[Value]>>;
 
 /// Says what is wrong with the allocation, if anything.
-pub(crate) fn check(
-    flow: &Flow,
-    lir: &Lir,
-    machine: &Machine,
-    features: Features,
-) -> Result<(), String> {
-    let mut starts: Vec<Option<State>> = vec![None; flow.blocks.len()];
-    starts[0] = Some(State::new());
-    let mut pending = BTreeSet::from([0]);
+pub(crate) fn check(forms: &Forms, registers: &Registers) -> Result<(), String> {
+    let Forms { flow, lir, machine } = forms;
+    let mut starts = Table::<BlockId, Option<State>>::default();
+    starts.reset(flow.blocks.len(), None);
+    let mut pending = BTreeSet::from([BlockId::FIRST]);
     // States only shrink, so a fault that shows on an early visit is one on the last too.
     while let Some(block) = pending.pop_first() {
-        let mut run = Run {
-            lir,
-            machine,
-            features,
-            state: starts[block as usize].clone().unwrap_or_default(),
-        };
+        let state = starts[block].clone().unwrap_or_default();
+        let mut run = Run { lir, machine, registers, state };
         run.block(block)?;
-        for edge in flow.block(block).edges.range() {
+        for edge in flow.blocks[block].edges.iter() {
             let (to, mut branch) = (flow.edges[edge].to, run.clone());
             branch.edge(edge, to);
-            let start = &mut starts[to as usize];
+            let start = &mut starts[to];
             let merged =
                 start.as_ref().map(|known| meet(known, &branch.state)).unwrap_or(branch.state);
             if start.as_ref() != Some(&merged) {
@@ -73,111 +60,104 @@ fn meet(a: &State, b: &State) -> State {
 struct Run<'a> {
     lir: &'a Lir,
     machine: &'a Machine,
-    features: Features,
+    registers: &'a Registers,
     state: State,
 }
 
 impl Run<'_> {
-    fn block(&mut self, block: u32) -> Result<(), String> {
-        let (machine, span) = (self.machine, self.machine.blocks[block as usize]);
-        let mut moves = machine.moves
-            [machine.moves.partition_point(|entry| entry.0 < span.start)..]
-            .iter()
-            .peekable();
-        for position in span.start..span.end {
+    fn block(&mut self, block: BlockId) -> Result<(), String> {
+        let (machine, span) = (self.machine, self.machine.blocks[block]);
+        let first = machine.moves.partition_point(|entry| entry.0 < span.start);
+        let mut moves = machine.moves[first..].iter().peekable();
+        for position in span.iter() {
             while let Some(&(_, step)) = moves.next_if(|entry| entry.0 == position) {
                 self.step(step);
             }
-            let inst = &machine.insts[position as usize];
-            self.inst(inst, block)
-                .map_err(|fault| format!("{fault}, in block {block} at {position}: {inst:?}"))?;
+            let inst = machine.inst(position);
+            self.inst(inst)
+                .map_err(|fault| format!("{fault}, in {block:?} at {position:?}: {inst:?}"))?;
         }
         Ok(())
     }
 
-    fn inst(&mut self, inst: &Inst, block: u32) -> Result<(), String> {
-        let lir = self.lir;
-        for place in INPUTS.into_iter().filter(|&place| inst.values[place].is_some()) {
-            let (value, in_slot) =
-                (inst.values[place], place == SECOND && inst.second == Second::Slot);
-            self.expect(
-                if in_slot { Place::Home(value) } else { Place::Reg(inst.regs[place]) },
-                value,
-            )?;
-        }
-        self.constraints(inst)?;
-        match (inst.op, lir.blocks[block as usize].exit) {
-            (Op::Entry, _) => self.receive(lir.entry),
-            (Op::Return, Exit::Return(results)) => self.expect_pins(results)?,
-            (Op::Call, _) => {
-                self.expect_pins(lir.calls[inst.entry()].args)?;
-                self.clobber((RegSet::INTS | RegSet::FLOATS) - abi::CALLEE_SAVED);
-                self.receive(lir.calls[inst.entry()].results);
+    fn inst(&mut self, inst: &Inst) -> Result<(), String> {
+        if let Some(transfer) = self.lir.transfers.get(inst.transfer) {
+            let pins = &self.lir.pins;
+            for pin in &pins[transfer.uses] {
+                self.expect(Place::Reg(pin.reg), pin.value)?;
             }
-            (Op::Switch, _) => self.clobber(RegSet::of(&[inst.regs[RESULT], inst.regs[INDEX]])),
-            _ => self.clobber(inst.fixed().map_or(RegSet::EMPTY, |fixed| fixed.clobbers)),
+            self.clobber(transfer.clobbers);
+            pins[transfer.defs].iter().for_each(|pin| self.define(pin.reg, pin.value));
+            return Ok(());
         }
+        for place in INPUTS.into_iter().filter(|&place| inst.values[place].is_some()) {
+            let (value, in_slot) = (inst.values[place], place == SECOND && inst.second_in_slot);
+            let place = if in_slot { Place::Home(value) } else { Place::Reg(inst.regs[place]) };
+            self.expect(place, value)?;
+        }
+        if !self.obeys_roles(inst) {
+            return Err("the registers do not fit the roles of the operands".to_owned());
+        }
+        self.clobber(inst.roles.clobbers);
+        inst.roles.scratch.iter().for_each(|&place| self.clobber(RegSet::of(&[inst.regs[place]])));
         if inst.values[RESULT].is_some() {
-            self.state.insert(Cell::Reg(inst.regs[RESULT]), [inst.values[RESULT]].into());
+            self.define(inst.regs[RESULT], inst.values[RESULT]);
         }
         Ok(())
     }
 
-    /// Checks the registers against what the instruction's encoding needs.
-    fn constraints(&self, inst: &Inst) -> Result<(), String> {
-        let in_register = |&place: &usize| {
-            inst.values[place].is_some() && (place, inst.second) != (SECOND, Second::Slot)
-        };
-        let (result, first) = (inst.regs[RESULT], inst.regs[FIRST]);
-        let mut is_sound =
-            [RESULT, FIRST, SECOND, INDEX].into_iter().filter(in_register).all(|place| {
-                let reg = inst.regs[place];
-                let is_saved = !abi::CALLEE_SAVED.has(reg) || self.machine.used.has(reg);
-                is_saved
-                    && !abi::RESERVED.has(reg)
-                    && reg.is_float() == self.lir[inst.values[place]].is_float()
-            });
-        if inst.is_in_place(self.features) && result != first {
-            is_sound &= [SECOND, INDEX]
-                .into_iter()
-                .filter(in_register)
-                .all(|place| inst.regs[place] != result);
-        }
-        if let Some(fixed) = inst.fixed() {
-            let is_placed = |place| {
-                if place == fixed.input.0 {
-                    inst.regs[place] == fixed.input.1
-                } else {
-                    !fixed.clobbers.has(inst.regs[place])
-                }
+    fn obeys_roles(&self, inst: &Inst) -> bool {
+        let (roles, regs, values) = (inst.roles, inst.regs, inst.values);
+        let in_register =
+            |&place: &usize| values[place].is_some() && !(place == SECOND && inst.second_in_slot);
+        let inputs = || INPUTS.into_iter().filter(in_register);
+        let is_usable = |place: usize| {
+            let (reg, class) =
+                (regs[place], self.lir.nodes.get(values[place]).map(|node| node.class()));
+            let is_in = |other| {
+                class.is_some_and(|own| own != other) && self.registers.allowed[other].has(reg)
             };
-            is_sound &= INPUTS.into_iter().filter(in_register).all(is_placed);
-            is_sound &= fixed.result.map_or(!fixed.clobbers.has(result), |fixed| fixed == result);
-        }
-        if inst.op == Op::Switch {
-            is_sound &= RegSet::of(&[result, first, inst.regs[INDEX]]).len() == 3;
-        }
-        if is_sound { Ok(()) } else { Err("the registers break a constraint".to_owned()) }
+            let is_foreign = Class::ALL.into_iter().any(is_in);
+            let is_known = self.machine.used.has(reg) || roles.clobbers.has(reg);
+            is_known && !is_foreign && !self.registers.reserved.has(reg)
+        };
+        let is_placed = |place| match roles.fixed_use {
+            Some((fixed, reg)) if fixed == place => regs[place] == reg,
+            _ => !roles.clobbers.has(regs[place]),
+        };
+        let is_alone = |&place: &usize| {
+            let mut others =
+                inputs().chain(roles.scratch.iter().copied()).filter(|&other| other != place);
+            others.all(|other| regs[other] != regs[place])
+        };
+        let is_defined_well = match roles.def {
+            Def::Fixed(reg) => regs[RESULT] == reg,
+            Def::ReusesFirst => {
+                !roles.clobbers.has(regs[RESULT])
+                    && (regs[RESULT] == regs[FIRST] || is_alone(&RESULT))
+            }
+            Def::Any | Def::PrefersFirst => true,
+        };
+        is_defined_well
+            && inputs().all(is_placed)
+            && (RESULT..values.len()).filter(in_register).all(is_usable)
+            && roles.scratch.iter().all(|place| is_usable(*place) && is_alone(place))
+            && (roles.commutes || !inst.is_swapped)
+            && (roles.takes_slot || !inst.second_in_slot)
     }
 
-    fn edge(&mut self, edge: usize, to: u32) {
-        self.machine.edge_moves[self.machine.edges[edge].range()]
-            .iter()
-            .for_each(|&step| self.step(step));
+    fn edge(&mut self, edge: EdgeId, to: BlockId) {
+        self.machine.edge_moves[self.machine.edges[edge]].iter().for_each(|&step| self.step(step));
         let params: BTreeSet<Value> = self.lir.params(to).collect();
         let mut receivers: BTreeMap<Value, Vec<Value>> = BTreeMap::new();
-        self.lir
-            .bindings(edge, to)
-            .for_each(|(param, arg)| receivers.entry(arg).or_default().push(param));
+        for (param, arg) in self.lir.bindings(edge, to) {
+            receivers.entry(arg).or_default().push(param);
+        }
         for values in self.state.values_mut() {
             if values.iter().any(|value| params.contains(value) || receivers.contains_key(value)) {
                 let passed = values.iter().filter_map(|value| receivers.get(value)).flatten();
-                *values = values
-                    .iter()
-                    .filter(|value| !params.contains(value))
-                    .chain(passed)
-                    .copied()
-                    .collect();
+                let kept = values.iter().filter(|value| !params.contains(value));
+                *values = kept.chain(passed).copied().collect();
             }
         }
     }
@@ -186,12 +166,7 @@ impl Run<'_> {
     fn cell(&self, place: Place) -> Option<Cell> {
         match place {
             Place::Reg(reg) => Some(Cell::Reg(reg)),
-            Place::Home(value) => self
-                .machine
-                .slots
-                .get(value.index())
-                .filter(|&&slot| slot < self.machine.slot_count)
-                .map(|&slot| Cell::Slot(slot)),
+            Place::Home(value) => self.machine.slots.get(value)?.some().map(Cell::Slot),
         }
     }
 
@@ -200,35 +175,24 @@ impl Run<'_> {
             Place::Home(value) if self.lir[value].op.is_constant() => Some([value].into()),
             from => self.cell(from).and_then(|cell| self.state.get(&cell).cloned()),
         };
-        match (self.cell(step.to), values) {
-            (Some(cell), Some(values)) => _ = self.state.insert(cell, values),
-            (Some(cell), None) => _ = self.state.remove(&cell),
-            (None, _) => self.state.clear(),
-        }
+        let Some(cell) = self.cell(step.to) else { return self.state.clear() };
+        self.state.remove(&cell);
+        self.state.extend(values.map(|values| (cell, values)));
     }
 
     fn expect(&self, place: Place, value: Value) -> Result<(), String> {
         let found = self.cell(place).and_then(|cell| self.state.get(&cell));
-        if found.is_some_and(|found| found.contains(&value)) {
-            Ok(())
-        } else {
-            Err(format!("{place:?} holds {found:?}, not {value:?}"))
-        }
+        let is_there = found.is_some_and(|found| found.contains(&value));
+        is_there.then_some(()).ok_or_else(|| format!("{place:?} holds {found:?}, not {value:?}"))
     }
 
-    fn expect_pins(&self, pins: Span) -> Result<(), String> {
-        self.lir.pins[pins.range()]
-            .iter()
-            .try_for_each(|pin| self.expect(Place::Reg(pin.reg), pin.value))
-    }
-
-    fn receive(&mut self, pins: Span) {
-        for pin in &self.lir.pins[pins.range()] {
-            self.state.insert(Cell::Reg(pin.reg), [pin.value].into());
-        }
+    fn define(&mut self, reg: Reg, value: Value) {
+        self.state.insert(Cell::Reg(reg), [value].into());
     }
 
     fn clobber(&mut self, regs: RegSet) {
-        regs.iter().for_each(|reg| _ = self.state.remove(&Cell::Reg(reg)));
+        if !regs.is_empty() {
+            self.state.retain(|cell, _| !matches!(cell, Cell::Reg(reg) if regs.has(*reg)));
+        }
     }
 }

@@ -1,25 +1,23 @@
 //! Which register a value gets, and which value loses its own.
 
 use super::Allocator;
-use crate::repr::flow::NONE;
-use crate::repr::lir::Value;
-use crate::x64::{Reg, RegSet, abi};
+use crate::repr::*;
 
 /// Added to the distance of a use that lies beyond the current loop.
 const BEYOND_LOOP: u32 = 1 << 28;
-/// How far a chain of values that would like to share a register is followed.
-const MAX_LIKES: usize = 4;
+/// How far a chain of values that flow into each other is followed for a hint.
+const MAX_PARTNERS: usize = 4;
 
 impl Allocator<'_> {
     /// How long it is until `value` is needed again, in instructions.
     pub(super) fn distance(&self, value: Value) -> u32 {
-        let (life, status) = (self.life(value), &self.tables.status[value.index()]);
-        let ahead = life.next_use.saturating_sub(self.position).min(BEYOND_LOOP);
-        let is_invariant = status.start < self.loop_span.start || life.is_constant;
-        let distance = if self.loop_span.is_empty() || life.next_use < self.loop_span.end {
+        let (life, around) = (&self.lives[value], self.loop_span);
+        let ahead = life.next_use.0.saturating_sub(self.position.0).min(BEYOND_LOOP);
+        let is_invariant = life.start < around.start || life.is_constant;
+        let distance = if around.is_empty() || life.next_use < around.end {
             ahead
-        } else if is_invariant && status.last_use >= self.loop_span.start {
-            (self.loop_span.end - self.position) + (status.last_use - self.loop_span.start)
+        } else if is_invariant && life.last_use >= around.start {
+            (around.end.0 - self.position.0) + (life.last_use.0 - around.start.0)
         } else {
             BEYOND_LOOP + ahead
         };
@@ -27,75 +25,70 @@ impl Allocator<'_> {
         if life.is_constant { 2 * distance + 1 } else { distance }
     }
 
-    /// The position of the next call outside a cold block, from `position` on.
-    #[inline]
-    pub(super) fn next_call(&mut self, position: u32) -> u32 {
-        let calls = &mut self.tables.liveness.calls;
-        while calls.pop_if(|call| *call < position).is_some() {}
-        calls.last().copied().unwrap_or(NONE)
+    /// The same for the value in `reg`.
+    pub(super) fn wait(&self, reg: Reg) -> u32 {
+        self.distance(self.file[reg.index()])
+    }
+
+    /// Whether `value` is used within `reach` instructions, and before any call.
+    pub(super) fn is_used_soon(&self, value: Value, reach: u32) -> bool {
+        self.lives[value].next_use.0 < self.next_call.0.min(self.position.0 + reach)
     }
 
     /// The register that would save a move, for `value` or for a value that it flows into.
-    #[inline]
-    pub(super) fn hint(&self, mut value: Value) -> Option<Reg> {
-        let mut wish = None;
-        for _ in 0..MAX_LIKES {
-            let life = self.life(value);
-            wish = wish.or(life.wish);
-            value = life.like;
-            match self.tables.status.get(value.index()) {
-                Some(status) if status.birth.is_some() => return status.birth,
-                Some(_) => {}
+    #[inline(always)]
+    pub(super) fn hint(&self, value: Value) -> Option<Reg> {
+        let (mut life, mut hint) = (&self.lives[value], None);
+        for _ in 0..MAX_PARTNERS {
+            hint = hint.or(life.hint);
+            match self.lives.get(life.partner) {
+                Some(partner) if partner.birth.is_some() => return partner.birth,
+                Some(partner) => life = partner,
                 None => break,
             }
         }
-        wish
+        hint
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn free_for(&self, value: Value) -> RegSet {
-        (self.allowed & self.life(value).class()) - self.held
+        self.registers.allowed[self.lives[value].class] - self.held
     }
 
-    /// The best of `free` for `value`. `handy` ones save a move now.
-    #[inline]
-    pub(super) fn best(&mut self, value: Value, mut free: RegSet, handy: RegSet) -> Option<Reg> {
-        let life = *self.life(value);
+    /// The best of `free` for `value`. Taking one that is `dying` saves a move now.
+    #[inline(always)]
+    pub(super) fn best(&self, value: Value, mut free: RegSet, dying: RegSet) -> Option<Reg> {
+        let life = &self.lives[value];
         let hint = self.hint(value).filter(|&reg| free.has(reg));
-        let crosses_call = !life.is_constant && self.next_call(self.position) < life.end;
-        if crosses_call && !self.flow.block(self.block).is_cold {
-            free = free.favouring(abi::CALLEE_SAVED - (self.loop_regs - handy));
+        if (self.next_call < life.end) & !life.is_constant & !self.is_cold {
+            free = free.favouring(self.callee_saved - (self.loop_regs - dying));
         }
-        if let Some(hint) = hint.filter(|&reg| free.has(reg) || self.loop_regs.has(reg)) {
+        if let Some(hint) = hint.filter(|&reg| (free | self.loop_regs).has(reg)) {
             return Some(hint);
         }
         // A register that the loop's header holds will be wanted back, and one that the callee
-        // saves costs a push unless it is in use anyway.
-        let cheap = (free - abi::CALLEE_SAVED) | self.machine.used;
-        free.favouring(handy)
-            .favouring(free - self.loop_regs)
-            .favouring(free - abi::CALLEE_SAVED)
-            .favouring(cheap)
-            .first()
+        // saves costs a store unless it is in use anyway.
+        let free = free.favouring(dying).favouring(RegSet::ALL - self.loop_regs);
+        let unsaved = RegSet::ALL - self.callee_saved;
+        free.favouring(unsaved).favouring(unsaved | self.machine.used).first()
     }
 
     /// A register for `value` that is not in `locked`, freed by eviction if need be.
-    #[inline]
-    pub(super) fn claim(&mut self, value: Value, locked: RegSet, handy: RegSet) -> Reg {
-        let free = self.free_for(value) - locked;
-        self.best(value, free, handy)
-            .unwrap_or_else(|| self.make_room(self.life(value).class(), locked))
+    #[inline(always)]
+    pub(super) fn claim(&mut self, value: Value, locked: RegSet, dying: RegSet) -> Reg {
+        let best = self.best(value, self.free_for(value) - locked, dying);
+        best.unwrap_or_else(|| self.make_room(self.lives[value].class, locked))
     }
 
-    pub(super) fn make_room(&mut self, class: RegSet, locked: RegSet) -> Reg {
-        let victim =
-            self.farthest(class, locked).expect("an instruction locks at most three registers");
+    pub(super) fn make_room(&mut self, class: Class, locked: RegSet) -> Reg {
+        let victim = self.farthest(class, locked).expect("an instruction leaves one unlocked");
         self.evict(victim);
         victim
     }
 
-    pub(super) fn farthest(&self, class: RegSet, locked: RegSet) -> Option<Reg> {
-        let candidates = (self.held & self.allowed & class) - locked;
-        candidates.iter().max_by_key(|reg| self.distance(self.file[reg.index()]))
+    pub(super) fn farthest(&self, class: Class, locked: RegSet) -> Option<Reg> {
+        let candidates = (self.held & self.registers.allowed[class]) - locked;
+        let rank = |reg: Reg| u64::from(self.wait(reg)) << 8 | u64::from(reg.0);
+        candidates.iter().map(rank).max().map(|rank| Reg(rank as u8))
     }
 }

@@ -1,4 +1,4 @@
-//! The register file at a loop's header, which every way back must restore.
+//! The register state at a loop's header, which every back edge must restore.
 //!
 //! A survey of the body weighs each value that comes from outside by how often it is used. The
 //! heaviest are loaded before the loop. One that only passes through stays in its register if there
@@ -7,10 +7,7 @@
 //! times.
 
 use super::Allocator;
-use crate::repr::flow::{Loop, NONE};
-use crate::repr::lir::Value;
-use crate::repr::machine::{INPUTS, Op, RESULT};
-use crate::x64::{Reg, RegSet, abi};
+use crate::repr::*;
 
 const SURVEYED_LEVELS: u32 = 2;
 /// Registers that are left for the body's own values, whatever else could use them.
@@ -29,6 +26,8 @@ const HOT_CONSTANT: f32 = 1.5;
 /// The fixed registers of an instruction that runs more often than this are kept empty.
 const OFTEN_CLOBBERED: f32 = 0.2;
 
+ids!(CandidateId "candidate");
+
 #[derive(Clone, Copy, Debug)]
 struct Candidate {
     value: Value,
@@ -38,14 +37,14 @@ struct Candidate {
     reg: Option<Reg>,
     is_clean: bool,
     /// The registers that it may have, once it is chosen.
-    seats: RegSet,
+    allowed: RegSet,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Tables {
-    candidates: Vec<Candidate>,
+    candidates: Table<CandidateId, Candidate>,
     /// For each value, its index in `candidates`. All are `NONE` between loops.
-    indices: Vec<u32>,
+    indices: Table<Value, CandidateId>,
 }
 
 #[derive(Default)]
@@ -53,57 +52,53 @@ struct Survey {
     /// Calls for each run of the header.
     calls: f32,
     /// The most registers of each class that the body's own values take at once.
-    pressure: [usize; 2],
+    pressure: ByClass<usize>,
     /// How many they take at the point that the survey has reached.
-    live: [isize; 2],
+    live: ByClass<isize>,
     clobbers: RegSet,
 }
 
 impl Allocator<'_> {
-    pub(super) fn start_loop(&mut self) {
+    pub(super) fn start_loop(&mut self, insts: &[Inst]) {
         let (block, start) = (self.block, self.position);
-        let around = *self.flow.loop_of(block).expect("a header is in its loop");
-        self.adopt(block - 1);
-        let indices = &mut self.tables.loops.indices;
-        indices.resize(indices.len().max(self.lir.nodes.len()), NONE);
-        for (param, arg) in
-            self.lir.bindings(self.flow.block(block - 1).edges.start as usize, block)
+        self.adopt(block.previous());
+        self.tables.loops.indices.grow(self.lir.nodes.len(), CandidateId::NONE);
+        for (param, arg) in self.lir.bindings(self.flow.blocks[block.previous()].edges.start, block)
         {
             // At home, a parameter costs a store on each trip besides its loads.
             self.weigh(param, 1.0).reg = self.reg_of(arg);
         }
         self.drop_dead();
         self.held.iter().for_each(|reg| _ = self.weigh(self.file[reg.index()], 0.0));
-        let survey = self.survey(around);
+        let survey = self.survey(self.flow.loops[self.in_loop], insts);
 
         let mut candidates = std::mem::take(&mut self.tables.loops.candidates);
-        candidates
-            .iter()
-            .for_each(|candidate| self.tables.loops.indices[candidate.value.index()] = NONE);
-        candidates
-            .sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight).then(a.value.cmp(&b.value)));
+        let indices = &mut self.tables.loops.indices;
+        candidates.iter().for_each(|each| indices[each.value] = CandidateId::NONE);
+        // The bits of a float that is not negative rise with it.
+        candidates.sort_unstable_by_key(|each| (!each.weight.to_bits(), each.value));
         self.shortlist(&mut candidates, &survey);
-        self.held.iter().for_each(|reg| self.release(reg));
-        // First those that can stay where they are, and then the rest.
-        for stay in [true, false] {
-            candidates.retain(|&Candidate { value, reg, is_clean, seats, .. }| {
-                let free = seats - self.held;
-                let seat = match reg.filter(|&reg| free.has(reg)) {
-                    None if stay => return true,
+        self.held = RegSet::EMPTY;
+        // First come those that can stay where they are, and then the rest.
+        for stays in [true, false] {
+            for candidate in candidates.iter_mut().filter(|each| each.value.is_some()) {
+                let (free, unsaved) =
+                    (candidate.allowed - self.held, RegSet::ALL - self.callee_saved);
+                let reg = match candidate.reg.filter(|&reg| free.has(reg)) {
+                    None if stays => continue,
                     // The body takes registers from the low end, where the fixed ones are too.
-                    None => {
-                        free.favouring(free - abi::CALLEE_SAVED).favouring(self.machine.used).last()
-                    }
+                    None => free.favouring(unsaved).favouring(self.machine.used).last(),
                     kept => kept,
                 };
-                if self.lir[value].block == block {
-                    self.define(value, seat, start);
-                } else if let Some(seat) = seat {
-                    self.hold(seat, value, is_clean);
+                let value = std::mem::replace(&mut candidate.value, Value::NONE);
+                if self.lives[value].first_block == block {
+                    self.define(value, reg, start);
+                } else if let Some(reg) = reg {
+                    self.hold(reg, value, candidate.is_clean);
                 }
-                false
-            });
+            }
         }
+        candidates.clear();
         self.tables.loops.candidates = candidates;
         self.loop_regs = self.held;
         self.finish_start();
@@ -111,109 +106,104 @@ impl Allocator<'_> {
 
     /// Decides which candidates get a register, and of what kind.
     fn shortlist(&self, candidates: &mut [Candidate], survey: &Survey) {
-        let mut taken = [0; 2];
-        let mut saved_left =
-            if survey.calls > SOME_CALLS { (abi::CALLEE_SAVED & self.allowed).len() } else { 0 };
-        let saved = if saved_left > 0 { abi::CALLEE_SAVED } else { RegSet::EMPTY };
+        let saved = if survey.calls > SOME_CALLS { self.callee_saved } else { RegSet::EMPTY };
+        let count =
+            |among| ByClass(Class::ALL.map(|class| (self.registers.allowed[class] & among).len()));
+        let (mut left, mut saved_left) = (count(RegSet::ALL), count(saved));
         for candidate in candidates {
-            let life = self.life(candidate.value);
-            let (class, all) = (usize::from(life.is_float), self.allowed & life.class());
+            let life = &self.lives[candidate.value];
+            let (class, all) = (life.class, self.registers.allowed[life.class]);
             let is_hot = candidate.weight >= if life.is_constant { HOT_CONSTANT } else { HOT };
             let pressure = survey.pressure[class].clamp(MIN_SPARE, MAX_SPARE);
             let spare = if is_hot { pressure.min(MIN_SPARE + 1) } else { pressure };
             let is_worth_loading = candidate.reg.is_some() || candidate.weight > WORTH_LOADING;
-            if !is_worth_loading || taken[class] + spare >= all.len() {
+            if !is_worth_loading || left[class] <= spare {
                 continue;
             }
-            if !life.is_float && saved_left > 0 && candidate.weight > 0.0 {
-                saved_left -= 1;
-                candidate.seats = all & saved;
-            } else if candidate.weight >= survey.calls {
-                candidate.seats = all - saved - survey.clobbers;
-            } else if saved_left > 0 && candidate.reg.is_some_and(|reg| saved.has(reg)) {
-                saved_left -= 1;
-                candidate.seats = all & saved;
+            let is_saved_now = candidate.reg.is_some_and(|reg| saved.has(reg));
+            let outweighs_calls = candidate.weight >= survey.calls;
+            if saved_left[class] > 0
+                && (candidate.weight > 0.0 || (is_saved_now && !outweighs_calls))
+            {
+                saved_left[class] -= 1;
+                candidate.allowed = all & saved;
+            } else if outweighs_calls {
+                candidate.allowed = all - saved - survey.clobbers;
             }
-            taken[class] += usize::from(!candidate.seats.is_empty());
+            left[class] -= usize::from(!candidate.allowed.is_empty());
         }
     }
 
+    #[inline(always)]
     fn weigh(&mut self, value: Value, weight: f32) -> &mut Candidate {
-        let reg = self.reg_of(value);
-        let Tables { candidates, indices } = &mut self.tables.loops;
-        if indices[value.index()] == NONE {
-            indices[value.index()] = candidates.len() as u32;
+        let mut index = self.tables.loops.indices[value];
+        if !index.is_some() {
+            let reg = self.reg_of(value);
             let is_clean = reg.is_none_or(|reg| self.clean.has(reg));
-            candidates.push(Candidate { value, weight: 0.0, reg, is_clean, seats: RegSet::EMPTY });
+            let candidate = Candidate { value, weight: 0.0, reg, is_clean, allowed: RegSet::EMPTY };
+            index = self.tables.loops.candidates.push(candidate);
+            self.tables.loops.indices[value] = index;
         }
-        let candidate = &mut candidates[indices[value.index()] as usize];
+        let candidate = &mut self.tables.loops.candidates[index];
         candidate.weight += weight;
         candidate
     }
 
-    fn survey(&mut self, around: Loop) -> Survey {
+    fn survey(&mut self, around: Loop, insts: &[Inst]) -> Survey {
         let (flow, header) = (self.flow, self.block);
-        let mut survey = Survey::default();
-        let mut block = header;
-        while block < around.blocks.end {
-            let info = flow.block(block);
+        let (mut survey, mut next) = (Survey::default(), header);
+        while next < around.blocks.end {
+            let (block, info) = (next, &flow.blocks[next]);
             let inner = flow.loop_of(block).unwrap_or(&around);
+            next = block.next();
             if inner.depth > around.depth + SURVEYED_LEVELS {
-                (survey.pressure, block) = ([MAX_SPARE; 2], inner.blocks.end);
-                continue;
+                (survey.pressure, next) = (ByClass([MAX_SPARE; _]), inner.blocks.end);
+            } else if !info.is_cold {
+                // An inner loop loads what it needs once, however often it then uses it.
+                let share = if inner.depth > around.depth { 1.0 } else { f32::MAX };
+                let weight = (info.frequency / flow.blocks[header].frequency).min(share);
+                for param in self.lir.params(block).filter(|_| block != header) {
+                    survey.live[self.lives[param].class] += 1;
+                }
+                for position in self.machine.blocks[block].iter() {
+                    let inst = &insts[position.backward_index()];
+                    self.survey_inst(inst, position, weight, &mut survey);
+                }
             }
-            // An inner loop loads what it needs once, however often it then uses it.
-            let share = if inner.depth > around.depth { 1.0 } else { f32::MAX };
-            let weight = (info.frequency / flow.block(header).frequency).min(share);
-            let span =
-                if info.is_cold { Default::default() } else { self.machine.blocks[block as usize] };
-            if block != header && !info.is_cold {
-                self.lir
-                    .params(block)
-                    .for_each(|param| survey.live[usize::from(self.life(param).is_float)] += 1);
-            }
-            for position in span.start..span.end {
-                self.survey_inst(position, weight, &mut survey);
-            }
-            block += 1;
         }
         survey
     }
 
     /// `weight` is how often it runs for each run of the header.
-    #[inline]
-    fn survey_inst(&mut self, position: u32, weight: f32, survey: &mut Survey) {
-        let header = self.block;
-        let inst = self.machine.insts[position as usize];
-        let pins = if inst.op == Op::Call {
-            &self.lir.pins[self.lir.calls[inst.entry()].args.range()]
-        } else {
-            &[]
-        };
-        let used = INPUTS
-            .into_iter()
-            .map(|place| inst.values[place])
-            .chain(pins.iter().map(|pin| pin.value));
-        for value in used.filter(|value| value.is_some()) {
-            let life = *self.life(value);
-            if self.lir[value].block < header || self.tables.loops.indices[value.index()] != NONE {
-                self.weigh(
-                    value,
-                    if inst.op == Op::Call && life.is_constant { 0.0 } else { weight },
-                );
+    #[inline(always)]
+    fn survey_inst(&mut self, inst: &Inst, position: Position, weight: f32, survey: &mut Survey) {
+        if let Some(call) = self.lir.transfers.get(inst.transfer) {
+            survey.calls += weight;
+            for pin in &self.lir.pins[call.uses] {
+                let weight = if self.lives[pin.value].is_constant { 0.0 } else { weight };
+                self.survey_use(pin.value, position, weight, survey);
             }
-            survey.live[usize::from(life.is_float)] -=
-                isize::from(life.end == position && self.lir[value].block >= header);
+            return;
         }
-        if let Some(result) = self.tables.liveness.lives.get(inst.values[RESULT].index()) {
-            let class = usize::from(result.is_float);
+        for &value in &inst.values[FIRST..] {
+            self.survey_use(value, position, weight, survey);
+        }
+        if let Some(&super::Life { class, .. }) = self.lives.get(inst.values[RESULT]) {
             survey.live[class] += 1;
             survey.pressure[class] = survey.pressure[class].max(survey.live[class].max(0) as usize);
         }
-        if inst.op == Op::Call {
-            survey.calls += weight;
-        } else if let Some(fixed) = inst.fixed().filter(|_| weight > OFTEN_CLOBBERED) {
-            survey.clobbers = survey.clobbers | fixed.clobbers;
+        if weight > OFTEN_CLOBBERED {
+            survey.clobbers = survey.clobbers | inst.roles.clobbers;
+        }
+    }
+
+    #[inline(always)]
+    fn survey_use(&mut self, value: Value, position: Position, weight: f32, survey: &mut Survey) {
+        let Some(life) = self.lives.get(value) else { return };
+        let is_inside = life.first_block >= self.block;
+        survey.live[life.class] -= isize::from(is_inside & (life.end == position));
+        if !is_inside || self.tables.loops.indices[value].is_some() {
+            self.weigh(value, weight);
         }
     }
 }

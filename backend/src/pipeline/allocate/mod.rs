@@ -1,25 +1,73 @@
-//! Stage 4: gives each value a register wherever it is used, in one forward walk.
+//! Gives each value a register wherever it is used, in one forward walk.
 //!
-//! The walk keeps a picture of the register file. A value is in at most one register, and when it
-//! is in none it is at *home*: in its stack slot, or, for a constant, nowhere. When a register is
-//! needed and none is free, the value whose next use is farthest goes home. It is stored only if
-//! its slot is stale. Once a value's stores would run as often as its definition, they are all
-//! replaced by one store there.
+//! # The idea
+//!
+//! The allocator reads the instructions in order, and keeps the *register state*: which value each
+//! register holds now. A value is in at most one register. When it is in none it is at *home*,
+//! which is its stack slot. A constant has no slot, and is made again when it is needed.
+//!
+//! For each instruction the allocator loads the inputs that are at home, frees the registers of
+//! those that die there, and picks a register for the result. It knows an instruction only by the
+//! roles of its operands (`repr/machine.rs`), so it serves every target. The listings below are for
+//! a machine with two registers, `A` and `B`.
+//!
+//! # Spilling
+//!
+//! When no register is free, the value whose next use is farthest away is evicted. A use beyond the
+//! current loop counts as far, and a use in a cold block does not count.
 //!
 //! ```text
-//! v1 = load [p]          mov rax, [rdi]
-//! v2 = call f(v1)        mov rbx, rax        v1 crosses a call, so it moves to a saved register
-//! v3 = add v1, v2        mov rdi, rax
-//!                        call f
-//!                        add rax, rbx
+//! v1 = load x          A = load x
+//! v2 = load y          B = load y
+//! v3 = load z          slot = A          v1 is needed later than v2, so it is evicted
+//!                      A = load z
+//! v4 = add v2, v3      A = add B, A      both inputs die, so the result takes the place of one
+//! v5 = add v4, v1      A = add A, slot   this instruction can read its second input from memory
 //! ```
 //!
-//! A block with one predecessor carries on with that picture. A merge adopts the picture of its
-//! hottest predecessor (`merges`), and a loop gets one that suits its body (`loops`). Afterwards
-//! slots are shared out (`slots`), and each edge gets the moves that reconcile its ends (`edges`).
+//! A register is *clean* if its value is at home too, and evicting it then costs nothing. Once the
+//! stores of a value would run as often as its definition, one store at the definition replaces them.
+//!
+//! # Hints and calls
+//!
+//! Among the free registers, the allocator prefers a *register hint*: the register that a call
+//! wants the value in, or the one of a block parameter that the value is passed to. A value that
+//! lives across a call prefers a callee-saved register, and moves to a free one at the call if it
+//! has none. Here `B` is callee-saved, and `A` takes the argument and the result.
+//!
+//! ```text
+//! v1 = load x          B = load x        v1 lives across the call
+//! v2 = call f(v1)      A = B
+//!                      call f
+//! v3 = add v2, v1      A = add A, B
+//! ```
+//!
+//! # Blocks
+//!
+//! A block with one predecessor carries on with that block's state. Any other block needs a state
+//! of its own at its start. A merge adopts that of its hottest predecessor, and a loop header gets
+//! one that suits the loop's body. When all blocks are done, each edge gets the moves that turn the
+//! state at its start into the state at its end.
+//!
+//! ```text
+//! b1: jump b3(v1)      v1 is in A, and this is the hotter edge, so it needs no move
+//! b2: jump b3(v2)      v2 is in B, so this edge gets A = B
+//! b3(v3):              v3 is in A
+//! ```
 //!
 //! No step looks at more values than there are registers, so the cost is linear.
+//!
+//! | File | Decides |
+//! |---|---|
+//! | `liveness` | Where each value is live and next used |
+//! | `insts`, `calls` | The registers of one instruction |
+//! | `choose` | Which register a value gets, and which value is evicted |
+//! | `merges`, `loops` | The state at the start of a block |
+//! | `slots` | Which values share a stack slot |
+//! | `edges`, `parallel` | The moves on each edge, and their order |
+//! | `check` | Whether all this was right |
 
+mod calls;
 mod check;
 mod choose;
 mod edges;
@@ -31,31 +79,13 @@ mod parallel;
 mod slots;
 
 pub(crate) use check::check;
+pub(crate) use liveness::Liveness;
 
-use crate::repr::flow::{Flow, Role};
-use crate::repr::lir::{Lir, Value};
-use crate::repr::machine::{Machine, Move, Place};
-use crate::x64::{Features, Reg, RegSet, abi};
-use idom_builder::graphs::reset;
-use liveness::{Life, Liveness};
+use crate::repr::*;
+use liveness::Life;
 
 /// Frequencies are guesses, so this share of one counts as all of it.
 const NEARLY: f32 = 0.9;
-
-/// The registers that may be handed out.
-pub(crate) fn registers(few: bool) -> RegSet {
-    const FEW: [Reg; 8] = [
-        Reg::RAX,
-        Reg::RCX,
-        Reg::RDX,
-        Reg::RBX,
-        Reg::xmm(0),
-        Reg::xmm(1),
-        Reg::xmm(2),
-        Reg::xmm(3),
-    ];
-    if few { RegSet::of(&FEW) } else { (RegSet::INTS | RegSet::FLOATS) - abi::RESERVED }
-}
 
 /// How a value reaches its stack slot.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,52 +97,34 @@ enum Stores {
     AtDefinition,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Status {
-    reg: Option<Reg>,
-    /// The register that it was defined in.
-    birth: Option<Reg>,
-    /// The first position after its definition.
-    start: u32,
-    last_use: u32,
-    stores: Stores,
-}
+ids!(Holding "holding");
 
-/// The register file at the start or the end of a block.
+/// A record of the register state at the start or the end of a block.
 #[derive(Clone, Copy, Debug, Default)]
-struct Picture {
+struct State {
     held: RegSet,
-    /// Those whose value is at home too.
     clean: RegSet,
-    /// Where the values of `held` start in `Tables::pictured`.
-    start: u32,
-}
-
-impl Picture {
-    /// Each register that is held, and the index of its value in `Tables::pictured`.
-    #[inline]
-    fn entries(self) -> impl Iterator<Item = (Reg, usize)> {
-        self.held.iter().zip(self.start as usize..)
-    }
+    /// The value in each register of `held`.
+    values: Span<Holding>,
 }
 
 /// The allocator's tables, kept from one function to the next.
 #[derive(Debug, Default)]
-pub(crate) struct Tables {
-    liveness: Liveness,
-    status: Vec<Status>,
-    /// Only a block with several entries has a picture at its start.
-    at_start: Vec<Option<Picture>>,
-    at_end: Vec<Picture>,
-    pictured: Vec<Value>,
+pub(super) struct Tables {
+    /// Selection fills this in.
+    pub liveness: Liveness,
+    /// Only a block with several entries or with parameters has a state at its start.
+    at_start: Table<BlockId, Option<State>>,
+    at_end: Table<BlockId, State>,
+    holdings: Table<Holding, Value>,
     /// The values that need a slot.
     stored: Vec<Value>,
     /// The moves before instructions, without the stores at definitions.
-    moves: Vec<(u32, Move)>,
+    moves: Vec<(Position, Move)>,
     /// Each parameter of a merge, and the register in which the hottest edge brings it.
     arrivals: Vec<(Value, Option<Reg>)>,
     loops: loops::Tables,
-    slots: slots::Tables,
+    slots: slots::Pool,
     parallel: parallel::Parallel,
 }
 
@@ -121,183 +133,187 @@ struct Allocator<'a> {
     lir: &'a Lir,
     machine: &'a mut Machine,
     tables: &'a mut Tables,
-    features: Features,
-    allowed: RegSet,
-    /// What is in each register of `held`.
+    /// Those of the liveness, which every step reads.
+    lives: Table<Value, Life>,
+    registers: Registers,
+
+    callee_saved: RegSet,
+
+    /// The register state. `file` and `clean` mean something only for the registers in `held`.
     file: [Value; Reg::COUNT],
     held: RegSet,
     clean: RegSet,
-    block: u32,
-    position: u32,
-    /// The positions of the innermost loop, and the registers that its header holds.
-    loop_span: std::ops::Range<u32>,
+
+    block: BlockId,
+    block_end: Position,
+    is_cold: bool,
+    position: Position,
+    /// The next call outside a cold block, from `position` on.
+    next_call: Position,
+    /// The innermost loop, its positions, and the registers that its header holds.
+    in_loop: LoopId,
+    loop_span: Span<Position>,
     loop_regs: RegSet,
 }
 
-pub(crate) fn allocate(
-    flow: &Flow,
-    lir: &Lir,
-    features: Features,
-    allowed: RegSet,
-    tables: &mut Tables,
-    machine: &mut Machine,
-) {
-    tables.liveness.compute(flow, lir, machine, features);
-    reset(
-        &mut tables.status,
-        lir.nodes.len(),
-        Status { reg: None, birth: None, start: 0, last_use: 0, stores: Stores::Never },
-    );
-    reset(&mut tables.at_start, flow.blocks.len(), None);
-    reset(&mut tables.at_end, flow.blocks.len(), Picture::default());
-    tables.pictured.clear();
-    tables.stored.clear();
-    tables.moves.clear();
-    machine.used = RegSet::EMPTY;
-    let mut allocator = Allocator {
-        flow,
-        lir,
-        machine,
-        tables,
-        features,
-        allowed,
-        file: [Value::NONE; Reg::COUNT],
-        held: RegSet::EMPTY,
-        clean: RegSet::EMPTY,
-        block: 0,
-        position: 0,
-        loop_span: 0..0,
-        loop_regs: RegSet::EMPTY,
-    };
-    for block in 0..flow.blocks.len() as u32 {
-        allocator.allocate_block(block);
+impl Tables {
+    /// The function must keep the registers `callee_saved` for its own caller.
+    pub fn run(&mut self, registers: Registers, callee_saved: RegSet, forms: &mut Forms) {
+        let (tables, Forms { flow, lir, machine }) = (self, forms);
+        tables.at_start.reset(flow.blocks.len(), None);
+        tables.at_end.grow(flow.blocks.len(), State::default());
+        tables.holdings.clear();
+        tables.stored.clear();
+        tables.moves.clear();
+        machine.used = RegSet::EMPTY;
+        let mut insts = std::mem::take(&mut machine.insts);
+        let mut allocator = Allocator {
+            flow,
+            lir,
+            machine,
+            lives: std::mem::take(&mut tables.liveness.lives),
+            next_call: tables.liveness.calls.pop().unwrap_or(Position::NONE),
+            tables,
+            registers,
+            callee_saved,
+            file: [Value::NONE; Reg::COUNT],
+            held: RegSet::EMPTY,
+            clean: RegSet::EMPTY,
+            block: BlockId::NONE,
+            block_end: Position::FIRST,
+            is_cold: false,
+            position: Position::FIRST,
+            in_loop: LoopId::NONE,
+            loop_span: Span::default(),
+            loop_regs: RegSet::EMPTY,
+        };
+        flow.blocks.ids().for_each(|block| allocator.allocate_block(block, &mut insts));
+        allocator.assign_slots();
+        allocator.place_stores();
+        allocator.connect_edges();
+        allocator.tables.liveness.lives = allocator.lives;
+        machine.insts = insts;
     }
-    allocator.assign_slots();
-    allocator.place_stores();
-    allocator.connect_edges();
 }
 
 impl Allocator<'_> {
-    fn allocate_block(&mut self, block: u32) {
-        let (span, info) = (self.machine.blocks[block as usize], self.flow.block(block));
-        if span.range().is_empty() {
+    fn allocate_block(&mut self, block: BlockId, insts: &mut [Inst]) {
+        let (span, info) = (self.machine.blocks[block], &self.flow.blocks[block]);
+        if span.is_empty() {
             return;
         }
-        (self.block, self.position) = (block, span.start);
-        self.tables.liveness.enter(self.flow, block);
-        self.note_loop();
-        let mut entries = self.lir.entries(block);
-        match (entries.next(), entries.next()) {
-            (None, _) => {}
-            _ if info.role == Role::Header => self.start_loop(),
-            (Some(only), None) if self.lir.params(block).next().is_none() && !info.is_reentered => {
-                self.adopt(self.flow.edges[only].from);
-                self.drop_dead();
+        let latest = std::mem::replace(&mut self.block, block);
+        (self.position, self.block_end, self.is_cold) = (span.start, span.end, info.is_cold);
+        self.tables.liveness.sets.enter(self.flow, block);
+        if info.in_loop != self.in_loop {
+            self.enter_loop(info.in_loop);
+        }
+        let first = self.lir.blocks[block].first_entry;
+        let Some(entry) = self.lir.edges.get(first) else { return self.allocate_insts(insts) };
+        let is_merge = entry.next_entry.is_some() || info.is_reentered;
+        if info.role == Role::Header {
+            self.start_loop(insts);
+        } else if is_merge || self.lir.params(block).next().is_some() {
+            self.start_merge();
+        } else {
+            if self.flow.edges[first].from != latest {
+                self.adopt(self.flow.edges[first].from);
             }
-            _ => self.start_merge(),
+            self.drop_dead();
         }
-        for position in span.start..span.end {
-            self.position = position;
-            self.allocate_inst();
-        }
-        self.pass_arguments();
-        self.tables.at_end[block as usize] = self.picture();
+        self.allocate_insts(insts);
     }
 
-    fn note_loop(&mut self) {
-        (self.loop_span, self.loop_regs) =
-            self.flow.loop_of(self.block).map_or((0..0, RegSet::EMPTY), |around| {
-                let (first, last) = (around.blocks.start as usize, around.blocks.end as usize - 1);
-                let held =
-                    self.tables.at_start[first].map_or(RegSet::EMPTY, |picture| picture.held);
-                (self.machine.blocks[first].start..self.machine.blocks[last].end, held)
-            });
-    }
-
-    /// The arguments of the block's edges count as used.
-    fn pass_arguments(&mut self) {
-        for edge in self.flow.block(self.block).edges.range() {
-            for (_, at) in self.lir.indexed_bindings(edge, self.flow.edges[edge].to) {
-                self.note_use(self.lir.lists[at], self.tables.liveness.after_arg[at]);
+    fn allocate_insts(&mut self, insts: &mut [Inst]) {
+        let last = self.block_end.previous();
+        for inst in insts[last.backward_index()..=self.position.backward_index()].iter_mut().rev() {
+            self.allocate_inst(inst);
+            self.position = self.position.next();
+        }
+        // The arguments of the edges count as used.
+        self.position = last;
+        for edge in self.flow.blocks[self.block].edges.iter() {
+            for (_, item) in self.lir.arguments(edge, self.flow.edges[edge].to) {
+                let (life, after) =
+                    (&mut self.lives[self.lir.lists[item]], self.tables.liveness.after_arg[item]);
+                (life.last_use, life.next_use) = (last, life.next_use.max(after));
             }
         }
+        self.tables.at_end[self.block] = self.record();
     }
 
-    #[inline]
-    fn life(&self, value: Value) -> &Life {
-        &self.tables.liveness.lives[value.index()]
+    fn enter_loop(&mut self, inner: LoopId) {
+        self.in_loop = inner;
+        (self.loop_span, self.loop_regs) = Default::default();
+        let Some(blocks) = self.flow.loops.get(inner).map(|inner| inner.blocks) else { return };
+        self.loop_span.start = self.machine.blocks[blocks.start].start;
+        self.loop_span.end = self.machine.blocks[blocks.end.previous()].end;
+        self.loop_regs = self.tables.at_start[blocks.start].unwrap_or_default().held;
     }
 
-    #[inline]
+    #[inline(always)]
+    fn holds(&self, reg: Reg, value: Value) -> bool {
+        self.held.has(reg) & (self.file[reg.index()] == value)
+    }
+
+    #[inline(always)]
     fn reg_of(&self, value: Value) -> Option<Reg> {
-        self.tables.status[value.index()].reg
+        Some(self.lives[value].latest_reg).filter(|&reg| self.holds(reg, value))
     }
 
-    #[inline]
     fn place_of(&self, value: Value) -> Place {
         self.reg_of(value).map_or(Place::Home(value), Place::Reg)
     }
 
-    #[inline]
-    fn frequency(&self) -> f32 {
-        self.flow.block(self.block).frequency
+    /// The life of the value in `reg`.
+    #[inline(always)]
+    fn tenant(&self, reg: Reg) -> &Life {
+        &self.lives[self.file[reg.index()]]
     }
 
     /// Notes that `value` is used here, and next at `after`.
-    #[inline]
-    fn note_use(&mut self, value: Value, after: u32) {
-        let (status, life) = (
-            &mut self.tables.status[value.index()],
-            &mut self.tables.liveness.lives[value.index()],
-        );
-        let is_again = std::mem::replace(&mut status.last_use, self.position) == self.position;
-        life.next_use = if is_again { life.next_use.max(after) } else { after };
+    #[inline(always)]
+    fn note_use(&mut self, value: Value, after: Position) {
+        let life = &mut self.lives[value];
+        (life.last_use, life.next_use) = (self.position, after);
     }
 
     /// Whether `value`, which was just used or defined, is needed again.
-    #[inline]
+    #[inline(always)]
     fn survives(&self, value: Value) -> bool {
-        self.life(value).next_use < self.machine.blocks[self.block as usize].end
-            || self.tables.liveness.is_live_out(value, self.block)
+        let life = &self.lives[value];
+        (life.next_use < self.block_end) | self.tables.liveness.sets.is_live_out(life, self.block)
     }
 
-    #[inline]
+    #[inline(always)]
     fn hold(&mut self, reg: Reg, value: Value, is_clean: bool) {
         self.file[reg.index()] = value;
-        self.tables.status[value.index()].reg = Some(reg);
+        self.lives[value].latest_reg = reg;
         self.held.add(reg);
         self.machine.used.add(reg);
         if is_clean { self.clean.add(reg) } else { self.clean.remove(reg) }
     }
 
-    #[inline]
-    fn release(&mut self, reg: Reg) {
-        self.tables.status[self.file[reg.index()].index()].reg = None;
-        self.held.remove(reg);
-        self.clean.remove(reg);
-    }
-
     /// Starts the life of `value`, in a register or at home, just before `start`.
-    #[inline]
-    fn define(&mut self, value: Value, reg: Option<Reg>, start: u32) {
-        let status = &mut self.tables.status[value.index()];
-        (status.birth, status.start) = (reg, start);
-        let Some(reg) = reg else {
-            status.stores = Stores::AtDefinition;
+    #[inline(always)]
+    fn define(&mut self, value: Value, reg: Option<Reg>, start: Position) {
+        let life = &mut self.lives[value];
+        (life.birth, life.start) = (reg, start);
+        let (Some(reg), partner) = (reg, life.partner) else {
+            life.stores = Stores::AtDefinition;
             return self.tables.stored.push(value);
         };
         self.hold(reg, value, false);
-        // The parameter that it will be passed to can now wish for the same register.
-        let like = self.life(value).like;
-        if let Some(like) = self.tables.liveness.lives.get_mut(like.index()) {
-            like.wish.get_or_insert(reg);
+        // The parameter that it will be passed to now has a reason to want the same register.
+        if let Some(partner) = self.lives.get_mut(partner) {
+            partner.hint.get_or_insert(reg);
         }
     }
 
     /// Counts a store of `value` that runs `frequency` times.
     fn count_store(&mut self, value: Value, frequency: f32) {
-        let stores = &mut self.tables.status[value.index()].stores;
-        let total = match *stores {
+        let life = &mut self.lives[value];
+        let total = match life.stores {
             Stores::AtDefinition => return,
             Stores::OnEviction(so_far) => so_far + frequency,
             Stores::Never => {
@@ -305,15 +321,10 @@ impl Allocator<'_> {
                 frequency
             }
         };
-        let at_definition = self.flow.block(self.lir[value].block).frequency;
-        *stores = if total >= NEARLY * at_definition {
-            Stores::AtDefinition
-        } else {
-            Stores::OnEviction(total)
-        };
+        let is_frequent = total >= NEARLY * self.flow.blocks[life.first_block].frequency;
+        life.stores = if is_frequent { Stores::AtDefinition } else { Stores::OnEviction(total) };
     }
 
-    #[inline]
     fn emit(&mut self, from: Place, to: Place) {
         self.tables.moves.push((self.position, Move { from, to }));
     }
@@ -321,41 +332,44 @@ impl Allocator<'_> {
     /// Sends the value in `reg` home.
     fn evict(&mut self, reg: Reg) {
         let value = self.file[reg.index()];
-        if !self.clean.has(reg) {
-            self.count_store(value, self.frequency());
+        if !self.clean.has(reg) && self.lives[value].stores != Stores::AtDefinition {
+            self.count_store(value, self.flow.blocks[self.block].frequency);
             self.emit(Place::Reg(reg), Place::Home(value));
         }
-        self.release(reg);
+        self.held.remove(reg);
     }
 
-    fn picture(&mut self) -> Picture {
-        let start = self.tables.pictured.len() as u32;
-        self.tables.pictured.extend(self.held.iter().map(|reg| self.file[reg.index()]));
-        Picture { held: self.held, clean: self.clean, start }
+    fn record(&mut self) -> State {
+        let start = self.tables.holdings.next_id();
+        self.held.iter().for_each(|reg| _ = self.tables.holdings.push(self.file[reg.index()]));
+        State { held: self.held, clean: self.clean, values: self.tables.holdings.since(start) }
     }
 
-    /// Makes the register file what it was at the end of `block`.
-    fn adopt(&mut self, block: u32) {
-        self.held.iter().for_each(|reg| self.release(reg));
-        let picture = self.tables.at_end[block as usize];
-        for (reg, at) in picture.entries() {
-            let value = self.tables.pictured[at];
+    /// Makes the register state what it was at the end of `block`.
+    fn adopt(&mut self, block: BlockId) {
+        let state = self.tables.at_end[block];
+        for (reg, value) in state.entries(&self.tables.holdings) {
             self.file[reg.index()] = value;
-            self.tables.status[value.index()].reg = Some(reg);
+            self.lives[value].latest_reg = reg;
         }
-        (self.held, self.clean) = (picture.held, picture.clean);
+        (self.held, self.clean) = (state.held, state.clean);
     }
 
-    fn is_live_in(&self, value: Value, block: u32) -> bool {
-        self.tables.liveness.is_live_in(self.flow, value, block)
+    #[inline(always)]
+    fn is_live_in(&self, value: Value, block: BlockId) -> bool {
+        self.tables.liveness.sets.is_live_in(self.flow, &self.lives[value], block)
     }
 
     /// Frees the registers whose values the current block does not need.
     fn drop_dead(&mut self) {
-        for reg in self.held.iter() {
-            if !self.is_live_in(self.file[reg.index()], self.block) {
-                self.release(reg);
-            }
-        }
+        self.held = self.held.filter(|reg| self.is_live_in(self.file[reg.index()], self.block));
+    }
+}
+
+impl State {
+    /// Each register that is held, and its value.
+    #[inline(always)]
+    fn entries(self, holdings: &Table<Holding, Value>) -> impl Iterator<Item = (Reg, Value)> {
+        self.held.iter().zip(holdings[self.values].iter().copied())
     }
 }

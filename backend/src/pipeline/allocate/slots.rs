@@ -1,84 +1,109 @@
 //! Shares out stack slots, and puts in the stores that belong at definitions.
 //!
-//! Values whose intervals are disjoint share a slot. An argument and its parameter take the same
-//! one where they can, which saves a copy from memory to memory.
+//! Values of one size whose intervals are disjoint share a slot. An argument and its parameter take
+//! the same one where they can, which saves a copy from memory to memory.
 
 use super::{Allocator, Stores};
-use crate::repr::flow::NONE;
-use crate::repr::lir::Value;
-use crate::repr::machine::{Move, Place};
-use idom_builder::graphs::reset;
+use crate::repr::*;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+/// Slots have 8, 16, 32 or 64 bytes.
+const SIZES: usize = 4;
+
 #[derive(Debug, Default)]
-pub(super) struct Tables {
-    /// For each slot, the last position at which its latest value is live.
-    busy_until: Vec<u32>,
-    /// Those positions and their slots. One that a preference has overtaken is skipped.
-    by_end: BinaryHeap<Reverse<(u32, u32)>>,
+pub(super) struct Pool {
+    /// For each word that starts a slot, the position after its latest value's last use.
+    busy_until: Table<Slot, Position>,
+    /// For each size, those positions and their slots. One that a preference overtook is skipped.
+    by_end: [BinaryHeap<Reverse<(Position, Slot)>>; SIZES],
+}
+
+impl Pool {
+    /// A slot of at least `bytes` for the positions of `life`, which starts no earlier than those
+    /// before it. The `preferred` ones are of the right size, or `NONE`.
+    fn take(&mut self, bytes: u32, life: Span<Position>, preferred: [Slot; 2]) -> Slot {
+        let words = bytes.div_ceil(8).next_power_of_two() as usize;
+        let (busy_until, by_end) = (&mut self.busy_until, &mut self.by_end[words.ilog2() as usize]);
+        let is_free = |&slot: &Slot| busy_until.get(slot).is_some_and(|&end| end <= life.start);
+        let mut slot = preferred.into_iter().find(is_free);
+        while let (None, Some(&Reverse((end, oldest)))) = (slot, by_end.peek())
+            && end <= life.start
+        {
+            by_end.pop();
+            slot = (busy_until[oldest] == end).then_some(oldest);
+        }
+        let slot = slot.unwrap_or_else(|| Slot::new(busy_until.len().next_multiple_of(words)));
+        busy_until.grow(slot.index() + words, Position::NONE);
+        busy_until[slot] = life.end;
+        by_end.push(Reverse((life.end, slot)));
+        slot
+    }
 }
 
 impl Allocator<'_> {
     pub(super) fn assign_slots(&mut self) {
-        let super::Tables {
-            stored, status, liveness, slots: Tables { busy_until, by_end }, ..
-        } = self.tables;
-        let slots = &mut self.machine.slots;
-        reset(slots, if stored.is_empty() { 0 } else { self.lir.nodes.len() }, NONE);
-        busy_until.clear();
-        by_end.clear();
-        stored.sort_unstable_by_key(|value| (status[value.index()].start, *value));
+        let (super::Tables { stored, slots: pool, .. }, slots) =
+            (&mut *self.tables, &mut self.machine.slots);
+        slots.reset(if stored.is_empty() { 0 } else { self.lir.nodes.len() }, Slot::NONE);
+        pool.busy_until.clear();
+        pool.by_end.iter_mut().for_each(BinaryHeap::clear);
+        stored.sort_unstable_by_key(|&value| (self.lives[value].start, value));
         for &value in stored.iter() {
-            let (start, life) = (status[value.index()].start, &liveness.lives[value.index()]);
+            let life = &self.lives[value];
             // Until a value has a slot, its entry is the one that an argument of it suggested.
-            let liked = slots.get(life.like.index()).copied().unwrap_or(NONE);
-            let is_free =
-                |&slot: &u32| busy_until.get(slot as usize).is_some_and(|&end| end < start);
-            let mut slot = [liked, slots[value.index()]].into_iter().find(is_free);
-            while slot.is_none()
-                && let Some(&Reverse((end, oldest))) =
-                    by_end.peek().filter(|entry| entry.0.0 < start)
-            {
-                by_end.pop();
-                slot = (busy_until[oldest as usize] == end).then_some(oldest);
-            }
-            let slot = slot.unwrap_or_else(|| {
-                busy_until.push(0);
-                busy_until.len() as u32 - 1
-            });
-            let end = life.end.max(start);
-            busy_until[slot as usize] = end;
-            by_end.push(Reverse((end, slot)));
-            slots[value.index()] = slot;
-            if life.like.is_some() && liked == NONE {
-                slots[life.like.index()] = slot;
+            let partners = slots.get(life.partner).copied();
+            let span = Span { start: life.start, end: life.end.max(life.start).next() };
+            let bytes = self.lir[value].width.size().bytes();
+            slots[value] = pool.take(bytes, span, [partners.unwrap_or(Slot::NONE), slots[value]]);
+            if partners == Some(Slot::NONE) {
+                slots[life.partner] = slots[value];
             }
         }
-        self.machine.slot_count = busy_until.len() as u32;
+        self.machine.slot_bytes = 8 * pool.busy_until.len() as u32;
     }
 
     /// Merges the stores at definitions into the other moves, and drops those that they replace.
     pub(super) fn place_stores(&mut self) {
-        let super::Tables { stored, status, moves, .. } = &*self.tables;
-        let at_definition = |value: &Value| {
-            let status = &status[value.index()];
-            let from = Place::Reg(status.birth.filter(|_| status.stores == Stores::AtDefinition)?);
-            Some((status.start, Move { from, to: Place::Home(*value) }))
+        let is_stored_once = |value: Value| self.lives[value].stores == Stores::AtDefinition;
+        let at_definition = |&value: &Value| {
+            let from = Place::Reg(self.lives[value].birth.filter(|_| is_stored_once(value))?);
+            Some((self.lives[value].start, Move { from, to: Place::Home(value) }))
         };
-        let is_replaced = |step: &Move| match step.to {
-            Place::Home(value) => status[value.index()].stores == Stores::AtDefinition,
-            Place::Reg(_) => false,
-        };
-        let (mut stores, out) =
-            (stored.iter().filter_map(at_definition).peekable(), &mut self.machine.moves);
+        let mut stores = self.tables.stored.iter().filter_map(at_definition);
+        let (mut next, out) = (stores.next(), &mut self.machine.moves);
         out.clear();
-        for &(position, step) in moves.iter().filter(|entry| !is_replaced(&entry.1)) {
-            while let Some(store) = stores.next_if(|store| store.0 <= position) {
+        for &(position, step) in &self.tables.moves {
+            while let Some(store) = next.filter(|store| store.0 <= position) {
                 out.push(store);
+                next = stores.next();
             }
-            out.push((position, step));
+            if !matches!(step.to, Place::Home(value) if is_stored_once(value)) {
+                out.push((position, step));
+            }
         }
-        out.extend(stores);
+        out.extend(next.into_iter().chain(stores));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slots_of_every_size_are_aligned_and_shared_only_by_disjoint_lives() {
+        let (mut pool, mut taken) = (Pool::default(), Vec::new());
+        for start in 0..400 {
+            let bytes = [4, 64, 8, 16, 32, 8, 16][start as usize % 7];
+            let life = Span::new(Position(start), 1 + start as usize * 7 % 23);
+            let first = 8 * pool.take(bytes, life, [Slot::NONE; 2]).0;
+            assert!(first.is_multiple_of(bytes));
+            let overlaps = |&(end, from, to): &(_, u32, u32)| {
+                end > life.start && from < first + bytes && first < to
+            };
+            assert!(!taken.iter().any(overlaps));
+            taken.push((life.end, first, first + bytes));
+        }
+        assert!(pool.busy_until.len() < 100, "{} words", pool.busy_until.len());
     }
 }

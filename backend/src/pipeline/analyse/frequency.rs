@@ -2,7 +2,7 @@
 //!
 //! A block's frequency is positive and finite, so later stages may divide by it.
 
-use crate::repr::flow::{Block, Edge, Flow, Role, Span};
+use crate::repr::*;
 
 /// How often a loop is taken to repeat.
 const TRIPS: f32 = 8.0;
@@ -14,31 +14,31 @@ const COMMONEST: f32 = 1e18;
 
 /// Shares out each block's frequency among its edges. A block that only cold blocks lead to is cold.
 pub(super) fn estimate(flow: &mut Flow) {
-    flow.blocks[0].frequency = 1.0;
-    for from in 0..flow.blocks.len() as u32 {
-        let inside =
-            flow.loop_of(from).map_or(Span::new(0, flow.blocks.len()), |inner| inner.blocks);
-        let ceiling = flow.block(inside.start).frequency;
-        let block = &mut flow.blocks[from as usize];
+    flow.blocks[BlockId::FIRST].frequency = 1.0;
+    let everything = flow.blocks.since(BlockId::FIRST);
+    for from in everything.iter() {
+        let inside: Span<_> = flow.loop_of(from).map_or(everything, |inner| inner.blocks);
+        let ceiling = flow.blocks[inside.start].frequency;
+        let block = &mut flow.blocks[from];
         block.is_cold |= block.frequency == 0.0;
-        block.frequency = block.frequency.clamp(RAREST, ceiling.max(RAREST));
+        block.frequency = block.frequency.min(ceiling).max(RAREST);
         let block = *block;
-        let leaves = |edge: &Edge| !inside.contains(edge.to);
-        let odds = |blocks: &[Block], edge: &Edge| match () {
-            () if blocks[edge.to as usize].is_cold => COLD_ODDS,
-            () if leaves(edge) => 1.0 / (TRIPS - 1.0),
-            () => 1.0,
-        };
-        let edges = &mut flow.edges[block.edges.range()];
-        let total: f32 = edges.iter().map(|edge| odds(&flow.blocks, edge)).sum();
-        for edge in edges {
-            edge.frequency = block.frequency * odds(&flow.blocks, edge) / total;
-            if leaves(edge) {
+        let mut total = 0.0;
+        for edge in block.edges.iter() {
+            let edge = &mut flow.edges[edge];
+            let odds = if inside.contains(edge.to) { 1.0 } else { 1.0 / (TRIPS - 1.0) };
+            edge.frequency = if flow.blocks[edge.to].is_cold { COLD_ODDS } else { odds };
+            total += edge.frequency;
+        }
+        let trips = if block.role == Role::Preheader { TRIPS } else { 1.0 };
+        for edge in block.edges.iter() {
+            let edge = &mut flow.edges[edge];
+            edge.frequency = block.frequency * edge.frequency / total;
+            if !inside.contains(edge.to) {
                 edge.frequency = edge.frequency.min(ceiling / TRIPS);
             }
             if edge.to > from && !block.is_cold {
-                let trips = if block.role == Role::Preheader { TRIPS } else { 1.0 };
-                let target = &mut flow.blocks[edge.to as usize];
+                let target = &mut flow.blocks[edge.to];
                 target.frequency = (target.frequency + edge.frequency * trips).min(COMMONEST);
             }
         }

@@ -3,13 +3,12 @@
 //! A reference becomes an address, and a slice an address and a length. Their checks are spelled
 //! out.
 
+use super::memory::Access;
 use super::{NO_PARTS, Optimiser, Parts, Source};
-use crate::repr::lir::{Node, Op, Symbol, Value};
-use crate::x64::{Cond, Width};
-use idom_builder::engine::FuncKind;
-use idom_builder::ir::Form;
-use idom_builder::ir::{self, InstId};
-use idom_builder::{Layout, LayoutKind, TrapKind, Ty};
+use crate::repr::*;
+use idom_builder::engine::{FuncKind, constant_bits, fixed_operands};
+use idom_builder::ir::{self, Form, Inst, InstId};
+use idom_builder::{Layout, LayoutKind, MemFlags, TrapKind, Ty};
 
 fn pointee(reference: Ty) -> Layout {
     reference.pointee().expect("the seal checked that this is a reference")
@@ -25,73 +24,101 @@ fn is_in_parameter(source: Source<'_>, mut reference: InstId) -> bool {
 }
 
 impl Optimiser<'_> {
+    /// What a load or a store of a `ty` touches. A callee's promises hold only while it runs, so
+    /// inlining drops them.
+    fn access(&self, source: Source<'_>, inst: &Inst, ty: Ty) -> Access {
+        let flags = match inst.flags() {
+            flags if !source.is_inlined() => flags,
+            flags if flags.is_volatile() => MemFlags::new().volatile(),
+            _ => MemFlags::new(),
+        };
+        let [address, _] = self.parts(source, fixed_operands(inst)[0]);
+        Access { ty, address, offset: inst.offset().unwrap_or(0), flags }
+    }
+
     /// Lowers the instructions of `block` before its terminator.
     pub(super) fn lower_body(&mut self, source: Source<'_>, block: ir::BlockId) {
         let mut insts = source.function.insts(block);
         insts.next_back();
         for id in insts {
-            self.come_from(id);
             let inst = source.function.inst(id);
-            let parts = match (inst.op(), Form::of(inst.op())) {
-                (ir::Op::Result, _) => continue,
-                (ir::Op::Const, _) => {
-                    let bits = inst.constant().map_or(0, |value| value.to_bits() as u64);
-                    [self.constant(Width::of(inst.ty()), bits), Value::NONE]
-                }
-                (_, Form::List) => {
-                    self.lower_call(source, id);
-                    continue;
-                }
-                (_, Form::Fixed(_)) => self.lower_special(source, id),
-                _ => [self.lower_arithmetic(source, id), Value::NONE],
+            let parts = if inst.op() == ir::Op::Const {
+                [self.constant(Width::of(inst.ty()), constant_bits(inst)), Value::NONE]
+            } else if !matches!(Form::of(inst.op()), Form::Fixed(_) | Form::List) {
+                self.come_from(id);
+                [self.lower_arithmetic(source, inst), Value::NONE]
+            } else {
+                self.come_from(id);
+                self.lower_special(source, id, inst)
             };
             self.tables.parts[source.base + id.index()] = parts;
         }
     }
 
-    /// Lowers an instruction that is neither arithmetic nor a call.
-    fn lower_special(&mut self, source: Source<'_>, id: InstId) -> Parts {
-        let (inst, operands) = (source.function.inst(id), source.function.operands(id));
-        let operand =
-            |index: usize| operands.get(index).map_or(NO_PARTS, |&id| self.parts(source, id));
-        let ([a, length], [b, yes_length], [c, no_length]) = (operand(0), operand(1), operand(2));
-        let ty = |index: usize| source.function.ty(operands[index]);
+    /// Lowers an instruction that is not arithmetic.
+    #[inline(always)]
+    fn lower_special(&mut self, source: Source<'_>, id: InstId, inst: &Inst) -> Parts {
+        let operands = fixed_operands(inst);
+        let parts = |this: &Self, index: usize| this.parts(source, operands[index]);
+        let word = |this: &Self, index: usize| parts(this, index)[0];
         let value = match inst.op() {
-            ir::Op::Load => self.lower_load(source, id, a),
-            ir::Op::Read if is_in_parameter(source, operands[0]) => {
-                self.load_early(inst.ty(), a, 0, source.flags(id), Some(0))
+            ir::Op::Load => self.lower_load(source, inst),
+            ir::Op::ByteOffset => self.binary(Op::Add, Width::I64, word(self, 0), word(self, 1)),
+            ir::Op::Store | ir::Op::Write => {
+                let access = self.access(source, inst, source.function.ty(operands[1]));
+                self.store(access, word(self, 1));
+                Value::NONE
             }
-            ir::Op::Read => self.load(inst.ty(), a, 0, source.flags(id)),
-            ir::Op::ByteOffset => self.binary(Op::Add, Width::I64, a, b),
+            ir::Op::TrapIf => {
+                self.trap_if(word(self, 0), inst.trap_kind().unwrap_or(TrapKind::Assertion));
+                Value::NONE
+            }
+            ir::Op::Result => return self.parts(source, id),
+            ir::Op::Call | ir::Op::CallIndirect | ir::Op::CallC => {
+                self.lower_call(source, id);
+                Value::NONE
+            }
+            _ => {
+                let arity = source.function.operands(id).len();
+                let operand = |index| if index < arity { parts(self, index) } else { NO_PARTS };
+                return self.lower_rest(source, inst, [operand(0), operand(1), operand(2)]);
+            }
+        };
+        [value, Value::NONE]
+    }
+
+    fn lower_rest(&mut self, source: Source<'_>, inst: &Inst, operands: [Parts; 3]) -> Parts {
+        let [[a, length], [b, yes_length], [c, no_length]] = operands;
+        let first = fixed_operands(inst)[0];
+        let target = || pointee(source.function.ty(first));
+        let value = match inst.op() {
+            ir::Op::Read => {
+                let valid_from = is_in_parameter(source, first).then_some(BlockId::FIRST);
+                self.load(self.access(source, inst, inst.ty()), valid_from)
+            }
             ir::Op::Select if inst.ty().is_slice() => {
-                return [
-                    self.select(Width::I64, a, b, c),
-                    self.select(Width::I64, a, yes_length, no_length),
-                ];
+                let start = self.select(Width::I64, a, b, c);
+                return [start, self.select(Width::I64, a, yes_length, no_length)];
             }
             ir::Op::Select => self.select(Width::of(inst.ty()), a, b, c),
             ir::Op::Len => length,
             ir::Op::AsPtr => a,
             ir::Op::AsShared => return [a, length],
             ir::Op::Element => {
-                self.check_bounds(Cond::AboveEq, b, length);
-                self.element(a, pointee(ty(0)), b)
+                self.check_bounds(Cond::UnsignedGreaterEq, b, length);
+                self.element(a, target(), b)
             }
             ir::Op::Subslice => {
-                self.check_bounds(Cond::Above, b, c);
-                self.check_bounds(Cond::Above, c, length);
-                return [
-                    self.element(a, pointee(ty(0)), b),
-                    self.binary(Op::Sub, Width::I64, c, b),
-                ];
+                self.check_bounds(Cond::UnsignedGreater, b, c);
+                self.check_bounds(Cond::UnsignedGreater, c, length);
+                return [self.element(a, target(), b), self.binary(Op::Sub, Width::I64, c, b)];
             }
             ir::Op::Field => {
-                let field = inst.index().and_then(|index| pointee(ty(0)).field(index));
+                let field = inst.index().and_then(|index| target().field(index));
                 self.with_constant(Op::Add, Width::I64, a, field.map_or(0, |field| field.0.into()))
             }
             ir::Op::AsSlice => {
-                let len =
-                    if let LayoutKind::Array(_, len) = pointee(ty(0)).kind() { len } else { 0 };
+                let len = if let LayoutKind::Array(_, len) = target().kind() { len } else { 0 };
                 return [a, self.int(len.into())];
             }
             ir::Op::Array => return self.array(pointee(inst.ty()), inst.array_len().unwrap_or(0)),
@@ -106,59 +133,45 @@ impl Optimiser<'_> {
                 let len = self.program.data(data).len;
                 return [self.symbol(Symbol::Data(data)), self.int(len.into())];
             }
-            _ => {
-                self.lower_effect(source, id, [a, b, c]);
+            ir::Op::Copy => {
+                self.copy(a, b, c);
                 Value::NONE
             }
+            ir::Op::Fill => {
+                self.fill_bytes(a, b, c);
+                Value::NONE
+            }
+            ir::Op::Charge => {
+                let trap = self.trap(TrapKind::OutOfFuel);
+                self.append(Node::naming(Op::Charge, trap, [a]));
+                Value::NONE
+            }
+            op => unreachable!("the seal left a `{op}` inside a block"),
         };
         [value, Value::NONE]
     }
 
-    /// Lowers an instruction that gives no value.
-    #[inline]
-    fn lower_effect(&mut self, source: Source<'_>, id: InstId, [a, b, c]: [Value; 3]) {
-        let (function, inst) = (source.function, source.function.inst(id));
-        match inst.op() {
-            ir::Op::Store | ir::Op::Write => {
-                let ty = function.ty(function.operands(id)[1]);
-                self.store(ty, a, inst.offset().unwrap_or(0), b, source.flags(id));
-            }
-            ir::Op::Copy => self.copy(a, b, c),
-            ir::Op::Fill => self.fill_bytes(a, b, c),
-            ir::Op::TrapIf => self.trap_if(a, inst.trap_kind().unwrap_or(TrapKind::Assertion)),
-            ir::Op::Charge => {
-                let imm = self.trap_site(TrapKind::OutOfFuel).into();
-                self.append(Node { imm, ..Node::new(Op::Charge, Width::I64, &[a]) });
-            }
-            op => unreachable!("the seal left a `{op}` inside a block"),
-        }
-    }
-
     /// A load through a raw pointer, which for a `bool` may find any byte.
-    #[inline]
-    fn lower_load(&mut self, source: Source<'_>, id: InstId, address: Value) -> Value {
-        let inst = source.function.inst(id);
-        let (offset, flags) = (inst.offset().unwrap_or(0), source.flags(id));
-        let valid_from = flags
-            .is_always_valid()
-            .then(|| self.computed_in(source, source.function.operands(id)[0]));
-        if inst.ty() != Ty::Bool {
-            return self.load_early(inst.ty(), address, offset, flags, valid_from);
+    fn lower_load(&mut self, source: Source<'_>, inst: &Inst) -> Value {
+        let (access, pointer) = (self.access(source, inst, inst.ty()), fixed_operands(inst)[0]);
+        let valid_from = access.flags.is_always_valid().then(|| self.computed_in(source, pointer));
+        let word = self.load(access, valid_from);
+        match inst.ty() {
+            Ty::Bool => self.compare_with(Cond::NotEqual, Width::I32, word, 0),
+            _ => word,
         }
-        let byte = self.load_early(Ty::I8, address, offset, flags, valid_from);
-        self.compare_with(Cond::Ne, Width::I32, byte, 0)
     }
 
     /// The first block in which the IR could compute `address`. Its node may lie earlier, having
     /// shed a check or a clamp that only later blocks can do without.
-    fn computed_in(&self, source: Source<'_>, mut address: InstId) -> u32 {
+    fn computed_in(&self, source: Source<'_>, mut address: InstId) -> BlockId {
         let (function, op) = (source.function, |value| source.function.inst(value).op());
         if op(address) == ir::Op::ByteOffset && op(function.operands(address)[1]) == ir::Op::Const {
             address = function.operands(address)[0];
         }
         match op(address) {
-            ir::Op::Const | ir::Op::DataAddress => 0,
-            _ => self.tables.positions[function.block_of(address).index()],
+            ir::Op::Const | ir::Op::DataAddress => BlockId::FIRST,
+            _ => self.tables.places[function.block_of(address).index()],
         }
     }
 

@@ -6,12 +6,13 @@
 
 use super::Optimiser;
 use super::bounds::{Bound, TERM_BITS};
-use crate::repr::lir::{Node, Op, TrapSite, Value};
-use crate::x64::{Cond, Width};
+use crate::repr::*;
 use idom_builder::TrapKind;
 
 /// The checks of a run that are remembered, so that a look-up takes constant time.
 const MAX_RUN: usize = 8;
+/// How many of the latest traps are searched for one to share.
+const RECENT_TRAPS: usize = 8;
 
 #[derive(Debug, Default)]
 pub(super) struct Run {
@@ -20,38 +21,33 @@ pub(super) struct Run {
 }
 
 impl Run {
-    #[inline]
     pub fn end(&mut self) {
         self.checks.clear();
     }
 }
 
 impl Optimiser<'_> {
-    fn site(&self, kind: TrapKind) -> TrapSite {
-        TrapSite { kind, func: self.origin.0, inst: self.origin.1 }
-    }
-
-    /// Notes a trap at the current instruction, and gives its index.
-    pub(super) fn trap_site(&mut self, kind: TrapKind) -> u32 {
-        self.lir.traps.push(self.site(kind));
-        self.lir.traps.len() as u32 - 1
+    /// A trap of `kind` at the current instruction, or a recent one that reports the same.
+    pub(super) fn trap(&mut self, kind: TrapKind) -> TrapId {
+        let (traps, origin) = (&mut self.lir.traps, self.origin);
+        let is_same = |trap: &Trap| trap.kind == kind && trap.origin.reads_as(origin, self.program);
+        let recent = traps.ids().rev().take(RECENT_TRAPS).find(|&id| is_same(&traps[id]));
+        recent.unwrap_or_else(|| traps.push(Trap { kind, origin }))
     }
 
     pub(super) fn trap_if(&mut self, condition: Value, kind: TrapKind) {
         if self.lir.constant(condition) == Some(0) {
             return;
         }
-        let bound = self.consequence(condition, false);
+        let (trap, bound) = (self.trap(kind), self.consequence(condition, false));
         let fits_a_run = bound.filter(|bound| {
             bound.low.is_some() && bound.high.is_some() && self.bits(bound.low) < TERM_BITS
         });
-        if fits_a_run.is_none() || !self.continues_run(kind) {
+        if fits_a_run.is_none() || !self.continues_run(trap) {
             self.tables.checks.end();
         }
         if !fits_a_run.is_some_and(|bound| self.merge(bound)) {
-            let imm = self.trap_site(kind).into();
-            let check =
-                self.append(Node { imm, ..Node::new(Op::TrapIf, Width::I32, &[condition]) });
+            let check = self.append_to(self.block, Node::naming(Op::TrapIf, trap, [condition]));
             self.tables.checks.checks.extend(fits_a_run.map(|bound| (bound, check)));
         }
         if let Some(bound) = bound {
@@ -59,14 +55,11 @@ impl Optimiser<'_> {
         }
     }
 
-    fn continues_run(&self, kind: TrapKind) -> bool {
+    fn continues_run(&self, trap: TrapId) -> bool {
         let checks = &self.tables.checks.checks;
-        let Some(last) = checks.last().map(|check| &self.lir[check.1]) else { return false };
-        let (theirs, ours) = (self.lir.traps[last.imm as usize], self.site(kind));
+        let last = checks.last().map(|check| &self.lir[check.1]);
         checks.len() < MAX_RUN
-            && last.block == self.block
-            && (theirs.kind, theirs.func) == (ours.kind, ours.func)
-            && theirs.location(self.program) == ours.location(self.program)
+            && last.is_some_and(|last| (last.block, last.id()) == (self.block, trap))
     }
 
     /// Makes an earlier check of the run ensure `bound`, if there is one on the same values.
@@ -84,14 +77,11 @@ impl Optimiser<'_> {
         let (check, block) = (*check, self.block);
         let gap = self.int(bound.gap as u64);
         let previous = self.lir[check].previous;
-        let end = self.lir.add(Node {
-            block,
-            previous,
-            ..Node::new(Op::Add, Width::I64, &[bound.low, gap])
-        });
-        let compare = Node::new(Op::Compare(Cond::Above), Width::I64, &[end, bound.high]);
-        let fails = self.lir.add(Node { block, previous: end, bits: 1, ..compare });
-        let check = &mut self.lir.nodes[check.index()];
+        let sum = Node::new(Op::Add, Width::I64, [bound.low, gap]);
+        let end = self.lir.nodes.push(Node { block, previous, ..sum });
+        let compare = Node::new(Op::Compare(Cond::UnsignedGreater), Width::I64, [end, bound.high]);
+        let fails = self.lir.nodes.push(Node { block, previous: end, bits: 1, ..compare });
+        let check = &mut self.lir.nodes[check];
         (check.args[0], check.previous) = (fails, fails);
         true
     }

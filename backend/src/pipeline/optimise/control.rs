@@ -1,24 +1,26 @@
 //! Blocks and edges: drops the parameters that have one value, and the edges that are never taken.
 
-use super::{Optimiser, Source};
-use crate::repr::flow::{Role, Span};
-use crate::repr::lir::{Edge, Exit, Value};
+use super::{Optimiser, Source, given};
+use crate::repr::{lir::Edge, *};
+use idom_builder::TrapKind;
+use idom_builder::engine::fixed_operands;
 use idom_builder::graphs::reset;
 use idom_builder::ir::{InstId, Op};
-use idom_builder::{TrapKind, Ty};
 
 impl Optimiser<'_> {
-    /// Marks the loop parameters that some way back gives a value other than their own.
+    /// Marks the loop parameters that some back edge gives a value other than their own.
     pub(super) fn find_changing_params(&mut self, source: Source<'_>) {
         let (function, flow) = (source.function, &*self.flow);
-        let size = if flow.loops.is_empty() { 0 } else { function.inst_count() };
-        reset(&mut self.tables.changing, size, false);
+        if flow.loops.is_empty() {
+            return;
+        }
+        reset(&mut self.tables.changing, function.inst_count(), false);
         for (index, edge) in flow.edges.iter().enumerate().filter(|(_, edge)| edge.to <= edge.from)
         {
-            let (from, to) = (flow.block(edge.from), flow.block(edge.to));
+            let (from, to) = (&flow.blocks[edge.from], &flow.blocks[edge.to]);
             if to.role == Role::Header {
                 let args =
-                    function.args(function.edges(from.source)[index - from.edges.start as usize]);
+                    function.args(function.edges(from.source)[index - from.edges.start.index()]);
                 for (param, &arg) in function.params(to.source).zip(args) {
                     self.tables.changing[param.index()] |= arg != param;
                 }
@@ -27,37 +29,38 @@ impl Optimiser<'_> {
     }
 
     /// Starts `block`, if anything leads to it.
-    pub(super) fn enter(&mut self, source: Source<'_>, block: u32) -> bool {
+    pub(super) fn enter(&mut self, source: Source<'_>, block: BlockId) -> bool {
         self.block = block;
-        if block == 0 {
-            return true;
-        }
-        let mut entries = self.lir.entries(block);
-        let Some(first) = entries.next() else { return false };
-        let info = *self.flow.block(block);
-        let is_only = entries.next().is_none() && !info.is_reentered && info.role != Role::Header;
-        drop(entries);
+        let first = self.lir.blocks[block].first_entry;
+        let Some(entry) = self.lir.edges.get(first) else { return block == BlockId::FIRST };
+        let (info, from) = (&self.flow.blocks[block], self.flow.edges[first].from);
+        let is_only =
+            !entry.next_entry.is_some() && !info.is_reentered && info.role != Role::Header;
+        let has_params = source.function.params(info.source).len() > 0;
         self.tables.memory.enter(self.flow, self.lir, block);
-        let from = self.flow.edges[first].from;
         if is_only
-            && let Exit::Branch(condition) = self.lir.blocks[from as usize].exit
+            && let Exit::Branch(condition) = self.lir.blocks[from].exit
             && let Some(bound) =
-                self.consequence(condition, first == self.flow.block(from).edges.start as usize)
+                self.consequence(condition, first == self.flow.blocks[from].edges.start)
         {
             self.learn(bound);
         }
-        self.bind_params(source, first);
+        if has_params {
+            self.bind_params(source, first);
+        }
         true
     }
 
-    fn bind_params(&mut self, source: Source<'_>, first_edge: usize) {
-        let (block, start) = (self.block, self.lir.lists.len());
-        let info = *self.flow.block(block);
+    fn bind_params(&mut self, source: Source<'_>, first_edge: EdgeId) {
+        let (block, start) = (self.block, self.lir.lists.next_id());
+        let info = self.flow.blocks[block];
         for param in source.function.params(info.source) {
-            let ty = source.function.ty(param);
-            for part in 0..1 + usize::from(ty.is_slice()) {
-                let index = self.lir.lists.len() - start;
-                let arg = |edge: usize| self.lir.lists[self.lir.edges[edge].args as usize + index];
+            let (ty, mut parts) = (source.function.ty(param), super::NO_PARTS);
+            for part in &mut parts[..1 + usize::from(ty.is_slice())] {
+                let index = self.lir.lists.since(start).len();
+                let arg = |edge: EdgeId| {
+                    self.lir.lists[Item::new(self.lir.edges[edge].args.index() + index)]
+                };
                 let first = arg(first_edge);
                 let is_fixed = match info.role {
                     Role::Header => !self.tables.changing[param.index()],
@@ -69,73 +72,68 @@ impl Optimiser<'_> {
                             && self.is_available(&self.lir[first])
                     }
                 };
-                let value =
-                    if is_fixed { first } else { self.given(if part == 0 { ty } else { Ty::I64 }) };
-                self.lir.lists.push(if is_fixed { Value::NONE } else { value });
-                self.tables.parts[param.index()][part] = value;
+                let node = Node { block, imm: index as u64, ..given(ops::Op::Param, ty) };
+                *part = if is_fixed { first } else { self.lir.nodes.push(node) };
+                self.lir.lists.push(if is_fixed { Value::NONE } else { *part });
             }
+            self.tables.parts[source.base + param.index()] = parts;
         }
-        self.lir.blocks[block as usize].params = Span::new(start, self.lir.lists.len());
+        self.lir.blocks[block].params = self.lir.lists.since(start);
     }
 
     /// Lowers the current block's instructions and its terminator.
     pub(super) fn fill(&mut self, source: Source<'_>) {
-        let (function, info) = (source.function, *self.flow.block(self.block));
+        let (function, info) = (source.function, self.flow.blocks[self.block]);
         if info.role == Role::Preheader {
             self.take_edge(source, info.edges.start, function.params(info.source));
-            self.lir.blocks[self.block as usize].exit = Exit::Jump;
+            self.lir.blocks[self.block].exit = Exit::Jump;
             return;
         }
         self.lower_body(source, info.source);
         let terminator = function.terminator(info.source);
         self.come_from(terminator);
-        let (inst, operands) = (function.inst(terminator), function.operands(terminator));
-        let exit = match inst.op() {
+        let inst = function.inst(terminator);
+        self.lir.blocks[self.block].exit = match inst.op() {
             Op::Return => {
-                self.gather_words(source, operands);
-                return self.return_words(function.signature());
+                self.gather_words(source, function.operands(terminator));
+                return self.return_words(Protocol::Own);
             }
-            Op::Trap => {
-                Exit::Trap(self.trap_site(inst.trap_kind().unwrap_or(TrapKind::Unreachable)))
-            }
+            Op::Trap => Exit::Trap(self.trap(inst.trap_kind().unwrap_or(TrapKind::Unreachable))),
             Op::Jump => Exit::Jump,
-            op => self.choose(source, op, self.parts(source, operands[0])[0]),
+            op => self.choose(source, op, self.parts(source, fixed_operands(inst)[0])[0]),
         };
-        self.lir.blocks[self.block as usize].exit = exit;
-        let kept = self.flow.block(self.block).edges;
-        for edge in kept.start..kept.end {
-            let args =
-                function.args(function.edges(info.source)[(edge - info.edges.start) as usize]);
+        let edges = function.edges(info.source);
+        for edge in self.flow.blocks[self.block].edges.iter() {
+            let args = function.args(edges[edge.index() - info.edges.start.index()]);
             self.take_edge(source, edge, args.iter().copied());
         }
     }
 
     /// The exit for a branch or a switch, which keeps only one edge if `on` is a constant.
     fn choose(&mut self, source: Source<'_>, op: Op, on: Value) -> Exit {
-        let info = *self.flow.block(self.block);
-        let mut cases = source.function.cases(info.source).map(|(key, edge)| (key as u64, edge));
+        let info = &mut self.flow.blocks[self.block];
+        let (edges, block) = (info.edges, info.source);
+        let case = |(key, edge)| Case { key: key as u64, edge: edges.nth(edge) };
+        let cases = || source.function.cases(block).map(case);
         // In an irreducible graph, a block that loses its forward edges may still be reached.
-        if let Some(key) = self.lir.constant(on).filter(|_| !self.flow.is_irreducible) {
-            let taken = match op {
-                Op::Branch => usize::from(key == 0),
-                _ => cases.find(|case| case.0 == key).map_or(0, |case| case.1),
-            };
-            let edge = info.edges.start as usize + taken;
-            self.flow.blocks[self.block as usize].edges = Span::new(edge, edge + 1);
-            return Exit::Jump;
+        match self.lir.constant(on).filter(|_| !self.flow.is_irreducible) {
+            Some(key) => {
+                let taken = match op {
+                    Op::Branch => edges.nth(usize::from(key == 0)),
+                    _ => cases().find(|case| case.key == key).map_or(edges.start, |case| case.edge),
+                };
+                info.edges = Span::new(taken, 1);
+                Exit::Jump
+            }
+            None if op == Op::Branch => Exit::Branch(on),
+            None => Exit::Switch(on, self.lir.cases.extend(cases())),
         }
-        if op == Op::Branch {
-            return Exit::Branch(on);
-        }
-        let start = self.lir.cases.len();
-        self.lir.cases.extend(cases.map(|(key, edge)| (key, info.edges.start + edge as u32)));
-        Exit::Switch(on, Span::new(start, self.lir.cases.len()))
     }
 
-    fn take_edge(&mut self, source: Source<'_>, edge: u32, args: impl Iterator<Item = InstId>) {
-        let target = &mut self.lir.blocks[self.flow.edges[edge as usize].to as usize];
+    fn take_edge(&mut self, source: Source<'_>, edge: EdgeId, args: impl Iterator<Item = InstId>) {
+        let target = &mut self.lir.blocks[self.flow.edges[edge].to];
         let next_entry = std::mem::replace(&mut target.first_entry, edge);
-        self.lir.edges[edge as usize] = Edge { args: self.lir.lists.len() as u32, next_entry };
+        self.lir.edges[edge] = Edge { args: self.lir.lists.next_id(), next_entry };
         for arg in args {
             let [value, length] = self.parts(source, arg);
             self.lir.lists.push(value);

@@ -1,15 +1,13 @@
-//! Expands conversions. The hardware converts only between floats and signed integers.
+//! Expands conversions. The low-level IR converts only between floats and signed integers.
 
 use super::Optimiser;
-use crate::repr::lir::{Op, Shift, Sse, Value};
-use crate::x64::{Cond, Size, Width};
+use crate::repr::*;
 use idom_builder::{Ty, ir};
 
 impl Optimiser<'_> {
     pub(super) fn convert(&mut self, op: ir::Op, from: Ty, to: Ty, a: Value) -> Value {
         let (width, size) = (Width::of(to), Size::of(to));
         match op {
-            ir::Op::ZeroExtend | ir::Op::Narrow => self.zero_extend(size, a),
             ir::Op::SignExtend => {
                 let extended = self.sign_extend(Size::of(from), width, a);
                 self.zero_extend(size, extended)
@@ -38,8 +36,8 @@ impl Optimiser<'_> {
         let lost = self.with_constant(Op::And, Width::I64, a, 1);
         let half = self.binary(Op::Or, Width::I64, half, lost);
         let half = self.full(Op::IntToFloat, width, &[half]);
-        let large = self.full(Op::Sse(Sse::Add), width, &[half, half]);
-        let is_large = self.compare_with(Cond::Less, Width::I64, a, 0);
+        let large = self.full(Op::FloatAdd, width, &[half, half]);
+        let is_large = self.compare_with(Cond::SignedLess, Width::I64, a, 0);
         self.select(width, is_large, large, small)
     }
 
@@ -49,38 +47,38 @@ impl Optimiser<'_> {
 
     fn clamp(&mut self, value: Value, least: i64, most: i64) -> Value {
         let (least, most) = (self.int(least as u64), self.int(most as u64));
-        let value = self.extreme(Cond::Greater, Width::I64, value, least);
-        self.extreme(Cond::Less, Width::I64, value, most)
+        let value = self.extreme(Cond::SignedGreater, Width::I64, value, least);
+        self.extreme(Cond::SignedLess, Width::I64, value, most)
     }
 
     fn float_to_signed(&mut self, from: Width, size: Size, a: Value) -> Value {
-        if size >= Size::Dword {
+        if size >= Size::B32 {
             return self.saturated(from, size, a);
         }
-        let (wide, most) = (self.saturated(from, Size::Qword, a), (size.mask() / 2) as i64);
+        let (wide, most) = (self.saturated(from, Size::B64, a), (size.mask() / 2) as i64);
         let clamped = self.clamp(wide, -most - 1, most);
         self.zero_extend(size, clamped)
     }
 
     fn float_to_unsigned(&mut self, from: Width, size: Size, a: Value) -> Value {
         const TOP_BIT: u64 = 1 << 63;
-        let wide = self.saturated(from, Size::Qword, a);
-        if size < Size::Qword {
+        let wide = self.saturated(from, Size::B64, a);
+        if size < Size::B64 {
             let clamped = self.clamp(wide, 0, size.mask() as i64);
             return self.zero_extend(size, clamped);
         }
         let zero = self.int(0);
-        let small = self.extreme(Cond::Greater, Width::I64, wide, zero);
+        let small = self.extreme(Cond::SignedGreater, Width::I64, wide, zero);
         let bits = if from == Width::F32 {
             (TOP_BIT as f32).to_bits().into()
         } else {
             (TOP_BIT as f64).to_bits()
         };
         let threshold = self.constant(from, bits);
-        let excess = self.full(Op::Sse(Sse::Sub), from, &[a, threshold]);
-        let excess = self.saturated(from, Size::Qword, excess);
+        let excess = self.full(Op::FloatSub, from, &[a, threshold]);
+        let excess = self.saturated(from, Size::B64, excess);
         let large = self.with_constant(Op::Xor, Width::I64, excess, TOP_BIT);
-        let is_large = self.pure(Op::Compare(Cond::AboveEq), from, &[a, threshold], 1);
+        let is_large = self.pure(Op::FloatCompare(FloatCond::GreaterEq), from, &[a, threshold], 1);
         self.select(Width::I64, is_large, large, small)
     }
 }

@@ -4,8 +4,7 @@
 //! d)`, for every `x` below `2^n`, when `m * d - 2^s <= 2^(s - n)`.
 
 use super::Optimiser;
-use crate::repr::lir::{Op, Shift, Sign, Value};
-use crate::x64::{Cond, Size, Width};
+use crate::repr::*;
 use idom_builder::{TrapKind, Ty, ir};
 
 impl Optimiser<'_> {
@@ -35,7 +34,7 @@ impl Optimiser<'_> {
             (None, _) => {}
         }
 
-        let is_zero = self.compare_with(Cond::Eq, width, b, 0);
+        let is_zero = self.compare_with(Cond::Equal, width, b, 0);
         self.trap_if(is_zero, TrapKind::DivisionByZero);
         if !is_signed {
             let (op, bound) = if wants_quotient {
@@ -50,12 +49,12 @@ impl Optimiser<'_> {
             let from_least = self.with_constant(Op::Xor, width, a, !(size.mask() / 2));
             let from_minus_one = self.with_constant(Op::Add, width, b, 1);
             let either = self.binary(Op::Or, width, from_least, from_minus_one);
-            let overflows = self.compare_with(Cond::Eq, width, either, 0);
+            let overflows = self.compare_with(Cond::Equal, width, either, 0);
             self.trap_if(overflows, TrapKind::Overflow);
             return self.full(Op::Div(Sign::Signed), width, &[a, b]);
         }
         // `MIN % -1` would fault, and any `x % 1` is the 0 that it should give.
-        let (is_minus_one, one) = (self.compare_with(Cond::Eq, width, b, u64::MAX), self.int(1));
+        let (is_minus_one, one) = (self.compare_with(Cond::Equal, width, b, u64::MAX), self.int(1));
         let divisor = self.select(width, is_minus_one, one, b);
         self.full(Op::Rem(Sign::Signed), width, &[a, divisor])
     }
@@ -74,7 +73,7 @@ impl Optimiser<'_> {
             return self.shifted(Shift::Right, width, a, divisor.ilog2());
         }
         if divisor > width.size().mask() / 2 {
-            return self.compare_with(Cond::AboveEq, width, a, divisor);
+            return self.compare_with(Cond::UnsignedGreaterEq, width, a, divisor);
         }
         let (log, bits) = (divisor.ilog2(), if self.bits(a) <= 32 { 32 } else { 64 });
         let multiplier = |shift: u32| (1u128 << shift).div_ceil(divisor.into());
@@ -111,7 +110,7 @@ impl Optimiser<'_> {
         } else {
             let multiplier = (1u128 << (bits + log)).div_ceil(magnitude.into());
             let floor = if width == Width::I32 {
-                let wide = self.sign_extend(Size::Dword, Width::I64, a);
+                let wide = self.sign_extend(Size::B32, Width::I64, a);
                 let product = self.with_constant(Op::Mul, Width::I64, wide, multiplier as u64);
                 self.shifted(Shift::RightSigned, Width::I64, product, 32 + log)
             } else {

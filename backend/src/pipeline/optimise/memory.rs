@@ -5,22 +5,28 @@
 //! case.
 
 use super::{Optimiser, Parts};
-use crate::repr::flow::Role;
-use crate::repr::lir::{Area, Node, Op, Symbol, Value};
-use crate::x64::{Size, Width};
+use crate::repr::*;
 use idom_builder::{Layout, MemFlags, Ty};
 
 /// Copies and fills up to this size are done in line.
 const MAX_INLINE_BYTES: u64 = 64;
+
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub ty: Ty,
+    pub address: Value,
+    pub offset: i32,
+    pub flags: MemFlags,
+}
 
 impl Optimiser<'_> {
     pub(super) fn array(&mut self, element: Layout, len: u32) -> Parts {
         // The frame is aligned to 16. For more, there is room to round the address up.
         // An empty array takes a byte, since a function with no frame leaves the stack unaligned.
         let (size, align) = (element.size() * len, element.align());
-        let offset = self.lir.array_bytes.next_multiple_of(align.min(16));
+        let offset = self.lir.areas.arrays.next_multiple_of(align.min(16));
         let slack = align.saturating_sub(16);
-        self.lir.array_bytes = offset + size.max(1) + slack;
+        self.lir.areas.arrays = offset + size.max(1) + slack;
         let mut start = self.area(Area::Arrays, offset + slack);
         if slack > 0 {
             start = self.with_constant(Op::And, Width::I64, start, !u64::from(align - 1));
@@ -30,57 +36,40 @@ impl Optimiser<'_> {
         [start, self.int(len.into())]
     }
 
-    /// Moves a constant part of `address` into `offset`, so that equal accesses look alike.
-    #[inline]
-    fn normalise(&self, address: Value, offset: i32) -> (Value, i32) {
-        let node = &self.lir[address];
-        if (node.op, node.width) == (Op::Add, Width::I64)
+    /// Moves a constant part of the address into the offset, so that equal accesses look alike.
+    fn normalise(&self, access: Access) -> Access {
+        let node = &self.lir[access.address];
+        if matches!((node.op, node.width), (Op::Add, Width::I64))
             && let Some(constant) = self.lir.constant(node.args[1])
-            && let Some(sum) = i32::try_from(constant as i64)
-                .ok()
-                .and_then(|constant| constant.checked_add(offset))
+            && let Ok(offset) = i32::try_from((constant as i64).wrapping_add(access.offset.into()))
         {
-            return (node.args[0], sum);
+            return Access { address: node.args[0], offset, ..access };
         }
-        (address, offset)
+        access
     }
 
-    #[inline]
-    pub(super) fn load(&mut self, ty: Ty, address: Value, offset: i32, flags: MemFlags) -> Value {
-        self.load_early(ty, address, offset, flags, None)
-    }
-
-    /// A load that cannot fault anywhere from the block `valid_from` on.
-    pub(super) fn load_early(
-        &mut self,
-        ty: Ty,
-        address: Value,
-        offset: i32,
-        flags: MemFlags,
-        valid_from: Option<u32>,
-    ) -> Value {
+    /// If `valid_from` is given, the load cannot fault anywhere from that block on.
+    pub(super) fn load(&mut self, access: Access, valid_from: Option<BlockId>) -> Value {
+        let Access { ty, address, offset, flags } = self.normalise(access);
         let (size, width) = (Size::of(ty), Width::of(ty));
-        let (address, offset) = self.normalise(address, offset);
         if flags.is_volatile() {
-            return self.append(Node::access(Op::VolatileLoad(size), width, &[address], offset));
+            return self.append(Node::access(Op::VolatileLoad(size), width, [address], offset));
         }
         let version = self.tables.memory.seen_by(flags);
-        let mut node = Node::access(Op::Load(size), width, &[address], offset);
-        node.imm |= u64::from(version) << 32;
+        let mut node = Node::access(Op::Load(size), width, [address], offset);
+        node.imm |= u64::from(version.0) << 32;
         let bucket = self.tables.numbering.bucket(address, node.imm);
         if let Some(known) = self.known_contents(bucket, &node, size) {
             return known;
         }
         // At the very start of a loop's header, the load would have run in any case.
-        let is_first = self.flow.block(self.block).role == Role::Header
-            && !self.lir.blocks[self.block as usize].last.is_some();
+        let is_first = self.flow.blocks[self.block].role == Role::Header
+            && !self.lir.blocks[self.block].last.is_some();
         let earliest = self.lir[address].block.max(self.tables.memory.origin(version));
+        let leaves_loop = is_first && earliest < self.block;
         let block = match valid_from {
-            _ if is_first
-                && earliest < self.block
-                && valid_from.is_none_or(|from| from == self.block) =>
-            {
-                self.block - 1
+            _ if leaves_loop && valid_from.is_none_or(|from| from == self.block) => {
+                self.block.previous()
             }
             Some(from) => self.quietest_block(earliest.max(from)),
             None => self.block,
@@ -91,38 +80,28 @@ impl Optimiser<'_> {
     }
 
     /// What `load` would give, if an earlier load or store in `bucket` tells.
-    #[inline]
     fn known_contents(&self, bucket: usize, load: &Node, size: Size) -> Option<Value> {
         for earlier in self.tables.numbering.entries(bucket) {
-            let other = &self.lir[earlier];
-            if other.args[0] == load.args[0]
-                && other.imm == load.imm
-                && other.width == load.width
+            if let Some(other) = self.lir.nodes.get(earlier)
+                && (other.args[0], other.imm, other.width) == (load.args[0], load.imm, load.width)
                 && self.is_available(other)
             {
-                if other.op == load.op {
-                    return Some(earlier);
-                } else if other.op == Op::Store(size) {
-                    return Some(other.args[1]);
+                match other.op {
+                    Op::Load(theirs) if theirs == size => return Some(earlier),
+                    Op::Store(theirs) if theirs == size => return Some(other.args[1]),
+                    _ => {}
                 }
             }
         }
         None
     }
 
-    pub(super) fn store(
-        &mut self,
-        ty: Ty,
-        address: Value,
-        offset: i32,
-        value: Value,
-        flags: MemFlags,
-    ) {
-        let (address, offset) = self.normalise(address, offset);
+    pub(super) fn store(&mut self, access: Access, value: Value) {
+        let Access { ty, address, offset, flags } = self.normalise(access);
         let version = self.tables.memory.store(flags, self.block);
         let mut node =
-            Node::access(Op::Store(Size::of(ty)), Width::of(ty), &[address, value], offset);
-        node.imm |= u64::from(version) << 32;
+            Node::access(Op::Store(Size::of(ty)), Width::of(ty), [address, value], offset);
+        node.imm |= u64::from(version.0) << 32;
         let store = self.append(node);
         if !flags.is_volatile() {
             let bucket = self.tables.numbering.bucket(address, node.imm);
@@ -130,37 +109,32 @@ impl Optimiser<'_> {
         }
     }
 
-    /// Pieces that cover `bytes` bytes, if that is a small constant. The last may overlap another.
-    fn pieces(&self, bytes: Value) -> Option<impl Iterator<Item = (Ty, i32)> + Clone + use<>> {
-        let bytes = self.lir.constant(bytes).filter(|&bytes| bytes <= MAX_INLINE_BYTES)? as u32;
-        let size = Size::at_most(bytes.max(1));
-        let offsets = (0..bytes).step_by(size.bytes() as usize);
-        Some(offsets.map(move |offset| (size.int_type(), offset.min(bytes - size.bytes()) as i32)))
+    /// Accesses that cover `bytes` bytes at `address`, if that is a small constant.
+    fn pieces(&self, address: Value, bytes: Value) -> Option<impl Iterator<Item = Access> + use<>> {
+        let bytes = self.lir.constant(bytes).filter(|&bytes| bytes <= MAX_INLINE_BYTES)?;
+        let ((size, offsets), flags) = (Size::covering(bytes as u32), MemFlags::new());
+        Some(offsets.map(move |offset| Access { ty: size.int_type(), address, offset, flags }))
     }
 
     pub(super) fn copy(&mut self, to: Value, from: Value, bytes: Value) {
-        let Some(pieces) = self.pieces(bytes) else {
+        let Some((reads, writes)) = self.pieces(from, bytes).zip(self.pieces(to, bytes)) else {
             return self.call_runtime(Symbol::Memmove, [to, from, bytes]);
         };
         // Every piece is read before any is written, since the two may overlap.
         let mut values = [Value::NONE; MAX_INLINE_BYTES as usize / 8];
-        for ((ty, offset), value) in pieces.clone().zip(&mut values) {
-            *value = self.load(ty, from, offset, MemFlags::new());
-        }
-        for ((ty, offset), value) in pieces.zip(values) {
-            self.store(ty, to, offset, value, MemFlags::new());
-        }
+        reads.zip(&mut values).for_each(|(read, value)| *value = self.load(read, None));
+        writes.zip(values).for_each(|(write, value)| self.store(write, value));
     }
 
     pub(super) fn fill_bytes(&mut self, to: Value, byte: Value, bytes: Value) {
-        let Some(pieces) = self.pieces(bytes) else {
+        let Some(pieces) = self.pieces(to, bytes) else {
             return self.call_runtime(Symbol::Memset, [to, byte, bytes]);
         };
-        for (ty, offset) in pieces {
-            let pattern =
-                self.with_constant(Op::Mul, Width::of(ty), byte, Size::of(ty).mask() / 0xff);
-            let pattern = self.zero_extend(Size::of(ty), pattern);
-            self.store(ty, to, offset, pattern, MemFlags::new());
+        for piece in pieces {
+            let (width, size) = (Width::of(piece.ty), Size::of(piece.ty));
+            let pattern = self.with_constant(Op::Mul, width, byte, size.mask() / 0xff);
+            let pattern = self.zero_extend(size, pattern);
+            self.store(piece, pattern);
         }
     }
 }

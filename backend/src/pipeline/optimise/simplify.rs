@@ -5,8 +5,7 @@
 //! A rule may call others only on smaller expressions, which bounds the recursion.
 
 use super::Optimiser;
-use crate::repr::lir::{Op, Shift, Value};
-use crate::x64::{Cond, Size, Width};
+use crate::repr::*;
 use idom_builder::{Const, Ty, ir};
 
 /// What the IR's own `op` gives on two constants.
@@ -16,30 +15,22 @@ fn fold(op: ir::Op, width: Width, a: u64, b: u64) -> Option<u64> {
 }
 
 impl Optimiser<'_> {
-    #[inline]
     pub(super) fn bits(&self, value: Value) -> u8 {
         self.lir[value].bits
     }
 
     /// `value` as an operation of `width` would see it, with no needless extension.
-    #[inline]
     fn operand(&self, width: Width, value: Value) -> Value {
         let node = &self.lir[value];
-        match node.op {
-            Op::ZeroExtend(Size::Dword) | Op::SignExtend(Size::Dword) if width == Width::I32 => {
-                node.args[0]
-            }
-            _ => value,
-        }
+        let is_extension = matches!(node.op, Op::ZeroExtend(Size::B32) | Op::SignExtend(Size::B32));
+        if is_extension && width == Width::I32 { node.args[0] } else { value }
     }
 
-    #[inline]
     fn low(&mut self, width: Width, value: Value) -> Value {
         self.zero_extend(width.size(), value)
     }
 
     /// The low `size` of `value`.
-    #[inline]
     pub(super) fn zero_extend(&mut self, size: Size, value: Value) -> Value {
         if self.bits(value) <= size.bits() { value } else { self.cut(size, value) }
     }
@@ -61,22 +52,17 @@ impl Optimiser<'_> {
         if size >= width.size() || node.bits < size.bits() {
             return value;
         }
-        let unused = 64 - size.bits();
-        match node.op {
-            Op::Const => {
-                self.int(((node.imm << unused) as i64 >> unused) as u64 & width.size().mask())
-            }
-            Op::ZeroExtend(from) if from >= size => {
-                self.full(Op::SignExtend(size), width, &node.args[..1])
-            }
+        let (size, value) = match node.op {
+            Op::Const => return self.int(size.signed(node.imm) as u64 & width.size().mask()),
+            Op::ZeroExtend(from) if from >= size => (size, node.args[0]),
             Op::SignExtend(from) if from <= size && node.width.size() >= size => {
-                self.full(Op::SignExtend(from), width, &node.args[..1])
+                (from, node.args[0])
             }
-            _ => self.full(Op::SignExtend(size), width, &[value]),
-        }
+            _ => (size, value),
+        };
+        self.full(Op::SignExtend(size), width, &[value])
     }
 
-    #[inline]
     pub(super) fn with_constant(&mut self, op: Op, width: Width, a: Value, constant: u64) -> Value {
         let b = self.int(constant & width.size().mask());
         self.binary(op, width, a, b)
@@ -104,7 +90,6 @@ impl Optimiser<'_> {
         self.pure(op, width, &[a, b], bits)
     }
 
-    #[inline]
     fn result_bits(&self, op: Op, width: Width, a: Value, b: Value) -> u8 {
         let (left, right) = (self.bits(a).min(width.bits()), self.bits(b));
         let count = self.lir.constant(b).map(|count| count as u8 & (width.bits() - 1));
@@ -137,9 +122,8 @@ impl Optimiser<'_> {
             };
             return fold(op, width, node.imm, constant).map(|bits| self.int(bits));
         }
-        let inner = (node.op == op && node.width == width)
-            .then(|| self.lir.constant(node.args[1]))
-            .flatten();
+        let is_repeated = node.op == op && node.width == width;
+        let inner = if is_repeated { self.lir.constant(node.args[1]) } else { None };
         let possible = u64::MAX.checked_shr(64 - u32::from(node.bits)).unwrap_or(0) & ones;
         Some(match (op, inner) {
             (Op::Add | Op::Sub | Op::Or | Op::Xor, _) if constant == 0 => self.low(width, a),
@@ -159,11 +143,8 @@ impl Optimiser<'_> {
             (Op::And, _) if constant & possible == 0 => self.int(0),
             (Op::And, _) if constant & possible == possible => self.low(width, a),
             (Op::And, Some(inner)) => self.with_constant(op, width, node.args[0], inner & constant),
-            (Op::And, _) => {
-                let size = [Size::Byte, Size::Word, Size::Dword]
-                    .into_iter()
-                    .find(|size| size.mask() == constant)?;
-                self.zero_extend(size, a)
+            (Op::And, _) if constant & constant.wrapping_add(1) == 0 => {
+                self.zero_extend(Size::narrow(constant.trailing_ones().into())?, a)
             }
             (Op::Xor, _) if constant == ones => self.full(Op::Not, width, &[a]),
             (Op::Xor, Some(inner)) => self.with_constant(op, width, node.args[0], inner ^ constant),
@@ -178,90 +159,62 @@ impl Optimiser<'_> {
     /// `(x << n) >> n` is how C compilers write a sign extension.
     fn shifted_back(&mut self, width: Width, a: Value, count: u64) -> Option<Value> {
         let node = self.lir[a];
-        let undoes = node.op == Op::Shift(Shift::Left)
-            && node.width == width
+        let undoes = (node.op, node.width) == (Op::Shift(Shift::Left), width)
             && self.lir.constant(node.args[1])? == count;
-        let kept = u64::from(width.bits()).checked_sub(count).filter(|_| undoes)?;
-        let size = [Size::Byte, Size::Word, Size::Dword]
-            .into_iter()
-            .find(|size| u64::from(size.bits()) == kept)?;
+        let size = Size::narrow(u64::from(width.bits()).checked_sub(count).filter(|_| undoes)?)?;
         Some(self.sign_extend(size, width, node.args[0]))
     }
 
-    /// The hardware reads only the low bits of a count, so a mask that keeps those can go.
+    /// A shift reads only the low bits of its count, so a mask that keeps those can go.
     fn shift_count(&self, width: Width, count: Value) -> Value {
         let (node, read) = (&self.lir[count], u64::from(width.bits() - 1));
+        let keeps = |mask| mask & read == read;
         match node.op {
             Op::ZeroExtend(_) | Op::SignExtend(_) => node.args[0],
-            Op::And if self.lir.constant(node.args[1]).is_some_and(|mask| mask & read == read) => {
-                node.args[0]
-            }
+            Op::And if self.lir.constant(node.args[1]).is_some_and(keeps) => node.args[0],
             _ => count,
         }
     }
 
-    pub(super) fn compare_with(
-        &mut self,
-        cond: Cond,
-        width: Width,
-        a: Value,
-        constant: u64,
-    ) -> Value {
-        let b = self.int(constant & width.size().mask());
+    pub(super) fn compare_with(&mut self, cond: Cond, width: Width, a: Value, b: u64) -> Value {
+        let b = self.int(b & width.size().mask());
         self.compare(cond, width, a, b)
     }
 
     /// An ordering or an equality of integers.
-    pub(super) fn compare(
-        &mut self,
-        mut cond: Cond,
-        width: Width,
-        mut a: Value,
-        mut b: Value,
-    ) -> Value {
-        if self.lir[a].op == Op::Const {
-            (a, b, cond) = (b, a, cond.swapped());
-        }
-        let equality = matches!(cond, Cond::Eq | Cond::Ne);
+    pub(super) fn compare(&mut self, cond: Cond, width: Width, a: Value, b: Value) -> Value {
+        let is_reversed = self.lir[a].op == Op::Const;
+        let (mut a, b, mut cond) = if is_reversed { (b, a, cond.swapped()) } else { (a, b, cond) };
+        let equality = cond.is_equality();
         if equality && self.bits(a) == 1 && self.lir.constant(b) == Some(0) {
-            return self.with_constant(Op::Xor, Width::I32, a, (cond == Cond::Eq).into());
+            return self.with_constant(Op::Xor, Width::I32, a, (cond == Cond::Equal).into());
         }
         if equality && (a == b || (self.lir[a].op, self.lir[b].op) == (Op::Const, Op::Const)) {
             let equal = (self.lir[a].imm ^ self.lir[b].imm) & width.size().mask() == 0;
-            return self.int((equal == (cond == Cond::Eq)).into());
+            return self.int((equal == (cond == Cond::Equal)).into());
         }
         if let Some(holds) = self.decide(cond, width, a, b) {
             return self.int(holds.into());
         }
         // `x + 1 > b` is `x >= b`, unless the sum wraps.
-        if cond == Cond::Above
+        if cond == Cond::UnsignedGreater
             && self.bits(a) < width.bits()
             && let (x, 1) = self.split(a)
             && x.is_some()
         {
-            (a, cond) = (x, Cond::AboveEq);
+            (a, cond) = (x, Cond::UnsignedGreaterEq);
         }
         self.pure(Op::Compare(cond), width, &[a, b], 1)
     }
 
-    pub(super) fn select(
-        &mut self,
-        width: Width,
-        condition: Value,
-        yes: Value,
-        no: Value,
-    ) -> Value {
-        match (self.lir.constant(condition), self.lir.constant(yes), self.lir.constant(no)) {
+    pub(super) fn select(&mut self, width: Width, test: Value, yes: Value, no: Value) -> Value {
+        let bits = self.bits(yes).max(self.bits(no)).min(width.bits());
+        match (self.lir.constant(test), self.lir.constant(yes), self.lir.constant(no)) {
             (Some(0), ..) => no,
             (Some(_), ..) => yes,
             _ if yes == no => yes,
-            (_, Some(1), Some(0)) if !width.is_float() => condition,
-            _ => self.pure(
-                Op::Select,
-                width,
-                &[condition, yes, no],
-                self.bits(yes).max(self.bits(no)).min(width.bits()),
-            ),
+            (_, Some(1), Some(0)) if !width.is_float() => test,
+            _ => self.pure(Op::Select, width, &[test, yes, no], bits),
         }
     }
 

@@ -4,16 +4,17 @@
 //! at a call, where paths with different versions meet, and at the header of a loop that writes. A
 //! block keeps a fixed number of them, so the cost is linear.
 
-use crate::repr::flow::{Flow, Role};
-use crate::repr::lir::Lir;
+use crate::repr::*;
 use idom_builder::MemFlags;
-use idom_builder::graphs::reset;
 use idom_builder::ir::{self, Effect, Function};
+
+ids! {
+    /// The first is that of memory which nothing writes.
+    Version "version"
+}
 
 /// The classes that are told apart. The first is "any", and the IR's others share the rest.
 const CLASSES: usize = 8;
-/// The version of memory that nothing writes.
-const READ_ONLY: u32 = 0;
 
 /// A set of classes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,27 +33,29 @@ impl Classes {
 }
 
 fn class_of(flags: MemFlags) -> usize {
-    usize::from(flags.class().number()).checked_sub(1).map_or(0, |class| 1 + class % (CLASSES - 1))
+    let number = flags.class().number().checked_sub(1);
+    number.map_or(0, |class| 1 + usize::from(class % (CLASSES as u8 - 1)))
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Versions {
     current: [u32; CLASSES],
-    at_exit: Vec<[u32; CLASSES]>,
+    at_exit: Table<BlockId, [u32; CLASSES]>,
     /// The block in which each version began.
-    origins: Vec<u32>,
-    written_in_loop: Vec<Classes>,
+    origins: Table<Version, BlockId>,
+    written_in_loop: Table<LoopId, Classes>,
 }
 
 impl Versions {
     pub fn prepare(&mut self, function: Option<&Function>, flow: &Flow) {
         self.current = [1; CLASSES];
-        reset(&mut self.at_exit, flow.blocks.len(), self.current);
-        reset(&mut self.origins, 2, 0);
-        reset(&mut self.written_in_loop, flow.loops.len(), Classes::default());
-        let Some(function) = function else { return };
+        self.at_exit.grow(flow.blocks.len(), self.current);
+        self.origins.reset(2, BlockId::FIRST);
+        self.written_in_loop.reset(flow.loops.len(), Classes::default());
+        let Some(function) = function.filter(|_| !flow.loops.is_empty()) else { return };
         for block in flow.blocks.iter().filter(|block| block.role != Role::Preheader) {
-            let Some(written) = self.written_in_loop.get_mut(block.in_loop as usize) else {
+            let written = self.written_in_loop.get_mut(block.in_loop);
+            let Some(written) = written.filter(|written| written.0 != Classes::ALL.0) else {
                 continue;
             };
             for inst in function.insts(block.source).map(|id| function.inst(id)) {
@@ -61,24 +64,23 @@ impl Versions {
                 }
             }
         }
-        for (index, inner) in flow.loops.iter().enumerate() {
-            let written = self.written_in_loop[index];
-            if let Some(outer) = self.written_in_loop.get_mut(inner.parent as usize) {
+        for inner in flow.loops.ids() {
+            let written = self.written_in_loop[inner];
+            if let Some(outer) = self.written_in_loop.get_mut(flow.loops[inner].parent) {
                 outer.0 |= written.0;
             }
         }
     }
 
-    pub fn enter(&mut self, flow: &Flow, lir: &Lir, block: u32) {
-        let info = flow.block(block);
+    pub fn enter(&mut self, flow: &Flow, lir: &Lir, block: BlockId) {
+        let info = &flow.blocks[block];
         let mut changed = match info.role {
             _ if info.is_reentered => Classes::ALL,
-            Role::Header => self.written_in_loop[info.in_loop as usize],
+            Role::Header => self.written_in_loop[info.in_loop],
             _ => Classes::default(),
         };
-        let mut states =
-            lir.entries(block).map(|edge| self.at_exit[flow.edges[edge].from as usize]);
-        let first = states.next().unwrap_or_default();
+        let mut states = lir.entries(block).map(|edge| &self.at_exit[flow.edges[edge].from]);
+        let first = states.next().copied().unwrap_or_default();
         for other in states {
             (0..CLASSES)
                 .for_each(|class| changed.0 |= u8::from(other[class] != first[class]) << class);
@@ -87,40 +89,36 @@ impl Versions {
         self.change(changed, block);
     }
 
-    pub fn leave(&mut self, block: u32) {
-        self.at_exit[block as usize] = self.current;
+    pub fn leave(&mut self, block: BlockId) {
+        self.at_exit[block] = self.current;
     }
 
     /// The version that a load with `flags` sees now.
-    #[inline]
-    pub fn seen_by(&self, flags: MemFlags) -> u32 {
-        if flags.is_read_only() { READ_ONLY } else { self.current[class_of(flags)] }
+    pub fn seen_by(&self, flags: MemFlags) -> Version {
+        if flags.is_read_only() { Version::FIRST } else { Version(self.current[class_of(flags)]) }
     }
 
     /// The block in which `version` began.
-    #[inline]
-    pub fn origin(&self, version: u32) -> u32 {
-        self.origins[version as usize]
+    pub fn origin(&self, version: Version) -> BlockId {
+        self.origins[version]
     }
 
     /// Notes a store with `flags` in `block`, and gives the version that it begins.
-    #[inline]
-    pub fn store(&mut self, flags: MemFlags, block: u32) -> u32 {
+    pub fn store(&mut self, flags: MemFlags, block: BlockId) -> Version {
         self.change(Classes::written_by(flags), block);
-        self.current[class_of(flags)]
+        Version(self.current[class_of(flags)])
     }
 
-    pub fn change_all(&mut self, block: u32) {
+    pub fn change_all(&mut self, block: BlockId) {
         self.change(Classes::ALL, block);
     }
 
-    fn change(&mut self, classes: Classes, block: u32) {
+    fn change(&mut self, classes: Classes, block: BlockId) {
         if classes.0 != 0 {
-            let version = self.origins.len() as u32;
-            self.origins.push(block);
-            (0..CLASSES)
-                .filter(|class| classes.0 >> class & 1 != 0)
-                .for_each(|class| self.current[class] = version);
+            let version = self.origins.push(block).0;
+            for (class, current) in self.current.iter_mut().enumerate() {
+                *current = if classes.0 >> class & 1 != 0 { version } else { *current };
+            }
         }
     }
 }

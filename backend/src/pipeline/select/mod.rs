@@ -1,168 +1,143 @@
-//! Stage 3: picks machine instructions, in one backward walk.
+//! Asks the target for machine instructions, in one backward walk that also finds liveness.
 //!
-//! A node is emitted only if it has an effect, or if an instruction that was already emitted needs
-//! it in a register. So a node that all its users fold in, as an immediate, an address, a memory
-//! operand or a condition, disappears along with the dead ones. Each choice looks a fixed depth
-//! into its operands, so the cost is linear.
+//! A node is selected only if it has an effect, or if an instruction that was already selected
+//! needs it in a register. So a node that all its users fold in, as an immediate, an address, a
+//! memory operand or a condition, disappears along with the dead ones. Each choice looks a fixed
+//! depth into its operands, so the cost is linear.
 
-mod address;
-mod conditions;
-mod nodes;
 mod uses;
 
-use crate::repr::flow::{Flow, Span};
-use crate::repr::lir::{self, Exit, Lir, Value};
-use crate::repr::machine::{FIRST, Inst, Machine, Op, RESULT, SECOND, Second};
-use crate::x64::{Features, Width};
-use idom_builder::graphs::reset;
-use uses::Demand;
+use super::allocate::Liveness;
+use crate::repr::*;
+use crate::target::Target;
+use std::ops::Deref;
+
+/// A load folds only into a user that is at most this many nodes later.
+const MAX_FOLD_DISTANCE: usize = 24;
+
+/// What a target selects with.
+pub(crate) struct Selector<'a, T: Target> {
+    pub features: T::Features,
+    pub block: BlockId,
+    /// The last node before the instructions that are being selected. Only loads from there back
+    /// may be folded, and none if it is `NONE`.
+    pub before: Value,
+    forms: &'a mut Forms,
+    tables: &'a mut Tables<T>,
+    liveness: &'a mut Liveness,
+}
+
+impl<T: Target> Deref for Selector<'_, T> {
+    type Target = Forms;
+
+    fn deref(&self) -> &Forms {
+        self.forms
+    }
+}
+
+type Insts<T> = Vec<<T as Target>::Inst>;
 
 /// The selector's tables, kept from one function to the next.
 #[derive(Debug, Default)]
-pub(crate) struct Tables {
-    demand: Vec<Demand>,
-
-    uses: uses::Tables,
+pub(super) struct Tables<T: Target> {
+    /// What each instruction of the machine code does, in the same order.
+    pub insts: Insts<T>,
+    uses: uses::Uses,
 }
 
-struct Selector<'a> {
-    flow: &'a Flow,
-    lir: &'a mut Lir,
-    demand: &'a mut Vec<Demand>,
-    /// In reverse.
-    insts: &'a mut Vec<Inst>,
-    features: Features,
-    block: u32,
-    /// The closest store or call before the current node. Only loads after it may be folded.
-    barrier: Value,
-}
-
-pub(crate) fn select(
-    flow: &Flow,
-    lir: &mut Lir,
-    features: Features,
-    tables: &mut Tables,
-    machine: &mut Machine,
-) {
-    uses::count(lir, &mut tables.demand, &mut tables.uses);
-    machine.insts.clear();
-    reset(&mut machine.blocks, flow.blocks.len(), Span::default());
-    let (demand, insts) = (&mut tables.demand, &mut machine.insts);
-    let mut selector =
-        Selector { flow, lir, demand, insts, features, block: 0, barrier: Value::NONE };
-    for block in (0..flow.blocks.len()).rev() {
-        let start = selector.insts.len();
-        selector.select_block(block as u32);
-        machine.blocks[block] = Span::new(start, selector.insts.len());
-    }
-    machine.insts.reverse();
-    let total = machine.insts.len() as u32;
-    for span in &mut machine.blocks {
-        *span = Span { start: total - span.end, end: total - span.start };
+impl<T: Target> Tables<T> {
+    pub fn run(&mut self, features: T::Features, forms: &mut Forms, liveness: &mut Liveness) {
+        self.uses.count(&mut forms.lir);
+        self.insts.clear();
+        liveness.begin(forms);
+        forms.machine.insts.clear();
+        forms.machine.nodes.clear();
+        forms.machine.blocks.reset(forms.flow.blocks.len(), Span::default());
+        let (block, before) = (BlockId::FIRST, Value::NONE);
+        let mut selector = Selector { features, block, before, forms, tables: self, liveness };
+        selector.flow.blocks.ids().rev().for_each(|block| selector.select_block(block));
+        liveness.solve(forms);
     }
 }
 
-impl Selector<'_> {
-    fn select_block(&mut self, block: u32) {
-        let lir::Block { exit, last, .. } = self.lir.blocks[block as usize];
-        self.block = block;
-        self.find_barrier(last);
-        match exit {
-            Exit::Unreached => return,
-            Exit::Jump => self.emit(Inst::new(Op::Jump, Width::I64)),
-            Exit::Branch(condition) => {
-                self.on_condition(condition, |cond| Inst::new(Op::Branch(cond), Width::I64))
-            }
-            Exit::Switch(on, _) => self.emit(Inst::new(Op::Switch, Width::I64).first(on)),
-            Exit::Trap(site) => self.emit(Inst::new(Op::Trap, Width::I64).with(site as i32)),
-            Exit::Return(results) => {
-                self.need_pins(results);
-                self.emit(Inst::new(Op::Return, Width::I64));
+impl<T: Target> Selector<'_, T> {
+    fn select_block(&mut self, block: BlockId) {
+        let (exit, end) = (self.lir.blocks[block].exit, self.machine.start());
+        self.forms.machine.blocks[block] = Span { start: end, end };
+        if let Exit::Unreached = exit {
+            return;
+        }
+        (self.block, self.before) = (block, self.lir.blocks[block].last);
+        self.liveness.start_block(self.forms, block);
+        T::select_exit(self, exit);
+        self.attribute(Value::NONE);
+        while let Some(&node) = self.lir.nodes.get(self.before) {
+            let value = std::mem::replace(&mut self.before, node.previous);
+            if node.op.has_effect() | self.liveness.is_needed(value) {
+                T::select_node(self, value, &node);
+                self.attribute(value);
             }
         }
-        for edge in self.flow.block(block).edges.range() {
-            for (_, arg) in self.lir.bindings(edge, self.flow.edges[edge].to) {
-                self.demand[arg.index()].is_needed = true;
-            }
+        if block == BlockId::FIRST {
+            self.emit_transfer(T::ENTRY, TransferId::FIRST);
+            self.attribute(Value::NONE);
         }
-        self.attribute(None);
-        let mut value = last;
-        while value.is_some() {
-            let node = self.lir[value];
-            if value == self.barrier {
-                self.find_barrier(node.previous);
-            }
-            if self.demand[value.index()].is_needed || node.op.has_effect() {
-                self.select_node(value, &node);
-                self.attribute(Some(value));
-            }
-            value = node.previous;
-        }
-        if block == 0 {
-            self.emit(Inst::new(Op::Entry, Width::I64));
-            self.attribute(None);
-        }
+        self.forms.machine.blocks[block].start = self.machine.start();
+        self.liveness.finish_block(self.forms);
     }
 
     /// Notes that the latest instructions came from `node`.
-    #[inline]
-    fn attribute(&mut self, node: Option<Value>) {
-        if let Some(origins) = &mut self.lir.origins {
-            origins.insts.resize(self.insts.len(), node.map(|node| node.0));
+    fn attribute(&mut self, node: Value) {
+        if self.lir.origins.is_some() {
+            self.forms.machine.nodes.resize(self.tables.insts.len(), node);
         }
     }
 
-    fn find_barrier(&mut self, mut value: Value) {
-        while value.is_some() && !self.lir[value].op.is_barrier() {
-            value = self.lir[value].previous;
-        }
-        self.barrier = value;
+    /// Adds an instruction before those selected so far.
+    #[inline(always)]
+    pub fn emit(&mut self, inst: T::Inst, roles: &'static Roles, values: [Value; 4]) {
+        let next_uses = self.liveness.note_inst(self.forms, roles, values);
+        self.push(inst, Inst { roles, values, next_uses, ..Inst::BARE });
     }
 
-    /// Adds an instruction before those emitted so far.
-    #[inline]
-    fn emit(&mut self, inst: Inst) {
-        for value in &inst.values[FIRST..] {
-            if let Some(demand) = self.demand.get_mut(value.index()) {
-                demand.is_needed = true;
-            }
-        }
-        self.insts.push(inst);
+    /// The same for an entry, a call or a return.
+    pub fn emit_transfer(&mut self, inst: T::Inst, transfer: TransferId) {
+        self.liveness.note_transfer(self.forms, transfer);
+        self.push(inst, Inst { transfer, ..Inst::BARE });
     }
 
-    fn need_pins(&mut self, pins: Span) {
-        for pin in &self.lir.pins[pins.range()] {
-            self.demand[pin.value.index()].is_needed = true;
-        }
+    /// The same for an instruction without operands.
+    pub fn emit_bare(&mut self, inst: T::Inst) {
+        self.push(inst, Inst::BARE);
     }
 
-    #[inline]
-    fn is_used_once(&self, value: Value) -> bool {
-        self.demand[value.index()].uses == 1
-    }
-}
-
-impl Inst {
-    #[inline]
-    fn giving(mut self, value: Value) -> Inst {
-        self.values[RESULT] = value;
-        self
+    #[inline(always)]
+    fn push(&mut self, inst: T::Inst, operands: Inst) {
+        self.tables.insts.push(inst);
+        self.forms.machine.insts.push(operands);
     }
 
-    #[inline]
-    fn first(mut self, value: Value) -> Inst {
-        self.values[FIRST] = value;
-        self
+    /// A new value, for one instruction to hand to another.
+    pub fn temporary(&mut self, width: Width) -> Value {
+        self.tables.uses.add_value();
+        self.liveness.add_value();
+        let node = Node::new(Op::Temporary, width, []);
+        self.forms.lir.nodes.push(Node { block: self.block, ..node })
     }
 
-    #[inline]
-    fn second(mut self, value: Value) -> Inst {
-        (self.values[SECOND], self.second) = (value, Second::Register);
-        self
+    pub fn is_used_once(&self, value: Value) -> bool {
+        self.tables.uses.of(value) == 1
     }
 
-    #[inline]
-    fn with(self, immediate: i32) -> Inst {
-        Inst { immediate: Some(immediate), ..self }
+    /// The size of `value`, if it is a load that may be done here instead.
+    pub fn foldable_load(&self, value: Value) -> Option<Size> {
+        let Node { op: Op::Load(size), block, .. } = self.lir[value] else { return None };
+        (block == self.block && self.is_used_once(value) && self.is_unchanged(value))
+            .then_some(size)
+    }
+
+    fn is_unchanged(&self, load: Value) -> bool {
+        let mut earlier = self.lir.back_from(self.before).take(MAX_FOLD_DISTANCE);
+        earlier.find(|&value| value == load || self.lir[value].op.is_barrier()) == Some(load)
     }
 }

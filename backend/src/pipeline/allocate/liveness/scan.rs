@@ -1,177 +1,155 @@
-//! The backward walk over the instructions, which finds next uses, intervals and hints.
+//! Notes the instructions from the last to the first, to find next uses, intervals and hints.
 //!
 //! Each use takes constant time, but for a binary search of the loops around a value's last one.
+//! Where one instruction uses a value twice, the use that is noted second has the instruction
+//! itself as its next use. So the allocator reads an instruction's uses in the opposite order.
 
-use super::Liveness;
-use crate::repr::flow::{Flow, NONE, Span};
-use crate::repr::lir::{Exit, Lir, Value};
-use crate::repr::machine::{FIRST, INPUTS, Machine, Op, RESULT};
-use crate::x64::{Features, Reg};
+use super::{Life, Liveness};
+use crate::repr::*;
 
-/// The backward walk over one block.
-struct Scan<'a> {
-    liveness: &'a mut Liveness,
-    flow: &'a Flow,
-    lir: &'a Lir,
-    machine: &'a Machine,
-    block: u32,
-    is_cold: bool,
+impl Life {
+    #[inline(always)]
+    fn describe(&mut self, node: &Node) {
+        (self.class, self.is_constant, self.first_block) =
+            (node.class(), node.op.is_constant(), node.block);
+    }
 }
 
 impl Liveness {
-    /// Blocks must be scanned from the last to the first.
-    pub(super) fn scan(
-        &mut self,
-        flow: &Flow,
-        lir: &Lir,
-        machine: &Machine,
-        features: Features,
-        block: u32,
-    ) {
-        let is_cold = flow.block(block).is_cold;
-        Scan { liveness: self, flow, lir, machine, block, is_cold }.run(features);
-    }
-}
-
-impl Scan<'_> {
-    fn run(&mut self, features: Features) {
-        let (flow, lir, span) = (self.flow, self.lir, self.machine.blocks[self.block as usize]);
-        self.update_nest();
-        for edge in flow.block(self.block).edges.range() {
-            for (param, at) in lir.indexed_bindings(edge, flow.edges[edge].to) {
-                let arg = lir.lists[at];
-                self.liveness.after_arg[at] = self.use_at(arg, span.end - 1);
-                self.suggest(arg, param);
+    /// The arguments of the block's edges count as used by its terminator.
+    pub fn start_block(&mut self, forms: &Forms, block: BlockId) {
+        let (flow, lir, end) = (&forms.flow, &forms.lir, forms.machine.start());
+        let info = &flow.blocks[block];
+        (self.block, self.block_end, self.is_cold) = (block, end, info.is_cold);
+        if self.nest.last().copied().unwrap_or(LoopId::NONE) != info.in_loop {
+            self.update_nest(flow, info.in_loop);
+        }
+        for edge in info.edges.iter() {
+            for (param, item) in lir.arguments(edge, flow.edges[edge].to) {
+                self.after_arg[item] = self.use_at(forms, lir.lists[item], end.previous());
+                self.pair(lir.lists[item], param);
             }
-        }
-        for position in (span.start..span.end).rev() {
-            self.inst(position, features);
-        }
-        lir.params(self.block).for_each(|param| self.define(param));
-        while let Some((value, next_use)) = self.liveness.hidden.pop() {
-            self.liveness.lives[value.index()].next_use = next_use;
         }
     }
 
-    #[inline]
-    fn inst(&mut self, position: u32, features: Features) {
-        let lir = self.lir;
-        let inst = &self.machine.insts[position as usize];
-        match (inst.op, lir.blocks[self.block as usize].exit) {
-            (Op::Entry, _) => {
-                lir.pins[lir.entry.range()].iter().for_each(|pin| self.define(pin.value))
-            }
-            (Op::Return, Exit::Return(results)) => self.use_pins(results, position),
-            (Op::Call, _) => {
-                let call = &lir.calls[inst.entry()];
-                lir.pins[call.results.range()].iter().for_each(|pin| self.define(pin.value));
-                self.use_pins(call.args, position);
-                if !self.is_cold {
-                    self.liveness.calls.push(position);
-                }
-            }
-            _ => {}
-        }
-        let result = inst.values[RESULT];
-        if result.is_some() {
-            self.define(result);
-        }
-        for place in INPUTS {
-            let value = inst.values[place];
-            if value.is_some() {
-                self.liveness.after[position as usize][place] = self.use_at(value, position);
-            }
-        }
-        if let Some(fixed) = inst.fixed() {
-            self.wish(inst.values[fixed.input.0], fixed.input.1);
-        }
-        let first = inst.values[FIRST];
-        if (inst.is_in_place(features) || inst.op == Op::Add)
-            && self.liveness.lives[first.index()].end == position
-        {
-            self.suggest(first, result);
+    pub fn finish_block(&mut self, forms: &Forms) {
+        forms.lir.params(self.block).for_each(|param| self.define(forms, param));
+        while let Some((value, next_use)) = self.hidden.pop() {
+            self.lives[value].next_use = next_use;
         }
     }
 
-    fn update_nest(&mut self) {
-        let (nest, loops) = (&mut self.liveness.nest, &self.flow.loops);
-        let mut inner = self.flow.block(self.block).in_loop;
-        nest.resize(loops.get(inner as usize).map_or(0, |inner| inner.depth as usize + 1), NONE);
+    /// Gives the next use of each input.
+    #[inline(always)]
+    pub fn note_inst(&mut self, forms: &Forms, roles: &Roles, values: [Value; 4]) -> [Position; 3] {
+        let position = forms.machine.start().previous();
+        if values[RESULT].is_some() {
+            self.define(forms, values[RESULT]);
+        }
+        let next_uses = [
+            self.use_at(forms, values[FIRST], position),
+            self.use_at(forms, values[SECOND], position),
+            self.use_at(forms, values[THIRD], position),
+        ];
+        if let Some((place, reg)) = roles.fixed_use.filter(|_| !self.is_cold) {
+            self.lives[values[place]].hint = Some(reg);
+        }
+        let shares_first = matches!(roles.def, Def::PrefersFirst | Def::ReusesFirst);
+        if shares_first && self.lives[values[FIRST]].end == position {
+            self.pair(values[FIRST], values[RESULT]);
+        }
+        next_uses
+    }
+
+    pub fn note_transfer(&mut self, forms: &Forms, transfer: TransferId) {
+        let (lir, position) = (&forms.lir, forms.machine.start().previous());
+        let transfer = &lir.transfers[transfer];
+        lir.pins[transfer.defs].iter().for_each(|pin| self.define(forms, pin.value));
+        for id in transfer.uses.iter() {
+            let pin = lir.pins[id];
+            self.after_pin[id] = self.use_at(forms, pin.value, position);
+            if !self.is_cold {
+                self.lives[pin.value].hint = Some(pin.reg);
+            }
+        }
+        if matches!(transfer.kind, TransferKind::Call(..)) && !self.is_cold {
+            self.calls.push(position);
+        }
+    }
+
+    fn update_nest(&mut self, flow: &Flow, mut inner: LoopId) {
+        let (nest, loops) = (&mut self.nest, &flow.loops);
+        nest.resize(loops.get(inner).map_or(0, |inner| inner.depth as usize + 1), LoopId::NONE);
         while let Some(around) =
-            loops.get(inner as usize).filter(|around| nest[around.depth as usize] != inner)
+            loops.get(inner).filter(|around| nest[around.depth as usize] != inner)
         {
             nest[around.depth as usize] = inner;
             inner = around.parent;
         }
     }
 
-    /// Notes a use, and gives the one after it.
-    #[inline]
-    fn use_at(&mut self, value: Value, position: u32) -> u32 {
-        let life = &mut self.liveness.lives[value.index()];
+    /// Notes a use, if there is a value, and gives the one after it.
+    #[inline(always)]
+    fn use_at(&mut self, forms: &Forms, value: Value, position: Position) -> Position {
+        let Some(life) = self.lives.get_mut(value) else { return Position::NONE };
         let later = std::mem::replace(&mut life.next_use, position);
-        let (is_last, is_constant) = (life.end == 0, life.is_constant);
-        let is_first_here = later >= self.machine.blocks[self.block as usize].end;
-        if is_last {
-            (life.end, life.last_block) = (position, self.block);
-        }
-        if life.first_block != self.block && is_first_here {
-            if is_last {
-                self.stretch(value);
-            }
-            if !is_constant {
-                self.liveness.crossings.push((self.block, value));
-            }
-            if self.is_cold {
-                self.liveness.hidden.push((value, later));
-            }
+        if later >= self.block_end {
+            self.first_use_in_block(forms, value, later);
         }
         later
     }
 
+    fn first_use_in_block(&mut self, forms: &Forms, value: Value, later: Position) {
+        let (life, block) = (&mut self.lives[value], self.block);
+        let is_last = life.end == Position::FIRST;
+        if is_last {
+            life.describe(&forms.lir[value]);
+            (life.end, life.last_block) = (life.next_use, block);
+        }
+        if life.first_block == block {
+            return;
+        }
+        if !life.is_constant {
+            self.crossings.push((block, value));
+        }
+        if self.is_cold {
+            self.hidden.push((value, later));
+        }
+        if is_last && (forms.flow.is_irreducible || !self.nest.is_empty()) {
+            self.stretch(forms, value);
+        }
+    }
+
     /// Stretches the interval of `value`, whose last use is in this block, over the cycles here.
-    fn stretch(&mut self, value: Value) {
-        let life = &mut self.liveness.lives[value.index()];
-        let last = if self.flow.is_irreducible {
-            self.liveness.cycle_ends[self.block as usize]
+    fn stretch(&mut self, Forms { flow, machine, .. }: &Forms, value: Value) {
+        let life = &mut self.lives[value];
+        let last = if flow.is_irreducible {
+            self.cycle_ends[self.block]
         } else {
-            let (nest, blocks) =
-                (&self.liveness.nest, |id: u32| self.flow.loops[id as usize].blocks);
-            let outermost = nest.partition_point(|&id| blocks(id).start <= life.first_block);
-            nest.get(outermost).map_or(NONE, |&id| blocks(id).end - 1)
+            let blocks = |&id: &LoopId| flow.loops[id].blocks;
+            let outermost = self.nest.partition_point(|id| blocks(id).start <= life.first_block);
+            self.nest.get(outermost).map_or(BlockId::NONE, |id| blocks(id).end.previous())
         };
-        if last != NONE {
-            (life.last_block, life.outlasts, life.end) =
-                (last, true, self.machine.blocks[last as usize].end - 1);
+        if let Some(span) = machine.blocks.get(last) {
+            (life.last_block, life.outlasts, life.end) = (last, true, span.end.previous());
         }
     }
 
-    #[inline]
-    fn define(&mut self, value: Value) {
-        if self.liveness.lives[value.index()].last_block != self.block {
-            self.liveness.definitions.push(value);
+    #[inline(always)]
+    fn define(&mut self, forms: &Forms, value: Value) {
+        let life = &mut self.lives[value];
+        if life.end == Position::FIRST {
+            life.describe(&forms.lir[value]);
+            life.last_block = life.first_block;
+        } else if life.last_block != self.block {
+            self.definitions.push(value);
         }
     }
 
-    fn use_pins(&mut self, pins: Span, position: u32) {
-        for at in pins.range() {
-            let pin = self.lir.pins[at];
-            self.liveness.after_pin[at] = self.use_at(pin.value, position);
-            self.wish(pin.value, pin.reg);
-        }
-    }
-
-    #[inline]
-    fn suggest(&mut self, value: Value, like: Value) {
-        let life = &mut self.liveness.lives[value.index()];
-        if value != like && !life.is_constant && (!self.is_cold || !life.like.is_some()) {
-            life.like = like;
-        }
-    }
-
-    fn wish(&mut self, value: Value, reg: Reg) {
-        if !self.is_cold {
-            self.liveness.lives[value.index()].wish = Some(reg);
+    fn pair(&mut self, value: Value, partner: Value) {
+        let life = &mut self.lives[value];
+        if value != partner && !life.is_constant && (!self.is_cold || !life.partner.is_some()) {
+            life.partner = partner;
         }
     }
 }

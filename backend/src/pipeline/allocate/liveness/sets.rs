@@ -2,81 +2,151 @@
 //!
 //! There are at most `MAX_BITS`, so each block and edge costs a bounded number of words.
 
-use super::{Liveness, NO_BIT};
-use crate::repr::flow::{Flow, Role};
-use crate::repr::machine::Machine;
+use super::{Life, Liveness};
+use crate::repr::*;
 use idom_builder::graphs::reset;
 
-const MAX_BITS: u16 = 512;
+const MAX_BITS: usize = 512;
+const MAX_WORDS: usize = MAX_BITS / 64;
 
-impl Liveness {
-    /// Gives the number of bits in use.
-    pub(super) fn assign_bits(&mut self, flow: &Flow) -> usize {
-        reset(&mut self.expiring, flow.blocks.len(), NO_BIT);
-        self.next_expiring.clear();
-        self.free_bits.clear();
-        let mut released = 0;
-        for value in self.definitions.iter().rev() {
-            let life = &mut self.lives[value.index()];
-            for block in released..life.first_block as usize {
-                let next = |&bit: &u16| {
-                    Some(self.next_expiring[usize::from(bit)]).filter(|&next| next != NO_BIT)
-                };
-                self.free_bits.extend(std::iter::successors(
-                    Some(self.expiring[block]).filter(|&bit| bit != NO_BIT),
-                    next,
-                ));
-            }
-            released = life.first_block as usize;
-            if self.free_bits.is_empty() && self.next_expiring.len() < MAX_BITS.into() {
-                self.free_bits.push(self.next_expiring.len() as u16);
-                self.next_expiring.push(NO_BIT);
-            }
-            if let Some(bit) = self.free_bits.pop() {
-                life.bit = bit;
-                self.next_expiring[usize::from(bit)] =
-                    std::mem::replace(&mut self.expiring[life.last_block as usize], bit);
-            }
-        }
-        self.next_expiring.len()
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Bit(u16);
+
+impl Bit {
+    pub const NONE: Bit = Bit(u16::MAX);
+
+    #[inline(always)]
+    fn word(self) -> usize {
+        usize::from(self.0 / 64)
     }
 
-    /// One backward pass ignores the ways back. Then whatever is live at a loop's header is live
+    #[inline(always)]
+    fn mask(self) -> u64 {
+        1 << (self.0 % 64)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(in super::super) struct Sets {
+    /// The words of each block's set.
+    words: usize,
+    live_in: Vec<u64>,
+    /// Of the block that was entered last.
+    live_out: [u64; MAX_WORDS],
+    /// For each block, a list of the bits that are free after it.
+    expiring: Table<BlockId, Bit>,
+    next_expiring: Vec<Bit>,
+    free: Vec<Bit>,
+}
+
+impl Sets {
+    /// Whether a value that is live on some edge to `block` is needed there or beyond.
+    #[inline(always)]
+    pub fn is_live_in(&self, flow: &Flow, life: &Life, block: BlockId) -> bool {
+        let is_within =
+            (block <= life.last_block) & ((life.first_block < block) | life.is_constant);
+        match life.bit {
+            Bit::NONE => is_within && (life.is_constant || flow.dominates(life.first_block, block)),
+            bit => {
+                is_within
+                    & (self.live_in[block.index() * self.words + bit.word()] & bit.mask() != 0)
+            }
+        }
+    }
+
+    /// Whether a value that is live in `block`, which was entered last, is needed after it.
+    #[inline(always)]
+    pub fn is_live_out(&self, life: &Life, block: BlockId) -> bool {
+        let is_in_set = self.live_out[life.bit.word() % MAX_WORDS] & life.bit.mask() != 0;
+        ((block < life.last_block) | life.outlasts) & ((life.bit == Bit::NONE) | is_in_set)
+    }
+
+    #[inline(always)]
+    pub fn enter(&mut self, flow: &Flow, block: BlockId) {
+        let exits = flow.exits(block);
+        for (word, out) in self.live_out[..self.words].iter_mut().enumerate() {
+            let live_in = |edge: &flow::Edge| self.live_in[edge.to.index() * self.words + word];
+            *out = exits.iter().fold(0, |set, edge| set | live_in(edge));
+        }
+    }
+}
+
+impl Liveness {
+    /// One backward pass ignores the back edges. Then whatever is live at a loop's header is live
     /// throughout the loop, which in SSA form is all that they add.
-    pub(super) fn solve(&mut self, flow: &Flow, machine: &Machine) {
-        let words = self.words;
-        let (mut crossings, mut definitions) = (0, 0);
-        for block in machine.reached_blocks().rev() {
-            self.enter(flow, block);
-            while let Some(&(_, value)) =
-                self.crossings.get(crossings).filter(|crossing| crossing.0 == block)
+    pub fn solve(&mut self, Forms { flow, lir, .. }: &Forms) {
+        let words = if flow.is_irreducible { 0 } else { self.assign_bits(flow).div_ceil(64) };
+        let Liveness { sets, lives, crossings, definitions, .. } = self;
+        sets.words = words;
+        if words == 0 {
+            return;
+        }
+        reset(&mut sets.live_in, words * flow.blocks.len(), 0);
+        let (mut crossings, mut definitions) = (&crossings[..], &definitions[..]);
+        for block in lir.reached_blocks().rev() {
+            sets.enter(flow, block);
+            let set = &mut sets.live_out;
+            while let [(at, value), rest @ ..] = crossings
+                && *at == block
             {
-                let bit = usize::from(self.lives[value.index()].bit);
-                if let Some(word) = self.live_out.get_mut(bit / 64) {
-                    *word |= 1 << (bit % 64);
-                }
-                crossings += 1;
+                let bit = lives[*value].bit;
+                set.get_mut(bit.word()).into_iter().for_each(|word| *word |= bit.mask());
+                crossings = rest;
             }
-            let next_life =
-                |at: usize| self.definitions.get(at).map(|value| &self.lives[value.index()]);
-            while let Some(life) = next_life(definitions).filter(|life| life.first_block == block) {
-                let bit = usize::from(life.bit);
-                if let Some(word) = self.live_out.get_mut(bit / 64) {
-                    *word &= !(1 << (bit % 64));
-                }
-                definitions += 1;
+            while let [value, rest @ ..] = definitions
+                && let Life { first_block, bit, .. } = lives[*value]
+                && first_block == block
+            {
+                set.get_mut(bit.word()).into_iter().for_each(|word| *word &= !bit.mask());
+                definitions = rest;
             }
-            self.live_in[block as usize * words..][..words].copy_from_slice(&self.live_out);
+            // A copy of so few words is quicker in line than as a call.
+            let live_in = &mut sets.live_in[block.index() * words..][..words];
+            live_in.iter_mut().zip(set).for_each(|(to, from)| *to |= *from);
         }
-        for block in 0..flow.blocks.len() {
+        for block in flow.blocks.ids().filter(|_| !flow.loops.is_empty()) {
             // A header takes over from the loop around its own, as its preheader does.
-            let inside = block - usize::from(flow.blocks[block].role == Role::Header);
-            if let Some(around) = flow.loop_of(inside as u32) {
-                for word in 0..words {
-                    self.live_in[block * words + word] |=
-                        self.live_in[around.blocks.start as usize * words + word];
-                }
+            let inside =
+                if flow.blocks[block].role == Role::Header { block.previous() } else { block };
+            let Some(around) = flow.loop_of(inside) else { continue };
+            for word in 0..words {
+                sets.live_in[block.index() * words + word] |=
+                    sets.live_in[around.blocks.start.index() * words + word];
             }
         }
+    }
+
+    /// Gives the number of bits in use.
+    fn assign_bits(&mut self, flow: &Flow) -> usize {
+        if self.definitions.len() <= 64 {
+            let numbered = self.definitions.iter().zip(0..);
+            numbered.for_each(|(&value, bit)| self.lives[value].bit = Bit(bit));
+            return self.definitions.len();
+        }
+        let Sets { expiring, next_expiring, free, .. } = &mut self.sets;
+        expiring.reset(flow.blocks.len(), Bit::NONE);
+        next_expiring.clear();
+        free.clear();
+        let mut released = BlockId::FIRST;
+        for &value in self.definitions.iter().rev() {
+            let life = &mut self.lives[value];
+            while released < life.first_block {
+                let mut bit = expiring[released];
+                while let Some(&next) = next_expiring.get(usize::from(bit.0)) {
+                    free.push(std::mem::replace(&mut bit, next));
+                }
+                released = released.next();
+            }
+            if free.is_empty() && next_expiring.len() < MAX_BITS {
+                free.push(Bit(next_expiring.len() as u16));
+                next_expiring.push(Bit::NONE);
+            }
+            if let Some(bit) = free.pop() {
+                life.bit = bit;
+                next_expiring[usize::from(bit.0)] =
+                    std::mem::replace(&mut expiring[life.last_block], bit);
+            }
+        }
+        next_expiring.len()
     }
 }

@@ -1,0 +1,13 @@
+//! ELF files: an object for the linker, and a description of running code for a debugger.
+
+mod data;
+mod dwarf;
+mod file;
+#[cfg(feature = "debug-info")]
+mod loaded;
+mod relocatable;
+mod standalone;
+
+#[cfg(feature = "debug-info")]
+pub(crate) use loaded::{Loaded, describe_at};
+pub(crate) use relocatable::write;

@@ -1,0 +1,179 @@
+//! What C adds to a transfer: structs by value, and variadic callees.
+
+use super::structs::{Part, Passing};
+use super::{Cursor, Lowering};
+use crate::repr::*;
+use idom_builder::{CSignature, CType, Layout};
+
+/// A struct of up to this many bytes is copied in line.
+const MAX_INLINE_BYTES: u32 = 64;
+
+impl Lowering<'_> {
+    pub(super) fn send_to_c(&mut self, transfer: &Transfer, signature: &CSignature) {
+        let result = self.struct_result(signature);
+        let Some(last) = transfer.sent.iter().next_back().map(|item| self.lir.lists[item]) else {
+            return self.count_floats(transfer, signature);
+        };
+        match (transfer.kind, result.map(|result| result.1)) {
+            (TransferKind::Return(_), Some(Passing::Parts(parts))) => {
+                return self.send_parts(last, parts);
+            }
+            (TransferKind::Return(_), _) => return self.send(last),
+            (_, Some(Passing::Address | Passing::Stack)) => self.send(last),
+            _ => {}
+        }
+        // Copies that are passed by their address lie above every stack argument.
+        let mut copies = self.carriers.stack + 8 * transfer.sent.len() as u32;
+        for (&ty, item) in signature.params().iter().zip(transfer.sent.iter()) {
+            let word = self.lir.lists[item];
+            let CType::Struct(layout) = ty else {
+                self.send_scalar(word, signature);
+                continue;
+            };
+            match Passing::of(layout, self.carriers) {
+                Passing::Parts(parts) => self.send_parts(word, parts),
+                Passing::Stack => {
+                    let offset = self.carriers.reserve(layout.size(), layout.align());
+                    self.copy_out(transfer, offset, word, layout.size());
+                }
+                Passing::Address => {
+                    let offset = copies.next_multiple_of(16);
+                    copies = offset + layout.size();
+                    self.need_outgoing(copies);
+                    let copy = self.copy_out(transfer, offset, word, layout.size());
+                    self.send(copy);
+                }
+            }
+        }
+        self.count_floats(transfer, signature);
+    }
+
+    pub(super) fn receive_from_c(&mut self, transfer: &Transfer, signature: &CSignature) {
+        let result = self.struct_result(signature);
+        let Some(last) = transfer.received.iter().next_back() else { return };
+        if let TransferKind::Call(..) = transfer.kind {
+            let Some((_, Passing::Parts(parts))) = result else { return self.receive(last) };
+            let destination = self.lir.lists[transfer.sent.end.previous()];
+            return self.receive_parts(last, destination, parts);
+        }
+        match result {
+            Some((layout, Passing::Parts(_))) => _ = self.make_room(last, layout),
+            Some(_) => self.receive(last),
+            None => {}
+        }
+        for (&ty, value) in signature.params().iter().zip(transfer.received.iter()) {
+            let CType::Struct(layout) = ty else {
+                self.receive(value);
+                continue;
+            };
+            match Passing::of(layout, self.carriers) {
+                Passing::Parts(parts) => {
+                    let address = self.make_room(value, layout);
+                    self.receive_parts(value, address, parts);
+                }
+                Passing::Stack => {
+                    let offset = self.carriers.reserve(layout.size(), layout.align());
+                    self.point_at(value, Area::Incoming, offset);
+                }
+                Passing::Address => self.receive(value),
+            }
+        }
+    }
+
+    fn struct_result(&self, signature: &CSignature) -> Option<(Layout, Passing)> {
+        let Some(CType::Struct(layout)) = signature.result() else { return None };
+        Some((layout, Passing::of(layout, self.carriers.for_results())))
+    }
+
+    fn send_scalar(&mut self, word: Value, signature: &CSignature) {
+        let (convention, position) = (self.carriers.convention, self.carriers.taken[Class::Int]);
+        let Node { width, .. } = self.lir[word];
+        self.send(word);
+        let is_copied =
+            signature.fixed_params().is_some() && convention.variadic == Variadic::FloatsInIntsToo;
+        if let Some(&reg) = convention.args[Class::Int].get(position)
+            && is_copied
+            && self.lir[word].class() == Class::Float
+        {
+            let value = self.insert(Node::new(Op::FloatToBits, width, [word]));
+            self.lir.pins.push(Pin { value, reg });
+        }
+    }
+
+    fn count_floats(&mut self, transfer: &Transfer, signature: &CSignature) {
+        if let Variadic::FloatCountIn(reg) = self.carriers.convention.variadic
+            && let (TransferKind::Call(..), Some(_)) = (transfer.kind, signature.fixed_params())
+        {
+            let value = self.int(self.carriers.taken[Class::Float] as u64);
+            self.lir.pins.push(Pin { value, reg });
+        }
+    }
+
+    /// Reads no byte beyond the struct at `address`.
+    fn send_parts(&mut self, address: Value, parts: [Option<Part>; 2]) {
+        for part in parts.into_iter().flatten() {
+            let mut word = Value::NONE;
+            for (size, at) in part.pieces() {
+                let load = Node::access(Op::Load(size), part.width, [address], part.offset + at);
+                let piece = self.insert(load);
+                word = if at == 0 {
+                    piece
+                } else {
+                    let shifted = self.shift(Shift::Left, piece, at);
+                    self.insert(Node::new(Op::Or, Width::I64, [word, shifted]))
+                };
+            }
+            self.send(word);
+        }
+    }
+
+    /// Stores the parts that arrive to the struct at `address`, just before the node `next`.
+    fn receive_parts(&mut self, next: Value, address: Value, parts: [Option<Part>; 2]) {
+        self.cursor = Cursor::Before(next);
+        for part in parts.into_iter().flatten() {
+            let word = self.insert(Node::new(Op::Received, part.width, []));
+            self.receive(word);
+            for (size, at) in part.pieces() {
+                let piece = if at == 0 { word } else { self.shift(Shift::Right, word, at) };
+                self.store(part.width, size, address, part.offset + at, piece);
+            }
+        }
+    }
+
+    fn shift(&mut self, shift: Shift, value: Value, bytes: i32) -> Value {
+        let count = self.int(8 * bytes as u64);
+        self.insert(Node::new(Op::Shift(shift), Width::I64, [value, count]))
+    }
+
+    /// Makes `value` the address of a new struct in the frame, and gives that as a constant.
+    fn make_room(&mut self, value: Value, layout: Layout) -> Value {
+        let offset = self.lir.areas.arrays.next_multiple_of(16);
+        self.lir.areas.arrays = offset + layout.size().max(1);
+        self.point_at(value, Area::Arrays, offset)
+    }
+
+    fn point_at(&mut self, value: Value, area: Area, offset: u32) -> Value {
+        let (address, zero) = (self.address(area, offset), self.int(0));
+        self.rewrite(value, Node::new(Op::Add, Width::I64, [address, zero]));
+        address
+    }
+
+    /// Copies `bytes` bytes at `from` to `offset` in the outgoing area, and gives that address.
+    fn copy_out(&mut self, call: &Transfer, offset: u32, from: Value, bytes: u32) -> Value {
+        let to = self.address(Area::Outgoing, offset);
+        if bytes <= MAX_INLINE_BYTES {
+            let (size, offsets) = Size::covering(bytes);
+            for offset in offsets {
+                let piece = self.insert(Node::access(Op::Load(size), Width::I64, [from], offset));
+                self.store(Width::I64, size, to, offset, piece);
+            }
+        } else if let TransferKind::Call(.., origin) = call.kind {
+            let args = [to, from, self.int(bytes.into())];
+            let node = self.insert(Node::naming(Op::Call, self.lir.transfers.next_id(), []));
+            let kind = TransferKind::Call(node, Callee::Named(Symbol::Memmove), origin);
+            let sent = self.lir.lists.extend(args);
+            self.lir.transfers.push(Transfer::new(kind, Protocol::Runtime, sent));
+        }
+        to
+    }
+}

@@ -1,0 +1,154 @@
+//! Lowers the function's entry, its calls and its returns, by the convention that each follows.
+//!
+//! A word that travels in a register gets a pin, which the allocator obeys. One that travels on the
+//! stack becomes a plain load or store, so later stages see only registers.
+//!
+//! ```text
+//! call f(v1, ..., v7)        store [outgoing + 0], v7
+//! v8 = received              call f, with v1 to v6 pinned to the argument registers
+//!                            v8 = received, pinned to the first result register
+//! ```
+//!
+//! Only the transfers are visited, so the cost is linear in their words.
+
+mod c;
+mod structs;
+
+use crate::repr::*;
+
+/// Where new nodes go.
+#[derive(Clone, Copy)]
+enum Cursor {
+    Before(Value),
+    AtEnd(BlockId),
+}
+
+struct Lowering<'a> {
+    lir: &'a mut Lir,
+    cursor: Cursor,
+    carriers: Carriers,
+    /// Where the stack carriers are.
+    area: Area,
+}
+
+/// Gives the convention of the function itself. `callee_reg` holds the address in an indirect call.
+pub(crate) fn lower(
+    conventions: &Conventions,
+    callee_reg: Reg,
+    lir: &mut Lir,
+) -> &'static Convention {
+    // The entry leaves this after the parameters, where each return carries on.
+    let mut after_params = Carriers::for_args(conventions.own);
+    // Passing a large struct adds a call, which is then lowered in its turn.
+    let mut id = TransferId::FIRST;
+    while let Some(&(mut transfer)) = lir.transfers.get(id) {
+        let (convention, signature) = match transfer.protocol {
+            Protocol::Own => (conventions.own, None),
+            Protocol::Runtime => (conventions.runtime, None),
+            Protocol::C(id) => (conventions.c, Some(lir.c_signatures[id].clone())),
+        };
+        let args = Carriers::for_args(convention);
+        let results = after_params.for_results();
+        let (cursor, carriers, area) = match transfer.kind {
+            TransferKind::Entry => (Cursor::AtEnd(BlockId::FIRST), args, Area::Incoming),
+            TransferKind::Call(node, ..) => (Cursor::Before(node), args, Area::Outgoing),
+            TransferKind::Return(block) => (Cursor::AtEnd(block), results, Area::Incoming),
+        };
+
+        let mut lowering = Lowering { lir, cursor, carriers, area };
+
+        let start = lowering.lir.pins.next_id();
+        match &signature {
+            Some(signature) => lowering.send_to_c(&transfer, signature),
+            None => transfer.sent.iter().for_each(|item| lowering.send(lowering.lir.lists[item])),
+        }
+        if let TransferKind::Call(_, callee, _) = transfer.kind {
+            if let Callee::At(value) = callee {
+                lowering.lir.pins.push(Pin { value, reg: callee_reg });
+            }
+            transfer.clobbers = RegSet::ALL - convention.callee_saved;
+            lowering.carriers = lowering.carriers.for_results();
+        }
+        transfer.uses = lowering.lir.pins.since(start);
+        match &signature {
+            Some(signature) => lowering.receive_from_c(&transfer, signature),
+            None => transfer.received.iter().for_each(|value| lowering.receive(value)),
+        }
+        transfer.defs = lowering.lir.pins.since(transfer.uses.end);
+
+        match transfer.kind {
+            TransferKind::Entry => after_params = lowering.carriers,
+            TransferKind::Call(..) => lowering.need_outgoing(lowering.carriers.stack),
+            TransferKind::Return(_) => {}
+        }
+        lir.transfers[id] = transfer;
+        id = id.next();
+    }
+    after_params.convention
+}
+
+impl Lowering<'_> {
+    /// Passes `value` by the next carrier.
+    fn send(&mut self, value: Value) {
+        let (class, width) = (self.lir[value].class(), self.lir[value].width);
+        match self.carriers.next(class) {
+            Carrier::Reg(reg) => _ = self.lir.pins.push(Pin { value, reg }),
+            Carrier::Stack(offset) => {
+                let width = if class == Class::Int { Width::I64 } else { width };
+                let base = self.address(self.area, 0);
+                self.store(width, width.size(), base, offset as i32, value);
+            }
+        }
+    }
+
+    /// Defines `value`, which is a `Received` node, from the next carrier.
+    fn receive(&mut self, value: Value) {
+        let Node { width, bits, .. } = self.lir[value];
+        match self.carriers.next(width.class()) {
+            Carrier::Reg(reg) => _ = self.lir.pins.push(Pin { value, reg }),
+            Carrier::Stack(offset) => {
+                let load = Op::Load(Size::at_most(bits.div_ceil(8).into()));
+                let load = Node::access(load, width, [self.address(self.area, 0)], offset as i32);
+                self.rewrite(value, Node { bits, ..load });
+            }
+        }
+    }
+
+    fn need_outgoing(&mut self, bytes: u32) {
+        self.lir.areas.outgoing = self.lir.areas.outgoing.max(bytes);
+    }
+
+    fn address(&mut self, area: Area, offset: u32) -> Value {
+        self.lir.nodes.push(Node::area(area, offset))
+    }
+
+    fn int(&mut self, bits: u64) -> Value {
+        self.lir.nodes.push(Node::constant(Width::I64, bits))
+    }
+
+    fn store(&mut self, width: Width, size: Size, address: Value, offset: i32, value: Value) {
+        self.insert(Node::access(Op::Store(size), width, [address, value], offset));
+    }
+
+    /// Adds `node` at the cursor.
+    fn insert(&mut self, node: Node) -> Value {
+        let (value, lir) = (self.lir.nodes.next_id(), &mut *self.lir);
+        let neighbour = match self.cursor {
+            Cursor::Before(next) => next,
+            Cursor::AtEnd(block) => lir.blocks[block].last,
+        };
+        lir.origin(neighbour).into_iter().for_each(|origin| lir.come_from(origin));
+        let (block, link) = match self.cursor {
+            Cursor::Before(next) => (lir.nodes[next].block, &mut lir.nodes[next].previous),
+            Cursor::AtEnd(block) => (block, &mut lir.blocks[block].last),
+        };
+        let previous = std::mem::replace(link, value);
+        lir.nodes.push(Node { block, previous, ..node })
+    }
+
+    /// Makes `value` compute `node`, in the place that it has.
+    fn rewrite(&mut self, value: Value, node: Node) {
+        let Node { block, previous, .. } = self.lir[value];
+        self.lir.nodes[value] = Node { block, previous, ..node };
+    }
+}

@@ -1,0 +1,85 @@
+//! Decides how a struct is passed by value.
+
+use crate::repr::*;
+use idom_builder::{Layout, LayoutKind, Ty};
+
+/// Up to eight bytes of a small struct, which travel as one word.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Part {
+    pub offset: i32,
+    bytes: u32,
+    pub width: Width,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Passing {
+    Parts([Option<Part>; 2]),
+    /// Its bytes lie among the stack arguments.
+    Stack,
+    /// The address of a copy travels in its place.
+    Address,
+}
+
+impl Passing {
+    /// How a struct travels that would take the next of `carriers`.
+    pub fn of(layout: Layout, mut carriers: Carriers) -> Passing {
+        let bytes = layout.size();
+        match carriers.convention.structs {
+            Structs::IntegerOrAddress if matches!(bytes, 1 | 2 | 4 | 8) => {
+                Passing::Parts([Some(Part { offset: 0, bytes, width: Width::I64 }), None])
+            }
+            Structs::IntegerOrAddress => Passing::Address,
+            Structs::WordsOrStack if bytes > 16 => Passing::Stack,
+            Structs::WordsOrStack => {
+                let parts = words(layout);
+                let mut taken =
+                    parts.iter().flatten().map(|part| carriers.next(part.width.class()));
+                let fits = taken.all(|carrier| matches!(carrier, Carrier::Reg(_)));
+                if fits { Passing::Parts(parts) } else { Passing::Stack }
+            }
+        }
+    }
+}
+
+/// The two halves of a struct of at most 16 bytes. One that is only padding has no part.
+fn words(layout: Layout) -> [Option<Part>; 2] {
+    let mut only_floats: [Option<bool>; 2] = [None; 2];
+    let mut pending = vec![(0, layout)];
+    while let Some((offset, layout)) = pending.pop() {
+        match layout.kind() {
+            _ if layout.size() == 0 => {}
+            LayoutKind::Array(element, len) => {
+                pending.extend((0..len).map(|at| (offset + at * element.size(), element)))
+            }
+            LayoutKind::Struct(fields) => {
+                pending.extend(fields.iter().map(|&(at, field)| (offset + at, field)))
+            }
+            _ => {
+                *only_floats[offset as usize / 8].get_or_insert(true) &=
+                    layout.as_scalar().is_some_and(Ty::is_float)
+            }
+        }
+    }
+    [0, 8].map(|offset| {
+        let (is_float, bytes) =
+            (only_floats[offset as usize / 8]?, (layout.size() - offset).min(8));
+        let float = if bytes == 4 { Width::F32 } else { Width::F64 };
+        Some(Part {
+            offset: offset as i32,
+            bytes,
+            width: if is_float { float } else { Width::I64 },
+        })
+    })
+}
+
+impl Part {
+    /// Accesses that cover exactly its bytes: the size of each, and its offset within the part.
+    pub fn pieces(self) -> impl Iterator<Item = (Size, i32)> {
+        let mut done = 0;
+        std::iter::from_fn(move || {
+            let size = Size::at_most(Some(self.bytes - done).filter(|&left| left > 0)?);
+            done += size.bytes();
+            Some((size, (done - size.bytes()) as i32))
+        })
+    }
+}

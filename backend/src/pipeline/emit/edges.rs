@@ -1,0 +1,74 @@
+//! Jumps along edges, with the moves that each edge has.
+
+use super::{Emitter, Label};
+use crate::repr::*;
+use crate::target::Target;
+
+impl<T: Target> Emitter<'_, T> {
+    /// Ends the block by taking its only edge.
+    pub fn jump(&mut self) {
+        self.follow(self.flow.blocks[self.block].edges.start);
+    }
+
+    /// Ends the block by taking its first edge if `cond` holds, and otherwise its second. One edge
+    /// is a conditional jump, and the other is followed in line.
+    pub fn branch(&mut self, cond: T::Cond) {
+        let yes = self.flow.blocks[self.block].edges.start;
+        // The jumps that an edge saves if it is the one that is followed in line.
+        let saving = |edge| {
+            let saved =
+                u8::from(self.destination(edge) == self.next) + u8::from(self.has_moves(edge));
+            f32::from(saved) * self.flow.edges[edge].frequency
+        };
+        let (cond, taken, followed) = if saving(yes) > saving(yes.next()) {
+            (T::negate(cond), yes.next(), yes)
+        } else {
+            (cond, yes, yes.next())
+        };
+        self.prepare(taken);
+        self.asm.jump(Some(cond), self.entrance(taken));
+        self.follow(followed);
+    }
+
+    /// Makes sure that the moves of `edge` are written, out of line. Call it once for an edge.
+    pub fn prepare(&mut self, edge: EdgeId) {
+        if self.has_moves(edge) {
+            self.detours.push(edge);
+        }
+    }
+
+    /// Where to jump in order to take `edge`, which must have been prepared.
+    pub fn entrance(&self, edge: EdgeId) -> Label {
+        Label(if self.has_moves(edge) {
+            self.flow.blocks.len() as u32 + edge.0
+        } else {
+            self.destination(edge).0
+        })
+    }
+
+    fn destination(&self, edge: EdgeId) -> BlockId {
+        self.layout.blocks[self.flow.edges[edge].to].destination
+    }
+
+    fn has_moves(&self, edge: EdgeId) -> bool {
+        !self.machine.edges[edge].is_empty()
+    }
+
+    pub(super) fn emit_detours(&mut self) {
+        self.next = BlockId::NONE;
+        for index in 0..self.detours.len() {
+            self.asm.bind(self.entrance(self.detours[index]));
+            self.follow(self.detours[index]);
+        }
+        self.detours.clear();
+    }
+
+    fn follow(&mut self, edge: EdgeId) {
+        for &step in &self.machine.edge_moves[self.machine.edges[edge]] {
+            T::encode_move(self, step, None);
+        }
+        if self.destination(edge) != self.next {
+            self.asm.jump(None, Label(self.destination(edge).0));
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Writes the bytes of a function, asking the target for those of each instruction and move.
+//!
+//! The code is the hot blocks, the cold ones, the moves of edges that found no place in line, one
+//! stub for each trap, the constants and the jump tables. It is position independent, and takes
+//! linear time to write.
+
+mod assembler;
+mod edges;
+mod trailer;
+
+pub(crate) use assembler::{Assembler, Label, put};
+
+use super::layout::Layout;
+use crate::repr::*;
+use crate::target::Target;
+use idom_builder::engine::{FuncKind, Program};
+use idom_builder::ir::FuncId;
+
+/// The emitter's tables, kept from one function to the next.
+#[derive(Debug, Default)]
+pub(super) struct Tables<T: Target> {
+    asm: Assembler<T>,
+    /// The edges whose moves come after the blocks.
+    detours: Vec<EdgeId>,
+    trailer: trailer::Trailer,
+}
+
+/// All that the earlier stages made of a function.
+pub(super) struct Function<'a, T: Target> {
+    pub program: &'a Program,
+    pub func: FuncId,
+    pub forms: &'a Forms,
+    pub insts: &'a [T::Inst],
+    pub layout: &'a Layout,
+    pub features: T::Features,
+    /// The one that it is called under.
+    pub convention: &'static Convention,
+}
+
+/// What a target encodes with.
+pub(crate) struct Emitter<'a, T: Target> {
+    pub flow: &'a Flow,
+    pub lir: &'a Lir,
+    pub machine: &'a Machine,
+    pub features: T::Features,
+    pub frame: T::Frame,
+    pub asm: &'a mut Assembler<T>,
+    pub block: BlockId,
+    /// The block that the current one runs into, or `NONE`.
+    next: BlockId,
+    layout: &'a Layout,
+    detours: &'a mut Vec<EdgeId>,
+    trailer: &'a mut trailer::Trailer,
+}
+
+impl<T: Target> Tables<T> {
+    /// Appends `function` to `image`.
+    pub fn run(&mut self, function: &Function<'_, T>, image: &mut Image) {
+        let Tables { asm, detours, trailer } = self;
+        let &Function { program, func, forms, layout, features, convention, .. } = function;
+        let Forms { flow, lir, machine } = forms;
+        asm.begin(flow.blocks.len() + flow.edges.len(), Routine::Func(func), image);
+        trailer.begin(lir);
+        let (frame, block, next) = (T::frame(forms, convention), BlockId::FIRST, BlockId::NONE);
+        let mut emitter = Emitter {
+            flow,
+            lir,
+            machine,
+            features,
+            frame,
+            asm,
+            block,
+            next,
+            layout,
+            detours,
+            trailer,
+        };
+        // An export has no context, and so no limit. The entry that it calls makes the check.
+        T::prologue(&mut emitter, !matches!(program.func(func).kind, FuncKind::Export { .. }));
+        for (place, &block) in layout.order.iter().enumerate() {
+            emitter.block = block;
+            emitter.next = layout.order.get(place + 1).copied().unwrap_or(BlockId::NONE);
+            emitter.emit_block(function);
+        }
+        emitter.emit_detours();
+        emitter.emit_trailer();
+        asm.append_to(image);
+    }
+}
+
+impl<T: Target> Emitter<'_, T> {
+    fn emit_block(&mut self, function: &Function<'_, T>) {
+        let (machine, placement) = (self.machine, self.layout.blocks[self.block]);
+        if placement.starts_loop {
+            self.asm.align();
+        }
+        self.asm.bind(Label(self.block.0));
+        let mut moves = &machine.moves[placement.first_move as usize..];
+        for position in machine.blocks[self.block].iter() {
+            let (inst, operands) =
+                (&function.insts[position.backward_index()], machine.inst(position));
+            if self.lir.origins.is_some() {
+                self.note_origin(function.program, function.func, position);
+            }
+            while let [(before, step), rest @ ..] = moves
+                && *before == position
+            {
+                T::encode_move(self, *step, Some(inst));
+                moves = rest;
+            }
+            T::encode(self, inst, operands);
+            let transfer = self.lir.transfers.get(operands.transfer);
+            if let Some(TransferKind::Call(.., origin)) = transfer.map(|transfer| transfer.kind) {
+                self.asm.site(SiteKind::Call, origin);
+            }
+        }
+    }
+
+    #[cold]
+    fn note_origin(&mut self, program: &Program, func: FuncId, position: Position) {
+        let FuncKind::Defined(function) = &program.func(func).kind else { return };
+        let (info, node) =
+            (&self.flow.blocks[self.block], self.machine.nodes[position.backward_index()]);
+        let is_in_source = info.role != Role::Preheader;
+        if is_in_source && position == self.machine.blocks[self.block].start {
+            self.asm.note(Note::Block(info.source));
+        }
+        let exit = Origin { func, inst: Some(function.terminator(info.source)) };
+        let is_exit = is_in_source && position != self.machine.start();
+        let origin = node.some().map_or(is_exit.then_some(exit), |node| self.lir.origin(node));
+        origin.into_iter().for_each(|origin| self.asm.note(Note::Inst(origin)));
+    }
+}

@@ -1,0 +1,74 @@
+//! What follows a function's blocks: trap stubs, constants and jump tables.
+
+use super::{Emitter, Label};
+use crate::repr::*;
+use crate::target::Target;
+
+/// How many of the latest constants are searched for one to share.
+const RECENT_LITERALS: usize = 8;
+
+#[derive(Debug, Default)]
+pub(super) struct Trailer {
+    /// The stub of each trap, or `NONE` if nothing raises it.
+    stubs: Table<TrapId, Label>,
+    literals: Vec<(Label, u64)>,
+    /// The entries of the jump tables, each with the label of its table.
+    entries: Vec<(Label, Label)>,
+}
+
+impl Trailer {
+    pub fn begin(&mut self, lir: &Lir) {
+        self.stubs.reset(lir.traps.len(), Label::NONE);
+        self.literals.clear();
+        self.entries.clear();
+    }
+}
+
+impl<T: Target> Emitter<'_, T> {
+    /// Where to jump in order to raise `trap`.
+    pub fn stub(&mut self, trap: TrapId) -> Label {
+        let stub = &mut self.trailer.stubs[trap];
+        *stub = stub.some().unwrap_or_else(|| self.asm.label());
+        *stub
+    }
+
+    /// The address of `bits` in memory, aligned and padded with zeros to 16 bytes.
+    pub fn literal(&mut self, bits: u64) -> Label {
+        let mut recent = self.trailer.literals.iter().rev().take(RECENT_LITERALS);
+        recent.find(|literal| literal.1 == bits).map(|literal| literal.0).unwrap_or_else(|| {
+            let label = self.asm.label();
+            self.trailer.literals.push((label, bits));
+            label
+        })
+    }
+
+    /// Adds `target` to the jump table `table`, which must be the latest. An entry is four bytes:
+    /// the distance from the table to its target.
+    pub fn add_to_table(&mut self, table: Label, target: Label) {
+        self.trailer.entries.push((table, target));
+    }
+
+    pub(super) fn emit_trailer(&mut self) {
+        let (asm, Trailer { stubs, literals, entries }) = (&mut *self.asm, &*self.trailer);
+        asm.note(Note::Stubs);
+        // The return address of the call tells the runtime which trap it was.
+        for (&stub, trap) in stubs.iter().zip(self.lir.traps.iter()).filter(|pair| pair.0.is_some())
+        {
+            asm.bind(stub);
+            T::call_trap_exit(asm);
+            asm.site(SiteKind::Trap(trap.kind), trap.origin);
+        }
+        asm.note(Note::Data);
+        if !literals.is_empty() || !entries.is_empty() {
+            asm.align();
+        }
+        for &(label, bits) in literals {
+            asm.bind(label);
+            asm.raw(&u128::from(bits).to_le_bytes());
+        }
+        for table in entries.chunk_by(|a, b| a.0 == b.0) {
+            asm.bind(table[0].0);
+            table.iter().for_each(|&(table, target)| asm.distance(table, target));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The order of the blocks in the code: empty ones left out, cold ones last, and innermost loops
+//! rotated so that their test is at the bottom. Innermost loops do not overlap, so the cost is
+//! linear.
+
+use crate::repr::*;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Placement {
+    /// Where a jump to the block really goes.
+    pub destination: BlockId,
+    /// The index in the machine's `moves` of its first.
+    pub first_move: u32,
+    /// Whether an innermost loop starts with it.
+    pub starts_loop: bool,
+    /// Its place in the order before any loop is rotated, unless it is cold or left out.
+    rank: Option<u32>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Layout {
+    pub order: Vec<BlockId>,
+    pub blocks: Table<BlockId, Placement>,
+    cold: Vec<BlockId>,
+    has_inner: Table<LoopId, bool>,
+}
+
+impl Layout {
+    pub fn compute(&mut self, forms @ Forms { flow, lir, .. }: &Forms) {
+        self.skip_empty_blocks(forms);
+        self.order.clear();
+        for block in lir.reached_blocks() {
+            let placement = &mut self.blocks[block];
+            if placement.destination == block && flow.blocks[block].is_cold {
+                self.cold.push(block);
+            } else if placement.destination == block {
+                placement.rank = Some(self.order.len() as u32);
+                self.order.push(block);
+            }
+        }
+        self.order.append(&mut self.cold);
+        self.has_inner.reset(flow.loops.len(), false);
+        for inner in flow.loops.ids() {
+            if let Some(has_inner) = self.has_inner.get_mut(flow.loops[inner].parent) {
+                *has_inner = true;
+            }
+            if !self.has_inner[inner] {
+                self.rotate(flow, &flow.loops[inner]);
+            }
+        }
+    }
+
+    fn skip_empty_blocks(&mut self, Forms { flow, lir, machine }: &Forms) {
+        let blank =
+            |destination| Placement { destination, first_move: 0, starts_loop: false, rank: None };
+        self.blocks.clear();
+        self.blocks.extend(flow.blocks.ids().map(blank));
+        let mut moves = &machine.moves[..];
+        for block in flow.blocks.ids().rev() {
+            let (span, info, later) = (machine.blocks[block], &flow.blocks[block], moves.len());
+            while let [earlier @ .., (position, _)] = moves
+                && *position >= span.start
+            {
+                moves = earlier;
+            }
+            self.blocks[block].first_move = moves.len() as u32;
+            // A block that an edge leads back to stays, so that no chain of empty blocks is a cycle.
+            let is_returned_to = info.is_reentered || info.role == Role::Header;
+            let only_jumps = span.len() == 1 && matches!(lir.blocks[block].exit, Exit::Jump);
+            let edge = info.edges.start;
+            if only_jumps
+                && !is_returned_to
+                && moves.len() == later
+                && machine.edges[edge].is_empty()
+            {
+                self.blocks[block].destination = self.blocks[flow.edges[edge].to].destination;
+            }
+        }
+    }
+
+    /// Moves a header that can leave the loop to the bottom, if the bottom only goes back to it.
+    fn rotate(&mut self, flow: &Flow, inner: &Loop) {
+        let (header, placements) = (inner.blocks.start, &self.blocks[inner.blocks]);
+        let last = placements.iter().rev().find_map(|placement| placement.rank);
+        let (Some(first), Some(last)) = (placements[0].rank, last) else { return };
+        let run = &mut self.order[first as usize..=last as usize];
+        let targets = |block| flow.exits(block).iter().map(|edge| edge.to);
+        let leaves =
+            |block| targets(block).any(|to| to >= inner.blocks.end && !flow.blocks[to].is_cold);
+        let bottom = run[run.len() - 1];
+        let goes_back = targets(bottom).any(|to| self.blocks[to].destination == header);
+        if leaves(header) && !leaves(bottom) && goes_back {
+            run.rotate_left(1);
+        }
+        self.blocks[run[0]].starts_loop = true;
+    }
+}

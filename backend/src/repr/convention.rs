@@ -1,0 +1,124 @@
+//! Calling conventions as data, and the one walk that gives each word of a signature its carrier.
+
+use super::{ByClass, Class, Reg, RegSet};
+
+/// Where the arguments and results of a call travel, and what the callee keeps.
+///
+/// What finds no register goes on the stack, results after arguments, and the caller pops it.
+#[derive(Debug)]
+pub(crate) struct Convention {
+    pub args: ByClass<&'static [Reg]>,
+    pub results: ByClass<&'static [Reg]>,
+    pub counting: Counting,
+    pub callee_saved: RegSet,
+    /// How many bytes of such a register the callee keeps.
+    pub saved_bytes: ByClass<u32>,
+    /// Bytes below the stack arguments that the callee may overwrite.
+    pub shadow_bytes: u32,
+    pub structs: Structs,
+    pub variadic: Variadic,
+}
+
+/// Which of its class's registers an argument takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Counting {
+    /// The next that is free.
+    ByClass,
+    /// The third argument takes the third, whatever the classes of the first two.
+    ByPosition,
+}
+
+/// How a struct is passed by value. A result that gets no register is written to an address that
+/// the caller passes first, and the callee returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Structs {
+    /// Up to 16 bytes go in a register for each 8, which is a float one if those hold only floats.
+    /// A larger struct, or one for which too few registers are left, is copied among the stack
+    /// arguments.
+    WordsOrStack,
+    /// One of 1, 2, 4 or 8 bytes goes as an integer, and any other as the address of a copy.
+    IntegerOrAddress,
+}
+
+/// What a variadic callee needs to find its floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Variadic {
+    /// The number of float registers that hold arguments, in this register.
+    FloatCountIn(Reg),
+    /// A copy of each float in the integer register of its position.
+    FloatsInIntsToo,
+}
+
+/// The conventions in use.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Conventions {
+    /// Between generated functions. An integer is extended with zeros to its whole word, and a
+    /// reserved register points at the context of the current entry.
+    pub own: &'static Convention,
+    /// Of Rust's entry into generated code, and of the routines that such code relies on.
+    pub runtime: &'static Convention,
+    /// Of a module's C imports and exports.
+    pub c: &'static Convention,
+}
+
+/// The words of the context that generated code uses, by their offset.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ContextField {
+    /// No frame may start below this address.
+    StackLimit = 0,
+    Fuel = 8,
+    /// Where a trap resumes.
+    SavedStack = 16,
+    /// The return address of the trap's stub, and the image that holds it.
+    TrapAddress = 24,
+    TrapImage = 32,
+}
+
+/// Where one word of an argument or a result travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Carrier {
+    Reg(Reg),
+    /// An offset from the stack pointer at the call.
+    Stack(u32),
+}
+
+/// Hands out the carriers of a call in order.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Carriers {
+    pub convention: &'static Convention,
+    regs: &'static ByClass<&'static [Reg]>,
+    /// How many registers of each class are taken.
+    pub taken: ByClass<usize>,
+    /// The bytes of stack that are taken.
+    pub stack: u32,
+}
+
+impl Carriers {
+    pub fn for_args(convention: &'static Convention) -> Carriers {
+        let (regs, stack) = (&convention.args, convention.shadow_bytes);
+        Carriers { convention, regs, taken: ByClass::default(), stack }
+    }
+
+    /// Those of the results, once the arguments have theirs.
+    pub fn for_results(self) -> Carriers {
+        Carriers { regs: &self.convention.results, taken: ByClass::default(), ..self }
+    }
+
+    pub fn next(&mut self, class: Class) -> Carrier {
+        let Some(&reg) = self.regs[class].get(self.taken[class]) else {
+            return Carrier::Stack(self.reserve(8, 8));
+        };
+        match self.convention.counting {
+            Counting::ByClass => self.taken[class] += 1,
+            Counting::ByPosition => self.taken.0.iter_mut().for_each(|taken| *taken += 1),
+        }
+        Carrier::Reg(reg)
+    }
+
+    /// Takes some stack, and gives its offset.
+    pub fn reserve(&mut self, size: u32, align: u32) -> u32 {
+        let offset = self.stack.next_multiple_of(align.max(8));
+        self.stack = offset + size.next_multiple_of(8);
+        offset
+    }
+}

@@ -1,0 +1,72 @@
+//! What the shared stages need from a machine, and one folder for each machine that provides it.
+
+pub(crate) mod x64;
+
+use crate::pipeline::emit::{Assembler, Emitter};
+use crate::pipeline::select::Selector;
+use crate::repr::*;
+use idom_builder::Signature;
+use std::fmt::Debug;
+
+/// The target that code is compiled for.
+pub(crate) use x64::{self as host, X64 as Host};
+
+pub(crate) trait Target: Jumps + Default + 'static {
+    /// The optional instruction sets. The default is none.
+    type Features: Copy + Debug + Default + Send + Sync;
+    /// What an instruction does, apart from its operands.
+    type Inst: Copy + Debug + Send;
+
+    type Frame: Copy;
+
+    const REGISTERS: Registers;
+    /// The fewest registers that selection can do with. Tests allocate only these.
+    const FEW_REGISTERS: RegSet;
+    const CONVENTIONS: Conventions;
+    /// Holds the address in an indirect call.
+    const CALLEE: Reg;
+    /// The instruction that defines the function's parameters, and does nothing.
+    const ENTRY: Self::Inst;
+
+    /// Those of this CPU, if it can run our code at all.
+    fn host_features() -> Option<Self::Features>;
+
+    /// Selects a block's terminator, and then whatever must come directly before it.
+    fn select_exit(selector: &mut Selector<'_, Self>, exit: Exit);
+    /// Selects the instructions that compute `value`, the last first.
+    fn select_node(selector: &mut Selector<'_, Self>, value: Value, node: &Node);
+
+    /// The frame of a function that was called under `convention`.
+    fn frame(forms: &Forms, convention: &'static Convention) -> Self::Frame;
+    fn prologue(emitter: &mut Emitter<'_, Self>, checks_stack: bool);
+    fn encode(emitter: &mut Emitter<'_, Self>, inst: &Self::Inst, operands: &machine::Inst);
+    /// A move on an edge has no instruction that it comes `before`.
+    fn encode_move(emitter: &mut Emitter<'_, Self>, step: Move, before: Option<&Self::Inst>);
+    fn call_trap_exit(asm: &mut Assembler<Self>);
+
+    /// The routine by which Rust calls a function of `signature`. It is
+    /// `fn(context, words, function) -> bool`, and gives whether the call trapped.
+    fn entry(asm: &mut Assembler<Self>, signature: &Signature, conventions: &Conventions);
+    /// The routine that trap stubs call. It notes `image_address` and its own return address in the
+    /// context, and returns from the entry.
+    fn trap_exit(asm: &mut Assembler<Self>, image_address: u64, conventions: &Conventions);
+}
+
+/// What is written only once all offsets are known: jumps, padding and references.
+pub(crate) trait Jumps: Sized + Debug {
+    /// What a conditional jump tests.
+    type Cond: Copy + Debug + Send;
+
+    /// Fills the room between functions, and faults if it runs.
+    const FILLER: u8;
+
+    fn negate(cond: Self::Cond) -> Self::Cond;
+    /// The bytes of a jump that skips `span` bytes, which for a jump backwards is negative.
+    fn jump_size(cond: Option<Self::Cond>, span: i32) -> u8;
+    /// Appends a jump of `size` bytes, to `distance` bytes from its own start.
+    fn write_jump(cond: Option<Self::Cond>, size: u8, distance: i32, code: &mut Vec<u8>);
+    /// Appends `size` bytes that do nothing.
+    fn write_padding(size: usize, code: &mut Vec<u8>);
+    /// Makes the reference at `offset` lead to the offset `target`.
+    fn resolve(code: &mut [u8], offset: u32, target: u32);
+}

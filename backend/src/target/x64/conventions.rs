@@ -1,0 +1,36 @@
+//! The calling conventions.
+
+use super::registers::{R8, R9, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP, xmm};
+use crate::repr::*;
+
+const XMM: &[Reg] = &[xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)];
+const R12_TO_R15: u64 = 0xf << 12;
+const XMM6_TO_XMM15: u64 = 0x3ff << xmm(6).0;
+
+pub(crate) const SYSTEM_V: Convention = Convention {
+    args: ByClass([&[RDI, RSI, RDX, RCX, R8, R9], XMM]),
+    results: ByClass([&[RAX, RDX], &[xmm(0), xmm(1)]]),
+    counting: Counting::ByClass,
+    callee_saved: RegSet(RegSet::of(&[RBX, RSP, RBP]).0 | R12_TO_R15),
+    saved_bytes: ByClass([8, 0]),
+    shadow_bytes: 0,
+    structs: Structs::WordsOrStack,
+    variadic: Variadic::FloatCountIn(RAX),
+};
+
+pub(crate) const WINDOWS: Convention = Convention {
+    args: ByClass([&[RCX, RDX, R8, R9], XMM.split_at(4).0]),
+    results: ByClass([&[RAX], &[xmm(0)]]),
+    counting: Counting::ByPosition,
+    callee_saved: RegSet(RegSet::of(&[RBX, RSP, RBP, RSI, RDI]).0 | R12_TO_R15 | XMM6_TO_XMM15),
+    saved_bytes: ByClass([8, 16]),
+    shadow_bytes: 32,
+    structs: Structs::IntegerOrAddress,
+    variadic: Variadic::FloatsInIntsToo,
+};
+
+/// Between generated functions: System V, with more registers for results.
+const OWN: Convention =
+    Convention { results: ByClass([&[RAX, RDX, RCX, RSI, RDI, R8], XMM]), ..SYSTEM_V };
+
+pub(super) const LINUX: Conventions = Conventions { own: &OWN, runtime: &SYSTEM_V, c: &SYSTEM_V };

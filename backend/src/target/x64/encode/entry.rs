@@ -1,0 +1,76 @@
+//! The routines through which Rust enters generated code, and through which a trap leaves it.
+//!
+//! An entry saves every register that its caller relies on, and the stack pointer. A trap puts that
+//! stack pointer back and returns from the entry, so it skips only generated frames.
+
+use super::format::{Opcode, Rm};
+use super::frame::{Frame, context};
+use super::{Assembler, Flags};
+use crate::repr::*;
+use crate::target::x64::registers::{CALLEE, CONTEXT, R10, RAX, RBX, RSP, is_float};
+use idom_builder::{Signature, Ty};
+use std::iter::repeat_n;
+
+const WORDS: Reg = RBX;
+
+/// The type, the carrier and the place in memory of each word of `types`. A slice is two words.
+fn words(types: &[Ty], carriers: &mut Carriers) -> impl Iterator<Item = (Ty, Carrier, Rm)> {
+    let types = types.iter().flat_map(|&ty| repeat_n(ty, 1 + usize::from(ty.is_slice())));
+    let places = (0..).map(|index| Rm::at(WORDS, 8 * index));
+    types.zip(places).map(|(ty, place)| (ty, carriers.next(Width::of(ty).class()), place))
+}
+
+pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Conventions) {
+    let mut args = Carriers::for_args(conventions.own);
+    let mut all = args;
+    words(signature.params(), &mut all).for_each(drop);
+    all = all.for_results();
+    words(signature.results(), &mut all).for_each(drop);
+    let (frame, overflow) =
+        (Frame::new(RegSet::ALL, conventions.runtime, all.stack, true), asm.label());
+    frame.save(asm);
+    for (to, &from) in
+        [CONTEXT, WORDS, CALLEE].into_iter().zip(conventions.runtime.args[Class::Int])
+    {
+        asm.copy(to, from);
+    }
+    asm.store(context(ContextField::SavedStack), RSP);
+    frame.check(asm, overflow);
+    frame.open(asm);
+
+    for (_, carrier, word) in words(signature.params(), &mut args) {
+        match carrier {
+            Carrier::Reg(reg) => asm.load(reg, word),
+            Carrier::Stack(offset) => {
+                asm.load(RAX, word);
+                asm.store(Rm::at(RSP, offset as i32), RAX);
+            }
+        }
+    }
+    asm.call_at(Rm::Reg(CALLEE));
+    // Each result fills its word, extended with zeros.
+    for (ty, carrier, word) in words(signature.results(), &mut args.for_results()) {
+        let mut result = R10;
+        match carrier {
+            Carrier::Reg(reg) if is_float(reg) => asm.float_to_bits(Size::of(ty), result, reg),
+            Carrier::Reg(reg) => result = reg,
+            Carrier::Stack(offset) => {
+                asm.zero_extend(Size::of(ty), result, Rm::at(RSP, offset as i32))
+            }
+        }
+        asm.store(word, result);
+    }
+    asm.constant(RAX, 0, Flags::Free);
+    frame.leave(asm);
+    asm.bind(overflow);
+    asm.call(Symbol::TrapExit);
+}
+
+pub(crate) fn trap_exit(asm: &mut Assembler, image_address: u64, conventions: &Conventions) {
+    asm.op(Opcode::plain(0x8f), 0, context(ContextField::TrapAddress));
+    asm.constant(RAX, image_address, Flags::Free);
+    asm.store(context(ContextField::TrapImage), RAX);
+    asm.load(RSP, context(ContextField::SavedStack));
+    asm.constant(RAX, 1, Flags::Free);
+    Frame::new(RegSet::ALL, conventions.runtime, 0, true).restore_and_return(asm);
+}

@@ -1,0 +1,113 @@
+//! The bytes of each float instruction. A few are short sequences with jumps of their own.
+
+use super::format::{Opcode, Rm};
+use super::mnemonics::Unary;
+use super::{Emitter, Flags};
+use crate::repr::*;
+use crate::target::x64::registers::{SCRATCH, number};
+use crate::target::x64::{Alu, Cond, Inst, Op, Sse};
+
+/// In the immediate of `roundsd`: do not signal an inexact result.
+const ROUND_QUIETLY: u8 = 8;
+
+fn opcode(op: Sse, width: Width) -> Opcode {
+    if op.is_bitwise() {
+        Opcode::plain(0x0f00 | op as u32)
+    } else {
+        Opcode::scalar(width, op as u8)
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn float_inst(&mut self, inst: &Inst, [to, a, second, _]: [Reg; 4], b: Rm) {
+        let (asm, width) = (&mut *self.asm, inst.width);
+        // These keep the rest of their result's register, and so would wait for whatever wrote it.
+        let merges = matches!(inst.op, Op::Sqrt | Op::Round(_) | Op::IntToFloat | Op::ResizeFloat);
+        if merges && !matches!(b, Rm::Reg(from) if from == to) {
+            asm.clear_float(to);
+        }
+        match inst.op {
+            Op::FloatLoad => asm.op(Opcode::scalar(width, 0x10), number(to), b),
+            Op::FloatStore => asm.op(Opcode::scalar(width, 0x11), number(a), b),
+            Op::Sse(op) if self.features.avx => {
+                asm.vex(opcode(op, width), number(to), number(a), b)
+            }
+            Op::Sse(op) => asm.op(opcode(op, width), number(to), b),
+            Op::Sqrt => asm.op(Opcode::scalar(width, 0x51), number(to), b),
+            Op::Round(mode) => {
+                let round = Opcode::plain(0x0f3a0a + u32::from(width == Width::F64));
+                asm.op(round.prefixed(0x66), number(to), b);
+                let mode = match mode {
+                    Rounding::Nearest => 0,
+                    Rounding::Down => 1,
+                    Rounding::Up => 2,
+                    Rounding::TowardsZero => 3,
+                };
+                asm.byte(mode | ROUND_QUIETLY);
+            }
+            Op::FloatCmp => asm.float_compare(width, a, b),
+            Op::FloatEq => {
+                asm.copy(SCRATCH, a);
+                asm.op(Opcode::scalar(width, 0xc2), number(SCRATCH), b);
+                asm.byte(0);
+                asm.float_to_bits(Size::B32, to, SCRATCH);
+                asm.alu_immediate(Alu::And, Size::B32, Rm::Reg(to), 1);
+            }
+            Op::IntToFloat => asm.op(Opcode::scalar(width, 0x2a).wide_if(true), number(to), b),
+            Op::ResizeFloat => {
+                let from = if width == Width::F32 { Width::F64 } else { Width::F32 };
+                asm.op(Opcode::scalar(from, 0x5a), number(to), b);
+            }
+            Op::BitsToFloat => {
+                asm.op(Opcode::sized(width.size(), 0x0f6e).prefixed(0x66), number(to), b)
+            }
+            Op::FloatToBits => asm.float_to_bits(width.size(), to, second),
+            Op::FloatToInt(size) => self.saturate(width, size, to, second),
+            Op::Extremum(which) => self.extremum(which, width, to, second),
+            op => unreachable!("{op:?} is not on floats"),
+        }
+    }
+
+    /// The hardware gives `MIN` for whatever does not fit, and only `MIN - 1` overflows.
+    fn saturate(&mut self, width: Width, size: Size, to: Reg, from: Reg) {
+        let done = self.asm.label();
+        let truncate = Opcode::scalar(width, 0x2c).wide_if(size == Size::B64);
+        self.asm.op(truncate, number(to), Rm::Reg(from));
+        self.asm.alu_immediate(Alu::Cmp, size, Rm::Reg(to), 1);
+        self.asm.jump(Some(Cond::NoOverflow), done);
+        self.asm.clear_float(SCRATCH);
+        self.asm.float_compare(width, SCRATCH, Rm::Reg(from));
+        self.asm.jump(Some(Cond::Above), done);
+        self.asm.unary(Unary::Not, size, Rm::Reg(to));
+        self.asm.jump(Some(Cond::NoParity), done);
+        self.asm.constant(to, 0, Flags::Free);
+        self.asm.bind(done);
+    }
+
+    /// `minsd` and `maxsd` are right only for operands that are ordered and differ.
+    fn extremum(&mut self, which: Extremum, width: Width, to: Reg, other: Reg) {
+        let (asm, b) = (&mut *self.asm, Rm::Reg(other));
+        let is_min = matches!(which, Extremum::Min | Extremum::Minimum);
+        let [differ, unordered, done] = [(); 3].map(|()| asm.label());
+        asm.float_compare(width, to, b);
+        asm.jump(Some(Cond::Ne), differ);
+        asm.jump(Some(Cond::Parity), unordered);
+        // Equal operands can differ only in the sign of zero.
+        asm.op(opcode(if is_min { Sse::Or } else { Sse::And }, width), number(to), b);
+        asm.jump(None, done);
+        asm.bind(unordered);
+        if matches!(which, Extremum::Min | Extremum::Max) {
+            // The operand that is a number wins. If neither is, the sum below makes the NaN quiet.
+            for _ in 0..2 {
+                asm.float_compare(width, to, Rm::Reg(to));
+                asm.jump(Some(Cond::NoParity), done);
+                asm.copy(to, other);
+            }
+        }
+        asm.op(opcode(Sse::Add, width), number(to), b);
+        asm.jump(None, done);
+        asm.bind(differ);
+        asm.op(Opcode::scalar(width, if is_min { 0x5d } else { 0x5f }), number(to), b);
+        asm.bind(done);
+    }
+}

@@ -1,0 +1,221 @@
+//! The bytes of each instruction that is not on floats.
+
+use super::format::{NO_INDEX, Opcode, Rm};
+use super::mnemonics::Unary;
+use super::{Emitter, Flags};
+use crate::repr::{Inst as Operands, *};
+use crate::target::x64::registers::{CALLEE, RAX, RDX, is_float, number};
+use crate::target::x64::{Alu, Cond, INDEX, Inst, Op, Second};
+
+impl Emitter<'_> {
+    #[inline(always)]
+    fn second(&mut self, inst: &Inst, operands: &Operands) -> Rm {
+        let (reg, &Inst { scale, displacement, .. }) = (operands.regs[SECOND], inst);
+        let index = if operands.values[INDEX].is_some() { operands.regs[INDEX] } else { NO_INDEX };
+        let (sign, has_base) = (1 << (inst.width.bits() - 1), operands.values[SECOND].is_some());
+        let bits = match inst.second {
+            Second::Absent | Second::Value if !operands.second_in_slot => return Rm::Reg(reg),
+            Second::Absent | Second::Value => return self.slot(operands.values[SECOND]),
+            Second::Memory if has_base => return Rm::indexed(reg, index, scale, displacement),
+            Second::Memory => return Rm::Scaled { index, scale, displacement },
+            Second::Area(area) => {
+                let (base, start) = self.frame.area(area);
+                return Rm::Memory { base, index, scale, displacement: start + displacement };
+            }
+            Second::Literal => self.lir[Value(displacement as u32)].imm,
+            Second::Sign => sign,
+            Second::Magnitude => sign - 1,
+        };
+        Rm::Label(self.literal(bits))
+    }
+
+    pub(crate) fn inst(&mut self, inst: &Inst, operands: &Operands) {
+        match inst.op {
+            Op::Entry => {}
+            Op::Call => match self.lir.transfers[operands.transfer].kind {
+                TransferKind::Call(_, Callee::Named(symbol), _) => self.asm.call(symbol),
+                _ => self.asm.call_at(Rm::Reg(CALLEE)),
+            },
+            Op::TrapIf(cond) => self.trap(Some(cond), inst),
+            Op::Trap => self.trap(None, inst),
+            Op::Jump => self.jump(),
+            Op::Branch(cond) => self.branch(cond),
+            Op::Switch => self.switch(operands),
+            Op::Return => self.frame.leave(self.asm),
+            _ => self.compute(inst, operands),
+        }
+    }
+
+    fn compute(&mut self, inst: &Inst, operands: &Operands) {
+        let (to, a, size) = (operands.regs[RESULT], operands.regs[FIRST], inst.width.size());
+        let (b, def) = (self.second(inst, operands), operands.roles.def);
+        if (def == Def::ReusesFirst) & (to != a) {
+            self.asm.copy(to, a);
+        }
+        let asm = &mut *self.asm;
+        match (inst.op, inst.immediate) {
+            (Op::Add, _) if def == Def::PrefersFirst && to != a => self.add_aside(inst, to, a, b),
+            (Op::Add, Some(constant)) => asm.alu_immediate(Alu::Add, size, Rm::Reg(to), constant),
+            (Op::Add, None) => asm.alu(Alu::Add, size, to, b),
+            (Op::Alu(alu), Some(constant)) => asm.alu_immediate(alu, size, Rm::Reg(to), constant),
+            (Op::Alu(alu), None) => asm.alu(alu, size, to, b),
+            (Op::Update(alu, size), Some(constant)) => asm.alu_immediate(alu, size, b, constant),
+            (Op::Update(alu, size), None) => asm.write(size, 8 * alu as u32 + 1, b, a),
+            (Op::Cmp(size), _) => self.compare(inst, size, a, b),
+            (Op::Test(size), _) => self.test(inst, size, a, b),
+            (Op::Mul, Some(factor)) => {
+                let is_short = i8::try_from(factor).is_ok();
+                asm.op(Opcode::sized(size, if is_short { 0x6b } else { 0x69 }), number(to), b);
+                asm.immediate(if is_short { Size::B8 } else { size }, factor);
+            }
+            (Op::Mul, None) => asm.op(Opcode::sized(size, 0x0faf), number(to), b),
+            (Op::Lea, _) => asm.lea(size, to, b),
+            (Op::Neg, _) => asm.unary(Unary::Neg, size, Rm::Reg(to)),
+            (Op::Not, _) => asm.unary(Unary::Not, size, Rm::Reg(to)),
+            (Op::SwapBytes, _) => asm.op_plus(Opcode::sized(size, 0x0fc8), to),
+            (Op::AndNot, _) => asm.vex(Opcode::sized(size, 0x0f38f2), number(to), number(a), b),
+            (Op::Shift(shift), _) => self.shift(inst, shift, Rm::Reg(to)),
+            (Op::FreeShift(shift), _) => self.free_shift(inst, shift, operands.regs),
+            (Op::MulHigh(Sign::Unsigned), _) => asm.unary(Unary::Mul, size, b),
+            (Op::MulHigh(Sign::Signed), _) => asm.unary(Unary::SignedMul, size, b),
+            (Op::Div(sign) | Op::Rem(sign), _) => self.divide(sign, size, b),
+            (Op::Count(count), _) => self.count(count, size, to, b),
+            (Op::ZeroExtend(from), _) => asm.zero_extend(from, to, b),
+            (Op::SignExtend(Size::B32), _) => asm.op(Opcode::sized(Size::B64, 0x63), number(to), b),
+            (Op::SignExtend(from), _) => {
+                asm.op(Opcode::sized(size, 0x0fbe + from as u32).touching(from, b), number(to), b)
+            }
+            (Op::Store(size), Some(constant)) => asm.store_immediate(size, b, constant),
+            (Op::Store(size), None) => asm.write(size, 0x89, b, a),
+            (Op::Set(cond), _) => {
+                let byte = Rm::Reg(to);
+                asm.op(Opcode::plain(0x0f90 + cond as u32).touching(Size::B8, byte), 0, byte);
+                asm.zero_extend(Size::B8, to, byte);
+            }
+            (Op::Select(cond), _) if operands.is_swapped => {
+                self.select(cond.negated(), size, to, b)
+            }
+            (Op::Select(cond), _) => self.select(cond, size, to, b),
+
+            _ => self.float_inst(inst, operands.regs, b),
+        }
+    }
+
+    fn trap(&mut self, cond: Option<Cond>, inst: &Inst) {
+        let stub = self.stub(inst.id());
+        self.asm.jump(cond, stub);
+    }
+
+    /// A sum whose result is not in the first operand's register.
+    fn add_aside(&mut self, inst: &Inst, to: Reg, a: Reg, b: Rm) {
+        let size = inst.width.size();
+        match (inst.immediate, b) {
+            (Some(constant), _) => self.asm.lea(size, to, Rm::at(a, constant)),
+            (None, Rm::Reg(b)) if b == to => self.asm.alu(Alu::Add, size, to, Rm::Reg(a)),
+            (None, Rm::Reg(b)) => self.asm.lea(size, to, Rm::indexed(a, b, 0, 0)),
+            (None, slot) => {
+                self.asm.copy(to, a);
+                self.asm.alu(Alu::Add, size, to, slot);
+            }
+        }
+    }
+
+    /// There is no `cmov` for floats, so that is a jump over a move.
+    fn select(&mut self, cond: Cond, size: Size, to: Reg, from: Rm) {
+        if !is_float(to) {
+            return self.asm.op(Opcode::sized(size, 0x0f40 + cond as u32), number(to), from);
+        }
+        let done = self.asm.label();
+        self.asm.jump(Some(cond.negated()), done);
+        match from {
+            Rm::Reg(from) => self.asm.copy(to, from),
+            slot => self.asm.load(to, slot),
+        }
+        self.asm.bind(done);
+    }
+
+    fn compare(&mut self, inst: &Inst, size: Size, a: Reg, b: Rm) {
+        match (inst.immediate, b) {
+            // `test r, r` gives the same flags, and is shorter.
+            (Some(0), Rm::Reg(reg)) => self.asm.write(size, 0x85, b, reg),
+            (Some(constant), _) => self.asm.alu_immediate(Alu::Cmp, size, b, constant),
+            (None, _) => self.asm.alu(Alu::Cmp, size, a, b),
+        }
+    }
+
+    fn test(&mut self, inst: &Inst, size: Size, a: Reg, b: Rm) {
+        let Some(mask) = inst.immediate else {
+            return self.asm.op(Opcode::sized(size, 0x85), number(a), b);
+        };
+        let size = if (0..0x80).contains(&mask) { Size::B8 } else { size };
+        self.asm.unary(Unary::Test, size, b);
+        self.asm.immediate(size, mask);
+    }
+
+    fn shift(&mut self, inst: &Inst, shift: Shift, to: Rm) {
+        let size = inst.width.size();
+        let field = match shift {
+            Shift::RotateLeft => 0,
+            Shift::RotateRight => 1,
+            Shift::Left => 4,
+            Shift::Right => 5,
+            Shift::RightSigned => 7,
+        };
+        let Some(count) = inst.immediate else {
+            return self.asm.op(Opcode::sized(size, 0xd3), field, to);
+        };
+        self.asm.op(Opcode::sized(size, 0xc1), field, to);
+        self.asm.byte(count as u8);
+    }
+
+    /// BMI2 rotates only right and by an immediate, and shifts only by a register.
+    fn free_shift(&mut self, inst: &Inst, shift: Shift, [to, a, b, _]: [Reg; 4]) {
+        let size = inst.width.size();
+        if let Some(count) = inst.immediate {
+            self.asm.vex(Opcode::sized(size, 0x0f3af0).prefixed(0xf2), number(to), 0, Rm::Reg(a));
+            return self.asm.byte(count as u8);
+        }
+        let prefix = match shift {
+            Shift::Left => 0x66,
+            Shift::Right => 0xf2,
+            _ => 0xf3,
+        };
+        let opcode = Opcode::sized(size, 0x0f38f7).prefixed(prefix);
+        self.asm.vex(opcode, number(to), number(b), Rm::Reg(a));
+    }
+
+    /// Extends the dividend from `rax` into `rdx`, and divides.
+    fn divide(&mut self, sign: Sign, size: Size, divisor: Rm) {
+        match sign {
+            Sign::Unsigned => {
+                self.asm.constant(RDX, 0, Flags::Free);
+                self.asm.unary(Unary::Div, size, divisor);
+            }
+            Sign::Signed => {
+                self.asm.op_plus(Opcode::sized(size, 0x99), RAX);
+                self.asm.unary(Unary::SignedDiv, size, divisor);
+            }
+        }
+    }
+
+    fn count(&mut self, count: Count, size: Size, to: Reg, from: Rm) {
+        let bytes = match count {
+            Count::Ones => 0x0fb8,
+            Count::TrailingZeros => 0x0fbc,
+            Count::LeadingZeros => 0x0fbd,
+        };
+        if self.features.bmi || count == Count::Ones {
+            return self.asm.op(Opcode::sized(size, bytes).prefixed(0xf3), number(to), from);
+        }
+        // `bsf` and `bsr` give the index of a bit, and nothing for 0.
+        let (found, bits) = (self.asm.label(), i32::from(size.bits()));
+        let is_leading = count == Count::LeadingZeros;
+        self.asm.op(Opcode::sized(size, bytes), number(to), from);
+        self.asm.jump(Some(Cond::Ne), found);
+        self.asm.constant(to, if is_leading { 2 * bits - 1 } else { bits } as u64, Flags::Free);
+        self.asm.bind(found);
+        if is_leading {
+            self.asm.alu_immediate(Alu::Xor, Size::B32, Rm::Reg(to), bits - 1);
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! x86-64. The baseline is x86-64-v2, and `features` lists what else is used where a CPU has it.
+
+mod cond;
+pub(crate) mod conventions;
+#[cfg(any(test, feature = "disassemble"))]
+pub(crate) mod decode;
+pub(crate) mod encode;
+mod features;
+mod inst;
+#[cfg(feature = "object")]
+pub(crate) mod object;
+mod registers;
+mod roles;
+mod select;
+
+pub(crate) use features::Features;
+
+use super::Target;
+use crate::pipeline::emit::{Assembler, Emitter};
+use crate::pipeline::select::Selector;
+use crate::repr::*;
+use cond::Cond;
+use encode::{Flags, Frame, entry};
+use idom_builder::Signature;
+use inst::{Alu, INDEX, Inst, Op, Second, Sse};
+
+#[derive(Debug, Default)]
+pub(crate) struct X64;
+
+impl Target for X64 {
+    type Features = Features;
+    type Inst = Inst;
+
+    type Frame = Frame;
+
+    const REGISTERS: Registers = registers::REGISTERS;
+    const FEW_REGISTERS: RegSet = registers::FEW;
+    const CONVENTIONS: Conventions = conventions::LINUX;
+    const CALLEE: Reg = registers::CALLEE;
+    const ENTRY: Inst = Inst::new(Op::Entry, Width::I64);
+
+    fn host_features() -> Option<Features> {
+        Features::of_host()
+    }
+
+    fn select_exit(selector: &mut Selector<'_, X64>, exit: Exit) {
+        selector.exit(exit);
+    }
+
+    fn select_node(selector: &mut Selector<'_, X64>, value: Value, node: &Node) {
+        selector.node(value, node);
+    }
+
+    fn frame(forms: &Forms, convention: &'static Convention) -> Frame {
+        Frame::of(forms, convention)
+    }
+
+    fn prologue(emitter: &mut Emitter<'_, X64>, checks_stack: bool) {
+        emitter.prologue(checks_stack);
+    }
+
+    fn encode(emitter: &mut Emitter<'_, X64>, inst: &Inst, operands: &machine::Inst) {
+        emitter.inst(inst, operands);
+    }
+
+    fn encode_move(emitter: &mut Emitter<'_, X64>, step: Move, before: Option<&Inst>) {
+        let keeps_flags = before.is_some_and(Inst::reads_flags);
+        emitter.step(step, if keeps_flags { Flags::Keep } else { Flags::Free });
+    }
+
+    fn call_trap_exit(asm: &mut Assembler<X64>) {
+        asm.call(Symbol::TrapExit);
+    }
+
+    fn entry(asm: &mut Assembler<X64>, signature: &Signature, conventions: &Conventions) {
+        entry::entry(asm, signature, conventions);
+    }
+
+    fn trap_exit(asm: &mut Assembler<X64>, image_address: u64, conventions: &Conventions) {
+        entry::trap_exit(asm, image_address, conventions);
+    }
+}

@@ -1,0 +1,54 @@
+//! The table of operand roles: what each instruction asks of the allocator.
+
+use super::Features;
+use super::inst::{Alu, INDEX, Inst, Op, Second, Sse};
+use super::registers::{RAX, RCX, RDX};
+use crate::repr::*;
+
+const FREE: Roles = Roles::FREE;
+/// The second operand is an `r/m` one.
+const READS: Roles = Roles { takes_slot: true, ..FREE };
+const COMMUTES: Roles = Roles { commutes: true, ..READS };
+/// The dividend or a factor is in `rax`, and `rdx` is lost too.
+const WIDE: Roles =
+    Roles { fixed_use: Some((FIRST, RAX)), clobbers: RegSet::of(&[RAX, RDX]), ..READS };
+const COUNT_IN_CL: Roles =
+    Roles { fixed_use: Some((SECOND, RCX)), clobbers: RegSet::of(&[RCX]), ..FREE };
+
+const fn in_place(roles: Roles) -> Roles {
+    Roles { def: Def::ReusesFirst, ..roles }
+}
+
+/// The roles for a second operand that is absent or in memory, and for one that is a value.
+macro_rules! row {
+    ($roles:expr) => {
+        &const { [Roles { commutes: false, takes_slot: false, ..$roles }, $roles] }
+    };
+}
+
+#[inline(always)]
+pub(super) fn of(inst: &Inst, features: Features) -> &'static Roles {
+    let (is_value, has_immediate) = (inst.second == Second::Value, inst.immediate.is_some());
+    let row: &[Roles; 2] = match inst.op {
+        // It becomes a `lea` if the result is elsewhere.
+        Op::Add if is_value || has_immediate => row!(Roles { def: Def::PrefersFirst, ..COMMUTES }),
+        Op::Mul if has_immediate => row!(READS),
+        Op::Alu(Alu::Sub) => row!(in_place(READS)),
+        Op::Add | Op::Alu(_) | Op::Mul | Op::Select(_) => row!(in_place(COMMUTES)),
+        Op::Shift(_) if !has_immediate => row!(in_place(COUNT_IN_CL)),
+        Op::Neg | Op::Not | Op::SwapBytes | Op::Shift(_) | Op::Extremum(_) => row!(in_place(FREE)),
+        Op::Div(_) => row!(Roles { def: Def::Fixed(RAX), ..WIDE }),
+        Op::Rem(_) => row!(Roles { def: Def::Fixed(RDX), ..WIDE }),
+        Op::MulHigh(_) => row!(Roles { def: Def::Fixed(RDX), commutes: true, ..WIDE }),
+        Op::Sse(Sse::Sub | Sse::Div) if features.avx => row!(READS),
+        Op::Sse(Sse::Sub | Sse::Div) => row!(in_place(READS)),
+        Op::Sse(Sse::Add | Sse::Mul) if features.avx => row!(COMMUTES),
+        Op::Sse(Sse::Add | Sse::Mul) => row!(in_place(COMMUTES)),
+        Op::Sse(_) if features.avx => row!(Roles { commutes: true, ..FREE }),
+        Op::Sse(_) => row!(in_place(Roles { commutes: true, ..FREE })),
+        Op::FreeShift(_) | Op::FloatToInt(_) | Op::FloatToBits => row!(FREE),
+        Op::Switch => row!(Roles { scratch: &[RESULT, INDEX], ..FREE }),
+        _ => row!(READS),
+    };
+    &row[usize::from(is_value)]
+}

@@ -1,0 +1,96 @@
+//! Conditions. A comparison is done again directly before each instruction that reads its flags.
+
+use super::{Draft, Selector};
+use crate::repr::*;
+use crate::target::x64::{Alu, Cond, Op};
+
+impl Selector<'_> {
+    /// Adds the `reader` of a condition, and before it what sets the flags from `condition`.
+    pub(super) fn on_condition(&mut self, condition: Value, reader: impl FnOnce(Cond) -> Draft) {
+        let (cond, setter) = self.flags(condition);
+        self.add(&reader(cond));
+        self.add(&setter);
+    }
+
+    /// An instruction that sets the flags, and what they say if `condition` is 1.
+    pub(super) fn flags(&mut self, mut condition: Value) -> (Cond, Draft) {
+        let node = &self.lir[condition];
+        let is_negated = node.op == ops::Op::Xor && self.flips_a_bool(node);
+        // A load may be folded only if this is the one place that computes the condition.
+        let mut is_only = self.is_used_once(condition);
+        if is_negated {
+            condition = node.args[0];
+            is_only &= self.is_used_once(condition);
+        }
+        let before = self.before;
+        self.before = if is_only { before } else { Value::NONE };
+        let (cond, setter) = self.set_flags(condition);
+        self.before = before;
+        (if is_negated { cond.negated() } else { cond }, setter)
+    }
+
+    fn flips_a_bool(&self, node: &Node) -> bool {
+        (node.bits, self.lir[node.args[0]].bits, self.lir.constant(node.args[1])) == (1, 1, Some(1))
+    }
+
+    #[inline(always)]
+    fn set_flags(&mut self, condition: Value) -> (Cond, Draft) {
+        let Node { op, args: [a, b, _], width, .. } = self.lir[condition];
+        let new = |op| Draft::new(op, width).first(a);
+        let (cond, op) = match op {
+            ops::Op::Compare(cond) => return self.compare(cond, width.size(), a, b),
+            // `ucomisd` reports a NaN as "below", so "above" is false for one.
+            ops::Op::FloatCompare(FloatCond::Greater) => (Cond::Above, Op::FloatCmp),
+            ops::Op::FloatCompare(FloatCond::GreaterEq) => (Cond::AboveEq, Op::FloatCmp),
+            ops::Op::Overflows(Overflow::SignedSub) => (Cond::Overflow, Op::Cmp(width.size())),
+            ops::Op::Overflows(overflow) => {
+                let op = match overflow {
+                    Overflow::SignedMul => Op::Mul,
+                    Overflow::UnsignedMul => Op::MulHigh(Sign::Unsigned),
+                    _ => Op::Alu(Alu::Add),
+                };
+                return (Cond::Overflow, new(op).giving(self.temporary(width)).second(b));
+            }
+            _ => {
+                let test = Draft::new(Op::Test(Size::B32), Width::I32);
+                return (Cond::Ne, test.first(condition).second(condition));
+            }
+        };
+        (cond, self.operand(new(op), width.size(), b))
+    }
+
+    #[inline(always)]
+    fn compare(&self, cond: ops::Cond, full: Size, a: Value, b: Value) -> (Cond, Draft) {
+        // Without a sign, operands that fit a smaller size compare the same in it.
+        let bits = self.lir[a].bits.max(self.lir[b].bits);
+        let fits =
+            |size: Size| size == full || (size < full && !cond.is_signed() && bits <= size.bits());
+        let size = if fits(Size::B32) { Size::B32 } else { full };
+        let (draft, node) = (|op| Draft::new(op, Width::I32), &self.lir[a]);
+        let is_masked = node.op == ops::Op::And && cond.is_equality();
+        if is_masked && self.lir.constant(b) == Some(0) && self.is_used_once(a) {
+            return (Cond::of(cond), self.test(size, node));
+        }
+        let load = self.foldable_load(a);
+        let narrow = load.filter(|&load| fits(load) && load != Size::B16).unwrap_or(size);
+        if let Some(constant) = self.immediate(narrow, b) {
+            let compare = self.operand(draft(Op::Cmp(narrow)), narrow, a);
+            return (Cond::of(cond), compare.with(constant));
+        }
+        let is_reversed = load == Some(size) && self.foldable_load(b).is_none();
+        let (a, b, cond) = if is_reversed { (b, a, cond.swapped()) } else { (a, b, cond) };
+        (Cond::of(cond), self.operand(draft(Op::Cmp(size)).first(self.low(size, a)), size, b))
+    }
+
+    /// Sets the flags from the low `size` of the node `and`, without computing it.
+    fn test(&self, size: Size, and: &Node) -> Draft {
+        let (size, [x, mask, _]) = (size.min(and.width.size()), and.args);
+        let test = |size| Draft::new(Op::Test(size), Width::I32);
+        let Some(bits) = self.immediate(size, mask) else {
+            return self.operand(test(size).first(x), size, mask);
+        };
+        let covers_mask = |&load: &Size| load < size && bits as u64 <= load.mask();
+        let size = self.foldable_load(x).filter(covers_mask).unwrap_or(size);
+        self.operand(test(size), size, x).with(bits)
+    }
+}
