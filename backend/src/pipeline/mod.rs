@@ -103,3 +103,6 @@ pub(crate) fn within_limit(image: &Image) -> Result<(), Error> {
     let report = Report::new(ErrorKind::Limit, "a module may have at most 1 GiB of machine code");
     Err(report.help("split it into several modules").into())
 }
+
+#[cfg(test)]
+mod tests;

@@ -131,3 +131,6 @@ impl<T: Target> Emitter<'_, T> {
         origin.into_iter().for_each(|origin| self.asm.note(Note::Inst(origin)));
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,15 +1,14 @@
 //! Encodes every instruction form with every register and address mode, and asks iced-x86 what it
 //! is.
 
-use super::assembler::Assembler;
 use super::format::Rm;
-use super::frame::Frame;
-use super::mnemonics::Flags;
-use super::{Encoder, Tables};
-use crate::repr::flow::Flow;
-use crate::repr::lir::{Count, Extremum, Lir, Rounding, Shift, Sign, Sse, Value};
-use crate::repr::machine::{Alu, INDEX, Inst, Machine, Op, SECOND, Second};
-use crate::x64::{Cond, Features, Reg, RegSet, Size, Width};
+use super::{Emitter, Flags};
+use crate::repr::{
+    self, Count, Extremum, Position, Reg, Rounding, SECOND, Shift, Sign, Size, TransferId, Value,
+    Width,
+};
+use crate::target::x64::registers::{FLOATS, INTS, RAX, RSP, is_float, number, xmm};
+use crate::target::x64::{Alu, Cond, Features, INDEX, Inst, Op, Second, Sse, roles};
 use iced_x86::{Decoder, DecoderOptions, Instruction, OpKind, Register};
 
 const ALL: Features = Features { bmi: true, avx: true };
@@ -17,21 +16,8 @@ const BASELINE: Features = Features { bmi: false, avx: false };
 const SIZES: [Size; 4] = [Size::B8, Size::B16, Size::B32, Size::B64];
 
 /// What iced-x86 reads in the code that `write` makes.
-fn decoded(features: Features, write: impl FnOnce(&mut Encoder<'_>)) -> String {
-    let program = idom_builder::engine::snapshot(&idom_builder::Module::new());
-    let (mut asm, mut code) = (Assembler::default(), Vec::new());
-    let (flow, lir, machine) = (Flow::default(), Lir::default(), Machine::default());
-    write(&mut Encoder {
-        program: &program,
-        flow: &flow,
-        lir: &lir,
-        machine: &machine,
-        features,
-        frame: Frame::of(&lir, &machine),
-        asm: &mut asm,
-        tables: &mut Tables::default(),
-    });
-    asm.finish(&mut code);
+fn decoded(features: Features, write: impl FnOnce(&mut Emitter<'_>)) -> String {
+    let code = Emitter::bytes_of(features, write);
     let insts: Vec<Instruction> =
         Decoder::new(64, &code, DecoderOptions::NONE).into_iter().collect();
     insts.iter().map(|inst| describe(inst, &insts)).collect::<Vec<_>>().join("; ").to_lowercase()
@@ -41,8 +27,9 @@ fn describe(inst: &Instruction, all: &[Instruction]) -> String {
     let operand = |index| match inst.op_kind(index) {
         OpKind::Register => format!(" {:?}", inst.op_register(index)),
         OpKind::Memory => {
-            let (base, index, scale) =
-                (inst.memory_base(), inst.memory_index(), inst.memory_index_scale());
+            let (base, index) = (inst.memory_base(), inst.memory_index());
+            // Without an index, the hardware ignores the scale.
+            let scale = if index == Register::None { 1 } else { inst.memory_index_scale() };
             format!(
                 " {}[{base:?}+{index:?}*{scale}{:+}]",
                 inst.memory_size().size(),
@@ -101,7 +88,8 @@ impl Form {
 
     fn check(&self) {
         let class = |letters: [&str; 2]| {
-            RegSet::class(letters.iter().any(|letter| self.text.contains(&format!("{letter}x"))))
+            let is_float = letters.iter().any(|letter| self.text.contains(&format!("{letter}x")));
+            if is_float { FLOATS } else { INTS }
         };
         let regs = |letters| {
             class(letters).iter().filter(|&reg| reg != RSP && reg != xmm(15)).collect::<Vec<_>>()
@@ -109,50 +97,51 @@ impl Form {
         let (results, firsts, seconds) = (regs(["R", "R"]), regs(["A", "A"]), regs(["B", "C"]));
         let blank = Inst {
             immediate: self.immediate,
-            second: Second::Register,
+            second: Second::Value,
             ..Inst::new(self.op, self.width)
         };
         // An operation in place is tried in place; its copy is an ordinary move.
         let with_regs = |turn: usize, shift: usize| {
             let (result, first) = (results[turn % 15], firsts[(turn + 7) % 15]);
             let is_in_place = !self.text.contains('A');
-            Inst {
-                regs: [
-                    result,
-                    if is_in_place { result } else { first },
-                    seconds[(turn + shift) % 15],
-                    RAX,
-                ],
-                ..blank
-            }
+            [result, if is_in_place { result } else { first }, seconds[(turn + shift) % 15], RAX]
         };
         for turn in (0..15).filter(|_| !self.text.contains('M')) {
-            [3, 11].into_iter().for_each(|shift| self.expect(with_regs(turn, shift)));
+            for shift in [3, 11] {
+                self.expect(blank, with_regs(turn, shift), [Value::NONE; 4]);
+            }
         }
         if !self.text.contains(['B', 'M']) {
             return;
         }
-        let bases = RegSet::INTS.iter().map(Some).chain([None]);
+        let bases = INTS.iter().map(Some).chain([None]);
         for (turn, base) in bases.enumerate() {
             for (displacement, scale) in [(0, 0), (-128, 1), (128, 2), (i32::MIN, 3)] {
-                let index = RegSet::INTS
-                    .iter()
-                    .filter(|&reg| reg != RSP)
-                    .nth((turn + 4 * usize::from(scale)) % 17);
-                let mut inst =
-                    Inst { second: Second::Memory, displacement, scale, ..with_regs(turn, 0) };
+                let index =
+                    INTS.iter().filter(|&reg| reg != RSP).nth((turn + 4 * usize::from(scale)) % 17);
+                let inst = Inst { second: Second::Memory, displacement, scale, ..blank };
+                let (mut regs, mut values) = (with_regs(turn, 0), [Value::NONE; 4]);
                 for (place, reg) in [(SECOND, base), (INDEX, index)] {
-                    (inst.values[place], inst.regs[place]) =
+                    (values[place], regs[place]) =
                         reg.map_or((Value::NONE, RAX), |reg| (Value(0), reg));
                 }
-                self.expect(inst);
+                self.expect(inst, regs, values);
             }
         }
     }
 
-    fn expect(&self, inst: Inst) {
+    fn expect(&self, inst: Inst, regs: [Reg; 4], values: [Value; 4]) {
+        let operands = repr::Inst {
+            roles: roles::of(&inst, self.features),
+            values,
+            transfer: TransferId::NONE,
+            next_uses: [Position::NONE; 3],
+            regs,
+            is_swapped: false,
+            second_in_slot: false,
+        };
         let part = |place: usize| {
-            if inst.values[place].is_some() { name(inst.regs[place], 8) } else { "none".to_owned() }
+            if values[place].is_some() { name(regs[place], 8) } else { "none".to_owned() }
         };
         let word = |word: &str| {
             let Some(place) = word
@@ -166,7 +155,7 @@ impl Form {
                 .split_at(word[1..].trim_start_matches('x').trim_end_matches(';').len());
             let bytes = bytes.parse().unwrap_or(0);
             if place == SECOND && inst.second == Second::Memory {
-                let scale = if inst.values[INDEX].is_some() { 1 << inst.scale } else { 1 };
+                let scale = if values[INDEX].is_some() { 1 << inst.scale } else { 1 };
                 return format!(
                     "{bytes}[{}+{}*{scale}{:+}]{end}",
                     part(SECOND),
@@ -174,10 +163,11 @@ impl Form {
                     inst.displacement
                 );
             }
-            name(inst.regs[place], bytes) + end
+            name(regs[place], bytes) + end
         };
         let wanted = self.text.split(' ').map(word).collect::<Vec<_>>().join(" ").to_lowercase();
-        assert_eq!(decoded(self.features, |encoder| encoder.inst(&inst)), wanted, "{inst:?}");
+        let found = decoded(self.features, |emitter| emitter.inst(&inst, &operands));
+        assert_eq!(found, wanted, "{inst:?} on {regs:?}");
     }
 }
 
@@ -339,30 +329,30 @@ fn floats() {
 
 #[test]
 fn moves_and_constants() {
-    let all = || (RegSet::INTS | RegSet::FLOATS).iter();
+    let all = || (INTS | FLOATS).iter();
     for (to, from) in
         all().flat_map(|to| all().map(move |from| (to, from))).filter(|pair| pair.0 != pair.1)
     {
         let mnemonic =
             ["mov", "movq", "movaps"][usize::from(is_float(to)) + usize::from(is_float(from))];
         let wanted = format!("{mnemonic} {} {}", name(to, 8), name(from, 8));
-        assert_eq!(decoded(ALL, |encoder| encoder.asm.copy(to, from)), wanted.to_lowercase());
+        assert_eq!(decoded(ALL, |emitter| emitter.asm.copy(to, from)), wanted.to_lowercase());
     }
-    for reg in RegSet::INTS.iter() {
+    for reg in INTS.iter() {
         for (bits, bytes) in
             [(0, 4), (u32::MAX.into(), 4), (u64::MAX, 8), (1 << 32, 8), (1 << 63, 8)]
         {
             let wanted = format!("mov {} {}", name(reg, bytes), bits as i64);
             assert_eq!(
-                decoded(ALL, |encoder| encoder.asm.constant(reg, bits, Flags::Keep)),
+                decoded(ALL, |emitter| emitter.asm.constant(reg, bits, Flags::Keep)),
                 wanted.to_lowercase()
             );
         }
-        let text = decoded(ALL, |encoder| {
-            encoder.asm.push(reg);
-            encoder.asm.call_at(Rm::Reg(reg));
-            encoder.asm.pop(reg);
-            encoder.asm.ret();
+        let text = decoded(ALL, |emitter| {
+            emitter.asm.push(reg);
+            emitter.asm.call_at(Rm::Reg(reg));
+            emitter.asm.pop(reg);
+            emitter.asm.ret();
         });
         assert_eq!(text, format!("push {0}; call {0}; pop {0}; ret", name(reg, 8)).to_lowercase());
     }
@@ -371,13 +361,13 @@ fn moves_and_constants() {
 #[test]
 fn jumps_land_on_their_labels_at_every_distance() {
     for ((cond, name), filler) in CONDS.into_iter().cycle().zip(110..140) {
-        let text = decoded(ALL, |encoder| {
-            let (top, bottom) = (encoder.asm.label(), encoder.asm.label());
-            encoder.asm.bind(top);
-            encoder.asm.jump(Some(cond), bottom);
-            (0..filler).for_each(|_| encoder.asm.ret());
-            encoder.asm.jump(None, top);
-            encoder.asm.bind(bottom);
+        let text = decoded(ALL, |emitter| {
+            let (top, bottom) = (emitter.asm.label(), emitter.asm.label());
+            emitter.asm.bind(top);
+            emitter.asm.jump(Some(cond), bottom);
+            (0..filler).for_each(|_| emitter.asm.ret());
+            emitter.asm.jump(None, top);
+            emitter.asm.bind(bottom);
         });
         assert_eq!(text, format!("j{name} @{}; {}jmp @0", filler + 2, "ret; ".repeat(filler)));
     }

@@ -1,0 +1,29 @@
+use super::*;
+
+#[test]
+fn any_number_of_threads_gives_the_same_image() {
+    let module = Module::new();
+    let mut callee = module.import("first", |x: i64| x + 1);
+    for size in 0..60 {
+        let func = module.declare::<i64, i64>(format!("f{size}"));
+        let defined = module.define(func, |mut b, x, ret| {
+            let value = b.var(x);
+            for step in 0..size {
+                b.set(value, b.div(b.call(callee, value), x));
+                b.jump_if(b.lt(value, step), ret, value);
+            }
+            b.jump(ret, value)
+        });
+        defined.unwrap();
+        callee = func;
+    }
+    let image = |threads| {
+        let mut compiler = Compiler::new().threads(threads);
+        compiler.make_image(&snapshot(&module), Features::default()).unwrap();
+        let Image { code, references, sites, funcs, .. } = compiler.image;
+        assert_eq!(funcs.len(), 61);
+        (code, format!("{references:?} {sites:?} {funcs:?}"))
+    };
+    assert_eq!(image(1), image(2));
+    assert_eq!(image(1), image(7));
+}

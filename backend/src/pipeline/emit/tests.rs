@@ -1,0 +1,33 @@
+use super::{Emitter, Tables};
+use crate::repr::{BlockId, Image, Routine};
+use crate::target::Target;
+
+impl<T: Target> Emitter<'_, T> {
+    /// The bytes that `write` makes, in a function that is otherwise empty.
+    pub(crate) fn bytes_of(
+        features: T::Features,
+        write: impl FnOnce(&mut Emitter<'_, T>),
+    ) -> Vec<u8> {
+        let (flow, lir, machine, layout) = &Default::default();
+        let (Tables { asm, detours, trailer }, mut image) =
+            (&mut Tables::<T>::default(), Image::default());
+        let frame = T::frame(lir, machine, T::CONVENTIONS.own);
+        let (block, next) = (BlockId::FIRST, BlockId::NONE);
+        asm.routine(Routine::Runtime("test"), &mut image, |asm| {
+            write(&mut Emitter {
+                flow,
+                lir,
+                machine,
+                features,
+                frame,
+                asm,
+                block,
+                next,
+                layout,
+                detours,
+                trailer,
+            })
+        });
+        image.code
+    }
+}
