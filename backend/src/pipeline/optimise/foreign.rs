@@ -44,6 +44,8 @@ impl Optimiser<'_> {
         }
         let protocol = Protocol::C(self.lir.c_signatures.push(signature.clone()));
         self.call(callee, protocol, signature.result().map(|ty| whole(ty.ty())).as_slice());
+        // The word that stands for a struct result is no value: nothing may use it.
+        self.tables.words.truncate(signature.operands().results().len());
         self.clean_words(signature.operands().results());
     }
 
