@@ -14,3 +14,6 @@ mod objects;
 mod perf;
 mod signatures;
 mod support;
+#[path = "../../backend/tests/win64/mod.rs"]
+mod win64;
+mod windows;

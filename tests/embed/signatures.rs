@@ -1,4 +1,4 @@
-//! Random signatures against the system's C compiler, in both directions.
+//! Random signatures against the system's C compiler, in both directions and under both conventions.
 //!
 //! Each argument and result is a tree whose leaves hold known values. One side writes the leaves and
 //! the other checks them, each by its own idea of the layout and the convention.
@@ -200,8 +200,36 @@ impl Body {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Convention {
+    SystemV,
+    Windows,
+}
+
+impl Convention {
+    /// The macros through which the C source follows it.
+    fn prelude(self) -> &'static str {
+        match self {
+            Convention::SystemV => {
+                "#define ABI
+                #define START(last) va_list rest; va_start(rest, last)
+                #define NEXT(T) va_arg(rest, T)\n"
+            }
+            // On Linux, gcc's `va_arg` does not know which structs come by their address.
+            Convention::Windows => {
+                "#define ABI __attribute__((ms_abi))
+                #define START(last) __builtin_ms_va_list rest; __builtin_ms_va_start(rest, last)
+                #define IS_WORD(size) (size == 1 || size == 2 || size == 4 || size == 8)
+                #define NEXT(T) (IS_WORD(sizeof(T)) ? va_arg(rest, T) : *va_arg(rest, T *))\n"
+            }
+        }
+    }
+}
+
 struct Case {
-    id: u64,
+    seed: u64,
+    /// Ends the names of its functions, which are global to the process.
+    id: String,
     params: Vec<Tree>,
     /// Where the `...` comes when we call C.
     fixed: Option<usize>,
@@ -209,17 +237,17 @@ struct Case {
 }
 
 impl Case {
-    fn new(id: u64) -> Case {
-        let rng = &mut Rng::with_seed(id);
+    fn new(seed: u64, convention: Convention) -> Case {
+        let (rng, id) = (&mut Rng::with_seed(seed), format!("{seed}{convention:?}"));
         let params: Vec<_> = (0..rng.usize(..18)).map(|_| tree(rng, 0)).collect();
         let fixed = (params.len() > 1 && rng.u8(..4) == 0).then(|| rng.usize(1..params.len()));
-        Case { id, params, fixed, result: (rng.u8(..8) > 0).then(|| tree(rng, 0)) }
+        Case { seed, id, params, fixed, result: (rng.u8(..8) > 0).then(|| tree(rng, 0)) }
     }
 
     /// `callee` checks its arguments, and `caller` calls a pointer and checks the result. It
-    /// gives how many leaves have been wrong.
+    /// gives how many leaves have been wrong. `address` gives that of `callee`.
     fn c(&self) -> String {
-        let Case { id, params, fixed, result } = self;
+        let Case { id, params, fixed, result, .. } = self;
         let (count, ty) = (params.len(), |at| format!("P{id}_{at}"));
         let mut out = String::new();
         for (at, param) in params.iter().enumerate() {
@@ -231,20 +259,22 @@ impl Case {
 
         let named = fixed.unwrap_or(count);
         let list = commas((0..named).map(|at| format!("{} p{at}", ty(at))));
-        out += &format!("{returned} callee{id}({list}{}) {{", fixed.map_or("", |_| ", ..."));
-        out.extend(fixed.map(|fixed| format!("va_list rest; va_start(rest, p{});", fixed - 1)));
+        out += &format!("ABI {returned} callee{id}({list}{}) {{", fixed.map_or("", |_| ", ..."));
+        out.extend(fixed.map(|fixed| format!("START(p{});", fixed - 1)));
         for (at, param) in params.iter().enumerate() {
             let passed = match param.layout().as_str() {
                 "bool" | "i8" | "i16" => "int".to_owned(),
                 "f32" => "double".to_owned(),
                 _ => ty(at),
             };
-            out.extend((at >= named).then(|| format!("{passed} p{at} = va_arg(rest, {passed});")));
+            out.extend((at >= named).then(|| format!("{passed} p{at} = NEXT({passed});")));
             out += &param.c_check(&format!("p{at}"));
         }
         out.extend(result.iter().map(|r| format!("{returned} r = {}; return r;", r.c_value())));
 
-        out += &format!("}}\nint caller{id}({returned} (*f)({})) {{", commas((0..count).map(ty)));
+        out += &format!("}}\nABI void *address{id}(void) {{ return callee{id}; }}\n");
+        out +=
+            &format!("ABI int caller{id}({returned} (ABI *f)({})) {{", commas((0..count).map(ty)));
         for (at, param) in params.iter().enumerate() {
             out += &format!("{} p{at} = {};", ty(at), param.c_value());
         }
@@ -289,11 +319,16 @@ impl Case {
 
     /// Calls C, then has C call back, and gives how many leaves C found wrong.
     fn ir(&self) -> String {
-        let (id, mut body) = (self.id, Body::default());
+        let (id, mut body) = (&self.id, Body::default());
         let mut args: Vec<_> = self.params.iter().map(|param| body.make(param)).collect();
         let room = self.result.as_ref().filter(|tree| !tree.is_leaf()).map(|tree| body.room(tree));
         args.extend(room.clone());
-        let call = format!("call @callee{id}({})", commas(args));
+        let call = if self.seed.is_multiple_of(3) {
+            let address = body.value("ptr", format!("call @address{id}()"));
+            format!("call_c {address}({}) as {}", commas(args), self.signature(self.fixed))
+        } else {
+            format!("call @callee{id}({})", commas(args))
+        };
         let returned = match &self.result {
             Some(leaf) if leaf.is_leaf() => Some(body.value(&leaf.layout(), call)),
             _ => {
@@ -307,6 +342,7 @@ impl Case {
         format!(
             "import c @callee{id}{}
             import c @caller{id}(ptr) -> i32
+            import c @address{id}() -> ptr
             export @back{} = @ours{id}
             {}
             fn @test() -> i32 {{
@@ -325,19 +361,26 @@ impl Case {
 
 #[test]
 fn random_signatures_agree_with_c_in_both_directions() -> Outcome {
-    agree(0..60)
+    agree(0..60, Convention::SystemV)
+}
+
+#[test]
+fn random_signatures_agree_with_c_under_the_windows_convention() -> Outcome {
+    agree(0..60, Convention::Windows)
 }
 
 #[test]
 #[ignore = "needs a minute"]
 fn a_thousand_more_signatures_agree() -> Outcome {
-    agree(1000..2000)
+    agree(1000..2000, Convention::SystemV)?;
+    agree(1000..2000, Convention::Windows)
 }
 
-fn agree(seeds: std::ops::Range<u64>) -> Outcome {
-    let directory = scratch(&format!("signatures-{}", seeds.start));
-    let cases: Vec<_> = seeds.map(Case::new).collect();
+fn agree(seeds: std::ops::Range<u64>, convention: Convention) -> Outcome {
+    let directory = scratch(&format!("signatures-{convention:?}-{}", seeds.start));
+    let cases: Vec<_> = seeds.map(|seed| Case::new(seed, convention)).collect();
     let mut source = "#include <stdarg.h>\n#include <stdbool.h>\n#include <stdint.h>\n".to_owned();
+    source += convention.prelude();
     source += "static int wrong;\n";
     source.extend(cases.iter().map(Case::c));
     std::fs::write(directory.join("theirs.c"), source)?;
@@ -349,7 +392,10 @@ fn agree(seeds: std::ops::Range<u64>) -> Outcome {
     assert!(!handle.is_null());
     for case in &cases {
         let module = parse(&case.ir());
-        let mut compiler = idom::Compiler::new().check_allocation(case.id % 8 == 0);
+        let mut compiler = idom::Compiler::new()
+            .windows_convention(convention == Convention::Windows)
+            .few_registers(case.seed % 4 == 1)
+            .check_allocation(case.seed % 8 < 2);
         let test = vouched::<(), i32>(&module, &compiler.compile(&module)?, "test");
         assert!(matches!(test.call(), Ok(0)), "{}\n{}", case.c(), case.ir());
     }

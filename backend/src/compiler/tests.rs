@@ -1,5 +1,12 @@
 use super::*;
 
+impl Compiler {
+    /// Its settings for the baseline CPU, with the allocation checker on.
+    pub(crate) fn checked_settings(self) -> Settings {
+        self.check_allocation(true).settings(None)
+    }
+}
+
 #[test]
 fn any_number_of_threads_gives_the_same_image() {
     let module = Module::new();

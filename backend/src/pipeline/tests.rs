@@ -1,6 +1,29 @@
-use super::within_limit;
+use super::{Pipeline, Settings, within_limit};
 use crate::repr::Image;
-use idom_builder::ErrorKind;
+use crate::target::Host;
+use idom_builder::engine::{FuncKind, Program, snapshot};
+use idom_builder::{ErrorKind, Module};
+use std::sync::Arc;
+
+impl Pipeline<Host> {
+    /// Compiles the functions and exports of some IR text, with notes. The tables keep the last.
+    pub(crate) fn compile_text(
+        &mut self,
+        text: &str,
+        settings: &Settings<Host>,
+    ) -> (Arc<Program>, Image) {
+        let module = Module::parse(text, "test.idom").unwrap_or_else(|error| panic!("{error}"));
+        let (program, mut image) =
+            (snapshot(&module), Image { notes: Some(Vec::new()), ..Image::default() });
+        for (func, decl) in program.funcs() {
+            if matches!(decl.kind, FuncKind::Defined(_) | FuncKind::Export { .. }) {
+                self.compile(&program, func, settings, &mut image)
+                    .unwrap_or_else(|error| panic!("{error}"));
+            }
+        }
+        (program, image)
+    }
+}
 
 #[test]
 fn an_image_may_have_exactly_one_gibibyte_of_code() {

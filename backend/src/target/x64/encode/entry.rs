@@ -74,3 +74,6 @@ pub(crate) fn trap_exit(asm: &mut Assembler, image_address: u64, conventions: &C
     asm.constant(RAX, 1, Flags::Free);
     Frame::new(RegSet::ALL, conventions.runtime, 0, true).restore_and_return(asm);
 }
+
+#[cfg(all(test, native))]
+mod tests;
