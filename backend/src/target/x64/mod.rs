@@ -80,3 +80,6 @@ impl Target for X64 {
         entry::trap_exit(asm, image_address, conventions);
     }
 }
+
+#[cfg(test)]
+mod tests;
