@@ -35,6 +35,7 @@ pub(super) fn verify(stage: Stage, Forms { flow, lir, .. }: &Forms) -> Verdict {
     let (block, mut is_defined) = (BlockId::FIRST, Table::default());
     is_defined.extend(lir.nodes.iter().map(|node| node.op.is_constant() || node.op == Op::Param));
     let mut verifier = Verifier { stage, flow, lir, block, is_defined };
+    verifier.transfer(TransferId::FIRST).map_err(|fault| format!("the entry {fault}"))?;
     let mut list = Vec::new();
     for block in lir.reached_blocks() {
         verifier.block = block;
@@ -132,9 +133,10 @@ impl Verifier<'_> {
         for edge in edges.iter() {
             let to = flow.edges[edge].to;
             let target = &flow.blocks[to];
-            let is_orderly = match flow.loop_of(to).filter(|_| target.role == Role::Header) {
-                Some(around) => around.blocks.contains(self.block) || self.block.next() == to,
-                None => to > self.block || target.is_reentered,
+            let is_inside = flow.loop_of(to).is_none_or(|it| it.blocks.contains(self.block));
+            let is_orderly = match target.role {
+                Role::Header => is_inside || self.block.next() == to,
+                _ => is_inside && (to > self.block || target.is_reentered),
             };
             let is_reached = !matches!(lir.blocks[to].exit, Exit::Unreached);
             ensure!(is_orderly && is_reached, "cannot lead to {to:?}");
