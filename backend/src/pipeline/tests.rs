@@ -1,5 +1,6 @@
 use super::{Pipeline, Settings, within_limit};
-use crate::repr::Image;
+use crate::Compiler;
+use crate::repr::{Flow, Image, Lir, Machine, Op, Value};
 use crate::target::Host;
 use idom_builder::engine::{FuncKind, Program, snapshot};
 use idom_builder::{ErrorKind, Module};
@@ -23,6 +24,58 @@ impl Pipeline<Host> {
         }
         (program, image)
     }
+}
+
+/// The forms of one function.
+pub(super) struct Forms {
+    pub flow: Flow,
+    pub lir: Lir,
+    pub machine: Machine,
+}
+
+/// A merge, a loop of several blocks, a call that values outlive, and a switch. Each block that a
+/// test damages has an operation of its own to be found by.
+const SAMPLE: &str = "idom 1
+    import c @other(i64, i64) -> i64
+    fn @sample(%p: ptr, %n: i64, %d: i64, %x: f64) -> (i64, f64) {
+    entry:
+        %less: bool = slt %n, %d
+        branch %less, left, right
+    left:
+        %product: i64 = mul %n, %d
+        jump merge(%product)
+    right:
+        %quotient: i64 = udiv %n, %d
+        jump merge(%quotient)
+    merge(%start: i64):
+        jump loop(%start, %x)
+    loop(%i: i64, %sum: f64):
+        %bigger: f64 = fadd %sum, %x
+        %more: bool = sgt %i, %n
+        branch %more, body, after
+    body:
+        %next: i64 = sub %i, %d
+        store %p, %next
+        jump loop(%next, %bigger)
+    after:
+        %key: i64 = call @other(%i, %n)
+        %mixed: i64 = xor %key, %d
+        switch %mixed, done(%n), [1] => done(%i), [2] => done(%d)
+    done(%result: i64):
+        %root: f64 = sqrt %bigger
+        return %result, %root
+    }";
+
+/// A function that has been through every stage, for tests to damage. Few registers make it spill.
+pub(super) fn sample() -> Forms {
+    let mut pipeline = Pipeline::default();
+    pipeline.compile_text(SAMPLE, &Compiler::new().few_registers(true).checked_settings());
+    Forms { flow: pipeline.flow, lir: pipeline.lir, machine: pipeline.machine }
+}
+
+/// The first node of `op`.
+pub(super) fn find(lir: &Lir, op: Op) -> Value {
+    lir.nodes.ids().find(|&value| lir[value].op == op).unwrap_or_else(|| panic!("no {op:?}"))
 }
 
 #[test]
