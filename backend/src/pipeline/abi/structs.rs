@@ -41,25 +41,28 @@ impl Passing {
     }
 }
 
-/// The two halves of a struct of at most 16 bytes. One that is only padding has no part.
-fn words(layout: Layout) -> [Option<Part>; 2] {
-    let mut only_floats: [Option<bool>; 2] = [None; 2];
-    let mut pending = vec![(0, layout)];
-    while let Some((offset, layout)) = pending.pop() {
-        match layout.kind() {
-            _ if layout.size() == 0 => {}
-            LayoutKind::Array(element, len) => {
-                pending.extend((0..len).map(|at| (offset + at * element.size(), element)))
-            }
-            LayoutKind::Struct(fields) => {
-                pending.extend(fields.iter().map(|&(at, field)| (offset + at, field)))
-            }
-            _ => {
-                *only_floats[offset as usize / 8].get_or_insert(true) &=
-                    layout.as_scalar().is_some_and(Ty::is_float)
-            }
+/// Notes, for each half of a struct, whether only floats are in it. `layout` lies at `offset`. This
+/// recurses no deeper than a layout may nest.
+fn classify(layout: Layout, offset: u32, only_floats: &mut [Option<bool>; 2]) {
+    match layout.kind() {
+        _ if layout.size() == 0 => {}
+        LayoutKind::Array(element, len) => {
+            (0..len).for_each(|at| classify(element, offset + at * element.size(), only_floats))
+        }
+        LayoutKind::Struct(fields) => {
+            fields.iter().for_each(|&(at, field)| classify(field, offset + at, only_floats))
+        }
+        _ => {
+            *only_floats[offset as usize / 8].get_or_insert(true) &=
+                layout.as_scalar().is_some_and(Ty::is_float)
         }
     }
+}
+
+/// The two halves of a struct of at most 16 bytes. One that is only padding has no part.
+fn words(layout: Layout) -> [Option<Part>; 2] {
+    let mut only_floats = [None; 2];
+    classify(layout, 0, &mut only_floats);
     [0, 8].map(|offset| {
         let (is_float, bytes) =
             (only_floats[offset as usize / 8]?, (layout.size() - offset).min(8));
