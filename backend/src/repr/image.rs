@@ -169,3 +169,6 @@ impl Image {
         });
     }
 }
+
+#[cfg(test)]
+mod tests;

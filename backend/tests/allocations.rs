@@ -1,0 +1,127 @@
+//! A warm compiler allocates a few times for each module, and never for a function.
+#![cfg(native)]
+
+use idom_backend::Compiler;
+use idom_builder::Module;
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::backtrace::Backtrace;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+thread_local! {
+    /// Where each allocation came from, while they are being recorded.
+    static RECORD: Cell<Option<&'static mut Vec<Backtrace>>> = const { Cell::new(None) };
+}
+
+struct Recording;
+
+#[global_allocator]
+static ALLOCATOR: Recording = Recording;
+
+// SAFETY: each request goes to the system's allocator unchanged. Growing a block calls `alloc`.
+unsafe impl GlobalAlloc for Recording {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // Taking the record keeps the backtrace's own allocations out of it.
+        if let Some(record) = RECORD.take() {
+            record.push(Backtrace::force_capture());
+            RECORD.set(Some(record));
+        }
+        // SAFETY: the caller's promises are the ones that `System` asks for.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: every block came from `System`.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+/// Counts the allocations of `work` by the innermost line of ours that made them. Those of the
+/// checks that only a debug build runs are left out.
+fn allocations(work: impl FnOnce()) -> BTreeMap<String, usize> {
+    RECORD.set(Some(Box::leak(Box::default())));
+    work();
+    let mut counts = BTreeMap::new();
+    for trace in RECORD.take().unwrap().drain(..).map(|trace| trace.to_string()) {
+        if !trace.contains("pipeline::inspect") {
+            let mut places = trace.lines().filter_map(|line| line.trim().strip_prefix("at "));
+            let frame = places
+                .find(|place| !place.contains("/library/") && !place.contains("allocations.rs"));
+            *counts.entry(frame.unwrap_or("unknown").to_owned()).or_default() += 1;
+        }
+    }
+    counts
+}
+
+/// Each is a step of a function, from `%x#` to `%y#`, where `#` is the number of the step.
+const STEPS: [&str; 10] = [
+    "%y#: i64 = sdiv %x#, %n",
+    "%y#: i64 = call @small(%x#)",
+    "%y#: i64 = call @f0(%p, %x#, %xs, %pair)",
+    "%y#: i64 = call @host(%x#)",
+    "%y#: i64 = call_c %p(%pair, %x#) as (struct {i64, f64}, i64) -> i64",
+    "%r#: ref i64 = element %xs, %x#
+    %y#: i64 = read %r#",
+    "%f#: f64 = signed_to_float %x#
+    %c#: f64 = const #.5
+    %g#: f64 = fmul %f#, %c#
+    %y#: i64 = float_to_signed %g#",
+    "%a#: slice mut i64 = array 40
+    %to#: ptr = as_ptr %a#
+    copy %to#, %p, %x#
+    %y#: i64 = load %to#",
+    "jump loop#(%x#)
+    loop#(%i#: i64):
+    charge %n
+    %y#: i64 = sub %i#, %n
+    store %p, %y#
+    %more#: bool = sgt %y#, %n
+    branch %more#, loop#(%y#), done#
+    done#:",
+    "switch %x#, merge#(%n), [1, 2, 4, 5] => merge#(%x#), [900] => rare#
+    rare# cold:
+    trap user(#)
+    merge#(%y#: i64):",
+];
+
+/// `count` functions of one to seven steps, each of which lives to the end, and an export of each
+/// tenth. From 20 on, every kind of step is there.
+fn module(count: usize) -> Module {
+    let mut text = "idom 1
+        import @host(i64) -> i64
+        fn @small(%x: i64) -> i64 {
+            %square: i64 = mul %x, %x
+            return %square
+        }\n"
+    .to_owned();
+    for func in 0..count {
+        text += &format!(
+            "fn @f{func}(%p: ptr, %n: i64, %xs: slice i64, %pair: ref {{i64, f64}}) -> i64 {{\n"
+        );
+        let (steps, mut latest) = (0..=func % 7, "%n".to_owned());
+        for step in steps.clone() {
+            let kind = STEPS[(func + step * (1 + func / 10)) % STEPS.len()];
+            text += &(kind.replace("%x#", &latest).replace('#', &step.to_string()) + "\n");
+            latest = format!("%y{step}");
+        }
+        text.extend(steps.map(|step| format!("store %p + {}, %y{step}\n", 8 * step)));
+        text += &format!("return {latest}\n}}\n");
+        if func % 10 == 0 {
+            text += &format!("export @way_in{func}(i64) -> i64 = @small\n");
+        }
+    }
+    let module = Module::parse(&text, "many.idom").unwrap_or_else(|error| panic!("{error}"));
+    module.bind(module.find("host").unwrap(), |x: i64| x).unwrap();
+    module
+}
+
+#[test]
+fn a_warm_compiler_allocates_as_little_for_200_functions_as_for_20() {
+    let (modules, mut compiler) = ([20, 200].map(module), Compiler::new());
+    let mut compile = |module| drop(compiler.compile(module).unwrap());
+    modules.iter().for_each(&mut compile);
+    let [few, many] = modules.each_ref().map(|module| allocations(|| compile(module)));
+    println!("{many:#?}");
+    assert_eq!(few, many);
+    assert!((1..=8).contains(&many.values().sum::<usize>()), "{many:#?}");
+}
