@@ -4,28 +4,19 @@
 use idom_backend::Compiler;
 use idom_builder::Module;
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::backtrace::Backtrace;
 use std::cell::Cell;
-use std::collections::BTreeMap;
 
-thread_local! {
-    /// Where each allocation came from, while they are being recorded.
-    static RECORD: Cell<Option<&'static mut Vec<Backtrace>>> = const { Cell::new(None) };
-}
+thread_local!(static COUNT: Cell<usize> = const { Cell::new(0) });
 
-struct Recording;
+struct Counting;
 
 #[global_allocator]
-static ALLOCATOR: Recording = Recording;
+static ALLOCATOR: Counting = Counting;
 
 // SAFETY: each request goes to the system's allocator unchanged. Growing a block calls `alloc`.
-unsafe impl GlobalAlloc for Recording {
+unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // Taking the record keeps the backtrace's own allocations out of it.
-        if let Some(record) = RECORD.take() {
-            record.push(Backtrace::force_capture());
-            RECORD.set(Some(record));
-        }
+        COUNT.set(COUNT.get() + 1);
         // SAFETY: the caller's promises are the ones that `System` asks for.
         unsafe { System.alloc(layout) }
     }
@@ -36,21 +27,10 @@ unsafe impl GlobalAlloc for Recording {
     }
 }
 
-/// Counts the allocations of `work` by the innermost line of ours that made them. Those of the
-/// checks that only a debug build runs are left out.
-fn allocations(work: impl FnOnce()) -> BTreeMap<String, usize> {
-    RECORD.set(Some(Box::leak(Box::default())));
+fn allocations(work: impl FnOnce()) -> usize {
+    COUNT.set(0);
     work();
-    let mut counts = BTreeMap::new();
-    for trace in RECORD.take().unwrap().drain(..).map(|trace| trace.to_string()) {
-        if !trace.contains("pipeline::inspect") {
-            let mut places = trace.lines().filter_map(|line| line.trim().strip_prefix("at "));
-            let frame = places
-                .find(|place| !place.contains("/library/") && !place.contains("allocations.rs"));
-            *counts.entry(frame.unwrap_or("unknown").to_owned()).or_default() += 1;
-        }
-    }
-    counts
+    COUNT.get()
 }
 
 /// Each is a step of a function, from `%x#` to `%y#`, where `#` is the number of the step.
@@ -121,7 +101,5 @@ fn a_warm_compiler_allocates_as_little_for_200_functions_as_for_20() {
     let mut compile = |module| drop(compiler.compile(module).unwrap());
     modules.iter().for_each(&mut compile);
     let [few, many] = modules.each_ref().map(|module| allocations(|| compile(module)));
-    println!("{many:#?}");
-    assert_eq!(few, many);
-    assert!((1..=8).contains(&many.values().sum::<usize>()), "{many:#?}");
+    assert_eq!((few, many), (5, 5));
 }

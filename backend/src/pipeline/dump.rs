@@ -7,9 +7,9 @@ use idom_builder::engine::FuncDecl;
 use std::fmt::Debug;
 
 /// Prints `text` if `decl` is the function that is wanted.
-pub(super) fn show(decl: &FuncDecl, what: &str, text: impl FnOnce() -> String) {
+pub(super) fn show(decl: &FuncDecl, stage: super::Stage, text: impl FnOnce() -> String) {
     if cfg!(debug_assertions) && std::env::var("IDOM_DUMP").is_ok_and(|name| name == *decl.name) {
-        eprintln!("{}, {what}:\n{}", decl.name, text());
+        eprintln!("{}, after {stage:?}:\n{}", decl.name, text());
     }
 }
 

@@ -27,12 +27,13 @@ pub(crate) struct Settings<T: Target> {
     pub inlines: bool,
 }
 
-/// The stages that change the low-level IR, in order.
+/// The stages whose output can be shown and checked, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
     Optimise,
     Abi,
     Select,
+    Allocate,
 }
 
 #[derive(Debug, Default)]
@@ -44,6 +45,7 @@ pub(crate) struct Pipeline<T: Target> {
     allocator: allocate::Tables,
     layout: layout::Layout,
     emitter: emit::Tables<T>,
+    verifier: verify::Tables,
 }
 
 impl<T: Target> Pipeline<T> {
@@ -55,24 +57,35 @@ impl<T: Target> Pipeline<T> {
         settings: &Settings<T>,
         image: &mut Image,
     ) -> Result<(), Error> {
-        let Pipeline { forms, analyser, optimiser, selector, allocator, layout, emitter } = self;
+        let Pipeline { forms, analyser, optimiser, selector, allocator, layout, emitter, .. } =
+            self;
         let &Settings { features, registers, conventions, inlines, .. } = settings;
         let decl = program.func(func);
         forms.lir.origins = image.notes.as_ref().map(|_| Vec::new());
 
+        // A debug build verifies the low-level IR after each stage, and shows it if that is wanted.
+        let mut inspect = |stage, forms: &Forms| {
+            if !cfg!(debug_assertions) {
+                return Ok(());
+            }
+            dump::show(decl, stage, || dump::nodes(forms));
+            verify::verify(stage, forms, &mut self.verifier)
+                .map_err(|fault| internal(stage, &fault, decl))
+        };
+
         analyser.run(&decl.kind, &mut forms.flow);
         optimiser.run(program, func, inlines, forms);
-        inspect(Stage::Optimise, decl, forms)?;
+        inspect(Stage::Optimise, forms)?;
         let convention = abi::lower(&conventions, T::CALLEE, &mut forms.lir);
-        inspect(Stage::Abi, decl, forms)?;
+        inspect(Stage::Abi, forms)?;
         selector.run(features, forms, &mut allocator.liveness);
-        inspect(Stage::Select, decl, forms)?;
+        inspect(Stage::Select, forms)?;
         allocator.run(registers, convention.callee_saved, forms);
         let insts = &selector.insts[..];
-        dump::show(decl, "allocated", || dump::allocation(forms, insts, &registers));
+        dump::show(decl, Stage::Allocate, || dump::allocation(forms, insts, &registers));
         if settings.check_allocation {
-            let verdict = allocate::check(forms, &registers);
-            verdict.map_err(|fault| internal("the register allocation", &fault, decl))?;
+            allocate::check(forms, &registers)
+                .map_err(|fault| internal(Stage::Allocate, &fault, decl))?;
         }
         layout.compute(forms);
         let function = emit::Function { program, func, forms, insts, layout, features, convention };
@@ -81,19 +94,9 @@ impl<T: Target> Pipeline<T> {
     }
 }
 
-/// In a debug build, verifies the low-level IR and shows it if that is wanted.
-fn inspect(stage: Stage, decl: &FuncDecl, forms: &Forms) -> Result<(), Error> {
-    if cfg!(debug_assertions) {
-        let what = format!("the low-level IR after {stage:?}");
-        dump::show(decl, &what, || dump::nodes(forms));
-        verify::verify(stage, forms).map_err(|fault| internal(&what, &fault, decl))?;
-    }
-    Ok(())
-}
-
-fn internal(what: &str, fault: &str, decl: &FuncDecl) -> Error {
-    let report = Report::new(ErrorKind::Internal, format!("{what} is wrong: {fault}"));
-    report.function(&decl.name).into()
+fn internal(stage: Stage, fault: &str, decl: &FuncDecl) -> Error {
+    let message = format!("the output of the stage {stage:?} is wrong: {fault}");
+    Report::new(ErrorKind::Internal, message).function(&decl.name).into()
 }
 
 pub(crate) fn within_limit(image: &Image) -> Result<(), Error> {

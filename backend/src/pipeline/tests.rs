@@ -1,6 +1,7 @@
 use super::{Pipeline, Settings, within_limit};
 use crate::Compiler;
-use crate::repr::{Flow, Image, Lir, Machine, Op, Value};
+pub(super) use crate::repr::Forms;
+use crate::repr::{Image, Lir, Op, Value};
 use crate::target::Host;
 use idom_builder::engine::{FuncKind, Program, snapshot};
 use idom_builder::{ErrorKind, Module};
@@ -24,13 +25,6 @@ impl Pipeline<Host> {
         }
         (program, image)
     }
-}
-
-/// The forms of one function.
-pub(super) struct Forms {
-    pub flow: Flow,
-    pub lir: Lir,
-    pub machine: Machine,
 }
 
 /// A merge, a loop of several blocks, a call that values outlive, and a switch. Each block that a
@@ -70,7 +64,7 @@ const SAMPLE: &str = "idom 1
 pub(super) fn sample() -> Forms {
     let mut pipeline = Pipeline::default();
     pipeline.compile_text(SAMPLE, &Compiler::new().few_registers(true).checked_settings());
-    Forms { flow: pipeline.flow, lir: pipeline.lir, machine: pipeline.machine }
+    pipeline.forms
 }
 
 /// The first node of `op`.

@@ -1,5 +1,5 @@
 use super::{Emitter, Tables};
-use crate::repr::{BlockId, Image, Routine};
+use crate::repr::{BlockId, Forms, Image, Routine};
 use crate::target::Target;
 
 impl<T: Target> Emitter<'_, T> {
@@ -8,26 +8,26 @@ impl<T: Target> Emitter<'_, T> {
         features: T::Features,
         write: impl FnOnce(&mut Emitter<'_, T>),
     ) -> Vec<u8> {
-        let (flow, lir, machine, layout) = &Default::default();
+        let (forms @ Forms { flow, lir, machine }, layout) = &Default::default();
         let (Tables { asm, detours, trailer }, mut image) =
             (&mut Tables::<T>::default(), Image::default());
-        let frame = T::frame(lir, machine, T::CONVENTIONS.own);
+        let frame = T::frame(forms, T::CONVENTIONS.own);
         let (block, next) = (BlockId::FIRST, BlockId::NONE);
-        asm.routine(Routine::Runtime("test"), &mut image, |asm| {
-            write(&mut Emitter {
-                flow,
-                lir,
-                machine,
-                features,
-                frame,
-                asm,
-                block,
-                next,
-                layout,
-                detours,
-                trailer,
-            })
+        asm.begin(0, Routine::Runtime("test"), &image);
+        write(&mut Emitter {
+            flow,
+            lir,
+            machine,
+            features,
+            frame,
+            asm,
+            block,
+            next,
+            layout,
+            detours,
+            trailer,
         });
+        asm.append_to(&mut image);
         image.code
     }
 }

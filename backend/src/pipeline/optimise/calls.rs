@@ -35,6 +35,9 @@ impl Optimiser<'_> {
         self.tables.words.clear();
         let start = self.lir.nodes.next_id();
         for &ty in types {
+            // C may leave any bits above an integer.
+            let ty =
+                if matches!(protocol, Protocol::C(_)) && !ty.is_float() { Ty::I64 } else { ty };
             for _ in 0..1 + usize::from(ty.is_slice()) {
                 let word = self.append_to(self.block, given(Op::Received, ty));
                 self.tables.words.push(word);

@@ -8,11 +8,6 @@ use crate::repr::*;
 use idom_builder::ir::FuncId;
 use idom_builder::{CSignature, CType, TrapKind, Ty};
 
-/// The type of all that C may leave in the carrier of a `ty`.
-fn whole(ty: Ty) -> Ty {
-    if ty.is_float() { ty } else { Ty::I64 }
-}
-
 impl Optimiser<'_> {
     /// Calls one of the routines that generated code relies on. Its result is left in `words`.
     pub(super) fn call_runtime(&mut self, routine: Symbol, args: [Value; 3]) {
@@ -43,7 +38,7 @@ impl Optimiser<'_> {
             };
         }
         let protocol = Protocol::C(self.lir.c_signatures.push(signature.clone()));
-        self.call(callee, protocol, signature.result().map(|ty| whole(ty.ty())).as_slice());
+        self.call(callee, protocol, signature.result().map(CType::ty).as_slice());
         // The word that stands for a struct result is no value: nothing may use it.
         self.tables.words.truncate(signature.operands().results().len());
         self.clean_words(signature.operands().results());
@@ -54,8 +49,7 @@ impl Optimiser<'_> {
     pub(super) fn enter_from_c(&mut self, signature: &CSignature, target: FuncId) {
         let protocol = Protocol::C(self.lir.c_signatures.push(signature.clone()));
         let (params, results) = (signature.operands().params(), signature.operands().results());
-        let carried: Vec<_> = params.iter().map(|&ty| whole(ty)).collect();
-        self.transfer(TransferKind::Entry, protocol, &carried);
+        self.transfer(TransferKind::Entry, protocol, params);
         self.clean_words(params);
         let destination = self.tables.words.last().copied().unwrap_or(Value::NONE);
         let words = self.store_words(results);

@@ -27,16 +27,20 @@ struct Verifier<'a> {
     flow: &'a Flow,
     lir: &'a Lir,
     block: BlockId,
-    /// Whether each value's definition has been passed.
-    is_defined: Table<Value, bool>,
+    is_defined: &'a mut Table<Value, bool>,
 }
 
-pub(super) fn verify(stage: Stage, Forms { flow, lir, .. }: &Forms) -> Verdict {
-    let (block, mut is_defined) = (BlockId::FIRST, Table::default());
+/// Whether each value's definition has been passed, and the nodes of a block that are still to come.
+pub(super) type Tables = (Table<Value, bool>, Vec<Value>);
+
+pub(super) fn verify(stage: Stage, forms: &Forms, (is_defined, list): &mut Tables) -> Verdict {
+    let (block, Forms { flow, lir, .. }) = (BlockId::FIRST, forms);
+    list.clear();
+    is_defined.clear();
     is_defined.extend(lir.nodes.iter().map(|node| node.op.is_constant() || node.op == Op::Param));
     let mut verifier = Verifier { stage, flow, lir, block, is_defined };
     verifier.transfer(TransferId::FIRST).map_err(|fault| format!("the entry {fault}"))?;
-    let mut list = Vec::new();
+
     for block in lir.reached_blocks() {
         verifier.block = block;
         list.extend(lir.back_from(lir.blocks[block].last).take(lir.nodes.len() + 1));

@@ -13,7 +13,7 @@ const AFTER: Op = Op::Xor;
 const DONE: Op = Op::Sqrt;
 
 fn verify(stage: Stage, forms: &Forms) -> Result<(), String> {
-    super::verify(stage, &forms.flow, &forms.lir)
+    super::verify(stage, forms, &mut Default::default())
 }
 
 #[track_caller]

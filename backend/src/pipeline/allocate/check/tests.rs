@@ -12,7 +12,7 @@ const MISSING: &str = "holds";
 const BROKEN_ROLE: &str = "do not fit the roles";
 
 fn check(forms: &Forms) -> Result<(), String> {
-    super::check(&forms.flow, &forms.lir, &forms.machine, &Host::REGISTERS)
+    super::check(forms, &Host::REGISTERS)
 }
 
 #[track_caller]
@@ -86,7 +86,7 @@ fn a_result_in_a_register_that_it_may_not_have_is_refused() {
     let regs: [fn(&mut Forms) -> Reg; 3] = [
         |forms| spare(forms, Class::Float),
         |forms| {
-            forms.machine.used |= Host::REGISTERS.reserved;
+            forms.machine.used = forms.machine.used | Host::REGISTERS.reserved;
             Host::REGISTERS.reserved.first().unwrap()
         },
         // The prologue would not know to save it.

@@ -114,8 +114,22 @@ fn extension(rm: Rm) -> u8 {
 
 impl Assembler {
     /// An instruction with a ModRM byte, whose middle field is `field`.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn op(&mut self, opcode: Opcode, field: u8, rm: Rm) {
+        match rm {
+            Rm::Reg(reg) => self.op_on_register(opcode, field, reg),
+            _ => self.op_on_memory(opcode, field, rm),
+        }
+    }
+
+    #[inline(never)]
+    fn op_on_register(&mut self, opcode: Opcode, field: u8, reg: Reg) {
+        let (head, len) = self.head(opcode, field >> 3 << 2 | extension(Rm::Reg(reg)));
+        self.finish(head, len, field, Rm::Reg(reg));
+    }
+
+    #[inline(never)]
+    fn op_on_memory(&mut self, opcode: Opcode, field: u8, rm: Rm) {
         let (head, len) = self.head(opcode, field >> 3 << 2 | extension(rm));
         self.finish(head, len, field, rm);
     }
