@@ -1,7 +1,6 @@
 //! Compiles a module: each function through the pipeline, on one thread or several, and then links.
 
-use crate::jit;
-use crate::jit::Observers;
+use crate::jit::{self, Observers};
 use crate::pipeline::{self, within_limit};
 use crate::repr::Image;
 use crate::target::{Host, Jumps, Target, host};
@@ -10,6 +9,7 @@ use idom_builder::ir::FuncId;
 use idom_builder::{Code, Error, Module};
 use std::cell::Cell;
 use std::fmt;
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 type Pipeline = pipeline::Pipeline<Host>;
@@ -163,13 +163,9 @@ impl Compiler {
         if self.windows_convention {
             conventions.c = &host::conventions::WINDOWS;
         }
-        Settings {
-            features: features.filter(|_| !self.baseline_cpu).unwrap_or_default(),
-            registers,
-            conventions,
-            check_allocation: self.check_allocation,
-            inlines: !self.observers.debugger,
-        }
+        let features = features.filter(|_| !self.baseline_cpu).unwrap_or_default();
+        let (check_allocation, inlines) = (self.check_allocation, !self.observers.debugger);
+        Settings { features, registers, conventions, check_allocation, inlines }
     }
 
     fn make_image(&mut self, program: &Program, features: Features) -> Result<(), Error> {
@@ -199,10 +195,8 @@ impl Compiler {
                 |worker| std::thread::Builder::new().spawn_scoped(scope, || work(worker)).ok();
             let threads: Vec<_> = others.iter_mut().map_while(spawn).collect();
             let own = work(&mut own[0]);
-            let joined = threads.into_iter().map(|thread| {
-                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            });
-            joined.fold(own, Result::and)
+            let joined = threads.into_iter().map(|thread| thread.join());
+            joined.fold(own, |all, one| all.and(one.unwrap_or_else(|panic| resume_unwind(panic))))
         })?;
         let mut parts = Vec::new();
         for (_, image) in &self.workers {

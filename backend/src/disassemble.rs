@@ -31,14 +31,9 @@ struct Disassembler<'a> {
 /// The text of an image that was made with notes.
 pub(crate) fn disassemble(program: &Program, image: &Image) -> String {
     let names = image.references.iter().map(|to| (to.offset, symbol_name(program, to.symbol)));
-    let mut disassembler = Disassembler {
-        symbols: &Symbols::new(program),
-        program,
-        image,
-        printer: Printer::new(names.collect()),
-        listings: HashMap::new(),
-        out: String::new(),
-    };
+    let (symbols, printer) = (&Symbols::new(program), Printer::new(names.collect()));
+    let (listings, out) = Default::default();
+    let mut disassembler = Disassembler { symbols, program, image, printer, listings, out };
     for noted in notes::routines(image.notes()) {
         disassembler.routine(&noted).expect("a string takes any text");
     }

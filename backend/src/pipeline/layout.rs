@@ -4,7 +4,7 @@
 
 use crate::repr::*;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Placement {
     /// Where a jump to the block really goes.
     pub destination: BlockId,
@@ -50,8 +50,7 @@ impl Layout {
     }
 
     fn skip_empty_blocks(&mut self, Forms { flow, lir, machine }: &Forms) {
-        let blank =
-            |destination| Placement { destination, first_move: 0, starts_loop: false, rank: None };
+        let blank = |destination| Placement { destination, ..Placement::default() };
         self.blocks.clear();
         self.blocks.extend(flow.blocks.ids().map(blank));
         let mut moves = &machine.moves[..];
@@ -84,8 +83,8 @@ impl Layout {
         let (Some(first), Some(last)) = (placements[0].rank, last) else { return };
         let run = &mut self.order[first as usize..=last as usize];
         let targets = |block| flow.exits(block).iter().map(|edge| edge.to);
-        let leaves =
-            |block| targets(block).any(|to| to >= inner.blocks.end && !flow.blocks[to].is_cold);
+        let is_outside = |to: BlockId| to >= inner.blocks.end && !flow.blocks[to].is_cold;
+        let leaves = |block| targets(block).any(is_outside);
         let bottom = run[run.len() - 1];
         let goes_back = targets(bottom).any(|to| self.blocks[to].destination == header);
         if leaves(header) && !leaves(bottom) && goes_back {

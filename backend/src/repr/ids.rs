@@ -82,10 +82,6 @@ impl<I: Id> Span<I> {
         self.start <= id && id < self.end
     }
 
-    pub fn nth(self, n: usize) -> I {
-        I::new(self.start.index() + n)
-    }
-
     pub fn iter(self) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator + Clone {
         (self.start.index()..self.end.index()).map(I::new)
     }
@@ -102,9 +98,8 @@ impl<I: Id, T> Table<I, T> {
     }
 
     pub fn push(&mut self, entry: T) -> I {
-        let id = self.next_id();
         self.0.push(entry);
-        id
+        I::new(self.0.len() - 1)
     }
 
     /// Adds `entries`, and gives their indices.
@@ -131,12 +126,7 @@ impl<I: Id, T> Table<I, T> {
     pub fn get_mut(&mut self, id: I) -> Option<&mut T> {
         self.0.get_mut(id.index())
     }
-
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
 }
-
 impl<I: Id, T: Clone> Table<I, T> {
     /// Makes it hold `len` copies of `entry`.
     pub fn reset(&mut self, len: usize, entry: T) {
@@ -156,15 +146,15 @@ impl<I, T> Default for Table<I, T> {
 }
 
 impl<I, T> Deref for Table<I, T> {
-    type Target = [T];
+    type Target = Vec<T>;
 
-    fn deref(&self) -> &[T] {
+    fn deref(&self) -> &Vec<T> {
         &self.0
     }
 }
 
 impl<I, T> DerefMut for Table<I, T> {
-    fn deref_mut(&mut self) -> &mut [T] {
+    fn deref_mut(&mut self) -> &mut Vec<T> {
         &mut self.0
     }
 }

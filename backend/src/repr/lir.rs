@@ -180,15 +180,6 @@ pub(crate) struct Block {
     pub first_entry: EdgeId,
 }
 
-impl Block {
-    pub const UNREACHED: Block = Block {
-        params: Span { start: Item::FIRST, end: Item::FIRST },
-        last: Value::NONE,
-        exit: Exit::Unreached,
-        first_entry: EdgeId::NONE,
-    };
-}
-
 /// The contents of an edge of the flow.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge {

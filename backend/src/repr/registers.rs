@@ -3,8 +3,9 @@
 use std::ops::{Index, IndexMut};
 
 /// A kind of register. Each value belongs to one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Class {
+    #[default]
     Int,
     Float,
 }
@@ -32,7 +33,7 @@ impl<T> IndexMut<Class> for ByClass<T> {
 }
 
 /// A register. A target numbers those of all its classes together, below `COUNT`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Reg(pub u8);
 
 impl Reg {

@@ -17,7 +17,7 @@ pub(crate) trait Target: Jumps + Default + 'static {
     /// What an instruction does, apart from its operands.
     type Inst: Copy + Debug + Send;
 
-    type Frame: Copy;
+    type Frame: Default;
 
     const REGISTERS: Registers;
     /// The fewest registers that selection can do with. Tests allocate only these.
@@ -36,9 +36,8 @@ pub(crate) trait Target: Jumps + Default + 'static {
     /// Selects the instructions that compute `value`, the last first.
     fn select_node(selector: &mut Selector<'_, Self>, value: Value, node: &Node);
 
-    /// The frame of a function that was called under `convention`.
-    fn frame(forms: &Forms, convention: &'static Convention) -> Self::Frame;
-    fn prologue(emitter: &mut Emitter<'_, Self>, checks_stack: bool);
+    /// Lays out the frame of a function that is called under `convention`, and opens it.
+    fn prologue(emitter: &mut Emitter<'_, Self>, convention: &Convention, checks_stack: bool);
     fn encode(emitter: &mut Emitter<'_, Self>, inst: &Self::Inst, operands: &machine::Inst);
     /// A move on an edge has no instruction that it comes `before`.
     fn encode_move(emitter: &mut Emitter<'_, Self>, step: Move, before: Option<&Self::Inst>);

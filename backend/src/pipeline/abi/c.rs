@@ -14,12 +14,11 @@ impl Lowering<'_> {
         let Some(last) = transfer.sent.iter().next_back().map(|item| self.lir.lists[item]) else {
             return self.count_floats(transfer, signature);
         };
-        match (transfer.kind, result.map(|result| result.1)) {
-            (TransferKind::Return(_), Some(Passing::Parts(parts))) => {
-                return self.send_parts(last, parts);
-            }
-            (TransferKind::Return(_), _) => return self.send(last),
-            (_, Some(Passing::Address | Passing::Stack)) => self.send(last),
+        let is_return = matches!(transfer.kind, TransferKind::Return(_));
+        match result {
+            Some((_, Passing::Parts(parts))) if is_return => return self.send_parts(last, parts),
+            _ if is_return => return self.send(last),
+            Some((_, Passing::Address | Passing::Stack)) => self.send(last),
             _ => {}
         }
         // Copies that are passed by their address lie above every stack argument.

@@ -54,9 +54,7 @@ pub(crate) fn lower(
             TransferKind::Call(node, ..) => (Cursor::Before(node), args, Area::Outgoing),
             TransferKind::Return(block) => (Cursor::AtEnd(block), results, Area::Incoming),
         };
-
         let mut lowering = Lowering { lir, cursor, carriers, area };
-
         let start = lowering.lir.pins.next_id();
         match &signature {
             Some(signature) => lowering.send_to_c(&transfer, signature),

@@ -32,10 +32,13 @@ impl Passing {
             Structs::WordsOrStack if bytes > 16 => Passing::Stack,
             Structs::WordsOrStack => {
                 let parts = words(layout);
-                let mut taken =
-                    parts.iter().flatten().map(|part| carriers.next(part.width.class()));
-                let fits = taken.all(|carrier| matches!(carrier, Carrier::Reg(_)));
-                if fits { Passing::Parts(parts) } else { Passing::Stack }
+                let fits =
+                    |part: &Part| matches!(carriers.next(part.width.class()), Carrier::Reg(_));
+                if parts.iter().flatten().all(fits) {
+                    Passing::Parts(parts)
+                } else {
+                    Passing::Stack
+                }
             }
         }
     }

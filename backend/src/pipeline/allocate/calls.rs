@@ -47,8 +47,8 @@ impl Allocator<'_> {
             if self.is_cold || spare.is_empty() {
                 continue;
             }
-            let mut worthy = (exposed & allowed).filter(|reg| !self.tenant(reg).is_constant);
-
+            let is_constant = |reg: Reg| self.lives[self.file[reg.index()]].is_constant;
+            let mut worthy = (exposed & allowed).filter(|reg| !is_constant(reg));
             while let Some(to) = spare.favouring(self.machine.used).first()
                 && let Some(reg) = worthy.iter().min_by_key(|&reg| self.wait(reg))
             {

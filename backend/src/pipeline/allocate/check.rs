@@ -32,8 +32,7 @@ pub(crate) fn check(forms: &Forms, registers: &Registers) -> Result<(), String> 
             let (to, mut branch) = (flow.edges[edge].to, run.clone());
             branch.edge(edge, to);
             let start = &mut starts[to];
-            let merged =
-                start.as_ref().map(|known| meet(known, &branch.state)).unwrap_or(branch.state);
+            let merged = meet(start.as_ref().unwrap_or(&branch.state), &branch.state);
             if start.as_ref() != Some(&merged) {
                 *start = Some(merged);
                 pending.insert(to);
@@ -46,11 +45,8 @@ pub(crate) fn check(forms: &Forms, registers: &Registers) -> Result<(), String> 
 fn meet(a: &State, b: &State) -> State {
     let common = |(cell, values): (&Cell, &Rc<[Value]>)| {
         let others = b.get(cell)?;
-        let both = if values == others {
-            values.clone()
-        } else {
-            values.iter().copied().filter(|value| others.contains(value)).collect()
-        };
+        let shared = || values.iter().copied().filter(|value| others.contains(value)).collect();
+        let both = if values == others { values.clone() } else { shared() };
         (!both.is_empty()).then_some((*cell, both))
     };
     a.iter().filter_map(common).collect()
@@ -108,12 +104,11 @@ impl Run<'_> {
 
     fn obeys_roles(&self, inst: &Inst) -> bool {
         let (roles, regs, values) = (inst.roles, inst.regs, inst.values);
-        let in_register =
-            |&place: &usize| values[place].is_some() && !(place == SECOND && inst.second_in_slot);
+        let in_slot = inst.second_in_slot.then_some(SECOND);
+        let in_register = |&place: &usize| values[place].is_some() && Some(place) != in_slot;
         let inputs = || INPUTS.into_iter().filter(in_register);
         let is_usable = |place: usize| {
-            let (reg, class) =
-                (regs[place], self.lir.nodes.get(values[place]).map(|node| node.class()));
+            let (reg, class) = (regs[place], self.lir.nodes.get(values[place]).map(Node::class));
             let is_in = |other| {
                 class.is_some_and(|own| own != other) && self.registers.allowed[other].has(reg)
             };
@@ -126,9 +121,8 @@ impl Run<'_> {
             _ => !roles.clobbers.has(regs[place]),
         };
         let is_alone = |&place: &usize| {
-            let mut others =
-                inputs().chain(roles.scratch.iter().copied()).filter(|&other| other != place);
-            others.all(|other| regs[other] != regs[place])
+            let mut all = inputs().chain(roles.scratch.iter().copied());
+            all.all(|other| other == place || regs[other] != regs[place])
         };
         let is_defined_well = match roles.def {
             Def::Fixed(reg) => regs[RESULT] == reg,

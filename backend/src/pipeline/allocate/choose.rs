@@ -50,7 +50,6 @@ impl Allocator<'_> {
         hint
     }
 
-    #[inline(always)]
     pub(super) fn free_for(&self, value: Value) -> RegSet {
         self.registers.allowed[self.lives[value].class] - self.held
     }

@@ -17,7 +17,7 @@ impl Allocator<'_> {
     #[inline(always)]
     pub(super) fn allocate_inst(&mut self, inst: &mut Inst) {
         if inst.values == [Value::NONE; 4] {
-            return inst.transfer.some().map_or((), |transfer| self.transfer(transfer));
+            return inst.transfer.some().map_or((), |id| self.transfer(id));
         }
         // Most instructions find every input in a register, and have no fixed ones.
         let (mut inputs, roles) = (Inputs::default(), inst.roles);

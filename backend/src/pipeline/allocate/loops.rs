@@ -175,7 +175,6 @@ impl Allocator<'_> {
     }
 
     /// `weight` is how often it runs for each run of the header.
-    #[inline(always)]
     fn survey_inst(&mut self, inst: &Inst, position: Position, weight: f32, survey: &mut Survey) {
         if let Some(call) = self.lir.transfers.get(inst.transfer) {
             survey.calls += weight;

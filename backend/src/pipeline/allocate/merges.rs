@@ -75,7 +75,7 @@ impl Allocator<'_> {
             let mut reg = self.best(param, self.free_for(param), RegSet::EMPTY);
             if reg.is_none() && self.lives[param].next_use < self.next_call {
                 let victim = self.farthest(self.lives[param].class, RegSet::EMPTY);
-                let is_param = |reg| self.tenant(reg).start == start;
+                let is_param = |reg: Reg| self.lives[self.file[reg.index()]].start == start;
                 reg = victim.filter(|&reg| !is_param(reg) && self.wait(reg) > self.distance(param));
             }
             self.define(param, reg, start);

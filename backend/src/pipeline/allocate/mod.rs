@@ -88,8 +88,9 @@ use liveness::Life;
 const NEARLY: f32 = 0.9;
 
 /// How a value reaches its stack slot.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Stores {
+    #[default]
     Never,
     /// Wherever it is evicted. Together these run this often.
     OnEviction(f32),
@@ -136,7 +137,6 @@ struct Allocator<'a> {
     /// Those of the liveness, which every step reads.
     lives: Table<Value, Life>,
     registers: Registers,
-
     callee_saved: RegSet,
 
     /// The register state. `file` and `clean` mean something only for the registers in `held`.
@@ -234,9 +234,8 @@ impl Allocator<'_> {
         self.position = last;
         for edge in self.flow.blocks[self.block].edges.iter() {
             for (_, item) in self.lir.arguments(edge, self.flow.edges[edge].to) {
-                let (life, after) =
-                    (&mut self.lives[self.lir.lists[item]], self.tables.liveness.after_arg[item]);
-                (life.last_use, life.next_use) = (last, life.next_use.max(after));
+                let (arg, after) = (self.lir.lists[item], self.tables.liveness.after_arg[item]);
+                self.note_use(arg, after.max(self.lives[arg].next_use));
             }
         }
         self.tables.at_end[self.block] = self.record();
@@ -251,12 +250,10 @@ impl Allocator<'_> {
         self.loop_regs = self.tables.at_start[blocks.start].unwrap_or_default().held;
     }
 
-    #[inline(always)]
     fn holds(&self, reg: Reg, value: Value) -> bool {
         self.held.has(reg) & (self.file[reg.index()] == value)
     }
 
-    #[inline(always)]
     fn reg_of(&self, value: Value) -> Option<Reg> {
         Some(self.lives[value].latest_reg).filter(|&reg| self.holds(reg, value))
     }
@@ -265,14 +262,7 @@ impl Allocator<'_> {
         self.reg_of(value).map_or(Place::Home(value), Place::Reg)
     }
 
-    /// The life of the value in `reg`.
-    #[inline(always)]
-    fn tenant(&self, reg: Reg) -> &Life {
-        &self.lives[self.file[reg.index()]]
-    }
-
     /// Notes that `value` is used here, and next at `after`.
-    #[inline(always)]
     fn note_use(&mut self, value: Value, after: Position) {
         let life = &mut self.lives[value];
         (life.last_use, life.next_use) = (self.position, after);
@@ -285,7 +275,6 @@ impl Allocator<'_> {
         (life.next_use < self.block_end) | self.tables.liveness.sets.is_live_out(life, self.block)
     }
 
-    #[inline(always)]
     fn hold(&mut self, reg: Reg, value: Value, is_clean: bool) {
         self.file[reg.index()] = value;
         self.lives[value].latest_reg = reg;
@@ -368,7 +357,6 @@ impl Allocator<'_> {
 
 impl State {
     /// Each register that is held, and its value.
-    #[inline(always)]
     fn entries(self, holdings: &Table<Holding, Value>) -> impl Iterator<Item = (Reg, Value)> {
         self.held.iter().zip(holdings[self.values].iter().copied())
     }

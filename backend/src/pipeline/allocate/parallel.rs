@@ -81,8 +81,7 @@ impl Parallel {
         // left after the first round is cycles, and saving one member unblocks the rest.
         for in_cycles in [false, true] {
             for (place, first) in moves.iter().filter_map(|step| Some((step.to, cell(step.to)?))) {
-                let is_due =
-                    |cell: &Cell| cell.writer.is_some() && (cell.readers == 0 || in_cycles);
+                let is_due = |at: &Cell| at.writer.is_some() && (at.readers == 0 || in_cycles);
                 if !cells.get(first).is_some_and(is_due) {
                     continue;
                 }
@@ -93,15 +92,11 @@ impl Parallel {
                     emit(Move { from: place, to: saved });
                 }
                 let mut target = first;
-                while let Some(&step) =
-                    moves.get(std::mem::replace(&mut cells[target].writer, MoveId::NONE))
-                {
+                while let Some(&step) = moves.get(cells[target].writer) {
+                    cells[target].writer = MoveId::NONE;
                     let source = cell(step.from);
-                    emit(if in_cycles && source == Some(first) {
-                        Move { from: saved, ..step }
-                    } else {
-                        step
-                    });
+                    let from = if in_cycles && source == Some(first) { saved } else { step.from };
+                    emit(Move { from, ..step });
                     let Some(source) = source else { break };
                     cells[source].readers -= 1;
                     if cells[source].readers > 0 {

@@ -43,8 +43,8 @@ impl Pool {
 
 impl Allocator<'_> {
     pub(super) fn assign_slots(&mut self) {
-        let (super::Tables { stored, slots: pool, .. }, slots) =
-            (&mut *self.tables, &mut self.machine.slots);
+        let super::Tables { stored, slots: pool, .. } = self.tables;
+        let slots = &mut self.machine.slots;
         slots.reset(if stored.is_empty() { 0 } else { self.lir.nodes.len() }, Slot::NONE);
         pool.busy_until.clear();
         pool.by_end.iter_mut().for_each(BinaryHeap::clear);

@@ -54,7 +54,6 @@ pub(crate) struct Assembler<T: Target> {
 }
 
 /// Appends the `len` low bytes of `word`, the lowest first.
-#[inline(always)]
 pub(crate) fn put(bytes: &mut Vec<u8>, word: u64, len: usize) {
     let end = bytes.len() + len;
     bytes.extend_from_slice(&word.to_le_bytes());
@@ -108,7 +107,6 @@ impl<T: Target> Assembler<T> {
         self.labels[label] = self.mark();
     }
 
-    #[inline(always)]
     pub fn put(&mut self, word: u64, len: usize) {
         put(&mut self.bytes, word, len);
     }

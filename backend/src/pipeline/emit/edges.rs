@@ -14,17 +14,13 @@ impl<T: Target> Emitter<'_, T> {
     /// is a conditional jump, and the other is followed in line.
     pub fn branch(&mut self, cond: T::Cond) {
         let yes = self.flow.blocks[self.block].edges.start;
+        let no = yes.next();
         // The jumps that an edge saves if it is the one that is followed in line.
-        let saving = |edge| {
-            let saved =
-                u8::from(self.destination(edge) == self.next) + u8::from(self.has_moves(edge));
-            f32::from(saved) * self.flow.edges[edge].frequency
-        };
-        let (cond, taken, followed) = if saving(yes) > saving(yes.next()) {
-            (T::negate(cond), yes.next(), yes)
-        } else {
-            (cond, yes, yes.next())
-        };
+        let saved =
+            |edge| u8::from(self.destination(edge) == self.next) + u8::from(self.has_moves(edge));
+        let saving = |edge| f32::from(saved(edge)) * self.flow.edges[edge].frequency;
+        let (cond, taken, followed) =
+            if saving(yes) > saving(no) { (T::negate(cond), no, yes) } else { (cond, yes, no) };
         self.prepare(taken);
         self.asm.jump(Some(cond), self.entrance(taken));
         self.follow(followed);
@@ -39,11 +35,8 @@ impl<T: Target> Emitter<'_, T> {
 
     /// Where to jump in order to take `edge`, which must have been prepared.
     pub fn entrance(&self, edge: EdgeId) -> Label {
-        Label(if self.has_moves(edge) {
-            self.flow.blocks.len() as u32 + edge.0
-        } else {
-            self.destination(edge).0
-        })
+        let detour = self.flow.blocks.len() as u32 + edge.0;
+        Label(if self.has_moves(edge) { detour } else { self.destination(edge).0 })
     }
 
     fn destination(&self, edge: EdgeId) -> BlockId {

@@ -61,7 +61,7 @@ impl<T: Target> Tables<T> {
         let Forms { flow, lir, machine } = forms;
         asm.begin(flow.blocks.len() + flow.edges.len(), Routine::Func(func), image);
         trailer.begin(lir);
-        let (frame, block, next) = (T::frame(forms, convention), BlockId::FIRST, BlockId::NONE);
+        let (frame, block, next) = (Default::default(), BlockId::FIRST, BlockId::NONE);
         let mut emitter = Emitter {
             flow,
             lir,
@@ -76,7 +76,8 @@ impl<T: Target> Tables<T> {
             trailer,
         };
         // An export has no context, and so no limit. The entry that it calls makes the check.
-        T::prologue(&mut emitter, !matches!(program.func(func).kind, FuncKind::Export { .. }));
+        let is_export = matches!(program.func(func).kind, FuncKind::Export { .. });
+        T::prologue(&mut emitter, convention, !is_export);
         for (place, &block) in layout.order.iter().enumerate() {
             emitter.block = block;
             emitter.next = layout.order.get(place + 1).copied().unwrap_or(BlockId::NONE);
@@ -89,7 +90,7 @@ impl<T: Target> Tables<T> {
 }
 
 impl<T: Target> Emitter<'_, T> {
-    fn emit_block(&mut self, function: &Function<'_, T>) {
+    fn emit_block(&mut self, &Function { program, func, insts, .. }: &Function<'_, T>) {
         let (machine, placement) = (self.machine, self.layout.blocks[self.block]);
         if placement.starts_loop {
             self.asm.align();
@@ -97,10 +98,9 @@ impl<T: Target> Emitter<'_, T> {
         self.asm.bind(Label(self.block.0));
         let mut moves = &machine.moves[placement.first_move as usize..];
         for position in machine.blocks[self.block].iter() {
-            let (inst, operands) =
-                (&function.insts[position.backward_index()], machine.inst(position));
+            let (inst, operands) = (&insts[position.backward_index()], machine.inst(position));
             if self.lir.origins.is_some() {
-                self.note_origin(function.program, function.func, position);
+                self.note_origin(program, func, position);
             }
             while let [(before, step), rest @ ..] = moves
                 && *before == position

@@ -8,10 +8,10 @@ impl<T: Target> Emitter<'_, T> {
         features: T::Features,
         write: impl FnOnce(&mut Emitter<'_, T>),
     ) -> Vec<u8> {
-        let (forms @ Forms { flow, lir, machine }, layout) = &Default::default();
+        let (Forms { flow, lir, machine }, layout) = &Default::default();
         let (Tables { asm, detours, trailer }, mut image) =
             (&mut Tables::<T>::default(), Image::default());
-        let frame = T::frame(forms, T::CONVENTIONS.own);
+        let frame = Default::default();
         let (block, next) = (BlockId::FIRST, BlockId::NONE);
         asm.begin(0, Routine::Runtime("test"), &image);
         write(&mut Emitter {

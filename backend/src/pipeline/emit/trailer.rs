@@ -25,11 +25,11 @@ impl Trailer {
 }
 
 impl<T: Target> Emitter<'_, T> {
-    /// Where to jump in order to raise `trap`.
-    pub fn stub(&mut self, trap: TrapId) -> Label {
+    /// Raises `trap` if `cond` holds, or always if there is none.
+    pub fn raise(&mut self, cond: Option<T::Cond>, trap: TrapId) {
         let stub = &mut self.trailer.stubs[trap];
         *stub = stub.some().unwrap_or_else(|| self.asm.label());
-        *stub
+        self.asm.jump(cond, *stub);
     }
 
     /// The address of `bits` in memory, aligned and padded with zeros to 16 bytes.

@@ -55,40 +55,43 @@ impl Optimiser<'_> {
         }
     }
 
-    /// Lowers an instruction that is not arithmetic.
+    /// Lowers an instruction that is not arithmetic. `lower_rest` has the rarer ones that give a value.
     #[inline(always)]
     fn lower_special(&mut self, source: Source<'_>, id: InstId, inst: &Inst) -> Parts {
         let operands = fixed_operands(inst);
-        let parts = |this: &Self, index: usize| this.parts(source, operands[index]);
-        let word = |this: &Self, index: usize| parts(this, index)[0];
-        let value = match inst.op() {
-            ir::Op::Load => self.lower_load(source, inst),
-            ir::Op::ByteOffset => self.binary(Op::Add, Width::I64, word(self, 0), word(self, 1)),
+        let word = |this: &Self, index: usize| this.parts(source, operands[index])[0];
+        match inst.op() {
+            ir::Op::Load => return [self.lower_load(source, inst), Value::NONE],
+            ir::Op::ByteOffset => {
+                return [
+                    self.binary(Op::Add, Width::I64, word(self, 0), word(self, 1)),
+                    Value::NONE,
+                ];
+            }
+            ir::Op::Result => return self.parts(source, id),
             ir::Op::Store | ir::Op::Write => {
                 let access = self.access(source, inst, source.function.ty(operands[1]));
                 self.store(access, word(self, 1));
-                Value::NONE
             }
-            ir::Op::TrapIf => {
-                self.trap_if(word(self, 0), inst.trap_kind().unwrap_or(TrapKind::Assertion));
-                Value::NONE
+            ir::Op::TrapIf if let Some(kind) = inst.trap_kind() => {
+                self.trap_if(word(self, 0), kind)
             }
-            ir::Op::Result => return self.parts(source, id),
-            ir::Op::Call | ir::Op::CallIndirect | ir::Op::CallC => {
-                self.lower_call(source, id);
-                Value::NONE
+            ir::Op::Call | ir::Op::CallIndirect | ir::Op::CallC => self.lower_call(source, id),
+            ir::Op::Copy => self.copy(word(self, 0), word(self, 1), word(self, 2)),
+            ir::Op::Fill => self.fill_bytes(word(self, 0), word(self, 1), word(self, 2)),
+            ir::Op::Charge => {
+                let trap = self.trap(TrapKind::OutOfFuel);
+                self.append(Node::naming(Op::Charge, trap, [word(self, 0)]));
             }
-            _ => {
-                let arity = source.function.operands(id).len();
-                let operand = |index| if index < arity { parts(self, index) } else { NO_PARTS };
-                return self.lower_rest(source, inst, [operand(0), operand(1), operand(2)]);
-            }
-        };
-        [value, Value::NONE]
+            _ => return self.lower_rest(source, id, inst),
+        }
+        NO_PARTS
     }
 
-    fn lower_rest(&mut self, source: Source<'_>, inst: &Inst, operands: [Parts; 3]) -> Parts {
-        let [[a, length], [b, yes_length], [c, no_length]] = operands;
+    fn lower_rest(&mut self, source: Source<'_>, id: InstId, inst: &Inst) -> Parts {
+        let mut operands = source.function.operands(id).iter().map(|&id| self.parts(source, id));
+        let mut next = || operands.next().unwrap_or(NO_PARTS);
+        let ([a, length], [b, yes_length], [c, no_length]) = (next(), next(), next());
         let first = fixed_operands(inst)[0];
         let target = || pointee(source.function.ty(first));
         let value = match inst.op() {
@@ -133,19 +136,6 @@ impl Optimiser<'_> {
                 let len = self.program.data(data).len;
                 return [self.symbol(Symbol::Data(data)), self.int(len.into())];
             }
-            ir::Op::Copy => {
-                self.copy(a, b, c);
-                Value::NONE
-            }
-            ir::Op::Fill => {
-                self.fill_bytes(a, b, c);
-                Value::NONE
-            }
-            ir::Op::Charge => {
-                let trap = self.trap(TrapKind::OutOfFuel);
-                self.append(Node::naming(Op::Charge, trap, [a]));
-                Value::NONE
-            }
             op => unreachable!("the seal left a `{op}` inside a block"),
         };
         [value, Value::NONE]
@@ -156,10 +146,8 @@ impl Optimiser<'_> {
         let (access, pointer) = (self.access(source, inst, inst.ty()), fixed_operands(inst)[0]);
         let valid_from = access.flags.is_always_valid().then(|| self.computed_in(source, pointer));
         let word = self.load(access, valid_from);
-        match inst.ty() {
-            Ty::Bool => self.compare_with(Cond::NotEqual, Width::I32, word, 0),
-            _ => word,
-        }
+        let is_bool = inst.ty() == Ty::Bool;
+        if is_bool { self.compare_with(Cond::NotEqual, Width::I32, word, 0) } else { word }
     }
 
     /// The first block in which the IR could compute `address`. Its node may lie earlier, having

@@ -56,9 +56,8 @@ impl Bounds {
 impl Optimiser<'_> {
     /// What follows if `condition` is `holds`.
     pub(super) fn consequence(&self, condition: Value, holds: bool) -> Option<Bound> {
-        let Node { op: Op::Compare(cond), width, args: [a, b, _], .. } = self.lir[condition] else {
-            return None;
-        };
+        let Node { op, width, args: [a, b, _], .. } = self.lir[condition];
+        let Op::Compare(cond) = op else { return None };
         self.bound(if holds { cond } else { cond.negated() }, width, a, b)
     }
 
@@ -110,7 +109,6 @@ impl Optimiser<'_> {
     }
 
     /// `value` as a node plus a constant, where the sum cannot wrap.
-    #[inline(always)]
     pub(super) fn split(&self, value: Value) -> (Value, i64) {
         let node = &self.lir[value];
         let cannot_wrap = node.bits < node.width.bits().min(TERM_BITS);
@@ -124,7 +122,6 @@ impl Optimiser<'_> {
     }
 
     /// Whether `bound` follows from the size of its lower side alone.
-    #[inline(always)]
     fn is_evident(&self, bound: Bound) -> bool {
         if bound.gap > 0 {
             return false;

@@ -5,9 +5,9 @@
 use super::inline::is_worth_inlining;
 use super::{Optimiser, Source, given};
 use crate::repr::*;
-use idom_builder::Ty;
 use idom_builder::engine::{FuncKind, indirect_signature};
 use idom_builder::ir::{FuncId, InstId};
+use idom_builder::{MemFlags, Ty};
 
 impl Optimiser<'_> {
     pub(super) fn gather_words(&mut self, source: Source<'_>, values: &[InstId]) {
@@ -23,8 +23,8 @@ impl Optimiser<'_> {
         let mut words = self.tables.words.iter().copied();
         for value in values {
             let mut next = || words.next().unwrap_or(Value::NONE);
-            let parts =
-                [next(), if source.function.ty(value).is_slice() { next() } else { Value::NONE }];
+            let is_slice = source.function.ty(value).is_slice();
+            let parts = [next(), if is_slice { next() } else { Value::NONE }];
             self.tables.parts[source.base + value.index()] = parts;
         }
     }
@@ -56,7 +56,8 @@ impl Optimiser<'_> {
     pub(super) fn call(&mut self, callee: Callee, protocol: Protocol, results: &[Ty]) {
         let node = self.append(Node::naming(Op::Call, self.lir.transfers.next_id(), []));
         self.transfer(TransferKind::Call(node, callee, self.origin), protocol, results);
-        self.tables.memory.change_all(self.block);
+        // A call may write wherever a store without a class may.
+        self.tables.memory.store(MemFlags::new(), self.block);
     }
 
     pub(super) fn lower_call(&mut self, source: Source<'_>, id: InstId) {
@@ -67,7 +68,6 @@ impl Optimiser<'_> {
         } else {
             let to = Callee::At(self.parts(source, operands[0])[0]);
             self.gather_words(source, &operands[1..]);
-
             match function.c_signature(id) {
                 Some(signature) => self.call_c(to, signature),
                 None => self.call(to, Protocol::Own, indirect_signature(function, id).results()),

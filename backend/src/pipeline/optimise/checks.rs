@@ -68,11 +68,8 @@ impl Optimiser<'_> {
             (known.low, known.high) == (bound.low, bound.high)
                 && (0..bound.gap).contains(&known.gap)
         };
-        let Some((known, check)) =
-            self.tables.checks.checks.iter_mut().find(|check| is_weaker(&check.0))
-        else {
-            return false;
-        };
+        let weaker = self.tables.checks.checks.iter_mut().find(|check| is_weaker(&check.0));
+        let Some((known, check)) = weaker else { return false };
         *known = bound;
         let (check, block) = (*check, self.block);
         let gap = self.int(bound.gap as u64);

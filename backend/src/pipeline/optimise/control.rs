@@ -19,9 +19,8 @@ impl Optimiser<'_> {
         {
             let (from, to) = (&flow.blocks[edge.from], &flow.blocks[edge.to]);
             if to.role == Role::Header {
-                let args =
-                    function.args(function.edges(from.source)[index - from.edges.start.index()]);
-                for (param, &arg) in function.params(to.source).zip(args) {
+                let edge = function.edges(from.source)[index - from.edges.start.index()];
+                for (param, &arg) in function.params(to.source).zip(function.args(edge)) {
                     self.tables.changing[param.index()] |= arg != param;
                 }
             }
@@ -34,20 +33,16 @@ impl Optimiser<'_> {
         let first = self.lir.blocks[block].first_entry;
         let Some(entry) = self.lir.edges.get(first) else { return block == BlockId::FIRST };
         let (info, from) = (&self.flow.blocks[block], self.flow.edges[first].from);
-        let is_only =
-            !entry.next_entry.is_some() && !info.is_reentered && info.role != Role::Header;
-        let has_params = source.function.params(info.source).len() > 0;
+        let is_merge = entry.next_entry.is_some() || info.is_reentered || info.role == Role::Header;
         self.tables.memory.enter(self.flow, self.lir, block);
-        if is_only
+        let is_taken = first == self.flow.blocks[from].edges.start;
+        if !is_merge
             && let Exit::Branch(condition) = self.lir.blocks[from].exit
-            && let Some(bound) =
-                self.consequence(condition, first == self.flow.blocks[from].edges.start)
+            && let Some(bound) = self.consequence(condition, is_taken)
         {
             self.learn(bound);
         }
-        if has_params {
-            self.bind_params(source, first);
-        }
+        self.bind_params(source, first);
         true
     }
 
@@ -113,13 +108,14 @@ impl Optimiser<'_> {
     fn choose(&mut self, source: Source<'_>, op: Op, on: Value) -> Exit {
         let info = &mut self.flow.blocks[self.block];
         let (edges, block) = (info.edges, info.source);
-        let case = |(key, edge)| Case { key: key as u64, edge: edges.nth(edge) };
+        let nth = |index| EdgeId::new(edges.start.index() + index);
+        let case = |(key, edge)| Case { key: key as u64, edge: nth(edge) };
         let cases = || source.function.cases(block).map(case);
         // In an irreducible graph, a block that loses its forward edges may still be reached.
         match self.lir.constant(on).filter(|_| !self.flow.is_irreducible) {
             Some(key) => {
                 let taken = match op {
-                    Op::Branch => edges.nth(usize::from(key == 0)),
+                    Op::Branch => nth(usize::from(key == 0)),
                     _ => cases().find(|case| case.key == key).map_or(edges.start, |case| case.edge),
                 };
                 info.edges = Span::new(taken, 1);

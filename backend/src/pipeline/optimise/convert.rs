@@ -69,12 +69,8 @@ impl Optimiser<'_> {
         }
         let zero = self.int(0);
         let small = self.extreme(Cond::SignedGreater, Width::I64, wide, zero);
-        let bits = if from == Width::F32 {
-            (TOP_BIT as f32).to_bits().into()
-        } else {
-            (TOP_BIT as f64).to_bits()
-        };
-        let threshold = self.constant(from, bits);
+        let (single, double) = ((TOP_BIT as f32).to_bits().into(), (TOP_BIT as f64).to_bits());
+        let threshold = self.constant(from, if from == Width::F32 { single } else { double });
         let excess = self.full(Op::FloatSub, from, &[a, threshold]);
         let excess = self.saturated(from, Size::B64, excess);
         let large = self.with_constant(Op::Xor, Width::I64, excess, TOP_BIT);

@@ -37,11 +37,8 @@ impl Optimiser<'_> {
         let is_zero = self.compare_with(Cond::Equal, width, b, 0);
         self.trap_if(is_zero, TrapKind::DivisionByZero);
         if !is_signed {
-            let (op, bound) = if wants_quotient {
-                (Op::Div(Sign::Unsigned), a)
-            } else {
-                (Op::Rem(Sign::Unsigned), b)
-            };
+            let sign = Sign::Unsigned;
+            let (op, bound) = if wants_quotient { (Op::Div(sign), a) } else { (Op::Rem(sign), b) };
             let width = if self.bits(a).max(self.bits(b)) <= 32 { Width::I32 } else { width };
             return self.pure(op, width, &[a, b], self.bits(bound));
         }

@@ -92,7 +92,9 @@ impl Tables {
         let function = if let FuncKind::Defined(body) = &decl.kind { Some(&**body) } else { None };
         let size = function.map_or(0, Function::inst_count);
         lir.clear();
-        lir.blocks.reset(flow.blocks.len(), lir::Block::UNREACHED);
+        let (params, last, exit) = (Span::default(), Value::NONE, Exit::Unreached);
+        lir.blocks
+            .reset(flow.blocks.len(), lir::Block { params, last, exit, first_entry: EdgeId::NONE });
         lir.edges.grow(flow.edges.len(), lir::Edge { args: Item::FIRST, next_entry: EdgeId::NONE });
         tables.parts.resize(tables.parts.len().max(Source::OWN_BASE + size), NO_PARTS);
         tables.numbering.prepare(size);
@@ -139,7 +141,6 @@ impl Optimiser<'_> {
         self.lir.come_from(self.origin);
     }
 
-    #[inline(always)]
     fn parts(&self, source: Source<'_>, value: InstId) -> Parts {
         self.tables.parts[source.base + value.index()]
     }

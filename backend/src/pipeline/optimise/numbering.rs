@@ -86,7 +86,6 @@ impl Optimiser<'_> {
     }
 
     /// A pure node that may use the whole of its width.
-    #[inline(always)]
     pub(super) fn full(&mut self, op: Op, width: Width, args: &[Value]) -> Value {
         self.pure(op, width, args, width.bits())
     }

@@ -48,16 +48,14 @@ impl Optimiser<'_> {
 
     /// The low `size` of `value`, extended by its sign to `width`.
     pub(super) fn sign_extend(&mut self, size: Size, width: Width, value: Value) -> Value {
-        let node = self.lir[value];
+        let (node, filled) = (self.lir[value], self.lir[value].width.size());
         if size >= width.size() || node.bits < size.bits() {
             return value;
         }
         let (size, value) = match node.op {
             Op::Const => return self.int(size.signed(node.imm) as u64 & width.size().mask()),
             Op::ZeroExtend(from) if from >= size => (size, node.args[0]),
-            Op::SignExtend(from) if from <= size && node.width.size() >= size => {
-                (from, node.args[0])
-            }
+            Op::SignExtend(from) if from <= size && size <= filled => (from, node.args[0]),
             _ => (size, value),
         };
         self.full(Op::SignExtend(size), width, &[value])

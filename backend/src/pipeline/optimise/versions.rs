@@ -109,10 +109,6 @@ impl Versions {
         Version(self.current[class_of(flags)])
     }
 
-    pub fn change_all(&mut self, block: BlockId) {
-        self.change(Classes::ALL, block);
-    }
-
     fn change(&mut self, classes: Classes, block: BlockId) {
         if classes.0 != 0 {
             let version = self.origins.push(block).0;

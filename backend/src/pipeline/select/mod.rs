@@ -111,7 +111,6 @@ impl<T: Target> Selector<'_, T> {
         self.push(inst, Inst::BARE);
     }
 
-    #[inline(always)]
     fn push(&mut self, inst: T::Inst, operands: Inst) {
         self.tables.insts.push(inst);
         self.forms.machine.insts.push(operands);
@@ -119,17 +118,18 @@ impl<T: Target> Selector<'_, T> {
 
     /// A new value, for one instruction to hand to another.
     pub fn temporary(&mut self, width: Width) -> Value {
-        self.tables.uses.add_value();
+        self.tables.uses.counts.push(1);
         self.liveness.add_value();
         let node = Node::new(Op::Temporary, width, []);
         self.forms.lir.nodes.push(Node { block: self.block, ..node })
     }
 
     pub fn is_used_once(&self, value: Value) -> bool {
-        self.tables.uses.of(value) == 1
+        self.tables.uses.counts[value] == 1
     }
 
     /// The size of `value`, if it is a load that may be done here instead.
+    #[inline(always)]
     pub fn foldable_load(&self, value: Value) -> Option<Size> {
         let Node { op: Op::Load(size), block, .. } = self.lir[value] else { return None };
         (block == self.block && self.is_used_once(value) && self.is_unchanged(value))

@@ -7,7 +7,7 @@ use crate::repr::*;
 #[derive(Debug, Default)]
 pub(super) struct Uses {
     /// By nodes, exits and transfers that are not dead.
-    counts: Table<Value, u32>,
+    pub counts: Table<Value, u32>,
     /// Values whose first use was found after the sweep had passed them.
     pending: Vec<Value>,
 }
@@ -38,7 +38,6 @@ impl Uses {
         }
     }
 
-    #[inline(always)]
     fn use_operands(&mut self, lir: &Lir, value: Value, swept: Value) {
         let mut add_use = |used: Value| {
             let Some(count) = self.counts.get_mut(used) else { return };
@@ -54,13 +53,5 @@ impl Uses {
         } else {
             node.args.into_iter().for_each(add_use);
         }
-    }
-
-    pub(super) fn of(&self, value: Value) -> u32 {
-        self.counts[value]
-    }
-
-    pub(super) fn add_value(&mut self) {
-        self.counts.push(1);
     }
 }

@@ -44,17 +44,8 @@ impl Cond {
 
     /// The one that holds after `cmp` on two integers that are so related.
     pub fn of(relation: ops::Cond) -> Cond {
-        match relation {
-            ops::Cond::Equal => Eq,
-            ops::Cond::NotEqual => Ne,
-            ops::Cond::UnsignedLess => Below,
-            ops::Cond::UnsignedGreaterEq => AboveEq,
-            ops::Cond::UnsignedGreater => Above,
-            ops::Cond::UnsignedLessEq => BelowEq,
-            ops::Cond::SignedLess => Less,
-            ops::Cond::SignedGreaterEq => GreaterEq,
-            ops::Cond::SignedGreater => Greater,
-            ops::Cond::SignedLessEq => LessEq,
-        }
+        // They are in the order of the relations.
+        [Eq, Ne, Below, AboveEq, Above, BelowEq, Less, GreaterEq, Greater, LessEq]
+            [relation as usize]
     }
 }

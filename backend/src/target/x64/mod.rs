@@ -30,7 +30,6 @@ pub(crate) struct X64;
 impl Target for X64 {
     type Features = Features;
     type Inst = Inst;
-
     type Frame = Frame;
 
     const REGISTERS: Registers = registers::REGISTERS;
@@ -51,12 +50,8 @@ impl Target for X64 {
         selector.node(value, node);
     }
 
-    fn frame(forms: &Forms, convention: &'static Convention) -> Frame {
-        Frame::of(forms, convention)
-    }
-
-    fn prologue(emitter: &mut Emitter<'_, X64>, checks_stack: bool) {
-        emitter.prologue(checks_stack);
+    fn prologue(emitter: &mut Emitter<'_, X64>, convention: &Convention, checks_stack: bool) {
+        emitter.prologue(convention, checks_stack);
     }
 
     fn encode(emitter: &mut Emitter<'_, X64>, inst: &Inst, operands: &machine::Inst) {

@@ -41,12 +41,10 @@ const NAMES: &str = "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r
     xmm0 xmm1 xmm2 xmm3 xmm4 xmm5 xmm6 xmm7 xmm8 xmm9 xmm10 xmm11 xmm12 xmm13 xmm14 xmm15";
 
 /// The number that instructions encode.
-#[inline(always)]
 pub(super) fn number(reg: Reg) -> u8 {
     reg.0 & 15
 }
 
-#[inline(always)]
 pub(super) fn is_float(reg: Reg) -> bool {
     reg.0 >= 16
 }

@@ -26,7 +26,6 @@ macro_rules! row {
     };
 }
 
-#[inline(always)]
 pub(super) fn of(inst: &Inst, features: Features) -> &'static Roles {
     let (is_value, has_immediate) = (inst.second == Second::Value, inst.immediate.is_some());
     let row: &[Roles; 2] = match inst.op {

@@ -16,7 +16,7 @@ use crate::repr::*;
 use sets::{Bit, Sets};
 
 /// All that is known of a value that some instruction uses or defines.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Life {
     /// The next use, apart from those in cold blocks. Allocation moves it on as it goes.
     pub next_use: Position,
@@ -46,23 +46,9 @@ pub(super) struct Life {
 }
 
 impl Life {
-    const UNUSED: Life = Life {
-        next_use: Position::NONE,
-        end: Position::FIRST,
-        first_block: BlockId::FIRST,
-        last_block: BlockId::FIRST,
-        outlasts: false,
-        bit: Bit::NONE,
-        class: Class::Int,
-        is_constant: false,
-        partner: Value::NONE,
-        hint: None,
-        latest_reg: Reg(0),
-        birth: None,
-        start: Position::FIRST,
-        last_use: Position::FIRST,
-        stores: Stores::Never,
-    };
+    fn unused() -> Life {
+        Life { next_use: Position::NONE, bit: Bit::NONE, partner: Value::NONE, ..Life::default() }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -92,7 +78,7 @@ pub(crate) struct Liveness {
 
 impl Liveness {
     pub fn begin(&mut self, Forms { flow, lir, .. }: &Forms) {
-        self.lives.reset(lir.nodes.len(), Life::UNUSED);
+        self.lives.reset(lir.nodes.len(), Life::unused());
         self.after_pin.grow(lir.pins.len(), Position::NONE);
         self.after_arg.grow(lir.lists.len(), Position::NONE);
         self.calls.clear();
@@ -105,7 +91,7 @@ impl Liveness {
     }
 
     pub fn add_value(&mut self) {
-        self.lives.push(Life::UNUSED);
+        self.lives.push(Life::unused());
     }
 
     /// Whether an instruction that was scanned uses `value`.

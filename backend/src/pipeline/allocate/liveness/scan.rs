@@ -8,7 +8,6 @@ use super::{Life, Liveness};
 use crate::repr::*;
 
 impl Life {
-    #[inline(always)]
     fn describe(&mut self, node: &Node) {
         (self.class, self.is_constant, self.first_block) =
             (node.class(), node.op.is_constant(), node.block);
@@ -34,9 +33,7 @@ impl Liveness {
 
     pub fn finish_block(&mut self, forms: &Forms) {
         forms.lir.params(self.block).for_each(|param| self.define(forms, param));
-        while let Some((value, next_use)) = self.hidden.pop() {
-            self.lives[value].next_use = next_use;
-        }
+        self.hidden.drain(..).for_each(|(value, later)| self.lives[value].next_use = later);
     }
 
     /// Gives the next use of each input.
@@ -80,9 +77,7 @@ impl Liveness {
     fn update_nest(&mut self, flow: &Flow, mut inner: LoopId) {
         let (nest, loops) = (&mut self.nest, &flow.loops);
         nest.resize(loops.get(inner).map_or(0, |inner| inner.depth as usize + 1), LoopId::NONE);
-        while let Some(around) =
-            loops.get(inner).filter(|around| nest[around.depth as usize] != inner)
-        {
+        while let Some(around) = loops.get(inner).filter(|it| nest[it.depth as usize] != inner) {
             nest[around.depth as usize] = inner;
             inner = around.parent;
         }

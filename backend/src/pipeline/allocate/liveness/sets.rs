@@ -9,18 +9,16 @@ use idom_builder::graphs::reset;
 const MAX_BITS: usize = 512;
 const MAX_WORDS: usize = MAX_BITS / 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Bit(u16);
 
 impl Bit {
     pub const NONE: Bit = Bit(u16::MAX);
 
-    #[inline(always)]
     fn word(self) -> usize {
         usize::from(self.0 / 64)
     }
 
-    #[inline(always)]
     fn mask(self) -> u64 {
         1 << (self.0 % 64)
     }
@@ -43,19 +41,15 @@ impl Sets {
     /// Whether a value that is live on some edge to `block` is needed there or beyond.
     #[inline(always)]
     pub fn is_live_in(&self, flow: &Flow, life: &Life, block: BlockId) -> bool {
-        let is_within =
-            (block <= life.last_block) & ((life.first_block < block) | life.is_constant);
-        match life.bit {
-            Bit::NONE => is_within && (life.is_constant || flow.dominates(life.first_block, block)),
-            bit => {
-                is_within
-                    & (self.live_in[block.index() * self.words + bit.word()] & bit.mask() != 0)
-            }
-        }
+        let is_defined = (life.first_block < block) | life.is_constant;
+        let is_in_set = match life.bit {
+            Bit::NONE => life.is_constant || flow.dominates(life.first_block, block),
+            bit => self.live_in[block.index() * self.words + bit.word()] & bit.mask() != 0,
+        };
+        is_defined & (block <= life.last_block) & is_in_set
     }
 
     /// Whether a value that is live in `block`, which was entered last, is needed after it.
-    #[inline(always)]
     pub fn is_live_out(&self, life: &Life, block: BlockId) -> bool {
         let is_in_set = self.live_out[life.bit.word() % MAX_WORDS] & life.bit.mask() != 0;
         ((block < life.last_block) | life.outlasts) & ((life.bit == Bit::NONE) | is_in_set)
@@ -106,8 +100,7 @@ impl Liveness {
         }
         for block in flow.blocks.ids().filter(|_| !flow.loops.is_empty()) {
             // A header takes over from the loop around its own, as its preheader does.
-            let inside =
-                if flow.blocks[block].role == Role::Header { block.previous() } else { block };
+            let inside = BlockId(block.0 - u32::from(flow.blocks[block].role == Role::Header));
             let Some(around) = flow.loop_of(inside) else { continue };
             for word in 0..words {
                 sets.live_in[block.index() * words + word] |=

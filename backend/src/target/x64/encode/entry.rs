@@ -26,8 +26,8 @@ pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Co
     words(signature.params(), &mut all).for_each(drop);
     all = all.for_results();
     words(signature.results(), &mut all).for_each(drop);
-    let (frame, overflow) =
-        (Frame::new(RegSet::ALL, conventions.runtime, all.stack, true), asm.label());
+    let frame = Frame::new(RegSet::ALL, conventions.runtime, all.stack, true);
+    let overflow = asm.label();
     frame.save(asm);
     for (to, &from) in
         [CONTEXT, WORDS, CALLEE].into_iter().zip(conventions.runtime.args[Class::Int])
@@ -35,7 +35,8 @@ pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Co
         asm.copy(to, from);
     }
     asm.store(context(ContextField::SavedStack), RSP);
-    frame.check(asm, overflow);
+    let overflows = frame.check(asm);
+    asm.jump(Some(overflows), overflow);
     frame.open(asm);
 
     for (_, carrier, word) in words(signature.params(), &mut args) {

@@ -11,16 +11,13 @@ use crate::target::x64::{Alu, Cond, Inst, Op, Sse};
 const ROUND_QUIETLY: u8 = 8;
 
 fn opcode(op: Sse, width: Width) -> Opcode {
-    if op.is_bitwise() {
-        Opcode::plain(0x0f00 | op as u32)
-    } else {
-        Opcode::scalar(width, op as u8)
-    }
+    let scalar = Opcode::scalar(width, op as u8);
+    if op.is_bitwise() { scalar.prefixed(0) } else { scalar }
 }
 
 impl Emitter<'_> {
     pub(super) fn float_inst(&mut self, inst: &Inst, [to, a, second, _]: [Reg; 4], b: Rm) {
-        let (asm, width) = (&mut *self.asm, inst.width);
+        let (asm, width, avx) = (&mut *self.asm, inst.width, self.features.avx);
         // These keep the rest of their result's register, and so would wait for whatever wrote it.
         let merges = matches!(inst.op, Op::Sqrt | Op::Round(_) | Op::IntToFloat | Op::ResizeFloat);
         if merges && !matches!(b, Rm::Reg(from) if from == to) {
@@ -29,21 +26,14 @@ impl Emitter<'_> {
         match inst.op {
             Op::FloatLoad => asm.op(Opcode::scalar(width, 0x10), number(to), b),
             Op::FloatStore => asm.op(Opcode::scalar(width, 0x11), number(a), b),
-            Op::Sse(op) if self.features.avx => {
-                asm.vex(opcode(op, width), number(to), number(a), b)
-            }
+            Op::Sse(op) if avx => asm.vex(opcode(op, width), number(to), number(a), b),
             Op::Sse(op) => asm.op(opcode(op, width), number(to), b),
             Op::Sqrt => asm.op(Opcode::scalar(width, 0x51), number(to), b),
             Op::Round(mode) => {
                 let round = Opcode::plain(0x0f3a0a + u32::from(width == Width::F64));
                 asm.op(round.prefixed(0x66), number(to), b);
-                let mode = match mode {
-                    Rounding::Nearest => 0,
-                    Rounding::Down => 1,
-                    Rounding::Up => 2,
-                    Rounding::TowardsZero => 3,
-                };
-                asm.byte(mode | ROUND_QUIETLY);
+                // The hardware numbers the modes in the order that `Rounding` has.
+                asm.byte(mode as u8 | ROUND_QUIETLY);
             }
             Op::FloatCmp => asm.float_compare(width, a, b),
             Op::FloatEq => {

@@ -61,14 +61,12 @@ const REX_WIDE: u8 = REX | 8;
 
 impl Opcode {
     /// Up to three bytes, written as in the manuals: the first in the highest place.
-    #[inline(always)]
     pub fn plain(bytes: u32) -> Opcode {
         let len = 1 + u8::from(bytes > 0xff) + u8::from(bytes > 0xffff);
         Opcode { bytes: bytes.swap_bytes() >> (32 - 8 * len), len, prefix: 0, rex: 0 }
     }
 
     /// An integer instruction on `size`. For a byte, the opcode is the one before `bytes`.
-    #[inline(always)]
     pub fn sized(size: Size, bytes: u32) -> Opcode {
         let opcode = Opcode::plain(bytes).wide_if(size == Size::B64);
         let bytes = opcode.bytes - (u32::from(size == Size::B8) << (8 * (opcode.len - 1)));
@@ -81,19 +79,16 @@ impl Opcode {
         Opcode::plain(0x0f00 | u32::from(byte)).prefixed(prefix)
     }
 
-    #[inline(always)]
     pub fn prefixed(self, prefix: u8) -> Opcode {
         Opcode { prefix, ..self }
     }
 
-    #[inline(always)]
     pub fn wide_if(self, is_wide: bool) -> Opcode {
         Opcode { rex: if is_wide { REX_WIDE } else { 0 }, ..self }
     }
 
     /// For an instruction that touches `size` of `operand`. Without a REX prefix, the byte
     /// registers from 4 on would be `ah` to `bh`.
-    #[inline(always)]
     pub fn touching(self, size: Size, operand: Rm) -> Opcode {
         let needs_rex = size == Size::B8 && matches!(operand, Rm::Reg(reg) if number(reg) >= 4);
         Opcode { rex: self.rex | if needs_rex { REX } else { 0 }, ..self }
@@ -101,7 +96,6 @@ impl Opcode {
 }
 
 /// The X and B bits of a REX prefix.
-#[inline(always)]
 fn extension(rm: Rm) -> u8 {
     let high = |reg| number(reg) >> 3;
     match rm {

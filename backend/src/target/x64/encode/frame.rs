@@ -12,7 +12,7 @@
 
 use super::format::{Opcode, Rm};
 use super::{Assembler, Emitter};
-use crate::pipeline::emit::Label;
+
 use crate::repr::*;
 use crate::target::x64::registers::{CONTEXT, FLOATS, INTS, RAX, REGISTERS, RSP, number};
 use crate::target::x64::{Alu, Cond};
@@ -22,7 +22,7 @@ const PAGE: i32 = 4096;
 /// function that calls nothing need not check at all.
 const SMALL_FRAME: i32 = 1024;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Frame {
     pushed: RegSet,
     saved_floats: RegSet,
@@ -41,10 +41,11 @@ pub(super) fn context(field: ContextField) -> Rm {
 }
 
 impl Emitter<'_> {
-    pub(crate) fn prologue(&mut self, checks_stack: bool) {
+    pub(crate) fn prologue(&mut self, convention: &Convention, checks_stack: bool) {
+        self.frame = Frame::of(self.lir, self.machine, convention);
         if checks_stack && (self.frame.calls || self.frame.size > SMALL_FRAME) {
-            let overflow = self.stub(TrapId::FIRST);
-            self.frame.check(self.asm, overflow);
+            let overflows = self.frame.check(self.asm);
+            self.raise(Some(overflows), TrapId::FIRST);
         }
         self.frame.save(self.asm);
         self.frame.open(self.asm);
@@ -52,7 +53,7 @@ impl Emitter<'_> {
 }
 
 impl Frame {
-    pub fn of(Forms { lir, machine, .. }: &Forms, convention: &Convention) -> Frame {
+    fn of(lir: &Lir, machine: &Machine, convention: &Convention) -> Frame {
         // Any instruction may use the reserved `xmm` registers.
         let (mut written, mut calls) = (machine.used | (REGISTERS.reserved & FLOATS), false);
         for transfer in lir.transfers.iter() {
@@ -73,7 +74,7 @@ impl Frame {
         let misaligned = pushed.len().is_multiple_of(2) && (calls || bytes > 0);
         let size = bytes.next_multiple_of(16) as i32 + 8 * i32::from(misaligned);
         let float_bytes = convention.saved_bytes[Class::Float] as i32;
-        Frame { pushed, saved_floats, float_bytes, size, words: 0, slots: 0, arrays: 0, calls }
+        Frame { pushed, saved_floats, float_bytes, size, calls, ..Frame::default() }
     }
 
     pub(super) fn slot(&self, slot: Slot) -> Rm {
@@ -107,15 +108,15 @@ impl Frame {
         }
     }
 
-    /// Goes to `overflow` if the frame would pass the stack limit. It uses `rax`.
-    pub(super) fn check(&self, asm: &mut Assembler, overflow: Label) {
+    /// Gives the condition that then says whether the frame would pass the stack limit. It uses `rax`.
+    pub(super) fn check(&self, asm: &mut Assembler) -> Cond {
         let mut bottom = RSP;
         if self.size > SMALL_FRAME {
             bottom = RAX;
             asm.lea(Size::B64, bottom, Rm::at(RSP, -self.size));
         }
         asm.alu(Alu::Cmp, Size::B64, bottom, context(ContextField::StackLimit));
-        asm.jump(Some(Cond::Less), overflow);
+        Cond::Less
     }
 
     pub(super) fn save(&self, asm: &mut Assembler) {
@@ -139,7 +140,7 @@ impl Frame {
             let again = asm.label();
             asm.lea(Size::B64, RAX, Rm::at(RSP, rest - self.size));
             asm.note(Note::DepthFrom(RAX));
-            asm.note(Note::Depth(self.area(Area::Incoming).1 - rest));
+            asm.note(Note::Depth(self.size + self.saved_depth() - rest));
             asm.bind(again);
             asm.alu_immediate(Alu::Sub, Size::B64, Rm::Reg(RSP), PAGE);
             asm.store_immediate(Size::B8, Rm::at(RSP, 0), 0);
@@ -149,12 +150,8 @@ impl Frame {
         }
         if rest > 0 {
             asm.alu_immediate(Alu::Sub, Size::B64, Rm::Reg(RSP), rest);
-            asm.note(self.depth());
+            asm.note(Note::Depth(self.size + self.saved_depth()));
         }
-    }
-
-    fn depth(&self) -> Note {
-        Note::Depth(self.area(Area::Incoming).1)
     }
 
     pub(super) fn leave(&self, asm: &mut Assembler) {
@@ -178,6 +175,6 @@ impl Frame {
         }
         asm.note(Note::Depth(8));
         asm.ret();
-        asm.note(self.depth());
+        asm.note(Note::Depth(self.size + self.saved_depth()));
     }
 }

@@ -7,6 +7,9 @@ use crate::repr::{Inst as Operands, *};
 use crate::target::x64::registers::{CALLEE, RAX, RDX, is_float, number};
 use crate::target::x64::{Alu, Cond, INDEX, Inst, Op, Second};
 
+/// For each shift in order, its ModRM field, and its prefix in BMI2's form if it has one.
+const SHIFTS: [(u8, u8); 5] = [(4, 0x66), (5, 0xf2), (7, 0xf3), (0, 0), (1, 0)];
+
 impl Emitter<'_> {
     #[inline(always)]
     fn second(&mut self, inst: &Inst, operands: &Operands) -> Rm {
@@ -36,8 +39,8 @@ impl Emitter<'_> {
                 TransferKind::Call(_, Callee::Named(symbol), _) => self.asm.call(symbol),
                 _ => self.asm.call_at(Rm::Reg(CALLEE)),
             },
-            Op::TrapIf(cond) => self.trap(Some(cond), inst),
-            Op::Trap => self.trap(None, inst),
+            Op::TrapIf(cond) => self.raise(Some(cond), inst.id()),
+            Op::Trap => self.raise(None, inst.id()),
             Op::Jump => self.jump(),
             Op::Branch(cond) => self.branch(cond),
             Op::Switch => self.switch(operands),
@@ -96,14 +99,8 @@ impl Emitter<'_> {
                 self.select(cond.negated(), size, to, b)
             }
             (Op::Select(cond), _) => self.select(cond, size, to, b),
-
             _ => self.float_inst(inst, operands.regs, b),
         }
-    }
-
-    fn trap(&mut self, cond: Option<Cond>, inst: &Inst) {
-        let stub = self.stub(inst.id());
-        self.asm.jump(cond, stub);
     }
 
     /// A sum whose result is not in the first operand's register.
@@ -153,14 +150,7 @@ impl Emitter<'_> {
     }
 
     fn shift(&mut self, inst: &Inst, shift: Shift, to: Rm) {
-        let size = inst.width.size();
-        let field = match shift {
-            Shift::RotateLeft => 0,
-            Shift::RotateRight => 1,
-            Shift::Left => 4,
-            Shift::Right => 5,
-            Shift::RightSigned => 7,
-        };
+        let (size, (field, _)) = (inst.width.size(), SHIFTS[shift as usize]);
         let Some(count) = inst.immediate else {
             return self.asm.op(Opcode::sized(size, 0xd3), field, to);
         };
@@ -175,11 +165,7 @@ impl Emitter<'_> {
             self.asm.vex(Opcode::sized(size, 0x0f3af0).prefixed(0xf2), number(to), 0, Rm::Reg(a));
             return self.asm.byte(count as u8);
         }
-        let prefix = match shift {
-            Shift::Left => 0x66,
-            Shift::Right => 0xf2,
-            _ => 0xf3,
-        };
+        let prefix = SHIFTS[shift as usize].1;
         let opcode = Opcode::sized(size, 0x0f38f7).prefixed(prefix);
         self.asm.vex(opcode, number(to), number(b), Rm::Reg(a));
     }
@@ -187,15 +173,14 @@ impl Emitter<'_> {
     /// Extends the dividend from `rax` into `rdx`, and divides.
     fn divide(&mut self, sign: Sign, size: Size, divisor: Rm) {
         match sign {
-            Sign::Unsigned => {
-                self.asm.constant(RDX, 0, Flags::Free);
-                self.asm.unary(Unary::Div, size, divisor);
-            }
-            Sign::Signed => {
-                self.asm.op_plus(Opcode::sized(size, 0x99), RAX);
-                self.asm.unary(Unary::SignedDiv, size, divisor);
-            }
+            Sign::Unsigned => self.asm.constant(RDX, 0, Flags::Free),
+            Sign::Signed => self.asm.op_plus(Opcode::sized(size, 0x99), RAX),
         }
+        self.asm.unary(
+            if sign == Sign::Signed { Unary::SignedDiv } else { Unary::Div },
+            size,
+            divisor,
+        );
     }
 
     fn count(&mut self, count: Count, size: Size, to: Reg, from: Rm) {

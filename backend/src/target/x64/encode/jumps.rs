@@ -30,20 +30,13 @@ impl Jumps for X64 {
     }
 
     fn write_padding(mut size: usize, code: &mut Vec<u8>) {
-        const NOPS: [&[u8]; 8] = [
-            &[0x90],
-            &[0x66, 0x90],
-            &[0x0f, 0x1f, 0],
-            &[0x0f, 0x1f, 0x40, 0],
-            &[0x0f, 0x1f, 0x44, 0, 0],
-            &[0x66, 0x0f, 0x1f, 0x44, 0, 0],
-            &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
-            &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
-        ];
+        /// A `nop` of each length from 1 to 8, with its first byte in the lowest place.
+        const NOPS: [u64; 8] =
+            [0x90, 0x9066, 0x1f0f, 0x401f0f, 0x441f0f, 0x441f0f66, 0x801f0f, 0x841f0f];
         while size > 0 {
-            let nop = NOPS[size.min(NOPS.len()) - 1];
-            code.extend_from_slice(nop);
-            size -= nop.len();
+            let len = size.min(NOPS.len());
+            put(code, NOPS[len - 1], len);
+            size -= len;
         }
     }
 

@@ -52,8 +52,7 @@ fn memmove(asm: &mut Assembler) {
     asm.alu(Alu::Cmp, Size::B64, RAX, Rm::Reg(RCX));
     asm.jump(Some(Cond::AboveEq), copy);
     for start in [RDI, RSI] {
-        let last = Rm::Memory { base: start, index: RCX, scale: 0, displacement: -1 };
-        asm.lea(Size::B64, start, last);
+        asm.lea(Size::B64, start, Rm::indexed(start, RCX, 0, -1));
     }
     asm.byte(STD);
     asm.bind(copy);

@@ -49,7 +49,8 @@ impl Emitter<'_> {
         self.search(search, upper);
     }
 
-    fn table(&mut self, Search { key, scratch: [offset, start], default }: Search, cases: &[Case]) {
+    fn table(&mut self, search: Search, cases: &[Case]) {
+        let Search { key, scratch: [offset, start], default } = search;
         // A few unused entries cost less than a subtraction.
         let lowest = if cases[0].key <= MAX_ENTRIES_PER_CASE { 0 } else { cases[0].key };
         let index = if lowest == 0 { key } else { offset };
@@ -66,7 +67,7 @@ impl Emitter<'_> {
         self.with_key(Alu::Cmp, index, cases[cases.len() - 1].key - lowest, start);
         self.asm.jump(Some(Cond::Above), default);
         self.asm.lea(Size::B64, start, Rm::Label(table));
-        let entry = Rm::Memory { base: start, index, scale: 2, displacement: 0 };
+        let entry = Rm::indexed(start, index, 2, 0);
         self.asm.op(Opcode::sized(Size::B64, 0x63), number(offset), entry);
         self.asm.alu(Alu::Add, Size::B64, offset, Rm::Reg(start));
         self.asm.op(Opcode::plain(0xff), 4, Rm::Reg(offset));

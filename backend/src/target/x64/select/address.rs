@@ -71,14 +71,13 @@ impl Selector<'_> {
     }
 
     /// The node of `value`, if it is an `op` that an address may take over.
-    #[inline(always)]
     fn part(&self, mode: &Mode, value: Value, op: ops::Op) -> Option<&Node> {
         let node = &self.lir[value];
         let is_exact = node.op == op && (node.width == Width::I64 || mode.width == Width::I32);
         let is_wanted = || mode.is_shared || self.is_used_once(value);
         // What was hoisted out of this loop needs one register, where its operands might need two.
         let is_hoisted =
-            || self.flow.loop_of(self.block).is_some_and(|inner| node.block < inner.blocks.start);
+            || self.flow.loop_of(self.block).is_some_and(|it| node.block < it.blocks.start);
         let has_two = || op == ops::Op::Add && self.lir.constant(node.args[1]).is_none();
         (is_exact && is_wanted() && !(has_two() && is_hoisted())).then_some(node)
     }
@@ -92,7 +91,7 @@ impl Selector<'_> {
         if let Some([rest, constant]) = self.sum(mode, value)
             && let Some(constant) = self.immediate(mode.width.size(), constant)
             && let Ok(sum) =
-                i32::try_from((i64::from(constant) << scale) + i64::from(mode.displacement))
+                ((i64::from(constant) << scale) + i64::from(mode.displacement)).try_into()
         {
             mode.displacement = sum;
             return rest;

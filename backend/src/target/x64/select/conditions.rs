@@ -33,7 +33,6 @@ impl Selector<'_> {
         (node.bits, self.lir[node.args[0]].bits, self.lir.constant(node.args[1])) == (1, 1, Some(1))
     }
 
-    #[inline(always)]
     fn set_flags(&mut self, condition: Value) -> (Cond, Draft) {
         let Node { op, args: [a, b, _], width, .. } = self.lir[condition];
         let new = |op| Draft::new(op, width).first(a);
@@ -59,7 +58,6 @@ impl Selector<'_> {
         (cond, self.operand(new(op), width.size(), b))
     }
 
-    #[inline(always)]
     fn compare(&self, cond: ops::Cond, full: Size, a: Value, b: Value) -> (Cond, Draft) {
         // Without a sign, operands that fit a smaller size compare the same in it.
         let bits = self.lir[a].bits.max(self.lir[b].bits);

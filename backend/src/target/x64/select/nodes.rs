@@ -22,13 +22,13 @@ impl Selector<'_> {
         let draft = match node.op {
             ops::Op::Add if let Some(lea) = self.lea(new(Op::Lea), node) => lea,
             ops::Op::Add => self.binary(new(Op::Add), a, b),
-            ops::Op::And if let Some((inverted, other)) = self.and_not(node) => {
+            ops::Op::And
+                if self.features.bmi
+                    && let Some((inverted, other)) = self.and_not(node) =>
+            {
                 self.operand(new(Op::AndNot).first(inverted), size, other)
             }
-            ops::Op::Sub => self.binary(new(Op::Alu(Alu::Sub)), a, b),
-            ops::Op::And => self.binary(new(Op::Alu(Alu::And)), a, b),
-            ops::Op::Or => self.binary(new(Op::Alu(Alu::Or)), a, b),
-            ops::Op::Xor => self.binary(new(Op::Alu(Alu::Xor)), a, b),
+            op if let Some(alu) = alu_of(op) => self.binary(new(Op::Alu(alu)), a, b),
             ops::Op::Mul => self.multiply(new(Op::Mul), a, b),
             ops::Op::Neg => new(Op::Neg).first(a),
             ops::Op::Not => new(Op::Not).first(a),
@@ -93,9 +93,8 @@ impl Selector<'_> {
             return draft.first(a).with(constant);
         }
         let commutes = !matches!(draft.inst.op, Op::Alu(Alu::Sub) | Op::Sse(Sse::Sub | Sse::Div));
-        let suits_memory =
-            |value| self.foldable_load(value) == Some(size) || self.lir.constant(value).is_some();
-        if commutes && suits_memory(a) && !suits_memory(b) {
+        let folds = |it| self.foldable_load(it) == Some(size) || self.lir.constant(it).is_some();
+        if commutes && folds(a) && !folds(b) {
             (a, b) = (b, a);
         }
         self.operand(draft.first(a), size, b)
@@ -129,8 +128,7 @@ impl Selector<'_> {
                 && self.is_used_once(value)
                 && self.lir.constant(other).is_none()
         };
-        let (inverted, other) =
-            [(a, b), (b, a)].into_iter().find(inverts).filter(|_| self.features.bmi)?;
+        let (inverted, other) = [(a, b), (b, a)].into_iter().find(inverts)?;
         Some((self.lir[inverted].args[0], other))
     }
 
@@ -155,10 +153,7 @@ impl Selector<'_> {
 
     /// Makes `value` the immediate or the first operand of an instruction that writes memory.
     fn source(&self, draft: Draft, size: Size, value: Value) -> Draft {
-        match self.immediate(size, value) {
-            Some(constant) => draft.with(constant),
-            None => draft.first(value),
-        }
+        self.immediate(size, value).map_or(draft.first(value), |constant| draft.with(constant))
     }
 
     /// A store, without its address.
