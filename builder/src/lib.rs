@@ -56,7 +56,7 @@ pub mod engine {
     pub use crate::error::Report;
     pub use crate::interpret::Interpreted;
     pub use crate::ir::direct::{
-        constant_bits, fixed_operands, indirect_signature, same_location, subtree,
+        constant_bits, fixed_operands, indirect_signature, same_location, subtree, without_promises,
     };
     pub use crate::module::import_once;
     pub use crate::print::{Listing, Symbols};

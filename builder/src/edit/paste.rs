@@ -4,7 +4,8 @@ use super::editor::Editor;
 use super::handles::At;
 use crate::build::State;
 use crate::error::{Error, ErrorKind};
-use crate::ir::{BlockId, Edge, Function, Inst, InstId, MemFlags, Op, Site, Switch, Ty};
+use crate::ir::direct::without_promises;
+use crate::ir::{BlockId, Edge, Function, Inst, InstId, Op, Site, Switch, Ty};
 use crate::module::Func;
 use crate::seal::{MAX_INSTS, TOO_MANY_INSTS};
 use crate::types::Value;
@@ -114,8 +115,7 @@ impl<'a> Paste<'a> {
             return;
         }
         let (mut inst, site) = self.remapped(old);
-        let plain = MemFlags::new();
-        inst.flags = if inst.flags.is_volatile() { plain.volatile() } else { plain };
+        inst.flags = without_promises(inst.flags);
         let (body, index) = (&mut self.state.draft.body, inst.immediate() as usize);
         if inst.op == Op::CallIndirect {
             inst = inst.with_immediate(body.signatures.len() as u32);

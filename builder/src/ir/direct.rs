@@ -1,6 +1,6 @@
 //! What a backend reads from a sealed function without the checks of the public methods.
 
-use super::{BlockId, Function, Inst, InstId, Signature};
+use super::{BlockId, Function, Inst, InstId, MemFlags, Signature};
 use crate::graphs::Subtree;
 
 /// The operands of an instruction that has a fixed number. The entries after those mean nothing.
@@ -19,6 +19,12 @@ pub fn constant_bits(inst: &Inst) -> u64 {
 #[inline]
 pub fn indirect_signature(function: &Function, call: InstId) -> &Signature {
     &function.body.signatures[function.inst(call).immediate() as usize]
+}
+
+/// The flags of an access once it is inlined. A promise holds only for a run of its own function.
+#[inline]
+pub fn without_promises(flags: MemFlags) -> MemFlags {
+    if flags.is_volatile() { MemFlags::new().volatile() } else { MemFlags::new() }
 }
 
 /// What `block` dominates, in the tree that the seal found.

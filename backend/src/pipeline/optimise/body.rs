@@ -6,9 +6,9 @@
 use super::memory::Access;
 use super::{NO_PARTS, Optimiser, Parts, Source};
 use crate::repr::*;
-use idom_builder::engine::{FuncKind, constant_bits, fixed_operands};
+use idom_builder::engine::{FuncKind, constant_bits, fixed_operands, without_promises};
 use idom_builder::ir::{self, Form, Inst, InstId};
-use idom_builder::{Layout, LayoutKind, MemFlags, TrapKind, Ty};
+use idom_builder::{Layout, LayoutKind, TrapKind, Ty};
 
 fn pointee(reference: Ty) -> Layout {
     reference.pointee().expect("the seal checked that this is a reference")
@@ -24,14 +24,9 @@ fn is_in_parameter(source: Source<'_>, mut reference: InstId) -> bool {
 }
 
 impl Optimiser<'_> {
-    /// What a load or a store of a `ty` touches. A callee's promises hold only while it runs, so
-    /// inlining drops them.
+    /// What a load or a store of a `ty` touches.
     fn access(&self, source: Source<'_>, inst: &Inst, ty: Ty) -> Access {
-        let flags = match inst.flags() {
-            flags if !source.is_inlined() => flags,
-            flags if flags.is_volatile() => MemFlags::new().volatile(),
-            _ => MemFlags::new(),
-        };
+        let flags = if source.is_inlined() { without_promises(inst.flags()) } else { inst.flags() };
         let [address, _] = self.parts(source, fixed_operands(inst)[0]);
         Access { ty, address, offset: inst.offset().unwrap_or(0), flags }
     }
