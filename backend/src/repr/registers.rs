@@ -106,6 +106,7 @@ impl RegSet {
     }
 
     /// The members for which `keep` holds. It takes no branch on the answers.
+    #[inline(always)]
     pub fn filter(self, mut keep: impl FnMut(Reg) -> bool) -> RegSet {
         RegSet(self.iter().fold(0, |kept, reg| kept | u64::from(keep(reg)) << reg.index()))
     }

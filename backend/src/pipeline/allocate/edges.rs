@@ -22,14 +22,16 @@ impl Allocator<'_> {
         let mut covered = self.clean;
         for (reg, at) in state.held.iter().zip(state.values.iter()) {
             let value = self.tables.holdings[at];
-            let life = &self.lives[value];
-            if life.first_block != block {
-                let from = self.place_of(value);
-                if from != Place::Home(value) && !state.clean.has(reg) {
-                    covered.add(life.latest_reg);
+            let mut source = Some(reg);
+            if !self.holds(reg, value) {
+                if self.lives[value].first_block == block {
+                    continue;
                 }
+                source = self.reg_of(value);
+                let from = self.place_of(value);
                 self.tables.parallel.add(Move { from, to: Place::Reg(reg) });
             }
+            source.filter(|_| !state.clean.has(reg)).into_iter().for_each(|reg| covered.add(reg));
         }
         for reg in (self.held - covered).iter() {
             let value = self.file[reg.index()];

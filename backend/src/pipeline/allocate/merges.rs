@@ -91,9 +91,8 @@ impl Allocator<'_> {
             let state = self.tables.at_end[edge.from];
             for (there, at) in state.held.iter().zip(state.values.iter()) {
                 let value = self.tables.holdings[at];
-                if !state.clean.has(there) & self.reg_of(value).is_none()
-                    && self.is_live_in(value, block)
-                {
+                let is_safe = state.clean.has(there) | self.holds(there, value);
+                if !is_safe && self.reg_of(value).is_none() && self.is_live_in(value, block) {
                     self.count_store(value, edge.frequency);
                 }
             }

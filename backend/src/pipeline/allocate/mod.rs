@@ -330,8 +330,9 @@ impl Allocator<'_> {
 
     fn record(&mut self) -> State {
         let start = self.tables.holdings.next_id();
-        self.held.iter().for_each(|reg| _ = self.tables.holdings.push(self.file[reg.index()]));
-        State { held: self.held, clean: self.clean, values: self.tables.holdings.since(start) }
+        let (holdings, file) = (&mut self.tables.holdings, &self.file);
+        self.held.iter().for_each(|reg| _ = holdings.push(file[reg.index()]));
+        State { held: self.held, clean: self.clean, values: holdings.since(start) }
     }
 
     /// Makes the register state what it was at the end of `block`.
@@ -344,14 +345,14 @@ impl Allocator<'_> {
         (self.held, self.clean) = (state.held, state.clean);
     }
 
-    #[inline(always)]
     fn is_live_in(&self, value: Value, block: BlockId) -> bool {
-        self.tables.liveness.sets.is_live_in(self.flow, &self.lives[value], block)
+        self.tables.liveness.sets.live_in(self.flow, block)(&self.lives[value])
     }
 
     /// Frees the registers whose values the current block does not need.
     fn drop_dead(&mut self) {
-        self.held = self.held.filter(|reg| self.is_live_in(self.file[reg.index()], self.block));
+        let is_live = self.tables.liveness.sets.live_in(self.flow, self.block);
+        self.held = self.held.filter(|reg| is_live(&self.lives[self.file[reg.index()]]));
     }
 }
 

@@ -68,6 +68,12 @@ impl Optimiser<'_> {
 
     /// `Add`, `Sub`, `Mul`, `And`, `Or`, `Xor` or a shift.
     pub(super) fn binary(&mut self, op: Op, width: Width, a: Value, b: Value) -> Value {
+        self.known_binary(op, width, a, b)
+    }
+
+    /// The same, for the commonest callers. Their `op` is a constant, so no test of it is left.
+    #[inline(always)]
+    pub(super) fn known_binary(&mut self, op: Op, width: Width, a: Value, b: Value) -> Value {
         let (mut a, mut b) = (self.operand(width, a), self.operand(width, b));
         if !matches!(op, Op::Sub | Op::Shift(_)) && self.lir[a].op == Op::Const {
             (a, b) = (b, a);
@@ -88,6 +94,7 @@ impl Optimiser<'_> {
         self.pure(op, width, &[a, b], bits)
     }
 
+    #[inline(always)]
     fn result_bits(&self, op: Op, width: Width, a: Value, b: Value) -> u8 {
         let (left, right) = (self.bits(a).min(width.bits()), self.bits(b));
         let count = self.lir.constant(b).map(|count| count as u8 & (width.bits() - 1));

@@ -23,35 +23,33 @@ impl Uses {
         for transfer in lir.transfers.iter() {
             lir.pins[transfer.uses].iter().for_each(|pin| self.counts[pin.value] += 1);
         }
-        for swept in lir.nodes.ids().rev() {
-            if lir[swept].op.has_effect() | (self.counts[swept] > 0) {
-                self.use_operands(lir, swept, swept);
-                while let Some(value) = self.pending.pop() {
-                    self.use_operands(lir, value, swept);
+        let (counts, pending) = (self.counts.as_mut_slice(), &mut self.pending);
+        for (swept, mut node) in lir.nodes.iter().enumerate().rev() {
+            if !node.op.has_effect() & (counts[swept] == 0) {
+                continue;
+            }
+            loop {
+                let mut add_use = |used: Value| {
+                    let Some(count) = counts.get_mut(used.index()) else { return };
+                    *count += 1;
+                    if used.index() > swept && *count == 1 && !lir[used].op.has_effect() {
+                        pending.push(used);
+                    }
+                };
+                if let Op::Param = node.op {
+                    let item = |edge: EdgeId| Item(lir.edges[edge].args.0 + node.imm as u32);
+                    lir.entries(node.block).for_each(|edge| add_use(lir.lists[item(edge)]));
+                } else {
+                    node.args.into_iter().for_each(add_use);
                 }
+                let Some(late) = pending.pop() else { break };
+                node = &lir[late];
             }
         }
         for item in lir.blocks.iter().flat_map(|block| block.params.iter()) {
             if self.counts.get(lir.lists[item]) == Some(&0) {
                 lir.lists[item] = Value::NONE;
             }
-        }
-    }
-
-    fn use_operands(&mut self, lir: &Lir, value: Value, swept: Value) {
-        let mut add_use = |used: Value| {
-            let Some(count) = self.counts.get_mut(used) else { return };
-            *count += 1;
-            if used > swept && *count == 1 && !lir[used].op.has_effect() {
-                self.pending.push(used);
-            }
-        };
-        let node = &lir[value];
-        if let Op::Param = node.op {
-            let item = |edge: EdgeId| Item::new(lir.edges[edge].args.index() + node.imm as usize);
-            lir.entries(node.block).for_each(|edge| add_use(lir.lists[item(edge)]));
-        } else {
-            node.args.into_iter().for_each(add_use);
         }
     }
 }

@@ -43,11 +43,10 @@ impl Liveness {
         if values[RESULT].is_some() {
             self.define(forms, values[RESULT]);
         }
-        let next_uses = [
-            self.use_at(forms, values[FIRST], position),
-            self.use_at(forms, values[SECOND], position),
-            self.use_at(forms, values[THIRD], position),
-        ];
+        let mut next_uses = [Position::NONE; 3];
+        for (next_use, &value) in next_uses.iter_mut().zip(&values[FIRST..]) {
+            *next_use = self.use_at(forms, value, position);
+        }
         if let Some((place, reg)) = roles.fixed_use.filter(|_| !self.is_cold) {
             self.lives[values[place]].hint = Some(reg);
         }
@@ -88,21 +87,14 @@ impl Liveness {
     fn use_at(&mut self, forms: &Forms, value: Value, position: Position) -> Position {
         let Some(life) = self.lives.get_mut(value) else { return Position::NONE };
         let later = std::mem::replace(&mut life.next_use, position);
-        if later >= self.block_end {
-            self.first_use_in_block(forms, value, later);
-        }
-        later
-    }
-
-    fn first_use_in_block(&mut self, forms: &Forms, value: Value, later: Position) {
-        let (life, block) = (&mut self.lives[value], self.block);
-        let is_last = life.end == Position::FIRST;
+        let (block, is_last) = (self.block, life.end == Position::FIRST);
         if is_last {
             life.describe(&forms.lir[value]);
-            (life.end, life.last_block) = (life.next_use, block);
+            (life.end, life.last_block) = (position, block);
         }
-        if life.first_block == block {
-            return;
+        // The rest is for the last use in this block of a value from another.
+        if (life.first_block == block) | (later < self.block_end) {
+            return later;
         }
         if !life.is_constant {
             self.crossings.push((block, value));
@@ -113,6 +105,7 @@ impl Liveness {
         if is_last && (forms.flow.is_irreducible || !self.nest.is_empty()) {
             self.stretch(forms, value);
         }
+        later
     }
 
     /// Stretches the interval of `value`, whose last use is in this block, over the cycles here.

@@ -38,15 +38,17 @@ pub(in super::super) struct Sets {
 }
 
 impl Sets {
-    /// Whether a value that is live on some edge to `block` is needed there or beyond.
+    /// Tells whether a value that is live on some edge to `block` is needed there or beyond.
     #[inline(always)]
-    pub fn is_live_in(&self, flow: &Flow, life: &Life, block: BlockId) -> bool {
-        let is_defined = (life.first_block < block) | life.is_constant;
-        let is_in_set = match life.bit {
-            Bit::NONE => life.is_constant || flow.dominates(life.first_block, block),
-            bit => self.live_in[block.index() * self.words + bit.word()] & bit.mask() != 0,
-        };
-        is_defined & (block <= life.last_block) & is_in_set
+    pub fn live_in(&self, flow: &Flow, block: BlockId) -> impl Fn(&Life) -> bool {
+        let set = &self.live_in[block.index() * self.words..][..self.words];
+        move |life| {
+            let is_in_set = match set.get(life.bit.word()) {
+                Some(word) => word & life.bit.mask() != 0,
+                None => life.is_constant || flow.dominates(life.first_block, block),
+            };
+            ((life.first_block < block) | life.is_constant) & (block <= life.last_block) & is_in_set
+        }
     }
 
     /// Whether a value that is live in `block`, which was entered last, is needed after it.

@@ -4,13 +4,19 @@ use super::{Draft, Selector};
 use crate::repr::*;
 use crate::target::x64::{Alu, Cond, INDEX, Op, Second, Sse};
 
-fn alu_of(op: ops::Op) -> Option<Alu> {
+/// The instruction for an operation whose second operand may be an immediate or in memory.
+fn binary_of(op: ops::Op) -> Option<Op> {
     Some(match op {
-        ops::Op::Add => Alu::Add,
-        ops::Op::Sub => Alu::Sub,
-        ops::Op::And => Alu::And,
-        ops::Op::Or => Alu::Or,
-        ops::Op::Xor => Alu::Xor,
+        ops::Op::Add => Op::Add,
+        ops::Op::Sub => Op::Alu(Alu::Sub),
+        ops::Op::And => Op::Alu(Alu::And),
+        ops::Op::Or => Op::Alu(Alu::Or),
+        ops::Op::Xor => Op::Alu(Alu::Xor),
+        ops::Op::Mul => Op::Mul,
+        ops::Op::FloatAdd => Op::Sse(Sse::Add),
+        ops::Op::FloatSub => Op::Sse(Sse::Sub),
+        ops::Op::FloatMul => Op::Sse(Sse::Mul),
+        ops::Op::FloatDiv => Op::Sse(Sse::Div),
         _ => return None,
     })
 }
@@ -21,15 +27,16 @@ impl Selector<'_> {
         let new = |op| Draft::new(op, width).giving(value);
         let draft = match node.op {
             ops::Op::Add if let Some(lea) = self.lea(new(Op::Lea), node) => lea,
-            ops::Op::Add => self.binary(new(Op::Add), a, b),
             ops::Op::And
                 if self.features.bmi
                     && let Some((inverted, other)) = self.and_not(node) =>
             {
                 self.operand(new(Op::AndNot).first(inverted), size, other)
             }
-            op if let Some(alu) = alu_of(op) => self.binary(new(Op::Alu(alu)), a, b),
-            ops::Op::Mul => self.multiply(new(Op::Mul), a, b),
+            ops::Op::Mul if let Some(factor) = self.immediate(size, b) => {
+                self.scale(new(Op::Mul), a, factor)
+            }
+            op if let Some(op) = binary_of(op) => self.binary(new(op), a, b),
             ops::Op::Neg => new(Op::Neg).first(a),
             ops::Op::Not => new(Op::Not).first(a),
             ops::Op::SwapBytes => new(Op::SwapBytes).first(a),
@@ -48,10 +55,6 @@ impl Selector<'_> {
                 return self.on_condition(a, |cond| new(Op::Select(cond)).first(c).second(b));
             }
 
-            ops::Op::FloatAdd => self.binary(new(Op::Sse(Sse::Add)), a, b),
-            ops::Op::FloatSub => self.binary(new(Op::Sse(Sse::Sub)), a, b),
-            ops::Op::FloatMul => self.binary(new(Op::Sse(Sse::Mul)), a, b),
-            ops::Op::FloatDiv => self.binary(new(Op::Sse(Sse::Div)), a, b),
             ops::Op::FloatNeg => new(Op::Sse(Sse::Xor)).first(a).at(Second::Sign, 0),
             ops::Op::FloatAbs => new(Op::Sse(Sse::And)).first(a).at(Second::Magnitude, 0),
             ops::Op::Copysign => {
@@ -87,6 +90,7 @@ impl Selector<'_> {
         self.add(&draft);
     }
 
+    #[inline(always)]
     fn binary(&self, draft: Draft, mut a: Value, mut b: Value) -> Draft {
         let size = draft.inst.width.size();
         if let Some(constant) = self.immediate(size, b).filter(|_| !draft.inst.width.is_float()) {
@@ -100,16 +104,13 @@ impl Selector<'_> {
         self.operand(draft.first(a), size, b)
     }
 
-    fn multiply(&self, mut draft: Draft, a: Value, b: Value) -> Draft {
-        match self.immediate(draft.inst.width.size(), b) {
-            Some(factor @ (3 | 5 | 9)) => {
-                (draft.values[SECOND], draft.values[INDEX]) = (a, a);
-                draft.inst.scale = (factor - 1).ilog2() as u8;
-                draft.doing(Op::Lea).at(Second::Memory, 0)
-            }
-            Some(factor) => self.operand(draft, draft.inst.width.size(), a).with(factor),
-            None => self.binary(draft, a, b),
+    fn scale(&self, mut draft: Draft, a: Value, factor: i32) -> Draft {
+        if !matches!(factor, 3 | 5 | 9) {
+            return self.operand(draft, draft.inst.width.size(), a).with(factor);
         }
+        (draft.values[SECOND], draft.values[INDEX]) = (a, a);
+        draft.inst.scale = (factor - 1).ilog2() as u8;
+        draft.doing(Op::Lea).at(Second::Memory, 0)
     }
 
     /// Subtracts from the fuel where it lies, and traps on a borrow.
@@ -165,7 +166,8 @@ impl Selector<'_> {
         let value = self.low(size, store.args[1]);
         let node = &self.lir[value];
         let is_for_the_store = self.is_used_once(value) && node.width.size() >= size;
-        if let Some(alu) = alu_of(node.op).filter(|_| is_for_the_store) {
+        let op = binary_of(node.op).map(|op| if op == Op::Add { Op::Alu(Alu::Add) } else { op });
+        if let Some(Op::Alu(alu)) = op.filter(|_| is_for_the_store) {
             let is_target = |value: Value| {
                 let load = &self.lir[value];
                 self.foldable_load(value) == Some(size)
