@@ -1,7 +1,7 @@
 use super::{Pipeline, Settings, within_limit};
 use crate::Compiler;
 pub(super) use crate::repr::Forms;
-use crate::repr::{Image, Lir, Op, Value};
+use crate::repr::{Class, Image, Lir, Op, RegSet, Roles, Value};
 use crate::target::Host;
 use idom_builder::engine::{FuncKind, Program, snapshot};
 use idom_builder::{ErrorKind, Module};
@@ -70,6 +70,28 @@ pub(super) fn sample() -> Forms {
 /// The first node of `op`.
 pub(super) fn find(lir: &Lir, op: Op) -> Value {
     lir.nodes.ids().find(|&value| lir[value].op == op).unwrap_or_else(|| panic!("no {op:?}"))
+}
+
+/// No instruction of x86-64 has such roles yet.
+#[test]
+fn an_instruction_may_have_clobbers_without_a_fixed_input() {
+    let Settings { features, registers, conventions, .. } =
+        Compiler::new().few_registers(true).checked_settings();
+    let callee_saved = conventions.own.callee_saved;
+    let unsaved = Class::ALL.map(|class| registers.allowed[class] - callee_saved);
+    for reg in unsaved.into_iter().flat_map(RegSet::iter) {
+        let Pipeline { mut selector, mut allocator, .. } = Pipeline::<Host>::default();
+        let mut forms = sample();
+        selector.run(features, &mut forms, &mut allocator.liveness);
+        for inst in &mut forms.machine.insts {
+            if inst.roles.clobbers.is_empty() && !inst.transfer.is_some() {
+                let roles = Roles { clobbers: RegSet::of(&[reg]), ..*inst.roles };
+                inst.roles = Box::leak(Box::new(roles));
+            }
+        }
+        allocator.run(registers, callee_saved, &mut forms);
+        assert_eq!(super::allocate::check(&forms, &registers), Ok(()), "{reg:?}");
+    }
 }
 
 #[test]

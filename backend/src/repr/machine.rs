@@ -44,6 +44,7 @@ pub(crate) enum Def {
     /// The instruction works in place on a copy of its first input. So the result must not be in
     /// the register of another input, unless the first is in it too.
     ReusesFirst,
+    /// This one, which must be one of the clobbers.
     Fixed(Reg),
 }
 
@@ -54,7 +55,7 @@ pub(crate) struct Roles {
     pub def: Def,
     /// The input at this place must be in this register, which is one of the clobbers.
     pub fixed_use: Option<(usize, Reg)>,
-    /// No other input may be in these, and nothing in them survives.
+    /// No other input may be in these, and nothing in them survives. None may be callee-saved.
     pub clobbers: RegSet,
     /// The places that have no value, but need an integer register that holds no input.
     pub scratch: &'static [usize],
@@ -137,7 +138,7 @@ pub(crate) struct Machine {
     /// For each value, its slot or `NONE`. It is empty if there are no slots.
     pub slots: Table<Value, Slot>,
     pub slot_bytes: u32,
-    /// Every register that an instruction or a move writes.
+    /// Every register that held a value or was an operand. The frame saves the callee-saved ones.
     pub used: RegSet,
 }
 

@@ -16,12 +16,12 @@ struct Inputs {
 impl Allocator<'_> {
     #[inline(always)]
     pub(super) fn allocate_inst(&mut self, inst: &mut Inst) {
-        if inst.values == [Value::NONE; 4] {
-            return inst.transfer.some().map_or((), |id| self.transfer(id));
-        }
         // Most instructions find every input in a register, and have no fixed ones.
         let (mut inputs, roles) = (Inputs::default(), inst.roles);
         let mut is_ready = roles.clobbers.is_empty() & roles.scratch.is_empty();
+        if is_ready && inst.values == [Value::NONE; 4] {
+            return inst.transfer.some().map_or((), |id| self.transfer(id));
+        }
         is_ready &= self.use_input(inst, THIRD, &mut inputs);
         is_ready &= self.use_input(inst, SECOND, &mut inputs);
         is_ready &= self.use_input(inst, FIRST, &mut inputs);
@@ -117,10 +117,11 @@ impl Allocator<'_> {
             && (!self.is_used_soon(second, SOON) || self.free_for(second).is_empty())
     }
 
-    /// Empties the clobbers, copies the fixed input to its register, and gives what is then locked.
+    /// Empties the clobbers, copies any fixed input to its register, and gives what is then locked.
     fn clear_for(&mut self, inst: &Inst, inputs: &[Value], mut locked: RegSet) -> RegSet {
-        let Some((place, target)) = inst.roles.fixed_use else { return locked };
-        let (value, mut from) = (inst.values[place], self.place_of(inst.values[place]));
+        let (place, target) = inst.roles.fixed_use.unzip();
+        let value = place.map_or(Value::NONE, |place| inst.values[place]);
+        let mut from = value.some().map_or(Place::Home(value), |value| self.place_of(value));
         for reg in (inst.roles.clobbers & self.held).iter() {
             let tenant = self.file[reg.index()];
             let is_input = inputs.contains(&tenant);
@@ -140,7 +141,7 @@ impl Allocator<'_> {
                 self.evict(reg);
             }
         }
-        if from != Place::Reg(target) {
+        if let Some(target) = target.filter(|&target| from != Place::Reg(target)) {
             self.emit(from, Place::Reg(target));
         }
         locked
