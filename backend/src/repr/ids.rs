@@ -127,6 +127,7 @@ impl<I: Id, T> Table<I, T> {
         self.0.get_mut(id.index())
     }
 }
+
 impl<I: Id, T: Clone> Table<I, T> {
     /// Makes it hold `len` copies of `entry`.
     pub fn reset(&mut self, len: usize, entry: T) {

@@ -2,7 +2,7 @@
 //!
 //! Slices, narrow arithmetic and checks are spelled out here. Every integer is held extended with
 //! zeros to 64 bits: an `I32` operation reads the low halves of its operands, and clears the upper
-//! half of its result. So widening is free. `pipeline/verify.rs` lists the rules that it obeys.
+//! half of its result. So widening is free. `pipeline/verify` lists the rules that it obeys.
 
 use super::flow::{BlockId, EdgeId};
 use super::image::{Origin, Symbol};

@@ -185,7 +185,7 @@ pub(crate) enum Op {
     Load(Size),
     VolatileLoad(Size),
     Store(Size),
-    /// Makes `calls[imm]`.
+    /// Makes the call `transfers[imm]`.
     Call,
     /// Raises `traps[imm]` if its operand is 1.
     TrapIf,

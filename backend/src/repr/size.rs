@@ -3,6 +3,9 @@
 use super::Class;
 use idom_builder::Ty;
 
+/// Copies and fills up to this size are done in line, by the accesses of `Size::covering`.
+pub(crate) const MAX_INLINE_BYTES: u64 = 64;
+
 /// How many bits of memory, or of a register, an access touches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Size {

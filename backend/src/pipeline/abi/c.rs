@@ -5,9 +5,6 @@ use super::{Cursor, Lowering};
 use crate::repr::*;
 use idom_builder::{CSignature, CType, Layout};
 
-/// A struct of up to this many bytes is copied in line.
-const MAX_INLINE_BYTES: u32 = 64;
-
 impl Lowering<'_> {
     pub(super) fn send_to_c(&mut self, transfer: &Transfer, signature: &CSignature) {
         let result = self.struct_result(signature);
@@ -160,7 +157,7 @@ impl Lowering<'_> {
     /// Copies `bytes` bytes at `from` to `offset` in the outgoing area, and gives that address.
     fn copy_out(&mut self, call: &Transfer, offset: u32, from: Value, bytes: u32) -> Value {
         let to = self.address(Area::Outgoing, offset);
-        if bytes <= MAX_INLINE_BYTES {
+        if u64::from(bytes) <= MAX_INLINE_BYTES {
             let (size, offsets) = Size::covering(bytes);
             for offset in offsets {
                 let piece = self.insert(Node::access(Op::Load(size), Width::I64, [from], offset));

@@ -18,7 +18,7 @@ impl Allocator<'_> {
     }
 
     fn connect(&mut self, edge: EdgeId, block: BlockId, state: State) {
-        // The registers at the start whose values the target takes over without needing them at home.
+        // These registers need no store: they are clean, or `block` keeps their values as not clean.
         let mut covered = self.clean;
         for (reg, at) in state.held.iter().zip(state.values.iter()) {
             let value = self.tables.holdings[at];

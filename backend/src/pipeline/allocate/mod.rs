@@ -2,8 +2,9 @@
 //!
 //! # The idea
 //!
-//! The allocator reads the instructions in order, and keeps the *register state*: which value each
-//! register holds now. A value is in at most one register. When it is in none it is at *home*,
+//! The input is in SSA form, with block parameters, and selection has noted where each value is next
+//! used. The allocator reads the instructions in order, and keeps the *register state*: which value
+//! each register holds now. A value is in at most one register. When it is in none it is at *home*,
 //! which is its stack slot. A constant has no slot, and is made again when it is needed.
 //!
 //! For each instruction the allocator loads the inputs that are at home, frees the registers of
@@ -14,7 +15,7 @@
 //! # Spilling
 //!
 //! When no register is free, the value whose next use is farthest away is evicted. A use beyond the
-//! current loop counts as far, and a use in a cold block does not count.
+//! current loop counts as far, and a use in a *cold* block, one that seldom runs, does not count.
 //!
 //! ```text
 //! v1 = load x          A = load x
@@ -25,8 +26,9 @@
 //! v5 = add v4, v1      A = add A, slot   this instruction can read its second input from memory
 //! ```
 //!
-//! A register is *clean* if its value is at home too, and evicting it then costs nothing. Once the
-//! stores of a value would run as often as its definition, one store at the definition replaces them.
+//! A register is *clean* if its value is at home too, and evicting it then costs nothing. A value may
+//! be evicted on several paths. If those stores together would run as often as its definition, one
+//! store just after the definition replaces them all.
 //!
 //! # Hints and calls
 //!
@@ -55,7 +57,7 @@
 //! b3(v3):              v3 is in A
 //! ```
 //!
-//! No step looks at more values than there are registers, so the cost is linear.
+//! An instruction or an edge takes time for its operands and the registers, so the cost is near linear.
 //!
 //! | File | Decides |
 //! |---|---|

@@ -16,7 +16,7 @@ impl Optimiser<'_> {
         self.call(Callee::Named(routine), Protocol::Runtime, &[Ty::I64]);
     }
 
-    /// A Rust import says whether it failed.
+    /// Calls a Rust import with `words`, and traps if it failed.
     pub(super) fn call_host(&mut self, func: FuncId, results: &[Ty]) {
         let words = self.store_words(results);
         let args = [self.area(Area::Context, 0), self.symbol(Symbol::Import(func)), words];

@@ -8,9 +8,6 @@ use super::{Optimiser, Parts};
 use crate::repr::*;
 use idom_builder::{Layout, MemFlags, Ty};
 
-/// Copies and fills up to this size are done in line.
-const MAX_INLINE_BYTES: u64 = 64;
-
 #[derive(Clone, Copy)]
 pub(super) struct Access {
     pub ty: Ty,

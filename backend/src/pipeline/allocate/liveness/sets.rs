@@ -101,7 +101,7 @@ impl Liveness {
             live_in.iter_mut().zip(set).for_each(|(to, from)| *to |= *from);
         }
         for block in flow.blocks.ids().filter(|_| !flow.loops.is_empty()) {
-            // A header takes over from the loop around its own, as its preheader does.
+            // A header, like its preheader, gets the set of the next loop out.
             let inside = BlockId(block.0 - u32::from(flow.blocks[block].role == Role::Header));
             let Some(around) = flow.loop_of(inside) else { continue };
             for word in 0..words {

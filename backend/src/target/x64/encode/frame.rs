@@ -12,7 +12,6 @@
 
 use super::format::{Opcode, Rm};
 use super::{Assembler, Emitter};
-
 use crate::repr::*;
 use crate::target::x64::registers::{CONTEXT, FLOATS, INTS, RAX, REGISTERS, RSP, number};
 use crate::target::x64::{Alu, Cond};
