@@ -90,6 +90,37 @@ fn a_frame_of_six_gibibytes_is_an_error() {
     assert_eq!(error.kind(), ErrorKind::Limit);
 }
 
+#[test]
+fn the_largest_arrays_and_arguments_fit_one_frame() {
+    let text = "idom 1
+        import @host(i64, ptr) -> i64
+        fn @main(%c: ptr, %s: ref {[i8; 16777216]}, %0: i64, %1: i64, %2: i64, %3: i64, %4: i64) {
+            %array: slice mut i8 = array 1073741824
+            %start: ptr = as_ptr %array
+            %x: i64 = call @host(%4, %start)
+            store %start + 1074790400, %x
+            store %start + 2147483647, %x
+            call_c %c(%s, %x) as (struct {[i8; 16777216]}, i64)
+            return
+        }
+        fn @outer(%c: ptr, %x: i64) {
+            %room: slice mut {[i8; 16777216]} = array 1
+            %zero: i64 = const 0
+            %mutable: ref mut {[i8; 16777216]} = element %room, %zero
+            %s: ref {[i8; 16777216]} = as_shared %mutable
+            call @main(%c, %s, %x, %x, %x, %x, %x)
+            return
+        }";
+    let module = Module::parse(text, "test.idom").unwrap_or_else(|error| panic!("{error}"));
+    module.bind(module.find("host").unwrap(), |x: i64, _: *mut u8| x).unwrap();
+    let outer = module.typed::<(*mut u8, i64), ()>(module.find("outer").unwrap()).unwrap();
+    for handle in handles(&Engine::NATIVE, &module, outer) {
+        let trap = on_stack_of(32 << 20, || handle.call(std::ptr::null_mut(), 0)).unwrap_err();
+        assert_eq!(trap.kind(), TrapKind::StackOverflow);
+        assert!(trap.to_string().contains("main"), "{trap}");
+    }
+}
+
 /// The stack pointer as it was just before the call.
 #[unsafe(naked)]
 extern "C" fn stack_pointer() -> u64 {

@@ -19,6 +19,19 @@ fn random_programs_do_the_same_interpreted_and_native() {
     check_seeds(SEEDS, MAX_BYTES, native_matches_interpreter);
 }
 
+/// Several of the backend's tables are never cleared.
+#[cfg(feature = "disassemble")]
+#[test]
+fn a_compiler_that_is_used_again_makes_the_same_code_as_a_new_one() {
+    for few_registers in [false, true] {
+        let new = || idom::Compiler::new().few_registers(few_registers);
+        let mut used = new();
+        for Program { module, .. } in programs().take(20) {
+            assert_eq!(used.disassemble(&module).unwrap(), new().disassemble(&module).unwrap());
+        }
+    }
+}
+
 #[test]
 fn random_programs_hold_every_operation_at_every_type() {
     let mut seen = HashSet::new();
