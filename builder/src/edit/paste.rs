@@ -14,8 +14,8 @@ impl<'f> Editor<'f> {
     /// Copies the body of `source` to `to`, with `args` for its parameters, and gives what it
     /// returns. If `source` is the function that is being edited, its original body is copied.
     ///
-    /// The copied loads and stores lose the promises in their [`MemFlags`], which were made for
-    /// one run of `source` alone. Volatile ones stay volatile.
+    /// The copied loads and stores lose the promises in their [`MemFlags`](crate::MemFlags),
+    /// which were made for one run of `source` alone. Volatile ones stay volatile.
     ///
     /// # Errors
     /// If `source` has no body or belongs to another module, `args` do not fit it, or the function
