@@ -24,7 +24,7 @@ pub use idom_backend::{Compiler, Interpreter, StackBounds, compile, interpret};
 pub use idom_builder::{
     AliasClass, Arg, Block, CSignature, CType, Code, Compiled, Const, Data, Diagram, Dyn, Element,
     Error, ErrorKind, Field, FnPtr, Func, Graph, Label, Layout, LayoutError, LayoutKind, Location,
-    MemFlags, Module, Note, Op, Row, Signature, Trap, TrapKind, Ty, Value, Var, passes,
+    MemFlags, Module, Note, Op, Row, Signature, Trap, TrapKind, Ty, Value, Var, VectorTy, passes,
 };
 pub use idom_macros::Element;
 

@@ -39,7 +39,7 @@ pub use diagram::Diagram;
 pub use error::{Error, ErrorKind, Note};
 pub use ir::{
     AliasClass, CSignature, CType, Const, Layout, LayoutError, LayoutKind, Location, MemFlags, Op,
-    Signature, TrapKind, Ty,
+    Signature, TrapKind, Ty, VectorTy,
 };
 pub use module::{CFn, Data, Func, HostFn, HostResult, Module};
 pub use run::{Arg, Code, Compiled};
@@ -56,7 +56,8 @@ pub mod engine {
     pub use crate::error::Report;
     pub use crate::interpret::Interpreted;
     pub use crate::ir::direct::{
-        constant_bits, fixed_operands, indirect_signature, same_location, subtree, without_promises,
+        constant_bits, fixed_operands, indirect_signature, same_location, subtree, wide_constant,
+        without_promises, words_of,
     };
     pub use crate::module::import_once;
     pub use crate::print::{Listing, Symbols};

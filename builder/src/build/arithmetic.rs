@@ -10,6 +10,7 @@ type Forms = [Op; 3];
 
 #[inline]
 fn pick([signed, unsigned, float]: Forms, is_signed: bool, ty: Ty) -> Op {
+    let ty = ty.lane();
     match ty {
         Ty::F32 | Ty::F64 => float,
         _ if is_signed && ty.is_int() => signed,
@@ -188,7 +189,18 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     fn apply_any(&self, op: Op, operands: &[Value<'f, '_, Dyn>]) -> Value<'f, 's, Dyn> {
         match (Form::of(op), operands) {
-            (Form::Unary(_), [a]) => self.emit(op, &[a.0]),
+            (Form::Unary(_) | Form::Reduce(_), [a]) => self.emit(op, &[a.0]),
+            (Form::Fixed(2), [a, b])
+                if matches!(op, Op::ExtractLane | Op::Swizzle | Op::SDotPairs) =>
+            {
+                self.emit(op, &[a.0, b.0])
+            }
+            (form, [a, b, c])
+                if matches!(form, Form::Ternary(_))
+                    || matches!(op, Op::Select | Op::InsertLane | Op::Shuffle | Op::Gather) =>
+            {
+                self.emit(op, &[a.0, b.0, c.0])
+            }
             (Form::Shift, [a, b]) => self.emit(op, &[a.0, b.0]),
             (Form::Binary(_) | Form::Test(_), [a, b]) => {
                 let (a, b) = self.state().settle_pair(self.id, a.0, b.0);

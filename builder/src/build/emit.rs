@@ -31,7 +31,7 @@ impl<'f, 's> Block<'f, 's> {
         }
         let id = |index: usize, or| operands.get(index).map_or(InstId(or), |operand| operand.id);
         let ty = |index: usize| operands.get(index).map_or(Ty::Never, |operand| operand.ty);
-        let ty = result_type(op, ty(0), ty(1), immediate).unwrap_or(stated);
+        let ty = result_type(op, [ty(0), ty(1), ty(2)], immediate).unwrap_or(stated);
         Value::new(Raw { id: self.append(op, ty, [id(0, 0), id(1, 0)], id(2, immediate)), ty })
     }
 
@@ -50,7 +50,8 @@ impl<'f, 's> Block<'f, 's> {
     #[inline]
     #[track_caller]
     pub(super) fn emit_binary(&self, op: Op, a: Raw, b: Raw) -> Raw {
-        let ty = if matches!(Form::of(op), Form::Test(_)) { Ty::Bool } else { a.ty };
+        let ty =
+            if matches!(Form::of(op), Form::Test(_)) { a.ty.with_lane(Ty::Bool) } else { a.ty };
         Raw { id: self.append(op, ty, [a.id, b.id], InstId(0)), ty }
     }
 
@@ -59,6 +60,15 @@ impl<'f, 's> Block<'f, 's> {
     pub(super) fn emit_constant(&self, ty: Ty, bits: u64) -> Raw {
         let [low, high, last] = Inst::of_bits(ty, ty.wrap(bits)).words;
         Raw { id: self.append(Op::Const, ty, [low, high], last), ty }
+    }
+
+    /// Emits a constant of any type, from the words of `Ty::words`.
+    #[inline(never)]
+    #[track_caller]
+    pub(super) fn emit_words(&self, ty: Ty, words: &[u64]) -> Raw {
+        let mut state = self.state();
+        let inst = state.draft.body.constant(ty, words);
+        state.append(self.id, inst)
     }
 
     /// Emits a `load` or a `store` of settled operands.

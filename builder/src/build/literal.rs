@@ -3,7 +3,7 @@
 use super::Block;
 use super::state::Number;
 use crate::error::ErrorKind;
-use crate::ir::{Const, Ty};
+use crate::ir::{Const, Ty, VectorTy};
 use crate::types::private::{TOKEN, Token};
 use crate::types::{Dyn, Float, Int, Type, Value};
 
@@ -101,7 +101,23 @@ impl<'f, 's> Block<'f, 's> {
     #[must_use]
     #[track_caller]
     pub fn constant(&self, value: Const) -> Value<'f, 's, Dyn> {
-        Value::new(self.emit_constant(value.ty(), value.to_word()))
+        Value::new(match value {
+            Const::I128(value) => self.emit_words(Ty::I128, &[value as u64, (value >> 64) as u64]),
+            _ => self.emit_constant(value.ty(), value.to_word()),
+        })
+    }
+
+    /// The vector or mask with these lanes. It is a seal error if no vector has that many, or
+    /// their types differ.
+    #[must_use]
+    #[track_caller]
+    pub fn vector_dyn(&self, lanes: &[Const]) -> Value<'f, 's, Dyn> {
+        let Some((ty, words)) = Const::pack(lanes) else {
+            let message = format!("these {} constants are not the lanes of a vector", lanes.len());
+            self.state().mistake(ErrorKind::TypeMismatch, message, VectorTy::RULE);
+            return self.never();
+        };
+        Value::new(self.emit_words(ty, &words))
     }
 
     #[track_caller]

@@ -117,7 +117,7 @@ impl<'f, 's> Block<'f, 's> {
         value: impl Operand<'f, R::Scalar>,
     ) {
         let reference = self.operand(reference);
-        let scalar = reference.ty.pointee().and_then(Layout::as_scalar).unwrap_or(Ty::Never);
+        let scalar = reference.ty.pointee().and_then(Layout::as_value).unwrap_or(Ty::Never);
         self.emit::<Dyn>(Op::Write, &[reference, self.operand_as(value, scalar)]);
     }
 

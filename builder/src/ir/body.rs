@@ -1,6 +1,6 @@
 //! The arrays that a draft and a sealed function have in common.
 
-use super::{CSignature, Edge, Inst, InstId, List, Location, Name, Op, Signature, Site};
+use super::{CSignature, Edge, Inst, InstId, List, Location, Name, Op, Signature, Site, Ty};
 
 /// The edges and cases of one `switch`.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +19,8 @@ pub(crate) struct Body {
     /// The edges of jumps and branches.
     pub edges: Vec<Edge>,
     pub switches: Vec<Switch>,
+    /// The bits of the constants of wide types, each as the words of `Ty::words`.
+    pub wide: Vec<u64>,
     pub signatures: Vec<Signature>,
     pub c_signatures: Vec<CSignature>,
     pub positions: Vec<Location>,
@@ -39,6 +41,7 @@ impl Body {
         self.pool.clear();
         self.edges.clear();
         self.switches.clear();
+        self.wide.clear();
         self.signatures.clear();
         self.c_signatures.clear();
         self.positions.clear();
@@ -47,16 +50,33 @@ impl Body {
 
     /// Becomes a copy of `other`, in the tables that it has.
     pub fn copy_from(&mut self, other: &Body) {
-        let Body { insts, pool, edges, switches, signatures, c_signatures, positions, names } =
+        let Body { insts, pool, edges, switches, wide, signatures, c_signatures, positions, names } =
             self;
         insts.clone_from(&other.insts);
         pool.clone_from(&other.pool);
         edges.clone_from(&other.edges);
         switches.clone_from(&other.switches);
+        wide.clone_from(&other.wide);
         signatures.clone_from(&other.signatures);
         c_signatures.clone_from(&other.c_signatures);
         positions.clone_from(&other.positions);
         names.clone_from(&other.names);
+    }
+
+    /// A `const` with these words, which for a wide type go into this body.
+    pub fn constant(&mut self, ty: Ty, words: &[u64]) -> Inst {
+        if !ty.is_wide() {
+            return Inst::of_bits(ty, ty.wrap(words[0]));
+        }
+        let start = self.wide.len() as u32;
+        self.wide.extend(&words[..ty.words()]);
+        Inst::new(Op::Const, ty, &[]).with_immediate(start)
+    }
+
+    /// The words of a `const` of a wide type.
+    #[inline]
+    pub fn wide_constant(&self, inst: &Inst) -> &[u64] {
+        &self.wide[inst.immediate() as usize..][..inst.ty.words()]
     }
 
     /// The part of the pool from `start` on.

@@ -25,19 +25,25 @@ pub enum Const {
     F64(f64),
     /// An address.
     Ptr(u64),
+    /// A 128-bit integer of either sign.
+    I128(i128),
 }
 
 impl Const {
     /// The scalar of type `ty` with the low bits of `bits`, or `None` if `ty` is not a scalar.
     #[inline]
     pub fn from_bits(ty: Ty, bits: u128) -> Option<Const> {
-        Const::from_word(ty, bits as u64)
+        if ty == Ty::I128 {
+            Some(Const::I128(bits as i128))
+        } else {
+            Const::from_word(ty, bits as u64)
+        }
     }
 
-    /// The bits, extended with zeros. No scalar has more than 64 yet.
+    /// The bits, extended with zeros.
     #[inline]
     pub fn to_bits(self) -> u128 {
-        self.to_word().into()
+        if let Const::I128(value) = self { value as u128 } else { self.to_word().into() }
     }
 
     #[inline]
@@ -51,10 +57,12 @@ impl Const {
             Ty::F32 => Const::F32(f32::from_bits(bits as u32)),
             Ty::F64 => Const::F64(f64::from_bits(bits)),
             Ty::Ptr => Const::Ptr(bits),
+            Ty::I128 => Const::I128(bits.into()),
             _ => return None,
         })
     }
 
+    /// The low 64 bits.
     #[inline]
     pub(crate) fn to_word(self) -> u64 {
         match self {
@@ -66,7 +74,20 @@ impl Const {
             Const::F32(value) => value.to_bits().into(),
             Const::F64(value) => value.to_bits(),
             Const::Ptr(address) => address,
+            Const::I128(value) => value as u64,
         }
+    }
+
+    /// The type and the words of the vector or mask with these lanes, if there is such a type.
+    pub(crate) fn pack(lanes: &[Const]) -> Option<(Ty, Vec<u64>)> {
+        let lane = lanes.first()?.ty();
+        let ty =
+            Ty::vector(lane, lanes.len()).filter(|_| lanes.iter().all(|it| it.ty() == lane))?;
+        let mut words = vec![0; ty.words()];
+        for (value, bit) in lanes.iter().zip((0..).step_by(lane.bits() as usize)) {
+            words[bit / 64] |= value.to_word() << (bit % 64);
+        }
+        Some((ty, words))
     }
 
     pub(crate) fn is_nan(self) -> bool {
@@ -85,13 +106,14 @@ impl Const {
             Const::F32(_) => Ty::F32,
             Const::F64(_) => Ty::F64,
             Const::Ptr(_) => Ty::Ptr,
+            Const::I128(_) => Ty::I128,
         }
     }
 }
 
 impl PartialEq for Const {
     fn eq(&self, other: &Const) -> bool {
-        (self.ty(), self.to_word()) == (other.ty(), other.to_word())
+        (self.ty(), self.to_bits()) == (other.ty(), other.to_bits())
     }
 }
 
@@ -99,7 +121,7 @@ impl Eq for Const {}
 
 impl std::hash::Hash for Const {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (self.ty(), self.to_word()).hash(state);
+        (self.ty(), self.to_bits()).hash(state);
     }
 }
 
@@ -113,6 +135,7 @@ impl fmt::Display for Const {
             Const::F32(value) => write!(f, "{value:?}"),
             Const::F64(value) => write!(f, "{value:?}"),
             Const::Ptr(address) => write!(f, "{address:#x}"),
+            Const::I128(value) => value.fmt(f),
             _ => self.ty().signed(self.to_word()).fmt(f),
         }
     }

@@ -1,6 +1,6 @@
 //! What a backend reads from a sealed function without the checks of the public methods.
 
-use super::{BlockId, Function, Inst, InstId, MemFlags, Signature};
+use super::{BlockId, Function, Inst, InstId, MemFlags, Signature, Ty};
 use crate::graphs::Subtree;
 
 /// The operands of an instruction that has a fixed number. The entries after those mean nothing.
@@ -9,7 +9,19 @@ pub fn fixed_operands(inst: &Inst) -> [InstId; 3] {
     inst.words
 }
 
-/// The bits of a `const`, extended with zeros.
+/// The words of a `const` that is an `i128`, a vector or a mask.
+#[inline]
+pub fn wide_constant<'a>(function: &'a Function, inst: &Inst) -> &'a [u64] {
+    function.body.wide_constant(inst)
+}
+
+/// How many words hold a `ty` in a call between Rust and an engine.
+#[inline]
+pub fn words_of(ty: Ty) -> usize {
+    ty.words()
+}
+
+/// The bits of any other `const`, extended with zeros.
 #[inline(always)]
 pub fn constant_bits(inst: &Inst) -> u64 {
     inst.ty.wrap(inst.bits())

@@ -1,4 +1,6 @@
-//! What a raw access promises and asks for.
+//! What a raw access promises and asks for, and how an atomic one is ordered.
+
+use std::sync::atomic::Ordering::{self, *};
 
 /// A promise that a function's own raw accesses of different classes never touch the same byte
 /// during one run of that function.
@@ -36,6 +38,11 @@ impl MemFlags {
     const ALWAYS_VALID: u8 = 4;
     /// Of any raw operation or call: it stands in an `unsafe` block of a `jit!`. Users never see it.
     const VOUCHED: u8 = 8;
+
+    /// The upper four bits of an atomic operation are 1 more than the place of its orderings here.
+    const ORDERINGS_SHIFT: u8 = 4;
+    const ORDERINGS: [Ordering; 5] = [Relaxed, Release, Acquire, AcqRel, SeqCst];
+    const LOAD_ORDERINGS: [Ordering; 3] = [Relaxed, Acquire, SeqCst];
 
     /// No flags.
     pub const fn new() -> MemFlags {
@@ -89,6 +96,27 @@ impl MemFlags {
     #[inline]
     pub fn class(self) -> AliasClass {
         self.class
+    }
+
+    /// The flags of an atomic operation. Only a `compare_exchange` has a `failure` ordering, and the
+    /// others give `Relaxed`. It is `None` if that is one which a load cannot have.
+    pub(crate) fn ordered(ordering: Ordering, failure: Ordering) -> Option<MemFlags> {
+        let place = |all: &[Ordering], one| all.iter().position(|&it| it == one);
+        let code = place(&Self::ORDERINGS, ordering)? * 3 + place(&Self::LOAD_ORDERINGS, failure)?;
+        Some(MemFlags { bits: (code as u8 + 1) << Self::ORDERINGS_SHIFT, ..MemFlags::new() })
+    }
+
+    /// What [`ordered`](Self::ordered) was given, if it made these flags.
+    #[inline]
+    pub(crate) fn orderings(self) -> Option<(Ordering, Ordering)> {
+        let code = usize::from(self.bits >> Self::ORDERINGS_SHIFT).checked_sub(1)?;
+        Some((Self::ORDERINGS[code / 3], Self::LOAD_ORDERINGS[code % 3]))
+    }
+
+    /// The flags that users may see.
+    #[inline]
+    pub(crate) fn public(self) -> MemFlags {
+        MemFlags { bits: self.bits & (Self::VOUCHED - 1), ..self }
     }
 
     #[inline]

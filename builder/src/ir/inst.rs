@@ -1,6 +1,7 @@
 //! One instruction, and the edges that a terminator has.
 
 use super::{BlockId, Const, DataId, FuncId, InstId, MemFlags, Op, TrapKind, Ty};
+use std::sync::atomic::Ordering;
 
 /// A run of values in a function's pool.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,7 +51,8 @@ pub struct Inst {
     pub(crate) site_place: u8,
     /// Operands come first; a list's are `[start, len]` in the pool. The last word is the
     /// immediate: an offset, index, length, trap kind, variable, callee, datum, signature, first
-    /// edge or switch table. A constant's bits fill the first two words.
+    /// edge or switch table. A constant's bits fill the first two words, except that a wide one's
+    /// immediate is where they start in `Body::wide`.
     pub(crate) words: [InstId; 3],
 }
 
@@ -109,13 +111,26 @@ impl Inst {
     /// The flags of a `load` or `store`.
     #[inline]
     pub fn flags(&self) -> MemFlags {
-        self.flags.vouched(false)
+        self.flags.public()
     }
 
-    /// The value of a `const`.
+    /// The ordering of an atomic operation or a fence. For a `compare_exchange` it is that of success.
+    #[inline]
+    pub fn ordering(&self) -> Option<Ordering> {
+        self.flags.orderings().map(|(ordering, _)| ordering)
+    }
+
+    /// The ordering of a `compare_exchange` that finds another value.
+    #[inline]
+    pub fn failure_ordering(&self) -> Option<Ordering> {
+        self.flags.orderings().filter(|_| self.op == Op::CompareExchange).map(|pair| pair.1)
+    }
+
+    /// The value of a `const` of up to 64 bits.
     #[inline]
     pub fn constant(&self) -> Option<Const> {
-        Const::from_word(self.ty, self.bits()).filter(|_| self.op == Op::Const)
+        Const::from_word(self.ty, self.bits())
+            .filter(|_| self.op == Op::Const && !self.ty.is_wide())
     }
 
     /// The byte offset of a `load` or `store`.

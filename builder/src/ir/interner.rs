@@ -1,11 +1,11 @@
-//! The table of every array and struct layout that the process has made.
+//! The table of every layout other than a scalar that the process has made.
 //!
 //! It has no lock, so threads never wait for each other, and a child that is forked at any moment
 //! finds it whole. An entry is complete before one atomic write publishes it, and is never changed
 //! or freed. An array of chunks finds an entry by its number, and a hash trie by its structure.
 
-use super::Layout;
-use super::ty::{Extent, LayoutKind};
+use super::layout::{Extent, LayoutKind};
+use super::{Layout, Ty, VectorTy};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
@@ -45,6 +45,8 @@ pub(super) enum Key<'a> {
     Array(Layout, u32),
     /// The fields with their offsets, and the alignment.
     Struct(&'a [(u32, Layout)], u32),
+    Vector(VectorTy),
+    Atomic(Ty),
 }
 
 struct Entry {
@@ -67,6 +69,8 @@ pub(super) fn describe(layout: Layout) -> (LayoutKind, Extent) {
     let kind = match entry.key {
         Key::Array(element, len) => LayoutKind::Array(element, len),
         Key::Struct(fields, _) => LayoutKind::Struct(fields),
+        Key::Vector(vector) => LayoutKind::Vector(vector),
+        Key::Atomic(ty) => LayoutKind::Atomic(ty),
     };
     (kind, entry.extent)
 }
@@ -99,6 +103,8 @@ fn add_entry(key: Key<'_>, extent: Extent) -> Option<&'static Entry> {
     let key = match key {
         Key::Array(element, len) => Key::Array(element, len),
         Key::Struct(fields, align) => Key::Struct(fields.to_vec().leak(), align),
+        Key::Vector(vector) => Key::Vector(vector),
+        Key::Atomic(ty) => Key::Atomic(ty),
     };
     let (layout, children) = (Layout::numbered(number), [const { Link::new() }; _]);
     let entry = Box::leak(Box::new(Entry { key, extent, layout, children }));

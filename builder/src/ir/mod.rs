@@ -12,6 +12,7 @@ mod function;
 mod ids;
 mod inst;
 mod interner;
+mod layout;
 mod location;
 mod op;
 mod signature;
@@ -19,6 +20,7 @@ mod sites;
 mod trap_kind;
 mod ty;
 mod typing;
+mod vector;
 
 pub(crate) use body::{Body, Switch};
 pub use c_signature::{CSignature, CType};
@@ -30,14 +32,16 @@ pub use function::Function;
 pub use ids::{BlockId, DataId, FuncId, InstId};
 pub(crate) use inst::List;
 pub use inst::{Edge, Inst};
+pub use layout::{Layout, LayoutError, LayoutKind};
 pub use location::Location;
 pub(crate) use location::Site;
 pub use op::{Class, Effect, Form, OPS, Op};
 pub use signature::Signature;
 pub(crate) use sites::{SitePacker, Sites};
 pub use trap_kind::TrapKind;
-pub use ty::{Layout, LayoutError, LayoutKind, Ty};
-pub(crate) use typing::{converts, result_type};
+pub use ty::Ty;
+pub(crate) use typing::{atomic_behind, converts, result_type};
+pub use vector::VectorTy;
 
 /// A name that a user gave to a value, block, function or datum. It may be any text.
 pub type Name = std::borrow::Cow<'static, str>;

@@ -2,7 +2,7 @@
 
 use super::Ty;
 
-/// The types that an arithmetic operation accepts.
+/// The types that an arithmetic operation accepts, alone or as the lanes of a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     /// Any integer.
@@ -19,6 +19,7 @@ impl Class {
     /// Whether `ty` is in the class.
     #[inline]
     pub fn contains(self, ty: Ty) -> bool {
+        let ty = ty.lane();
         match self {
             Class::Int => ty.is_int(),
             Class::Bits => ty.is_int() || ty == Ty::Bool,
@@ -35,10 +36,14 @@ pub enum Form {
     Unary(Class),
     /// `T, T -> T`.
     Binary(Class),
-    /// `T, U -> T`, for any two integer types.
+    /// `T, T, T -> T`.
+    Ternary(Class),
+    /// `T, U -> T`, where `T` has integers, and `U` is `T` or any one integer.
     Shift,
-    /// `T, T -> bool`.
+    /// `T, T -> bool`, or a mask if `T` is a vector.
     Test(Class),
+    /// From a vector to the type of its lanes.
+    Reduce(Class),
     /// `T -> U`, where the instruction states `U`.
     Convert,
     /// This many operands, under a rule of the operation's own.
@@ -57,7 +62,7 @@ pub enum Effect {
     Traps,
     /// It reads memory.
     Reads,
-    /// It may write memory, call or use fuel.
+    /// It may write memory, call, use fuel, or synchronise with another thread.
     Writes,
     /// It ends its block.
     Terminates,
@@ -123,7 +128,7 @@ macro_rules! opcodes {
 }
 
 opcodes! {
-    Const "const" Fixed(0), Pure, "a scalar constant.";
+    Const "const" Fixed(0), Pure, "a constant.";
     Param "param" Fixed(0), Pure, "a parameter of its block.";
     Result "result" Fixed(1), Pure, "one result of the call `a`, which it follows directly.";
 
@@ -142,6 +147,11 @@ opcodes! {
     SMax "smax" Binary(Int), Pure, "the signed maximum.";
     UMin "umin" Binary(Int), Pure, "the unsigned minimum.";
     UMax "umax" Binary(Int), Pure, "the unsigned maximum.";
+    SAddSat "sadd_sat" Binary(Int), Pure, "signed `a + b`, saturating.";
+    UAddSat "uadd_sat" Binary(Int), Pure, "unsigned `a + b`, saturating.";
+    SSubSat "ssub_sat" Binary(Int), Pure, "signed `a - b`, saturating.";
+    USubSat "usub_sat" Binary(Int), Pure, "unsigned `a - b`, saturating.";
+    UAverage "uaverage" Binary(Int), Pure, "unsigned `(a + b) / 2`, rounded up, without wrapping.";
     SAddOverflows "sadd_overflows" Test(Int), Pure, "whether signed `a + b` wraps.";
     UAddOverflows "uadd_overflows" Test(Int), Pure, "whether unsigned `a + b` wraps.";
     SSubOverflows "ssub_overflows" Test(Int), Pure, "whether signed `a - b` wraps.";
@@ -178,6 +188,7 @@ opcodes! {
     FSub "fsub" Binary(Float), Pure, "`a - b`.";
     FMul "fmul" Binary(Float), Pure, "`a * b`.";
     FDiv "fdiv" Binary(Float), Pure, "`a / b`.";
+    MulAdd "mul_add" Ternary(Float), Pure, "`a * b + c`, rounded once.";
     FNeg "fneg" Unary(Float), Pure, "`a` with its sign bit flipped.";
     FAbs "fabs" Unary(Float), Pure, "`a` with its sign bit cleared.";
     Copysign "copysign" Binary(Float), Pure, "`a` with the sign bit of `b`.";
@@ -206,8 +217,33 @@ opcodes! {
     FloatToUnsigned "float_to_unsigned" Convert, Pure, "a float as an unsigned integer, saturating; NaN is 0.";
     Promote "promote" Convert, Pure, "an `f32` as an `f64`.";
     Demote "demote" Convert, Pure, "the `f32` nearest to an `f64`.";
-    Bitcast "bitcast" Convert, Pure, "the same bits: `i32` and `f32`, `i64` and `f64` or `ptr`.";
-    Select "select" Fixed(3), Pure, "`b` if `a` holds, and `c` otherwise.";
+    Bitcast "bitcast" Convert, Pure, "the same bits, as another type of the same size.";
+    SNarrowSat "snarrow_sat" Convert, Pure, "a signed integer, clamped to a narrower signed type.";
+    UNarrowSat "unarrow_sat" Convert, Pure, "an unsigned integer, clamped to a narrower unsigned type.";
+    SUNarrowSat "sunarrow_sat" Convert, Pure, "a signed integer, clamped to a narrower unsigned type.";
+    Select "select" Fixed(3), Pure, "`b` if `a` holds, and `c` otherwise; by lanes if `a` is a mask.";
+
+    Splat "splat" Convert, Pure, "a vector with `a` in every lane.";
+    ToBitmask "to_bitmask" Convert, Pure, "an `i64` with lane `i` of mask `a` in bit `i`.";
+    FromBitmask "from_bitmask" Convert, Pure, "a mask with bit `i` of the `i64` `a` in lane `i`.";
+    ExtractLane "extract_lane" Fixed(2), Traps, "lane `b` of vector `a`, checked.";
+    InsertLane "insert_lane" Fixed(3), Traps, "vector `a` with `c` in lane `b`, checked.";
+    Swizzle "swizzle" Fixed(2), Pure, "for each index in `b`, that lane of `a`, or zero past the end.";
+    Shuffle "shuffle" Fixed(3), Pure, "as `swizzle`, from the lanes of `a` and then `b`, by `c`.";
+    SDotPairs "sdot_pairs" Fixed(2), Pure, "the sums of neighbouring signed products, at twice the width.";
+    ReduceAdd "reduce_add" Reduce(Int), Pure, "the wrapping sum of the lanes.";
+    ReduceMul "reduce_mul" Reduce(Int), Pure, "the wrapping product of the lanes.";
+    ReduceSMin "reduce_smin" Reduce(Int), Pure, "the least lane, signed.";
+    ReduceSMax "reduce_smax" Reduce(Int), Pure, "the greatest lane, signed.";
+    ReduceUMin "reduce_umin" Reduce(Int), Pure, "the least lane, unsigned.";
+    ReduceUMax "reduce_umax" Reduce(Int), Pure, "the greatest lane, unsigned.";
+    ReduceAnd "reduce_and" Reduce(Bits), Pure, "the `and` of the lanes.";
+    ReduceOr "reduce_or" Reduce(Bits), Pure, "the `or` of the lanes.";
+    ReduceXor "reduce_xor" Reduce(Bits), Pure, "the `xor` of the lanes.";
+    ReduceFAdd "reduce_fadd" Reduce(Float), Pure, "the sum of the lanes, in order from lane 0.";
+    ReduceFMul "reduce_fmul" Reduce(Float), Pure, "the product of the lanes, in order from lane 0.";
+    ReduceFMin "reduce_fmin" Reduce(Float), Pure, "the `fmin` of the lanes.";
+    ReduceFMax "reduce_fmax" Reduce(Float), Pure, "the `fmax` of the lanes.";
 
     Array "array" Fixed(0), Writes, "a slice in the stack frame, zeroed each time this runs.";
     Data "data" Fixed(0), Pure, "the slice of some read-only module data.";
@@ -218,14 +254,33 @@ opcodes! {
     AsSlice "as_slice" Fixed(1), Pure, "the array behind reference `a`, as a slice.";
     AsShared "as_shared" Fixed(1), Pure, "the reference or slice `a`, without leave to write.";
     AsPtr "as_ptr" Fixed(1), Pure, "the address that the reference or slice `a` points at.";
-    Read "read" Fixed(1), Reads, "the scalar behind reference `a`.";
-    Write "write" Fixed(2), Writes, "stores scalar `b` behind mutable reference `a`.";
+    Read "read" Fixed(1), Reads, "the scalar or vector behind reference `a`.";
+    Write "write" Fixed(2), Writes, "stores `b` behind mutable reference `a`.";
+    AsVector "as_vector" Fixed(1), Traps, "a reference to the first elements of slice `a` as a vector, checked.";
+    Gather "gather" Fixed(3), Reads, "for each index in `b`, that element of slice `a`, or past the end that lane of `c`.";
+
+    AsAtomic "as_atomic" Fixed(1), Pure, "raw: the aligned pointer `a`, as a reference to an atomic.";
+    AtomicLoad "atomic_load" Fixed(1), Writes, "the value of the atomic behind `a`.";
+    AtomicStore "atomic_store" Fixed(2), Writes, "sets the atomic behind `a` to `b`.";
+    AtomicSwap "atomic_swap" Fixed(2), Writes, "sets the atomic behind `a` to `b`, and gives its old value.";
+    AtomicAdd "atomic_add" Fixed(2), Writes, "as `atomic_swap`, with the wrapping sum of the old value and `b`.";
+    AtomicSub "atomic_sub" Fixed(2), Writes, "the same with their wrapping difference.";
+    AtomicAnd "atomic_and" Fixed(2), Writes, "the same with their `and`.";
+    AtomicNand "atomic_nand" Fixed(2), Writes, "the same with the `not` of their `and`.";
+    AtomicOr "atomic_or" Fixed(2), Writes, "the same with their `or`.";
+    AtomicXor "atomic_xor" Fixed(2), Writes, "the same with their `xor`.";
+    AtomicSMin "atomic_smin" Fixed(2), Writes, "the same with their signed minimum.";
+    AtomicSMax "atomic_smax" Fixed(2), Writes, "the same with their signed maximum.";
+    AtomicUMin "atomic_umin" Fixed(2), Writes, "the same with their unsigned minimum.";
+    AtomicUMax "atomic_umax" Fixed(2), Writes, "the same with their unsigned maximum.";
+    CompareExchange "compare_exchange" Fixed(3), Writes, "sets the atomic behind `a` to `c` if it is `b`, and gives its old value.";
+    Fence "fence" Fixed(0), Writes, "orders the accesses around it, as Rust's `fence` does.";
 
     DataAddress "data_address" Fixed(0), Pure, "the address of some module data.";
     FuncAddress "func_address" Fixed(0), Pure, "the address of a function, for `call_indirect`.";
     ByteOffset "byte_offset" Fixed(2), Pure, "pointer `a` moved by the `i64` `b` bytes, wrapping.";
-    Load "load" Fixed(1), Reads, "raw: the scalar at pointer `a` plus an offset.";
-    Store "store" Fixed(2), Writes, "raw: stores scalar `b` at pointer `a` plus an offset.";
+    Load "load" Fixed(1), Reads, "raw: the scalar or vector at pointer `a` plus an offset.";
+    Store "store" Fixed(2), Writes, "raw: stores `b` at pointer `a` plus an offset.";
     Copy "copy" Fixed(3), Writes, "raw: copies `c` bytes to `a` from `b`; they may overlap.";
     Fill "fill" Fixed(3), Writes, "raw: sets `c` bytes at `a` to the `i8` `b`.";
 
@@ -248,7 +303,16 @@ impl Op {
     /// Whether the operation trusts a raw pointer, so that running it needs `unsafe`.
     #[inline]
     pub fn is_raw(self) -> bool {
-        matches!(self, Op::Load | Op::Store | Op::Copy | Op::Fill | Op::CallIndirect | Op::CallC)
+        matches!(
+            self,
+            Op::Load
+                | Op::Store
+                | Op::Copy
+                | Op::Fill
+                | Op::CallIndirect
+                | Op::CallC
+                | Op::AsAtomic
+        )
     }
 
     /// Whether an instruction of this operation is itself a value. A call is not.
@@ -256,9 +320,16 @@ impl Op {
         match self.effect() {
             Effect::Pure | Effect::Reads => true,
             Effect::Traps => self != Op::TrapIf,
+            Effect::Writes if self.is_atomic() => !matches!(self, Op::AtomicStore | Op::Fence),
             Effect::Writes => self == Op::Array,
             Effect::Terminates => false,
         }
+    }
+
+    /// Whether the operation is an atomic access or a fence, which has an ordering.
+    #[inline]
+    pub fn is_atomic(self) -> bool {
+        (Op::AtomicLoad as u8..=Op::Fence as u8).contains(&(self as u8))
     }
 
     /// Whether the operation is a call, whose results are the [`Op::Result`]s that follow it.
@@ -279,7 +350,8 @@ impl Form {
     #[inline]
     pub const fn arity(self) -> Option<usize> {
         match self {
-            Form::Unary(_) | Form::Convert => Some(1),
+            Form::Unary(_) | Form::Reduce(_) | Form::Convert => Some(1),
+            Form::Ternary(_) => Some(3),
             Form::Binary(_) | Form::Shift | Form::Test(_) => Some(2),
             Form::Fixed(count) => Some(count as usize),
             Form::List => None,

@@ -17,7 +17,7 @@ impl Signature {
     /// The most parameters, and the most results, that a function may have.
     pub(crate) const MAX_LEN: usize = 10_000;
 
-    /// A signature. Results must be scalars; the seal checks that.
+    /// A signature. Results must be scalars or vectors; the seal checks that.
     pub fn new(params: &[Ty], results: &[Ty]) -> Signature {
         let types = params.iter().chain(results).copied().collect();
         Signature { types, params: params.len(), is_allowed: flaw(params, results).is_none() }
@@ -47,7 +47,7 @@ fn flaw(params: &[Ty], results: &[Ty]) -> Option<&'static str> {
         Some("a function may have at most 10,000 parameters and 10,000 results")
     } else if params.contains(&Ty::Never) || results.contains(&Ty::Never) {
         Some("a parameter or result has the type `never`, or a type past the limits of layouts")
-    } else if !results.iter().all(|ty| ty.is_scalar()) {
+    } else if !results.iter().all(|ty| ty.is_plain()) {
         Some("a slice or reference cannot be returned")
     } else {
         None

@@ -80,7 +80,7 @@ fn check_stated(draft: &Draft, id: InstId, program: &Program) -> Result<(), Erro
             };
             (call.op, signature.results().get(index).copied())
         }
-        _ => (op, result_type(op, operand(0), operand(1), inst.immediate())),
+        _ => (op, result_type(op, [0, 1, 2].map(operand), inst.immediate())),
     };
     match actual {
         // `never` means that the operands are wrong, which the seal says better.

@@ -109,7 +109,11 @@ impl Cursor<'_> {
     fn contents(&mut self, layout: Layout, bytes: &mut Vec<u8>) -> Parsed<()> {
         let (at, start, size) = (self.at, bytes.len(), layout.size() as usize);
         let (given, wanted) = match layout.kind() {
-            LayoutKind::Scalar(ty) => {
+            LayoutKind::Vector(vector) => {
+                let (lane, lanes) = (Layout::scalar(vector.lane()), vector.lanes());
+                (self.elements(lane.expect("a lane is a scalar"), lanes as u32, bytes)?, lanes)
+            }
+            LayoutKind::Scalar(ty) | LayoutKind::Atomic(ty) => {
                 bytes.extend(&self.scalar(ty)?.to_le_bytes()[..size]);
                 if cfg!(target_endian = "big") {
                     bytes[start..].reverse();

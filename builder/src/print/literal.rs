@@ -84,7 +84,12 @@ impl Display for Contents<'_> {
         let Contents(layout, bytes) = *self;
         let part = |layout, offset: u32| Contents(layout, &bytes[offset as usize..]);
         match layout.kind() {
-            LayoutKind::Scalar(ty) => {
+            LayoutKind::Vector(vector) => {
+                let lane = Layout::scalar(vector.lane()).expect("a lane is a scalar");
+                let lanes = (0..layout.size()).step_by(lane.size() as usize);
+                write!(f, "[{}]", commas(lanes.map(|offset| part(lane, offset))))
+            }
+            LayoutKind::Scalar(ty) | LayoutKind::Atomic(ty) => {
                 let mut own = bytes[..layout.size() as usize].to_vec();
                 if cfg!(target_endian = "little") {
                     own.reverse();

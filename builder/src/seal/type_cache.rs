@@ -35,7 +35,7 @@ impl TypeCache {
 
     /// Notes that the rules accepted `case`, unless they could have looked at more than it holds.
     pub fn add(&mut self, Case { op, operands: [a, b], result }: Case<'_>) {
-        if [a, b, result].iter().all(|ty| ty.pointee().is_none()) {
+        if [a, b, result].iter().all(|ty| ty.pointee().is_none() && !ty.is_vector()) {
             self.0[op as usize][a.kind()][b.kind()] |= 1 << result.kind();
         }
     }

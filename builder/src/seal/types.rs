@@ -2,8 +2,11 @@
 
 use super::fault::{Flaw, Wanted};
 use crate::error::ErrorKind;
-use crate::ir::{Class, Form, Inst, Op, Ty, converts, result_type};
+use crate::ir::{
+    Class, Form, Inst, Layout, LayoutKind, Op, Ty, atomic_behind, converts, result_type,
+};
 use crate::program::Program;
+use std::sync::atomic::Ordering;
 
 /// The types of an instruction's operands.
 #[derive(Clone, Copy)]
@@ -31,6 +34,23 @@ impl Operands {
         self.kind(index, class.contains(self.0[index]), kind)
     }
 
+    fn vector(self, index: usize) -> Result<(), Flaw> {
+        self.kind(index, self.0[index].is_vector(), "a vector or a mask")
+    }
+
+    /// The elements of the first operand, which is a slice of what a vector can hold.
+    fn lanes_of_slice(self) -> Result<Ty, Flaw> {
+        let element = self.0[0].pointee().filter(|_| self.0[0].is_slice());
+        let lane = element.and_then(Layout::as_scalar).unwrap_or(Ty::Never);
+        let fits = Ty::vector(lane, 2).is_some_and(|vector| !vector.is_mask());
+        self.kind(0, fits, "a slice of numbers of up to 64 bits").map(|()| lane)
+    }
+
+    fn indices(self, index: usize) -> Result<(), Flaw> {
+        let ty = self.0[index];
+        self.kind(index, ty.is_vector() && ty.lane().is_int(), "a vector of integers")
+    }
+
     #[inline]
     fn require(self, index: usize, holds: bool, wanted: Wanted) -> Result<(), Flaw> {
         if holds { Ok(()) } else { Err(Flaw::Operand { index, found: self.0[index], wanted }) }
@@ -46,27 +66,39 @@ pub(super) fn check(inst: &Inst, types: [Ty; 3], program: &Program) -> Result<Ty
         Form::Binary(class) => {
             operands.class(0, class).and_then(|()| operands.exactly(1, a)).map(|()| a)
         }
-        Form::Test(class) => {
-            operands.class(0, class).and_then(|()| operands.exactly(1, a)).map(|()| Ty::Bool)
+        Form::Test(class) => operands
+            .class(0, class)
+            .and_then(|()| operands.exactly(1, a))
+            .map(|()| a.with_lane(Ty::Bool)),
+        Form::Ternary(class) => {
+            operands.class(0, class)?;
+            operands.exactly(1, a).and_then(|()| operands.exactly(2, a)).map(|()| a)
         }
         Form::Shift => {
-            operands.class(0, Class::Int).and_then(|()| operands.class(1, Class::Int)).map(|()| a)
+            operands.class(0, Class::Int)?;
+            if a.is_vector() && b.is_vector() {
+                return operands.exactly(1, a).map(|()| a);
+            }
+            operands.kind(1, b.is_int(), "an integer").map(|()| a)
+        }
+        Form::Reduce(class) => {
+            operands.vector(0).and_then(|()| operands.class(0, class)).map(|()| a.lane())
         }
         Form::Convert if converts(inst.op, a, inst.ty) => Ok(inst.ty),
         Form::Convert => {
             Err(mismatch(format!("`{}` cannot turn `{a}` into `{}`", inst.op, inst.ty)))
         }
-        Form::Fixed(_) if inst.op == Op::Const && inst.ty.is_scalar() => Ok(inst.ty),
+        Form::Fixed(_) if inst.op == Op::Const && inst.ty.is_plain() => Ok(inst.ty),
         Form::Fixed(_) | Form::List => {
-            let ty = result_type(inst.op, a, b, inst.immediate()).unwrap_or(inst.ty);
+            let ty = result_type(inst.op, types, inst.immediate()).unwrap_or(inst.ty);
             check_own_rule(inst, operands, ty, program).map(|()| ty)
         }
     }
 }
 
 fn check_own_rule(inst: &Inst, operands: Operands, ty: Ty, program: &Program) -> Result<(), Flaw> {
-    const SCALAR: &str = "a `bool`, a number or a pointer";
-    let [a, b, _] = operands.0;
+    const STORED: &str = "a `bool`, a number, a pointer or a vector of numbers";
+    let [a, b, c] = operands.0;
     let list =
         |types: &[Ty]| types.iter().enumerate().try_for_each(|(at, &ty)| operands.exactly(at, ty));
     let gives = |holds: bool| {
@@ -76,8 +108,34 @@ fn check_own_rule(inst: &Inst, operands: Operands, ty: Ty, program: &Program) ->
         Op::Const => gives(ty == Ty::Never),
         Op::Select => {
             operands.kind(1, b != Ty::Never, "a value")?;
-            list(&[Ty::Bool, b, b])
+            list(&[if a.is_mask() { b.with_lane(Ty::Bool) } else { Ty::Bool }, b, b])
         }
+        Op::ExtractLane => operands.vector(0).and_then(|()| list(&[a, Ty::I64])),
+        Op::InsertLane => operands.vector(0).and_then(|()| list(&[a, Ty::I64, a.lane()])),
+        Op::Swizzle => operands.vector(0).and_then(|()| operands.indices(1)),
+        Op::Shuffle => {
+            operands.vector(0).and_then(|()| list(&[a, a])).and_then(|()| operands.indices(2))
+        }
+        Op::SDotPairs => {
+            operands.kind(0, ty != Ty::Never, "at least 4 lanes of `i8`, `i16` or `i32`")?;
+            operands.exactly(1, a)
+        }
+        Op::AsVector => {
+            let lane = operands.lanes_of_slice()?;
+            let target = ty.pointee().filter(|&layout| ty == a.ref_to(layout));
+            let kind = target.map(Layout::kind);
+            gives(matches!(kind, Some(LayoutKind::Vector(vector)) if vector.lane() == lane))
+        }
+        Op::Gather => {
+            let lane = operands.lanes_of_slice()?;
+            operands.indices(1)?;
+            operands.require(2, c == b.with_lane(lane), Wanted::Exactly(b.with_lane(lane)))
+        }
+        Op::AsAtomic => {
+            operands.exactly(0, Ty::Ptr)?;
+            gives(matches!(ty, Ty::Ref(_)) && atomic_behind(ty).is_some())
+        }
+        op if op.is_atomic() => check_atomic(inst, operands),
         Op::Array => gives(matches!(ty, Ty::SliceMut(_))),
         Op::Data => {
             let decl = &program.data[inst.immediate() as usize];
@@ -100,23 +158,54 @@ fn check_own_rule(inst: &Inst, operands: Operands, ty: Ty, program: &Program) ->
         }
         Op::Read => operands.kind(0, ty != Ty::Never, "a reference to a scalar"),
         Op::Write => {
-            let scalar = if let Ty::RefMut(layout) = a { layout.as_scalar() } else { None };
+            let scalar = if let Ty::RefMut(layout) = a { layout.as_value() } else { None };
             operands.kind(0, scalar.is_some(), "a mutable reference to a scalar")?;
             operands.exactly(1, scalar.unwrap_or(Ty::Never))
         }
         Op::ByteOffset => list(&[Ty::Ptr, Ty::I64]),
-        Op::Load => operands.exactly(0, Ty::Ptr).and_then(|()| gives(ty.is_scalar())),
+        Op::Load => operands.exactly(0, Ty::Ptr).and_then(|()| gives(ty.size().is_some())),
         Op::Store => {
-            operands.exactly(0, Ty::Ptr).and_then(|()| operands.kind(1, b.is_scalar(), SCALAR))
+            operands.exactly(0, Ty::Ptr).and_then(|()| operands.kind(1, b.size().is_some(), STORED))
         }
         Op::Copy => list(&[Ty::Ptr, Ty::Ptr, Ty::I64]),
         Op::Fill => list(&[Ty::Ptr, Ty::I8, Ty::I64]),
         Op::TrapIf | Op::Branch => operands.exactly(0, Ty::Bool),
         Op::Charge => operands.exactly(0, Ty::I64),
-        Op::Switch => operands.class(0, Class::Int),
+        Op::Switch => operands.kind(0, a.is_int(), "an integer"),
         Op::DataAddress | Op::FuncAddress | Op::Jump | Op::Trap => Ok(()),
         op => Err(mismatch(format!("`{op}` cannot stand here"))),
     }
+}
+
+fn check_atomic(inst: &Inst, operands: Operands) -> Result<(), Flaw> {
+    use Ordering::*;
+    let (op, ordering) = (inst.op, inst.ordering());
+    let refused: &[Ordering] = match op {
+        Op::AtomicLoad => &[Release, AcqRel],
+        Op::AtomicStore => &[Acquire, AcqRel],
+        Op::Fence => &[Relaxed],
+        _ => &[],
+    };
+    match ordering {
+        None => return Err(mismatch(format!("`{op}` needs an ordering"))),
+        Some(ordering) if refused.contains(&ordering) => {
+            return Err(mismatch(format!("`{op}` cannot have the ordering `{ordering:?}`")));
+        }
+        Some(_) if op == Op::Fence => return Ok(()),
+        Some(_) => {}
+    }
+    let ty = atomic_behind(operands.0[0]).unwrap_or(Ty::Never);
+    let (is_allowed, kind) = match op {
+        Op::AtomicLoad | Op::AtomicStore | Op::AtomicSwap | Op::CompareExchange => {
+            (ty != Ty::Never, "a reference to an atomic")
+        }
+        Op::AtomicAnd | Op::AtomicNand | Op::AtomicOr | Op::AtomicXor => {
+            (Class::Bits.contains(ty), "a reference to an atomic integer or `bool`")
+        }
+        _ => (ty.is_int(), "a reference to an atomic integer"),
+    };
+    operands.kind(0, is_allowed, kind)?;
+    (1..op.arity().unwrap_or(0)).try_for_each(|index| operands.exactly(index, ty))
 }
 
 #[cold]

@@ -209,8 +209,9 @@ impl Copier<'_> {
             (*word, *ty) = (placed.new, placed.ty);
         }
         inst.ty = types::check(&inst, types, self.program).map_err(|flaw| invalid(old, flaw))?;
-        // An address must come this way each time, to be noted as a reference.
-        if arity <= 2 && !matches!(inst.op, Op::FuncAddress | Op::DataAddress) {
+        // An address must come this way each time, to be noted as a reference, and a fence for its
+        // ordering to be checked.
+        if arity <= 2 && !matches!(inst.op, Op::FuncAddress | Op::DataAddress | Op::Fence) {
             self.type_cache.add(Case {
                 op: inst.op,
                 operands: [&types[0], &types[1]],
@@ -299,7 +300,7 @@ impl Copier<'_> {
         // These have room to spare only if some code was dropped.
         self.insts.shrink_to_fit();
         self.edges.shrink_to_fit();
-        let Body { signatures, c_signatures, positions, .. } = &self.draft.body;
+        let Body { wide, signatures, c_signatures, positions, .. } = &self.draft.body;
         Arc::new(Function {
             signature: self.signature.clone(),
             first_raw: self.insts.iter().position(|inst| inst.op.is_raw()).map(InstId::new),
@@ -308,6 +309,7 @@ impl Copier<'_> {
                 pool: self.pool.clone(),
                 edges: take(&mut self.edges),
                 switches: take(&mut self.switches),
+                wide: wide.clone(),
                 signatures: signatures.clone(),
                 c_signatures: c_signatures.clone(),
                 positions: positions.clone(),

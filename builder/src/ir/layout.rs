@@ -1,0 +1,291 @@
+//! The memory layouts that slices and references carry.
+//!
+//! Layouts are interned for the life of the process, so a [`Ty`] is four bytes, is `Copy`, and
+//! compares in constant time. No operation on one takes a lock.
+
+use super::interner::{self, Key};
+use super::{Ty, VectorTy};
+use std::fmt;
+
+/// A scalar layout's number is its place here.
+const SCALARS: [Ty; 9] =
+    [Ty::Bool, Ty::I8, Ty::I16, Ty::I32, Ty::I64, Ty::F32, Ty::F64, Ty::Ptr, Ty::I128];
+
+/// How a scalar, a vector, an atomic, an array or a `#[repr(C)]` struct lies in memory.
+///
+/// Two layouts are equal when they have the same structure. Each distinct one is kept until the
+/// process ends. A layout is at most 1 GiB large, 32 levels deep and 65,536 fields wide, counting
+/// the fields of nested structs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Layout([u8; 3]);
+
+/// What a [`Layout`] is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LayoutKind {
+    /// One `bool`, number or raw pointer.
+    Scalar(Ty),
+    /// An element and how often it repeats.
+    Array(Layout, u32),
+    /// The offset and layout of each field, in order.
+    Struct(&'static [(u32, Layout)]),
+    /// The lanes of a vector, which lie as an array of them does.
+    Vector(VectorTy),
+    /// A scalar that only atomic operations reach.
+    Atomic(Ty),
+}
+
+/// Why a [`Layout`] could not be made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LayoutError(&'static str);
+
+impl LayoutError {
+    pub(crate) const TOO_LONG: LayoutError =
+        LayoutError("an array may have at most 4,294,967,295 elements");
+    pub(crate) const NOT_AS_DERIVED: LayoutError =
+        LayoutError("the struct is not laid out as `#[repr(C)]` alone would do it");
+}
+
+impl fmt::Display for LayoutError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+impl std::error::Error for LayoutError {}
+
+/// The measures of a layout, kept so that no query walks its tree.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    size: u64,
+    align: u32,
+    depth: u32,
+    fields: u64,
+    has_atomics: bool,
+}
+
+impl Extent {
+    fn leaf(size: u32, align: u32) -> Extent {
+        Extent { size: size.into(), align, depth: 0, fields: 0, has_atomics: false }
+    }
+}
+
+impl Layout {
+    pub(crate) const MAX_SIZE: u64 = 1 << 30;
+    pub(crate) const MAX_ALIGN: u32 = 4096;
+    pub(crate) const MAX_DEPTH: u32 = 32;
+    pub(crate) const TOO_DEEP: &str = "a layout may nest at most 32 levels deep";
+    const MAX_FIELDS: u64 = 1 << 16;
+    /// How many numbers the scalars take.
+    pub(super) const SCALARS: usize = SCALARS.len();
+
+    /// The layout of one scalar.
+    ///
+    /// # Errors
+    /// If memory cannot hold `ty`: a slice or a reference cannot be stored.
+    #[inline]
+    pub fn scalar(ty: Ty) -> Result<Layout, LayoutError> {
+        let index = SCALARS.iter().position(|&scalar| scalar == ty);
+        let index =
+            index.ok_or(LayoutError("memory holds only bools, numbers and raw pointers"))?;
+        Ok(Layout::numbered(index))
+    }
+
+    /// The layout of one vector. It has the alignment of a lane.
+    ///
+    /// # Errors
+    /// If it is a mask, which memory cannot hold.
+    pub fn vector(vector: VectorTy) -> Result<Layout, LayoutError> {
+        let size = vector.size().ok_or(LayoutError("memory cannot hold a mask"))?;
+        Layout::intern(Key::Vector(vector), Extent::leaf(size, size / vector.lanes() as u32))
+    }
+
+    /// The layout of one atomic, such as Rust's `AtomicU32` for `Ty::I32`.
+    ///
+    /// # Errors
+    /// Unless `ty` is `bool`, `ptr` or an integer of up to 64 bits.
+    pub fn atomic(ty: Ty) -> Result<Layout, LayoutError> {
+        let is_allowed = matches!(ty, Ty::Bool | Ty::I8 | Ty::I16 | Ty::I32 | Ty::I64 | Ty::Ptr);
+        let size = ty.size().filter(|_| is_allowed).ok_or(LayoutError(
+            "an atomic is a `bool`, a raw pointer or an integer of up to 64 bits",
+        ))?;
+        Layout::intern(Key::Atomic(ty), Extent { has_atomics: true, ..Extent::leaf(size, size) })
+    }
+
+    /// The layout of `[element; len]`.
+    ///
+    /// # Errors
+    /// If the result is past a limit of layouts.
+    pub fn array(element: Layout, len: u32) -> Result<Layout, LayoutError> {
+        let inner = element.describe().1;
+        let extent = Extent { size: inner.size * u64::from(len), depth: inner.depth + 1, ..inner };
+        Layout::intern(Key::Array(element, len), extent)
+    }
+
+    /// The layout of a `#[repr(C)]` struct with these fields.
+    ///
+    /// # Errors
+    /// If the result is past a limit of layouts.
+    pub fn structure(fields: &[Layout]) -> Result<Layout, LayoutError> {
+        Layout::aligned_structure(fields, 1)
+    }
+
+    /// The layout of a `#[repr(C, align(N))]` struct with these fields.
+    ///
+    /// # Errors
+    /// If `align` is not a power of two up to 4,096, or the result is past a limit of layouts.
+    pub fn aligned_structure(fields: &[Layout], align: u32) -> Result<Layout, LayoutError> {
+        if !align.is_power_of_two() || align > Layout::MAX_ALIGN {
+            return Err(LayoutError("an alignment must be a power of two, at most 4096"));
+        }
+        let mut extent = Extent { depth: 1, ..Extent::leaf(0, align) };
+        let mut placed = Vec::with_capacity(fields.len());
+        for &field in fields {
+            let inner = field.describe().1;
+            let offset = extent.size.next_multiple_of(inner.align.into());
+            placed.push((offset as u32, field));
+            extent = Extent {
+                size: offset + inner.size,
+                align: extent.align.max(inner.align),
+                depth: extent.depth.max(inner.depth + 1),
+                fields: extent.fields + inner.fields + 1,
+                has_atomics: extent.has_atomics || inner.has_atomics,
+            };
+        }
+        extent.size = extent.size.next_multiple_of(extent.align.into());
+        Layout::intern(Key::Struct(&placed, extent.align), extent)
+    }
+
+    /// The size in bytes, a multiple of the alignment.
+    #[inline]
+    pub fn size(self) -> u32 {
+        self.describe().1.size as u32
+    }
+
+    /// The alignment in bytes.
+    #[inline]
+    pub fn align(self) -> u32 {
+        self.describe().1.align
+    }
+
+    /// What the layout is made of.
+    #[inline]
+    pub fn kind(self) -> LayoutKind {
+        self.describe().0
+    }
+
+    /// The offset and layout of a struct's field, or `None` if there is no such field.
+    pub fn field(self, index: u32) -> Option<(u32, Layout)> {
+        match self.kind() {
+            LayoutKind::Struct(fields) => fields.get(index as usize).copied(),
+            _ => None,
+        }
+    }
+
+    /// The type, if this is the layout of one scalar.
+    #[inline]
+    pub fn as_scalar(self) -> Option<Ty> {
+        SCALARS.get(self.index()).copied()
+    }
+
+    /// Whether there is an atomic anywhere in it, which a shared reference can write.
+    pub fn has_atomics(self) -> bool {
+        self.describe().1.has_atomics
+    }
+
+    /// The type that `read` gives, if this is the layout of one scalar or one vector.
+    #[inline]
+    pub(crate) fn as_value(self) -> Option<Ty> {
+        match self.kind() {
+            LayoutKind::Scalar(ty) => Some(ty),
+            LayoutKind::Vector(vector) => Some(vector.into()),
+            _ => None,
+        }
+    }
+
+    /// Itself, if it has the size of `T`, which on a host with other pointers it may not.
+    #[inline]
+    pub(crate) fn fitting<T>(self) -> Result<Layout, LayoutError> {
+        let fits = self.size() as usize == size_of::<T>();
+        fits.then_some(self).ok_or(LayoutError("the type has another size on this host"))
+    }
+
+    /// Calls `visit` with the offset from `base` and the type of every scalar, in order. Those
+    /// include lanes and atomics.
+    pub(crate) fn for_each_scalar(self, base: usize, visit: &mut impl FnMut(usize, Ty)) {
+        match self.kind() {
+            LayoutKind::Scalar(ty) | LayoutKind::Atomic(ty) => visit(base, ty),
+            LayoutKind::Vector(vector) => (0..vector.lanes())
+                .for_each(|lane| visit(base + lane * self.align() as usize, vector.lane())),
+            LayoutKind::Array(element, len) => {
+                let size = element.size() as usize;
+                for index in 0..if size == 0 { 0 } else { len as usize } {
+                    element.for_each_scalar(base + index * size, visit);
+                }
+            }
+            LayoutKind::Struct(fields) => {
+                for &(offset, field) in fields {
+                    field.for_each_scalar(base + offset as usize, visit);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn numbered(index: usize) -> Layout {
+        let [low, middle, high, ..] = index.to_le_bytes();
+        Layout([low, middle, high])
+    }
+
+    #[inline]
+    pub(super) fn index(self) -> usize {
+        let [low, middle, high] = self.0;
+        u32::from_le_bytes([low, middle, high, 0]) as usize
+    }
+
+    #[inline]
+    fn describe(self) -> (LayoutKind, Extent) {
+        if let Some(ty) = self.as_scalar() {
+            let size = ty.size().unwrap_or(1);
+            return (LayoutKind::Scalar(ty), Extent::leaf(size, size));
+        }
+        interner::describe(self)
+    }
+
+    fn intern(key: Key<'_>, extent: Extent) -> Result<Layout, LayoutError> {
+        if extent.size > Layout::MAX_SIZE {
+            return Err(LayoutError("a layout may be at most 1 GiB large"));
+        } else if extent.depth > Layout::MAX_DEPTH {
+            return Err(LayoutError(Layout::TOO_DEEP));
+        } else if extent.fields > Layout::MAX_FIELDS {
+            return Err(LayoutError("a layout may have at most 65,536 fields"));
+        }
+        let full = LayoutError("a process may use at most 16,777,216 different layouts");
+        interner::intern(key, extent).ok_or(full)
+    }
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kind() {
+            LayoutKind::Scalar(ty) => ty.fmt(f),
+            LayoutKind::Vector(vector) => vector.fmt(f),
+            LayoutKind::Atomic(ty) => write!(f, "atomic {ty}"),
+            LayoutKind::Array(element, len) => write!(f, "[{element}; {len}]"),
+            LayoutKind::Struct(fields) => {
+                let natural = fields.iter().map(|(_, field)| field.align()).max().unwrap_or(1);
+                if self.align() > natural {
+                    write!(f, "align({}) ", self.align())?;
+                }
+                let fields: Vec<_> = fields.iter().map(|(_, field)| field.to_string()).collect();
+                write!(f, "{{{}}}", fields.join(", "))
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
