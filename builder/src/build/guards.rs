@@ -185,6 +185,7 @@ impl<'f, 's, S: Shape, T: Int> Switch<'f, 's, '_, S, T> {
     }
 
     /// As [`case`](Self::case), for a generic or `Dyn` operand. A key that does not fit is a seal error.
+    /// For a 128-bit operand a key is a bit pattern, so write a large `u128` as `key as i128`.
     #[track_caller]
     pub fn case_dyn(&mut self, keys: impl IntoIterator<Item = i128>) -> Block<'f, '_> {
         let parent = &*self.exit.parent;

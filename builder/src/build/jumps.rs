@@ -121,7 +121,8 @@ impl<'f, 's> Block<'f, 's> {
         keys: impl Iterator<Item = i128>,
         edge: Edge,
     ) {
-        let signed = T::known_ty().map(|_| T::SIGNED);
+        // A key of 128 bits is a bit pattern, since no `i128` is as large as some `u128`s.
+        let signed = T::known_ty().filter(|&ty| ty != Ty::I128).map(|_| T::SIGNED);
         let index = {
             let edges = &mut self.state().draft.body.switches[table.index].edges;
             edges.push(edge);
@@ -151,9 +152,10 @@ pub(super) struct Table {
     ty: Ty,
 }
 
-/// An integer of the switch's own type, as a number.
+/// An integer of the switch's own type, as a number, or for a `u128` as its bits.
 pub(super) fn key<T: Int + Scalar>(key: T) -> i128 {
-    if T::SIGNED { T::ty().signed(key.to_word()).into() } else { key.to_word().into() }
+    let bits = u128::from(key.to_word());
+    if T::SIGNED { T::ty().signed_wide(bits) } else { bits as i128 }
 }
 
 /// The cases of a [`Block::switch_to`] on a `T`.
@@ -179,6 +181,7 @@ impl<'f, T: Int> Cases<'f, '_, T> {
     }
 
     /// As [`case`](Self::case), for a generic or `Dyn` operand. A key that does not fit is a seal error.
+    /// For a 128-bit operand a key is a bit pattern, so write a large `u128` as `key as i128`.
     #[track_caller]
     pub fn case_dyn<S>(
         &mut self,

@@ -64,10 +64,18 @@ impl<'f, 's> Block<'f, 's> {
     ///
     /// A `Dyn` literal is signed. It takes the type of the other operand, parameter or variable at
     /// each use, and is an `i32` where there is none. Arithmetic on such literals gives another.
+    /// Beside a vector, it stands in every lane.
     #[must_use]
     #[track_caller]
     pub fn lit<T: Int>(&self, value: impl Literal<T>) -> Value<'f, 's, T> {
         self.number(Number::Int(value.get(TOKEN)))
+    }
+
+    /// For the macros: as [`lit`](Self::lit), for a literal that may be above `i128::MAX`.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn large_lit<T: Int>(&self, value: u128) -> Value<'f, 's, T> {
+        self.number(i128::try_from(value).map_or(Number::Large(value), Number::Int))
     }
 
     /// For the macros: a float of whatever type its use asks for. They write the literal twice, so
@@ -80,20 +88,24 @@ impl<'f, 's> Block<'f, 's> {
         self.number(Number::Float(wide, narrow))
     }
 
-    /// An integer of type `ty`. It is a seal error if it fits neither the signed nor the unsigned
-    /// range.
+    /// An integer of type `ty`, or a vector with it in every lane. It is a seal error if it fits
+    /// neither the signed nor the unsigned range.
     #[must_use]
     #[track_caller]
     pub fn int(&self, ty: Ty, value: i64) -> Value<'f, 's, Dyn> {
         let mut state = self.state();
-        if !ty.is_int() {
+        if !ty.lane().is_int() {
             let help = "use `constant` for a scalar of any type";
             state.mistake(ErrorKind::TypeMismatch, format!("`int` cannot make a `{ty}`"), help);
         }
         let site = state.site();
-        let bits = state.fit("constant", value.into(), ty, None, site);
+        let bits = state.fit("constant", value.into(), ty.lane(), None, site);
+        if ty.is_wide() {
+            let inst = state.wide_literal(ty, bits);
+            return Value::new(state.append(self.id, inst));
+        }
         drop(state);
-        Value::new(self.emit_constant(ty, bits))
+        Value::new(self.emit_constant(ty, bits as u64))
     }
 
     /// A scalar whose type is known only now.
@@ -102,7 +114,7 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     pub fn constant(&self, value: Const) -> Value<'f, 's, Dyn> {
         Value::new(match value {
-            Const::I128(value) => self.emit_words(Ty::I128, &[value as u64, (value >> 64) as u64]),
+            Const::I128(_) => self.emit_words(Ty::I128, &value.to_words()),
             _ => self.emit_constant(value.ty(), value.to_word()),
         })
     }

@@ -15,7 +15,8 @@ impl<'f> Editor<'f> {
     /// returns. If `source` is the function that is being edited, its original body is copied.
     ///
     /// The copied loads and stores lose the promises in their [`MemFlags`](crate::MemFlags),
-    /// which were made for one run of `source` alone. Volatile ones stay volatile.
+    /// which were made for one run of `source` alone. Volatile ones stay volatile, and atomic
+    /// operations keep their orderings.
     ///
     /// # Errors
     /// If `source` has no body or belongs to another module, `args` do not fit it, or the function
@@ -117,7 +118,9 @@ impl<'a> Paste<'a> {
         let (mut inst, site) = self.remapped(old);
         inst.flags = without_promises(inst.flags);
         let (body, index) = (&mut self.state.draft.body, inst.immediate() as usize);
-        if inst.op == Op::CallIndirect {
+        if inst.op == Op::Const && inst.ty.is_wide() {
+            inst = body.constant(inst.ty, source.body.wide_constant(&inst));
+        } else if inst.op == Op::CallIndirect {
             inst = inst.with_immediate(body.signatures.len() as u32);
             body.signatures.push(source.body.signatures[index].clone());
         } else if inst.op == Op::CallC {

@@ -3,7 +3,7 @@
 use super::editor::Editor;
 use super::handles::{At, BlockRef, EdgeId, EdgeRef, InstRef};
 use crate::error::{Error, ErrorKind};
-use crate::ir::{BlockId, Function, Inst, InstId, Location, Op, Ty};
+use crate::ir::{BlockId, Const, Function, Inst, InstId, Location, Op, Ty};
 use crate::module::Module;
 use crate::types::Value;
 use std::sync::Arc;
@@ -127,6 +127,26 @@ impl<'f> Editor<'f> {
         // A draft does not number its parameters.
         let params = draft.params(BlockId(draft.body.insts[anchor.index()].immediate()));
         Ok(found.with_immediate(params.partition_point(|&param| param < inst.0) as u32))
+    }
+
+    /// The value of a `const` that is a scalar, as [`Function::constant`] gives it.
+    ///
+    /// # Errors
+    /// If it was erased.
+    #[track_caller]
+    pub fn constant(&self, inst: InstRef<'f>) -> Result<Option<Const>, Error> {
+        let inst = self.inst(inst)?;
+        Ok(self.state().draft.body.scalar_constant(&inst))
+    }
+
+    /// The lanes of a `const` that is a vector or a mask, in order.
+    ///
+    /// # Errors
+    /// If it was erased.
+    #[track_caller]
+    pub fn constant_lanes(&self, inst: InstRef<'f>) -> Result<Option<Vec<Const>>, Error> {
+        let inst = self.inst(inst)?;
+        Ok(self.state().draft.body.constant_lanes(&inst))
     }
 
     /// The block that holds an instruction. Code on an edge counts as part of the edge's source.

@@ -5,7 +5,7 @@ use super::layout::marked_block;
 use crate::build::{Context, State, spare_state};
 use crate::draft::{Access, Draft, Listed, VarId};
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{BlockId, Effect, FuncId, Function, Inst, InstId, Op};
+use crate::ir::{BlockId, Effect, FuncId, Function, InstId, Op};
 use crate::module::{Func, Module};
 use crate::program::FuncKind;
 use std::cell::RefCell;
@@ -131,7 +131,7 @@ impl Editor<'_> {
         for &(var, default) in &self.repairs {
             let Some(default) = default else { continue };
             let site = draft.variables[var.0 as usize].site;
-            let constant = Inst::of_bits(default.ty(), default.to_word());
+            let constant = draft.body.constant(default.ty(), &default.to_words());
             let constant = draft.append(BlockId::ENTRY, constant, site);
             draft.access(BlockId::ENTRY, var, Some(constant), site);
         }

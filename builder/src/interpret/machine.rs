@@ -2,12 +2,14 @@
 //!
 //! It relies on the seal for types and dominance, and on its caller for raw pointers.
 
-use super::memory;
 use super::stack::{Frame, Slot, Stack, reserve};
-use crate::ir::{Const, Edge, FuncId, InstId, LayoutKind, Op, Signature, TrapKind, Ty, evaluate};
+use super::{atomics, memory, vectors};
+use crate::ir::{Const, Edge, FuncId, InstId, LayoutKind, Op, Signature, TrapKind, Ty};
+use crate::ir::{atomic_behind, evaluate, evaluate_scalar, word_count};
 use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
 use crate::run::Replacements;
 use crate::trap::{Trap, locate_trap};
+use std::iter::repeat_n;
 
 pub(super) struct Machine<'p> {
     program: &'p Program,
@@ -16,7 +18,8 @@ pub(super) struct Machine<'p> {
     steps_left: u64,
     fuel: &'p mut u64,
     stack: Stack<'p>,
-    /// The arguments or results that are on their way to a block or a function.
+    /// The arguments or results that are on their way to a block or a function. A vector is
+    /// here as all of its slots.
     passing: Vec<Slot>,
 }
 
@@ -35,21 +38,19 @@ impl<'p> Machine<'p> {
     /// # Safety
     /// As for `Engine::invoke`. Every private method below counts on that too.
     pub unsafe fn run(&mut self, func: FuncId, words: *mut u64) -> Result<(), Trap> {
-        let mut indices = 0..;
-        // SAFETY: the caller gives a word for each part of each argument.
-        let mut next = || unsafe { words.add(indices.next().unwrap_or(0)).read() };
-        for ty in self.program.func(func).signature.params() {
-            self.passing.push(Slot { bits: next(), len: if ty.is_slice() { next() } else { 0 } });
-        }
+        let signature = &self.program.func(func).signature;
+        // SAFETY: the caller gives the words of each argument.
+        let args = unsafe { std::slice::from_raw_parts(words, word_count(signature.params())) };
+        self.pass_words(signature.params(), args)?;
         if let Some(mut frame) = self.call(func).map_err(|trap| self.blame_import(func, trap))? {
             self.execute(&mut frame).map_err(|trap| {
                 let name = &self.program.func(frame.func).name;
                 locate_trap(trap, name, frame.function.location(frame.inst))
             })?;
         }
-        for (index, result) in self.passing.iter().enumerate() {
+        for (index, word) in self.passed_words(signature.results()).enumerate() {
             // SAFETY: the caller leaves room for the results.
-            unsafe { words.add(index).write(result.bits) };
+            unsafe { words.add(index).write(word) };
         }
         Ok(())
     }
@@ -67,7 +68,7 @@ impl<'p> Machine<'p> {
                     self.pass(frame, function.args(edge))?;
                     frame.block = edge.target;
                     frame.inst = InstId(function.blocks[edge.target.index()].insts.start);
-                    self.receive(frame);
+                    self.receive(frame)?;
                 }
                 Op::Call | Op::CallIndirect => {
                     let (callee, args) = match inst.func() {
@@ -86,14 +87,14 @@ impl<'p> Machine<'p> {
                     });
                     match outcome? {
                         Some(inner) => *frame = inner,
-                        None => _ = self.resume_caller(frame),
+                        None => _ = self.resume_caller(frame)?,
                     }
                 }
                 Op::CallC => return Err(cannot_call_c()),
                 Op::Return => {
                     self.pass(frame, operands)?;
                     self.stack.pop(frame);
-                    if !self.resume_caller(frame) {
+                    if !self.resume_caller(frame)? {
                         return Ok(());
                     }
                 }
@@ -125,36 +126,75 @@ impl<'p> Machine<'p> {
     fn pass(&mut self, frame: &Frame, values: &[InstId]) -> Result<(), Trap> {
         self.passing.clear();
         reserve(&mut self.passing, values.len()).map_err(|kind| self.trap(kind))?;
-        self.passing.extend(values.iter().map(|&value| self.stack.get(frame, value)));
+        for &value in values {
+            if frame.function.ty(value).is_vector() {
+                let room = self.stack.vector(frame, value).len() + values.len();
+                reserve(&mut self.passing, room).map_err(|kind| self.trap(kind))?;
+                self.passing.extend(self.stack.vector(frame, value));
+            } else {
+                self.passing.push(self.stack.get(frame, value));
+            }
+        }
         Ok(())
     }
 
+    /// Passes the values of `types` that lie in `words`, as they do in a call from Rust.
+    fn pass_words(&mut self, types: &[Ty], mut words: &[u64]) -> Result<(), Trap> {
+        self.passing.clear();
+        reserve(&mut self.passing, words.len()).map_err(|kind| self.trap(kind))?;
+        for &ty in types {
+            let own;
+            (own, words) = words.split_at(ty.words());
+            match *own {
+                [word] => self.passing.push(ty.wrap(word).into()),
+                _ => self.passing.extend(own.chunks(2).map(Slot::of_words)),
+            }
+        }
+        Ok(())
+    }
+
+    /// What is being passed, which has `types`, as it lies in a call from Rust.
+    fn passed_words(&self, types: &[Ty]) -> impl Iterator<Item = u64> {
+        let used = types.iter().flat_map(|&ty| repeat_n(ty.words().min(2), slot_count(ty)));
+        self.passing.iter().zip(used).flat_map(|(slot, used)| slot.words().into_iter().take(used))
+    }
+
     /// Gives what is being passed to the parameters or results that `frame` stands at.
-    fn receive(&mut self, frame: &mut Frame) {
-        for &slot in &self.passing {
+    fn receive(&mut self, frame: &mut Frame) -> Result<(), Trap> {
+        let mut rest = self.passing.iter().copied();
+        while rest.len() > 0 {
+            let slot = match frame.function.ty(frame.inst) {
+                ty @ Ty::Vector(_) => {
+                    match self.stack.set_vector(frame, rest.by_ref().take(slot_count(ty))) {
+                        Ok(place) => place,
+                        Err(kind) => return Err(self.trap(kind)),
+                    }
+                }
+                _ => rest.next().unwrap_or_default(),
+            };
             self.stack.set(frame, frame.inst, slot);
             frame.inst.0 += 1;
         }
+        Ok(())
     }
 
     /// Whether there was a caller to go back to.
-    fn resume_caller(&mut self, frame: &mut Frame<'p>) -> bool {
-        let Some(caller) = self.stack.callers.pop() else { return false };
+    fn resume_caller(&mut self, frame: &mut Frame<'p>) -> Result<bool, Trap> {
+        let Some(caller) = self.stack.callers.pop() else { return Ok(false) };
         *frame = caller;
         frame.inst.0 += 1;
-        self.receive(frame);
-        true
+        self.receive(frame).map(|()| true)
     }
 
     fn chosen_edge(&self, frame: &Frame) -> Edge {
         let function = frame.function;
         let inst = function.inst(frame.inst);
-        let key = || self.stack.get(frame, inst.words[0]).bits;
+        let operand = || self.stack.get(frame, inst.words[0]);
         let index = match inst.op {
-            Op::Branch => usize::from(key() == 0),
+            Op::Branch => usize::from(operand().bits == 0),
             Op::Switch => {
                 let cases = &function.body.switches[inst.immediate() as usize].cases;
-                let found = cases.binary_search_by_key(&key(), |case| case.0);
+                let found = cases.binary_search_by_key(&operand().wide_bits(), |case| case.0);
                 found.map_or(0, |at| cases[at].1 as usize)
             }
             _ => 0,
@@ -169,7 +209,7 @@ impl<'p> Machine<'p> {
             FuncKind::Defined(function) => {
                 let mut frame =
                     self.stack.push(callee, function).map_err(|kind| self.trap(kind))?;
-                self.receive(&mut frame);
+                self.receive(&mut frame)?;
                 Ok(Some(frame))
             }
             FuncKind::Rust { callable: Some(callable), .. } => {
@@ -191,20 +231,14 @@ impl<'p> Machine<'p> {
         callable: &dyn Callable,
         signature: &Signature,
     ) -> Result<Option<Frame<'p>>, Trap> {
-        let (mut words, results) = (Vec::new(), signature.results().len());
-        reserve(&mut words, results.max(2 * self.passing.len()))
-            .and_then(|()| reserve(&mut self.passing, results))
-            .map_err(|kind| self.trap(kind))?;
-        for (slot, ty) in self.passing.drain(..).zip(signature.params()) {
-            words.push(slot.bits);
-            words.extend(ty.is_slice().then_some(slot.len));
-        }
-        words.resize(words.len().max(results), 0);
+        let (params, results) = (signature.params(), signature.results());
+        let (mut words, count) = (Vec::new(), word_count(params).max(word_count(results)));
+        reserve(&mut words, count).map_err(|kind| self.trap(kind))?;
+        words.extend(self.passed_words(params));
+        words.resize(count, 0);
         // SAFETY: the seal has checked the arguments' types, and there is room for results.
         self.stack.wait_for(|| unsafe { callable.invoke(words.as_mut_ptr(), self.fuel) })?;
-        let results = signature.results().iter().zip(words);
-        self.passing.extend(results.map(|(ty, word)| Slot::from(ty.wrap(word))));
-        Ok(None)
+        self.pass_words(results, &words).map(|()| None)
     }
 
     fn func_at(&self, address: u64, signature: &Signature) -> Result<FuncId, Trap> {
@@ -239,6 +273,10 @@ impl<'p> Machine<'p> {
         let address = || a.bits.wrapping_add_signed(inst.offset().unwrap_or(0).into());
         let stated_trap = || inst.trap_kind().unwrap_or(TrapKind::Unreachable);
         Ok(match inst.op {
+            Op::Const if inst.ty == Ty::I128 => Slot::of_words(function.body.wide_constant(inst)),
+            Op::Const | Op::Select | Op::Read | Op::Load if inst.ty.is_vector() => {
+                self.compute_lanes(frame)?
+            }
             Op::Const => inst.bits().into(),
             Op::Select => [c, b][usize::from(a.bits != 0)],
             Op::Array => {
@@ -264,17 +302,29 @@ impl<'p> Machine<'p> {
                 Some(LayoutKind::Array(_, len)) => Slot { bits: a.bits, len: len.into() },
                 _ => return Err(TrapKind::Unreachable),
             },
-            Op::AsShared | Op::AsPtr => a,
+            Op::AsVector => match inst.ty.pointee().and_then(|layout| layout.as_value()?.lanes()) {
+                Some(lanes) if lanes as u64 <= a.len => a.bits.into(),
+                _ => return Err(TrapKind::OutOfBounds),
+            },
+            Op::AsShared => a,
+            Op::AsPtr | Op::AsAtomic => a.bits.into(),
             Op::ByteOffset => a.bits.wrapping_add(b.bits).into(),
             // SAFETY: a reference is valid by its type, and the caller of `run` vouches for raw
             // pointers.
-            Op::Read | Op::Load => unsafe { memory::load(inst.ty, address()) }.into(),
+            Op::Read | Op::Load => unsafe {
+                match inst.ty {
+                    Ty::I128 => Slot::wide(memory::load_wide(address())),
+                    ty => memory::load(ty, address()).into(),
+                }
+            },
+            Op::Write | Op::Store if ty_of(1).is_vector() => self.compute_lanes(frame)?,
             Op::Write | Op::Store | Op::Copy | Op::Fill => {
                 // SAFETY: as for reading; the seal lets `write` have only a mutable reference.
                 unsafe {
                     match inst.op {
                         Op::Copy => memory::copy(a.bits, b.bits, c.bits),
                         Op::Fill => memory::fill(a.bits, b.bits as u8, c.bits),
+                        _ if ty_of(1) == Ty::I128 => memory::store_wide(address(), b.wide_bits()),
                         _ => memory::store(ty_of(1), address(), b.bits),
                     }
                 }
@@ -287,6 +337,15 @@ impl<'p> Machine<'p> {
                 *self.fuel = left.unwrap_or(0);
                 left.ok_or(TrapKind::OutOfFuel)?.into()
             }
+            op if op.is_atomic() => {
+                let ty = atomic_behind(ty_of(0)).unwrap_or(Ty::Never);
+                // SAFETY: a reference to an atomic is valid by its type, and the caller of `run`
+                // vouches for one from `as_atomic`.
+                unsafe { atomics::run(inst, ty, a.bits, [b.bits, c.bits]) }?.into()
+            }
+            op if op == Op::MulAdd || inst.ty.is_wide() || ty_of(0).is_wide() => {
+                self.compute_wide(frame)?
+            }
             op => {
                 let first = Const::from_word(ty_of(0), a.bits).ok_or(TrapKind::Unreachable)?;
                 let second = Const::from_word(ty_of(1), b.bits).unwrap_or(first);
@@ -294,6 +353,33 @@ impl<'p> Machine<'p> {
             }
         })
     }
+
+    /// Runs the arithmetic that two words in and one word out cannot describe.
+    #[inline(never)]
+    fn compute_wide(&mut self, frame: &Frame) -> Result<Slot, TrapKind> {
+        let function = frame.function;
+        let (inst, operands) = (function.inst(frame.inst), function.operands(frame.inst));
+        if inst.ty.is_vector() || function.ty(operands[0]).is_vector() {
+            return self.compute_lanes(frame);
+        }
+        let scalar =
+            |&value| Const::from_bits(function.ty(value), self.stack.get(frame, value).wide_bits());
+        let scalars =
+            [0, 1, 2].map(|at| operands.get(at).and_then(scalar).unwrap_or(Const::Bool(false)));
+        let result = evaluate_scalar(inst.op, inst.ty, scalars).ok_or(TrapKind::Unreachable)??;
+        Ok(Slot::wide(result.to_bits()))
+    }
+
+    fn compute_lanes(&mut self, frame: &Frame) -> Result<Slot, TrapKind> {
+        // SAFETY: references and slices are valid by their types, and the caller of `run` vouches
+        // for raw pointers.
+        unsafe { vectors::run(&mut self.stack, frame) }
+    }
+}
+
+/// How many slots a value takes while it is being passed.
+fn slot_count(ty: Ty) -> usize {
+    ty.words().div_ceil(2)
 }
 
 /// A function's address is that of its declaration, which nothing else can have.

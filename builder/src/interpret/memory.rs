@@ -3,11 +3,11 @@
 use crate::ir::Ty;
 use std::ptr;
 
-fn pointer<T>(address: u64) -> *mut T {
+pub(super) fn pointer<T>(address: u64) -> *mut T {
     ptr::with_exposed_provenance_mut(address as usize)
 }
 
-/// The bits of the scalar at `address`. Any byte but 0 is `true`.
+/// The bits of the scalar at `address`, which has at most 64. Any byte but 0 is `true`.
 ///
 /// # Safety
 /// A `ty` must be readable there.
@@ -37,6 +37,20 @@ pub(super) unsafe fn store(ty: Ty, address: u64, bits: u64) {
             _ => pointer::<[u8; 8]>(address).write_volatile(bits.to_ne_bytes()),
         }
     }
+}
+
+/// # Safety
+/// An `i128` must be readable at `address`.
+pub(super) unsafe fn load_wide(address: u64) -> u128 {
+    // SAFETY: the caller's promise.
+    u128::from_ne_bytes(unsafe { pointer::<[u8; 16]>(address).read_volatile() })
+}
+
+/// # Safety
+/// An `i128` must be writable at `address`.
+pub(super) unsafe fn store_wide(address: u64, bits: u128) {
+    // SAFETY: the caller's promise.
+    unsafe { pointer::<[u8; 16]>(address).write_volatile(bits.to_ne_bytes()) }
 }
 
 /// # Safety

@@ -4,9 +4,11 @@
 //! are real addresses, as in native code. A step takes constant time, apart from the bytes that
 //! it zeroes or copies, and a call takes time in proportion to the size of its callee.
 
+mod atomics;
 mod machine;
 mod memory;
 mod stack;
+mod vectors;
 
 use crate::error::Error;
 use crate::ir::FuncId;

@@ -1,6 +1,7 @@
 //! The interpreter's stack: one slot for each instruction of each running function.
 //!
-//! Arrays are allocated one by one, so that their addresses stay put while the stack grows.
+//! A vector or a mask gets further slots above those when it is first computed in a frame, and its
+//! own slot says where they are. Arrays are allocated one by one, so that their addresses stay put while the stack grows.
 //! Where there is no memory for it to grow, the call traps as it does at the limit.
 
 use super::memory;
@@ -12,11 +13,34 @@ const MAX_FRAMES: usize = 250_000;
 /// For all the stacks of one thread together, since an import may call back in.
 const MAX_BYTES: usize = 512 << 20;
 
-/// One value. Only a slice has a length.
+/// One value, or two words of a vector. An `i128` has its high half where a slice has its length.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Slot {
     pub bits: u64,
     pub len: u64,
+}
+
+impl Slot {
+    #[inline]
+    pub fn wide(bits: u128) -> Slot {
+        Slot { bits: bits as u64, len: (bits >> 64) as u64 }
+    }
+
+    /// The slot of one word or two.
+    #[inline]
+    pub fn of_words(words: &[u64]) -> Slot {
+        Slot { bits: words[0], len: words.get(1).copied().unwrap_or(0) }
+    }
+
+    #[inline]
+    pub fn words(self) -> [u64; 2] {
+        [self.bits, self.len]
+    }
+
+    #[inline]
+    pub fn wide_bits(self) -> u128 {
+        u128::from(self.len) << 64 | u128::from(self.bits)
+    }
 }
 
 impl From<u64> for Slot {
@@ -119,6 +143,32 @@ impl<'p> Stack<'p> {
     #[inline]
     pub fn set(&mut self, frame: &Frame, value: InstId, slot: Slot) {
         self.slots[frame.below.slots + value.index()] = slot;
+    }
+
+    /// The slots that hold the words of a vector or a mask.
+    pub fn vector(&self, frame: &Frame, value: InstId) -> &[Slot] {
+        let Slot { bits: start, len } = self.get(frame, value);
+        &self.slots[start as usize..][..len as usize]
+    }
+
+    /// Makes `parts` the vector of the instruction that the newest frame stands at, and gives that
+    /// instruction's own slot.
+    pub fn set_vector(
+        &mut self,
+        frame: &Frame,
+        parts: impl ExactSizeIterator<Item = Slot>,
+    ) -> Result<Slot, TrapKind> {
+        let mut place = self.get(frame, frame.inst);
+        if place.len == 0 {
+            self.claim(parts.len() * size_of::<Slot>())?;
+            reserve(&mut self.slots, parts.len())?;
+            place = Slot { bits: self.slots.len() as u64, len: parts.len() as u64 };
+            self.slots.extend(parts);
+        } else {
+            let slots = self.slots[place.bits as usize..].iter_mut();
+            slots.zip(parts).for_each(|(slot, part)| *slot = part);
+        }
+        Ok(place)
     }
 
     /// The zeroed memory of the `array` that is running. Each run in one frame gives the same.

@@ -1,6 +1,6 @@
 //! The arrays that a draft and a sealed function have in common.
 
-use super::{CSignature, Edge, Inst, InstId, List, Location, Name, Op, Signature, Site, Ty};
+use super::{CSignature, Const, Edge, Inst, InstId, List, Location, Name, Op, Signature, Site, Ty};
 
 /// The edges and cases of one `switch`.
 #[derive(Clone, Debug, Default)]
@@ -8,7 +8,7 @@ pub(crate) struct Switch {
     /// The first is the default.
     pub edges: Vec<Edge>,
     /// Each key, extended with zeros, and its index in `edges`. The seal sorts them.
-    pub cases: Vec<(u64, u32)>,
+    pub cases: Vec<(u128, u32)>,
 }
 
 /// Instructions and what their immediates refer to, in no particular order.
@@ -77,6 +77,27 @@ impl Body {
     #[inline]
     pub fn wide_constant(&self, inst: &Inst) -> &[u64] {
         &self.wide[inst.immediate() as usize..][..inst.ty.words()]
+    }
+
+    /// What a `const` holds: one scalar, or each lane of a vector or a mask. Any other
+    /// instruction has none.
+    pub fn constants(&self, inst: &Inst) -> Vec<Const> {
+        if inst.op == Op::Const && inst.ty.is_wide() {
+            Const::unpack(&[inst.ty], self.wide_constant(inst))
+        } else {
+            inst.constant().into_iter().collect()
+        }
+    }
+
+    /// The value of a `const` that is a scalar of any width.
+    #[inline]
+    pub fn scalar_constant(&self, inst: &Inst) -> Option<Const> {
+        if inst.ty == Ty::I128 { self.constants(inst).pop() } else { inst.constant() }
+    }
+
+    /// The lanes of a `const` that is a vector or a mask.
+    pub fn constant_lanes(&self, inst: &Inst) -> Option<Vec<Const>> {
+        (inst.op == Op::Const && inst.ty.is_vector()).then(|| self.constants(inst))
     }
 
     /// The part of the pool from `start` on.

@@ -89,6 +89,12 @@ impl CSignature {
         let mut by_value = 0;
         for ty in self.params.iter().chain(&self.result) {
             match *ty {
+                CType::Scalar(Ty::Vector(_)) => {
+                    return Some("C takes no vector or mask; pass the address of its lanes");
+                }
+                CType::Struct(layout) if layout.has_atomics() => {
+                    return Some("an atomic cannot be passed by value; pass its address");
+                }
                 CType::Scalar(ty) if !ty.is_scalar() => {
                     return Some("C takes no slice or reference; pass its address");
                 }

@@ -1,6 +1,7 @@
 //! A scalar whose type is known at run time.
 
-use super::Ty;
+use super::{Packed, Ty};
+use std::convert::Infallible;
 use std::fmt;
 
 /// A `bool`, number or address, with its type.
@@ -78,16 +79,32 @@ impl Const {
         }
     }
 
+    /// The low and the high 64 bits.
+    #[inline]
+    pub(crate) fn to_words(self) -> [u64; 2] {
+        [self.to_word(), (self.to_bits() >> 64) as u64]
+    }
+
     /// The type and the words of the vector or mask with these lanes, if there is such a type.
     pub(crate) fn pack(lanes: &[Const]) -> Option<(Ty, Vec<u64>)> {
         let lane = lanes.first()?.ty();
         let ty =
             Ty::vector(lane, lanes.len()).filter(|_| lanes.iter().all(|it| it.ty() == lane))?;
-        let mut words = vec![0; ty.words()];
-        for (value, bit) in lanes.iter().zip((0..).step_by(lane.bits() as usize)) {
-            words[bit / 64] |= value.to_word() << (bit % 64);
+        let Ok(packed) = Packed::from_lanes::<Infallible>(ty, |at| Ok(lanes[at]));
+        Some((ty, packed.words().to_vec()))
+    }
+
+    /// Reads values of the plain `types` from `words`. A vector or a mask gives each of its lanes.
+    pub(crate) fn unpack(types: &[Ty], words: &[u64]) -> Vec<Const> {
+        let (mut values, mut words) = (Vec::with_capacity(types.len()), words.iter().copied());
+        for &ty in types {
+            if ty.is_wide() {
+                values.extend(Packed::from_words(ty, &mut words).lanes());
+            } else {
+                values.extend(words.next().and_then(|word| Const::from_word(ty, word)));
+            }
         }
-        Some((ty, words))
+        values
     }
 
     pub(crate) fn is_nan(self) -> bool {

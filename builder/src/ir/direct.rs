@@ -36,7 +36,7 @@ pub fn indirect_signature(function: &Function, call: InstId) -> &Signature {
 /// The flags of an access once it is inlined. A promise holds only for a run of its own function.
 #[inline]
 pub fn without_promises(flags: MemFlags) -> MemFlags {
-    if flags.is_volatile() { MemFlags::new().volatile() } else { MemFlags::new() }
+    flags.without_promises()
 }
 
 /// What `block` dominates, in the tree that the seal found.

@@ -113,6 +113,13 @@ impl MemFlags {
         Some((Self::ORDERINGS[code / 3], Self::LOAD_ORDERINGS[code % 3]))
     }
 
+    /// What is left once the access is inlined: what it asks for, and its orderings.
+    #[inline]
+    pub(crate) fn without_promises(self) -> MemFlags {
+        let kept = Self::VOLATILE | u8::MAX << Self::ORDERINGS_SHIFT;
+        MemFlags { bits: self.bits & kept, class: AliasClass::ANY }
+    }
+
     /// The flags that users may see.
     #[inline]
     pub(crate) fn public(self) -> MemFlags {

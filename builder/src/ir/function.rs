@@ -1,7 +1,8 @@
 //! A sealed function.
 
 use super::{
-    BlockId, Body, CSignature, Edge, Inst, InstId, Location, Name, Op, Signature, Site, Sites, Ty,
+    BlockId, Body, CSignature, Const, Edge, Inst, InstId, Location, Name, Op, Signature, Site,
+    Sites, Ty,
 };
 use crate::graphs::Subtree;
 use std::ops::Range;
@@ -114,7 +115,7 @@ impl Function {
         let inst = self.inst(self.terminator(block));
         let table = (inst.op == Op::Switch).then(|| &self.body.switches[inst.immediate() as usize]);
         let cases = table.map_or(&[][..], |table| &table.cases);
-        cases.iter().map(|&(key, edge)| (key.into(), edge as usize))
+        cases.iter().map(|&(key, edge)| (key, edge as usize))
     }
 
     /// The closest block that dominates `block`, or `None` for the entry.
@@ -165,6 +166,17 @@ impl Function {
     ) -> impl Iterator<Item = InstId> + DoubleEndedIterator + ExactSizeIterator + Clone + use<>
     {
         self.body.results(call)
+    }
+
+    /// The value of a `const` that is a scalar. Unlike [`Inst::constant`], it also gives an `i128`.
+    #[inline]
+    pub fn constant(&self, value: InstId) -> Option<Const> {
+        self.body.scalar_constant(self.inst(value))
+    }
+
+    /// The lanes of a `const` that is a vector or a mask, in order.
+    pub fn constant_lanes(&self, value: InstId) -> Option<Vec<Const>> {
+        self.body.constant_lanes(self.inst(value))
     }
 
     /// The signature of a `call_c`.

@@ -126,7 +126,9 @@ impl Inst {
         self.flags.orderings().filter(|_| self.op == Op::CompareExchange).map(|pair| pair.1)
     }
 
-    /// The value of a `const` of up to 64 bits.
+    /// The value of a `const` that is a scalar of up to 64 bits. For the others, see
+    /// [`Function::constant`](super::Function::constant) and
+    /// [`Function::constant_lanes`](super::Function::constant_lanes).
     #[inline]
     pub fn constant(&self) -> Option<Const> {
         Const::from_word(self.ty, self.bits())

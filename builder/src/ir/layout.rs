@@ -213,19 +213,25 @@ impl Layout {
     /// Calls `visit` with the offset from `base` and the type of every scalar, in order. Those
     /// include lanes and atomics.
     pub(crate) fn for_each_scalar(self, base: usize, visit: &mut impl FnMut(usize, Ty)) {
+        self.for_each_leaf(base, &mut |offset, ty, _| visit(offset, ty));
+    }
+
+    /// As [`for_each_scalar`](Self::for_each_scalar), and also says whether each is an atomic.
+    pub(crate) fn for_each_leaf(self, base: usize, visit: &mut impl FnMut(usize, Ty, bool)) {
         match self.kind() {
-            LayoutKind::Scalar(ty) | LayoutKind::Atomic(ty) => visit(base, ty),
+            LayoutKind::Scalar(ty) => visit(base, ty, false),
+            LayoutKind::Atomic(ty) => visit(base, ty, true),
             LayoutKind::Vector(vector) => (0..vector.lanes())
-                .for_each(|lane| visit(base + lane * self.align() as usize, vector.lane())),
+                .for_each(|lane| visit(base + lane * self.align() as usize, vector.lane(), false)),
             LayoutKind::Array(element, len) => {
                 let size = element.size() as usize;
                 for index in 0..if size == 0 { 0 } else { len as usize } {
-                    element.for_each_scalar(base + index * size, visit);
+                    element.for_each_leaf(base + index * size, visit);
                 }
             }
             LayoutKind::Struct(fields) => {
                 for &(offset, field) in fields {
-                    field.for_each_scalar(base + offset as usize, visit);
+                    field.for_each_leaf(base + offset as usize, visit);
                 }
             }
         }

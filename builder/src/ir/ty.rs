@@ -172,6 +172,24 @@ impl Ty {
         (word << unused) as i64 >> unused
     }
 
+    /// As [`wrap`](Self::wrap), for scalars of every width.
+    #[inline]
+    pub(crate) fn wrap_wide(self, bits: u128) -> u128 {
+        if self == Ty::I128 { bits } else { self.wrap(bits as u64).into() }
+    }
+
+    /// As [`signed`](Self::signed), for integers of every width.
+    #[inline]
+    pub(crate) fn signed_wide(self, bits: u128) -> i128 {
+        if self == Ty::I128 { bits as i128 } else { self.signed(bits as u64).into() }
+    }
+
+    /// The least signed and the greatest unsigned number of this width.
+    #[inline]
+    pub(crate) fn limits(self) -> (i128, u128) {
+        (-1 << (self.bits() - 1), self.wrap_wide(u128::MAX))
+    }
+
     /// A reference to `layout`, as mutable as `self` is.
     pub(crate) fn ref_to(self, layout: Layout) -> Ty {
         if self.is_mutable() { Ty::RefMut(layout) } else { Ty::Ref(layout) }
@@ -181,6 +199,12 @@ impl Ty {
     pub(crate) fn slice_of(self, layout: Layout) -> Ty {
         if self.is_mutable() { Ty::SliceMut(layout) } else { Ty::Slice(layout) }
     }
+}
+
+/// How many words hold one value of each of `types`.
+#[inline]
+pub(crate) fn word_count(types: &[Ty]) -> usize {
+    types.iter().map(|ty| ty.words()).sum()
 }
 
 impl fmt::Display for Ty {

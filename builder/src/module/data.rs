@@ -7,7 +7,7 @@ use crate::program::{DataDecl, Item, ModuleId};
 use crate::types::Element;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, atomic};
 
 /// An array of `T` in a [`Module`]. Using it with another module is an error.
 pub struct Data<T> {
@@ -56,7 +56,7 @@ impl Module {
     /// safe code the slice.
     ///
     /// # Errors
-    /// If it takes more than 1 GiB.
+    /// If it takes more than 1 GiB, or `T` holds an atomic.
     #[track_caller]
     pub fn data<T: Element>(&self, name: impl AsRef<str>, values: &[T]) -> Result<Data<T>, Error> {
         self.add_values(name_of(name), values, values.len(), false)
@@ -128,8 +128,8 @@ impl Module {
     ) -> Result<Data<T>, Error> {
         let element = T::layout()?;
         let at = std::panic::Location::caller();
-        let len =
-            data_len(&name, element, first.len(), len).map_err(|report| report.note("at", at))?;
+        let len = data_len(&name, element, first.len(), len, mutable)
+            .map_err(|report| report.note("at", at))?;
         let decl = DataDecl { name, element, len, bytes: bytes_of(first, element), mutable };
         Ok(Data { module: self.id, id: self.add_data(decl), element: PhantomData })
     }
@@ -142,14 +142,20 @@ impl Module {
     }
 }
 
-/// Checks the length of a datum, of which `given` elements are spelled out.
+/// Checks the layout and the length of a datum, of which `given` elements are spelled out.
 #[allow(clippy::result_large_err, reason = "the caller adds its location")]
 pub(crate) fn data_len(
     name: &str,
     element: Layout,
     given: usize,
     len: usize,
+    mutable: bool,
 ) -> Result<u32, Report> {
+    if element.has_atomics() && !mutable {
+        let message = format!("`{name}` is read-only, so it cannot hold an atomic");
+        let help = "make the data mutable, and reach the atomic by its address";
+        return Err(Report::new(ErrorKind::BadLayout, message).help(help));
+    }
     if given > len {
         let message = format!("`{name}` has {len} elements, but {given} are given");
         return Err(Report::new(ErrorKind::OutOfRange, message));
@@ -170,6 +176,9 @@ fn bytes_of<T: Element>(values: &[T], element: Layout) -> Arc<[u8]> {
     if size_of_val(values) == 0 {
         return Arc::default();
     }
+    if element.has_atomics() {
+        return snapshot(values, element);
+    }
     let mut used = 0;
     element.for_each_scalar(0, &mut |offset, ty| {
         // SAFETY: `Element` promises that a scalar of this type lies at this offset in a `T`.
@@ -186,6 +195,44 @@ fn bytes_of<T: Element>(values: &[T], element: Layout) -> Arc<[u8]> {
         }
     });
     bytes.into()
+}
+
+/// The bytes of `values`, whose atomics another thread may be writing.
+fn snapshot<T: Element>(values: &[T], element: Layout) -> Arc<[u8]> {
+    let mut bytes = vec![0; size_of_val(values)];
+    element.for_each_leaf(0, &mut |offset, ty, is_atomic| {
+        for (value, out) in values.iter().zip(bytes.chunks_mut(size_of::<T>())) {
+            let out = &mut out[offset..][..ty.size().unwrap_or(0) as usize];
+            // SAFETY: `Element` promises that a scalar or an atomic of this type lies there.
+            unsafe {
+                match is_atomic {
+                    true => copy_atomic(value, offset, out),
+                    false => out.copy_from_slice(scalar_at(value, offset, ty)),
+                }
+            }
+        }
+    });
+    bytes.into()
+}
+
+/// # Safety
+/// An atomic of the size of `out` must lie `offset` bytes into `value`.
+unsafe fn copy_atomic<T>(value: &T, offset: usize, out: &mut [u8]) {
+    let start = std::ptr::from_ref(value).cast_mut().wrapping_byte_add(offset);
+    macro_rules! copy {
+        ($atomic:ident) => {{
+            // SAFETY: the caller's promise. A shared reference may write an atomic, too.
+            let cell = unsafe { atomic::$atomic::from_ptr(start.cast()) };
+            out.copy_from_slice(&cell.load(atomic::Ordering::Relaxed).to_ne_bytes())
+        }};
+    }
+    match out.len() {
+        1 => copy!(AtomicU8),
+        2 => copy!(AtomicU16),
+        #[cfg(target_has_atomic = "64")]
+        8 => copy!(AtomicU64),
+        _ => copy!(AtomicU32),
+    }
 }
 
 /// The bytes of one scalar. A value is read in such pieces, since its padding may not be read.

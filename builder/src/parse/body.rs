@@ -2,7 +2,7 @@
 //!
 //! Until the closing brace, an operand or an edge holds the slot of a name, not what it names.
 
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Cursor, Parsed, Whole};
 use super::lexer::{Position, Token};
 use super::scope::Scope;
 use super::types::PARENS;
@@ -23,7 +23,7 @@ pub(super) struct Binding {
 /// A key of a switch, whose range is checked once the operand's type is known.
 pub(super) struct Key {
     pub operand: InstId,
-    pub value: i128,
+    pub value: Whole,
     pub at: Position,
 }
 

@@ -10,6 +10,20 @@ use std::sync::Arc;
 
 pub(super) type Parsed<T> = Result<T, Error>;
 
+/// An integer as the text gives it, which may be any `i128` or any `u128`.
+#[derive(Clone, Copy)]
+pub(super) struct Whole {
+    pub is_negative: bool,
+    pub magnitude: u128,
+}
+
+impl Whole {
+    /// In two's complement.
+    pub fn bits(self) -> u128 {
+        if self.is_negative { self.magnitude.wrapping_neg() } else { self.magnitude }
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Cursor<'t> {
     lexer: Lexer<'t>,
@@ -136,18 +150,27 @@ impl<'t> Cursor<'t> {
     }
 
     /// A whole number, decimal or hexadecimal, with an optional `-`.
-    pub fn integer(&mut self) -> Parsed<i128> {
-        let sign = if self.eat("-") { -1 } else { 1 };
+    pub fn whole(&mut self) -> Parsed<Whole> {
+        let is_negative = self.eat("-");
         let digits = if let Token::Number(text) = self.token { text } else { "" }.replace('_', "");
         let (digits, radix) = digits.strip_prefix("0x").map_or((&*digits, 10), |hex| (hex, 16));
         if digits.is_empty() || !digits.chars().all(|c| c.is_digit(radix)) {
             return Err(self.unexpected("a whole number").into());
         }
-        let Ok(magnitude) = u64::from_str_radix(digits, radix) else {
-            return self.fail(ErrorKind::OutOfRange, self.at, "the number has more than 64 bits");
+        let Ok(magnitude) = u128::from_str_radix(digits, radix) else {
+            return self.fail(ErrorKind::OutOfRange, self.at, "the number has more than 128 bits");
         };
         self.advance();
-        Ok(sign * i128::from(magnitude))
+        Ok(Whole { is_negative, magnitude })
+    }
+
+    /// A [`whole`](Self::whole) number that is not a constant, and so needs at most 64 bits.
+    pub fn integer(&mut self) -> Parsed<i128> {
+        let (at, value) = (self.at, self.whole()?);
+        if value.magnitude > u64::MAX.into() {
+            return self.fail(ErrorKind::OutOfRange, at, "the number has more than 64 bits");
+        }
+        Ok(value.bits() as i128)
     }
 
     /// A whole number that must fit a `T`. `what` is its purpose, with an article.

@@ -8,6 +8,7 @@ use crate::error::ErrorKind;
 use crate::ir::{
     AliasClass, BlockId, Edge, Effect, Form, Inst, InstId, List, MemFlags, Op, Switch, Ty,
 };
+use std::sync::atomic::Ordering;
 
 impl BodyParser<'_, '_> {
     pub fn instruction(&mut self, block: BlockId) -> Parsed<()> {
@@ -73,7 +74,11 @@ impl BodyParser<'_, '_> {
         let Some(arity) = Form::of(op).arity() else { return self.listing(op) };
         match op {
             Op::Const if ty != Ty::Never => {
-                return Ok(Inst::of_bits(ty, self.cursor.constant(ty)?.to_word()));
+                let words = match ty {
+                    Ty::Vector(vector) => &self.cursor.vector(vector)?[..],
+                    _ => &self.cursor.constant(ty)?.to_words(),
+                };
+                return Ok(self.draft.body.constant(ty, words));
             }
             Op::Load | Op::Store => return self.access(op, ty),
             _ => {}
@@ -81,6 +86,9 @@ impl BodyParser<'_, '_> {
         let mut inst = Inst::new(op, ty, &[]);
         for index in 0..arity {
             inst.words[index] = if index == 0 { self.value()? } else { self.next_value()? };
+        }
+        if op.is_atomic() {
+            inst.flags = self.orderings(op)?;
         }
         if matches!(op, Op::Field | Op::TrapIf | Op::Branch | Op::Switch) {
             self.cursor.comma()?;
@@ -165,14 +173,34 @@ impl BodyParser<'_, '_> {
         }
     }
 
+    /// What follows the operands of an atomic operation. The seal checks that `op` allows it.
+    fn orderings(&mut self, op: Op) -> Parsed<MemFlags> {
+        let mut next = |wanted: &str| {
+            if op != Op::Fence && !self.cursor.eat_comma() {
+                return Err(self.cursor.missing_ordering(&format!("`,` and {wanted}")));
+            }
+            Ok((self.cursor.at, self.cursor.ordering()?))
+        };
+        let (at, ordering) = next("an ordering")?;
+        let (at, failure) = match op {
+            Op::CompareExchange => next("a second ordering, for failure")?,
+            _ => (at, Ordering::Relaxed),
+        };
+        MemFlags::ordered(ordering, failure).ok_or_else(|| {
+            let message = format!("`{op}` cannot have the ordering `{failure:?}` for failure");
+            let help = "a failure only loads, so use `relaxed`, `acquire` or `seq_cst`";
+            self.cursor.report(ErrorKind::TypeMismatch, at, message).help(help).into()
+        })
+    }
+
     fn switch(&mut self, operand: InstId) -> Parsed<Switch> {
         let mut switch = Switch { edges: vec![self.edge()?], cases: Vec::new() };
         while self.cursor.eat_comma() {
             let keys = self.cursor.list(["[", "]"], |cursor| {
-                Ok(Key { operand, at: cursor.at, value: cursor.integer()? })
+                Ok(Key { operand, at: cursor.at, value: cursor.whole()? })
             })?;
             let edge = switch.edges.len() as u32;
-            switch.cases.extend(keys.iter().map(|key| (key.value as u64, edge)));
+            switch.cases.extend(keys.iter().map(|key| (key.value.bits(), edge)));
             self.keys.extend(keys);
             self.cursor.expect("=>")?;
             switch.edges.push(self.edge()?);

@@ -3,47 +3,81 @@
 //! Data is written as typed values, never as bytes, so it is always valid for its layout: a `bool`
 //! is 0 or 1, and padding is zero.
 
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Cursor, Parsed, Whole};
 use super::lexer::{Position, Token};
-use crate::error::ErrorKind;
-use crate::ir::{Const, Layout, LayoutKind, TrapKind, Ty};
-use crate::print::plain_nan;
+use crate::error::{Error, ErrorKind};
+use crate::ir::{Const, Layout, LayoutKind, TrapKind, Ty, VectorTy};
+use crate::print::{ORDERINGS, plain_nan};
+use std::sync::atomic::Ordering;
 
 impl Cursor<'_> {
     pub fn constant(&mut self, ty: Ty) -> Parsed<Const> {
         let bits = if ty.is_scalar() { self.scalar(ty)? } else { 0 };
-        Const::from_word(ty, bits).ok_or_else(|| {
-            let message = format!("there is no constant of type `{ty}`");
+        Const::from_bits(ty, bits).ok_or_else(|| {
+            let message = match ty {
+                Ty::Vector(_) => format!("`{ty}` is not a scalar; read each of its lanes"),
+                _ => format!("there is no constant of type `{ty}`"),
+            };
             self.report(ErrorKind::TypeMismatch, self.at, message).into()
         })
     }
 
+    /// The words of a constant vector or mask.
+    pub fn vector(&mut self, vector: VectorTy) -> Parsed<Vec<u64>> {
+        let (at, wanted) = (self.at, vector.lanes());
+        if !self.is("[") {
+            let report = self.unexpected(format!("the {wanted} lanes of `{vector}` in brackets"));
+            return Err(report.help("`splat` puts one scalar in every lane").into());
+        }
+        let lanes = self.list(["[", "]"], |cursor| cursor.constant(vector.lane()))?;
+        match Const::pack(&lanes) {
+            Some((_, words)) if lanes.len() == wanted => Ok(words),
+            _ => {
+                let message = format!("`{vector}` takes {wanted} values, not {}", lanes.len());
+                self.fail(ErrorKind::ArgumentCount, at, message)
+            }
+        }
+    }
+
     /// The bits of a constant of the scalar type `ty`.
-    fn scalar(&mut self, ty: Ty) -> Parsed<u64> {
+    fn scalar(&mut self, ty: Ty) -> Parsed<u128> {
         match ty {
             Ty::Bool if self.eat("true") => Ok(1),
             Ty::Bool if self.eat("false") => Ok(0),
             Ty::Bool => Err(self.unexpected("`true` or `false`").into()),
-            Ty::F32 | Ty::F64 if self.eat("nan") => Ok(plain_nan(ty)),
+            Ty::F32 | Ty::F64 if self.eat("nan") => Ok(plain_nan(ty).into()),
             Ty::F32 | Ty::F64 if self.eat("bits") => self.in_parens(|cursor| cursor.bits(ty)),
-            Ty::F32 | Ty::F64 => self.float(ty),
+            Ty::F32 | Ty::F64 => self.float(ty).map(u128::from),
             _ => self.bits(ty),
         }
     }
 
-    fn bits(&mut self, ty: Ty) -> Parsed<u64> {
-        let (at, value) = (self.at, self.integer()?);
+    fn bits(&mut self, ty: Ty) -> Parsed<u128> {
+        let (at, value) = (self.at, self.whole()?);
         self.fit(value, ty, at)
     }
 
     /// The bits of `value`, which must fit `ty` as a signed or as an unsigned number.
-    pub fn fit(&self, value: i128, ty: Ty, at: Position) -> Parsed<u64> {
-        let half = 1i128 << (ty.bits() - 1);
-        if (-half..2 * half).contains(&value) {
-            return Ok(ty.wrap(value as u64));
+    pub fn fit(&self, value: Whole, ty: Ty, at: Position) -> Parsed<u128> {
+        let (least, greatest) = ty.limits();
+        let (sign, limit) =
+            if value.is_negative { ("-", least.unsigned_abs()) } else { ("", greatest) };
+        if value.magnitude <= limit {
+            return Ok(ty.wrap_wide(value.bits()));
         }
-        let report = self.report(ErrorKind::OutOfRange, at, format!("{value} does not fit `{ty}`"));
-        Err(report.help(format!("that type holds {} to {}", -half, 2 * half - 1)).into())
+        let message = format!("{sign}{} does not fit `{ty}`", value.magnitude);
+        let report = self.report(ErrorKind::OutOfRange, at, message);
+        Err(report.help(format!("that type holds {least} to {greatest}")).into())
+    }
+
+    pub fn ordering(&mut self) -> Parsed<Ordering> {
+        let found = ORDERINGS.iter().find(|named| self.eat(named.1));
+        found.map(|named| named.0).ok_or_else(|| self.missing_ordering("an ordering"))
+    }
+
+    pub fn missing_ordering(&self, wanted: &str) -> Error {
+        let names = ORDERINGS.map(|named| named.1).join(", ");
+        self.unexpected(wanted).help(format!("the orderings are {names}")).into()
     }
 
     fn float(&mut self, ty: Ty) -> Parsed<u64> {

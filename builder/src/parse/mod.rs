@@ -193,7 +193,7 @@ impl Parser<'_> {
     fn data(&mut self, name: Name, at: Position, mutable: bool) -> Parsed<DataDecl> {
         self.cursor.expect(":")?;
         let (element, len) = self.cursor.array_parts(0)?;
-        data_len(&name, element, 0, len as usize)
+        data_len(&name, element, 0, len as usize, mutable)
             .map_err(|report| report.note("at", self.cursor.location(at)))?;
         let mut bytes = Vec::new();
         if self.cursor.eat("=") {

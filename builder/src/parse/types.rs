@@ -3,7 +3,7 @@
 use super::cursor::{Cursor, Parsed};
 use super::lexer::Token;
 use crate::error::ErrorKind;
-use crate::ir::{CSignature, CType, Layout, Signature, Ty};
+use crate::ir::{CSignature, CType, Layout, Signature, Ty, VectorTy};
 
 pub(super) const PARENS: [&str; 2] = ["(", ")"];
 
@@ -13,30 +13,48 @@ impl Cursor<'_> {
             [Ty::Ref, Ty::RefMut]
         } else if self.eat("slice") {
             [Ty::Slice, Ty::SliceMut]
+        } else if self.is("atomic") {
+            let help = "an atomic is never a value: reach it through `ref atomic i32`, for example";
+            return Err(self.unexpected("a type").help(help).into());
         } else if self.eat("never") {
             return Ok(Ty::Never);
         } else {
-            return self.scalar_ty("a type");
+            return self.plain_ty("a type");
         };
         let make = if self.eat("mut") { mutable } else { shared };
         self.layout().map(make)
     }
 
-    fn scalar_ty(&mut self, wanted: &str) -> Parsed<Ty> {
-        let ty = match self.token {
-            Token::Word("bool") => Ty::Bool,
-            Token::Word("i8") => Ty::I8,
-            Token::Word("i16") => Ty::I16,
-            Token::Word("i32") => Ty::I32,
-            Token::Word("i64") => Ty::I64,
-            Token::Word("f32") => Ty::F32,
-            Token::Word("f64") => Ty::F64,
-            Token::Word("ptr") => Ty::Ptr,
-            Token::Word("u8" | "u16" | "u32" | "u64" | "usize") => {
-                let help = "integers have no sign: write `i8`, `i16`, `i32` or `i64`";
+    /// A scalar, a vector or a mask.
+    fn plain_ty(&mut self, wanted: &str) -> Parsed<Ty> {
+        let word = if let Token::Word(word) = self.token { word } else { "" };
+        let is_count = |text: &str| !text.is_empty() && text.bytes().all(|c| c.is_ascii_digit());
+        let (name, count) = match word.split_once('x') {
+            Some((lane, count)) if is_count(count) => (lane, Some(count)),
+            _ => (word, None),
+        };
+        let scalar = match name {
+            "bool" => Ty::Bool,
+            "i8" => Ty::I8,
+            "i16" => Ty::I16,
+            "i32" => Ty::I32,
+            "i64" => Ty::I64,
+            "i128" => Ty::I128,
+            "f32" => Ty::F32,
+            "f64" => Ty::F64,
+            "ptr" => Ty::Ptr,
+            "u8" | "u16" | "u32" | "u64" | "u128" | "usize" => {
+                let signless = word.replace("size", "64").replacen('u', "i", 1);
+                let help = format!("integers have no sign: write `{signless}`");
                 return Err(self.unexpected(wanted).help(help).into());
             }
             _ => return Err(self.unexpected(wanted).into()),
+        };
+        let vector = |count: &str| Ty::vector(scalar, count.parse().ok()?);
+        let Some(ty) = count.map_or(Some(scalar), vector) else {
+            let message = format!("there is no vector type `{word}`");
+            let report = self.report(ErrorKind::TypeMismatch, self.at, message);
+            return Err(report.help(VectorTy::RULE).into());
         };
         self.advance();
         Ok(ty)
@@ -67,8 +85,13 @@ impl Cursor<'_> {
             let align = stated.transpose()?.unwrap_or(1);
             let fields = self.list(["{", "}"], |cursor| cursor.layout_at(depth + 1))?;
             Layout::aligned_structure(&fields, align)
+        } else if self.eat("atomic") {
+            Layout::atomic(self.plain_ty("an integer type, `bool` or `ptr`")?)
         } else {
-            Layout::scalar(self.scalar_ty("a scalar type, an array or a struct")?)
+            match self.plain_ty("a scalar type, a vector, an atomic, an array or a struct")? {
+                Ty::Vector(vector) => Layout::vector(vector),
+                scalar => Layout::scalar(scalar),
+            }
         };
         made.or_else(|error| self.fail(ErrorKind::BadLayout, at, error.to_string()))
     }

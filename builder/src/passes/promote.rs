@@ -1,8 +1,9 @@
 //! Turning stack memory into values.
 //!
 //! One walk in order gives each reference that comes from an `array` by constant steps its offset
-//! in that array. If no reference to an array is used in any other way, each scalar in it that is
-//! read or written becomes a variable, and the seal makes the block parameters.
+//! in that array. If no reference to an array is used in any other way, each scalar or vector in it
+//! that is read or written becomes a variable, and the seal makes the block parameters. No two of
+//! those overlap, because `as_vector` counts as another use.
 
 use crate::edit::{At, Editor};
 use crate::ir::{Function, InstId};
@@ -21,7 +22,8 @@ struct Part {
 /// Replaces stack slots and arrays of `func` by values, and counts those that it removes.
 ///
 /// One goes if it is reached only through fields and constant indices that are in bounds. One that
-/// is passed to a call or a block, or whose address is taken, stays.
+/// is passed to a call or a block, or whose address is taken, stays. So does one that `as_vector`,
+/// `gather` or an atomic operation reaches.
 ///
 /// # Errors
 /// As for [`Module::edit`].
@@ -35,8 +37,11 @@ pub fn promote_slots<P, R>(module: &Module, func: Func<P, R>) -> Result<usize, E
             rewrite(e, &function, id, part, &mut scalars)?;
         }
         for ((array, _), (var, ty)) in scalars {
-            let Some(zero) = Const::from_bits(ty, 0) else { continue };
-            e.at(At::Before(e.inst_ref(array)?), |b| b.set(var, b.constant(zero)))?;
+            let Some(zero) = Const::from_bits(ty.lane(), 0) else { continue };
+            e.at(At::Before(e.inst_ref(array)?), |b| match ty.lanes() {
+                Some(lanes) => b.set(var, b.vector_dyn(&vec![zero; lanes])),
+                None => b.set(var, b.constant(zero)),
+            })?;
         }
         let gone: Result<Vec<_>, _> = steps.iter().map(|step| e.inst_ref(step.0)).collect();
         e.erase_all(gone?)?;

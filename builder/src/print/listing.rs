@@ -1,6 +1,6 @@
 //! The lines of one function, whether it is sealed or is a draft that the seal refused.
 
-use super::literal::{c_signature, commas, scalar, trap_kind};
+use super::literal::{c_signature, commas, ordering, scalar, trap_kind};
 use super::names::{Ident, Names, Space, Symbols};
 use crate::draft::{Draft, Variable, Written};
 use crate::ir::{BlockId, Body, Edge, FuncId, Function, InstId, Op, Signature, Ty};
@@ -232,7 +232,11 @@ impl<'a> Listing<'a> {
         inst.op.fmt(f)?;
         let (all, index) = (self.values(operands), inst.immediate() as usize);
         match inst.op {
-            Op::Const => inst.constant().map_or(Ok(()), |value| write!(f, " {}", scalar(value))),
+            Op::Const => match self.body.constants(inst)[..] {
+                [] => Ok(()),
+                [value] => write!(f, " {}", scalar(value)),
+                ref lanes => write!(f, " [{}]", commas(lanes.iter().copied().map(scalar))),
+            },
             Op::Array => write!(f, " {index}"),
             Op::Field => write!(f, " {all}, {index}"),
             Op::Get => write!(f, " {}", self.variable(index)),
@@ -258,6 +262,8 @@ impl<'a> Listing<'a> {
                     |part: &dyn Display| write!(f, "{} {part}", std::mem::replace(&mut comma, ","));
                 operands.iter().try_for_each(|&value| part(&self.value(value)))?;
                 self.body.edges(id).iter().try_for_each(|&edge| part(&self.edge(edge)))?;
+                let mut orderings = inst.ordering().into_iter().chain(inst.failure_ordering());
+                orderings.try_for_each(|each| part(&ordering(each)))?;
                 inst.trap_kind().map_or(Ok(()), |kind| part(&trap_kind(kind)))
             }
         }
@@ -285,13 +291,13 @@ impl<'a> Listing<'a> {
     }
 
     /// The keys that take each edge of the `switch` `id`, in rising order.
-    pub(super) fn keys(&self, id: InstId) -> Vec<Vec<i64>> {
+    pub(super) fn keys(&self, id: InstId) -> Vec<Vec<i128>> {
         let inst = &self.body.insts[id.index()];
         let table = &self.body.switches[inst.immediate() as usize];
         let ty: Ty = self.body.insts[inst.words[0].index()].ty;
         let mut keys = vec![Vec::new(); table.edges.len()];
         for &(key, edge) in &table.cases {
-            keys[edge as usize].push(ty.signed(key));
+            keys[edge as usize].push(ty.signed_wide(key));
         }
         keys.iter_mut().for_each(|keys| keys.sort_unstable());
         keys

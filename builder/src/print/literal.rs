@@ -4,9 +4,19 @@ use super::names::quote;
 use crate::ir::{CSignature, CType, Const, Layout, LayoutKind, TrapKind, Ty};
 use crate::program::DataDecl;
 use std::fmt::{self, Display, Write, from_fn};
+use std::sync::atomic::Ordering;
 
 /// A line of data is broken at the first element past this many bytes.
 const DATA_WIDTH: usize = 80;
+
+/// Each ordering, and its name in IR text.
+pub(crate) const ORDERINGS: [(Ordering, &str); 5] = [
+    (Ordering::Relaxed, "relaxed"),
+    (Ordering::Release, "release"),
+    (Ordering::Acquire, "acquire"),
+    (Ordering::AcqRel, "acq_rel"),
+    (Ordering::SeqCst, "seq_cst"),
+];
 
 /// `items`, with commas between them.
 pub(super) fn commas<T: Display>(items: impl IntoIterator<Item = T> + Clone) -> impl Display {
@@ -26,6 +36,10 @@ pub(super) fn scalar(value: Const) -> impl Display {
         bits if value.is_nan() && bits != plain_nan(value.ty()) => write!(f, "bits({bits:#x})"),
         _ => value.fmt(f),
     })
+}
+
+pub(super) fn ordering(ordering: Ordering) -> &'static str {
+    ORDERINGS.iter().find(|named| named.0 == ordering).map_or("", |named| named.1)
 }
 
 pub(super) fn trap_kind(kind: TrapKind) -> impl Display {
@@ -94,8 +108,8 @@ impl Display for Contents<'_> {
                 if cfg!(target_endian = "little") {
                     own.reverse();
                 }
-                let bits = own.iter().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-                Const::from_word(ty, bits).map_or(Ok(()), |value| scalar(value).fmt(f))
+                let bits = own.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+                Const::from_bits(ty, bits).map_or(Ok(()), |value| scalar(value).fmt(f))
             }
             LayoutKind::Array(..) if layout.size() == 0 => f.write_str("[]"),
             LayoutKind::Array(element, len) => {

@@ -10,7 +10,7 @@ mod names;
 pub(crate) use excerpt::Mark;
 pub(crate) use listing::Line;
 pub use listing::Listing;
-pub(crate) use literal::plain_nan;
+pub(crate) use literal::{ORDERINGS, plain_nan};
 pub use names::Symbols;
 pub(crate) use names::{Ident, Space, block_digits};
 

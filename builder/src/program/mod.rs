@@ -19,8 +19,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Something that can be called with its arguments in an array of words.
 ///
-/// A scalar is one word, extended with zeros. A reference is its address. A slice is its address
-/// and then its length. Results replace the first words.
+/// A scalar of up to 64 bits is one word, extended with zeros. A reference is its address. The
+/// other types take several words, as `Ty::words` describes. Results replace the first words.
 pub trait Callable: Send + Sync {
     /// Makes the call, and lowers `fuel` by what it charges.
     ///

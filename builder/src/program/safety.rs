@@ -126,6 +126,7 @@ fn own_verdict(decl: &FuncDecl, vouches: Vouches) -> Verdict {
             let deed = match function.inst(inst).op {
                 Op::Load => "reads through a raw pointer",
                 Op::Store | Op::Copy | Op::Fill => "writes through a raw pointer",
+                Op::AsAtomic => "makes an atomic of a raw pointer",
                 _ => "calls through a raw pointer",
             };
             return Verdict::Unsafe(deed, function.location(inst));

@@ -1,36 +1,58 @@
 //! An argument whose type is checked when the call is made.
 
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{Const, Layout, LayoutKind, Ty};
+use crate::ir::{Const, Layout, LayoutKind, Ty, VectorTy};
 use crate::types::{Element, Static};
 use std::marker::PhantomData;
 
 /// One argument of a call whose signature is known only at run time.
 ///
-/// It is made with `into` from a [`Const`], a scalar, a reference or a slice. As in Rust, a
+/// It is made with `into` from a [`Const`], a scalar, a vector, a reference or a slice. As in Rust, a
 /// mutable one may stand for a shared one, and a reference to an array for a slice.
 #[derive(Debug)]
 pub struct Arg<'a> {
     pub(super) ty: Ty,
-    pub(super) words: [u64; 2],
+    words: [u64; 2],
+    /// The words of a vector or a mask, in place of `words`.
+    lanes: Vec<u64>,
     /// Like a raw pointer, it may not cross threads: its referent might not allow that.
     borrow: PhantomData<(&'a mut (), *mut ())>,
 }
 
 impl<'a> Arg<'a> {
+    /// The vector or mask with these lanes.
+    ///
+    /// # Errors
+    /// If no vector has that many lanes of that type, or their types differ.
+    #[track_caller]
+    pub fn vector(lanes: &[Const]) -> Result<Arg<'a>, Error> {
+        let Some((ty, words)) = Const::pack(lanes) else {
+            let message = format!("these {} constants are not the lanes of a vector", lanes.len());
+            let report = Report::new(ErrorKind::TypeMismatch, message).help(VectorTy::RULE);
+            return Err(report.note("at", std::panic::Location::caller()).into());
+        };
+        Ok(Arg { lanes: words, ..Arg::new(ty, [0; 2]) })
+    }
+
     /// `bytes` as a slice of elements whose layout is known only now. If that has `bool`s, each is
     /// checked, in linear time.
     ///
     /// # Errors
     /// If the bytes are not aligned for the layout, are not a whole number of elements, or have
-    /// a `bool` that is not 0 or 1.
+    /// a `bool` that is not 0 or 1. Also if the layout holds an atomic, through which code could
+    /// write the shared bytes.
     #[track_caller]
     pub fn slice_dyn(element: Layout, bytes: &'a [u8]) -> Result<Arg<'a>, Error> {
+        if element.has_atomics() {
+            return Err(refusal(format!(
+                "`{element}` holds an atomic, so its bytes must be mutable; use `slice_mut_dyn`"
+            )));
+        }
         let len = count(element, bytes)?;
         Ok(Arg::of_parts(Ty::Slice(element), bytes.as_ptr(), len))
     }
 
-    /// As [`slice_dyn`](Self::slice_dyn), for a mutable slice.
+    /// As [`slice_dyn`](Self::slice_dyn), for a mutable slice, which may hold atomics.
     ///
     /// # Errors
     /// Also if the layout has padding, which an import could leave uninitialised.
@@ -47,11 +69,20 @@ impl<'a> Arg<'a> {
         Ok(Arg::of_parts(Ty::SliceMut(element), bytes.as_mut_ptr(), len))
     }
 
+    fn new(ty: Ty, words: [u64; 2]) -> Arg<'a> {
+        Arg { ty, words, lanes: Vec::new(), borrow: PhantomData }
+    }
+
+    /// What a call passes for it.
+    pub(super) fn words(&self) -> &[u64] {
+        if self.ty.is_vector() { &self.lanes } else { &self.words[..self.ty.words()] }
+    }
+
     /// An empty slice of bytes may have any address, so it gets an aligned one.
     fn of_parts(ty: Ty, start: *const u8, len: usize) -> Arg<'a> {
         let align = ty.pointee().map_or(1, Layout::align);
         let address = if len == 0 { align.into() } else { start.expose_provenance() as u64 };
-        Arg { ty, words: [address, len as u64], borrow: PhantomData }
+        Arg::new(ty, [address, len as u64])
     }
 
     /// Itself as a `wanted`, where Rust would coerce it, and otherwise as it is.
@@ -71,10 +102,13 @@ impl<'a> Arg<'a> {
     }
 
     fn of<T: Static>(value: T::Host<'a>) -> Arg<'a> {
-        let mut words = [0; 2];
-        let mut slots = words.iter_mut();
-        T::to_words(value, &mut |word| slots.next().map_or((), |slot| *slot = word));
-        Arg { ty: T::ty(), words, borrow: PhantomData }
+        let mut arg = Arg::new(T::ty(), [0; 2]);
+        let mut slots = arg.words.iter_mut();
+        T::to_words(value, &mut |word| match arg.ty {
+            Ty::Vector(_) => arg.lanes.push(word),
+            _ => slots.next().map_or((), |slot| *slot = word),
+        });
+        arg
     }
 }
 
@@ -113,7 +147,7 @@ fn refusal(message: String) -> Error {
 
 impl From<Const> for Arg<'_> {
     fn from(value: Const) -> Self {
-        Arg { ty: value.ty(), words: [value.to_word(), 0], borrow: PhantomData }
+        Arg::new(value.ty(), value.to_words())
     }
 }
 

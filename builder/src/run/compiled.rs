@@ -1,7 +1,7 @@
 //! The handle that calls one function.
 
-use super::{Arg, Code};
-use crate::ir::{Const, FuncId, Signature, TrapKind, Ty};
+use super::Code;
+use crate::ir::{FuncId, Signature};
 use crate::trap::Trap;
 use crate::types::{Results, Row, Static, for_each_arity};
 use std::fmt;
@@ -46,55 +46,6 @@ impl<P, R> Compiled<P, R> {
         let shared = &*self.code.0;
         // SAFETY: the look-up found the function callable, and safe or vouched for.
         unsafe { shared.engine.invoke(&shared.program, self.func, words, fuel) }
-    }
-}
-
-impl Compiled {
-    /// Calls the function with arguments whose types are checked now: `[1i64, 2]`, a `Vec` of
-    /// [`Const`]s, or for a mix `[Arg::from(slice), Arg::from(1u8)]`. With none, write
-    /// `call::<Const>([])`.
-    ///
-    /// # Errors
-    /// If the code traps, or the arguments do not fit the signature.
-    pub fn call<'a, A: Into<Arg<'a>>>(
-        &self,
-        args: impl IntoIterator<Item = A>,
-    ) -> Result<Vec<Const>, Trap> {
-        self.call_with_fuel(&mut { u64::MAX }, args)
-    }
-
-    /// As [`call`](Self::call), taking what the code charges from `fuel`.
-    ///
-    /// # Errors
-    /// Also if the fuel runs out, which leaves it at 0.
-    pub fn call_with_fuel<'a, A: Into<Arg<'a>>>(
-        &self,
-        fuel: &mut u64,
-        args: impl IntoIterator<Item = A>,
-    ) -> Result<Vec<Const>, Trap> {
-        let signature = self.signature();
-        let (mut types, mut words) = (Vec::new(), Vec::new());
-        // One more than the parameters shows that there are too many.
-        for (&wanted, arg) in signature.params().iter().chain(&[Ty::Never]).zip(args) {
-            let arg = arg.into().coerced(wanted);
-            types.push(arg.ty);
-            words.extend(&arg.words[..1 + usize::from(arg.ty.is_slice())]);
-        }
-        if types != signature.params() {
-            let name = &self.code.0.program.func(self.func).name;
-            let message =
-                format!("`{name}{signature}` was called with `{}`", Signature::new(&types, &[]));
-            return Err(Trap::caused(TrapKind::Signature, message.into()));
-        }
-        words.resize(words.len().max(signature.results().len()), 0);
-        // SAFETY: the arguments have the signature's types, and their borrows last for `'a`.
-        unsafe { self.invoke(words.as_mut_ptr(), fuel)? };
-        Ok(signature
-            .results()
-            .iter()
-            .zip(words)
-            .filter_map(|(&ty, word)| Const::from_word(ty, word))
-            .collect())
     }
 }
 

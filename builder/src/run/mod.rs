@@ -2,6 +2,7 @@
 
 mod arg;
 mod compiled;
+mod dynamic;
 mod linked;
 mod vouched;
 

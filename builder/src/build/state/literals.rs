@@ -2,8 +2,10 @@
 
 use super::{Number, State};
 use crate::error::{ErrorKind, Report};
-use crate::ir::{BlockId, Const, Form, Inst, InstId, Op, Site, Ty};
+use crate::ir::{BlockId, Const, Form, Inst, InstId, Op, Packed, Site, Ty};
 use crate::types::Raw;
+use std::convert::Infallible;
+use std::fmt::Display;
 
 /// Set in the id of a [`Raw`] that is an index into `State::literals`.
 const LITERAL: u32 = 1 << 31;
@@ -35,7 +37,8 @@ impl State {
         let result = match Form::of(int) {
             Form::Unary(_) | Form::Binary(_) => first.apply(int, float, |ty| second?.at(ty)),
             Form::Shift => {
-                let constant = || self.draft.body.insts.get(b.id.index())?.constant();
+                let body = &self.draft.body;
+                let constant = || body.scalar_constant(body.insts.get(b.id.index())?);
                 let count = second.map_or_else(constant, |count| count.at(Ty::I64));
                 first.apply(int, float, |_| count.filter(|count| count.ty().is_int()))
             }
@@ -75,30 +78,51 @@ impl State {
         self.append(block, inst)
     }
 
-    /// The constant for `number`: a `wanted` if it can be, and otherwise Rust's default type.
+    /// The constant for `number`: a `wanted` if it can be, and otherwise Rust's default type. A
+    /// vector has it in every lane.
     pub fn typed_literal(&mut self, number: Number, wanted: Ty, signed: bool, site: Site) -> Inst {
-        let (ty, signed) = if wanted.is_int() { (wanted, signed) } else { (Ty::I32, true) };
-        match number {
-            Number::Float(_, narrow) if wanted == Ty::F32 => {
+        let lane = wanted.lane();
+        let (int, signed) = if lane.is_int() { (lane, signed) } else { (Ty::I32, true) };
+        let (ty, bits) = match number {
+            Number::Float(_, narrow) if lane == Ty::F32 => {
                 if narrow.is_none() {
                     self.out_of_range("a float literal does not fit `f32`".to_owned(), site);
                 }
-                Inst::of_bits(Ty::F32, narrow.map_or(0, f32::to_bits).into())
+                (Ty::F32, narrow.map_or(0, f32::to_bits).into())
             }
-            Number::Float(wide, _) => Inst::of_bits(Ty::F64, wide.to_bits()),
-            Number::Int(value) => {
-                Inst::of_bits(ty, self.fit("literal", value, ty, Some(signed), site))
+            Number::Float(wide, _) => (Ty::F64, wide.to_bits().into()),
+            Number::Int(value) => (int, self.fit("literal", value, int, Some(signed), site)),
+            Number::Large(value) => {
+                if int != Ty::I128 || signed {
+                    self.misfit("literal", &value, int, Some(signed), site);
+                }
+                (int, int.wrap_wide(value))
             }
-            Number::Computed(_) => {
-                let result = number.at(ty);
+            Number::Computed { .. } => {
+                let result = number.at(int);
                 if result.is_none() {
                     let message =
-                        format!("arithmetic on literals does not fit `{ty}`, or traps there");
+                        format!("arithmetic on literals does not fit `{int}`, or traps there");
                     self.out_of_range(message, site);
                 }
-                Inst::of_bits(ty, result.map_or(0, Const::to_word))
+                (int, result.map_or(0, Const::to_bits))
             }
+        };
+        match if ty == lane { wanted } else { ty } {
+            ty if ty.is_wide() => self.wide_literal(ty, bits),
+            ty => Inst::of_bits(ty, bits as u64),
         }
+    }
+
+    /// The `i128` with these bits, or the vector with them in every lane.
+    #[inline(never)]
+    pub fn wide_literal(&mut self, ty: Ty, bits: u128) -> Inst {
+        let lane = Const::from_bits(ty.lane(), bits).expect("a wide type is made of scalars");
+        let Ok(packed) = match ty {
+            Ty::I128 => Ok(lane.into()),
+            _ => Packed::from_lanes::<Infallible>(ty, |_| Ok(lane)),
+        };
+        self.draft.body.constant(ty, packed.words())
     }
 
     fn out_of_range(&mut self, message: String, site: Site) {
@@ -115,21 +139,33 @@ impl State {
         ty: Ty,
         signed: Option<bool>,
         site: Site,
-    ) -> u64 {
-        let half = 1i128 << (ty.bits() - 1);
-        let low = if signed == Some(false) { 0 } else { -half };
-        let high = if signed == Some(true) { half - 1 } else { 2 * half - 1 };
-        if !(low..=high).contains(&value) {
-            let sign = if signed == Some(false) { 'u' } else { 'i' };
-            let message = format!("the {what} {value} does not fit `{sign}{}`", ty.bits());
-            let report = Report::new(ErrorKind::OutOfRange, message).note_site(
-                "at",
-                &self.draft.body,
-                site,
-                None,
-            );
-            self.draft.record(report.help(format!("that type holds {low} to {high}")));
+    ) -> u128 {
+        let bits = ty.wrap_wide(value as u128);
+        let fits = signed != Some(false) && ty.signed_wide(bits) == value
+            || signed != Some(true) && u128::try_from(value) == Ok(bits);
+        if !fits {
+            self.misfit(what, &value, ty, signed, site);
         }
-        ty.wrap(value as u64)
+        bits
+    }
+
+    #[cold]
+    fn misfit(
+        &mut self,
+        what: &str,
+        value: &dyn Display,
+        ty: Ty,
+        signed: Option<bool>,
+        site: Site,
+    ) {
+        let (sign, (low, high)) = match (signed, ty.limits()) {
+            (Some(false), (_, greatest)) => ('u', (0, greatest)),
+            (Some(true), (least, greatest)) => ('i', (least, greatest / 2)),
+            (None, limits) => ('i', limits),
+        };
+        let message = format!("the {what} {value} does not fit `{sign}{}`", ty.bits());
+        let report = Report::new(ErrorKind::OutOfRange, message);
+        let report = report.note_site("at", &self.draft.body, site, None);
+        self.draft.record(report.help(format!("that type holds {low} to {high}")));
     }
 }

@@ -50,10 +50,10 @@ impl Copier<'_> {
         }
         let ty = self.insts[inst.words[0].index()].ty;
         let mut cases: Vec<_> =
-            table.cases.iter().map(|&(key, edge)| (ty.wrap(key), edge)).collect();
+            table.cases.iter().map(|&(key, edge)| (ty.wrap_wide(key), edge)).collect();
         cases.sort_unstable();
         if let Some(pair) = cases.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            let message = format!("the switch has case {} twice", ty.signed(pair[0].0));
+            let message = format!("the switch has case {} twice", ty.signed_wide(pair[0].0));
             return Err(invalid(old, Flaw::Other(ErrorKind::DuplicateCase, message)));
         }
         self.switches.push(Switch { edges, cases });

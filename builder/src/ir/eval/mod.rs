@@ -1,9 +1,32 @@
 //! The meaning of every arithmetic operation. The interpreter and constant folding both use it.
 
+mod lanes;
+mod wide;
+
+pub(crate) use lanes::evaluate_lanes;
+
 use super::{Const, Op, TrapKind, Ty};
+
+/// As [`evaluate`], for every arithmetic operation on scalars: also `mul_add`, and those that take
+/// or give an `i128`. It ignores the operands that `op` lacks.
+pub fn evaluate_scalar(op: Op, ty: Ty, [a, b, c]: [Const; 3]) -> Option<Result<Const, TrapKind>> {
+    let bits = match (op, a, b, c) {
+        (Op::MulAdd, Const::F32(a), Const::F32(b), Const::F32(c)) => {
+            Ok(quiet_f32(a.mul_add(b, c)).into())
+        }
+        (Op::MulAdd, Const::F64(a), Const::F64(b), Const::F64(c)) => {
+            Ok(quiet_f64(a.mul_add(b, c)).into())
+        }
+        _ if ty == Ty::I128 || a.ty() == Ty::I128 => wide::evaluate(op, ty, a, b)?,
+        _ => evaluate(op, ty, a, b)?.map(u128::from),
+    };
+    bits.map(|bits| Const::from_bits(ty, bits)).transpose()
+}
 
 /// Computes `op`, which gives a `ty`, on one or two well-typed operands. An operation with one
 /// operand ignores `b`. Gives the bits of the result, or `None` if `op` is not arithmetic.
+///
+/// Neither `a` nor the result may have more than 64 bits.
 pub fn evaluate(op: Op, ty: Ty, a: Const, b: Const) -> Option<Result<u64, TrapKind>> {
     let bits = match (a, b) {
         _ if op == Op::Bitcast => a.to_word(),
@@ -55,6 +78,11 @@ fn on_ints(op: Op, to: Ty, a: Const, b: Const) -> Option<u64> {
         Op::SMax => signed_a.max(signed_b) as u64,
         Op::UMin => a.min(b),
         Op::UMax => a.max(b),
+        Op::SAddSat => clamp_signed(wide_a + wide_b, to),
+        Op::SSubSat => clamp_signed(wide_a - wide_b, to),
+        Op::UAddSat => a.saturating_add(b).min(to.wrap(u64::MAX)),
+        Op::USubSat => a.saturating_sub(b),
+        Op::UAverage => (u128::from(a) + u128::from(b)).div_ceil(2) as u64,
         Op::SAddOverflows => wraps(wide_a + wide_b),
         Op::SSubOverflows => wraps(wide_a - wide_b),
         Op::SMulOverflows => wraps(wide_a * wide_b),
@@ -86,6 +114,9 @@ fn on_ints(op: Op, to: Ty, a: Const, b: Const) -> Option<u64> {
         Op::UGe => (a >= b).into(),
         Op::ZeroExtend | Op::Narrow => a,
         Op::SignExtend => signed_a as u64,
+        Op::SNarrowSat => clamp_signed(wide_a, to),
+        Op::UNarrowSat => a.min(to.wrap(u64::MAX)),
+        Op::SUNarrowSat => (signed_a.max(0) as u64).min(to.wrap(u64::MAX)),
         Op::SignedToFloat if to == Ty::F32 => (signed_a as f32).to_bits().into(),
         Op::SignedToFloat => (signed_a as f64).to_bits(),
         Op::UnsignedToFloat if to == Ty::F32 => (a as f32).to_bits().into(),
@@ -94,8 +125,19 @@ fn on_ints(op: Op, to: Ty, a: Const, b: Const) -> Option<u64> {
     })
 }
 
+fn clamp_signed(exact: i128, to: Ty) -> u64 {
+    let half = 1i128 << (to.bits() - 1);
+    exact.clamp(-half, half - 1) as u64
+}
+
 macro_rules! on_floats {
-    ($name:ident, $float:ty) => {
+    ($name:ident, $quiet:ident, $float:ty) => {
+        /// Arithmetic never gives a signalling NaN, though Rust's rounding functions may.
+        fn $quiet(result: $float) -> u64 {
+            let quiet = u64::from(result.is_nan()) << (<$float>::MANTISSA_DIGITS - 2);
+            u64::from(result.to_bits()) | quiet
+        }
+
         fn $name(op: Op, to: Ty, a: $float, b: $float) -> Option<u64> {
             let half = 1i128 << (to.bits() - 1);
             let b_is_less = b.total_cmp(&a).is_lt();
@@ -129,12 +171,10 @@ macro_rules! on_floats {
                 Op::FMax | Op::FMaximum => [b, a][usize::from(b_is_less)],
                 _ => return None,
             };
-            // Arithmetic never gives a signalling NaN, though Rust's rounding functions may.
-            let quiet = u64::from(result.is_nan()) << (<$float>::MANTISSA_DIGITS - 2);
-            Some(u64::from(result.to_bits()) | quiet)
+            Some($quiet(result))
         }
     };
 }
 
-on_floats!(on_f32, f32);
-on_floats!(on_f64, f64);
+on_floats!(on_f32, quiet_f32, f32);
+on_floats!(on_f64, quiet_f64, f64);
