@@ -8,7 +8,8 @@ use wasmparser::{
     Parser, Payload, TableType, TypeRef, ValidPayload, Validator, ValidatorResources, WasmFeatures,
 };
 
-const FEATURES: WasmFeatures = WasmFeatures::WASM2.difference(WasmFeatures::SIMD);
+const FEATURES: WasmFeatures =
+    WasmFeatures::WASM2.union(WasmFeatures::WIDE_ARITHMETIC).union(WasmFeatures::MULTI_MEMORY);
 
 /// A function body that has not been validated yet.
 pub(crate) type Body<'a> = (FuncToValidate<ValidatorResources>, FunctionBody<'a>);
@@ -16,7 +17,7 @@ pub(crate) type Body<'a> = (FuncToValidate<ValidatorResources>, FunctionBody<'a>
 /// A constant expression. In WebAssembly 2.0 that is one instruction.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Init {
-    Bits(u64),
+    Bits(u128),
     Global(u32),
     Func(u32),
 }
@@ -39,7 +40,7 @@ pub(crate) struct Sections<'a> {
     /// The type index of every function, imports first.
     pub funcs: Vec<u32>,
     pub tables: Vec<TableType>,
-    pub memory: Option<MemoryType>,
+    pub memories: Vec<MemoryType>,
     pub globals: Vec<(GlobalType, Init)>,
     pub exports: Vec<Export<'a>>,
     pub start: Option<u32>,
@@ -71,6 +72,12 @@ pub(crate) fn validate(bodies: Vec<Body<'_>>) -> Result<(), Error> {
     Ok(())
 }
 
+/// Validates a module as if the multi-memory proposal were absent.
+pub(crate) fn validate_with_one_memory(bytes: &[u8]) -> Result<(), Error> {
+    Validator::new_with_features(FEATURES - WasmFeatures::MULTI_MEMORY).validate_all(bytes)?;
+    Ok(())
+}
+
 impl<'a> Sections<'a> {
     fn add(&mut self, payload: Payload<'a>) -> wasmparser::Result<()> {
         match payload {
@@ -86,7 +93,7 @@ impl<'a> Sections<'a> {
             }
             Payload::FunctionSection(reader) => self.funcs.extend(each(reader, Ok)?),
             Payload::TableSection(reader) => self.tables = each(reader, |table| Ok(table.ty))?,
-            Payload::MemorySection(reader) => self.memory = each(reader, Ok)?.pop(),
+            Payload::MemorySection(reader) => self.memories = each(reader, Ok)?,
             Payload::GlobalSection(reader) => {
                 self.globals = each(reader, |global| Ok((global.ty, init(global.init_expr)?)))?;
             }
@@ -142,9 +149,10 @@ fn each<T, U>(
 fn init(expr: ConstExpr<'_>) -> wasmparser::Result<Init> {
     Ok(match expr.get_operators_reader().read()? {
         Operator::I32Const { value } => Init::Bits(value.cast_unsigned().into()),
-        Operator::I64Const { value } => Init::Bits(value.cast_unsigned()),
+        Operator::I64Const { value } => Init::Bits(value.cast_unsigned().into()),
         Operator::F32Const { value } => Init::Bits(value.bits().into()),
-        Operator::F64Const { value } => Init::Bits(value.bits()),
+        Operator::F64Const { value } => Init::Bits(value.bits().into()),
+        Operator::V128Const { value } => Init::Bits(value.into()),
         Operator::RefNull { .. } => Init::Bits(0),
         Operator::RefFunc { function_index } => Init::Func(function_index),
         Operator::GlobalGet { global_index } => Init::Global(global_index),

@@ -1,4 +1,4 @@
-//! A WebAssembly 2.0 engine, without SIMD, on idom's public API.
+//! An engine for WebAssembly 2.0, wide arithmetic and multiple memories, on idom's public API.
 //!
 //! ```
 //! use idom_wasm::{Store, Val};
@@ -13,9 +13,10 @@
 //! ```
 //!
 //! A module is decoded, linked, and only then translated. So each instance is one [`idom::Module`],
-//! in which the addresses of its memory, tables and globals are constants.
+//! in which the addresses of its memories, tables and globals are constants.
 
 mod decode;
+mod engine;
 mod error;
 mod link;
 mod runtime;
@@ -26,6 +27,7 @@ mod translate;
 mod value;
 mod wasi;
 
+pub use engine::Engine;
 pub use error::Error;
 pub use link::{Extern, HostFunc, Import};
 pub use store::{Instance, Store, Unstarted};

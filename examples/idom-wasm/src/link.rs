@@ -3,14 +3,13 @@
 use crate::decode::{Init, Mode, Sections};
 use crate::error::Error;
 use crate::runtime::{
-    FuncEntry, GlobalCell, LinearMemory, Objects, RefTable, Segment, TypeId, address,
+    FuncEntry, GlobalCell, LinearMemory, Objects, Ref, RefTable, Segment, TypeId, address,
 };
 use crate::value::{Func, Global, Memory, Table, lower};
 use idom::{Const, Trap};
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use wasmparser::{ExternalKind, FuncType, TypeRef, ValType};
 
 /// Something that a module imports or exports.
@@ -43,8 +42,9 @@ impl Import<'_> {
     /// A function that does nothing and returns zeros, if a function is asked for.
     pub fn stub(&self) -> Option<Extern> {
         let ty = self.func_type?;
-        let zeros: Vec<_> =
-            ty.results().iter().filter_map(|&ty| Const::from_bits(lower(ty), 0)).collect();
+        let types = ty.results().iter().map(|&ty| lower(ty));
+        let scalars = types.flat_map(|ty| std::iter::repeat_n(ty.lane(), ty.lanes().unwrap_or(1)));
+        let zeros: Vec<_> = scalars.filter_map(|ty| Const::from_bits(ty, 0)).collect();
         Some(Extern::Host(HostFunc::new(ty.clone(), move |_, _| Ok(zeros.clone()))))
     }
 }
@@ -59,8 +59,9 @@ pub struct HostFunc {
 }
 
 impl HostFunc {
-    /// `callback` gets the memory of the importing instance, and the arguments. Results of other
-    /// types than `ty` says are a trap, and so is a reference that is not null.
+    /// `callback` gets the first memory of the importing instance, and the arguments. Results of other
+    /// types than `ty` says are a trap, and so is a reference that is not null. A `v128` comes
+    /// and goes as two [`Const::I64`]s, the low half first.
     pub fn new(
         ty: FuncType,
         callback: impl Fn(&mut [u8], &[Const]) -> Result<Vec<Const>, Trap> + Send + Sync + 'static,
@@ -153,7 +154,7 @@ impl Registry {
                     if let memory = &self.memories[memory.0]
                         && fits((memory.pages(), memory.maximum), (ty.initial, ty.maximum)) =>
                 {
-                    objects.memory = Some(memory.clone());
+                    objects.memories.push(memory.clone());
                 }
                 (TypeRef::Global(ty), Extern::Global(global))
                     if self.globals[global.0].ty == ty =>
@@ -177,17 +178,15 @@ impl Registry {
     /// A handle to one of `objects`. A function must have been added.
     pub fn export(&mut self, objects: &Objects, kind: ExternalKind, index: u32) -> Extern {
         let index = index as usize;
-        match (kind, &objects.memory) {
-            (ExternalKind::Func, _) => {
-                Extern::Func(self.func_refs[&address(&*objects.funcs[index])])
-            }
-            (ExternalKind::Table, _) => {
+        match kind {
+            ExternalKind::Func => Extern::Func(self.func_refs[&address(&*objects.funcs[index])]),
+            ExternalKind::Table => {
                 Extern::Table(Table(push(&mut self.tables, &objects.tables[index])))
             }
-            (ExternalKind::Memory, Some(memory)) => {
-                Extern::Memory(Memory(push(&mut self.memories, memory)))
+            ExternalKind::Memory => {
+                Extern::Memory(Memory(push(&mut self.memories, &objects.memories[index])))
             }
-            (ExternalKind::Global, _) => {
+            ExternalKind::Global => {
                 Extern::Global(Global(push(&mut self.globals, &objects.globals[index])))
             }
             _ => unreachable!("the validator refuses this export of a {kind:?}"),
@@ -207,26 +206,26 @@ fn define_objects(sections: &Sections<'_>, objects: &mut Objects) -> Result<(), 
     for &ty in &sections.tables {
         objects.tables.push(Arc::new(RefTable::new(ty)?));
     }
-    if let Some(ty) = sections.memory {
-        objects.memory = Some(Arc::new(LinearMemory::new(ty)?));
+    for &ty in &sections.memories {
+        objects.memories.push(Arc::new(LinearMemory::new(ty)?));
     }
     for &(ty, init) in &sections.globals {
-        objects.globals.push(Arc::new(GlobalCell { bits: evaluate(objects, init).into(), ty }));
+        objects.globals.push(Arc::new(GlobalCell::new(ty, evaluate(objects, init))));
     }
     for (mode, items) in &sections.elements {
         let items = if matches!(mode, Mode::Declared) { &[] } else { &items[..] };
-        let refs = items.iter().map(|&item| evaluate(objects, item)).collect();
+        let refs = items.iter().map(|&item| evaluate(objects, item) as Ref).collect();
         objects.elements.push(Segment::new(refs));
     }
     objects.data = sections.data.iter().map(|data| Segment::new(data.1.into())).collect();
     Ok(())
 }
 
-pub(crate) fn evaluate(objects: &Objects, init: Init) -> u64 {
+pub(crate) fn evaluate(objects: &Objects, init: Init) -> u128 {
     match init {
         Init::Bits(bits) => bits,
-        Init::Global(index) => objects.globals[index as usize].bits.load(Relaxed),
-        Init::Func(index) => address(&*objects.funcs[index as usize]),
+        Init::Global(index) => objects.globals[index as usize].get(),
+        Init::Func(index) => address(&*objects.funcs[index as usize]).into(),
     }
 }
 

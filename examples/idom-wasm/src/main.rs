@@ -2,8 +2,8 @@
 
 use cap_std::fs::Dir;
 use clap::{Args, Parser, Subcommand};
-use idom::Compiler;
-use idom_wasm::{Error, Store, Wasi, script};
+use idom::{Compiler, Interpreter};
+use idom_wasm::{Engine, Error, Store, Wasi, script};
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -14,7 +14,7 @@ use std::time::Instant;
 /// The status of a process that aborts.
 const TRAPPED: u8 = 134;
 
-/// Runs WebAssembly 2.0, without SIMD, as native code from idom.
+/// Runs WebAssembly 2.0, with wide arithmetic and multiple memories, as native code from idom.
 #[derive(Parser)]
 #[command(version)]
 struct Cli {
@@ -23,6 +23,22 @@ struct Cli {
     /// Prove each function's register allocation, which slows compiling
     #[arg(long, global = true)]
     check_allocation: bool,
+    /// Use only the instructions that every supported CPU has
+    #[arg(long, global = true)]
+    baseline_cpu: bool,
+    /// Run in idom's reference interpreter, where a call between instances traps
+    #[arg(long, global = true, conflicts_with_all = ["check_allocation", "baseline_cpu"])]
+    interpret: bool,
+}
+
+impl Cli {
+    fn engine(&self) -> Engine {
+        if self.interpret {
+            return Interpreter::new().into();
+        }
+        let compiler = Compiler::new().threads(1).baseline_cpu(self.baseline_cpu);
+        compiler.check_allocation(self.check_allocation).into()
+    }
 }
 
 #[derive(Subcommand)]
@@ -58,10 +74,9 @@ struct Run {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    let compiler = || Compiler::new().threads(1).check_allocation(cli.check_allocation);
     let outcome = match &cli.command {
-        Command::Run(options) => run(options, compiler()),
-        Command::Wast { files } => wast(files, compiler).map_err(|error| error.to_string()),
+        Command::Run(options) => run(options, cli.engine()),
+        Command::Wast { files } => wast(files, || cli.engine()).map_err(|error| error.to_string()),
     };
     outcome.unwrap_or_else(|message| {
         eprintln!("error: {message}");
@@ -83,7 +98,7 @@ fn explain(path: &Path, error: Error) -> String {
     }
 }
 
-fn run(options: &Run, compiler: Compiler) -> Result<ExitCode, String> {
+fn run(options: &Run, engine: Engine) -> Result<ExitCode, String> {
     let path = Path::new(&options.command[0]);
     let mut bytes = std::fs::read(path).map_err(|error| about(path, error))?;
     let open = |dir: &PathBuf| {
@@ -99,8 +114,8 @@ fn run(options: &Run, compiler: Compiler) -> Result<ExitCode, String> {
         bytes = idom_wasm::assemble(text).map_err(|error| explain(path, error))?;
     }
     let mut store = match options.fuel {
-        Some(fuel) => Store::with_fuel(compiler, fuel),
-        None => Store::new(compiler),
+        Some(fuel) => Store::with_fuel(engine, fuel),
+        None => Store::new(engine),
     };
     let unstarted = store.compile(&bytes, |import| {
         wasi.resolve(import).or_else(|| import.stub().filter(|_| options.stub_imports))
@@ -125,11 +140,11 @@ fn run(options: &Run, compiler: Compiler) -> Result<ExitCode, String> {
     Ok(status.into())
 }
 
-fn wast(files: &[PathBuf], compiler: impl Fn() -> Compiler) -> io::Result<ExitCode> {
+fn wast(files: &[PathBuf], engine: impl Fn() -> Engine) -> io::Result<ExitCode> {
     let (mut passed, mut failed, mut out) = (0, 0, io::stdout());
     for path in files {
         let text = std::fs::read_to_string(path).map_err(|error| about(path, error));
-        let mut store = Store::new(compiler());
+        let mut store = Store::new(engine());
         match text.and_then(|text| script::run(&mut store, &text).map_err(|e| explain(path, e))) {
             Ok(report) => {
                 for failure in &report.failures {

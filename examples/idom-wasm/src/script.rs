@@ -3,14 +3,15 @@
 //! A trap or a link error must give the reason that the script states. A malformed or invalid
 //! module need only be refused, since `wasmparser` and `wast` word those reasons in their own way.
 
+use crate::decode::validate_with_one_memory;
 use crate::error::{Error, reason};
 use crate::link::Extern;
 use crate::store::{Instance, Store};
 use crate::text::{assemble, tokens, without_mark};
 use crate::value::Val;
 use std::collections::{BTreeMap, HashMap};
-use wast::core::{AbstractHeapType, HeapType, NanPattern, WastArgCore, WastRetCore};
-use wast::token::Id;
+use wast::core::{AbstractHeapType, HeapType, NanPattern, V128Pattern, WastArgCore, WastRetCore};
+use wast::token::{F32, F64, Id};
 use wast::{QuoteWat, Wast, WastArg, WastDirective, WastExecute, WastInvoke, WastRet};
 
 /// The module that scripts import from.
@@ -29,6 +30,10 @@ const SPECTEST: &str = r#"
     (table (export "table") 10 20 funcref)
     (memory (export "memory") 1 2)
 "#;
+
+/// The reasons for which WebAssembly 2.0 refuses what the multi-memory proposal allows. A script
+/// that states one is written for an engine without that proposal, and is answered as by one.
+const ONE_MEMORY_RULES: [&str; 2] = ["multiple memories", "zero byte expected"];
 
 /// How a script went.
 #[derive(Debug, Default)]
@@ -91,7 +96,6 @@ impl<'a> Runner<'a, '_> {
         &mut self,
         directive: WastDirective<'a>,
     ) -> Result<Option<&'static str>, Box<dyn std::error::Error>> {
-        let is_refusal = |error: &Error| matches!(error, Error::Text(_) | Error::Invalid(_));
         let is_trap = |error: &Error, message: &str| {
             // A script may give just the start of the reason, or add an index to it.
             matches!(error, Error::Trap(trap)
@@ -130,11 +134,11 @@ impl<'a> Runner<'a, '_> {
                 "assert_exhaustion"
             }
             WastDirective::AssertMalformed { mut module, message, .. } => {
-                expect_error(self.instantiate(&mut module), message, is_refusal)?;
+                self.expect_refusal(&mut module, message)?;
                 "assert_malformed"
             }
             WastDirective::AssertInvalid { mut module, message, .. } => {
-                expect_error(self.instantiate(&mut module), message, is_refusal)?;
+                self.expect_refusal(&mut module, message)?;
                 "assert_invalid"
             }
             WastDirective::AssertUnlinkable { module, message, .. } => {
@@ -152,6 +156,15 @@ impl<'a> Runner<'a, '_> {
         self.store.instantiate(&module.encode()?, |import| {
             registered.get(import.module)?.export(import.name)
         })
+    }
+
+    fn expect_refusal(&mut self, module: &mut QuoteWat<'_>, message: &str) -> Result<(), String> {
+        let outcome = if ONE_MEMORY_RULES.contains(&message) {
+            module.encode().map_err(Error::from).and_then(|bytes| validate_with_one_memory(&bytes))
+        } else {
+            self.instantiate(module).map(drop)
+        };
+        expect_error(outcome, message, |error| matches!(error, Error::Text(_) | Error::Invalid(_)))
     }
 
     fn instance(&self, id: Option<Id<'a>>) -> Result<&Instance, Error> {
@@ -212,6 +225,9 @@ fn argument(arg: &WastArg<'_>) -> Result<Val, Error> {
         WastArg::Core(WastArgCore::I64(value)) => Some(Val::I64(*value)),
         WastArg::Core(WastArgCore::F32(value)) => Some(Val::F32(value.bits)),
         WastArg::Core(WastArgCore::F64(value)) => Some(Val::F64(value.bits)),
+        WastArg::Core(WastArgCore::V128(value)) => {
+            Some(Val::V128(u128::from_le_bytes(value.to_le_bytes())))
+        }
         WastArg::Core(WastArgCore::RefExtern(number)) => Some(Val::ExternRef(Some(*number))),
         WastArg::Core(WastArgCore::RefNull(ty)) => null(ty),
         _ => None,
@@ -223,12 +239,9 @@ fn is_expected((&got, expected): (&Val, &WastRet<'_>)) -> bool {
     match (got, expected) {
         (Val::I32(got), WastRet::Core(WastRetCore::I32(value))) => got == *value,
         (Val::I64(got), WastRet::Core(WastRetCore::I64(value))) => got == *value,
-        (Val::F32(got), WastRet::Core(WastRetCore::F32(pattern))) => {
-            float_matches(got.into(), pattern, |value| value.bits.into(), 1 << 31, 0x7fc << 20)
-        }
-        (Val::F64(got), WastRet::Core(WastRetCore::F64(pattern))) => {
-            float_matches(got, pattern, |value| value.bits, 1 << 63, 0x7ff8 << 48)
-        }
+        (Val::F32(got), WastRet::Core(WastRetCore::F32(pattern))) => f32_matches(got, pattern),
+        (Val::F64(got), WastRet::Core(WastRetCore::F64(pattern))) => f64_matches(got, pattern),
+        (Val::V128(got), WastRet::Core(WastRetCore::V128(pattern))) => lanes_match(got, pattern),
         (_, WastRet::Core(WastRetCore::RefNull(Some(ty)))) => null(ty) == Some(got),
         (Val::FuncRef(None) | Val::ExternRef(None), WastRet::Core(WastRetCore::RefNull(None)))
         | (Val::FuncRef(Some(_)), WastRet::Core(WastRetCore::RefFunc(None))) => true,
@@ -237,6 +250,29 @@ fn is_expected((&got, expected): (&Val, &WastRet<'_>)) -> bool {
         }
         _ => false,
     }
+}
+
+fn lanes_match(got: u128, pattern: &V128Pattern) -> bool {
+    fn each<T>(got: u128, lanes: &[T], matches: impl Fn(u128, &T) -> bool) -> bool {
+        let starts = (0..128).step_by(128 / lanes.len());
+        starts.zip(lanes).all(|(start, lane)| matches(got >> start, lane))
+    }
+    match pattern {
+        V128Pattern::I8x16(lanes) => each(got, lanes, |got, &lane| got as i8 == lane),
+        V128Pattern::I16x8(lanes) => each(got, lanes, |got, &lane| got as i16 == lane),
+        V128Pattern::I32x4(lanes) => each(got, lanes, |got, &lane| got as i32 == lane),
+        V128Pattern::I64x2(lanes) => each(got, lanes, |got, &lane| got as i64 == lane),
+        V128Pattern::F32x4(lanes) => each(got, lanes, |got, lane| f32_matches(got as u32, lane)),
+        V128Pattern::F64x2(lanes) => each(got, lanes, |got, lane| f64_matches(got as u64, lane)),
+    }
+}
+
+fn f32_matches(got: u32, pattern: &NanPattern<F32>) -> bool {
+    float_matches(got.into(), pattern, |value| value.bits.into(), 1 << 31, 0x7fc << 20)
+}
+
+fn f64_matches(got: u64, pattern: &NanPattern<F64>) -> bool {
+    float_matches(got, pattern, |value| value.bits, 1 << 63, 0x7ff8 << 48)
 }
 
 fn float_matches<T>(

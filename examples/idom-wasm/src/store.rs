@@ -3,15 +3,15 @@
 //! A store frees nothing until it is dropped, since any table may refer to any instance's code.
 
 use crate::decode::{self, Mode};
+use crate::engine::Engine;
 use crate::error::Error;
 use crate::link::{Extern, Import, Registry, evaluate};
 use crate::runtime::{Objects, address};
 use crate::translate::translate;
-use crate::value::{Func, Global, Memory, Val, lower};
-use idom::{Code, Compiled, Compiler, Const};
+use crate::value::{Func, Global, Memory, Val, v128_lanes};
+use idom::{Arg, Code, Compiled, Const};
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use wasmparser::{FuncType, ValType};
 
 /// Instances that can be linked to each other, and all that they own.
@@ -19,7 +19,7 @@ use wasmparser::{FuncType, ValType};
 /// A method that is given a handle from another store may panic, or pick some object of this one.
 #[derive(Debug, Default)]
 pub struct Store {
-    compiler: Compiler,
+    engine: Engine,
     registry: Registry,
     /// One for each of the registry's functions.
     callables: Vec<Compiled>,
@@ -77,10 +77,10 @@ impl Unstarted<'_> {
             }
         }
         for ((index, mode), segment) in (0..).zip(self.data_modes).zip(&objects.data) {
-            if let Mode::Active { offset, .. } = mode {
+            if let Mode::Active { into, offset } = mode {
                 let (to, len) = (evaluate(objects, offset) as u32, segment.items().len() as u32);
                 // SAFETY: `self` has the store mutably.
-                unsafe { objects.init_memory(index, to, 0, len)? };
+                unsafe { objects.init_memory(into, index, to, 0, len)? };
                 segment.discard();
             }
         }
@@ -92,15 +92,15 @@ impl Unstarted<'_> {
 }
 
 impl Store {
-    /// An empty store whose modules are compiled by `compiler`.
-    pub fn new(compiler: Compiler) -> Store {
-        Store { compiler, ..Store::default() }
+    /// An empty store whose modules are run by `engine`: a compiler or an interpreter.
+    pub fn new(engine: impl Into<Engine>) -> Store {
+        Store { engine: engine.into(), ..Store::default() }
     }
 
     /// An empty store whose code is metered. Its calls, start functions included, share `fuel`,
     /// of which each IR instruction takes one unit, and trap when it runs out.
-    pub fn with_fuel(compiler: Compiler, fuel: u64) -> Store {
-        Store { fuel: Some(fuel), ..Store::new(compiler) }
+    pub fn with_fuel(engine: impl Into<Engine>, fuel: u64) -> Store {
+        Store { fuel: Some(fuel), ..Store::new(engine) }
     }
 
     /// [Compiles](Self::compile) a module and [starts](Unstarted::start) it.
@@ -134,7 +134,7 @@ impl Store {
         if self.fuel.is_some() {
             translation.meter()?;
         }
-        let code = self.compiler.compile(&translation.module)?;
+        let code = self.engine.code_of(&translation.module)?;
 
         // SAFETY: this function only writes to the entries in `linked`, which are alive.
         unsafe { code.get_unchecked(translation.publish)? }.call()?;
@@ -174,16 +174,17 @@ impl Store {
         if !args.iter().map(|arg| arg.ty()).eq(ty.params().iter().copied()) {
             return Err(Error::Link(format!("a function of type {ty} was called with {args:?}")));
         }
-        let args: Vec<_> = args.iter().filter_map(|&arg| self.lower(arg)).collect();
+        let args: Vec<_> = args.iter().map(|&arg| self.lower(arg)).collect::<Result<_, _>>()?;
         let mut plenty = u64::MAX;
         let fuel = self.fuel.as_mut().unwrap_or(&mut plenty);
         let results = self.callables[func.0].call_with_fuel(fuel, args)?;
-        Ok(ty
-            .results()
-            .iter()
-            .zip(results)
-            .map(|(&ty, word)| self.lift(ty, word.to_bits() as u64))
-            .collect())
+        let mut scalars = results.into_iter().map(Const::to_bits);
+        // A `v128` comes as its two lanes.
+        let next = |&ty| {
+            let halves = scalars.by_ref().take(if ty == ValType::V128 { 2 } else { 1 });
+            self.lift(ty, halves.zip([0, 64]).map(|(bits, shift)| bits << shift).sum())
+        };
+        Ok(ty.results().iter().map(next).collect())
     }
 
     /// The type of a function.
@@ -193,10 +194,7 @@ impl Store {
 
     /// The value of a global.
     pub fn global(&self, global: Global) -> Val {
-        self.lift(
-            self.registry.global_type(global),
-            self.registry.globals[global.0].bits.load(Relaxed),
-        )
+        self.lift(self.registry.global_type(global), self.registry.globals[global.0].get())
     }
 
     /// Lends the bytes of a memory.
@@ -205,25 +203,29 @@ impl Store {
         unsafe { self.registry.memories[memory.0].with_bytes(access) }
     }
 
-    fn lower(&self, value: Val) -> Option<Const> {
-        let bits = match value {
-            Val::I32(value) => value as u64,
-            Val::I64(value) => value as u64,
-            Val::F32(bits) => bits.into(),
-            Val::F64(bits) => bits,
-            Val::FuncRef(func) => func.map_or(0, |func| address(&*self.registry.funcs[func.0])),
-            Val::ExternRef(number) => number.map_or(0, |number| u64::from(number) + 1),
+    fn lower(&self, value: Val) -> Result<Arg<'static>, idom::Error> {
+        let scalar = match value {
+            Val::I32(value) => Const::I32(value),
+            Val::I64(value) => Const::I64(value),
+            Val::F32(bits) => Const::F32(f32::from_bits(bits)),
+            Val::F64(bits) => Const::F64(f64::from_bits(bits)),
+            Val::V128(bits) => return Arg::vector(&v128_lanes(bits)),
+            Val::FuncRef(func) => {
+                Const::Ptr(func.map_or(0, |func| address(&*self.registry.funcs[func.0])))
+            }
+            Val::ExternRef(number) => Const::Ptr(number.map_or(0, |number| u64::from(number) + 1)),
         };
-        Const::from_bits(lower(value.ty()), bits.into())
+        Ok(scalar.into())
     }
 
-    fn lift(&self, ty: ValType, bits: u64) -> Val {
+    fn lift(&self, ty: ValType, bits: u128) -> Val {
         match ty {
             ValType::I32 => Val::I32(bits as i32),
             ValType::I64 => Val::I64(bits as i64),
             ValType::F32 => Val::F32(bits as u32),
-            ValType::F64 => Val::F64(bits),
-            ValType::FUNCREF => Val::FuncRef(self.registry.func_refs.get(&bits).copied()),
+            ValType::F64 => Val::F64(bits as u64),
+            ValType::V128 => Val::V128(bits),
+            ValType::FUNCREF => Val::FuncRef(self.registry.func_refs.get(&(bits as u64)).copied()),
             _ => Val::ExternRef(bits.checked_sub(1).map(|number| number as u32)),
         }
     }

@@ -36,8 +36,20 @@ pub(crate) struct FuncEntry {
 
 #[derive(Debug)]
 pub(crate) struct GlobalCell {
-    pub bits: AtomicU64,
+    /// The low half and then the high half, which only a `v128` uses.
+    pub bits: [AtomicU64; 2],
     pub ty: GlobalType,
+}
+
+impl GlobalCell {
+    pub fn new(ty: GlobalType, bits: u128) -> GlobalCell {
+        GlobalCell { bits: [bits as u64, (bits >> 64) as u64].map(AtomicU64::new), ty }
+    }
+
+    pub fn get(&self) -> u128 {
+        let [low, high] = self.bits.each_ref().map(|half| u128::from(half.load(Relaxed)));
+        high << 64 | low
+    }
 }
 
 /// The address of `object`, for generated code.
@@ -71,22 +83,22 @@ impl<T> Segment<T> {
 pub(crate) struct Objects {
     pub funcs: Vec<Arc<FuncEntry>>,
     pub tables: Vec<Arc<RefTable>>,
-    pub memory: Option<Arc<LinearMemory>>,
+    pub memories: Vec<Arc<LinearMemory>>,
     pub globals: Vec<Arc<GlobalCell>>,
     pub elements: Vec<Segment<Ref>>,
     pub data: Vec<Segment<u8>>,
 }
 
 impl Objects {
-    /// The memory, for an instruction that the validator allows only if there is one.
-    pub fn memory(&self) -> &LinearMemory {
-        self.memory.as_deref().expect("the module was validated")
+    pub fn memory(&self, index: u32) -> &LinearMemory {
+        &self.memories[index as usize]
     }
 
     /// # Safety
     /// As for [`LinearMemory::with_bytes`].
     pub unsafe fn init_memory(
         &self,
+        memory: u32,
         segment: u32,
         to: u32,
         from: u32,
@@ -95,7 +107,7 @@ impl Objects {
         let source = self.data[segment as usize].items();
         // SAFETY: the caller's promise.
         let copied =
-            unsafe { self.memory().with_bytes(|bytes| copy(bytes, to, source, from, len)) };
+            unsafe { self.memory(memory).with_bytes(|bytes| copy(bytes, to, source, from, len)) };
         copied.ok_or_else(|| Trap::new(TrapKind::OutOfBounds))
     }
 

@@ -14,7 +14,7 @@ const fn class(number: u8) -> MemFlags {
 }
 
 pub(super) const HEAP: MemFlags = class(1);
-/// The sizes of the memory and of tables, and where a table's elements are. Only calls change them.
+/// The sizes of memories and of tables, and where a table's elements are. Only calls change them.
 pub(super) const EXTENTS: MemFlags = class(2).always_valid();
 pub(super) const GLOBALS: MemFlags = class(3).always_valid();
 pub(super) const TABLES: MemFlags = class(4);
@@ -79,7 +79,7 @@ fn import(
     host: &HostFunc,
     objects: &Objects,
 ) -> Result<Func, idom::Error> {
-    let (host, memory) = (host.clone(), objects.memory.clone());
+    let (host, memory) = (host.clone(), objects.memories.first().cloned());
     module.import_dyn(name, signature, move |args| match &memory {
         // SAFETY: generated code is the caller.
         Some(memory) => unsafe { memory.with_bytes(|bytes| host.call(bytes, args)) },
@@ -109,10 +109,10 @@ macro_rules! helpers {
 
 helpers! {
     objects;
-    memory_grow(more: u32) { objects.memory().grow(more).unwrap_or(u32::MAX) }
-    memory_init(segment: u32, to: u32, from: u32, len: u32) {
+    memory_grow(memory: u32, more: u32) { objects.memory(memory).grow(more).unwrap_or(u32::MAX) }
+    memory_init(memory: u32, segment: u32, to: u32, from: u32, len: u32) {
         // SAFETY: generated code is the caller.
-        unsafe { objects.init_memory(segment, to, from, len) }
+        unsafe { objects.init_memory(memory, segment, to, from, len) }
     }
     data_drop(segment: u32) { objects.data[segment as usize].discard() }
     table_grow(table: u32, value: *mut u8, more: u32) {

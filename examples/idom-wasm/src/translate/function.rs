@@ -4,15 +4,15 @@
 
 use super::environment::{Environment, GLOBALS, pointer};
 use crate::runtime::address;
-use crate::value::lower;
+use crate::value::{V128_LANE, lower, v128_lanes};
 use idom::{Block, Dyn, Func, Graph, Label, Op, Row, Ty, Var};
-use std::sync::atomic::Ordering::Relaxed;
 use wasmparser::ValType;
 
 pub(super) type Value<'f, T = Dyn> = idom::Value<'f, 'f, T>;
 pub(super) type Target<'f> = Label<'f, 'f, Row>;
 
-/// An entry of the operand stack. An `i32` stays in the form that it came in until it is used.
+/// An entry of the operand stack. An `i32` or a `v128` stays in the form that it came in until it
+/// is used.
 #[derive(Clone, Copy)]
 pub(super) enum Slot<'f> {
     Value(Value<'f>),
@@ -20,6 +20,8 @@ pub(super) enum Slot<'f> {
     Test(Value<'f>),
     /// A constant `i32`.
     Known(u32),
+    /// A `v128`, with any lanes.
+    Vector(Value<'f>),
 }
 
 pub(super) struct Function<'f, 'e> {
@@ -30,9 +32,9 @@ pub(super) struct Function<'f, 'e> {
     pub stack: Vec<Slot<'f>>,
     /// The arguments of the jump or call that is being made.
     pub args: Vec<Value<'f>>,
-    /// The address of the memory's first byte.
+    /// The address of the first byte of memory 0.
     pub heap: Value<'f, *mut u8>,
-    /// The memory's length, if it was read since the last call or label.
+    /// The length of memory 0, if it was read since the last call or label.
     pub known_len: Option<Value<'f, u64>>,
     locals: Vec<Local<'f>>,
     /// The locals that are used and are no parameters.
@@ -56,7 +58,8 @@ impl<'f, 'e> Function<'f, 'e> {
         entry: Block<'f, 'f>,
         params: &[Value<'f>],
     ) -> Self {
-        let base = env.objects.memory.as_ref().map_or(std::ptr::null_mut(), |memory| memory.base());
+        let base =
+            env.objects.memories.first().map_or(std::ptr::null_mut(), |memory| memory.base());
         let (body, open, _) = graph.block(&[]);
         let mut locals = Vec::with_capacity(params.len() + 16);
         locals.extend(params.iter().map(|&param| Local::Used(open.var(param))));
@@ -124,6 +127,10 @@ impl<'f, 'e> Function<'f, 'e> {
         constant(self.b(), ty, bits)
     }
 
+    pub fn v128(&self, bits: u128) -> Value<'f> {
+        self.b().vector_dyn(&v128_lanes(bits))
+    }
+
     #[inline]
     pub fn push(&mut self, value: Value<'f>) {
         self.stack.push(if value.ty() == Ty::Bool {
@@ -150,7 +157,15 @@ impl<'f, 'e> Function<'f, 'e> {
             Slot::Value(value) => value,
             Slot::Test(test) => self.b().convert(Op::ZeroExtend, test, Ty::I32),
             Slot::Known(number) => self.b().value(number).into_dyn(),
+            Slot::Vector(vector) => self.with_lanes(vector, V128_LANE),
         }
+    }
+
+    /// Pops a number, and keeps as many of its low bits as a `ty` has.
+    #[inline]
+    pub fn pop_as(&mut self, ty: Ty) -> Value<'f> {
+        let value = self.pop();
+        if value.ty() == ty { value } else { self.b().convert(Op::Narrow, value, ty) }
     }
 
     /// Pops an `i32`, and extends it with zeros.
@@ -161,6 +176,7 @@ impl<'f, 'e> Function<'f, 'e> {
                 typed(self.b().convert(Op::ZeroExtend, value, Ty::I64))
             }
             Slot::Known(number) => self.b().value(u64::from(number)),
+            Slot::Vector(_) => unreachable!("the operator was validated"),
         }
     }
 
@@ -170,6 +186,7 @@ impl<'f, 'e> Function<'f, 'e> {
             Slot::Value(value) => self.b().ne(typed::<u32>(value), 0),
             Slot::Test(test) => typed(test),
             Slot::Known(number) => self.b().value(number != 0),
+            Slot::Vector(_) => unreachable!("the operator was validated"),
         }
     }
 
@@ -242,8 +259,10 @@ impl<'f, 'e> Function<'f, 'e> {
         let ty = lower(global.ty.content_type);
         self.push(if global.ty.mutable {
             self.b().load_dyn(ty, pointer(address(&global.bits)), 0, GLOBALS)
+        } else if ty.is_vector() {
+            self.v128(global.get())
         } else {
-            self.constant(ty, global.bits.load(Relaxed))
+            self.constant(ty, global.get() as u64)
         });
     }
 
@@ -265,6 +284,7 @@ fn constant<'f>(b: &Block<'f, 'f>, ty: Ty, bits: u64) -> Value<'f> {
         Ty::F32 => b.value(f32::from_bits(bits as u32)).into_dyn(),
         Ty::F64 => b.value(f64::from_bits(bits)).into_dyn(),
         Ty::Ptr => b.value(pointer(bits)).into_dyn(),
+        Ty::Vector(_) => b.vector_dyn(&v128_lanes(bits.into())),
         _ => b.value(bits).into_dyn(),
     }
 }

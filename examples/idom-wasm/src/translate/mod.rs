@@ -9,7 +9,9 @@ mod function;
 mod memory;
 mod numeric;
 mod references;
+mod vector;
 mod visitor;
+mod wide;
 
 use crate::decode::{Body, Sections};
 use crate::error::Error;

@@ -13,6 +13,8 @@ macro_rules! operators {
     )+)*};
 }
 
+pub(super) use operators;
+
 impl Function<'_, '_> {
     operators! {
         visit_i32_add visit_i64_add => binary(Op::Add),

@@ -7,6 +7,7 @@ use crate::error::Error;
 use idom::Module;
 use wasmparser::{
     FrameKind, FrameStack, FuncValidator, FunctionBody, ValidatorResources, VisitOperator,
+    VisitSimdOperator,
 };
 
 type Validator = FuncValidator<ValidatorResources>;
@@ -81,6 +82,8 @@ macro_rules! translate {
     ($to:expr, sign_extension $($rest:tt)*) => { translate!($to, mvp $($rest)*) };
     ($to:expr, saturating_float_to_int $($rest:tt)*) => { translate!($to, mvp $($rest)*) };
     ($to:expr, bulk_memory $($rest:tt)*) => { translate!($to, mvp $($rest)*) };
+    ($to:expr, simd $($rest:tt)*) => { translate!($to, mvp $($rest)*) };
+    ($to:expr, wide_arithmetic $($rest:tt)*) => { translate!($to, mvp $($rest)*) };
     ($to:expr, reference_types TypedSelectMulti $($rest:tt)*) => { refused() };
     ($to:expr, reference_types $($rest:tt)*) => { translate!($to, mvp $($rest)*) };
     ($to:expr, $($later_proposal:tt)*) => { refused() };
@@ -88,13 +91,13 @@ macro_rules! translate {
 
 #[cold]
 fn refused() {
-    unreachable!("the validator refuses operators beyond WebAssembly 2.0");
+    unreachable!("the validator refuses the operators of other proposals");
 }
 
 macro_rules! visit {
     ($(@$proposal:ident $op:ident $({ $($arg:ident: $ty:ty),* })? => $visit:ident $arity:tt)*) => {$(
         fn $visit(&mut self $($(, $arg: $ty)*)?) -> Self::Output {
-            self.validator.visitor(self.offset).$visit($($($arg.clone()),*)?)?;
+            self.validator.simd_visitor(self.offset).$visit($($($arg.clone()),*)?)?;
             if changes_frame!($op) {
                 self.frame = self.validator.get_control_frame(0).map(|frame| frame.kind);
             }
@@ -107,5 +110,13 @@ macro_rules! visit {
 impl<'a> VisitOperator<'a> for Visitor<'_, '_, '_> {
     type Output = wasmparser::Result<()>;
 
+    fn simd_visitor(&mut self) -> Option<&mut dyn VisitSimdOperator<'a, Output = Self::Output>> {
+        Some(self)
+    }
+
     wasmparser::for_each_visit_operator!(visit);
+}
+
+impl<'a> VisitSimdOperator<'a> for Visitor<'_, '_, '_> {
+    wasmparser::for_each_visit_simd_operator!(visit);
 }

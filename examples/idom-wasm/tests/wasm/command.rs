@@ -19,6 +19,18 @@ fn unknown_imports_are_named_or_stubbed() {
 }
 
 #[test]
+fn each_engine_runs_vectors() {
+    let text = r#"
+        (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
+        (import "env" "zeros" (func $zeros (result v128)))
+        (func (export "_start")
+            (call $exit (i32x4.bitmask (i32x4.lt_s (call $zeros) (v128.const i32x4 1 0 -1 1)))))"#;
+    for engine in ["--check-allocation", "--baseline-cpu", "--interpret"] {
+        assert_eq!(run(&[engine, "--stub-imports"], text), (0b1001, "".into(), "".into()));
+    }
+}
+
+#[test]
 fn a_trap_is_status_134_and_the_times_come_last() {
     let (status, _, errors) = run(&["--time"], r#"(func $main (export "_start") call $main)"#);
     let (message, times) = errors.split_once('\n').unwrap();
@@ -42,7 +54,7 @@ fn bad_files_get_a_message() {
         (b"\0asm\x01\0\0\0\x01\x7f", "a: invalid module: unexpected end"),
         (b"\xff\xfe(\0", "neither a WebAssembly binary nor UTF-8 text"),
         (b"(func (result i32))", "a: invalid module: type mismatch"),
-        (b"(func (param v128))", "SIMD"),
+        (b"(func (param v128) (drop (i32x4.relaxed_trunc_f32x4_s (local.get 0))))", "relaxed SIMD"),
         (b"(module)", "exports no function `_start`"),
     ] {
         let (status, _, errors) = run_with(&[("a", contents)], &["run", "a"]);

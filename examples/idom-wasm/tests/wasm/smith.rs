@@ -18,7 +18,9 @@ pub fn compare(input: &mut Unstructured<'_>) -> Result<usize> {
     let mut arguments = Unstructured::new(input.bytes(input.len() / 16)?);
     let bytes = generate(input)?;
 
-    let engine = wasmi::Engine::new(wasmi::Config::default().set_max_stack_height(1 << 26));
+    let mut config = wasmi::Config::default();
+    let engine =
+        wasmi::Engine::new(config.set_max_stack_height(1 << 26).wasm_wide_arithmetic(true));
     let module = wasmi::Module::new(&engine, &bytes).unwrap();
     let mut reference = wasmi::Store::new(&engine, ());
     let mut store = Store::new(compiler.check_allocation(true));
@@ -93,15 +95,16 @@ fn generate(input: &mut Unstructured<'_>) -> Result<Vec<u8>> {
         table_max_size_required: true,
         max_table_elements: 100,
         max_tables: 2,
+        max_memories: 2,
         exceptions_enabled: false,
         extended_const_enabled: false,
         gc_enabled: false,
         memory64_enabled: false,
         relaxed_simd_enabled: false,
-        simd_enabled: false,
+        simd_enabled: input.ratio(2, 3)?,
         tail_call_enabled: false,
         threads_enabled: false,
-        wide_arithmetic_enabled: false,
+        wide_arithmetic_enabled: true,
         ..Default::default()
     };
     let mut module = wasm_smith::Module::new(config, input)?;
@@ -116,6 +119,10 @@ fn argument(input: &mut Unstructured<'_>, ty: ValType) -> Result<(Val, wasmi::Va
         ValType::I64 => (Val::I64(bits), bits.into()),
         ValType::F32 => (Val::F32((bits as f32 / 8.0).to_bits()), (bits as f32 / 8.0).into()),
         ValType::F64 => (Val::F64((bits as f64 / 8.0).to_bits()), (bits as f64 / 8.0).into()),
+        ValType::V128 => {
+            let bits = u128::from(input.arbitrary::<u64>()?) << 64 | u128::from(bits as u64);
+            (Val::V128(bits), wasmi::Val::V128(bits.into()))
+        }
         ValType::FUNCREF => (Val::FuncRef(None), wasmi::Val::FuncRef(wasmi::Nullable::Null)),
         _ => (Val::ExternRef(None), wasmi::Val::ExternRef(wasmi::Nullable::Null)),
     })
@@ -127,6 +134,7 @@ fn is_same(values: (&Val, &wasmi::Val)) -> bool {
         (Val::I64(ours), wasmi::Val::I64(theirs)) => ours == theirs,
         (Val::F32(ours), wasmi::Val::F32(theirs)) => *ours == theirs.to_bits(),
         (Val::F64(ours), wasmi::Val::F64(theirs)) => *ours == theirs.to_bits(),
+        (Val::V128(ours), wasmi::Val::V128(theirs)) => *ours == theirs.as_u128(),
         (Val::FuncRef(ours), wasmi::Val::FuncRef(theirs)) => ours.is_none() == theirs.is_null(),
         (Val::ExternRef(ours), wasmi::Val::ExternRef(theirs)) => ours.is_none() == theirs.is_null(),
         _ => false,
