@@ -77,3 +77,9 @@ for build in wasm native; do
     $build zstd -I$zstd -DZSTD_DISABLE_ASM -DZSTD_NO_INTRINSICS -DZSTD_TRACE=0 \
         $zstd/{common,compress,decompress}/*.c
 done
+
+# These have intrinsics for WebAssembly, and plain C for the native build.
+for name in audio image records; do
+    wasm $name -msimd128
+    native $name
+done

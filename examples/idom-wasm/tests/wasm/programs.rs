@@ -28,7 +28,7 @@ fn check_all(variable: &str, default: &str) -> usize {
 #[test]
 #[ignore = "needs corpus/build.sh to have run"]
 fn the_corpus_prints_the_checksums_of_gcc() {
-    assert_eq!(check_all("IDOM_CORPUS", "corpus"), 7);
+    assert_eq!(check_all("IDOM_CORPUS", "corpus"), 10);
 }
 
 #[test]
