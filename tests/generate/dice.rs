@@ -50,7 +50,7 @@ impl<'a> Dice<'a> {
             3 => (1i64 << self.below(64)).wrapping_add(self.below(3) as i64 - 1),
             4 => return Const::from_bits(ty, self.bits().into()).unwrap(),
             5 => 1 << self.below(8),
-            _ => return self.pick(&edge_values(ty)),
+            _ => return self.pick(edge_values(ty)),
         };
         match ty {
             Ty::F32 => Const::F32(number as f32 / 2.0),

@@ -1,6 +1,6 @@
 //! The ways to run a module, which must all agree.
 
-use idom::{Code, Compiler, Module};
+use idom::{Code, Compiler, Error, Module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
@@ -8,6 +8,7 @@ pub enum Engine {
     Native,
     FewRegisters,
     BaselineCpu,
+    BaselineFewRegisters,
 }
 
 impl Engine {
@@ -15,17 +16,28 @@ impl Engine {
     pub const ALL: [Engine; 4] =
         [Engine::Interpreter, Engine::Native, Engine::FewRegisters, Engine::BaselineCpu];
 
+    /// With the one that is worth its time only for vectors, whose instructions differ most by CPU.
+    pub const EVERY_NATIVE: [Engine; 4] =
+        [Engine::Native, Engine::FewRegisters, Engine::BaselineCpu, Engine::BaselineFewRegisters];
+
     /// Native code is always made with the allocation checker on.
+    pub fn compiler(self) -> Compiler {
+        use Engine::*;
+        Compiler::new()
+            .check_allocation(true)
+            .few_registers(matches!(self, FewRegisters | BaselineFewRegisters))
+            .baseline_cpu(matches!(self, BaselineCpu | BaselineFewRegisters))
+    }
+
+    pub fn try_load(self, module: &Module) -> Result<Code, Error> {
+        match self {
+            Engine::Interpreter => idom::interpret(module),
+            _ => self.compiler().compile(module),
+        }
+    }
+
     #[track_caller]
     pub fn load(self, module: &Module) -> Code {
-        let code = match self {
-            Engine::Interpreter => idom::interpret(module),
-            _ => Compiler::new()
-                .check_allocation(true)
-                .few_registers(self == Engine::FewRegisters)
-                .baseline_cpu(self == Engine::BaselineCpu)
-                .compile(module),
-        };
-        code.unwrap_or_else(|error| panic!("{self:?}: {error}\n{module}"))
+        self.try_load(module).unwrap_or_else(|error| panic!("{self:?}: {error}\n{module}"))
     }
 }

@@ -13,4 +13,5 @@ pub mod operations;
 pub mod program;
 pub mod sealed;
 pub mod seeds;
+pub mod shuffles;
 pub mod text;

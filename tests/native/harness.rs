@@ -1,7 +1,7 @@
 //! Builds small functions and runs them on every engine.
 
 use crate::generate::engines::Engine;
-use crate::generate::operations::width;
+use crate::generate::operations::{argument, constant, lane_count, width};
 use idom::{Block, Compiled, Const, Func, Graph, Module, Signature, TrapKind, Ty};
 use std::{ptr, thread};
 
@@ -23,6 +23,31 @@ pub fn number(ty: Ty, number: f64) -> Const {
         Ty::F64 => Const::F64(number),
         _ => int(ty, number as i64),
     }
+}
+
+pub fn is_quiet_nan(ty: Ty, bits: u64) -> bool {
+    let quiet = if ty == Ty::F32 { 0x7fc0_0000 } else { 0x7ff8 << 48 };
+    bits & quiet == quiet
+}
+
+/// The bytes of these lanes, as they lie in memory.
+pub fn bytes_of(lanes: &[Const]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for lane in lanes {
+        let size = lane.ty().size().unwrap() as usize;
+        bytes.extend_from_slice(&lane.to_bits().to_le_bytes()[..size]);
+    }
+    bytes
+}
+
+/// The lanes of type `lane` that `bytes` hold.
+pub fn lanes_of(lane: Ty, bytes: &[u8]) -> Vec<Const> {
+    let from_bytes = |bytes: &[u8]| {
+        let mut all = [0; 16];
+        all[..bytes.len()].copy_from_slice(bytes);
+        Const::from_bits(lane, u128::from_le_bytes(all)).unwrap()
+    };
+    bytes.chunks(lane.size().unwrap() as usize).map(from_bytes).collect()
 }
 
 /// The function on each of `engines`, even if it uses raw memory.
@@ -51,13 +76,32 @@ pub fn assert_outcome(
     expected: Result<&[Const], TrapKind>,
     build: impl for<'f> Fn(Graph<'f>, &mut Block<'f, 'f>, &[Value<'f>]) -> Vec<Value<'f>>,
 ) {
-    let module = Module::new();
-    let params: Vec<Ty> = inputs.iter().map(|value| value.ty()).collect();
+    assert_with_lanes(&Vec::from_iter(inputs.iter().map(|&it| vec![it])), results, expected, build);
+}
+
+/// As [`assert_gives`], where each value is the lanes of a vector, or one scalar.
+#[track_caller]
+pub fn assert_lanes(
+    inputs: &[Vec<Const>],
+    expected: &[Vec<Const>],
+    build: impl for<'f> Fn(Graph<'f>, &mut Block<'f, 'f>, &[Value<'f>]) -> Vec<Value<'f>>,
+) {
+    assert_with_lanes(inputs, &types_of(expected), Ok(&expected.concat()), build);
+}
+
+#[track_caller]
+pub fn assert_with_lanes(
+    inputs: &[Vec<Const>],
+    results: &[Ty],
+    expected: Result<&[Const], TrapKind>,
+    build: impl for<'f> Fn(Graph<'f>, &mut Block<'f, 'f>, &[Value<'f>]) -> Vec<Value<'f>>,
+) {
+    let (module, params) = (Module::new(), types_of(inputs));
     for constants in [0, u64::MAX].into_iter().chain((0..inputs.len().min(3)).map(|at| 1 << at)) {
         let func = module.declare_dyn("case", Signature::new(&params, results));
         let sealed = module.define_graph(func, |graph, mut b, mut values, ret| {
             for index in (0..inputs.len()).filter(|index| constants >> index & 1 == 1) {
-                values[index] = b.constant(inputs[index]);
+                values[index] = constant(&b, &inputs[index]);
             }
             let results = build(graph, &mut b, &values);
             b.jump(ret, results);
@@ -69,12 +113,28 @@ pub fn assert_outcome(
     for engine in Engine::ALL {
         let code = engine.load(&module);
         for func in module.funcs() {
+            let args = inputs.iter().map(|lanes| argument(lanes));
             // SAFETY: as in `handles`.
-            let found = unsafe { code.get_unchecked(func) }.unwrap().call(inputs.iter().copied());
+            let found = unsafe { code.get_unchecked(func) }.unwrap().call(args);
             let found = format!("{:?}", found.map_err(|trap| trap.kind()));
             assert_eq!(found, expected, "{engine:?}, {func:?} of {inputs:?}\n{module}");
         }
     }
+}
+
+pub fn types_of(values: &[Vec<Const>]) -> Vec<Ty> {
+    let ty = |lanes: &Vec<Const>| Ty::vector(lanes[0].ty(), lanes.len()).unwrap_or(lanes[0].ty());
+    values.iter().map(ty).collect()
+}
+
+/// A value of type `ty` for each seed, with random bits but no NaN.
+pub fn sample(ty: Ty, seed: u64) -> Vec<Const> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let lane = |_| match ty.lane() {
+        Ty::F32 | Ty::F64 => number(ty.lane(), rng.f64() - 0.5),
+        lane => Const::from_bits(lane, rng.u128(..)).unwrap(),
+    };
+    (0..lane_count(ty)).map(lane).collect()
 }
 
 /// `condition` as a value, through a branch and through a select.
@@ -96,21 +156,21 @@ pub fn on_stack_of<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> T 
     thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap())
 }
 
-/// Memory that ends at a page which cannot be read, so that an access which is too wide faults.
+/// A page between two that cannot be read, so that an access which is too wide faults.
 pub struct PageEnd(*mut u8);
 
 impl PageEnd {
-    const PAGE: usize = 4096;
+    pub const PAGE: usize = 4096;
 
     pub fn new() -> PageEnd {
         let (access, kind) =
             (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
-        // SAFETY: the mapping is new, and its second page is this value's own to protect.
+        // SAFETY: the mapping is new, and its pages are this value's own to protect.
         unsafe {
-            let start = libc::mmap(ptr::null_mut(), 2 * Self::PAGE, access, kind, -1, 0);
+            let start = libc::mmap(ptr::null_mut(), 3 * Self::PAGE, libc::PROT_NONE, kind, -1, 0);
             assert_ne!(start, libc::MAP_FAILED);
-            assert_eq!(libc::mprotect(start.add(Self::PAGE), Self::PAGE, libc::PROT_NONE), 0);
-            PageEnd(start.add(Self::PAGE).cast())
+            assert_eq!(libc::mprotect(start.add(Self::PAGE), Self::PAGE, access), 0);
+            PageEnd(start.add(2 * Self::PAGE).cast())
         }
     }
 
@@ -128,17 +188,28 @@ impl PageEnd {
 
     /// Puts `value` in the last bytes, and gives its address.
     pub fn place(&self, value: Const) -> *mut u8 {
-        let size = value.ty().size().unwrap() as usize;
-        let at = self.0.wrapping_sub(size);
+        self.place_bytes(&value.to_bits().to_le_bytes()[..value.ty().size().unwrap() as usize])
+    }
+
+    pub fn place_bytes(&self, bytes: &[u8]) -> *mut u8 {
+        assert!(bytes.len() <= Self::PAGE);
+        let at = self.0.wrapping_sub(bytes.len());
         // SAFETY: these are the last bytes of the writable page.
-        unsafe { at.copy_from(value.to_bits().to_le_bytes().as_ptr(), size) };
+        unsafe { at.copy_from(bytes.as_ptr(), bytes.len()) };
         at
+    }
+
+    /// The last `len` bytes.
+    pub fn tail(&mut self, len: usize) -> &mut [u8] {
+        assert!(len <= Self::PAGE);
+        // SAFETY: they lie in the writable page, which this value owns.
+        unsafe { std::slice::from_raw_parts_mut(self.0.sub(len), len) }
     }
 }
 
 impl Drop for PageEnd {
     fn drop(&mut self) {
         // SAFETY: this is the mapping that `new` made.
-        unsafe { libc::munmap(self.0.sub(Self::PAGE).cast(), 2 * Self::PAGE) };
+        unsafe { libc::munmap(self.0.sub(2 * Self::PAGE).cast(), 3 * Self::PAGE) };
     }
 }

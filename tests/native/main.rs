@@ -13,3 +13,7 @@ mod promises;
 mod random;
 mod registers;
 mod running;
+mod sweep;
+mod vector_calls;
+mod vectors;
+mod wide_integers;

@@ -1,11 +1,12 @@
-//! Every operation, at every type, on every pair of edge values, wherever its operands come from.
+//! Every operation on one or two words, on every pair of edge values, wherever its operands come from.
 //!
 //! Operands that are narrower than a register arrive with dirty upper bits, and operands in memory
-//! lie just before an unreadable page. The interpreter gives the expected results.
+//! lie just before an unreadable page. The interpreter gives the expected results. `sweep` has
+//! the other operations.
 
 use crate::generate::engines::Engine;
 use crate::generate::operations::{OPERATIONS, Operation, edge_values, to_word, width};
-use crate::harness::{PageEnd, Value, handles};
+use crate::harness::{PageEnd, Value, handles, is_quiet_nan};
 use idom::{Block, Const, Func, MemFlags, Module, Op, TrapKind, Ty};
 
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +31,7 @@ struct Form([Source; 2], Use);
 /// The number of a form, then each operand in a register, and the address of each.
 type Params = (u32, u64, u64, *mut u8, *mut u8);
 
-fn forms(operation: &Operation, [firsts, seconds]: &[Vec<Const>; 2]) -> Vec<Form> {
+fn forms(operation: &Operation, [firsts, seconds]: &[&[Const]; 2]) -> Vec<Form> {
     use Source::*;
     let mut sources = vec![[Register, Register], [Memory, Register]];
     if operation.operands.len() == 2 {
@@ -100,13 +101,8 @@ fn dirty(value: Const) -> u64 {
     value.to_bits() as u64 | 0xa5c3_96f1_e7b4_d289u64.checked_shl(width(value.ty())).unwrap_or(0)
 }
 
-fn is_quiet_nan(ty: Ty, bits: u64) -> bool {
-    let quiet = if ty == Ty::F32 { 0x7fc0_0000 } else { 0x7ff8 << 48 };
-    bits & quiet == quiet
-}
-
 fn check(operation: &Operation) {
-    let second = operation.operands.get(1).map_or(vec![Const::I64(0)], |&ty| edge_values(ty));
+    let second = operation.operands.get(1).map_or(&[Const::I64(0)][..], |&ty| edge_values(ty));
     let values = [edge_values(operation.operands[0]), second];
     let (forms, module, pages) =
         (forms(operation, &values), Module::new(), [PageEnd::new(), PageEnd::new()]);
@@ -115,9 +111,9 @@ fn check(operation: &Operation) {
     let natives = handles(&Engine::NATIVE, &module, define(&module, operation, &forms));
 
     let allows = |source, value: Const| !matches!(source, Source::Constant(only) if only.to_bits() != value.to_bits());
-    for &a in &values[0] {
+    for &a in values[0] {
         let with_a: Vec<_> = (0..).zip(&forms).filter(|(_, form)| allows(form.0[0], a)).collect();
-        for &b in &values[1] {
+        for &b in values[1] {
             let (x, y, p, q) = (dirty(a), dirty(b), pages[0].place(a), pages[1].place(b));
             let expected = reference.call(0, x, y, p, q).map_err(|trap| trap.kind());
             for &(index, form) in with_a.iter().filter(|(_, form)| allows(form.0[1], b)) {
@@ -142,23 +138,21 @@ fn check(operation: &Operation) {
     }
 }
 
+fn on_words() -> impl Iterator<Item = &'static Operation> {
+    OPERATIONS.iter().filter(|operation| operation.is_on_words())
+}
+
 #[test]
 fn integer_operations_agree_on_edge_values() {
-    OPERATIONS
-        .iter()
-        .filter(|it| !it.operands[0].is_float() && it.result != Ty::Bool)
-        .for_each(check);
+    on_words().filter(|it| !it.operands[0].is_float() && it.result != Ty::Bool).for_each(check);
 }
 
 #[test]
 fn integer_tests_agree_on_edge_values() {
-    OPERATIONS
-        .iter()
-        .filter(|it| !it.operands[0].is_float() && it.result == Ty::Bool)
-        .for_each(check);
+    on_words().filter(|it| !it.operands[0].is_float() && it.result == Ty::Bool).for_each(check);
 }
 
 #[test]
 fn float_operations_agree_on_edge_values() {
-    OPERATIONS.iter().filter(|it| it.operands[0].is_float()).for_each(check);
+    on_words().filter(|it| it.operands[0].is_float()).for_each(check);
 }

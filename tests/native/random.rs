@@ -54,7 +54,7 @@ fn random_programs_hold_every_operation_at_every_type() {
         idom_builder::ir::OPS.iter().copied().filter(|op| !ops.contains(op)).collect();
     // The interpreter cannot call C, and the seal replaces variables.
     assert_eq!(missing, [Op::CallC, Op::Get, Op::Set]);
-    for it in OPERATIONS.iter() {
+    for it in OPERATIONS.iter().filter(|it| it.is_on_words()) {
         assert!(seen.contains(&(it.op, it.operands.clone(), it.result)), "no program has {it:?}");
     }
 }

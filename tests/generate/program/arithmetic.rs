@@ -29,7 +29,7 @@ impl<'f> Body<'f, '_, '_> {
         let ty = self.style.scalar_ty(self.dice);
         let operation = match self.dice.below(2) {
             0 => self.operation_where(|operation| operation.operands[0] == ty),
-            _ => &OPERATIONS[self.dice.below(OPERATIONS.len())],
+            _ => self.dice.pick(&Vec::from_iter(OPERATIONS.iter().filter(|it| it.is_on_words()))),
         };
         let operands = operation.operands.iter().map(|&ty| self.operand(ty)).collect();
         self.apply(operation, operands);
@@ -186,7 +186,7 @@ impl<'f> Body<'f, '_, '_> {
 
     /// Operations are equally likely, however many types each has.
     fn operation_where(&mut self, test: impl Fn(&Operation) -> bool) -> &'static Operation {
-        let fitting: Vec<_> = OPERATIONS.iter().filter(|operation| test(operation)).collect();
+        let fitting: Vec<_> = OPERATIONS.iter().filter(|it| it.is_on_words() && test(it)).collect();
         let by_op: Vec<_> = fitting.chunk_by(|a, b| a.op == b.op).collect();
         let choices = self.dice.pick(&by_op);
         self.dice.pick(choices)

@@ -1,0 +1,89 @@
+//! `i128` against known results, where its two halves could be mixed up.
+
+use crate::generate::engines::Engine;
+use crate::generate::operations::edge_values;
+use crate::harness::{assert_gives, handles, int, number};
+use idom::{Const, Module, Op, Signature, Ty};
+
+fn joined(high: u64, low: u64) -> i128 {
+    i128::from(high) << 64 | i128::from(low)
+}
+
+#[test]
+fn a_shift_carries_bits_between_the_halves() {
+    for (count, high, low) in [(0, 3, 5), (1, 6, 10), (64, 5, 0), (127, 1 << 63, 0), (128, 3, 5)] {
+        for ty in [Ty::I8, Ty::I32, Ty::I128] {
+            let inputs = [Const::I128(joined(3, 5)), int(ty, count)];
+            assert_gives(&inputs, &[Const::I128(joined(high, low))], |_, b, x| {
+                vec![b.apply(Op::Shl, [x[0], x[1]])]
+            });
+        }
+    }
+}
+
+#[test]
+fn a_select_on_floats_never_mixes_the_halves() {
+    let (yes, no) = (Const::I128(joined(1, 2)), Const::I128(joined(3, 4)));
+    for ty in [Ty::F32, Ty::F64] {
+        for (a, b) in [(1.0, 1.0), (1.0, 2.0), (f64::NAN, 1.0), (f64::NAN, f64::NAN), (0.0, -0.0)] {
+            let expected = if a == b { [yes, no] } else { [no, yes] };
+            assert_gives(&[number(ty, a), number(ty, b), yes, no], &expected, |_, b, x| {
+                let select = |op| b.apply(Op::Select, [b.apply(op, [x[0], x[1]]), x[2], x[3]]);
+                vec![select(Op::FEq), select(Op::FNe)]
+            });
+        }
+    }
+}
+
+#[test]
+fn carries_run_through_a_sum_of_products() {
+    let words = [u64::MAX, u64::MAX, 1 << 63, u64::MAX - 1, 3, u64::MAX];
+    for extend in [Op::ZeroExtend, Op::SignExtend] {
+        let wide = |word: u64| match extend {
+            Op::ZeroExtend => i128::from(word),
+            _ => i128::from(word.cast_signed()),
+        };
+        let products = words.windows(2).map(|it| wide(it[0]).wrapping_mul(wide(it[1])));
+        let sum = products.fold(wide(words[0]), i128::wrapping_add);
+        let expected = [Const::I128(sum), Const::I64((sum >> 64) as i64), Const::I64(sum as i64)];
+        assert_gives(&words.map(|it| Const::I64(it.cast_signed())), &expected, |_, b, x| {
+            let wide = Vec::from_iter(x.iter().map(|&it| b.convert(extend, it, Ty::I128)));
+            let sum = wide.windows(2).fold(wide[0], |sum, it| b.add(sum, b.mul(it[0], it[1])));
+            let high = b.apply(Op::UShr, [sum, b.int(Ty::I32, 64)]);
+            vec![sum, b.convert(Op::Narrow, high, Ty::I64), b.convert(Op::Narrow, sum, Ty::I64)]
+        });
+    }
+}
+
+#[test]
+fn a_switch_tells_apart_keys_that_differ_in_one_half() {
+    let key_sets: [Vec<i128>; 7] = [
+        vec![joined(1, 0)],
+        (0..12).collect(),
+        (-6..6).collect(),
+        (0..12).map(|high| joined(high, 7)).collect(),
+        (0..12).map(|low| joined(1 << 63, low)).collect(),
+        (-6..6).map(|offset| joined(1, 0) + offset).collect(),
+        edge_values(Ty::I128).iter().map(|key| key.to_bits().cast_signed()).collect(),
+    ];
+    for keys in key_sets {
+        let module = Module::new();
+        let func = module.declare_dyn("position", Signature::new(&[Ty::I128], &[Ty::I64]));
+        let sealed = module.define(func, |b, x, ret| {
+            let positions = Vec::from_iter((-1..keys.len() as i64).map(|at| b.int(Ty::I64, at)));
+            let mut cases = b.switch_to(x[0], ret, [positions[0]]);
+            keys.iter()
+                .zip(&positions[1..])
+                .for_each(|(&key, &at)| cases.case_dyn([key], ret, [at]));
+        });
+        sealed.unwrap();
+        for function in handles(&Engine::ALL, &module, func) {
+            let flips = [0, 1, 1 << 32, 1 << 63, 1 << 64, 1 << 127, -1 << 64, u64::MAX.into()];
+            for probe in keys.iter().flat_map(|key| flips.map(|flip| key ^ flip)) {
+                let expected = keys.iter().position(|&key| key == probe).map_or(-1, |at| at as i64);
+                let found = function.call([Const::I128(probe)]).unwrap();
+                assert_eq!(found, [Const::I64(expected)], "{probe:#x}\n{module}");
+            }
+        }
+    }
+}
