@@ -24,7 +24,8 @@ pub use idom_backend::{Compiler, Interpreter, StackBounds, compile, interpret};
 pub use idom_builder::{
     AliasClass, Arg, Block, CSignature, CType, Code, Compiled, Const, Data, Diagram, Dyn, Element,
     Error, ErrorKind, Field, FnPtr, Func, Graph, Label, Layout, LayoutError, LayoutKind, Location,
-    MemFlags, Module, Note, Op, Row, Signature, Trap, TrapKind, Ty, Value, Var, VectorTy, passes,
+    Mask, MemFlags, Module, Note, Op, Row, Signature, Simd, Trap, TrapKind, Ty, Value, Var,
+    VectorTy, passes,
 };
 pub use idom_macros::Element;
 
@@ -47,9 +48,10 @@ pub mod ir {
 /// The bounds that generic frontends write. Only `idom` implements them.
 pub mod types {
     pub use idom_builder::{
-        Address, Args, ArrayRef, Bits, Borrowed, CFn, CastTo, Comparable, Float, HostFn,
-        HostResult, Int, Literal, Num, Operand, Params, Pointer, Reference, Results, Scalar,
-        ScalarMut, ScalarRef, Shape, Signed, SliceRef, Static, Type,
+        Address, Args, ArrayRef, AtomicRef, Bits, Borrowed, Bytes, CFn, CastTo, Comparable, Float,
+        HostFn, HostResult, Int, LaneCount, Lanewise, Literal, MaskElement, MaskFor, Num, Operand,
+        Pairs, Params, Plain, Pointer, Reference, Results, Scalar, ScalarMut, ScalarRef, Shape,
+        ShiftCount, Signed, SimdElement, SliceRef, Static, SupportedLaneCount, Type, Vector,
     };
 }
 

@@ -1,9 +1,13 @@
 //! Arithmetic, logic and comparison. The Rust type picks the signed, unsigned or float operation.
+//!
+//! Arithmetic and logic also take vectors, lane by lane.
 
 use super::{Block, Operand};
 use crate::error::ErrorKind;
 use crate::ir::{Form, Op, Ty};
-use crate::types::{Bits, Comparable, Dyn, Float, Int, Num, Raw, Signed, Type, Value};
+use crate::types::{
+    Bits, Comparable, Dyn, Float, Int, Lanewise, Num, Raw, ShiftCount, Signed, Type, Value,
+};
 
 /// The signed, unsigned and float forms of one operation.
 type Forms = [Op; 3];
@@ -29,9 +33,10 @@ macro_rules! forms {
         [Op::$signed, Op::$unsigned, Op::$float]
     };
 }
+pub(super) use forms;
 
 macro_rules! binary {
-    ($($name:ident: $family:ident -> $result:ty = $($op:ident)+, $doc:literal;)*) => {$(
+    ($($name:ident: $family:path => $result:ty = $($op:ident)+, $doc:literal;)*) => {$(
         #[doc = $doc]
         #[inline]
         #[must_use]
@@ -48,7 +53,7 @@ macro_rules! unary {
         #[inline]
         #[must_use]
         #[track_caller]
-        pub fn $name<T: $family>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, T> {
+        pub fn $name<T: Lanewise<Lane: $family>>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, T> {
             Value::new(self.on_first(forms!($($op)+), T::SIGNED, [self.operand(a)]))
         }
     )*};
@@ -60,7 +65,7 @@ macro_rules! shifts {
         #[inline]
         #[must_use]
         #[track_caller]
-        pub fn $name<T: Int, U: Int>(&self, a: impl Operand<'f, T>, count: impl Operand<'f, U>) -> Value<'f, 's, T> {
+        pub fn $name<T: Lanewise<Lane: Int>, U: ShiftCount<T>>(&self, a: impl Operand<'f, T>, count: impl Operand<'f, U>) -> Value<'f, 's, T> {
             Value::new(self.on_first(forms!($($op)+), T::SIGNED, [self.operand(a), self.operand(count)]))
         }
     )*};
@@ -98,26 +103,28 @@ macro_rules! overflowing {
 
 impl<'f, 's> Block<'f, 's> {
     binary! {
-        add: Num -> T = Add Add FAdd, "`a + b`. Integers wrap.";
-        sub: Num -> T = Sub Sub FSub, "`a - b`. Integers wrap.";
-        mul: Num -> T = Mul Mul FMul, "`a * b`. Integers wrap.";
-        div: Num -> T = SDiv UDiv FDiv, "`a / b`. Integers trap on zero and on `MIN / -1`.";
-        rem: Int -> T = SRem URem, "`a % b`. It traps on zero, and `MIN % -1` is 0.";
-        mul_high: Int -> T = SMulHigh UMulHigh, "The upper half of the full product.";
-        min: Num -> T = SMin UMin FMin, "The lesser. A NaN loses, as in Rust, and -0 is below +0.";
-        max: Num -> T = SMax UMax FMax, "The greater. A NaN loses, as in Rust, and -0 is below +0.";
-        minimum: Float -> T = FMinimum, "The lesser. A NaN wins, as in WebAssembly.";
-        maximum: Float -> T = FMaximum, "The greater. A NaN wins, as in WebAssembly.";
-        copysign: Float -> T = Copysign, "`a` with the sign of `b`.";
-        and: Bits -> T = And, "`a & b`.";
-        or: Bits -> T = Or, "`a | b`.";
-        xor: Bits -> T = Xor, "`a ^ b`.";
-        eq: Comparable -> bool = Eq Eq FEq, "`a == b`.";
-        ne: Comparable -> bool = Ne Ne FNe, "`a != b`.";
-        lt: Comparable -> bool = SLt ULt FLt, "`a < b`.";
-        le: Comparable -> bool = SLe ULe FLe, "`a <= b`.";
-        gt: Comparable -> bool = SGt UGt FGt, "`a > b`.";
-        ge: Comparable -> bool = SGe UGe FGe, "`a >= b`.";
+        add: Lanewise<Lane: Num> => T = Add Add FAdd, "`a + b`. Integers wrap.";
+        sub: Lanewise<Lane: Num> => T = Sub Sub FSub, "`a - b`. Integers wrap.";
+        mul: Lanewise<Lane: Num> => T = Mul Mul FMul, "`a * b`. Integers wrap.";
+        div: Lanewise<Lane: Num> => T = SDiv UDiv FDiv, "`a / b`. Integers trap on zero and on `MIN / -1`.";
+        rem: Lanewise<Lane: Int> => T = SRem URem, "`a % b`. It traps on zero, and `MIN % -1` is 0.";
+        mul_high: Lanewise<Lane: Int> => T = SMulHigh UMulHigh, "The upper half of the full product.";
+        saturating_add: Lanewise<Lane: Int> => T = SAddSat UAddSat, "`a + b`, clamped to the type's range.";
+        saturating_sub: Lanewise<Lane: Int> => T = SSubSat USubSat, "`a - b`, clamped to the type's range.";
+        min: Lanewise<Lane: Num> => T = SMin UMin FMin, "The lesser. A NaN loses, as in Rust, and -0 is below +0.";
+        max: Lanewise<Lane: Num> => T = SMax UMax FMax, "The greater. A NaN loses, as in Rust, and -0 is below +0.";
+        minimum: Lanewise<Lane: Float> => T = FMinimum, "The lesser. A NaN wins, as in WebAssembly.";
+        maximum: Lanewise<Lane: Float> => T = FMaximum, "The greater. A NaN wins, as in WebAssembly.";
+        copysign: Lanewise<Lane: Float> => T = Copysign, "`a` with the sign of `b`.";
+        and: Lanewise<Lane: Bits> => T = And, "`a & b`.";
+        or: Lanewise<Lane: Bits> => T = Or, "`a | b`.";
+        xor: Lanewise<Lane: Bits> => T = Xor, "`a ^ b`.";
+        eq: Comparable => bool = Eq Eq FEq, "`a == b`.";
+        ne: Comparable => bool = Ne Ne FNe, "`a != b`.";
+        lt: Comparable => bool = SLt ULt FLt, "`a < b`.";
+        le: Comparable => bool = SLe ULe FLe, "`a <= b`.";
+        gt: Comparable => bool = SGt UGt FGt, "`a > b`.";
+        ge: Comparable => bool = SGe UGe FGe, "`a >= b`.";
     }
 
     unary! {
@@ -149,6 +156,39 @@ impl<'f, 's> Block<'f, 's> {
         overflowing_add = Add SAddOverflows UAddOverflows, "The wrapped sum, and whether it wrapped.";
         overflowing_sub = Sub SSubOverflows USubOverflows, "The wrapped difference, and whether it wrapped.";
         overflowing_mul = Mul SMulOverflows UMulOverflows, "The wrapped product, and whether it wrapped.";
+    }
+
+    /// `a * b + c`, rounded once on every CPU.
+    #[must_use]
+    #[track_caller]
+    pub fn mul_add<T: Lanewise<Lane: Float>>(
+        &self,
+        a: impl Operand<'f, T>,
+        b: impl Operand<'f, T>,
+        c: impl Operand<'f, T>,
+    ) -> Value<'f, 's, T> {
+        let mut operands = [self.operand(a), self.operand(b), self.operand(c)];
+        let ty = operands.iter().find(|raw| raw.is_settled()).map_or(Ty::Never, |raw| raw.ty);
+        for operand in &mut operands {
+            *operand = self.state().settle(self.id, *operand, ty);
+        }
+        self.emit(Op::MulAdd, &operands)
+    }
+
+    /// `(a + b) / 2`, rounded up, without wrapping.
+    #[must_use]
+    #[track_caller]
+    pub fn average<T: Lanewise<Lane: Int>>(
+        &self,
+        a: impl Operand<'f, T>,
+        b: impl Operand<'f, T>,
+    ) -> Value<'f, 's, T> {
+        let (a, b) = (self.operand(a), self.operand(b));
+        if !T::SIGNED {
+            return self.emit(Op::UAverage, &[a, b]);
+        }
+        let (a, b) = (Value::<Dyn>::new(a), Value::<Dyn>::new(b));
+        Value::new(self.sub(self.or(a, b), self.shr(self.xor(a, b), 1u32)).0)
     }
 
     /// `yes` if `condition` holds, and `no` otherwise, without a branch.
@@ -224,7 +264,7 @@ impl<'f, 's> Block<'f, 's> {
 
     #[inline]
     #[track_caller]
-    fn binary(&self, forms: Forms, is_signed: bool, a: Raw, b: Raw) -> Raw {
+    pub(super) fn binary(&self, forms: Forms, is_signed: bool, a: Raw, b: Raw) -> Raw {
         if a.is_settled() && b.is_settled() {
             self.emit_binary(pick(forms, is_signed, a.ty), a, b)
         } else {
@@ -246,7 +286,7 @@ impl<'f, 's> Block<'f, 's> {
     /// Emits an operation whose type is that of its first operand alone.
     #[inline]
     #[track_caller]
-    fn on_first<const N: usize>(
+    pub(super) fn on_first<const N: usize>(
         &self,
         forms: Forms,
         is_signed: bool,

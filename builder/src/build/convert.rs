@@ -1,9 +1,12 @@
-//! Conversions between scalar types.
+//! Conversions between scalars, and between vectors.
 
 use super::{Block, Operand};
 use crate::error::ErrorKind;
 use crate::ir::{Form, Op, Ty};
-use crate::types::{CastTo, Comparable, Dyn, Raw, Scalar, Static, Value};
+use crate::types::{
+    CastTo, Dyn, Element, Int, LaneCount, Lanewise, Mask, MaskElement, Plain, Raw, Scalar, Simd,
+    SimdElement, Static, SupportedLaneCount, Value,
+};
 
 impl<'f, 's> Block<'f, 's> {
     /// `a as U`, with Rust's meaning: integers are cut or extended by their own sign, and a float
@@ -19,8 +22,59 @@ impl<'f, 's> Block<'f, 's> {
     /// a `Dyn` operand: to extend one with zeros, use [`convert`](Self::convert).
     #[must_use]
     #[track_caller]
-    pub fn cast_dyn<T: Comparable>(&self, a: impl Operand<'f, T>, to: Ty) -> Value<'f, 's, Dyn> {
+    pub fn cast_dyn<T: Lanewise>(&self, a: impl Operand<'f, T>, to: Ty) -> Value<'f, 's, Dyn> {
         Value::new(self.cast_raw(self.operand_as(a, to), T::SIGNED, to, true))
+    }
+
+    /// Each lane `as U`.
+    #[must_use]
+    #[track_caller]
+    pub fn simd_cast<U: SimdElement, T: SimdElement, const N: usize>(
+        &self,
+        a: impl Operand<'f, Simd<T, N>>,
+    ) -> Value<'f, 's, Simd<U, N>>
+    where
+        LaneCount<N>: SupportedLaneCount,
+    {
+        Value::new(self.cast_raw(self.operand(a), T::SIGNED, Simd::<U, N>::ty(), U::SIGNED))
+    }
+
+    /// Each lane as the nearest `U`.
+    #[must_use]
+    #[track_caller]
+    pub fn saturating_cast<U: SimdElement + Int, T: SimdElement + Int, const N: usize>(
+        &self,
+        a: impl Operand<'f, Simd<T, N>>,
+    ) -> Value<'f, 's, Simd<U, N>>
+    where
+        LaneCount<N>: SupportedLaneCount,
+    {
+        let (a, from, to) = (self.value(a), T::ty().bits(), U::ty().bits());
+        let op = match (T::SIGNED, U::SIGNED) {
+            (false, true) if from >= to => {
+                let greatest = Simd::splat(T::from_word(u64::MAX >> (65 - to)));
+                return self.simd_cast(self.min(a, greatest));
+            }
+            (true, false) if from <= to => return self.simd_cast(self.max(a, Simd::default())),
+            _ if from <= to => return self.simd_cast(a),
+            (true, true) => Op::SNarrowSat,
+            (true, false) => Op::SUNarrowSat,
+            (false, _) => Op::UNarrowSat,
+        };
+        self.emit_stating(op, &[a.0], Simd::<U, N>::ty(), 0)
+    }
+
+    /// The same mask, for lanes of another width. That takes no instruction.
+    #[must_use]
+    #[track_caller]
+    pub fn mask_cast<U: MaskElement, T: MaskElement, const N: usize>(
+        &self,
+        mask: impl Operand<'f, Mask<T, N>>,
+    ) -> Value<'f, 's, Mask<U, N>>
+    where
+        LaneCount<N>: SupportedLaneCount,
+    {
+        Value::new(self.operand(mask))
     }
 
     /// As [`Value::typed`], where another type is a seal error, with the location that is set.
@@ -38,9 +92,13 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// The same bits as a `U`, as `to_bits` and `from_bits` give. Another size is a seal error.
+    /// Lane 0 of a vector has the lowest bytes.
     #[must_use]
     #[track_caller]
-    pub fn bitcast<U: Scalar, T: Comparable>(&self, a: impl Operand<'f, T>) -> Value<'f, 's, U> {
+    pub fn bitcast<U: Plain + Element, T: Lanewise>(
+        &self,
+        a: impl Operand<'f, T>,
+    ) -> Value<'f, 's, U> {
         let a = self.operand(a);
         if a.ty == U::ty() {
             Value::new(a)
@@ -54,7 +112,7 @@ impl<'f, 's> Block<'f, 's> {
     #[inline]
     #[must_use]
     #[track_caller]
-    pub fn convert<T: Comparable>(
+    pub fn convert<T: Lanewise>(
         &self,
         op: Op,
         a: impl Operand<'f, T>,
@@ -77,8 +135,8 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     pub(super) fn cast_raw(&self, a: Raw, from_signed: bool, to: Ty, to_signed: bool) -> Raw {
         let either = |signed, yes, no| if signed { yes } else { no };
-        let op = match (a.ty, to) {
-            (from, to) if from == to => return a,
+        let op = match (a.ty.lane(), to.lane()) {
+            _ if a.ty == to => return a,
             (Ty::Ptr, Ty::I64) | (Ty::I64, Ty::Ptr) => Op::Bitcast,
             (Ty::Ptr, _) | (_, Ty::Ptr) => {
                 let word = self.cast_raw(a, from_signed, Ty::I64, false);

@@ -154,7 +154,7 @@ pub(super) struct Table {
 
 /// An integer of the switch's own type, as a number, or for a `u128` as its bits.
 pub(super) fn key<T: Int + Scalar>(key: T) -> i128 {
-    let bits = u128::from(key.to_word());
+    let bits = key.to_double_word();
     if T::SIGNED { T::ty().signed_wide(bits) } else { bits as i128 }
 }
 

@@ -8,6 +8,7 @@
 //! recorded with its caller's location, and the seal reports it.
 
 mod arithmetic;
+mod atomics;
 mod block;
 mod calls;
 mod convert;
@@ -25,7 +26,9 @@ mod spare;
 mod state;
 mod traps;
 mod variables;
+mod vectors;
 mod vouch;
+mod wide;
 
 pub use block::Block;
 pub use graph::Graph;

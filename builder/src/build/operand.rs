@@ -3,10 +3,10 @@
 use super::Block;
 use crate::ir::Ty;
 use crate::types::private::{TOKEN, Token};
-use crate::types::{Raw, Row, Scalar, Type, Value, Var, for_each_arity};
+use crate::types::{Plain, Raw, Row, Type, Value, Var, for_each_arity};
 
 /// What an instruction accepts as a `T`: a [`Value`], a [`Var`], which is read on the spot, or a
-/// Rust scalar, which becomes a constant.
+/// Rust scalar or vector, which becomes a constant.
 ///
 /// It does not mention the scope: if the operand can be named, it is in scope.
 #[diagnostic::on_unimplemented(
@@ -35,11 +35,18 @@ impl<'f, T> Operand<'f, T> for Var<'f, '_, T> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<'f, T: Scalar> Operand<'f, T> for T {
+impl<'f, T: Plain> Operand<'f, T> for T {
     #[inline]
     #[track_caller]
     fn raw(self, _: Token, block: &Block<'f, '_>) -> Raw {
-        block.emit_constant(T::ty(), self.to_word())
+        if T::ty().is_wide() {
+            let mut words = Vec::new();
+            self.put_words(&mut |word| words.push(word));
+            return block.emit_words(T::ty(), &words);
+        }
+        let mut bits = 0;
+        self.put_words(&mut |word| bits = word);
+        block.emit_constant(T::ty(), bits)
     }
 }
 

@@ -3,13 +3,13 @@
 use super::{Block, Operand};
 use crate::ir::{InstId, MemFlags, Op, Ty};
 use crate::module::Data;
-use crate::types::{Address, Comparable, Dyn, Element, Int, Pointer, Raw, Scalar, Value};
+use crate::types::{Address, Dyn, Element, Int, Lanewise, Plain, Pointer, Raw, Value};
 
 impl<'f, 's> Block<'f, 's> {
     /// `*pointer`. It need not be aligned. A `bool` is true if its byte is not zero.
     #[must_use]
     #[track_caller]
-    pub fn load<P: Pointer<Target: Scalar>>(
+    pub fn load<P: Pointer<Target: Plain + Element>>(
         &self,
         pointer: impl Operand<'f, P>,
     ) -> Value<'f, 's, P::Target> {
@@ -20,7 +20,7 @@ impl<'f, 's> Block<'f, 's> {
     #[inline]
     #[must_use]
     #[track_caller]
-    pub fn load_at<T: Scalar, P: Address>(
+    pub fn load_at<T: Plain + Element, P: Address>(
         &self,
         pointer: impl Operand<'f, P>,
         offset: i32,
@@ -48,14 +48,18 @@ impl<'f, 's> Block<'f, 's> {
 
     /// `*pointer = value`. It need not be aligned.
     #[track_caller]
-    pub fn store<T: Scalar>(&self, pointer: impl Operand<'f, *mut T>, value: impl Operand<'f, T>) {
+    pub fn store<T: Plain + Element>(
+        &self,
+        pointer: impl Operand<'f, *mut T>,
+        value: impl Operand<'f, T>,
+    ) {
         self.store_at(pointer, 0, value, MemFlags::new());
     }
 
     /// Stores `value` at `offset` bytes after `pointer`.
     #[inline]
     #[track_caller]
-    pub fn store_at<T: Comparable, P: Address>(
+    pub fn store_at<T: Lanewise, P: Address>(
         &self,
         pointer: impl Operand<'f, P>,
         offset: i32,
@@ -126,12 +130,12 @@ impl<'f, 's> Block<'f, 's> {
         }
     }
 
-    /// An integer, extended to 64 bits by its own sign.
+    /// An integer, cut to 64 bits or extended by its own sign.
     #[inline]
     #[track_caller]
     fn word<I: Int>(&self, value: impl Operand<'f, I>) -> Value<'f, 's, i64> {
         let raw = self.operand_as(value, Ty::I64);
-        let is_narrow = matches!(raw.ty, Ty::I8 | Ty::I16 | Ty::I32);
-        Value::new(if is_narrow { self.cast_raw(raw, I::SIGNED, Ty::I64, true) } else { raw })
+        let needs_cast = matches!(raw.ty, Ty::I8 | Ty::I16 | Ty::I32 | Ty::I128);
+        Value::new(if needs_cast { self.cast_raw(raw, I::SIGNED, Ty::I64, true) } else { raw })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Func, Module, check_shapes, signature_of};
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{Const, Signature, TrapKind, name_of};
+use crate::ir::{Const, Signature, TrapKind, Ty, name_of, word_count};
 use crate::program::{Callable, FuncKind};
 use crate::trap::Trap;
 use crate::types::private::{TOKEN, Token};
@@ -13,7 +13,7 @@ use std::sync::{Arc, PoisonError};
 /// What an imported Rust function returns: its [`Results`], or a `Result` of them and a [`Trap`].
 #[diagnostic::on_unimplemented(
     message = "an imported function cannot return `{Self}`",
-    note = "it returns `()`, a `bool`, a number, a raw pointer, a tuple of those, or any of these in a `Result<_, idom::Trap>`"
+    note = "it returns `()`, a `bool`, a number, a vector, a raw pointer, a tuple of those, or any of these in a `Result<_, idom::Trap>`"
 )]
 pub trait HostResult {
     /// What generated code sees.
@@ -46,7 +46,7 @@ impl<R: Results> HostResult for Result<R, Trap> {
 /// A closure must spell out its parameters' types. It cannot keep a reference that it is given.
 #[diagnostic::on_unimplemented(
     message = "generated code cannot call `{Self}`",
-    note = "an import is an `Fn + Send + Sync + 'static` of up to 12 scalars, references and slices"
+    note = "an import is an `Fn + Send + Sync + 'static` of up to 12 scalars, vectors, references and slices"
 )]
 pub trait HostFn<P: Params, R: Results>: Send + Sync + 'static {
     /// # Safety
@@ -109,7 +109,7 @@ impl<F: Send + Sync> Callable for Typed<F> {
     }
 }
 
-/// An import of scalars whose types are known only at run time.
+/// An import of scalars and vectors whose types are known only at run time.
 struct Untyped<F> {
     function: F,
     signature: Signature,
@@ -118,22 +118,30 @@ struct Untyped<F> {
 impl<F: Fn(&[Const]) -> Result<Vec<Const>, Trap> + Send + Sync> Callable for Untyped<F> {
     unsafe fn invoke(&self, words: *mut u64, _: &mut u64) -> Result<(), Trap> {
         let (params, wanted) = (self.signature.params(), self.signature.results());
-        // SAFETY: all parameters are scalars, so the caller gives one word for each.
-        let args = unsafe { std::slice::from_raw_parts(words, params.len()) };
-        let args: Vec<_> =
-            params.iter().zip(args).filter_map(|(&ty, &word)| Const::from_word(ty, word)).collect();
-        let results = (self.function)(&args)?;
-        if !results.iter().map(|result| result.ty()).eq(wanted.iter().copied()) {
+        // SAFETY: the caller gives the words of each parameter.
+        let args = unsafe { std::slice::from_raw_parts(words, word_count(params)) };
+        let results = (self.function)(&Const::unpack(params, args))?;
+        let Some(packed) = pack(wanted, &results) else {
             let message =
                 format!("an import with the signature `{}` returned {results:?}", self.signature);
             return Err(Trap::caused(TrapKind::Signature, message.into()));
-        }
-        for (index, result) in results.iter().enumerate() {
-            // SAFETY: the caller leaves room for the signature's results, and these are they.
-            unsafe { words.add(index).write(result.to_word()) };
-        }
+        };
+        // SAFETY: the caller leaves room for the signature's results, and these are they.
+        unsafe { words.copy_from_nonoverlapping(packed.as_ptr(), packed.len()) };
         Ok(())
     }
+}
+
+/// The words of `values`, if they are one for each scalar and each lane of `types`.
+fn pack(types: &[Ty], mut values: &[Const]) -> Option<Vec<u64>> {
+    let mut words = Vec::with_capacity(word_count(types));
+    for &ty in types {
+        match values.split_off(..ty.lanes().unwrap_or(1))? {
+            [scalar] if scalar.ty() == ty => words.extend(&scalar.to_words()[..ty.words()]),
+            lanes => words.extend(Const::pack(lanes).filter(|vector| vector.0 == ty)?.1),
+        }
+    }
+    values.is_empty().then_some(words)
 }
 
 fn rust(callable: Arc<dyn Callable>, is_unsafe: bool) -> FuncKind {
@@ -184,7 +192,7 @@ impl Module {
     }
 
     /// Imports a Rust closure whose signature is known only now. Results of other types than the
-    /// signature's are a trap.
+    /// signature's are a trap. A vector or a mask comes and goes as one [`Const`] for each lane.
     ///
     /// # Errors
     /// If the signature has a slice or a reference.
@@ -195,9 +203,9 @@ impl Module {
         signature: Signature,
         function: impl Fn(&[Const]) -> Result<Vec<Const>, Trap> + Send + Sync + 'static,
     ) -> Result<Func, Error> {
-        if !signature.params().iter().all(|ty| ty.is_scalar()) {
+        if !signature.params().iter().all(|ty| ty.is_plain()) {
             let report =
-                Report::new(ErrorKind::BadSignature, "`import_dyn` takes only scalar parameters");
+                Report::new(ErrorKind::BadSignature, "`import_dyn` takes only scalars and vectors");
             return Err(report
                 .note("at", std::panic::Location::caller())
                 .help("use `import` for slices and references")

@@ -2,7 +2,9 @@
 
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Const, Layout, LayoutKind, Ty, VectorTy};
-use crate::types::{Element, Static};
+use crate::types::{
+    Element, LaneCount, Mask, MaskElement, Simd, SimdElement, Static, SupportedLaneCount,
+};
 use std::marker::PhantomData;
 
 /// One argument of a call whose signature is known only at run time.
@@ -152,8 +154,8 @@ impl From<Const> for Arg<'_> {
 }
 
 macro_rules! arguments {
-    ($([$($generics:tt)*] $rust:ty),*) => {$(
-        impl<'a, $($generics)*> From<$rust> for Arg<'a> {
+    ($([$($generics:tt)*] $rust:ty $(where $count:ty)?),*) => {$(
+        impl<'a, $($generics)*> From<$rust> for Arg<'a> $(where $count: SupportedLaneCount)? {
             fn from(value: $rust) -> Self {
                 Arg::of::<$rust>(value)
             }
@@ -163,5 +165,8 @@ macro_rules! arguments {
 
 arguments!([] bool, [] i8, [] i16, [] i32, [] i64, [] isize, [] f32, [] f64);
 arguments!([] u8, [] u16, [] u32, [] u64, [] usize, [T: 'static] *const T, [T: 'static] *mut T);
+arguments!([] i128, [] u128);
+arguments!([T: SimdElement, const N: usize] Simd<T, N> where LaneCount<N>);
+arguments!([T: MaskElement, const N: usize] Mask<T, N> where LaneCount<N>);
 arguments!([T: Element] &'a T, [T: Element] &'a mut T);
 arguments!([T: Element] &'a [T], [T: Element] &'a mut [T]);

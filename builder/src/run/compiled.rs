@@ -49,6 +49,21 @@ impl<P, R> Compiled<P, R> {
     }
 }
 
+/// Room for the words of a call's arguments, and then for those of its results.
+#[repr(C)]
+union Buffer<Arguments: Copy, Results: Copy> {
+    arguments: Arguments,
+    results: Results,
+    alignment: [u64; 0],
+}
+
+#[inline]
+fn words_of<A: Copy, R: Copy>(buffer: &mut MaybeUninit<Buffer<A, R>>) -> &mut [MaybeUninit<u64>] {
+    let len = size_of::<Buffer<A, R>>() / size_of::<u64>();
+    // SAFETY: the buffer is aligned for words and holds that many, which may be uninitialised.
+    unsafe { std::slice::from_raw_parts_mut(buffer.as_mut_ptr().cast(), len) }
+}
+
 macro_rules! typed_calls {
     ($($t:ident $o:ident $v:ident),*) => {
         #[allow(unused_parens, unused_variables, unused_mut, clippy::too_many_arguments)]
@@ -68,15 +83,15 @@ macro_rules! typed_calls {
             /// If the code traps, or the fuel runs out, which leaves it at 0.
             #[inline]
             pub fn call_with_fuel(&self, fuel: &mut u64, $($v: $t::Host<'_>),*) -> Result<R, Trap> {
-                // Twelve slices, or twelve results.
-                let mut words = [MaybeUninit::<u64>::uninit(); 24];
+                let mut buffer = MaybeUninit::<Buffer<($($t::WordBuffer,)*), R::ResultBuffer>>::uninit();
+                let words = words_of(&mut buffer);
                 let mut slots = words.iter_mut();
                 $($t::to_words($v, &mut |word| slots.next().map_or((), |slot| *slot = MaybeUninit::new(word)));)*
                 // SAFETY: a `Func<P, R>` is made only for a function of that signature, and the
                 // arguments are borrowed for the call.
                 unsafe { self.invoke(words.as_mut_ptr().cast(), fuel)? };
                 let mut slots = words.iter();
-                // SAFETY: a call that succeeds has written a word for each result.
+                // SAFETY: a call that succeeds has written the words of each result.
                 Ok(R::load(&mut || slots.next().map_or(0, |slot| unsafe { slot.assume_init() })))
             }
         }

@@ -4,8 +4,8 @@ use crate::ir::{Layout, LayoutError};
 use std::fmt;
 use std::marker::PhantomData;
 
-/// A type that generated code can reach through a slice or a reference: a scalar, an array, or a
-/// `#[repr(C)]` struct of such. Derive it.
+/// A type that generated code can reach through a slice or a reference: a scalar, a vector, an
+/// atomic, or an array or a `#[repr(C)]` struct of such. Derive it.
 ///
 /// Any safe code can then read and write every field, private ones included, and make a zeroed
 /// value. So it is not for a type whose `unsafe` code relies on what its fields hold.
@@ -13,7 +13,7 @@ use std::marker::PhantomData;
 /// # Safety
 /// [`layout`](Element::layout) must give the type's true size, alignment and field offsets, the
 /// same each time. Any mix of values for its scalars must be a valid value of the type, and the
-/// type must have no interior mutability.
+/// type must have no interior mutability, except where its layout has an atomic.
 #[diagnostic::on_unimplemented(
     message = "generated code cannot reach a `{Self}` in memory",
     note = "for a struct of your own, add `#[repr(C)]` and `#[derive(idom::Element)]`"

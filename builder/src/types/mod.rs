@@ -3,22 +3,31 @@
 //! These traits give rustc what it needs to refuse a mistake early. Soundness does not rest on
 //! them: the seal checks the IR's own types, and a look-up checks a handle against its signature.
 
+mod atomic;
 pub mod derive;
 mod element;
 mod handles;
+mod lanes;
 mod pointers;
 mod scalar;
 mod shape;
+mod simd;
 
+pub use atomic::AtomicRef;
 pub use element::{Element, Field};
 pub use handles::{Label, Value, Var};
 pub(crate) use handles::{Marker, Raw};
+pub use lanes::{
+    Bytes, LaneCount, Lanewise, MaskElement, MaskFor, Pairs, ShiftCount, SimdElement,
+    SupportedLaneCount, Vector,
+};
 pub use pointers::{
     Address, ArrayRef, Borrowed, Pointer, Reference, ScalarMut, ScalarRef, SliceRef,
 };
-pub use scalar::{Bits, CastTo, Comparable, Float, FnPtr, Int, Num, Scalar, Signed};
+pub use scalar::{Bits, CastTo, Comparable, Float, FnPtr, Int, Num, Plain, Scalar, Signed};
 pub(crate) use shape::for_each_arity;
 pub use shape::{Params, Results, Row, Shape};
+pub use simd::{Mask, Simd};
 
 use crate::ir::Ty;
 
@@ -32,6 +41,12 @@ pub(crate) mod private {
 
     /// The pairs of [`CastTo`](super::CastTo), which `U` alone would open to its crate.
     pub trait Casts<U> {}
+
+    /// The same for [`MaskFor`](super::MaskFor).
+    pub trait Masks<V> {}
+
+    /// The same for [`ShiftCount`](super::ShiftCount).
+    pub trait Shifts<T> {}
 
     /// Guards the methods that make a handle or open one. Sealing their traits is not enough,
     /// since a generic bound still reaches them.
@@ -52,7 +67,7 @@ pub enum Dyn {}
 /// The type of a [`Value`]: a [`Static`] one, or [`Dyn`].
 #[diagnostic::on_unimplemented(
     message = "generated code has no values of type `{Self}`",
-    note = "it has `bool`, integers, floats, raw pointers, and references and slices of those or of `#[derive(idom::Element)]` structs"
+    note = "it has `bool`, integers, floats, vectors, raw pointers, and references and slices of those or of `#[derive(idom::Element)]` structs"
 )]
 pub trait Type: private::Sealed {
     #[doc(hidden)]
@@ -62,14 +77,18 @@ pub trait Type: private::Sealed {
     fn known_ty() -> Option<Ty>;
 }
 
-/// A [`Type`] that rustc knows: a [`Scalar`], or a reference or slice of an [`Element`].
+/// A [`Type`] that rustc knows: a [`Plain`] one, or a reference or slice of an [`Element`].
 #[diagnostic::on_unimplemented(
     message = "generated code cannot take a `{Self}`",
-    note = "it takes `bool`, integers, floats, raw pointers, and references and slices of those or of `#[derive(idom::Element)]` structs"
+    note = "it takes `bool`, integers, floats, vectors, raw pointers, and references and slices of those or of `#[derive(idom::Element)]` structs"
 )]
 pub trait Static: Type + Sized {
     /// The Rust value that crosses a call: this type, with any borrow lasting `'a`.
     type Host<'a>;
+
+    /// A type with room for the value's words, and their alignment.
+    #[doc(hidden)]
+    type WordBuffer: Copy;
 
     #[doc(hidden)]
     fn ty() -> Ty {

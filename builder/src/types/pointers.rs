@@ -1,7 +1,7 @@
 //! The references, slices and pointers that lead to memory.
 
 use super::private::{Builtin, Sealed};
-use super::{Dyn, Element, Scalar, Static, Type};
+use super::{Dyn, Element, Plain, Scalar, Static, Type};
 use crate::ir::Ty;
 use std::{ptr, slice};
 
@@ -37,16 +37,17 @@ pub trait ArrayRef: Borrowed + Builtin {
     type Slice: SliceRef;
 }
 
-/// A reference to a [`Scalar`], or [`Dyn`].
+/// A reference to a [`Scalar`] or a vector, or [`Dyn`].
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a reference to a `bool`, a number or a pointer"
+    message = "`{Self}` is not a reference to a `bool`, a number, a pointer or a vector",
+    note = "an atomic is reached only by atomic operations"
 )]
 pub trait ScalarRef: Borrowed + Builtin {
-    /// The scalar.
+    /// The scalar or the vector.
     type Scalar: Type;
 }
 
-/// A mutable reference to a [`Scalar`], or [`Dyn`].
+/// A mutable reference to a [`Scalar`] or a vector, or [`Dyn`].
 #[diagnostic::on_unimplemented(
     message = "cannot write through `{Self}`",
     label = "this needs `&mut`"
@@ -68,7 +69,7 @@ macro_rules! borrows {
     ($([$($mut:tt)?] $raw:tt $ref_ty:ident $slice_ty:ident $from_parts:ident)*) => {$(
         impl<T: Element> Sealed for &$($mut)? T {}
         impl<T: Element> Sealed for &$($mut)? [T] {}
-        impl<T: Scalar> Builtin for &$($mut)? T {}
+        impl<T: Plain> Builtin for &$($mut)? T {}
         impl<T> Builtin for &$($mut)? [T] {}
         impl<T, const N: usize> Builtin for &$($mut)? [T; N] {}
 
@@ -88,6 +89,7 @@ macro_rules! borrows {
 
         impl<T: Element> Static for &$($mut)? T {
             type Host<'a> = &'a $($mut)? T;
+            type WordBuffer = u64;
 
             #[inline]
             fn to_words(value: Self::Host<'_>, put: &mut impl FnMut(u64)) {
@@ -103,6 +105,7 @@ macro_rules! borrows {
 
         impl<T: Element> Static for &$($mut)? [T] {
             type Host<'a> = &'a $($mut)? [T];
+            type WordBuffer = [u64; 2];
 
             #[inline]
             fn to_words(value: Self::Host<'_>, put: &mut impl FnMut(u64)) {
@@ -142,7 +145,7 @@ macro_rules! borrows {
             type Slice = &'a $($mut)? [T];
         }
 
-        impl<T: Scalar> ScalarRef for &$($mut)? T {
+        impl<T: Plain + Element> ScalarRef for &$($mut)? T {
             type Scalar = T;
         }
 
@@ -159,7 +162,7 @@ borrows! {
     [mut] mut RefMut SliceMut from_raw_parts_mut
 }
 
-impl<T: Scalar> ScalarMut for &mut T {}
+impl<T: Plain + Element> ScalarMut for &mut T {}
 
 impl Borrowed for Dyn {
     type Shared = Dyn;

@@ -1,7 +1,7 @@
 //! Scalars, and the families of them that operations accept.
 
 use super::private::{Builtin, Casts, Sealed};
-use super::{Dyn, Element, Static, Type};
+use super::{Dyn, Element, Lanewise, Static, Type};
 use crate::ir::{Const, Layout, LayoutError, Ty};
 use std::marker::PhantomData;
 use std::{fmt, ptr};
@@ -11,18 +11,68 @@ use std::{fmt, ptr};
 pub trait Scalar: Static + Element + Comparable + Copy {
     /// The bits, extended with zeros.
     #[doc(hidden)]
-    fn to_word(self) -> u64;
+    fn to_double_word(self) -> u128;
 
     #[doc(hidden)]
-    fn from_word(word: u64) -> Self;
+    fn from_double_word(bits: u128) -> Self;
+
+    /// The low 64 bits.
+    #[doc(hidden)]
+    #[inline]
+    fn to_word(self) -> u64 {
+        self.to_double_word() as u64
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn from_word(word: u64) -> Self {
+        Self::from_double_word(word.into())
+    }
+}
+
+/// A [`Scalar`], a vector or a mask. It borrows nothing, so it can be a constant or a result.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a `bool`, a number, a raw pointer or a vector"
+)]
+pub trait Plain: Static + Lanewise + Copy {
+    /// Hands the value's words to `put`.
+    #[doc(hidden)]
+    fn put_words(self, put: &mut impl FnMut(u64));
+
+    #[doc(hidden)]
+    fn take_words(next: &mut impl FnMut() -> u64) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Scalar> Plain for T {
+    #[inline]
+    fn put_words(self, put: &mut impl FnMut(u64)) {
+        put(self.to_word());
+        if size_of::<T>() > size_of::<u64>() {
+            put((self.to_double_word() >> 64) as u64);
+        }
+    }
+
+    #[inline]
+    fn take_words(next: &mut impl FnMut() -> u64) -> T {
+        let low = next();
+        let high = if size_of::<T>() > size_of::<u64>() { next() } else { 0 };
+        T::from_double_word(u128::from(high) << 64 | u128::from(low))
+    }
 }
 
 /// What `==` and `<` accept: a [`Scalar`] or [`Dyn`].
-#[diagnostic::on_unimplemented(message = "values of type `{Self}` cannot be compared")]
+#[diagnostic::on_unimplemented(
+    message = "values of type `{Self}` cannot be compared",
+    note = "vectors are compared lane by lane, with `simd_eq`, `simd_lt` and the like"
+)]
 pub trait Comparable: Type + Builtin {}
 
 /// An integer, a float or [`Dyn`].
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a number")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number",
+    note = "the lanes of a mask are `bool`s, and its `select` picks numbers; vectors have `simd_min` and `simd_max`"
+)]
 pub trait Num: Comparable {}
 
 /// An integer, `bool` or [`Dyn`].
@@ -67,7 +117,7 @@ impl<P, R> fmt::Debug for FnPtr<P, R> {
 
 macro_rules! scalars {
     ($([$($generics:tt)*] $rust:ty: $ty:ident, $signed:literal, [$($family:ident),*],
-        |$value:ident| $to_word:expr, |$word:ident| $from_word:expr;)*) => {$(
+        |$value:ident| $to_bits:expr, |$bits:ident| $from_bits:expr;)*) => {$(
         impl<$($generics)*> Sealed for $rust {}
         impl<$($generics)*> Builtin for $rust {}
         impl<$($generics)*> Comparable for $rust {}
@@ -84,28 +134,29 @@ macro_rules! scalars {
 
         impl<$($generics)*> Static for $rust {
             type Host<'a> = Self;
+            type WordBuffer = [u64; if matches!(Ty::$ty, Ty::I128) { 2 } else { 1 }];
 
             #[inline]
             fn to_words(value: Self, put: &mut impl FnMut(u64)) {
-                put(value.to_word());
+                value.put_words(put);
             }
 
             #[inline]
             unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Self::Host<'a> {
-                Self::from_word(next())
+                Self::take_words(next)
             }
         }
 
         impl<$($generics)*> Scalar for $rust {
             #[inline]
-            fn to_word(self) -> u64 {
+            fn to_double_word(self) -> u128 {
                 let $value = self;
-                Ty::$ty.wrap($to_word)
+                $to_bits
             }
 
             #[inline]
-            fn from_word($word: u64) -> Self {
-                $from_word
+            fn from_double_word($bits: u128) -> Self {
+                $from_bits
             }
         }
 
@@ -121,7 +172,7 @@ macro_rules! scalars {
         impl<$($generics)*> From<$rust> for Const {
             #[inline]
             fn from(value: $rust) -> Const {
-                Const::from_word(Ty::$ty, value.to_word()).unwrap_or(Const::Bool(false))
+                Const::from_bits(Ty::$ty, value.to_double_word()).unwrap_or(Const::Bool(false))
             }
         }
     )*};
@@ -132,25 +183,29 @@ macro_rules! scalars {
 }
 
 scalars! {
-    [] bool: Bool, false, [Bits], |value| value.into(), |word| word & 1 != 0;
-    [] i8: I8, true, [Num, Bits, Int, Signed], |value| value as u64, |word| word as i8;
-    [] i16: I16, true, [Num, Bits, Int, Signed], |value| value as u64, |word| word as i16;
-    [] i32: I32, true, [Num, Bits, Int, Signed], |value| value as u64, |word| word as i32;
-    [] i64: I64, true, [Num, Bits, Int, Signed], |value| value as u64, |word| word as i64;
-    [] isize: I64, true, [Num, Bits, Int, Signed], |value| value as u64, |word| word as isize;
-    [] u8: I8, false, [Num, Bits, Int], |value| value.into(), |word| word as u8;
-    [] u16: I16, false, [Num, Bits, Int], |value| value.into(), |word| word as u16;
-    [] u32: I32, false, [Num, Bits, Int], |value| value.into(), |word| word as u32;
-    [] u64: I64, false, [Num, Bits, Int], |value| value, |word| word;
-    [] usize: I64, false, [Num, Bits, Int], |value| value as u64, |word| word as usize;
+    [] bool: Bool, false, [Bits], |value| value.into(), |bits| bits & 1 != 0;
+    [] i8: I8, true, [Num, Bits, Int, Signed], |value| (value as u8).into(), |bits| bits as i8;
+    [] i16: I16, true, [Num, Bits, Int, Signed], |value| (value as u16).into(), |bits| bits as i16;
+    [] i32: I32, true, [Num, Bits, Int, Signed], |value| (value as u32).into(), |bits| bits as i32;
+    [] i64: I64, true, [Num, Bits, Int, Signed], |value| (value as u64).into(), |bits| bits as i64;
+    [] i128: I128, true, [Num, Bits, Int, Signed], |value| value as u128, |bits| bits as i128;
+    [] isize: I64, true, [Num, Bits, Int, Signed], |value| (value as u64).into(), |bits| bits as isize;
+    [] u8: I8, false, [Num, Bits, Int], |value| value.into(), |bits| bits as u8;
+    [] u16: I16, false, [Num, Bits, Int], |value| value.into(), |bits| bits as u16;
+    [] u32: I32, false, [Num, Bits, Int], |value| value.into(), |bits| bits as u32;
+    [] u64: I64, false, [Num, Bits, Int], |value| value.into(), |bits| bits as u64;
+    [] u128: I128, false, [Num, Bits, Int], |value| value, |bits| bits;
+    [] usize: I64, false, [Num, Bits, Int], |value| value as u128, |bits| bits as usize;
     [] f32: F32, true, [Num, Signed, Float],
-        |value| value.to_bits().into(), |word| f32::from_bits(word as u32);
-    [] f64: F64, true, [Num, Signed, Float], |value| value.to_bits(), |word| f64::from_bits(word);
+        |value| value.to_bits().into(), |bits| f32::from_bits(bits as u32);
+    [] f64: F64, true, [Num, Signed, Float],
+        |value| value.to_bits().into(), |bits| f64::from_bits(bits as u64);
     [T: 'static] *const T: Ptr, false, [],
-        |value| value.expose_provenance() as u64, |word| ptr::with_exposed_provenance(word as usize);
+        |value| value.expose_provenance() as u128, |bits| ptr::with_exposed_provenance(bits as usize);
     [T: 'static] *mut T: Ptr, false, [],
-        |value| value.expose_provenance() as u64, |word| ptr::with_exposed_provenance_mut(word as usize);
-    [P: 'static, R: 'static] FnPtr<P, R>: Ptr, false, [], |value| value.0, |word| FnPtr(word, PhantomData);
+        |value| value.expose_provenance() as u128, |bits| ptr::with_exposed_provenance_mut(bits as usize);
+    [P: 'static, R: 'static] FnPtr<P, R>: Ptr, false, [],
+        |value| value.0.into(), |bits| FnPtr(bits as u64, PhantomData);
 }
 
 scalars!(@families [] Dyn: Comparable Num Bits Int Signed Float);

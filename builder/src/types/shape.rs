@@ -1,7 +1,7 @@
 //! Lists of types: what a label or a function takes or gives.
 
 use super::private::{Builtin, Sealed, Token};
-use super::{Dyn, Raw, Scalar, Static, Type, Value};
+use super::{Dyn, Plain, Raw, Static, Type, Value};
 use crate::ir::Ty;
 
 /// Any number of [`Dyn`] values.
@@ -30,16 +30,20 @@ pub trait Shape: Sealed {
 /// The parameters of a function that rustc checks: `()`, one [`Static`] type, or a tuple of 2 to 12.
 #[diagnostic::on_unimplemented(
     message = "a generated function cannot take `{Self}`",
-    note = "parameters are `()`, one type, or a tuple of 2 to 12; each is a `bool`, a number, a raw pointer, a reference or a slice"
+    note = "parameters are `()`, one type, or a tuple of 2 to 12; each is a `bool`, a number, a vector, a raw pointer, a reference or a slice"
 )]
 pub trait Params: Shape {}
 
-/// The results of a function that rustc checks: `()`, one [`Scalar`], or a tuple of 2 to 12.
+/// The results of a function that rustc checks: `()`, one [`Plain`] type, or a tuple of 2 to 12.
 #[diagnostic::on_unimplemented(
     message = "a generated function cannot return `{Self}`",
-    note = "results are `()`, one type, or a tuple of 2 to 12; each is a `bool`, a number or a raw pointer"
+    note = "results are `()`, one type, or a tuple of 2 to 12; each is a `bool`, a number, a vector or a raw pointer"
 )]
 pub trait Results: Params + Copy + Builtin {
+    /// A type with room for the words of all the results.
+    #[doc(hidden)]
+    type ResultBuffer: Copy;
+
     #[doc(hidden)]
     fn store(self, put: &mut impl FnMut(u64));
 
@@ -81,15 +85,17 @@ impl<T: Type> Shape for T {
 impl<T: Static> Params for T {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Scalar> Results for T {
+impl<T: Plain> Results for T {
+    type ResultBuffer = T::WordBuffer;
+
     #[inline]
     fn store(self, put: &mut impl FnMut(u64)) {
-        put(self.to_word());
+        self.put_words(put);
     }
 
     #[inline]
     fn load(next: &mut impl FnMut() -> u64) -> T {
-        T::from_word(next())
+        T::take_words(next)
     }
 }
 
@@ -139,16 +145,18 @@ macro_rules! signature {
 
         #[allow(unused, clippy::unused_unit)]
         #[diagnostic::do_not_recommend]
-        impl<$($t: Scalar),*> Results for ($($t,)*) {
+        impl<$($t: Plain),*> Results for ($($t,)*) {
+            type ResultBuffer = ($($t::WordBuffer,)*);
+
             #[inline]
             fn store(self, put: &mut impl FnMut(u64)) {
                 let ($($v,)*) = self;
-                $(put($v.to_word());)*
+                $($v.put_words(put);)*
             }
 
             #[inline]
             fn load(next: &mut impl FnMut() -> u64) -> Self {
-                ($($t::from_word(next()),)*)
+                ($($t::take_words(next),)*)
             }
         }
     };
