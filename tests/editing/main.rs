@@ -15,3 +15,4 @@ mod scale;
 mod stories;
 mod support;
 mod transaction;
+mod wide;

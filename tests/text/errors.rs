@@ -154,6 +154,59 @@ fn mistakes_that_the_seal_finds() {
 }
 
 #[test]
+fn mistakes_in_vectors_wide_integers_and_atomics() {
+    let items = [
+        "declare @f(i32x3)",
+        "declare @f(i128x2)",
+        "declare @f(i8x99999999999999999999)",
+        "declare @f(u8x16)",
+        "declare @f(atomic i32)",
+        "declare @f(ref atomic f32)",
+        "declare @f(ref atomic i128)",
+        "declare @f(slice boolx8)",
+        "data @d: [{i8, atomic i32}; 1]",
+        "data @d: [i32x4; 1] = [[1, 2]]",
+        "import c @f(f32x4);; fn @g() {;; %p: ptr = func_address @f;; return;; }",
+        "import c @f(struct {atomic i8});; fn @g() {;; %p: ptr = func_address @f;; return;; }",
+    ];
+    let bodies = [
+        "%y: i128 = const 0x1_0000_0000_0000_0000_0000_0000_0000_0000",
+        "%y: i128 = const -0x8000_0000_0000_0000_0000_0000_0000_0001",
+        "switch %x, a, [0x1_0000_0000_0000_0000] => a;; a:",
+        "switch %n, a, [-1, 0xffff_ffff_ffff_ffff_ffff_ffff_ffff_ffff] => a;; a:",
+        "%y: i32x4 = const 1",
+        "%y: i32x4 = const [1, 2]",
+        "%y: i8x2 = const [1, 256]",
+        "%y: boolx2 = const [1, 0]",
+        "%w: i32x2 = const [1, 2];; %y: i32x4 = add %v, %w",
+        "%y: i64x2 = sign_extend %v",
+        "%y: bool = eq %v, %v",
+        "%y: boolx4 = add %m, %m",
+        "%y: i32 = bitcast %m",
+        "store %p, %m",
+        "branch %m, a, a;; a:",
+        "%y: i32 = atomic_load %r",
+        "%y: i32 = atomic_load %r, Acquire",
+        "%y: i32 = atomic_load %r, release",
+        "%y: i32 = atomic_load %r, relaxed;; atomic_store %r, %y, acq_rel",
+        "%y: i32 = compare_exchange %r, %x, %x, seq_cst",
+        "%y: i32 = compare_exchange %r, %x, %x, seq_cst, release",
+        "fence seq_cst;; fence relaxed",
+        "%y: i32 = atomic_add %r, %x, relaxed",
+        "%y: i32 = atomic_load %p, relaxed",
+        "%y: i32 = read %r",
+        "write %r, %x",
+        "%y: ref i32x4 = as_vector %s",
+    ];
+    let params = "%x: i64, %n: i128, %v: i32x4, %m: boolx4, %p: ptr, \
+                  %r: ref mut atomic i32, %s: slice atomic i32";
+    let items = transcript(|items| format!("idom 1\n{items}"), &items);
+    let bodies =
+        transcript(|body| format!("idom 1\nfn @f({params}) {{\n{body}\nreturn\n}}"), &bodies);
+    insta::assert_snapshot!(format!("{items}\n{bodies}"));
+}
+
+#[test]
 fn deep_nesting_is_refused_without_deep_recursion() {
     for open in ["[", "{"] {
         let text = format!("idom 1\ndeclare @f(ref {}", open.repeat(1_000_000));
@@ -185,7 +238,12 @@ fn a_trap_names_its_line_of_the_text() {
 
 #[test]
 fn parsed_raw_access_needs_the_unsafe_look_up() {
-    let module = Module::parse(&in_function("%y: i64 = load %p\nreturn %y"), "t.idom").unwrap();
-    let refusal = interpret(&module).unwrap().get(module.find("f").unwrap()).unwrap_err();
-    assert_eq!(refusal.kind(), ErrorKind::NeedsUnsafe);
+    let atomic = "%r: ref atomic i64 = as_atomic %p\n%y: i64 = atomic_load %r, relaxed";
+    for (access, deed) in [("%y: i64 = load %p", "reads through"), (atomic, "makes an atomic of")] {
+        let module =
+            Module::parse(&in_function(&format!("{access}\nreturn %y")), "t.idom").unwrap();
+        let refusal = interpret(&module).unwrap().get(module.find("f").unwrap()).unwrap_err();
+        assert_eq!(refusal.kind(), ErrorKind::NeedsUnsafe);
+        assert!(refusal.message().contains(deed), "{refusal}");
+    }
 }

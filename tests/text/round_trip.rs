@@ -2,7 +2,7 @@
 
 use crate::reparsed;
 use crate::version_one::FILES;
-use idom::{Const, Module, interpret};
+use idom::{Const, Module, Signature, Ty, interpret};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -11,7 +11,7 @@ fn name() -> impl Strategy<Value = String> {
     let awkward = vec![
         "", "x", "x", "x#2", "7", "block1", "block", "cold", "jump", "var", "add", "return", "a b",
         "a\nb", "\r", "\"", "\\", "//", "<b>", "größe", "名前", "e\u{301}", "\u{feff}", "\u{202e}",
-        ".", "a.b",
+        ".", "a.b", "atomic", "i32x4", "i128", "fence", "seq_cst", "splat",
     ];
     prop_oneof![3 => prop::sample::select(awkward).prop_map(str::to_owned), 1 => "(?s).{0,6}"]
 }
@@ -72,6 +72,23 @@ proptest! {
     }
 
     #[test]
+    fn every_bit_of_a_wide_constant_survives(
+        lane in prop::sample::select(&[Ty::Bool, Ty::I8, Ty::I16, Ty::I32, Ty::I64, Ty::F32, Ty::F64]),
+        bits in (1..=6).prop_flat_map(|log| prop::collection::vec(any::<u128>(), 1usize << log)),
+    ) {
+        let lanes: Vec<_> = bits.iter().map(|&bits| Const::from_bits(lane, bits).unwrap()).collect();
+        let (wide, module) = (Const::I128(bits[0] as i128), Module::new());
+        let results = [Ty::vector(lane, lanes.len()).unwrap(), Ty::I128];
+        module.define(module.declare_dyn("f", Signature::new(&[], &results)), |b, _, ret| {
+            let values = [b.vector_dyn(&lanes), b.constant(wide)];
+            b.jump(ret, values);
+        }).unwrap();
+        let parsed = reparsed(&module);
+        let f = interpret(&parsed).unwrap().get(parsed.find("f").unwrap()).unwrap();
+        prop_assert_eq!(f.call::<Const>([]).unwrap(), [lanes, vec![wide]].concat());
+    }
+
+    #[test]
     fn every_byte_of_data_survives(
         bytes in prop_oneof![any::<Vec<u8>>(), name().prop_map(String::into_bytes)],
     ) {
@@ -101,4 +118,22 @@ proptest! {
             Err(error) => prop_assert_eq!(error.notes()[0].location().file(), "damaged.idom"),
         }
     }
+}
+
+#[test]
+fn newer_words_are_still_free_as_names() {
+    let text = "idom 1
+
+fn @atomic(%i32x4: i64, %acquire: bool) -> i64 {
+fence:
+    branch %acquire, atomic, splat(%i32x4)
+atomic cold:
+    jump i128
+i128:
+    jump splat(%i32x4)
+splat(%seq_cst: i64):
+    return %seq_cst
+}
+";
+    assert_eq!(Module::parse(text, "names.idom").unwrap().to_string(), text);
 }

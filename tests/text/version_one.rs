@@ -5,13 +5,14 @@ use crate::reparsed;
 use idom::{Module, Op, compile, interpret};
 use std::collections::HashSet;
 
-pub const FILES: [(&str, &str); 6] = [
+pub const FILES: [(&str, &str); 7] = [
     ("control.idom", include_str!("v1/control.idom")),
     ("floats.idom", include_str!("v1/floats.idom")),
     ("integers.idom", include_str!("v1/integers.idom")),
     ("memory.idom", include_str!("v1/memory.idom")),
     ("declarations.idom", include_str!("v1/declarations.idom")),
     ("items.idom", include_str!("v1/items.idom")),
+    ("wide.idom", include_str!("v1/wide.idom")),
 ];
 
 fn modules() -> impl Iterator<Item = Module> {
@@ -65,7 +66,7 @@ fn their_tests_pass_as_written_and_as_printed() {
             passed += 1;
         }
     }
-    assert_eq!(passed, 2 * 13);
+    assert_eq!(passed, 2 * 18);
 }
 
 #[test]
@@ -101,7 +102,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
 
 #[test]
 fn the_printed_form_is_stable() {
-    for (name, text) in [FILES[0], FILES[3], FILES[4], FILES[5]] {
+    for (name, text) in [FILES[0], FILES[3], FILES[4], FILES[5], FILES[6]] {
         insta::assert_snapshot!(name, Module::parse(text, name).unwrap());
     }
 }

@@ -5,7 +5,7 @@ use super::Flow;
 use super::fault::{Fault, Flaw, Receiver, Wanted};
 use crate::draft::{Access, Draft};
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{BlockId, FuncId, InstId, Op, Site, Ty};
+use crate::ir::{BlockId, FuncId, InstId, Op, Site, Ty, atomic_behind};
 use crate::print::{Line, Listing, Mark, Symbols};
 use crate::program::Program;
 
@@ -244,6 +244,7 @@ impl Story<'_> {
         let op = self.draft.body.insts[user.index()].op;
         match flaw {
             Flaw::Operand { index, found, wanted } => {
+                let is_kind = matches!(wanted, Wanted::Kind(_));
                 let wanted = match wanted {
                     Wanted::Exactly(ty) => format!("`{ty}`"),
                     Wanted::Kind(kind) => kind.to_owned(),
@@ -253,6 +254,9 @@ impl Story<'_> {
                     _ => format!("`{op}` needs {wanted} as its {} operand", nth(index)),
                 };
                 self.mismatch(demand, self.draft.body.operands(user)[index], found, user);
+                if let Some(advice) = operand_advice(op, found, is_kind) {
+                    self.help(advice);
+                }
             }
             Flaw::Argument { to, index, value, found, wanted } => {
                 let (receiver, noun) = self.receiver(to, user);
@@ -321,5 +325,21 @@ impl Story<'_> {
             "it comes from `never`, or from a construct that no jump had left; use it only where \
              `is_reachable` is false",
         );
+    }
+}
+
+/// What to do about a mask or an atomic that `op` refuses. `is_kind` says that it refuses them all.
+fn operand_advice(op: Op, found: Ty, is_kind: bool) -> Option<&'static str> {
+    match op {
+        Op::Read | Op::Write if atomic_behind(found).is_some() => {
+            Some("only atomic operations reach an atomic; use `atomic_load` or `atomic_store`")
+        }
+        Op::Branch | Op::TrapIf if found.is_mask() => {
+            Some("`reduce_or` tells whether any lane holds, and `reduce_and` whether all do")
+        }
+        _ if found.is_mask() && is_kind => {
+            Some("a mask is not a number; convert it with `select`, `zero_extend` or `to_bitmask`")
+        }
+        _ => None,
     }
 }

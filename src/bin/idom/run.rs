@@ -8,7 +8,7 @@ use std::io::{self, Write};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The arguments: constants such as `-5`, `1.5` and `true`, and slices such as `1,2,3`
+    /// The arguments: constants such as `-5`, `1.5` and `true`, and slices and vectors such as `1,2,3`
     #[arg(allow_negative_numbers = true)]
     args: Vec<String>,
     /// The function to call
@@ -52,8 +52,14 @@ pub fn run(options: &Options, source: &Source, out: &mut dyn Write) -> Result<()
         true => unsafe { code.get_unchecked(func) },
         false => code.get(func),
     };
-    for result in function?.call_with_fuel(&mut options.fuel.unwrap_or(u64::MAX), args)? {
-        writeln!(out, "{result}")?;
+    let results = function?.call_with_fuel(&mut options.fuel.unwrap_or(u64::MAX), args)?;
+    let mut results = results.iter().map(Const::to_string);
+    for ty in signature.results() {
+        let lanes: Vec<_> = results.by_ref().take(ty.lanes().unwrap_or(1)).collect();
+        match ty.is_vector() {
+            true => writeln!(out, "[{}]", lanes.join(", "))?,
+            false => writeln!(out, "{}", lanes.concat())?,
+        }
     }
     Ok(())
 }
@@ -67,11 +73,25 @@ fn argument(ty: Ty, text: &str) -> Result<Arg<'static>, Failure> {
     if ty.is_scalar() {
         return Ok(parse(ty, text)?.into());
     }
+    let items = |ty| {
+        let list = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        let items = list.unwrap_or(text).split_terminator(',');
+        items.map(|item| parse(ty, item)).collect::<Result<Vec<_>, _>>()
+    };
+    if let Some(wanted) = ty.lanes() {
+        let lanes = items(ty.lane())?;
+        if lanes.len() != wanted {
+            let given = lanes.len();
+            return Err(Failure::Other(format!(
+                "`{ty}` takes {wanted} values, and `{text}` has {given}"
+            )));
+        }
+        return Ok(Arg::vector(&lanes)?);
+    }
     let refusal = || Failure::Other(format!("the command line cannot give a `{ty}`"));
     let element = ty.pointee().and_then(|layout| layout.as_scalar()).filter(|_| ty.is_slice());
     let element = element.ok_or_else(refusal)?;
-    let items = text.split_terminator(',').map(|item| Ok(parse(element, item)?.to_bits()));
-    let items = items.collect::<Result<Vec<_>, Failure>>()?.into_iter();
+    let items = items(element)?.into_iter().map(Const::to_bits);
     // The one call is the last thing that the process does, so the slice is never freed.
     macro_rules! slice {
         ($from_bits:expr) => {{
