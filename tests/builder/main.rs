@@ -6,6 +6,7 @@ mod support;
 
 mod allocations;
 mod allocator;
+mod atomics;
 mod cases;
 mod errors;
 mod growth;

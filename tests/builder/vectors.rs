@@ -1,7 +1,7 @@
 //! Vectors and masks on the interpreter, and in calls whose types are known only at run time.
 
 use crate::{Outcome, interpreted, operation};
-use idom::{Arg, Const, Dyn, ErrorKind, Module, Op, Signature, TrapKind, Ty};
+use idom::{Arg, Const, Dyn, ErrorKind, Mask, Module, Op, Signature, Simd, TrapKind, Ty};
 
 const LANES: [Ty; 7] = [Ty::Bool, Ty::I8, Ty::I16, Ty::I32, Ty::I64, Ty::F32, Ty::F64];
 
@@ -194,6 +194,17 @@ fn a_literal_beside_a_vector_is_in_every_lane() -> Outcome {
         consts([[11i8, 12, 13, 14], [-3; 4], [-1; 4]].concat())
     );
     assert_eq!(plus(128).unwrap_err().kind(), ErrorKind::OutOfRange);
+    Ok(())
+}
+
+#[test]
+fn rusts_vectors_and_masks_are_arguments() -> Outcome {
+    let (mask, yes) = (Mask::<i64, 4>::from_bitmask(0b0110), Simd::from_array([1i64, 2, 3, 4]));
+    let select = operation("select", &["boolx4", "i64x4", "i64x4"], "i64x4");
+    let found = select.call([mask.into(), yes.into(), vector([9i64; 4])])?;
+    assert_eq!(found, consts([9i64, 2, 3, 9]));
+    let short = operation("not", &["i8x2"], "i8x2").call([Simd::from_array([1u8, 255])])?;
+    assert_eq!(short, consts([-2i8, 0]));
     Ok(())
 }
 

@@ -274,3 +274,33 @@ fn a_literal_is_computed_at_the_width_of_its_use() -> Outcome {
     assert_eq!(error.unwrap_err().kind(), ErrorKind::OutOfRange);
     Ok(())
 }
+
+#[test]
+fn the_largest_literals_and_keys_fit_only_a_u128() -> Outcome {
+    let module = Module::new();
+    let f = module.declare::<u128, u128>("f");
+    module.define(f, |mut b, x, ret| {
+        let (mut switch, _) = b.switch::<(), u128>(x);
+        let arm = switch.case([u128::MAX, 1 << 127]);
+        let large = arm.large_lit(u128::MAX - 1);
+        arm.jump(ret, large);
+        switch.end();
+        b.jump(ret, x);
+    })?;
+    let f = idom::interpret(&module)?.get(f)?;
+    for (x, wanted) in [(u128::MAX, u128::MAX - 1), (1 << 127, u128::MAX - 1)] {
+        assert_eq!(f.call(x)?, wanted);
+        assert_eq!(f.call(x >> 1)?, x >> 1);
+    }
+    let signed = module.define(module.declare::<(), i128>("g"), |b, (), ret| {
+        let large = b.large_lit(1 << 127);
+        b.jump(ret, large);
+    });
+    assert!(signed.unwrap_err().message().ends_with("105728 does not fit `i128`"));
+    let unsigned = module.define(module.declare::<(), u128>("h"), |b, (), ret| {
+        let negative = b.lit(-1);
+        b.jump(ret, negative);
+    });
+    assert_eq!(unsigned.unwrap_err().message(), "the literal -1 does not fit `u128`");
+    Ok(())
+}

@@ -86,6 +86,23 @@ fn run_takes_arguments_and_prints_results() {
 }
 
 #[test]
+fn run_takes_and_prints_vectors_and_wide_integers() {
+    let params = "(%v: i8x4, %n: i128, %m: boolx2) -> (boolx2, i128, i8x4)";
+    let echo = main_of(params, "return %m, %n, %v");
+    let first = "%0: i64 = const 0\n%1: ref i128 = element %xs, %0\n%2: i128 = read %1\nreturn %2";
+    let first = main_of("(%xs: slice i128) -> i128", first);
+    for run in ["run --interpret", "run"] {
+        assert_eq!(
+            output(&format!("{run} - 1,2,3,255 {} [true,false]", i128::MIN), &echo),
+            format!("[true, false]\n{}\n[1, 2, 3, -1]\n", i128::MIN)
+        );
+        assert_eq!(output(&format!("{run} - {},2", u128::MAX - 1), &first), "-2\n");
+    }
+    let error = complaint("run - 1,2 0 true,true", &echo);
+    assert!(error.contains("`i8x4` takes 4 values, and `1,2` has 2"), "{error}");
+}
+
+#[test]
 fn raw_pointers_run_only_with_leave() {
     let body = "%p: ptr = data_address @n\n    %n: i8 = load %p\n    return %n";
     let raw = main_of("() -> i8", body) + "data mut @n: [i8; 1] = [9]";

@@ -3,7 +3,7 @@
 use crate::support::{Log, count, first, on_each_engine, refused};
 use idom::edit::{At, Repeat};
 use idom::{Arg, Const, Error, ErrorKind, Func, Module, Op, passes};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 const BIG: Const = Const::I128(-1 << 100);
 
@@ -105,6 +105,26 @@ fn an_atomic_operation_is_neither_dead_nor_repeated() -> Result<(), Error> {
     refused(cloned, ErrorKind::NotRepeatable, "side effect");
     assert_eq!(passes::remove_dead_code(&module, f)?, 2);
     assert_eq!([Op::AtomicLoad, Op::AsVector, Op::Fence].map(|op| count(&module, f, op)), [1; 3]);
+    Ok(())
+}
+
+#[test]
+fn inserted_atomic_operations_have_their_orderings_checked() -> Result<(), Error> {
+    let (module, f) = parsed("fn @f(%r: ref atomic i8) {\n return\n }");
+    let insert = |ordering| {
+        module.edit(f, |e| {
+            let cell = e.params(e.entry())[0];
+            e.at(At::End(e.entry()), |b| b.atomic_store(cell, b.lit(7), ordering))
+        })
+    };
+    refused(insert(Ordering::Acquire), ErrorKind::TypeMismatch, "ordering `Acquire`");
+    insert(Ordering::Release)?;
+    assert!(module.to_string().contains("atomic_store %r, %1, release"), "{module}");
+    for f in on_each_engine(&module, f) {
+        let cell = AtomicU8::new(0);
+        f.call([&cell]).unwrap();
+        assert_eq!(cell.into_inner(), 7);
+    }
     Ok(())
 }
 

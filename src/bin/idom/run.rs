@@ -105,6 +105,7 @@ fn argument(ty: Ty, text: &str) -> Result<Arg<'static>, Failure> {
         Ty::I16 => slice!(|bits| bits as u16),
         Ty::I32 => slice!(|bits| bits as u32),
         Ty::I64 => slice!(|bits| bits as u64),
+        Ty::I128 => slice!(|bits| bits),
         Ty::F32 => slice!(|bits| f32::from_bits(bits as u32)),
         Ty::F64 => slice!(|bits| f64::from_bits(bits as u64)),
         _ => return Err(refusal()),
