@@ -64,7 +64,7 @@ impl Compiler {
         Compiler { threads, ..self }
     }
 
-    /// Uses only what every supported CPU has: x86-64-v2, even if this one has BMI2 and AVX.
+    /// Uses only what every supported CPU has: x86-64-v2, even if this one has BMI2 and AVX2.
     pub fn baseline_cpu(self, baseline_cpu: bool) -> Compiler {
         Compiler { baseline_cpu, ..self }
     }
@@ -99,6 +99,13 @@ impl Compiler {
     /// [`Internal`](idom_builder::ErrorKind::Internal).
     pub fn check_allocation(self, check_allocation: bool) -> Compiler {
         Compiler { check_allocation, ..self }
+    }
+
+    /// The size of the widest vectors that one instruction handles: 32 bytes with AVX2, and
+    /// otherwise 16. Vectors of any size work, and a multiple of this is quickest.
+    #[must_use]
+    pub fn vector_bytes(&self) -> usize {
+        Host::abilities(self.settings(Host::host_features()).features).vector_bytes
     }
 
     /// Compiles every function of `module` to native code.

@@ -10,6 +10,7 @@ use crate::target::{Host, Jumps, Target};
 use idom_builder::engine::{FuncDecl, FuncKind, Program, Report, Storage, new_code};
 use idom_builder::{Code, Error, ErrorKind, Signature};
 use std::collections::HashMap;
+use std::num::NonZeroU128;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -127,6 +128,9 @@ fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
         Symbol::CallHost => call_host as _,
         Symbol::Memmove => libc::memmove as _,
         Symbol::Memset => libc::memset as _,
+        Symbol::Divide => divide as _,
+        Symbol::MulAdd32 => mul_add_32 as _,
+        Symbol::MulAdd64 => mul_add_64 as _,
         #[cfg(feature = "object")]
         Symbol::Abort => libc::abort as _,
         Symbol::EnterFromC => enter_from_c as _,
@@ -143,6 +147,19 @@ fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
         Symbol::Func(_) | Symbol::Entry(_) | Symbol::TrapExit => unreachable!("{symbol:?} is near"),
     };
     Ok(pointer.expose_provenance() as u64)
+}
+
+/// Its callers have checked the divisor.
+extern "sysv64" fn divide(dividend: u128, divisor: NonZeroU128) -> u128 {
+    dividend / divisor
+}
+
+extern "sysv64" fn mul_add_32(a: f32, b: f32, c: f32) -> f32 {
+    a.mul_add(b, c)
+}
+
+extern "sysv64" fn mul_add_64(a: f64, b: f64, c: f64) -> f64 {
+    a.mul_add(b, c)
 }
 
 fn find_in_process(decl: &FuncDecl) -> Result<*const (), Error> {

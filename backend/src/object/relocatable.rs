@@ -70,6 +70,9 @@ impl<'a> Writer<'a> {
                 Symbol::EnterFromC => self.file.routines[&ENTER_FROM_C],
                 Symbol::Export(func) => self.file.routines[&Routine::Func(func)],
                 Symbol::Memmove | Symbol::Memset | Symbol::Abort => self.library(reference.symbol),
+                Symbol::Divide => self.helper("__udivti3")?,
+                Symbol::MulAdd32 => self.helper("fmaf")?,
+                Symbol::MulAdd64 => self.helper("fma")?,
                 Symbol::Import(func) | Symbol::Cell(func) => {
                     self.import(self.program.func(func))?
                 }
@@ -98,6 +101,20 @@ impl<'a> Writer<'a> {
         let function = function.expect("the table has each function that code calls");
         let substitute = self.file.routines.get(&function.substitute).copied();
         substitute.unwrap_or_else(|| self.global(function.name))
+    }
+
+    /// A function of the compiler's or the mathematics library, for which we have no substitute.
+    fn helper(&mut self, name: &'static str) -> Result<SymbolId, Error> {
+        let is_rival =
+            |decl: &&FuncDecl| matches!(decl.kind, FuncKind::Export { .. }) && decl.name == name;
+        let symbol = self.global(name);
+        if !self.file.object.symbol(symbol).is_undefined()
+            && let Some(export) = self.program.funcs().map(|(_, decl)| decl).find(is_rival)
+        {
+            let fault = "is exported, but the code needs the library function of that name";
+            return Err(refusal(ErrorKind::Redefined, export, fault).help("rename it").into());
+        }
+        Ok(symbol)
     }
 
     fn global(&mut self, name: &'a str) -> SymbolId {

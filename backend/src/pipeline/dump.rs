@@ -72,6 +72,10 @@ fn blocks(forms: &Forms, mut body: impl FnMut(BlockId, &mut Vec<String>)) -> Str
 fn value(lir: &Lir, value: Value) -> String {
     match lir[value].op {
         Op::Const => format!("{:#x}", lir[value].imm),
+        Op::Literal => format!(
+            "{:02x?}",
+            &lir.literals[lir[value].id::<LiteralId>()][..lir[value].width.bytes()]
+        ),
         Op::Symbol => format!("{:?}", lir.symbols[lir[value].id::<SymbolId>()]),
         Op::Area(area) => format!("{area:?}+{}", lir[value].imm),
         _ => format!("{value:?}"),

@@ -74,9 +74,10 @@ impl<T: Target> Pipeline<T> {
         };
 
         analyser.run(&decl.kind, &mut forms.flow);
-        optimiser.run(program, func, inlines, forms);
+        optimiser.run(program, func, inlines, T::abilities(features), forms);
         inspect(Stage::Optimise, forms)?;
-        let convention = abi::lower(&conventions, T::CALLEE, &mut forms.lir);
+        let convention =
+            abi::lower(&conventions, T::CALLEE, T::REGISTERS.allowed[Class::Float], &mut forms.lir);
         inspect(Stage::Abi, forms)?;
         selector.run(features, forms, &mut allocator.liveness);
         inspect(Stage::Select, forms)?;

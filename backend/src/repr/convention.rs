@@ -1,6 +1,6 @@
 //! Calling conventions as data, and the one walk that gives each word of a signature its carrier.
 
-use super::{ByClass, Class, Reg, RegSet};
+use super::{ByClass, Class, Reg, RegSet, Width};
 
 /// Where the arguments and results of a call travel, and what the callee keeps.
 ///
@@ -16,6 +16,8 @@ pub(crate) struct Convention {
     /// Bytes below the stack arguments that the callee may overwrite.
     pub shadow_bytes: u32,
     pub structs: Structs,
+    /// Where a 128-bit integer is returned. As an argument it is a struct.
+    pub wide_result: Class,
     pub variadic: Variadic,
 }
 
@@ -104,9 +106,10 @@ impl Carriers {
         Carriers { regs: &self.convention.results, taken: ByClass::default(), ..self }
     }
 
-    pub fn next(&mut self, class: Class) -> Carrier {
+    pub fn next(&mut self, width: Width) -> Carrier {
+        let class = width.class();
         let Some(&reg) = self.regs[class].get(self.taken[class]) else {
-            return Carrier::Stack(self.reserve(8, 8));
+            return Carrier::Stack(self.reserve(width.size().bytes(), 8));
         };
         match self.convention.counting {
             Counting::ByClass => self.taken[class] += 1,

@@ -29,6 +29,11 @@ pub(crate) enum Symbol {
     Cell(FuncId),
     Memmove,
     Memset,
+    /// Divides two unsigned 128-bit integers.
+    Divide,
+    /// These two stand in for a fused multiply-add.
+    MulAdd32,
+    MulAdd64,
     #[cfg(feature = "object")]
     Abort,
 }

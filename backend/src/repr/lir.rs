@@ -7,8 +7,9 @@
 use super::flow::{BlockId, EdgeId};
 use super::image::{Origin, Symbol};
 use super::ops::{Area, Op};
-use super::{Class, Id, Reg, RegSet, Span, Table, Width, ids};
+use super::{Class, Id, Literal, Reg, RegSet, Size, Span, Table, Width, ids};
 use idom_builder::{CSignature, TrapKind};
+use std::sync::atomic::Ordering;
 
 ids! {
     /// A node, and the value that it defines.
@@ -20,10 +21,14 @@ ids! {
     PinId "pin"
     CaseId "case"
     SymbolId "symbol"
+    LiteralId "literal"
     /// The first is the function's own stack overflow.
     TrapId "trap"
     CSignatureId "signature"
 }
+
+const ORDERINGS: [Ordering; 5] =
+    [Ordering::Relaxed, Ordering::Release, Ordering::Acquire, Ordering::AcqRel, Ordering::SeqCst];
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Node {
@@ -65,7 +70,20 @@ impl Node {
     /// A load or a store.
     pub fn access<const N: usize>(op: Op, width: Width, operands: [Value; N], offset: i32) -> Node {
         let bits = if let Op::Load(size) | Op::VolatileLoad(size) = op { size.bits() } else { 0 };
+        let bits = bits.min(width.bits());
         Node { imm: offset.cast_unsigned().into(), bits, ..Node::new(op, width, operands) }
+    }
+
+    /// An atomic access of `size`, or a fence. Its offset is 0.
+    pub fn atomic(op: Op, size: Size, ordering: Ordering, operands: [Value; 3]) -> Node {
+        let ordering = ORDERINGS.iter().position(|&it| it == ordering).unwrap_or(4);
+        let imm = (ordering as u64) << 40 | u64::from(size.bytes()) << 32;
+        Node { imm, bits: size.bits(), ..Node::new(op, Width::of(size.int_type()), operands) }
+    }
+
+    /// What `atomic` was given.
+    pub fn atomicity(&self) -> (Size, Ordering) {
+        (Size::at_most((self.imm >> 32) as u8 as u32), ORDERINGS[(self.imm >> 40) as usize])
     }
 
     /// The class of the result.
@@ -74,6 +92,11 @@ impl Node {
             Op::FloatCompare(_) | Op::FloatToInt(_) | Op::FloatToBits => Class::Int,
             _ => self.width.class(),
         }
+    }
+
+    /// The bytes that the result takes in a stack slot.
+    pub fn slot_size(&self) -> Size {
+        self.width.size().max(Size::B64)
     }
 
     /// The offset of a load or a store.
@@ -152,6 +175,8 @@ pub(crate) struct Trap {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Case {
+    /// The upper half of a key of 128 bits.
+    pub high: u64,
     pub key: u64,
     pub edge: EdgeId,
 }
@@ -163,8 +188,8 @@ pub(crate) enum Exit {
     Jump,
     /// Takes the first edge on 1, and the second on 0.
     Branch(Value),
-    /// The keys rise. The first edge is the default.
-    Switch(Value, Span<CaseId>),
+    /// On a word, and on a high word if there is one. The keys rise. The first edge is the default.
+    Switch([Value; 2], Span<CaseId>),
     Return(TransferId),
     Trap(TrapId),
 }
@@ -207,9 +232,12 @@ pub(crate) struct Lir {
     pub pins: Table<PinId, Pin>,
     pub cases: Table<CaseId, Case>,
     pub symbols: Table<SymbolId, Symbol>,
+    pub literals: Table<LiteralId, Literal>,
     pub traps: Table<TrapId, Trap>,
     pub c_signatures: Table<CSignatureId, CSignature>,
     pub areas: Areas,
+    /// The size of the widest vector that a node has, even a dead one, or 0.
+    pub vector_bytes: usize,
     /// The first node that each instruction of the IR made, in rising order, if that is wanted.
     pub origins: Option<Vec<(Value, Origin)>>,
 }
@@ -222,6 +250,8 @@ impl Lir {
         self.pins.clear();
         self.cases.clear();
         self.symbols.clear();
+        self.literals.clear();
+        self.vector_bytes = 0;
         self.traps.clear();
         self.c_signatures.clear();
         self.areas = Areas::default();
@@ -231,6 +261,12 @@ impl Lir {
     pub fn constant(&self, value: Value) -> Option<u64> {
         let node = &self[value];
         matches!(node.op, Op::Const).then_some(node.imm)
+    }
+
+    /// The bytes of a vector constant.
+    pub fn literal(&self, value: Value) -> Option<Literal> {
+        let node = &self[value];
+        (node.op == Op::Literal).then(|| self.literals[node.id::<LiteralId>()])
     }
 
     /// `from` and the nodes before it in its block, backwards.

@@ -22,11 +22,12 @@ pub(crate) mod notes;
 pub(crate) mod ops;
 mod registers;
 mod size;
+mod vector;
 
 // The flow and the low-level IR each have a `Block` and an `Edge`, which keep their paths.
 #[allow(ambiguous_glob_reexports)]
 pub(crate) use {convention::*, flow::*, ids::*, image::*, lir::*, machine::*};
-pub(crate) use {notes::*, ops::*, registers::*, size::*};
+pub(crate) use {notes::*, ops::*, registers::*, size::*, vector::*};
 
 /// One function in each of its forms.
 #[derive(Debug, Default)]

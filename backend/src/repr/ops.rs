@@ -1,6 +1,6 @@
 //! The operations of the low-level IR. Each says what is computed, and none how.
 
-use super::Size;
+use super::{Lane, Size};
 use Cond::*;
 
 /// Memory at a fixed distance from the stack pointer or the context.
@@ -122,11 +122,38 @@ pub(crate) enum Extremum {
     Maximum,
 }
 
+/// What an atomic access does. All but the first two give the old value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Atomic {
+    Load,
+    Store,
+    Swap,
+    Add,
+    And,
+    /// It flips only the bits that its node may have.
+    Nand,
+    Or,
+    Xor,
+    SignedMin,
+    SignedMax,
+    UnsignedMin,
+    UnsignedMax,
+    /// It takes the expected value, and then the new one.
+    CompareExchange,
+}
+
 /// An operation. `imm` is the immediate of its node.
+///
+/// At a vector's width, arithmetic works on each lane. There it is *optional*: the optimiser asks
+/// the target, and expands what that lacks. Every target has `And`, `Or`, `Xor`, `Add`, `Sub`, the
+/// four float operations, a `Mask` of `Equal` and of `SignedGreater`, and every operation that
+/// moves bytes or converts and is not called optional.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Op {
-    /// These three are in no block. They are made again wherever they are needed.
+    /// These four are in no block. They are made again wherever they are needed.
     Const,
+    /// The vector `literals[imm]`.
+    Literal,
     /// The address of `symbols[imm]`.
     Symbol,
     /// The address `imm` bytes into an area.
@@ -146,6 +173,11 @@ pub(crate) enum Op {
     Xor,
     Neg,
     Not,
+    /// The sum of the first two operands, plus the carry of the third, which is an `Add`.
+    AddCarry,
+    /// Their difference, less the borrow of the third, which is a `Sub`.
+    SubBorrow,
+    /// A vector's count is a constant, or the first 64 bits of a block. It is below the lane's width.
     Shift(Shift),
     MulHigh(Sign),
     /// These two may fault unless their checks came first, so they never move.
@@ -153,6 +185,7 @@ pub(crate) enum Op {
     Rem(Sign),
     Count(Count),
     SwapBytes,
+    /// At a vector's width, these two take the first lanes of a block.
     ZeroExtend(Size),
     SignExtend(Size),
     /// These three give 1 or 0. Their width is that of their operands.
@@ -166,25 +199,79 @@ pub(crate) enum Op {
     FloatSub,
     FloatMul,
     FloatDiv,
+    /// `a * b + c`, rounded once. It is optional at every width.
+    MulAdd,
     FloatNeg,
     FloatAbs,
     Copysign,
     Extremum(Extremum),
     Sqrt,
     Round(Rounding),
-    /// From a signed 64-bit integer.
+    /// From a signed 64-bit integer, or from the first signed 32-bit lanes of a vector.
     IntToFloat,
     /// To a signed integer of this size, saturating. The node's width is the float's.
     FloatToInt(Size),
-    /// From the other float width.
+    /// From the other float width. Lanes are taken from the start of a block, or put there.
     ResizeFloat,
     BitsToFloat,
     FloatToBits,
+
+    // These are only for vectors. A *mask* has all the bits of each lane set, or none.
+    /// `!a & b`.
+    AndNot,
+    AddSaturating(Sign),
+    SubSaturating(Sign),
+    /// Unsigned, and rounded up.
+    Average,
+    Min(Sign),
+    Max(Sign),
+    Abs,
+    /// Each lane by its own count, which is below its width.
+    ShiftLanes(Shift),
+    /// The whole product of the low halves of each lane.
+    MulHalves(Sign),
+    /// The sum of two signed products: that of the low halves of a lane, and that of the high ones.
+    DotHalves,
+    Mask(Cond),
+    FloatMask(FloatCond),
+    /// Of floats: `a` if it is less, or greater, and otherwise `b`.
+    Lesser,
+    Greater,
+    /// `b` where the mask `a` is set, and otherwise `c`. It is optional.
+    Blend,
+    /// From these floats to signed 32-bit lanes. What does not fit gives the least of those.
+    Truncate(Lane),
+    /// In each block, the signed lanes of `a` and then of `b`, saturated to half their width and this
+    /// sign. It is optional.
+    Pack(Sign),
+    /// A block that starts with a scalar. After an integer come zeros, and after a float anything.
+    FromScalar,
+    /// The first lane of a block, in every lane. It is optional.
+    Splat,
+    /// Lane number `b`, a constant, of the block `a`.
+    Extract(Lane),
+    /// The block `a`, with the integer `b` in lane number `c`, a constant.
+    Insert,
+    /// The top bit of each lane, as an integer. The lanes do not have 16 bits.
+    SignBits(Lane),
+    /// Block number `b`, a constant, of `a`.
+    Block,
+    /// One block of `a` and one of `b`, whose numbers are the two bits of the constant `c`.
+    Blocks,
+    /// In each block, the bytes of `b` and then of any `c` that the literal `a` names.
+    Permute,
+    /// In each block, the bytes of `a` that `b` names. Each index is below 16, or has its top bit set.
+    Lookup,
+    /// The lanes of all of `a` that `b` names, modulo their number. It is optional.
+    PermuteLanes,
 
     /// The low half of `imm` is the offset, and the upper half the version of memory.
     Load(Size),
     VolatileLoad(Size),
     Store(Size),
+    /// Its address is its first operand. `Node::atomic` has the rest.
+    Atomic(Atomic),
+    Fence,
     /// Makes the call `transfers[imm]`.
     Call,
     /// Raises `traps[imm]` if its operand is 1.
@@ -196,12 +283,12 @@ pub(crate) enum Op {
 impl Op {
     /// Whether the value is cheaper to make again than to keep in memory.
     pub fn is_constant(self) -> bool {
-        matches!(self, Op::Const | Op::Symbol | Op::Area(_))
+        matches!(self, Op::Const | Op::Literal | Op::Symbol | Op::Area(_))
     }
 
     /// Whether a load may not move past it.
     pub fn is_barrier(self) -> bool {
-        matches!(self, Op::VolatileLoad(_) | Op::Store(_) | Op::Call)
+        matches!(self, Op::VolatileLoad(_) | Op::Store(_) | Op::Atomic(_) | Op::Fence | Op::Call)
     }
 
     pub fn has_effect(self) -> bool {

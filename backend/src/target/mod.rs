@@ -18,6 +18,8 @@ pub(crate) trait Target: Jumps + Default + 'static {
     type Inst: Copy + Debug + Send;
 
     type Frame: Default;
+    /// How one routine's instructions are written, where there is a choice.
+    type Encoding: Copy + Debug + Default + Send;
 
     const REGISTERS: Registers;
     /// The fewest registers that selection can do with. Tests allocate only these.
@@ -30,6 +32,8 @@ pub(crate) trait Target: Jumps + Default + 'static {
 
     /// Those of this CPU, if it can run our code at all.
     fn host_features() -> Option<Self::Features>;
+
+    fn abilities(features: Self::Features) -> Abilities;
 
     /// Selects a block's terminator, and then whatever must come directly before it.
     fn select_exit(selector: &mut Selector<'_, Self>, exit: Exit);

@@ -1,9 +1,13 @@
-//! What C adds to a transfer: structs by value, and variadic callees.
+//! What C adds to a transfer: structs by value, 128-bit integers, and variadic callees.
 
 use super::structs::{Part, Passing};
 use super::{Cursor, Lowering};
 use crate::repr::*;
-use idom_builder::{CSignature, CType, Layout};
+use idom_builder::{CSignature, CType, Layout, Ty};
+
+fn returns_wide(signature: &CSignature) -> bool {
+    signature.result() == Some(CType::Scalar(Ty::I128))
+}
 
 impl Lowering<'_> {
     pub(super) fn send_to_c(&mut self, transfer: &Transfer, signature: &CSignature) {
@@ -14,14 +18,24 @@ impl Lowering<'_> {
         let is_return = matches!(transfer.kind, TransferKind::Return(_));
         match result {
             Some((_, Passing::Parts(parts))) if is_return => return self.send_parts(last, parts),
+            _ if is_return && returns_wide(signature) => {
+                return self.return_wide([self.lir.lists[transfer.sent.start], last]);
+            }
             _ if is_return => return self.send(last),
             Some((_, Passing::Address | Passing::Stack)) => self.send(last),
             _ => {}
         }
         // Copies that are passed by their address lie above every stack argument.
         let mut copies = self.carriers.stack + 8 * transfer.sent.len() as u32;
-        for (&ty, item) in signature.params().iter().zip(transfer.sent.iter()) {
-            let word = self.lir.lists[item];
+        let mut items = transfer.sent.iter();
+        for &ty in signature.params() {
+            let mut next = || items.next().map_or(Value::NONE, |item| self.lir.lists[item]);
+            let word = next();
+            if ty == CType::Scalar(Ty::I128) {
+                let high = next();
+                self.send_wide([word, high], &mut copies);
+                continue;
+            }
             let CType::Struct(layout) = ty else {
                 self.send_scalar(word, signature);
                 continue;
@@ -33,9 +47,7 @@ impl Lowering<'_> {
                     self.copy_out(transfer, offset, word, layout.size());
                 }
                 Passing::Address => {
-                    let offset = copies.next_multiple_of(16);
-                    copies = offset + layout.size();
-                    self.need_outgoing(copies);
+                    let offset = self.room_for_copy(&mut copies, layout.size());
                     let copy = self.copy_out(transfer, offset, word, layout.size());
                     self.send(copy);
                 }
@@ -48,6 +60,9 @@ impl Lowering<'_> {
         let result = self.struct_result(signature);
         let Some(last) = transfer.received.iter().next_back() else { return };
         if let TransferKind::Call(..) = transfer.kind {
+            if returns_wide(signature) {
+                return self.receive_wide_result(transfer.received.start);
+            }
             let Some((_, Passing::Parts(parts))) = result else { return self.receive(last) };
             let destination = self.lir.lists[transfer.sent.end.previous()];
             return self.receive_parts(last, destination, parts);
@@ -57,7 +72,14 @@ impl Lowering<'_> {
             Some(_) => self.receive(last),
             None => {}
         }
-        for (&ty, value) in signature.params().iter().zip(transfer.received.iter()) {
+        let mut values = transfer.received.iter();
+        for &ty in signature.params() {
+            let value = values.next().unwrap_or(last);
+            if ty == CType::Scalar(Ty::I128) {
+                self.receive_wide(value);
+                values.next();
+                continue;
+            }
             let CType::Struct(layout) = ty else {
                 self.receive(value);
                 continue;
@@ -74,6 +96,14 @@ impl Lowering<'_> {
                 Passing::Address => self.receive(value),
             }
         }
+    }
+
+    /// Takes `bytes` of the outgoing area after the `copies` so far, and gives their offset.
+    pub(super) fn room_for_copy(&mut self, copies: &mut u32, bytes: u32) -> u32 {
+        let offset = copies.next_multiple_of(16);
+        *copies = offset + bytes;
+        self.need_outgoing(*copies);
+        offset
     }
 
     fn struct_result(&self, signature: &CSignature) -> Option<(Layout, Passing)> {

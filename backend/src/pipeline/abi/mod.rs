@@ -13,6 +13,7 @@
 
 mod c;
 mod structs;
+mod wide;
 
 use crate::repr::*;
 
@@ -31,10 +32,12 @@ struct Lowering<'a> {
     area: Area,
 }
 
-/// Gives the convention of the function itself. `callee_reg` holds the address in an indirect call.
+/// Gives the convention of the function itself. `callee_reg` holds the address in an indirect call,
+/// and `floats` are the registers that can hold a vector.
 pub(crate) fn lower(
     conventions: &Conventions,
     callee_reg: Reg,
+    floats: RegSet,
     lir: &mut Lir,
 ) -> &'static Convention {
     // The entry leaves this after the parameters, where each return carries on.
@@ -65,6 +68,9 @@ pub(crate) fn lower(
                 lowering.lir.pins.push(Pin { value, reg: callee_reg });
             }
             transfer.clobbers = RegSet::ALL - convention.callee_saved;
+            if lowering.lir.vector_bytes > convention.saved_bytes[Class::Float] as usize {
+                transfer.clobbers = transfer.clobbers | floats;
+            }
             lowering.carriers = lowering.carriers.for_results();
         }
         transfer.uses = lowering.lir.pins.since(start);
@@ -89,10 +95,10 @@ impl Lowering<'_> {
     /// Passes `value` by the next carrier.
     fn send(&mut self, value: Value) {
         let (class, width) = (self.lir[value].class(), self.lir[value].width);
-        match self.carriers.next(class) {
+        let width = if class == Class::Int { Width::I64 } else { width };
+        match self.carriers.next(width) {
             Carrier::Reg(reg) => _ = self.lir.pins.push(Pin { value, reg }),
             Carrier::Stack(offset) => {
-                let width = if class == Class::Int { Width::I64 } else { width };
                 let base = self.address(self.area, 0);
                 self.store(width, width.size(), base, offset as i32, value);
             }
@@ -102,10 +108,11 @@ impl Lowering<'_> {
     /// Defines `value`, which is a `Received` node, from the next carrier.
     fn receive(&mut self, value: Value) {
         let Node { width, bits, .. } = self.lir[value];
-        match self.carriers.next(width.class()) {
+        match self.carriers.next(width) {
             Carrier::Reg(reg) => _ = self.lir.pins.push(Pin { value, reg }),
             Carrier::Stack(offset) => {
-                let load = Op::Load(Size::at_most(bits.div_ceil(8).into()));
+                let size = Size::at_most(bits.div_ceil(8).into());
+                let load = Op::Load(if width.is_vector() { width.size() } else { size });
                 let load = Node::access(load, width, [self.address(self.area, 0)], offset as i32);
                 self.rewrite(value, Node { bits, ..load });
             }

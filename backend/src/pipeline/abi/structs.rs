@@ -32,8 +32,7 @@ impl Passing {
             Structs::WordsOrStack if bytes > 16 => Passing::Stack,
             Structs::WordsOrStack => {
                 let parts = words(layout);
-                let fits =
-                    |part: &Part| matches!(carriers.next(part.width.class()), Carrier::Reg(_));
+                let fits = |part: &Part| matches!(carriers.next(part.width), Carrier::Reg(_));
                 if parts.iter().flatten().all(fits) {
                     Passing::Parts(parts)
                 } else {
@@ -55,9 +54,14 @@ fn classify(layout: Layout, offset: u32, only_floats: &mut [Option<bool>; 2]) {
         LayoutKind::Struct(fields) => {
             fields.iter().for_each(|&(at, field)| classify(field, offset + at, only_floats))
         }
-        _ => {
-            *only_floats[offset as usize / 8].get_or_insert(true) &=
-                layout.as_scalar().is_some_and(Ty::is_float)
+        kind => {
+            let is_float = match kind {
+                LayoutKind::Vector(vector) => vector.lane().is_float(),
+                _ => layout.as_scalar().is_some_and(Ty::is_float),
+            };
+            for half in offset / 8..(offset + layout.size()).div_ceil(8) {
+                *only_floats[half as usize].get_or_insert(true) &= is_float;
+            }
         }
     }
 }

@@ -52,10 +52,12 @@ impl Allocator<'_> {
         for &value in stored.iter() {
             let life = &self.lives[value];
             // Until a value has a slot, its entry is the one that an argument of it suggested.
-            let partners = slots.get(life.partner).copied();
+            let size = self.lir[value].slot_size();
+            let is_alike = |_: &Slot| self.lir[life.partner].slot_size() == size;
+            let partners = slots.get(life.partner).copied().filter(is_alike);
             let span = Span { start: life.start, end: life.end.max(life.start).next() };
-            let bytes = self.lir[value].width.size().bytes();
-            slots[value] = pool.take(bytes, span, [partners.unwrap_or(Slot::NONE), slots[value]]);
+            slots[value] =
+                pool.take(size.bytes(), span, [partners.unwrap_or(Slot::NONE), slots[value]]);
             if partners == Some(Slot::NONE) {
                 slots[life.partner] = slots[value];
             }

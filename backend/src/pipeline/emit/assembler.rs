@@ -51,6 +51,7 @@ pub(crate) struct Assembler<T: Target> {
     labels: Table<Label, Mark>,
     fixups: Vec<(Mark, Fixup)>,
     takes_notes: bool,
+    pub encoding: T::Encoding,
 }
 
 /// Appends the `len` low bytes of `word`, the lowest first.
@@ -67,6 +68,7 @@ impl<T: Target> Assembler<T> {
         self.gaps.clear();
         self.fixups.clear();
         self.labels.reset(labels, Mark::default());
+        self.encoding = T::Encoding::default();
         self.takes_notes = image.notes.is_some();
         self.note(Note::Start(routine));
     }

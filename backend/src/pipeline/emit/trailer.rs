@@ -12,6 +12,8 @@ pub(super) struct Trailer {
     /// The stub of each trap, or `NONE` if nothing raises it.
     stubs: Table<TrapId, Label>,
     literals: Vec<(Label, u64)>,
+    /// The label of each vector constant, or `NONE` if nothing reads it.
+    vectors: Table<LiteralId, Label>,
     /// The entries of the jump tables, each with the label of its table.
     entries: Vec<(Label, Label)>,
 }
@@ -20,6 +22,7 @@ impl Trailer {
     pub fn begin(&mut self, lir: &Lir) {
         self.stubs.reset(lir.traps.len(), Label::NONE);
         self.literals.clear();
+        self.vectors.reset(lir.literals.len(), Label::NONE);
         self.entries.clear();
     }
 }
@@ -42,6 +45,13 @@ impl<T: Target> Emitter<'_, T> {
         })
     }
 
+    /// The address of a vector constant, aligned to 16 bytes.
+    pub fn vector_literal(&mut self, literal: LiteralId) -> Label {
+        let label = &mut self.trailer.vectors[literal];
+        *label = label.some().unwrap_or_else(|| self.asm.label());
+        *label
+    }
+
     /// Adds `target` to the jump table `table`, which must be the latest. An entry is four bytes:
     /// the distance from the table to its target.
     pub fn add_to_table(&mut self, table: Label, target: Label) {
@@ -49,7 +59,7 @@ impl<T: Target> Emitter<'_, T> {
     }
 
     pub(super) fn emit_trailer(&mut self) {
-        let (asm, Trailer { stubs, literals, entries }) = (&mut *self.asm, &*self.trailer);
+        let (asm, Trailer { stubs, literals, vectors, entries }) = (&mut *self.asm, &*self.trailer);
         asm.note(Note::Stubs);
         // The return address of the call tells the runtime which trap it was.
         for (&stub, trap) in stubs.iter().zip(self.lir.traps.iter()).filter(|pair| pair.0.is_some())
@@ -59,8 +69,14 @@ impl<T: Target> Emitter<'_, T> {
             asm.site(SiteKind::Trap(trap.kind), trap.origin);
         }
         asm.note(Note::Data);
-        if !literals.is_empty() || !entries.is_empty() {
+        if !literals.is_empty() || !vectors.is_empty() || !entries.is_empty() {
             asm.align();
+        }
+        for (&label, bytes) in vectors.iter().zip(self.lir.literals.iter()) {
+            if label.is_some() {
+                asm.bind(label);
+                asm.raw(bytes);
+            }
         }
         for &(label, bits) in literals {
             asm.bind(label);

@@ -1,5 +1,6 @@
 //! Expands the IR's arithmetic. A narrow operation is done in 32 bits, and then cut.
 
+use super::typed::Typed;
 use super::{Optimiser, Source};
 use crate::repr::*;
 use idom_builder::engine::fixed_operands;
@@ -12,14 +13,32 @@ impl Optimiser<'_> {
         let (op, [first, second, _]) = (inst.op(), fixed_operands(inst));
         let last = if Form::of(op).arity() == Some(1) { first } else { second };
         let (a, b) = (self.parts(source, first)[0], self.parts(source, last)[0]);
-        let ty = source.function.ty(first);
+        let types = [source.function.ty(first), source.function.ty(last), inst.ty()];
+        self.arithmetic(op, types, a, b)
+    }
+
+    /// The same for other expansions.
+    #[inline(never)]
+    pub(super) fn scalar(&mut self, op: ir::Op, types: [Ty; 3], a: Value, b: Value) -> Value {
+        self.arithmetic(op, types, a, b)
+    }
+
+    /// The types are those of `a`, of `b` and of the result.
+    #[inline(always)]
+    fn arithmetic(
+        &mut self,
+        op: ir::Op,
+        [ty, other, result]: [Ty; 3],
+        a: Value,
+        b: Value,
+    ) -> Value {
         if let Some(a) = self.lir.constant(a)
             && let Some(b) = self.lir.constant(b)
             && let Some(a) = Const::from_bits(ty, a.into())
-            && let Some(b) = Const::from_bits(source.function.ty(last), b.into())
-            && let Some(Ok(bits)) = ir::evaluate(op, inst.ty(), a, b)
+            && let Some(b) = Const::from_bits(other, b.into())
+            && let Some(Ok(bits)) = ir::evaluate(op, result, a, b)
         {
-            return self.constant(Width::of(inst.ty()), bits);
+            return self.constant(Width::of(result), bits);
         }
         let width = Width::of(ty);
         let wide = match op {
@@ -40,13 +59,13 @@ impl Optimiser<'_> {
             ir::Op::UGt => return self.compare(Cond::UnsignedGreater, width, a, b),
             ir::Op::UGe => return self.compare(Cond::UnsignedGreaterEq, width, a, b),
             _ => match Form::of(op) {
-                Form::Convert => return self.convert(op, ty, inst.ty(), a),
+                Form::Convert => return self.convert(op, ty, result, a),
                 _ if ty.is_float() => return self.float(op, width, a, b),
                 Form::Test(_) => return self.signed_test(op, ty, a, b),
                 _ => self.integer(op, ty, a, b),
             },
         };
-        self.zero_extend(Size::of(inst.ty()), wide)
+        self.zero_extend(Size::of(result), wide)
     }
 
     /// A value of type `ty`, extended by its sign to the width that it is computed in.
@@ -94,7 +113,10 @@ impl Optimiser<'_> {
                 let swapped = self.full(Op::SwapBytes, width, &[a]);
                 self.with_constant(Op::Shift(Shift::Right), width, swapped, spare)
             }
-            _ => unreachable!("the seal let `{op}` take an integer"),
+            _ => match self.expand(op, Typed::Word(ty, a), Typed::Word(ty, b)) {
+                Some(result) => result.word(),
+                None => unreachable!("the seal let `{op}` take an integer"),
+            },
         }
     }
 

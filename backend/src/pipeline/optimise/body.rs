@@ -4,6 +4,7 @@
 //! out.
 
 use super::memory::Access;
+use super::typed::{Typed, is_wide};
 use super::{NO_PARTS, Optimiser, Parts, Source};
 use crate::repr::*;
 use idom_builder::engine::{FuncKind, constant_bits, fixed_operands, without_promises};
@@ -25,10 +26,10 @@ fn is_in_parameter(source: Source<'_>, mut reference: InstId) -> bool {
 
 impl Optimiser<'_> {
     /// What a load or a store of a `ty` touches.
-    fn access(&self, source: Source<'_>, inst: &Inst, ty: Ty) -> Access {
+    pub(super) fn access(&self, source: Source<'_>, inst: &Inst, ty: Ty) -> Access {
         let flags = if source.is_inlined() { without_promises(inst.flags()) } else { inst.flags() };
         let [address, _] = self.parts(source, fixed_operands(inst)[0]);
-        Access { ty, address, offset: inst.offset().unwrap_or(0), flags }
+        Access { offset: inst.offset().unwrap_or(0), flags, ..Access::of(ty, address) }
     }
 
     /// Lowers the instructions of `block` before its terminator.
@@ -37,9 +38,14 @@ impl Optimiser<'_> {
         insts.next_back();
         for id in insts {
             let inst = source.function.inst(id);
-            let parts = if inst.op() == ir::Op::Const {
+            let parts = if (self.has_wide | is_wide(inst.ty()))
+                && let Some(parts) = self.lower_wide(source, id)
+            {
+                parts
+            } else if inst.op() == ir::Op::Const {
                 [self.constant(Width::of(inst.ty()), constant_bits(inst)), Value::NONE]
-            } else if !matches!(Form::of(inst.op()), Form::Fixed(_) | Form::List) {
+            } else if !matches!(Form::of(inst.op()), Form::Ternary(_) | Form::Fixed(_) | Form::List)
+            {
                 self.come_from(id);
                 [self.lower_arithmetic(source, inst), Value::NONE]
             } else {
@@ -91,8 +97,11 @@ impl Optimiser<'_> {
         let target = || pointee(source.function.ty(first));
         let value = match inst.op() {
             ir::Op::Read => {
-                let valid_from = is_in_parameter(source, first).then_some(BlockId::FIRST);
-                self.load(self.access(source, inst, inst.ty()), valid_from)
+                self.load(self.access(source, inst, inst.ty()), self.valid_from(source, inst))
+            }
+            ir::Op::MulAdd => {
+                let [a, b, c] = [a, b, c].map(|word| Typed::Word(inst.ty(), word));
+                self.mul_add(a, b, c).word()
             }
             ir::Op::Select if inst.ty().is_slice() => {
                 let start = self.select(Width::I64, a, b, c);
@@ -100,7 +109,12 @@ impl Optimiser<'_> {
             }
             ir::Op::Select => self.select(Width::of(inst.ty()), a, b, c),
             ir::Op::Len => length,
-            ir::Op::AsPtr => a,
+            ir::Op::AsPtr | ir::Op::AsAtomic => a,
+            ir::Op::AsVector => {
+                let lanes = self.int((pointee(inst.ty()).size() / target().size()).into());
+                self.check_bounds(Cond::UnsignedLess, length, lanes);
+                a
+            }
             ir::Op::AsShared => return [a, length],
             ir::Op::Element => {
                 self.check_bounds(Cond::UnsignedGreaterEq, b, length);
@@ -131,6 +145,7 @@ impl Optimiser<'_> {
                 let len = self.program.data(data).len;
                 return [self.symbol(Symbol::Data(data)), self.int(len.into())];
             }
+            op if op.is_atomic() => self.lower_atomic(source, id),
             op => unreachable!("the seal left a `{op}` inside a block"),
         };
         [value, Value::NONE]
@@ -138,11 +153,20 @@ impl Optimiser<'_> {
 
     /// A load through a raw pointer, which for a `bool` may find any byte.
     fn lower_load(&mut self, source: Source<'_>, inst: &Inst) -> Value {
-        let (access, pointer) = (self.access(source, inst, inst.ty()), fixed_operands(inst)[0]);
-        let valid_from = access.flags.is_always_valid().then(|| self.computed_in(source, pointer));
-        let word = self.load(access, valid_from);
+        let word = self.load(self.access(source, inst, inst.ty()), self.valid_from(source, inst));
         let is_bool = inst.ty() == Ty::Bool;
         if is_bool { self.compare_with(Cond::NotEqual, Width::I32, word, 0) } else { word }
+    }
+
+    /// The block from which on a `read` or a `load` cannot fault, if any.
+    #[inline]
+    pub(super) fn valid_from(&self, source: Source<'_>, inst: &Inst) -> Option<BlockId> {
+        let address = fixed_operands(inst)[0];
+        if inst.op() == ir::Op::Read {
+            return is_in_parameter(source, address).then_some(BlockId::FIRST);
+        }
+        (inst.flags().is_always_valid() && !source.is_inlined())
+            .then(|| self.computed_in(source, address))
     }
 
     /// The first block in which the IR could compute `address`. Its node may lie earlier, having
@@ -158,7 +182,7 @@ impl Optimiser<'_> {
         }
     }
 
-    fn check_bounds(&mut self, outside: Cond, index: Value, limit: Value) {
+    pub(super) fn check_bounds(&mut self, outside: Cond, index: Value, limit: Value) {
         let condition = self.compare(outside, Width::I64, index, limit);
         self.trap_if(condition, TrapKind::OutOfBounds);
     }

@@ -13,19 +13,27 @@ impl Optimiser<'_> {
     pub(super) fn gather_words(&mut self, source: Source<'_>, values: &[InstId]) {
         self.tables.words.clear();
         for &value in values {
-            let [word, length] = self.parts(source, value);
-            self.tables.words.push(word);
-            self.tables.words.extend(length.some());
+            match self.parts(source, value) {
+                [word, Value::NONE] => self.tables.words.push(word),
+                [Value::NONE, _] => self.gather_vector(self.typed(source, value).vector()),
+                pair => self.tables.words.extend(pair),
+            }
         }
     }
 
     pub(super) fn bind_words(&mut self, source: Source<'_>, values: impl Iterator<Item = InstId>) {
-        let mut words = self.tables.words.iter().copied();
+        let mut start = 0;
         for value in values {
-            let mut next = || words.next().unwrap_or(Value::NONE);
-            let is_slice = source.function.ty(value).is_slice();
-            let parts = [next(), if is_slice { next() } else { Value::NONE }];
-            self.tables.parts[source.base + value.index()] = parts;
+            let (ty, words) = (source.function.ty(value), &self.tables.words);
+            let (_, count) = Width::words(ty);
+            self.has_wide |= ty == Ty::I128;
+            self.tables.parts[source.base + value.index()] = if ty.is_vector() {
+                let vector = self.bind_vector(ty, start);
+                self.parts_of(vector.into())
+            } else {
+                [words[start], if count == 2 { words[start + 1] } else { Value::NONE }]
+            };
+            start += count;
         }
     }
 
@@ -36,11 +44,17 @@ impl Optimiser<'_> {
         let start = self.lir.nodes.next_id();
         for &ty in types {
             // C may leave any bits above an integer.
-            let ty =
-                if matches!(protocol, Protocol::C(_)) && !ty.is_float() { Ty::I64 } else { ty };
-            for _ in 0..1 + usize::from(ty.is_slice()) {
-                let word = self.append_to(self.block, given(Op::Received, ty));
+            let ((width, count), is_c) = (Width::words(ty), matches!(protocol, Protocol::C(_)));
+            let node = match ty {
+                Ty::Vector(_) => Node::new(Op::Received, width, []),
+                _ => given(Op::Received, if is_c && !ty.is_float() { Ty::I64 } else { ty }),
+            };
+            for _ in 0..count {
+                let word = self.append_to(self.block, node);
                 self.tables.words.push(word);
+            }
+            if width.is_vector() {
+                self.lir.vector_bytes = self.lir.vector_bytes.max(BLOCK_BYTES);
             }
         }
         let received = self.lir.nodes.since(start);

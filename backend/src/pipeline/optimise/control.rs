@@ -1,11 +1,11 @@
 //! Blocks and edges: drops the parameters that have one value, and the edges that are never taken.
 
-use super::{Optimiser, Source, given};
+use super::{Optimiser, Parts, Source, given};
 use crate::repr::{lir::Edge, *};
-use idom_builder::TrapKind;
 use idom_builder::engine::fixed_operands;
 use idom_builder::graphs::reset;
 use idom_builder::ir::{InstId, Op};
+use idom_builder::{TrapKind, Ty};
 
 impl Optimiser<'_> {
     /// Marks the loop parameters that some back edge gives a value other than their own.
@@ -48,32 +48,56 @@ impl Optimiser<'_> {
 
     fn bind_params(&mut self, source: Source<'_>, first_edge: EdgeId) {
         let (block, start) = (self.block, self.lir.lists.next_id());
-        let info = self.flow.blocks[block];
-        for param in source.function.params(info.source) {
-            let (ty, mut parts) = (source.function.ty(param), super::NO_PARTS);
-            for part in &mut parts[..1 + usize::from(ty.is_slice())] {
-                let index = self.lir.lists.since(start).len();
-                let arg = |edge: EdgeId| {
-                    self.lir.lists[Item::new(self.lir.edges[edge].args.index() + index)]
-                };
-                let first = arg(first_edge);
-                let is_fixed = match info.role {
-                    Role::Header => !self.tables.changing[param.index()],
-                    // The dominator tree still has the edges that were dropped, and later stages
-                    // trust it. So a value from the one arm that is left stays a parameter.
-                    _ => {
-                        !info.is_reentered
-                            && self.lir.entries(block).all(|edge| arg(edge) == first)
-                            && self.is_available(&self.lir[first])
-                    }
-                };
-                let node = Node { block, imm: index as u64, ..given(ops::Op::Param, ty) };
-                *part = if is_fixed { first } else { self.lir.nodes.push(node) };
-                self.lir.lists.push(if is_fixed { Value::NONE } else { *part });
-            }
-            self.tables.parts[source.base + param.index()] = parts;
+        for param in source.function.params(self.flow.blocks[block].source) {
+            let ty = source.function.ty(param);
+            let part = |this: &mut Self, node| this.bind_part(param, first_edge, start, node);
+            let node = given(ops::Op::Param, ty);
+            self.tables.parts[source.base + param.index()] = match ty {
+                Ty::Vector(vector) => {
+                    let is_mask = ty.is_mask();
+                    let lane = if is_mask {
+                        self.tables.mask_lanes[param.index()]
+                    } else {
+                        Lane::of(ty.lane())
+                    };
+                    let make = |this: &mut Self, width, _| {
+                        part(this, Node::new(ops::Op::Param, width, []))
+                    };
+                    let mut vector = self.build(lane, vector.lanes(), make);
+                    vector.is_mask = is_mask;
+                    self.parts_of(vector.into())
+                }
+                Ty::Slice(_) | Ty::SliceMut(_) | Ty::I128 => [part(self, node), part(self, node)],
+                _ => [part(self, node), Value::NONE],
+            };
         }
         self.lir.blocks[block].params = self.lir.lists.since(start);
+    }
+
+    /// The next word of the block's parameters, whose list begins at `start`. It is a part of `param`.
+    #[inline]
+    fn bind_part(&mut self, param: InstId, first_edge: EdgeId, start: Item, node: Node) -> Value {
+        let (block, index) = (self.block, self.lir.lists.since(start).len());
+        let arg =
+            |edge: EdgeId| self.lir.lists[Item::new(self.lir.edges[edge].args.index() + index)];
+        let (first, info) = (arg(first_edge), &self.flow.blocks[block]);
+        let is_fixed = match info.role {
+            Role::Header => !self.tables.changing[param.index()],
+            // The dominator tree still has the edges that were dropped, and later stages trust it.
+            // So a value from the one arm that is left stays a parameter.
+            _ => {
+                !info.is_reentered
+                    && self.lir.entries(block).all(|edge| arg(edge) == first)
+                    && self.is_available(&self.lir[first])
+            }
+        };
+        let part = if is_fixed {
+            first
+        } else {
+            self.lir.nodes.push(Node { block, imm: index as u64, ..node })
+        };
+        self.lir.lists.push(if is_fixed { Value::NONE } else { part });
+        part
     }
 
     /// Lowers the current block's instructions and its terminator.
@@ -95,7 +119,7 @@ impl Optimiser<'_> {
             }
             Op::Trap => Exit::Trap(self.trap(inst.trap_kind().unwrap_or(TrapKind::Unreachable))),
             Op::Jump => Exit::Jump,
-            op => self.choose(source, op, self.parts(source, fixed_operands(inst)[0])[0]),
+            op => self.choose(source, op, self.parts(source, fixed_operands(inst)[0])),
         };
         let edges = function.edges(info.source);
         for edge in self.flow.blocks[self.block].edges.iter() {
@@ -105,14 +129,18 @@ impl Optimiser<'_> {
     }
 
     /// The exit for a branch or a switch, which keeps only one edge if `on` is a constant.
-    fn choose(&mut self, source: Source<'_>, op: Op, on: Value) -> Exit {
+    fn choose(&mut self, source: Source<'_>, op: Op, [on, high]: Parts) -> Exit {
         let info = &mut self.flow.blocks[self.block];
         let (edges, block) = (info.edges, info.source);
         let nth = |index| EdgeId::new(edges.start.index() + index);
-        let case = |(key, edge)| Case { key: key as u64, edge: nth(edge) };
+        let case = |(key, edge): (u128, _)| Case {
+            high: (key >> 64) as u64,
+            key: key as u64,
+            edge: nth(edge),
+        };
         let cases = || source.function.cases(block).map(case);
         // In an irreducible graph, a block that loses its forward edges may still be reached.
-        match self.lir.constant(on).filter(|_| !self.flow.is_irreducible) {
+        match self.lir.constant(on).filter(|_| !self.flow.is_irreducible && !high.is_some()) {
             Some(key) => {
                 let taken = match op {
                     Op::Branch => nth(usize::from(key == 0)),
@@ -122,7 +150,7 @@ impl Optimiser<'_> {
                 Exit::Jump
             }
             None if op == Op::Branch => Exit::Branch(on),
-            None => Exit::Switch(on, self.lir.cases.extend(cases())),
+            None => Exit::Switch([on, high], self.lir.cases.extend(cases())),
         }
     }
 
@@ -130,12 +158,28 @@ impl Optimiser<'_> {
         let target = &mut self.lir.blocks[self.flow.edges[edge].to];
         let next_entry = std::mem::replace(&mut target.first_entry, edge);
         self.lir.edges[edge] = Edge { args: self.lir.lists.next_id(), next_entry };
-        for arg in args {
-            let [value, length] = self.parts(source, arg);
-            self.lir.lists.push(value);
-            if length.is_some() {
-                self.lir.lists.push(length);
+        for (index, arg) in args.enumerate() {
+            match self.parts(source, arg) {
+                [word, Value::NONE] => _ = self.lir.lists.push(word),
+                [Value::NONE, _] => self.take_vector(source, edge, index, arg),
+                pair => _ = self.lir.lists.extend(pair),
             }
         }
+    }
+
+    /// Passes `arg` to parameter number `index`. The first edge to a block decides how it holds a mask.
+    #[inline(never)]
+    fn take_vector(&mut self, source: Source<'_>, edge: EdgeId, index: usize, arg: InstId) {
+        let mut vector = self.typed(source, arg).vector();
+        let target = self.flow.blocks[self.flow.edges[edge].to].source;
+        if let Some(first) = source.function.params(target).next().filter(|_| vector.is_mask) {
+            let (lanes, param) = (&mut self.tables.mask_lanes, first.index() + index);
+            lanes.resize(lanes.len().max(param + 1), Lane::I8);
+            if !self.lir.edges[edge].next_entry.is_some() {
+                lanes[param] = vector.lane();
+            }
+            vector = self.resize_mask(vector, self.tables.mask_lanes[param]);
+        }
+        self.pass_vector(vector);
     }
 }

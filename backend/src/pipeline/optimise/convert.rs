@@ -1,6 +1,7 @@
 //! Expands conversions. The low-level IR converts only between floats and signed integers.
 
 use super::Optimiser;
+use super::typed::Typed;
 use crate::repr::*;
 use idom_builder::{Ty, ir};
 
@@ -20,6 +21,9 @@ impl Optimiser<'_> {
             ir::Op::FloatToSigned => self.float_to_signed(Width::of(from), size, a),
             ir::Op::FloatToUnsigned => self.float_to_unsigned(Width::of(from), size, a),
             ir::Op::Promote | ir::Op::Demote => self.full(Op::ResizeFloat, width, &[a]),
+            ir::Op::SNarrowSat | ir::Op::UNarrowSat | ir::Op::SUNarrowSat => {
+                self.narrow_saturating(op, Typed::Word(from, a), to).word()
+            }
             _ if from.is_float() => self.full(Op::FloatToBits, Width::of(from), &[a]),
             _ if to.is_float() => self.full(Op::BitsToFloat, width, &[a]),
             _ => a,

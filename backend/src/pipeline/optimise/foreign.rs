@@ -5,15 +5,28 @@
 
 use super::Optimiser;
 use crate::repr::*;
+use idom_builder::engine::words_of;
 use idom_builder::ir::FuncId;
 use idom_builder::{CSignature, CType, TrapKind, Ty};
+
+/// Each of `types`, after the index of its first word.
+fn word_indices(types: &[Ty]) -> impl Iterator<Item = (usize, Ty)> {
+    types
+        .iter()
+        .scan(0, |next, &ty| Some((std::mem::replace(next, *next + Width::words(ty).1), ty)))
+}
 
 impl Optimiser<'_> {
     /// Calls one of the routines that generated code relies on. Its result is left in `words`.
     pub(super) fn call_runtime(&mut self, routine: Symbol, args: [Value; 3]) {
+        self.call_routine(routine, &args, Ty::I64);
+    }
+
+    /// The same with any arguments, and a result of any type.
+    pub(super) fn call_routine(&mut self, routine: Symbol, args: &[Value], result: Ty) {
         self.tables.words.clear();
         self.tables.words.extend(args);
-        self.call(Callee::Named(routine), Protocol::Runtime, &[Ty::I64]);
+        self.call(Callee::Named(routine), Protocol::Runtime, &[result]);
     }
 
     /// Calls a Rust import with `words`, and traps if it failed.
@@ -27,9 +40,10 @@ impl Optimiser<'_> {
     }
 
     pub(super) fn call_c(&mut self, callee: Callee, signature: &CSignature) {
-        for (index, &ty) in signature.params().iter().enumerate() {
+        let places = word_indices(signature.operands().params());
+        for ((index, _), (number, &ty)) in places.zip(signature.params().iter().enumerate()) {
             let word = self.tables.words[index];
-            let is_extra = signature.fixed_params().is_some_and(|fixed| index >= fixed);
+            let is_extra = signature.fixed_params().is_some_and(|fixed| number >= fixed);
             // After the `...`, every float is a `double`.
             self.tables.words[index] = if is_extra && ty.ty() == Ty::F32 {
                 self.full(Op::ResizeFloat, Width::F64, &[word])
@@ -40,7 +54,9 @@ impl Optimiser<'_> {
         let protocol = Protocol::C(self.lir.c_signatures.push(signature.clone()));
         self.call(callee, protocol, signature.result().map(CType::ty).as_slice());
         // The word that stands for a struct result is no value: nothing may use it.
-        self.tables.words.truncate(signature.operands().results().len());
+        if signature.operands().results().is_empty() {
+            self.tables.words.clear();
+        }
         self.clean_words(signature.operands().results());
     }
 
@@ -79,7 +95,7 @@ impl Optimiser<'_> {
 
     /// Clears the bits of `words` that are no part of `types`.
     fn clean_words(&mut self, types: &[Ty]) {
-        for (index, &ty) in types.iter().enumerate().filter(|(_, ty)| !ty.is_float()) {
+        for (index, ty) in word_indices(types).filter(|(_, ty)| !ty.is_float()) {
             let mask = if ty == Ty::Bool { 1 } else { Size::of(ty).mask() };
             let word = self.with_constant(Op::And, Width::I64, self.tables.words[index], mask);
             self.tables.words[index] = word;
@@ -88,26 +104,34 @@ impl Optimiser<'_> {
 
     /// Puts `words` in memory that has room for `results`, and gives its address.
     fn store_words(&mut self, results: &[Ty]) -> Value {
-        let (count, base) = (self.tables.words.len(), self.area(Area::Words, 0));
-        for index in 0..count {
+        let (base, mut offset) = (self.area(Area::Words, 0), 0);
+        for index in 0..self.tables.words.len() {
             let mut word = self.tables.words[index];
-            if self.lir[word].class() == Class::Float {
-                word = self.full(Op::FloatToBits, self.lir[word].width, &[word]);
+            let node = self.lir[word];
+            if node.class() == Class::Float && !node.width.is_vector() {
+                word = self.full(Op::FloatToBits, node.width, &[word]);
             }
-            let offset = 8 * index as i32;
-            self.append(Node::access(Op::Store(Size::B64), Width::I64, [base, word], offset));
+            let width = if node.width.is_vector() { node.width } else { Width::I64 };
+            self.append(Node::access(Op::Store(width.size()), width, [base, word], offset));
+            offset += width.bytes() as i32;
         }
-        self.lir.areas.words = self.lir.areas.words.max(8 * count.max(results.len()) as u32);
+        let room = results.iter().map(|&ty| 8 * words_of(ty) as u32).sum();
+        self.lir.areas.words = self.lir.areas.words.max(offset as u32).max(room);
         base
     }
 
     /// Fills `words` with the results that a call left where `store_words` put its arguments.
     fn load_words(&mut self, results: &[Ty]) {
         self.tables.words.clear();
-        for (&ty, offset) in results.iter().zip((0..).step_by(8)) {
-            let (load, base) = (Op::Load(Size::of(ty)), self.area(Area::Words, 0));
-            let result = self.append(Node::access(load, Width::of(ty), [base], offset));
-            self.tables.words.push(result);
+        let mut offset = 0;
+        for &ty in results {
+            let ((width, count), base) = (Width::words(ty), self.area(Area::Words, 0));
+            let size = if width.is_vector() { width.size() } else { Size::of(ty) };
+            for _ in 0..count {
+                let result = self.append(Node::access(Op::Load(size), width, [base], offset));
+                self.tables.words.push(result);
+                offset += width.bytes().max(8) as i32;
+            }
         }
     }
 }

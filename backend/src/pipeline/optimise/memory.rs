@@ -10,13 +10,39 @@ use idom_builder::{Layout, MemFlags, Ty};
 
 #[derive(Clone, Copy)]
 pub(super) struct Access {
-    pub ty: Ty,
+    pub width: Width,
+    pub size: Size,
     pub address: Value,
     pub offset: i32,
     pub flags: MemFlags,
 }
 
+impl Access {
+    /// A plain access of a scalar.
+    pub fn of(ty: Ty, address: Value) -> Access {
+        Access {
+            width: Width::of(ty),
+            size: Size::of(ty),
+            address,
+            offset: 0,
+            flags: MemFlags::new(),
+        }
+    }
+}
+
 impl Optimiser<'_> {
+    /// An access with the same flags, `bytes` further on.
+    pub(super) fn further(
+        &mut self,
+        access: Access,
+        bytes: usize,
+        width: Width,
+        size: Size,
+    ) -> Access {
+        let address = self.with_constant(Op::Add, Width::I64, access.address, bytes as u64);
+        Access { width, size, address, ..access }
+    }
+
     pub(super) fn array(&mut self, element: Layout, len: u32) -> Parts {
         // The frame is aligned to 16. For more, there is room to round the address up.
         // An empty array takes a byte, since a function with no frame leaves the stack unaligned.
@@ -47,8 +73,7 @@ impl Optimiser<'_> {
 
     /// If `valid_from` is given, the load cannot fault anywhere from that block on.
     pub(super) fn load(&mut self, access: Access, valid_from: Option<BlockId>) -> Value {
-        let Access { ty, address, offset, flags } = self.normalise(access);
-        let (size, width) = (Size::of(ty), Width::of(ty));
+        let Access { width, size, address, offset, flags } = self.normalise(access);
         if flags.is_volatile() {
             return self.append(Node::access(Op::VolatileLoad(size), width, [address], offset));
         }
@@ -94,10 +119,9 @@ impl Optimiser<'_> {
     }
 
     pub(super) fn store(&mut self, access: Access, value: Value) {
-        let Access { ty, address, offset, flags } = self.normalise(access);
+        let Access { width, size, address, offset, flags } = self.normalise(access);
         let version = self.tables.memory.store(flags, self.block);
-        let mut node =
-            Node::access(Op::Store(Size::of(ty)), Width::of(ty), [address, value], offset);
+        let mut node = Node::access(Op::Store(size), width, [address, value], offset);
         node.imm |= u64::from(version.0) << 32;
         let store = self.append(node);
         if !flags.is_volatile() {
@@ -109,8 +133,8 @@ impl Optimiser<'_> {
     /// Accesses that cover `bytes` bytes at `address`, if that is a small constant.
     fn pieces(&self, address: Value, bytes: Value) -> Option<impl Iterator<Item = Access> + use<>> {
         let bytes = self.lir.constant(bytes).filter(|&bytes| bytes <= MAX_INLINE_BYTES)?;
-        let ((size, offsets), flags) = (Size::covering(bytes as u32), MemFlags::new());
-        Some(offsets.map(move |offset| Access { ty: size.int_type(), address, offset, flags }))
+        let (size, offsets) = Size::covering(bytes as u32);
+        Some(offsets.map(move |offset| Access { offset, ..Access::of(size.int_type(), address) }))
     }
 
     pub(super) fn copy(&mut self, to: Value, from: Value, bytes: Value) {
@@ -128,7 +152,7 @@ impl Optimiser<'_> {
             return self.call_runtime(Symbol::Memset, [to, byte, bytes]);
         };
         for piece in pieces {
-            let (width, size) = (Width::of(piece.ty), Size::of(piece.ty));
+            let Access { width, size, .. } = piece;
             let pattern = self.with_constant(Op::Mul, width, byte, size.mask() / 0xff);
             let pattern = self.zero_extend(size, pattern);
             self.store(piece, pattern);

@@ -10,11 +10,13 @@
 //! | Part | Files |
 //! |---|---|
 //! | The walk | `control`, `body` |
-//! | Expanding operations | `arithmetic`, `divide`, `convert`, `memory`, `checks` |
+//! | Expanding operations | `arithmetic`, `divide`, `convert`, `memory`, `atomics`, `checks` |
+//! | Values that are more than a word | `typed`, `expand`, `wide`, `vector` |
 //! | Calls | `calls`, `inline`, `foreign` |
 //! | What is known so far | `simplify`, `numbering`, `bounds`, `versions` |
 
 mod arithmetic;
+mod atomics;
 mod body;
 mod bounds;
 mod calls;
@@ -22,19 +24,24 @@ mod checks;
 mod control;
 mod convert;
 mod divide;
+mod expand;
 mod foreign;
 mod inline;
 mod memory;
 mod numbering;
 mod simplify;
+mod typed;
+mod vector;
 mod versions;
+mod wide;
 
 use crate::repr::*;
 use idom_builder::engine::{FuncKind, Program};
 use idom_builder::ir::{self, FuncId, Function, InstId};
 use idom_builder::{TrapKind, Ty};
 
-/// What a value of the IR has become. Only a slice has the second part, its length.
+/// What a value of the IR has become. A slice has its length as the second part, and a 128-bit
+/// integer its high word. A vector has no first part, and its second is an index in `Tables::vectors`.
 type Parts = [Value; 2];
 const NO_PARTS: Parts = [Value::NONE; 2];
 
@@ -53,6 +60,11 @@ pub(crate) struct Tables {
     memory: versions::Versions,
     /// The arguments of the call that is being made, and afterwards its results.
     words: Vec<Value>,
+    vectors: Vec<vector::Vector>,
+    /// The parts of all vectors.
+    registers: Table<Item, Value>,
+    /// For each block parameter that is a mask, the lane that the first edge to it brought.
+    mask_lanes: Vec<Lane>,
 }
 
 /// The function whose instructions are being read: the one to compile, or a callee to inline.
@@ -79,6 +91,9 @@ struct Optimiser<'a> {
     tables: &'a mut Tables,
     /// Whether small callees are inlined.
     inlines: bool,
+    abilities: Abilities,
+    /// Whether any value so far was a 128-bit integer or a vector.
+    has_wide: bool,
     block: BlockId,
     /// What a trap or a call made now would report.
     origin: Origin,
@@ -86,7 +101,14 @@ struct Optimiser<'a> {
 
 impl Tables {
     /// Makes the low-level IR of the body of `func`, or of its wrapper if it is an import.
-    pub fn run(&mut self, program: &Program, func: FuncId, inlines: bool, forms: &mut Forms) {
+    pub fn run(
+        &mut self,
+        program: &Program,
+        func: FuncId,
+        inlines: bool,
+        abilities: Abilities,
+        forms: &mut Forms,
+    ) {
         let (tables, Forms { flow, lir, .. }) = (self, forms);
         let decl = program.func(func);
         let function = if let FuncKind::Defined(body) = &decl.kind { Some(&**body) } else { None };
@@ -102,9 +124,21 @@ impl Tables {
         tables.checks.end();
         tables.memory.prepare(function, flow);
         tables.words.clear();
+        tables.vectors.clear();
+        tables.registers.clear();
 
         let (block, origin) = (BlockId::FIRST, Origin { func, inst: None });
-        let mut optimiser = Optimiser { program, flow, lir, tables, inlines, block, origin };
+        let mut optimiser = Optimiser {
+            program,
+            flow,
+            lir,
+            tables,
+            inlines,
+            abilities,
+            has_wide: false,
+            block,
+            origin,
+        };
         optimiser.trap(TrapKind::StackOverflow);
         if let FuncKind::Export { signature, target } = &decl.kind {
             return optimiser.enter_from_c(signature, *target);

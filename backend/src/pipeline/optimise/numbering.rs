@@ -64,7 +64,7 @@ impl Optimiser<'_> {
     }
 
     #[inline(always)]
-    fn unplaced(&mut self, node: Node) -> Value {
+    pub(super) fn unplaced(&mut self, node: Node) -> Value {
         let bucket = self.tables.numbering.bucket(Value::NONE, node.imm);
         for value in self.tables.numbering.entries(bucket) {
             if let Some(other) = self.lir.nodes.get(value)

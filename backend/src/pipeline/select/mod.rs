@@ -124,6 +124,25 @@ impl<T: Target> Selector<'_, T> {
         self.forms.lir.nodes.push(Node { block: self.block, ..node })
     }
 
+    /// A new vector constant, for an instruction to read from memory.
+    pub fn literal(&mut self, bytes: Literal) -> LiteralId {
+        self.forms.lir.literals.push(bytes)
+    }
+
+    /// Whether an instruction that was selected uses `value`.
+    pub fn is_needed(&self, value: Value) -> bool {
+        self.liveness.is_needed(value)
+    }
+
+    /// Takes `value` if it is the node just before, so that the caller can compute both at once.
+    pub fn take_previous(&mut self, value: Value) -> bool {
+        let is_previous = self.before == value;
+        if is_previous {
+            self.before = self.lir[value].previous;
+        }
+        is_previous
+    }
+
     pub fn is_used_once(&self, value: Value) -> bool {
         self.tables.uses.counts[value] == 1
     }

@@ -16,8 +16,10 @@ impl Uses {
     pub(super) fn count(&mut self, lir: &mut Lir) {
         self.counts.reset(lir.nodes.len(), 0);
         for block in lir.blocks.iter() {
-            if let Exit::Branch(on) | Exit::Switch(on, _) = block.exit {
-                self.counts[on] += 1;
+            match block.exit {
+                Exit::Branch(on) | Exit::Switch([on, Value::NONE], _) => self.counts[on] += 1,
+                Exit::Switch(words, _) => words.iter().for_each(|&on| self.counts[on] += 1),
+                _ => {}
             }
         }
         for transfer in lir.transfers.iter() {

@@ -58,11 +58,18 @@ fn operand_classes(node: &Node) -> Option<&'static [Class]> {
     use Op::*;
     let class = node.width.class();
     let (width, operands): (Class, &[Class]) = match node.op {
-        Received | Call => (class, &[]),
+        Received | Call | Fence => (class, &[]),
         Load(_) | VolatileLoad(_) => (class, &[Int]),
         Store(_) if class == Float => (Float, &[Int, Float]),
         Select if class == Float => (Float, &[Int, Float, Float]),
-        Select => (Int, &[Int; 3]),
+        MulAdd => (Float, &[Float; 3]),
+        _ if node.width.is_vector() => return vector_operands(node),
+        Extract(_) => (class, &[Float, Int]),
+        SignBits(_) => (Int, &[Float]),
+        Atomic(ops::Atomic::Load) => (Int, &[Int]),
+        Atomic(ops::Atomic::CompareExchange) => (Int, &[Int; 3]),
+        Atomic(_) => (Int, &[Int; 2]),
+        Select | AddCarry | SubBorrow => (Int, &[Int; 3]),
         Neg | Not | Count(_) | SwapBytes | ZeroExtend(_) | SignExtend(_) => (Int, &[Int]),
         TrapIf | Charge => (Int, &[Int]),
         Add | Sub | Mul | And | Or | Xor | Shift(_) | MulHigh(_) => (Int, &[Int; 2]),
@@ -72,16 +79,42 @@ fn operand_classes(node: &Node) -> Option<&'static [Class]> {
         FloatToInt(_) | ResizeFloat | FloatToBits => (Float, &[Float]),
         FloatAdd | FloatSub | FloatMul | FloatDiv => (Float, &[Float; 2]),
         Copysign | Extremum(_) | FloatCompare(_) => (Float, &[Float; 2]),
-        Const | Symbol | Area(_) | Param | Temporary => return None,
+        _ => return None,
     };
     (width == class).then_some(operands)
+}
+
+/// The same for a node whose result is a vector.
+fn vector_operands(node: &Node) -> Option<&'static [Class]> {
+    use Class::{Float, Int};
+    use Op::*;
+    Some(match node.op {
+        ZeroExtend(_) | SignExtend(_) | IntToFloat | ResizeFloat | Truncate(_) => &[Float],
+        Abs | Sqrt | Round(_) | Splat => &[Float],
+        Add | Sub | Mul | And | Or | Xor | AndNot | MulHigh(_) | MulHalves(_) => &[Float; 2],
+        AddSaturating(_) | SubSaturating(_) | Average | Min(_) | Max(_) | DotHalves => &[Float; 2],
+        FloatAdd | FloatSub | FloatMul | FloatDiv | Lesser | Greater => &[Float; 2],
+        Mask(_) | FloatMask(_) | ShiftLanes(_) | Pack(_) | Lookup | PermuteLanes => &[Float; 2],
+        Permute if !node.args[2].is_some() => &[Float; 2],
+        Permute | Blend => &[Float; 3],
+        Block => &[Float, Int],
+        Blocks => &[Float, Float, Int],
+        Insert => &[Float, Int, Int],
+        _ => return None,
+    })
 }
 
 impl Verifier<'_> {
     fn node(&mut self, value: Value) -> Verdict {
         let node = &self.lir[value];
         ensure!(node.block == self.block && !self.is_defined[value], "is in the wrong list");
-        let classes = operand_classes(node).ok_or("has the wrong width")?;
+        let class =
+            |place: usize| self.lir.nodes.get(node.args[place]).map_or(Class::Int, Node::class);
+        let classes = match node.op {
+            Op::FromScalar if node.width.is_vector() => &[class(0)][..],
+            Op::Shift(_) if node.width.is_vector() => &[Class::Float, class(1)],
+            _ => operand_classes(node).ok_or("has the wrong width")?,
+        };
         ensure!(node.operands().count() == classes.len(), "has the wrong number of operands");
         for (operand, &class) in node.operands().zip(classes) {
             self.use_of(operand, Some(class))?;
@@ -124,10 +157,12 @@ impl Verifier<'_> {
         let has_its_edges = match lir.blocks[self.block].exit {
             Exit::Jump => edges.len() == 1,
             Exit::Branch(on) => self.use_of(on, Some(Class::Int)).map(|()| edges.len() == 2)?,
-            Exit::Switch(on, cases) => {
+            Exit::Switch([on, high], cases) => {
                 self.use_of(on, Some(Class::Int))?;
+                high.some().map_or(Ok(()), |high| self.use_of(high, Some(Class::Int)))?;
                 let cases = &lir.cases[cases];
-                ensure!(cases.is_sorted_by(|a, b| a.key < b.key), "has keys out of order");
+                let rises = |a: &Case, b: &Case| (a.high, a.key) < (b.high, b.key);
+                ensure!(cases.is_sorted_by(rises), "has keys out of order");
                 !edges.is_empty() && cases.iter().all(|case| edges.contains(case.edge))
             }
             Exit::Return(transfer) => self.transfer(transfer).map(|()| edges.is_empty())?,
@@ -148,6 +183,7 @@ impl Verifier<'_> {
                 let Node { op, block, .. } = lir[param];
                 ensure!((op, block) == (Op::Param, to), "passes to {param:?}");
                 self.use_of(arg, Some(lir[param].class()))?;
+                ensure!(lir[arg].slot_size() == lir[param].slot_size(), "passes another size");
             }
         }
         Ok(())

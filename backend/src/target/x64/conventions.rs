@@ -15,6 +15,7 @@ pub(crate) const SYSTEM_V: Convention = Convention {
     saved_bytes: ByClass([8, 0]),
     shadow_bytes: 0,
     structs: Structs::WordsOrStack,
+    wide_result: Class::Int,
     variadic: Variadic::FloatCountIn(RAX),
 };
 
@@ -26,6 +27,7 @@ pub(crate) const WINDOWS: Convention = Convention {
     saved_bytes: ByClass([8, 16]),
     shadow_bytes: 32,
     structs: Structs::IntegerOrAddress,
+    wide_result: Class::Float,
     variadic: Variadic::FloatsInIntsToo,
 };
 

@@ -6,6 +6,8 @@ pub(crate) struct Features {
     /// BMI1, BMI2 and LZCNT, which came together.
     pub bmi: bool,
     pub avx: bool,
+    /// AVX2 and FMA, which came together.
+    pub avx2: bool,
 }
 
 impl Features {
@@ -15,7 +17,8 @@ impl Features {
         {
             use std::is_x86_feature_detected as has;
             let bmi = has!("bmi1") && has!("bmi2") && has!("lzcnt");
-            (has!("sse4.2") && has!("popcnt")).then_some(Features { bmi, avx: has!("avx") })
+            let (avx, avx2) = (has!("avx"), has!("avx2") && has!("fma"));
+            (has!("sse4.2") && has!("popcnt")).then_some(Features { bmi, avx, avx2 })
         }
         #[cfg(not(target_arch = "x86_64"))]
         None

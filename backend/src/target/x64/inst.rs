@@ -4,6 +4,7 @@
 //! memory. Flags are never a value: what sets them comes directly before what reads them.
 
 use super::cond::Cond;
+use super::packed::Packed;
 use crate::repr::*;
 
 /// The place of an address's index. Its base is the second operand.
@@ -14,6 +15,8 @@ pub(super) const INDEX: usize = THIRD;
 pub(crate) enum Alu {
     Add = 0,
     Or = 1,
+    AddCarry = 2,
+    SubBorrow = 3,
     And = 4,
     Sub = 5,
     Xor = 6,
@@ -39,7 +42,7 @@ impl Sse {
     }
 }
 
-/// In the descriptions, `a` is the first operand, `b` the second, and `i` the immediate.
+/// In the descriptions, `a` is the first operand, `b` the second, `c` the third, and `i` the immediate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Op {
     /// Defines the function's parameters.
@@ -50,6 +53,11 @@ pub(crate) enum Op {
     Add,
     /// `b op= a` or `b op= i`, in memory.
     Update(Alu, Size),
+    /// The same, atomically.
+    Locked(Alu, Size),
+    /// An update by `a` at the address `b`, which gives the old value. It flips any bits `i` of the new.
+    Atomic(Atomic, Size),
+    Fence,
     /// Flags from `a - b`, or from `b - i`.
     Cmp(Size),
     /// Flags from `a & b`, or from `b & i`.
@@ -67,6 +75,9 @@ pub(crate) enum Op {
     /// The same in BMI2's form, which takes any registers.
     FreeShift(Shift),
     MulHigh(Sign),
+    /// Both halves of `a * b`. It gives the low one, and the `TakeHigh` that follows it the other.
+    MulWide(Sign),
+    TakeHigh,
     Div(Sign),
     Rem(Sign),
     Count(Count),
@@ -92,6 +103,9 @@ pub(crate) enum Op {
     ResizeFloat,
     BitsToFloat,
     FloatToBits,
+    /// Gives `a` another width. It is no instruction if the register stays.
+    Move,
+    Packed(Packed),
 
     Call,
     /// Raises `traps[i]`.
@@ -99,7 +113,7 @@ pub(crate) enum Op {
     /// The terminators. The rest of what they need is in the block's exit.
     Jump,
     Branch(Cond),
-    /// On `a`. The registers of its result and its index are scratch.
+    /// On `a`, with any high word `b`. The registers of its result and its index are scratch.
     Switch,
     Return,
     Trap,
@@ -120,6 +134,8 @@ pub(crate) enum Second {
     /// A float constant with only its sign bit set, and one with every other bit.
     Sign,
     Magnitude,
+    /// The vector constant whose index is the displacement.
+    Vector,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -144,6 +160,13 @@ impl Inst {
     }
 
     pub fn reads_flags(&self) -> bool {
-        matches!(self.op, Op::Set(_) | Op::Select(_) | Op::TrapIf(_) | Op::Branch(_))
+        matches!(
+            self.op,
+            Op::Set(_)
+                | Op::Select(_)
+                | Op::TrapIf(_)
+                | Op::Branch(_)
+                | Op::Alu(Alu::AddCarry | Alu::SubBorrow)
+        )
     }
 }

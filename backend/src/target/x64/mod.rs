@@ -9,6 +9,7 @@ mod features;
 mod inst;
 #[cfg(feature = "object")]
 pub(crate) mod object;
+mod packed;
 mod registers;
 mod roles;
 mod select;
@@ -20,7 +21,7 @@ use crate::pipeline::emit::{Assembler, Emitter};
 use crate::pipeline::select::Selector;
 use crate::repr::*;
 use cond::Cond;
-use encode::{Flags, Frame, entry};
+use encode::{Encoding, Flags, Frame, entry};
 use idom_builder::Signature;
 use inst::{Alu, INDEX, Inst, Op, Second, Sse};
 
@@ -31,6 +32,7 @@ impl Target for X64 {
     type Features = Features;
     type Inst = Inst;
     type Frame = Frame;
+    type Encoding = Encoding;
 
     const REGISTERS: Registers = registers::REGISTERS;
     const FEW_REGISTERS: RegSet = registers::FEW;
@@ -40,6 +42,10 @@ impl Target for X64 {
 
     fn host_features() -> Option<Features> {
         Features::of_host()
+    }
+
+    fn abilities(features: Features) -> Abilities {
+        packed::abilities(features)
     }
 
     fn select_exit(selector: &mut Selector<'_, X64>, exit: Exit) {
@@ -64,6 +70,7 @@ impl Target for X64 {
     }
 
     fn call_trap_exit(asm: &mut Assembler<X64>) {
+        asm.clear_upper_halves();
         asm.call(Symbol::TrapExit);
     }
 

@@ -2,6 +2,7 @@
 
 use super::Features;
 use super::inst::{Alu, INDEX, Inst, Op, Second, Sse};
+use super::packed::Form;
 use super::registers::{RAX, RCX, RDX};
 use crate::repr::*;
 
@@ -14,6 +15,8 @@ const WIDE: Roles =
     Roles { fixed_use: Some((FIRST, RAX)), clobbers: RegSet::of(&[RAX, RDX]), ..READS };
 const COUNT_IN_CL: Roles =
     Roles { fixed_use: Some((SECOND, RCX)), clobbers: RegSet::of(&[RCX]), ..FREE };
+
+const OLD_IN_RAX: Roles = Roles { def: Def::Fixed(RAX), clobbers: RegSet::of(&[RAX]), ..FREE };
 
 const fn in_place(roles: Roles) -> Roles {
     Roles { def: Def::ReusesFirst, ..roles }
@@ -32,13 +35,30 @@ pub(super) fn of(inst: &Inst, features: Features) -> &'static Roles {
         // It becomes a `lea` if the result is elsewhere.
         Op::Add if is_value || has_immediate => row!(Roles { def: Def::PrefersFirst, ..COMMUTES }),
         Op::Mul if has_immediate => row!(READS),
-        Op::Alu(Alu::Sub) => row!(in_place(READS)),
+        Op::Alu(Alu::Sub | Alu::SubBorrow) => row!(in_place(READS)),
         Op::Add | Op::Alu(_) | Op::Mul | Op::Select(_) => row!(in_place(COMMUTES)),
         Op::Shift(_) if !has_immediate => row!(in_place(COUNT_IN_CL)),
         Op::Neg | Op::Not | Op::SwapBytes | Op::Shift(_) | Op::Extremum(_) => row!(in_place(FREE)),
         Op::Div(_) => row!(Roles { def: Def::Fixed(RAX), ..WIDE }),
         Op::Rem(_) => row!(Roles { def: Def::Fixed(RDX), ..WIDE }),
         Op::MulHigh(_) => row!(Roles { def: Def::Fixed(RDX), commutes: true, ..WIDE }),
+        Op::MulWide(_) => row!(Roles { def: Def::Fixed(RAX), commutes: true, ..WIDE }),
+        Op::TakeHigh => row!(Roles { def: Def::Fixed(RDX), clobbers: RegSet::of(&[RDX]), ..FREE }),
+        Op::Atomic(Atomic::Swap | Atomic::Add, _) => row!(in_place(FREE)),
+        Op::Atomic(Atomic::CompareExchange, _) => {
+            row!(Roles { fixed_use: Some((FIRST, RAX)), ..OLD_IN_RAX })
+        }
+        Op::Atomic(..) => row!(Roles { scratch: &[THIRD], ..OLD_IN_RAX }),
+        Op::Move => row!(Roles { def: Def::PrefersFirst, ..FREE }),
+        // SSE cannot read a vector from a slot, which may not be aligned.
+        Op::Packed(packed) => match (packed.form, features.avx2) {
+            (Form::FromRegister | Form::Outward, _) | (Form::Unary, false) => row!(FREE),
+            (Form::Fused, _) => row!(in_place(READS)),
+            (Form::Commuting, true) => row!(COMMUTES),
+            (_, true) => row!(READS),
+            (Form::Commuting, false) => row!(in_place(Roles { commutes: true, ..FREE })),
+            (_, false) => row!(in_place(FREE)),
+        },
         Op::Sse(Sse::Sub | Sse::Div) if features.avx => row!(READS),
         Op::Sse(Sse::Sub | Sse::Div) => row!(in_place(READS)),
         Op::Sse(Sse::Add | Sse::Mul) if features.avx => row!(COMMUTES),

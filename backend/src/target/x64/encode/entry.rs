@@ -7,17 +7,21 @@ use super::format::{Opcode, Rm};
 use super::frame::{Frame, context};
 use super::{Assembler, Flags};
 use crate::repr::*;
-use crate::target::x64::registers::{CALLEE, CONTEXT, R10, RAX, RBX, RSP, is_float};
+use crate::target::x64::registers::{CALLEE, CONTEXT, R10, RAX, RBX, RSP, SCRATCH, is_float};
 use idom_builder::{Signature, Ty};
 use std::iter::repeat_n;
 
 const WORDS: Reg = RBX;
 
-/// The type, the carrier and the place in memory of each word of `types`. A slice is two words.
-fn words(types: &[Ty], carriers: &mut Carriers) -> impl Iterator<Item = (Ty, Carrier, Rm)> {
-    let types = types.iter().flat_map(|&ty| repeat_n(ty, 1 + usize::from(ty.is_slice())));
-    let places = (0..).map(|index| Rm::at(WORDS, 8 * index));
-    types.zip(places).map(|(ty, place)| (ty, carriers.next(Width::of(ty).class()), place))
+/// The width, the carrier and the place in memory of each word of `types`.
+fn words(types: &[Ty], carriers: &mut Carriers) -> impl Iterator<Item = (Width, Carrier, Rm)> {
+    let widths =
+        types.iter().map(|&ty| Width::words(ty)).flat_map(|(width, count)| repeat_n(width, count));
+    widths.scan(0, |offset, width| {
+        let place = Rm::at(WORDS, *offset);
+        *offset += width.bytes().max(8) as i32;
+        Some((width, carriers.next(width), place))
+    })
 }
 
 pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Conventions) {
@@ -39,27 +43,32 @@ pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Co
     asm.jump(Some(overflows), overflow);
     frame.open(asm);
 
-    for (_, carrier, word) in words(signature.params(), &mut args) {
+    for (width, carrier, word) in words(signature.params(), &mut args) {
         match carrier {
-            Carrier::Reg(reg) => asm.load(reg, word),
+            Carrier::Reg(reg) => asm.load_whole(width, reg, word),
             Carrier::Stack(offset) => {
-                asm.load(RAX, word);
-                asm.store(Rm::at(RSP, offset as i32), RAX);
+                asm.load_whole(width, SCRATCH, word);
+                asm.store_whole(width, Rm::at(RSP, offset as i32), SCRATCH);
             }
         }
     }
     asm.call_at(Rm::Reg(CALLEE));
-    // Each result fills its word, extended with zeros.
-    for (ty, carrier, word) in words(signature.results(), &mut args.for_results()) {
-        let mut result = R10;
+    // Each scalar fills its word, extended with zeros.
+    for (width, carrier, word) in words(signature.results(), &mut args.for_results()) {
+        let mut result = if width.is_vector() { SCRATCH } else { R10 };
         match carrier {
-            Carrier::Reg(reg) if is_float(reg) => asm.float_to_bits(Size::of(ty), result, reg),
+            Carrier::Reg(reg) if is_float(reg) && !width.is_vector() => {
+                asm.float_to_bits(width.size(), result, reg)
+            }
             Carrier::Reg(reg) => result = reg,
+            Carrier::Stack(offset) if width.is_vector() => {
+                asm.load_whole(width, result, Rm::at(RSP, offset as i32))
+            }
             Carrier::Stack(offset) => {
-                asm.zero_extend(Size::of(ty), result, Rm::at(RSP, offset as i32))
+                asm.zero_extend(width.size(), result, Rm::at(RSP, offset as i32))
             }
         }
-        asm.store(word, result);
+        asm.store_whole(width, word, result);
     }
     asm.constant(RAX, 0, Flags::Free);
     frame.leave(asm);

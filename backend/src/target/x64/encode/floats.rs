@@ -5,10 +5,8 @@ use super::mnemonics::Unary;
 use super::{Emitter, Flags};
 use crate::repr::*;
 use crate::target::x64::registers::{SCRATCH, number};
+use crate::target::x64::select::ROUND_QUIETLY;
 use crate::target::x64::{Alu, Cond, Inst, Op, Sse};
-
-/// In the immediate of `roundsd`: do not signal an inexact result.
-const ROUND_QUIETLY: u8 = 8;
 
 fn opcode(op: Sse, width: Width) -> Opcode {
     let scalar = Opcode::scalar(width, op as u8);
@@ -16,7 +14,8 @@ fn opcode(op: Sse, width: Width) -> Opcode {
 }
 
 impl Emitter<'_> {
-    pub(super) fn float_inst(&mut self, inst: &Inst, [to, a, second, _]: [Reg; 4], b: Rm) {
+    pub(super) fn float_inst(&mut self, inst: &Inst, regs: [Reg; 4], b: Rm) {
+        let [to, a, second, _] = regs;
         let (asm, width, avx) = (&mut *self.asm, inst.width, self.features.avx);
         // These keep the rest of their result's register, and so would wait for whatever wrote it.
         let merges = matches!(inst.op, Op::Sqrt | Op::Round(_) | Op::IntToFloat | Op::ResizeFloat);
@@ -24,36 +23,37 @@ impl Emitter<'_> {
             asm.clear_float(to);
         }
         match inst.op {
-            Op::FloatLoad => asm.op(Opcode::scalar(width, 0x10), number(to), b),
-            Op::FloatStore => asm.op(Opcode::scalar(width, 0x11), number(a), b),
+            Op::FloatLoad => asm.sse(Opcode::scalar(width, 0x10), to, b),
+            Op::FloatStore => asm.sse(Opcode::scalar(width, 0x11), a, b),
             Op::Sse(op) if avx => asm.vex(opcode(op, width), number(to), number(a), b),
-            Op::Sse(op) => asm.op(opcode(op, width), number(to), b),
-            Op::Sqrt => asm.op(Opcode::scalar(width, 0x51), number(to), b),
+            Op::Sse(op) => asm.sse_in_place(opcode(op, width), to, b),
+            Op::Sqrt => asm.sse_in_place(Opcode::scalar(width, 0x51), to, b),
             Op::Round(mode) => {
                 let round = Opcode::plain(0x0f3a0a + u32::from(width == Width::F64));
-                asm.op(round.prefixed(0x66), number(to), b);
+                asm.sse_in_place(round.prefixed(0x66), to, b);
                 // The hardware numbers the modes in the order that `Rounding` has.
                 asm.byte(mode as u8 | ROUND_QUIETLY);
             }
             Op::FloatCmp => asm.float_compare(width, a, b),
             Op::FloatEq => {
                 asm.copy(SCRATCH, a);
-                asm.op(Opcode::scalar(width, 0xc2), number(SCRATCH), b);
+                asm.sse_in_place(Opcode::scalar(width, 0xc2), SCRATCH, b);
                 asm.byte(0);
                 asm.float_to_bits(Size::B32, to, SCRATCH);
                 asm.alu_immediate(Alu::And, Size::B32, Rm::Reg(to), 1);
             }
-            Op::IntToFloat => asm.op(Opcode::scalar(width, 0x2a).wide_if(true), number(to), b),
+            Op::IntToFloat => asm.sse_in_place(Opcode::scalar(width, 0x2a).wide_if(true), to, b),
             Op::ResizeFloat => {
                 let from = if width == Width::F32 { Width::F64 } else { Width::F32 };
-                asm.op(Opcode::scalar(from, 0x5a), number(to), b);
+                asm.sse_in_place(Opcode::scalar(from, 0x5a), to, b);
             }
-            Op::BitsToFloat => {
-                asm.op(Opcode::sized(width.size(), 0x0f6e).prefixed(0x66), number(to), b)
-            }
+            Op::BitsToFloat => asm.sse(Opcode::sized(width.size(), 0x0f6e).prefixed(0x66), to, b),
             Op::FloatToBits => asm.float_to_bits(width.size(), to, second),
             Op::FloatToInt(size) => self.saturate(width, size, to, second),
             Op::Extremum(which) => self.extremum(which, width, to, second),
+            Op::Move if to != a => asm.sse(Opcode::scalar(Width::I8x16, 0x28), to, Rm::Reg(a)),
+            Op::Move => {}
+            Op::Packed(packed) => self.packed(packed, inst, regs, b),
             op => unreachable!("{op:?} is not on floats"),
         }
     }
@@ -62,7 +62,7 @@ impl Emitter<'_> {
     fn saturate(&mut self, width: Width, size: Size, to: Reg, from: Reg) {
         let done = self.asm.label();
         let truncate = Opcode::scalar(width, 0x2c).wide_if(size == Size::B64);
-        self.asm.op(truncate, number(to), Rm::Reg(from));
+        self.asm.sse(truncate, to, Rm::Reg(from));
         self.asm.alu_immediate(Alu::Cmp, size, Rm::Reg(to), 1);
         self.asm.jump(Some(Cond::NoOverflow), done);
         self.asm.clear_float(SCRATCH);
@@ -83,7 +83,7 @@ impl Emitter<'_> {
         asm.jump(Some(Cond::Ne), differ);
         asm.jump(Some(Cond::Parity), unordered);
         // Equal operands can differ only in the sign of zero.
-        asm.op(opcode(if is_min { Sse::Or } else { Sse::And }, width), number(to), b);
+        asm.sse_in_place(opcode(if is_min { Sse::Or } else { Sse::And }, width), to, b);
         asm.jump(None, done);
         asm.bind(unordered);
         if matches!(which, Extremum::Min | Extremum::Max) {
@@ -94,10 +94,10 @@ impl Emitter<'_> {
                 asm.copy(to, other);
             }
         }
-        asm.op(opcode(Sse::Add, width), number(to), b);
+        asm.sse_in_place(opcode(Sse::Add, width), to, b);
         asm.jump(None, done);
         asm.bind(differ);
-        asm.op(Opcode::scalar(width, if is_min { 0x5d } else { 0x5f }), number(to), b);
+        asm.sse_in_place(Opcode::scalar(width, if is_min { 0x5d } else { 0x5f }), to, b);
         asm.bind(done);
     }
 }

@@ -54,6 +54,8 @@ pub(super) struct Opcode {
     prefix: u8,
     /// The REX prefix that it needs whatever its operands, or 0.
     rex: u8,
+    /// Whether it works on `ymm` registers, which takes a VEX prefix.
+    is_long: bool,
 }
 
 const REX: u8 = 0x40;
@@ -63,7 +65,13 @@ impl Opcode {
     /// Up to three bytes, written as in the manuals: the first in the highest place.
     pub fn plain(bytes: u32) -> Opcode {
         let len = 1 + u8::from(bytes > 0xff) + u8::from(bytes > 0xffff);
-        Opcode { bytes: bytes.swap_bytes() >> (32 - 8 * len), len, prefix: 0, rex: 0 }
+        Opcode {
+            bytes: bytes.swap_bytes() >> (32 - 8 * len),
+            len,
+            prefix: 0,
+            rex: 0,
+            is_long: false,
+        }
     }
 
     /// An integer instruction on `size`. For a byte, the opcode is the one before `bytes`.
@@ -73,10 +81,18 @@ impl Opcode {
         Opcode { bytes, prefix: if size == Size::B16 { 0x66 } else { 0 }, ..opcode }
     }
 
-    /// A scalar float instruction.
+    /// A scalar float instruction. A move may also have a vector's width.
     pub fn scalar(width: Width, byte: u8) -> Opcode {
-        let prefix = if width == Width::F32 { 0xf3 } else { 0xf2 };
-        Opcode::plain(0x0f00 | u32::from(byte)).prefixed(prefix)
+        let plain = Opcode::plain(0x0f00 | u32::from(byte));
+        match width {
+            Width::F32 => plain.prefixed(0xf3),
+            _ if width.is_vector() => plain.long_if(width.size() == Size::B256),
+            _ => plain.prefixed(0xf2),
+        }
+    }
+
+    pub fn long_if(self, is_long: bool) -> Opcode {
+        Opcode { is_long, ..self }
     }
 
     pub fn prefixed(self, prefix: u8) -> Opcode {
@@ -148,8 +164,10 @@ impl Assembler {
         let (map, last) =
             if opcode.len == 2 { (1, second) } else { (2 + u8::from(second == 0x3a), last) };
         let inverted = !(field >> 3 << 2 | extension(rm)) << 5;
-        let end =
-            u8::from(opcode.rex == REX_WIDE) << 7 | (!third & 15) << 3 | prefix.unwrap_or(0) as u8;
+        let end = u8::from(opcode.rex == REX_WIDE) << 7
+            | (!third & 15) << 3
+            | u8::from(opcode.is_long) << 2
+            | prefix.unwrap_or(0) as u8;
         if map == 1 && opcode.rex != REX_WIDE && extension(rm) == 0 {
             self.raw(&[0xc5, inverted & 0x80 | end]);
         } else {

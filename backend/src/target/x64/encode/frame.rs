@@ -11,7 +11,7 @@
 //! ```
 
 use super::format::{Opcode, Rm};
-use super::{Assembler, Emitter};
+use super::{Assembler, Emitter, Encoding};
 use crate::repr::*;
 use crate::target::x64::registers::{CONTEXT, FLOATS, INTS, RAX, REGISTERS, RSP, number};
 use crate::target::x64::{Alu, Cond};
@@ -42,6 +42,7 @@ pub(super) fn context(field: ContextField) -> Rm {
 impl Emitter<'_> {
     pub(crate) fn prologue(&mut self, convention: &Convention, checks_stack: bool) {
         self.frame = Frame::of(self.lir, self.machine, convention);
+        self.asm.encoding = Encoding::of(self.lir, self.machine);
         if checks_stack && (self.frame.calls || self.frame.size > SMALL_FRAME) {
             let overflows = self.frame.check(self.asm);
             self.raise(Some(overflows), TrapId::FIRST);
@@ -60,7 +61,8 @@ impl Frame {
             calls |= matches!(transfer.kind, TransferKind::Call(..));
         }
         let words = lir.areas.outgoing.next_multiple_of(8);
-        let slots = words + lir.areas.words;
+        let slots =
+            (words + lir.areas.words).next_multiple_of(lir.vector_bytes.clamp(8, 16) as u32);
         let arrays = (slots + machine.slot_bytes).next_multiple_of(16);
         let frame = Frame::new(written, convention, arrays + lir.areas.arrays, calls);
         Frame { words: words as i32, slots: slots as i32, arrays: arrays as i32, ..frame }

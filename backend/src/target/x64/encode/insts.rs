@@ -1,5 +1,6 @@
 //! The bytes of each instruction that is not on floats.
 
+use super::atomics::{LOCK, MFENCE};
 use super::format::{NO_INDEX, Opcode, Rm};
 use super::mnemonics::Unary;
 use super::{Emitter, Flags};
@@ -26,6 +27,9 @@ impl Emitter<'_> {
                 return Rm::Memory { base, index, scale, displacement: start + displacement };
             }
             Second::Literal => self.lir[Value(displacement as u32)].imm,
+            Second::Vector => {
+                return Rm::Label(self.vector_literal(LiteralId(displacement as u32)));
+            }
             Second::Sign => sign,
             Second::Magnitude => sign - 1,
         };
@@ -34,17 +38,28 @@ impl Emitter<'_> {
 
     pub(crate) fn inst(&mut self, inst: &Inst, operands: &Operands) {
         match inst.op {
-            Op::Entry => {}
-            Op::Call => match self.lir.transfers[operands.transfer].kind {
-                TransferKind::Call(_, Callee::Named(symbol), _) => self.asm.call(symbol),
-                _ => self.asm.call_at(Rm::Reg(CALLEE)),
-            },
+            Op::Entry | Op::TakeHigh => {}
+            Op::Call => {
+                self.asm.clear_upper_halves();
+                match self.lir.transfers[operands.transfer].kind {
+                    TransferKind::Call(_, Callee::Named(symbol), _) => self.asm.call(symbol),
+                    _ => self.asm.call_at(Rm::Reg(CALLEE)),
+                }
+            }
+            Op::Fence => self.asm.raw(&MFENCE),
+            Op::Locked(alu, size) => {
+                self.asm.byte(LOCK);
+                self.compute(&Inst { op: Op::Update(alu, size), ..*inst }, operands);
+            }
             Op::TrapIf(cond) => self.raise(Some(cond), inst.id()),
             Op::Trap => self.raise(None, inst.id()),
             Op::Jump => self.jump(),
             Op::Branch(cond) => self.branch(cond),
             Op::Switch => self.switch(operands),
-            Op::Return => self.frame.leave(self.asm),
+            Op::Return => {
+                self.asm.clear_upper_halves();
+                self.frame.leave(self.asm);
+            }
             _ => self.compute(inst, operands),
         }
     }
@@ -64,6 +79,7 @@ impl Emitter<'_> {
             (Op::Alu(alu), None) => asm.alu(alu, size, to, b),
             (Op::Update(alu, size), Some(constant)) => asm.alu_immediate(alu, size, b, constant),
             (Op::Update(alu, size), None) => asm.write(size, 8 * alu as u32 + 1, b, a),
+            (Op::Atomic(atomic, size), _) => self.atomic(atomic, size, inst, operands.regs),
             (Op::Cmp(size), _) => self.compare(inst, size, a, b),
             (Op::Test(size), _) => self.test(inst, size, a, b),
             (Op::Mul, Some(factor)) => {
@@ -79,8 +95,10 @@ impl Emitter<'_> {
             (Op::AndNot, _) => asm.vex(Opcode::sized(size, 0x0f38f2), number(to), number(a), b),
             (Op::Shift(shift), _) => self.shift(inst, shift, Rm::Reg(to)),
             (Op::FreeShift(shift), _) => self.free_shift(inst, shift, operands.regs),
-            (Op::MulHigh(Sign::Unsigned), _) => asm.unary(Unary::Mul, size, b),
-            (Op::MulHigh(Sign::Signed), _) => asm.unary(Unary::SignedMul, size, b),
+            (Op::MulHigh(Sign::Unsigned) | Op::MulWide(Sign::Unsigned), _) => {
+                asm.unary(Unary::Mul, size, b)
+            }
+            (Op::MulHigh(_) | Op::MulWide(_), _) => asm.unary(Unary::SignedMul, size, b),
             (Op::Div(sign) | Op::Rem(sign), _) => self.divide(sign, size, b),
             (Op::Count(count), _) => self.count(count, size, to, b),
             (Op::ZeroExtend(from), _) => asm.zero_extend(from, to, b),
@@ -96,9 +114,9 @@ impl Emitter<'_> {
                 asm.zero_extend(Size::B8, to, byte);
             }
             (Op::Select(cond), _) if operands.is_swapped => {
-                self.select(cond.negated(), size, to, b)
+                self.select(cond.negated(), inst.width, to, b)
             }
-            (Op::Select(cond), _) => self.select(cond, size, to, b),
+            (Op::Select(cond), _) => self.select(cond, inst.width, to, b),
             _ => self.float_inst(inst, operands.regs, b),
         }
     }
@@ -118,15 +136,19 @@ impl Emitter<'_> {
     }
 
     /// There is no `cmov` for floats, so that is a jump over a move.
-    fn select(&mut self, cond: Cond, size: Size, to: Reg, from: Rm) {
+    fn select(&mut self, cond: Cond, width: Width, to: Reg, from: Rm) {
         if !is_float(to) {
-            return self.asm.op(Opcode::sized(size, 0x0f40 + cond as u32), number(to), from);
+            return self.asm.op(
+                Opcode::sized(width.size(), 0x0f40 + cond as u32),
+                number(to),
+                from,
+            );
         }
         let done = self.asm.label();
         self.asm.jump(Some(cond.negated()), done);
         match from {
             Rm::Reg(from) => self.asm.copy(to, from),
-            slot => self.asm.load(to, slot),
+            slot => self.asm.load_whole(width, to, slot),
         }
         self.asm.bind(done);
     }

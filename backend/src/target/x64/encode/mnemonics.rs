@@ -1,7 +1,7 @@
 //! The instructions that more than one part of the encoder writes.
 
-use super::Assembler;
 use super::format::{Opcode, Rm};
+use super::{Assembler, Encoding};
 use crate::repr::*;
 use crate::target::x64::Alu;
 use crate::target::x64::registers::{is_float, number};
@@ -32,22 +32,46 @@ impl Assembler {
         match (is_float(to), is_float(from)) {
             _ if to == from => {}
             (false, false) => self.op(Opcode::sized(Size::B64, 0x8b), number(to), Rm::Reg(from)),
-            (true, true) => self.op(Opcode::plain(0x0f28), number(to), Rm::Reg(from)),
-            (true, false) => self.op(across(0x0f6e), number(to), Rm::Reg(from)),
-            (false, true) => self.op(across(0x0f7e), number(from), Rm::Reg(to)),
+            (true, true) => {
+                let movaps = Opcode::plain(0x0f28).long_if(self.encoding == Encoding::Ymm);
+                self.sse(movaps, to, Rm::Reg(from));
+            }
+            (true, false) => self.sse(across(0x0f6e), to, Rm::Reg(from)),
+            (false, true) => self.sse(across(0x0f7e), from, Rm::Reg(to)),
         }
     }
 
     /// Loads eight bytes.
     pub(super) fn load(&mut self, to: Reg, from: Rm) {
-        let (movsd, mov) = (Opcode::scalar(Width::F64, 0x10), Opcode::sized(Size::B64, 0x8b));
-        self.op(if is_float(to) { movsd } else { mov }, number(to), from);
+        self.load_whole(Width::I64, to, from);
     }
 
     /// Stores eight bytes.
     pub(super) fn store(&mut self, to: Rm, from: Reg) {
-        let (movsd, mov) = (Opcode::scalar(Width::F64, 0x11), Opcode::sized(Size::B64, 0x89));
-        self.op(if is_float(from) { movsd } else { mov }, number(from), to);
+        self.store_whole(Width::I64, to, from);
+    }
+
+    /// Loads a vector of `width`, or for any other width eight bytes.
+    pub(super) fn load_whole(&mut self, width: Width, to: Reg, from: Rm) {
+        if !is_float(to) {
+            return self.op(Opcode::sized(Size::B64, 0x8b), number(to), from);
+        }
+        self.sse(
+            Opcode::scalar(if width.is_vector() { width } else { Width::F64 }, 0x10),
+            to,
+            from,
+        );
+    }
+
+    pub(super) fn store_whole(&mut self, width: Width, to: Rm, from: Reg) {
+        if !is_float(from) {
+            return self.op(Opcode::sized(Size::B64, 0x89), number(from), to);
+        }
+        self.sse(
+            Opcode::scalar(if width.is_vector() { width } else { Width::F64 }, 0x11),
+            from,
+            to,
+        );
     }
 
     /// An instruction that has its register last, as a store does.
@@ -106,16 +130,16 @@ impl Assembler {
     }
 
     pub(super) fn clear_float(&mut self, reg: Reg) {
-        self.op(Opcode::plain(0x0f57), number(reg), Rm::Reg(reg));
+        self.sse_in_place(Opcode::plain(0x0f57), reg, Rm::Reg(reg));
     }
 
     pub(super) fn float_compare(&mut self, width: Width, a: Reg, b: Rm) {
         let prefix = if width == Width::F64 { 0x66 } else { 0 };
-        self.op(Opcode::plain(0x0f2e).prefixed(prefix), number(a), b);
+        self.sse(Opcode::plain(0x0f2e).prefixed(prefix), a, b);
     }
 
     pub(super) fn float_to_bits(&mut self, size: Size, to: Reg, from: Reg) {
-        self.op(Opcode::sized(size, 0x0f7e).prefixed(0x66), number(from), Rm::Reg(to));
+        self.sse(Opcode::sized(size, 0x0f7e).prefixed(0x66), from, Rm::Reg(to));
     }
 
     pub(super) fn push(&mut self, reg: Reg) {

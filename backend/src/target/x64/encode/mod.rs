@@ -1,5 +1,6 @@
 //! The bytes of each instruction and move, of frames, and of the routines that are written by hand.
 
+mod atomics;
 pub(super) mod entry;
 mod floats;
 mod format;
@@ -15,9 +16,11 @@ pub(crate) mod substitutes;
 mod switch;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
 pub(super) use frame::Frame;
 pub(super) use mnemonics::Flags;
+pub(super) use vectors::Encoding;
 
 type Assembler = crate::pipeline::emit::Assembler<super::X64>;
 type Emitter<'a> = crate::pipeline::emit::Emitter<'a, super::X64>;

@@ -13,7 +13,9 @@ impl Emitter<'_> {
     pub(crate) fn step(&mut self, step: Move, flags: Flags) {
         match (step.from, step.to) {
             (Place::Reg(from), Place::Reg(to)) => self.asm.copy(to, from),
-            (Place::Reg(from), Place::Home(to)) => self.asm.store(self.slot(to), from),
+            (Place::Reg(from), Place::Home(to)) => {
+                self.asm.store_whole(self.lir[to].width, self.slot(to), from)
+            }
             (Place::Home(from), Place::Reg(to)) => self.fetch(to, from, flags),
             (Place::Home(from), Place::Home(to)) => self.fetch_into_slot(to, from),
         }
@@ -28,6 +30,17 @@ impl Emitter<'_> {
                 let literal = self.literal(node.imm);
                 self.asm.load(to, Rm::Label(literal));
             }
+            Op::Literal => {
+                let bytes = &self.lir.literals[node.id::<LiteralId>()][..node.width.bytes()];
+                if bytes.iter().all(|&byte| byte == 0) {
+                    self.asm.clear_float(to);
+                } else if bytes.iter().all(|&byte| byte == 0xff) {
+                    self.asm.fill_with_ones(to, node.width);
+                } else {
+                    let literal = self.vector_literal(node.id());
+                    self.asm.load_whole(node.width, to, Rm::Label(literal));
+                }
+            }
             Op::Symbol => {
                 let symbol = self.lir.symbols[node.id::<SymbolId>()];
                 let (lea, mov) = (0x8d, 0x8b);
@@ -38,7 +51,7 @@ impl Emitter<'_> {
                 let (base, start) = self.frame.area(area);
                 self.asm.lea(Size::B64, to, Rm::at(base, start + node.imm as i32));
             }
-            _ => self.asm.load(to, self.slot(value)),
+            _ => self.asm.load_whole(node.width, to, self.slot(value)),
         }
     }
 
@@ -49,7 +62,7 @@ impl Emitter<'_> {
                 self.asm.store_immediate(Size::B64, slot, small)
             }
             // No general register is sure to be free, so one is borrowed.
-            op if op.is_constant() => {
+            Op::Const | Op::Symbol | Op::Area(_) => {
                 self.asm.copy(SCRATCH, RAX);
                 self.fetch(RAX, value, Flags::Keep);
                 self.asm.store(slot, RAX);
@@ -57,7 +70,7 @@ impl Emitter<'_> {
             }
             _ => {
                 self.fetch(SCRATCH, value, Flags::Keep);
-                self.asm.store(slot, SCRATCH);
+                self.asm.store_whole(node.width, slot, SCRATCH);
             }
         }
     }

@@ -26,13 +26,36 @@ impl Emitter<'_> {
         edges.iter().for_each(|edge| self.prepare(edge));
         let scratch = [inst.regs[RESULT], inst.regs[INDEX]];
         let search = Search { key: inst.regs[FIRST], scratch, default: self.entrance(edges.start) };
-        self.search(search, &self.lir.cases[cases]);
+        match inst.values[SECOND].some() {
+            Some(_) => self.search_high(search, inst.regs[SECOND], &self.lir.cases[cases]),
+            None => self.search(search, &self.lir.cases[cases]),
+        }
+    }
+
+    /// Finds the cases whose keys have the high word that is in `high`, by halves too.
+    fn search_high(&mut self, search: Search, high: Reg, cases: &[Case]) {
+        let Some(&Case { high: middle, .. }) = cases.get(cases.len() / 2) else {
+            return self.asm.jump(None, search.default);
+        };
+        let (lower, rest) = cases.split_at(cases.partition_point(|case| case.high < middle));
+        let (equal, upper) = rest.split_at(rest.partition_point(|case| case.high == middle));
+        self.with_key(Alu::Cmp, high, middle, search.scratch[1]);
+        let sides = [(Cond::Below, lower), (Cond::Above, upper)].map(|(cond, cases)| {
+            let label = if cases.is_empty() { search.default } else { self.asm.label() };
+            self.asm.jump(Some(cond), label);
+            (label, cases)
+        });
+        self.search(search, equal);
+        for (label, cases) in sides.into_iter().filter(|side| !side.1.is_empty()) {
+            self.asm.bind(label);
+            self.search_high(search, high, cases);
+        }
     }
 
     /// Recurses on halves, so only to logarithmic depth.
     fn search(&mut self, search: Search, cases: &[Case]) {
         if cases.len() < MIN_TABLE_CASES {
-            for &Case { key, edge } in cases {
+            for &Case { key, edge, .. } in cases {
                 self.with_key(Alu::Cmp, search.key, key, search.scratch[1]);
                 self.asm.jump(Some(Cond::Eq), self.entrance(edge));
             }
@@ -59,7 +82,7 @@ impl Emitter<'_> {
             self.with_key(Alu::Sub, index, lowest, start);
         }
         let (table, mut filled) = (self.asm.label(), 0);
-        for &Case { key, edge } in cases {
+        for &Case { key, edge, .. } in cases {
             (filled..key - lowest).for_each(|_| self.add_to_table(table, default));
             self.add_to_table(table, self.entrance(edge));
             filled = key - lowest + 1;

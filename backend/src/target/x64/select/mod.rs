@@ -2,8 +2,13 @@
 //! each comparison with its branch, trap or `cmov`.
 
 mod address;
+mod atomics;
 mod conditions;
 mod nodes;
+mod permute;
+mod vectors;
+
+pub(super) use vectors::ROUND_QUIETLY;
 
 use super::inst::{Inst, Op, Second};
 use super::{X64, roles};
@@ -43,6 +48,11 @@ impl Draft {
         self
     }
 
+    fn third(mut self, value: Value) -> Draft {
+        self.values[THIRD] = value;
+        self
+    }
+
     /// Makes the second operand memory that needs no register.
     fn at(mut self, second: Second, displacement: i32) -> Draft {
         (self.inst.second, self.inst.displacement) = (second, displacement);
@@ -65,7 +75,9 @@ impl Selector<'_> {
                 self.emit_bare(new(Op::Branch(cond)).inst);
                 self.add(&setter);
             }
-            Exit::Switch(on, _) => self.add(&new(Op::Switch).first(on)),
+            Exit::Switch([on, high], _) => {
+                self.add(&Draft { values: [Value::NONE, on, high, Value::NONE], ..new(Op::Switch) })
+            }
             Exit::Trap(trap) => self.emit_bare(new(Op::Trap).with(trap.0 as i32).inst),
             Exit::Return(transfer) => self.emit_transfer(new(Op::Return).inst, transfer),
         }

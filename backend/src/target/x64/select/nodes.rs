@@ -26,6 +26,7 @@ impl Selector<'_> {
         let ([a, b, c], width, size) = (node.args, node.width, node.width.size());
         let new = |op| Draft::new(op, width).giving(value);
         let draft = match node.op {
+            _ if width.is_vector() => return self.vector_node(value, node),
             ops::Op::Add if let Some(lea) = self.lea(new(Op::Lea), node) => lea,
             ops::Op::And
                 if self.features.bmi
@@ -41,6 +42,11 @@ impl Selector<'_> {
             ops::Op::Not => new(Op::Not).first(a),
             ops::Op::SwapBytes => new(Op::SwapBytes).first(a),
             ops::Op::Shift(shift) => self.shift(new(Op::Shift(shift)).first(a), shift, b),
+            ops::Op::AddCarry | ops::Op::SubBorrow => return self.carry(value, node),
+            ops::Op::MulHigh(sign) if let Some(low) = self.take_low_product(node) => {
+                self.add(&new(Op::TakeHigh));
+                new(Op::MulWide(sign)).giving(low).first(b).second(a)
+            }
             ops::Op::MulHigh(sign) => new(Op::MulHigh(sign)).first(b).second(a),
             ops::Op::Div(sign) => new(Op::Div(sign)).first(a).second(b),
             ops::Op::Rem(sign) => new(Op::Rem(sign)).first(a).second(b),
@@ -64,6 +70,8 @@ impl Selector<'_> {
                 new(Op::Sse(Sse::And)).giving(magnitude).first(a).at(Second::Magnitude, 0)
             }
             ops::Op::Extremum(which) => new(Op::Extremum(which)).first(a).second(b),
+            ops::Op::MulAdd => self.mul_add(node).giving(value),
+            ops::Op::Extract(_) | ops::Op::SignBits(_) => self.out_of_vector(node).giving(value),
             ops::Op::Sqrt => self.operand(new(Op::Sqrt), size, a),
             ops::Op::Round(mode) => new(Op::Round(mode)).second(a),
             ops::Op::IntToFloat => self.operand(new(Op::IntToFloat), Size::B64, a),
@@ -77,6 +85,8 @@ impl Selector<'_> {
                 self.memory(new(load), node)
             }
             ops::Op::Store(size) => self.memory(self.store(node, size), node),
+            ops::Op::Atomic(atomic) => return self.atomic(value, atomic, node),
+            ops::Op::Fence => return self.fence(node),
             ops::Op::Received => return,
             ops::Op::Call => return self.emit_transfer(new(Op::Call).inst, node.id()),
             ops::Op::TrapIf => {
@@ -96,12 +106,41 @@ impl Selector<'_> {
         if let Some(constant) = self.immediate(size, b).filter(|_| !draft.inst.width.is_float()) {
             return draft.first(a).with(constant);
         }
-        let commutes = !matches!(draft.inst.op, Op::Alu(Alu::Sub) | Op::Sse(Sse::Sub | Sse::Div));
+        let commutes = !matches!(
+            draft.inst.op,
+            Op::Alu(Alu::Sub | Alu::SubBorrow) | Op::Sse(Sse::Sub | Sse::Div)
+        );
         let folds = |it| self.foldable_load(it) == Some(size) || self.lir.constant(it).is_some();
         if commutes && folds(a) && !folds(b) {
             (a, b) = (b, a);
         }
         self.operand(draft.first(a), size, b)
+    }
+
+    /// An `adc` or an `sbb`, and directly before it the operation on the low words. That is done
+    /// again if its node is elsewhere.
+    fn carry(&mut self, value: Value, node: &Node) {
+        let (high, plain) = match node.op {
+            ops::Op::AddCarry => (Alu::AddCarry, Alu::Add),
+            _ => (Alu::SubBorrow, Alu::Sub),
+        };
+        let ([a, b, low], new) = (node.args, |alu| Draft::new(Op::Alu(alu), node.width));
+        let ([x, y, _], is_here) = (self.lir[low].args, self.take_previous(low));
+        self.add(&self.binary(new(high).giving(value), a, b));
+        let draft = match is_here {
+            true => self.binary(new(plain).giving(low), x, y),
+            false => new(plain).giving(self.temporary(node.width)).first(x).second(y),
+        };
+        self.add(&draft);
+    }
+
+    /// The low half of the product `high`, if that is the node before it and is needed too.
+    fn take_low_product(&mut self, high: &Node) -> Option<Value> {
+        let (low, [a, b, _]) = (self.before.some()?, high.args);
+        let Node { op, width, args: [x, y, _], .. } = self.lir[low];
+        let is_same =
+            (op, width) == (ops::Op::Mul, high.width) && [(a, b), (b, a)].contains(&(x, y));
+        (is_same && self.is_needed(low) && self.take_previous(low)).then_some(low)
     }
 
     fn scale(&self, mut draft: Draft, a: Value, factor: i32) -> Draft {
@@ -153,7 +192,7 @@ impl Selector<'_> {
     }
 
     /// Makes `value` the immediate or the first operand of an instruction that writes memory.
-    fn source(&self, draft: Draft, size: Size, value: Value) -> Draft {
+    pub(super) fn source(&self, draft: Draft, size: Size, value: Value) -> Draft {
         self.immediate(size, value).map_or(draft.first(value), |constant| draft.with(constant))
     }
 

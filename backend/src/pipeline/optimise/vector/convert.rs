@@ -1,0 +1,173 @@
+//! Conversions of vectors. The number of lanes stays, so the number of parts may change.
+
+use super::floats::float_bits;
+use super::{Optimiser, Typed, Vector};
+use crate::repr::*;
+use idom_builder::Ty;
+use idom_builder::ir::Op::{self as Conversion, *};
+
+const TWO_TO_THE_31: f64 = (1u32 << 31) as f64;
+
+impl Optimiser<'_> {
+    /// It gives `None` where an integer has to be clamped first.
+    pub(in super::super) fn cast_vector(
+        &mut self,
+        op: Conversion,
+        a: Vector,
+        to: Lane,
+    ) -> Option<Typed> {
+        let from = a.lane().size();
+        Some(Typed::Vector(match op {
+            ZeroExtend if a.is_mask => {
+                let ints = self.resize_mask(a, to).as_ints();
+                return Some(self.by(And, ints.into(), 1));
+            }
+            ZeroExtend => self.widen(Op::ZeroExtend(from), a, to),
+            SignExtend => self.widen(Op::SignExtend(from), a, to),
+            Promote => self.widen(Op::ResizeFloat, a, to),
+            Demote => self.halve_doubles(Op::ResizeFloat, a, to),
+            Narrow => self.narrow(a, to),
+            SNarrowSat => self.pack(Sign::Signed, a, to)?,
+            SUNarrowSat => self.pack(Sign::Unsigned, a, to)?,
+            UNarrowSat => return None,
+            _ if a.lane() == Lane::I64 || to == Lane::I64 => {
+                self.assemble(to, a.lanes, |this, lane| {
+                    let scalar = this.extract(a, lane);
+                    this.cast(op, scalar, to.ty()).word()
+                })
+            }
+            SignedToFloat | UnsignedToFloat => return Some(self.ints_to_floats(op, a, to)),
+            _ => return Some(self.floats_to_ints(op, a, to)),
+        }))
+    }
+
+    /// `op` takes the lanes for each part of the result from the start of a block.
+    fn widen(&mut self, op: Op, a: Vector, to: Lane) -> Vector {
+        if let (Op::ZeroExtend(from) | Op::SignExtend(from), Some(lanes)) =
+            (op, self.constant_lanes(a))
+        {
+            let is_signed = op == Op::SignExtend(from);
+            let lane =
+                |at: usize| if is_signed { from.signed(lanes[at]) as u64 } else { lanes[at] };
+            return self.vector_of_bytes(to, a.lanes, |at| {
+                lane(at / to.bytes()).to_le_bytes()[at % to.bytes()]
+            });
+        }
+        self.build(to, a.lanes, |this, width, index| {
+            let lanes = a.lanes.min(width.bytes() / to.bytes());
+            let start = index * lanes * a.lane().bytes();
+            let own = this.rearrange([a, a], a.lane(), lanes, |at| Some((0, start + at)));
+            this.full(op, width, &[this.part(own, 0)])
+        })
+    }
+
+    /// `op` turns each part into 32-bit lanes at the start of a block.
+    fn halve_doubles(&mut self, op: Op, a: Vector, to: Lane) -> Vector {
+        let (width, filled) = (Width::vector(to, BLOCK_BYTES), a.width.bytes() / 2);
+        let blocks = Vector { width, ..self.zip([a], |this, _, part| this.full(op, width, &part)) };
+        let from = |at| Some((0, at / filled * BLOCK_BYTES + at % filled));
+        self.rearrange([blocks; 2], to, a.lanes, from)
+    }
+
+    pub(super) fn narrow(&mut self, a: Vector, to: Lane) -> Vector {
+        // One shuffle does it for 64-bit lanes, and for a single block.
+        let next = if a.bytes() > BLOCK_BYTES && a.lane() == Lane::I64 { Lane::I32 } else { to };
+        if a.bytes() > BLOCK_BYTES && a.lane() != Lane::I64 {
+            let low = self.by(And, a.into(), to.size().mask().into()).vector();
+            if let Some(packed) = self.pack(Sign::Unsigned, low, to) {
+                return packed;
+            }
+        }
+        let from = |at| Some((0, at / next.bytes() * a.lane().bytes() + at % next.bytes()));
+        let narrower = self.rearrange([a, a], next, a.lanes, from);
+        if next == to { narrower } else { self.narrow(narrower, to) }
+    }
+
+    /// Saturates signed lanes to `to` and `sign`, halving their width at each step.
+    pub(super) fn pack(&mut self, sign: Sign, a: Vector, to: Lane) -> Option<Vector> {
+        let lane = Lane::ALL[a.lane() as usize - 1];
+        let op = Op::Pack(if lane == to { sign } else { Sign::Signed });
+        if !(self.abilities.has)(op, a.width.with_lane(lane)) {
+            return None;
+        }
+        let packed = self.build(lane, a.lanes, |this, width, index| {
+            if width.bytes() == BLOCK_BYTES {
+                let last = a.bytes().div_ceil(BLOCK_BYTES) - 1;
+                let pair = [2 * index, last.min(2 * index + 1)].map(|at| this.block(a, at));
+                return this.full(op, width, &pair);
+            }
+            let pair = [0, 1].map(|at| this.part(a, 2 * index + at));
+            let in_blocks = this.full(op, width, &pair);
+            this.permute_part(in_blocks, |at| [0, 16, 8, 24][at / 8] + at % 8)
+        });
+        if lane == to { Some(packed) } else { self.pack(sign, packed, to) }
+    }
+
+    /// The machine converts only signed 32-bit lanes.
+    fn ints_to_floats(&mut self, op: Conversion, a: Vector, to: Lane) -> Typed {
+        if a.lane() != Lane::I32 {
+            let extend = if op == SignedToFloat { SignExtend } else { ZeroExtend };
+            let ints = self.cast(extend, a.into(), Ty::I32);
+            return self.cast(SignedToFloat, ints, to.ty());
+        } else if op == SignedToFloat && to == Lane::F64 {
+            return self.widen(Op::IntToFloat, a, to).into();
+        } else if op == SignedToFloat {
+            let convert =
+                |this: &mut Self, width, part: [_; 1]| this.full(Op::IntToFloat, width, &part);
+            return self.zip([a.viewed_as(to)], convert).into();
+        }
+        // Both halves convert exactly, so only their sum is rounded.
+        let halves = [self.by(UShr, a.into(), 16), self.by(And, a.into(), 0xffff)];
+        let [high, low] = halves.map(|half| self.cast(SignedToFloat, half, to.ty()));
+        let high = self.by(FMul, high, float_bits(to, 65536.0));
+        self.apply(FAdd, high, low)
+    }
+
+    fn floats_to_ints(&mut self, op: Conversion, a: Vector, to: Lane) -> Typed {
+        let (floats, limit) = (Typed::from(a), float_bits(a.lane(), TWO_TO_THE_31));
+        if to != Lane::I32 {
+            let ints = self.cast(FloatToSigned, floats, Ty::I32);
+            return self.cast(
+                if op == FloatToSigned { SNarrowSat } else { SUNarrowSat },
+                ints,
+                to.ty(),
+            );
+        }
+        let is_large = self.by(FGe, floats, limit);
+        if op == FloatToUnsigned {
+            let (small, excess) = (self.by(FMax, floats, 0), self.by(FSub, floats, limit));
+            let chosen = self.pick(is_large, excess, small);
+            let ints = self.cast(FloatToSigned, chosen, Ty::I32);
+            let top = self.resize_mask(is_large.vector(), to).as_ints();
+            let top = self.by(Shl, top.into(), 31);
+            return self.apply(Or, ints, top);
+        }
+        let truncate = Op::Truncate(a.lane());
+        let ints = match a.lane() {
+            Lane::F64 => self.halve_doubles(truncate, a, to),
+            _ => self.zip([a.as_ints()], |this, width, part| this.full(truncate, width, &part)),
+        };
+        // The least integer becomes the greatest for a large float, and zero for a NaN.
+        let is_number = self.apply(FEq, floats, floats);
+        let [is_large, is_number] =
+            [is_large, is_number].map(|mask| self.resize_mask(mask.vector(), to));
+        let saturated = self.bitwise(Op::Xor, ints, is_large);
+        self.bitwise(Op::And, saturated, is_number).into()
+    }
+
+    /// A bit cast from or to a vector.
+    pub(in super::super) fn bitcast(&mut self, a: Typed, to: Ty) -> Typed {
+        let vector = match a {
+            Typed::Vector(vector) => vector,
+            Typed::Wide(words) => self.assemble(Lane::I64, 2, |_, lane| words[lane]),
+            Typed::Word(ty, word) => self.assemble(Lane::of(ty), 1, |_, _| word),
+        };
+        match to {
+            Ty::Vector(_) => vector.viewed_as(Lane::of(to.lane())).into(),
+            Ty::I128 => {
+                Typed::Wide([0, 1].map(|at| self.extract(vector.viewed_as(Lane::I64), at).word()))
+            }
+            _ => self.extract(vector.viewed_as(Lane::of(to)), 0),
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! Vectors to and from their lanes, memory, and the words of a call.
+
+use super::super::Parts;
+use super::super::memory::Access;
+use super::{Optimiser, Typed, Vector};
+use crate::repr::*;
+use idom_builder::{Ty, ir};
+
+impl Optimiser<'_> {
+    pub(super) fn extract(&mut self, vector: Vector, index: usize) -> Typed {
+        let (lane, start) = (vector.lane(), index * vector.lane().bytes());
+        let width = Width::of(lane.ty());
+        if let Some(bits) = self.constant_lane(vector, index) {
+            return Typed::Word(lane.ty(), self.constant(width, bits));
+        }
+        let block = self.block(vector, start / BLOCK_BYTES);
+        let place = self.int((start % BLOCK_BYTES / lane.bytes()) as u64);
+        Typed::Word(
+            lane.ty(),
+            self.pure(Op::Extract(lane), width, &[block, place], lane.size().bits()),
+        )
+    }
+
+    /// Puts `scalar` in a lane of `block`.
+    fn insert(&mut self, lane: Lane, block: Value, index: usize, mut scalar: Value) -> Value {
+        let width = Width::vector(Lane::int(lane.size()), BLOCK_BYTES);
+        if let Some((mut bytes, bits)) = self.lir.literal(block).zip(self.lir.constant(scalar)) {
+            bytes[index * lane.bytes()..][..lane.bytes()]
+                .copy_from_slice(&bits.to_le_bytes()[..lane.bytes()]);
+            return self.literal(width, |at| bytes[at]);
+        } else if lane.is_float() {
+            scalar = self.convert(ir::Op::Bitcast, lane.ty(), width.lane().ty(), scalar);
+        }
+        let index = self.int(index as u64);
+        self.full(Op::Insert, width, &[block, scalar, index])
+    }
+
+    /// The vector of the scalars that `make` gives, in order.
+    pub(super) fn assemble(
+        &mut self,
+        lane: Lane,
+        lanes: usize,
+        mut make: impl FnMut(&mut Self, usize) -> Value,
+    ) -> Vector {
+        let (per_block, block_width) =
+            (BLOCK_BYTES / lane.bytes(), Width::vector(lane, BLOCK_BYTES));
+        self.build_from_blocks(lane, lanes, |this, block| {
+            let first = make(this, block * per_block);
+            let start = this.full(Op::FromScalar, block_width, &[first]);
+            (1..per_block.min(lanes)).fold(start, |so_far, index| {
+                let scalar = make(this, block * per_block + index);
+                this.insert(lane, so_far, index, scalar)
+            })
+        })
+    }
+
+    /// The way of last resort. Traps come in the order of the lanes.
+    pub(in super::super) fn lane_by_lane(&mut self, op: ir::Op, a: Vector, b: Typed) -> Typed {
+        Typed::Vector(self.assemble(a.lane(), a.lanes, |this, lane| {
+            let first = this.extract(a, lane);
+            let second = if let Typed::Vector(b) = b { this.extract(b, lane) } else { b };
+            this.apply(op, first, second).word()
+        }))
+    }
+
+    pub(super) fn splat(&mut self, lane: Lane, lanes: usize, scalar: Value) -> Vector {
+        if let Some(bits) = self.lir.constant(scalar) {
+            return self.vector_of_bytes(lane, lanes, |at| bits.to_le_bytes()[at % lane.bytes()]);
+        }
+        let first = self.assemble(lane, 1, |_, _| scalar);
+        self.rearrange([first; 2], lane, lanes, |at| Some((0, at % lane.bytes())))
+    }
+
+    /// The integer that is in every lane, if that is plain to see.
+    pub(super) fn splatted(&self, vector: Vector) -> Option<Value> {
+        let parts = &self.tables.registers[vector.parts];
+        let node = self.lir[parts[0]];
+        let is_splat = (node.op, node.width) == (Op::Splat, vector.width)
+            && parts.iter().all(|&it| it == parts[0]);
+        let block =
+            self.lir.nodes.get(node.args[0]).filter(|it| is_splat && it.op == Op::FromScalar)?;
+        Some(block.args[0]).filter(|&scalar| self.lir[scalar].class() == Class::Int)
+    }
+
+    /// The vector or mask of type `ty` with `scalar` in every lane.
+    pub(in super::super) fn splat_as(&mut self, ty: Ty, scalar: Value) -> Vector {
+        let lanes = ty.lanes().unwrap_or(0);
+        if !ty.is_mask() {
+            return self.splat(Lane::of(ty.lane()), lanes, scalar);
+        }
+        let lane = self.default_mask_lane(lanes);
+        let filled = self.mask_lane(lane, scalar);
+        self.splat(lane, lanes, filled).as_mask()
+    }
+
+    /// How a mask with this lane holds the `bool` `value`.
+    fn mask_lane(&mut self, lane: Lane, value: Value) -> Value {
+        self.unary(ir::Op::Neg, Typed::Word(lane.ty(), value)).word()
+    }
+
+    /// Traps unless `index` is that of a lane, and gives it if it is a constant.
+    fn check_lane(&mut self, vector: Vector, index: Value) -> Option<usize> {
+        let lanes = self.int(vector.lanes as u64);
+        self.check_bounds(Cond::UnsignedGreaterEq, index, lanes);
+        self.lir.constant(index).map(|index| index as usize % vector.lanes)
+    }
+
+    pub(in super::super) fn extract_checked(&mut self, vector: Vector, index: Value) -> Typed {
+        let (lane, constant) = (vector.lane(), self.check_lane(vector, index));
+        if vector.is_mask {
+            let bits = self.bitmask(vector);
+            let shifted = self.binary(Op::Shift(Shift::Right), Width::I64, bits, index);
+            return Typed::Word(Ty::Bool, self.with_constant(Op::And, Width::I32, shifted, 1));
+        }
+        constant.map(|index| self.extract(vector, index)).unwrap_or_else(|| {
+            let (start, bytes) = (self.spill(vector, 0), lane.bytes() as u64);
+            let offset = self.with_constant(Op::Mul, Width::I64, index, bytes);
+            let address = self.binary(Op::Add, Width::I64, start, offset);
+            Typed::Word(lane.ty(), self.load_now(lane, address))
+        })
+    }
+
+    pub(in super::super) fn insert_checked(
+        &mut self,
+        vector: Vector,
+        index: Value,
+        scalar: Value,
+    ) -> Typed {
+        let lane = vector.lane();
+        let scalar = if vector.is_mask { self.mask_lane(lane, scalar) } else { scalar };
+        let Some(index) = self.check_lane(vector, index) else {
+            let (ints, index) = (vector.as_ints(), self.zero_extend(Size::B8, index));
+            let wanted = self.splat(ints.lane(), ints.lanes, index);
+            let numbers = self.vector_of_lanes(ints, |number| number as u64);
+            let is_wanted = self.apply(ir::Op::Eq, wanted.into(), numbers.into());
+            let filled = self.splat(lane, vector.lanes, scalar).like(vector);
+            return self.pick(is_wanted, filled.into(), vector.into());
+        };
+        let per_block = BLOCK_BYTES / lane.bytes();
+        let changed = self.build_from_blocks(lane, vector.lanes, |this, at| {
+            let block = this.block(vector, at);
+            if at == index / per_block {
+                this.insert(lane, block, index % per_block, scalar)
+            } else {
+                block
+            }
+        });
+        changed.like(vector).into()
+    }
+
+    /// Stores `vector` at `offset` in the frame's scratch words, and gives its address.
+    pub(super) fn spill(&mut self, vector: Vector, offset: usize) -> Value {
+        let (start, width) = (self.area(Area::Words, offset as u32), vector.width);
+        for index in 0..vector.parts.len() {
+            let (part, at) = (self.part(vector, index), (index * width.bytes()) as i32);
+            self.append(Node::access(Op::Store(width.size()), width, [start, part], at));
+        }
+        let end = offset + vector.parts.len() * width.bytes();
+        self.lir.areas.words = self.lir.areas.words.max(end as u32);
+        start
+    }
+
+    /// A load that may read the scratch words, and so can be neither shared nor moved.
+    fn load_now(&mut self, lane: Lane, address: Value) -> Value {
+        self.append(Node::access(Op::Load(lane.size()), Width::of(lane.ty()), [address], 0))
+    }
+
+    /// Each lane is loaded from the slice or from a copy of `fallback`, so there is no branch.
+    pub(in super::super) fn gather(
+        &mut self,
+        [start, len]: Parts,
+        indices: Vector,
+        fallback: Vector,
+    ) -> Vector {
+        let lane = Lane::int(fallback.lane().size());
+        self.spill(fallback, 0);
+        let load = |this: &mut Self, at: usize| {
+            let (index, spare) = (this.extract(indices, at).word(), (at * lane.bytes()) as u32);
+            let offset = this.with_constant(Op::Mul, Width::I64, index, lane.bytes() as u64);
+            let (element, spare) =
+                (this.binary(Op::Add, Width::I64, start, offset), this.area(Area::Words, spare));
+            let is_inside = this.compare(Cond::UnsignedLess, Width::I64, index, len);
+            let address = this.select(Width::I64, is_inside, element, spare);
+            this.load_now(lane, address)
+        };
+        self.assemble(lane, fallback.lanes, load).like(fallback)
+    }
+
+    /// The access of one part, which touches no byte beyond the vector.
+    fn part_access(&mut self, access: Access, width: Width, bytes: usize, index: usize) -> Access {
+        let size = if bytes < BLOCK_BYTES { Size::at_most(bytes as u32) } else { width.size() };
+        let own = if size == Size::B16 { Width::I32 } else { width.with_lane(Lane::I8) };
+        self.further(access, index * width.bytes(), own, size)
+    }
+
+    pub(in super::super) fn load_vector(
+        &mut self,
+        ty: Ty,
+        access: Access,
+        valid_from: Option<BlockId>,
+    ) -> Vector {
+        let (lane, lanes) = (Lane::of(ty.lane()), ty.lanes().unwrap_or(0));
+        self.build(lane, lanes, |this, width, index| {
+            let access = this.part_access(access, width, lanes * lane.bytes(), index);
+            let loaded = this.load(access, valid_from);
+            if access.width.is_vector() {
+                loaded
+            } else {
+                this.full(Op::FromScalar, width, &[loaded])
+            }
+        })
+    }
+
+    pub(in super::super) fn store_vector(&mut self, access: Access, vector: Vector) {
+        for index in 0..vector.parts.len() {
+            let access = self.part_access(access, vector.width, vector.bytes(), index);
+            let part = match access.width.is_vector() {
+                true => self.part(vector, index),
+                false => self.extract(vector.viewed_as(Lane::I16), 0).word(),
+            };
+            self.store(access, part);
+        }
+    }
+
+    /// Adds the words in which `vector` crosses a call to `Tables::words`.
+    pub(in super::super) fn gather_vector(&mut self, vector: Vector) {
+        let count = if vector.is_mask { 1 } else { vector.bytes().div_ceil(BLOCK_BYTES) };
+        for index in 0..count {
+            let word =
+                if vector.is_mask { self.bitmask(vector) } else { self.block(vector, index) };
+            self.tables.words.push(word);
+        }
+    }
+
+    /// The vector of type `ty` that came in `Tables::words`, from `start` on.
+    pub(in super::super) fn bind_vector(&mut self, ty: Ty, start: usize) -> Vector {
+        if ty.is_mask() {
+            return self.mask_of_bits(ty, self.tables.words[start]);
+        }
+        let (lane, lanes) = (Lane::of(ty.lane()), ty.lanes().unwrap_or(0));
+        self.build_from_blocks(lane, lanes, |this, block| this.tables.words[start + block])
+    }
+
+    /// Adds the parts of `vector` to the arguments of an edge.
+    pub(in super::super) fn pass_vector(&mut self, vector: Vector) {
+        self.lir.lists.extend(self.tables.registers[vector.parts].iter().copied());
+    }
+}
