@@ -52,6 +52,8 @@ impl Allocator<'_> {
 
     pub(super) fn scratch(&self, busy: RegSet) -> Scratch {
         let ints = self.registers.allowed[Class::Int];
-        Scratch { ints, free: ints - busy, reserved: self.registers.cycle_scratch }
+        // A slot in a cycle may hold a vector, which no integer register can.
+        let free = if self.lir.vector_bytes == 0 { ints - busy } else { RegSet::EMPTY };
+        Scratch { ints, free, reserved: self.registers.cycle_scratch }
     }
 }

@@ -49,7 +49,8 @@ fn expectation(source: &str) -> String {
     let mut settings = Compiler::new().windows_convention(is_windows).checked_settings();
     settings.features = match option("// cpu: ") {
         None | Some("baseline") => Features::default(),
-        Some("bmi avx") => Features { bmi: true, avx: true },
+        Some("bmi avx") => Features { bmi: true, avx: true, avx2: false },
+        Some("avx2") => Features { bmi: true, avx: true, avx2: true },
         Some(other) => panic!("there is no CPU `{other}`"),
     };
     let (program, image) = Pipeline::default().compile_text(source, &settings);

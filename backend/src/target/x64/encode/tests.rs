@@ -11,8 +11,8 @@ use crate::target::x64::registers::{FLOATS, INTS, RAX, RSP, is_float, number, xm
 use crate::target::x64::{Alu, Cond, Features, INDEX, Inst, Op, Second, Sse, roles};
 use iced_x86::{Decoder, DecoderOptions, Instruction, OpKind, Register};
 
-const ALL: Features = Features { bmi: true, avx: true };
-const BASELINE: Features = Features { bmi: false, avx: false };
+const ALL: Features = Features { bmi: true, avx: true, avx2: true };
+const BASELINE: Features = Features { bmi: false, avx: false, avx2: false };
 const SIZES: [Size; 4] = [Size::B8, Size::B16, Size::B32, Size::B64];
 
 /// What iced-x86 reads in the code that `write` makes.
