@@ -134,7 +134,10 @@ impl Optimiser<'_> {
     }
 
     /// Arithmetic, logic or a test. An operation with one operand ignores `b`.
-    pub(super) fn apply(&mut self, op: ir::Op, a: Typed, b: Typed) -> Typed {
+    pub(super) fn apply(&mut self, op: ir::Op, mut a: Typed, mut b: Typed) -> Typed {
+        if let (Typed::Vector(first), Typed::Vector(second)) = (&mut a, &mut b) {
+            (*first, *second) = self.unify(*first, *second);
+        }
         let own = match a {
             Typed::Word(ty, word) => {
                 let result = if let Form::Test(_) = Form::of(op) { Ty::Bool } else { ty };

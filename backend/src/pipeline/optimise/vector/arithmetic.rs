@@ -59,10 +59,7 @@ impl Optimiser<'_> {
             ir::Op::UShr => Shift::Right,
             ir::Op::SShr => Shift::RightSigned,
             ir::Op::RotateLeft | ir::Op::RotateRight => return self.rotate_bytes(op, a, other),
-            _ => {
-                let (a, b) = self.unify(a, other.vector());
-                return self.on_two(op, a, b).map(Typed::from);
-            }
+            _ => return self.on_two(op, a, other.vector()).map(Typed::from),
         };
         self.shift_vector(op, shift, a, other).map(Typed::from)
     }

@@ -29,7 +29,7 @@ impl Optimiser<'_> {
     }
 
     /// Gives two masks one lane width: that of the one which is no constant, or else the narrower.
-    pub(super) fn unify(&mut self, a: Vector, b: Vector) -> (Vector, Vector) {
+    pub(in super::super) fn unify(&mut self, a: Vector, b: Vector) -> (Vector, Vector) {
         if a.width == b.width && a.parts.len() == b.parts.len() {
             return (a, b);
         }
