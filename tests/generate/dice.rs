@@ -1,7 +1,8 @@
 //! Choices drawn from a fuzzer's bytes. Once those run out, every choice is its first option.
 
-use super::operations::edge_values;
+use super::operations::{ALL_SCALARS, LANE_COUNTS, NUMBERS, edge_values, lane_count, vector};
 use arbitrary::Unstructured;
+use fastrand::Rng;
 use idom::{Const, Ty};
 use std::ops::RangeInclusive;
 
@@ -42,8 +43,39 @@ impl<'a> Dice<'a> {
         self.0.arbitrary().unwrap()
     }
 
+    /// A source of many choices, for one byte.
+    pub fn rng(&mut self) -> Rng {
+        Rng::with_seed(self.below(256) as u64)
+    }
+
+    /// The type of any scalar, vector or mask.
+    pub fn plain_ty(&mut self) -> Ty {
+        if !self.one_in(3) {
+            return self.pick(&ALL_SCALARS);
+        }
+        let lane = if self.one_in(5) { Ty::Bool } else { self.pick(&NUMBERS) };
+        let widest = self.count(2, LANE_COUNTS.len() - 1);
+        vector(lane, LANE_COUNTS[widest])
+    }
+
+    /// The lanes of a vector, which are often all alike, or one scalar.
+    pub fn lanes(&mut self, ty: Ty) -> Vec<Const> {
+        let (lane, count) = (ty.lane(), lane_count(ty));
+        if count == 1 || !self.one_in(2) {
+            return vec![self.scalar(lane); count];
+        }
+        let mut rng = self.rng();
+        let bytes = Vec::from_iter((0..4 * count).map(|_| rng.u8(..)));
+        let mut dice = Dice::new(&bytes);
+        (0..count).map(|_| dice.scalar(lane)).collect()
+    }
+
     /// A scalar that is often small, near a power of two, or at an edge of its type.
     pub fn scalar(&mut self, ty: Ty) -> Const {
+        if ty == Ty::I128 && self.one_in(3) {
+            let [high, low] = [(); 2].map(|()| self.scalar(Ty::I64).to_bits());
+            return Const::from_bits(ty, high << 64 | low).unwrap();
+        }
         let number = match self.below(8) {
             0 | 1 => self.below(10) as i64,
             2 => self.below(256) as i64 - 128,

@@ -2,7 +2,6 @@
 
 use super::dice::Dice;
 use super::engines::Engine;
-use super::operations::SCALARS;
 use super::program::Program;
 use idom::edit::{At, BlockRef, EdgeRef, Editor, InstRef, Repeat};
 use idom::ir::Effect;
@@ -190,8 +189,12 @@ impl<'e, 'f, 'd> Edit<'e, 'f, 'd> {
             }
             4 => self.pass_as_param(value),
             5 => {
-                let constant = self.dice.scalar(Ty::I32);
-                let constant = self.e.at(at, |b| b.constant(constant))?;
+                let ty = self.dice.plain_ty();
+                let lanes = self.dice.lanes(ty);
+                let constant = self.e.at(at, |b| match lanes[..] {
+                    [scalar] => b.constant(scalar),
+                    _ => b.vector_dyn(&lanes),
+                })?;
                 let to = self.place();
                 self.e.move_to(self.e.definition(constant)?, to)?;
                 self.remember([constant])
@@ -282,7 +285,7 @@ impl<'e, 'f, 'd> Edit<'e, 'f, 'd> {
             (6, Some(edge)) => self.e.redirect(edge, block, &args),
             (7, Some(edge)) => self.e.replace_arg(edge, self.dice.below(3), like),
             (8, _) => {
-                let ty = if self.dice.one_in(4) { self.dice.pick(&SCALARS) } else { value.ty() };
+                let ty = if self.dice.one_in(4) { self.dice.plain_ty() } else { value.ty() };
                 let param = self.e.add_param(block, ty, |e, edge, _| {
                     e.at(At::Edge(edge), |b| b.select(true, value, like))
                 })?;

@@ -3,7 +3,7 @@
 //! None may panic. The seal must refuse the function with a report, or give a sound one.
 
 use super::dice::Dice;
-use super::operations::{OPERATIONS, SCALARS};
+use super::operations::{ATOMICS, OPERATIONS, ORDERINGS, VECTOR_OPERATIONS, is_plain, updates_of};
 use super::sealed::check_sealed;
 use idom::{
     Block, CSignature, CType, Data, Dyn, ErrorKind, Func, Graph, Label, Layout, MemFlags, Module,
@@ -11,6 +11,8 @@ use idom::{
 };
 
 type Value<'f> = idom::Value<'f, 'f>;
+
+const ODD_LANE_COUNTS: [usize; 8] = [4, 0, 1, 3, 64, 128, 258, usize::MAX];
 
 /// Gives whether the last function sealed.
 pub fn builder_never_panics(bytes: &[u8]) -> bool {
@@ -60,22 +62,27 @@ pub fn builder_never_panics(bytes: &[u8]) -> bool {
 }
 
 fn any_ty(dice: &mut Dice<'_>, odds: usize) -> Ty {
-    let scalar = dice.pick(&SCALARS);
     if !dice.one_in(odds) {
-        return scalar;
+        return dice.plain_ty();
     }
     let borrow = dice.pick(&[Ty::Ref, Ty::RefMut, Ty::Slice, Ty::SliceMut, |_| Ty::Never]);
     borrow(any_layout(dice))
 }
 
 fn any_layout(dice: &mut Dice<'_>) -> Layout {
-    let scalar = Layout::scalar(dice.pick(&SCALARS)).unwrap();
-    let layout = match dice.below(6) {
-        0 => Layout::array(scalar, dice.pick(&[2, 0, 1 << 27, u32::MAX])),
-        1 => Layout::aligned_structure(&vec![scalar; dice.below(3)], dice.pick(&[8, 0, 3, 4096])),
-        _ => Ok(scalar),
+    let ty = dice.plain_ty();
+    let leaf = match ty {
+        _ if dice.one_in(6) => Layout::atomic(ty),
+        Ty::Vector(vector) => Layout::vector(vector),
+        _ => Layout::scalar(ty),
     };
-    layout.unwrap_or(scalar)
+    let leaf = leaf.or(Layout::scalar(ty.lane())).unwrap();
+    let layout = match dice.below(6) {
+        0 => Layout::array(leaf, dice.pick(&[2, 0, 1 << 27, u32::MAX])),
+        1 => Layout::aligned_structure(&vec![leaf; dice.below(3)], dice.pick(&[8, 0, 3, 4096])),
+        _ => Ok(leaf),
+    };
+    layout.unwrap_or(leaf)
 }
 
 struct Frontend<'f, 'a, 'bytes> {
@@ -138,9 +145,18 @@ impl<'f> Frontend<'f, '_, '_> {
             0 if slips => b.never(),
             1 if slips => b.lit::<Dyn>(dice.pick(&[0, -1, 300, i128::MAX])),
             2 if slips => b.int(any_ty(dice, 3), dice.bits() as i64),
+            3 if slips && dice.one_in(2) => {
+                let count = dice.pick(&ODD_LANE_COUNTS[..6]);
+                let lane = |_| {
+                    let ty = if dice.one_in(8) { dice.plain_ty().lane() } else { Ty::I8 };
+                    dice.scalar(ty)
+                };
+                b.vector_dyn(&Vec::from_iter((0..count).map(lane)))
+            }
             _ if slips && !self.all.is_empty() => dice.pick(&self.all),
             1.. if !fitting.is_empty() => dice.pick(&fitting),
             _ if or.is_scalar() => b.constant(dice.scalar(or)),
+            _ if or.is_vector() => b.vector_dyn(&dice.lanes(or)),
             _ => {
                 let array = b.array_dyn(or.pointee().unwrap_or_else(|| any_layout(dice)), 2);
                 let borrow = if or.is_slice() { array } else { b.element(array, 0) };
@@ -184,8 +200,10 @@ impl<'f> Frontend<'f, '_, '_> {
         let outer = self.in_scope.len();
         self.keep(params);
         for _ in 0..self.dice.below(8) {
-            match self.dice.below(10) {
+            match self.dice.below(12) {
                 0..4 => self.arithmetic(&b),
+                10 => self.vector_memory(&b),
+                11 => self.atomic(&b),
                 4 | 5 => self.memory(&b),
                 6 if depth < 3 => self.construct(&mut b, depth + 1),
                 _ => self.effect(&mut b),
@@ -217,7 +235,8 @@ impl<'f> Frontend<'f, '_, '_> {
     }
 
     fn arithmetic(&mut self, b: &Block<'f, '_>) {
-        let mut operation = self.dice.pick(&OPERATIONS);
+        let operations = self.dice.pick(&[&OPERATIONS, &OPERATIONS, &VECTOR_OPERATIONS]);
+        let mut operation = self.dice.pick(operations);
         if self.slips() {
             (operation.op, operation.result) =
                 (self.dice.pick(idom_builder::ir::OPS), any_ty(self.dice, 3));
@@ -272,6 +291,40 @@ impl<'f> Frontend<'f, '_, '_> {
             _ => b.read(reference),
         };
         self.keep(&[result]);
+    }
+
+    fn vector_memory(&mut self, b: &Block<'f, '_>) {
+        let layout = if self.slips() { any_layout(self.dice) } else { Layout::scalar(Ty::I16).unwrap() };
+        let lanes = if self.slips() { self.dice.pick(&ODD_LANE_COUNTS) } else { 2 };
+        let reference = b.as_vector_dyn(self.value(b, Ty::SliceMut(layout)), lanes);
+        let old = b.read(reference);
+        if is_plain(old.ty()) {
+            b.write(reference, self.value(b, old.ty()));
+        }
+        self.keep(&[reference, old]);
+    }
+
+    fn atomic(&mut self, b: &Block<'f, '_>) {
+        let held = self.dice.pick(&ATOMICS);
+        let ty = if self.slips() { any_ty(self.dice, 3) } else { held };
+        let atomic = match self.dice.below(8) {
+            7 => b.as_atomic_dyn(self.value(b, Ty::Ptr), ty),
+            _ => self.value(b, Ty::Ref(Layout::atomic(held).unwrap())),
+        };
+        // Every operation may have the first ordering.
+        let orderings = if self.slips() { &ORDERINGS[..] } else { &ORDERINGS[..1] };
+        let (ordering, failure) = (self.dice.pick(orderings), self.dice.pick(orderings));
+        let ops = if self.slips() { idom_builder::ir::OPS } else { updates_of(held) };
+        let operand = self.value(b, ty);
+        let old = match self.dice.below(8) {
+            0 => b.atomic_load(atomic, ordering),
+            1 => return b.atomic_store(atomic, operand, ordering),
+            2 => b.compare_exchange(atomic, operand, self.value(b, ty), ordering, failure),
+            3 => return b.fence(ordering),
+            4 if self.slips() => b.read(atomic),
+            _ => b.atomic_dyn(self.dice.pick(ops), atomic, operand, ordering),
+        };
+        self.keep(&[atomic, old]);
     }
 
     fn effect(&mut self, b: &mut Block<'f, '_>) {

@@ -2,6 +2,7 @@
 
 use idom::{Arg, Block, Const, Layout, Module, Op, Signature, Ty, Value};
 use idom_builder::ir::{Form, OPS};
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{self, *};
@@ -41,6 +42,11 @@ pub fn vector(lane: Ty, lanes: usize) -> Ty {
 /// As many lanes of type `lane` as `like` has, or one scalar.
 pub fn with_lane(like: Ty, lane: Ty) -> Ty {
     like.lanes().map_or(lane, |lanes| vector(lane, lanes))
+}
+
+/// Whether it is a scalar, a vector or a mask.
+pub fn is_plain(ty: Ty) -> bool {
+    ty.is_scalar() || ty.is_vector()
 }
 
 /// A scalar counts as one lane.
@@ -94,6 +100,18 @@ pub static VECTOR_OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
     all.sort_by_key(|operation| operation.op as u8);
     all
 });
+
+/// The operations of both lists whose first operand is a `ty`, in the order of the opcode table.
+pub fn operations_on(ty: Ty) -> &'static [&'static Operation] {
+    static BY_TYPE: LazyLock<HashMap<Ty, Vec<&Operation>>> = LazyLock::new(|| {
+        let mut all = Vec::from_iter(OPERATIONS.iter().chain(&*VECTOR_OPERATIONS));
+        all.sort_by_key(|operation| operation.op as u8);
+        let mut by_type = HashMap::<_, Vec<_>>::new();
+        all.into_iter().for_each(|it| by_type.entry(it.operands[0]).or_default().push(it));
+        by_type
+    });
+    &BY_TYPE[&ty]
+}
 
 fn lane_by_lane(scalar: &Operation, lanes: usize) -> Option<Operation> {
     let operands = scalar.operands.iter().map(|&ty| Ty::vector(ty, lanes));

@@ -1,13 +1,14 @@
 //! What holds for any module that the seal has accepted, however odd it is.
 
 use super::dice::Dice;
+use super::operations::{argument, is_plain};
 use idom::ir::Function;
 use idom::{Code, Compiler, Const, ErrorKind, Func, Interpreter, Module, Op, TrapKind};
 
 /// It prints and parses back, compiles, and does natively what it does interpreted.
 pub fn check_sealed(module: &Module, dice: &mut Dice<'_>) {
     check_round_trip(module);
-    let mut compiler = Compiler::new().check_allocation(true).few_registers(dice.one_in(2));
+    let mut compiler = Compiler::new().check_allocation(true).few_registers(dice.one_in(2)).baseline_cpu(dice.one_in(2));
     let native = match compiler.compile(module) {
         Ok(code) => code,
         Err(error) => {
@@ -22,8 +23,8 @@ pub fn check_sealed(module: &Module, dice: &mut Dice<'_>) {
     }
     let interpreted = Interpreter::new().step_limit(2000).interpret(module).unwrap();
     for (func, function) in functions() {
-        let scalars = function.signature().params().iter().filter(|ty| ty.is_scalar());
-        let args: Vec<Const> = scalars.map(|&ty| dice.scalar(ty)).collect();
+        let plain = function.signature().params().iter().filter(|&&ty| is_plain(ty));
+        let args: Vec<Vec<Const>> = plain.map(|&ty| dice.lanes(ty)).collect();
         let expected = outcome(&interpreted, func, &args);
         if expected != Some(Err(TrapKind::StepLimit)) {
             assert_eq!(outcome(&native, func, &args), expected, "{func:?} of {args:?}\n{module}");
@@ -38,8 +39,8 @@ pub fn check_round_trip(module: &Module) {
 }
 
 /// The results as text, where all NaNs are alike. There are none if the function needs `unsafe`.
-fn outcome(code: &Code, func: Func, args: &[Const]) -> Option<Result<String, TrapKind>> {
-    let results = code.get(func).ok()?.call(args.iter().copied());
+fn outcome(code: &Code, func: Func, args: &[Vec<Const>]) -> Option<Result<String, TrapKind>> {
+    let results = code.get(func).ok()?.call(args.iter().map(|lanes| argument(lanes)));
     Some(results.map(|results| format!("{results:?}")).map_err(|trap| trap.kind()))
 }
 
@@ -49,7 +50,7 @@ fn is_comparable(function: &Function) -> bool {
         let inst = function.inst(id);
         match inst.op() {
             Op::AsPtr | Op::DataAddress | Op::FuncAddress | Op::Copysign => false,
-            Op::Bitcast => !function.ty(function.operands(id)[0]).is_float(),
+            Op::Bitcast => !function.ty(function.operands(id)[0]).lane().is_float(),
             Op::Array => {
                 let size = inst.ty().pointee().unwrap().size();
                 u64::from(inst.array_len().unwrap()) * u64::from(size) < 256

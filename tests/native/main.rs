@@ -5,10 +5,12 @@ mod generate;
 
 mod addresses;
 mod arithmetic;
+mod atomics;
 mod bad_input;
 mod frames;
 mod harness;
 mod operations;
+mod page_ends;
 mod promises;
 mod random;
 mod registers;

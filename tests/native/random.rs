@@ -1,10 +1,10 @@
 //! Random programs do the same interpreted and native, and the generator reaches all of the IR.
 
 use crate::generate::engines::Engine;
-use crate::generate::operations::OPERATIONS;
+use crate::generate::operations::{OPERATIONS, VECTOR_OPERATIONS, vectors};
 use crate::generate::program::{Program, native_matches_interpreter};
 use crate::generate::seeds::{check_seeds, seeded_bytes};
-use idom::{Op, TrapKind};
+use idom::{Op, TrapKind, Ty};
 use std::collections::HashSet;
 
 const SEEDS: u64 = 400;
@@ -54,9 +54,30 @@ fn random_programs_hold_every_operation_at_every_type() {
         idom_builder::ir::OPS.iter().copied().filter(|op| !ops.contains(op)).collect();
     // The interpreter cannot call C, and the seal replaces variables.
     assert_eq!(missing, [Op::CallC, Op::Get, Op::Set]);
-    for it in OPERATIONS.iter().filter(|it| it.is_on_words()) {
-        assert!(seen.contains(&(it.op, it.operands.clone(), it.result)), "no program has {it:?}");
+    for it in OPERATIONS.iter() {
+        assert!(seen.contains(&(it.op, it.operands.clone(), it.result)), "no program has {it}");
     }
+    let on_vectors = seen.iter().filter(|it| it.2.is_vector() || it.1.iter().any(|ty| ty.is_vector()));
+    let on_vectors: HashSet<Op> = on_vectors.map(|seen| seen.0).collect();
+    let passing = [Op::Param, Op::Call, Op::Result, Op::Return, Op::Load, Op::Store, Op::Read, Op::Write];
+    for op in VECTOR_OPERATIONS.iter().map(|it| it.op).chain(passing) {
+        assert!(on_vectors.contains(&op), "no program has `{op}` of a vector");
+    }
+    let types: HashSet<Ty> = seen.iter().map(|seen| seen.2).collect();
+    assert_eq!(vectors().find(|ty| !types.contains(ty)), None);
+}
+
+#[test]
+fn many_random_programs_have_no_vectors() {
+    let is_scalar = |program: &Program| {
+        let mut functions = program.module.funcs().filter_map(|it| program.module.body(it).ok());
+        functions.all(|function| {
+            let mut insts = function.blocks().flat_map(|block| function.insts(block));
+            insts.all(|inst| !function.ty(inst).is_vector())
+        })
+    };
+    let count = programs().take(60).filter(is_scalar).count();
+    assert!((20..=40).contains(&count), "{count} of 60");
 }
 
 #[test]

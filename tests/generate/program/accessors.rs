@@ -20,7 +20,7 @@ struct Access {
 impl<'f> Body<'f, '_, '_> {
     /// Reads and writes the same few bytes in turn, through accessors and directly.
     pub fn accessor_calls(&mut self) {
-        let (ty, writable) = (self.style.scalar_ty(self.dice), !self.dice.one_in(4));
+        let (ty, writable) = (self.style.word_ty(self.dice), !self.dice.one_in(4));
         let region = self.region(writable);
         let region = Region { len: ty.size().unwrap() as usize, ..self.part_of(region, WINDOW) };
         let accessors = [false, writable].map(|writes| self.accessor(ty, writes));

@@ -1,6 +1,6 @@
 //! Statements that compute, in the shapes that an optimiser looks for.
 
-use super::super::operations::{OPERATIONS, Operation};
+use super::super::operations::{OPERATIONS, Operation, operations_on};
 use super::body::{Body, Known, Value};
 use idom::{Op, TrapKind, Ty};
 
@@ -26,36 +26,55 @@ const COMMON: [Op; 13] = [
 
 impl<'f> Body<'f, '_, '_> {
     pub fn operation(&mut self) {
-        let ty = self.style.scalar_ty(self.dice);
-        let operation = match self.dice.below(2) {
-            0 => self.operation_where(|operation| operation.operands[0] == ty),
-            _ => self.dice.pick(&Vec::from_iter(OPERATIONS.iter().filter(|it| it.is_on_words()))),
+        let ty = self.style.plain_ty(self.dice);
+        let any = &OPERATIONS[self.dice.below(OPERATIONS.len())];
+        let operation = match self.dice.one_in(2) {
+            true if !ty.is_vector() && any.types().all(|ty| self.style.allows(ty)) => any,
+            _ => self.operation_on(ty, |_| true).unwrap(),
         };
-        let operands = operation.operands.iter().map(|&ty| self.operand(ty)).collect();
-        self.apply(operation, operands);
+        self.apply_to_any(operation);
     }
 
-    /// Operations that each take the last result, and a constant or an earlier link.
+    /// Operations that each take the last result, and constants or earlier links.
     pub fn chain(&mut self) {
-        let ty = self.style.scalar_ty(self.dice);
+        let ty = self.style.plain_ty(self.dice);
         let mut links = vec![self.operand(ty)];
         for _ in 0..self.dice.range(2..=4) {
             let (last, any) = (links[links.len() - 1], self.dice.one_in(3));
             let ty = last.value.ty();
-            let is_common = |op| COMMON.contains(&op) || any || !ty.is_int();
-            let operation = self.operation_where(|it| it.operands[0] == ty && is_common(it.op));
+            let is_common = |op| COMMON.contains(&op) || any || !ty.lane().is_int();
+            let operation = self.operation_on(ty, |it| is_common(it.op)).unwrap();
             let mut operands = vec![last];
-            if let Some(&other) = operation.operands.get(1) {
+            for &other in &operation.operands[1..] {
                 let earlier = self.dice.pick(&links);
                 operands.push(if earlier.value.ty() == other && self.dice.one_in(3) {
                     earlier
                 } else {
                     Known { value: self.constant(other), is_loose: false }
                 });
-                self.maybe_swap(&mut operands);
             }
+            self.maybe_swap(&mut operands);
             links.push(self.apply(operation, operands));
         }
+    }
+
+    /// Arithmetic at twice the width of its operands, of which half may be kept.
+    pub fn widened(&mut self) {
+        let narrow = self.style.plain_ty(self.dice);
+        let narrow = if narrow == Ty::I128 { Ty::I64 } else { narrow };
+        let op = self.dice.pick(&[Op::ZeroExtend, Op::SignExtend]);
+        let doubles = |it: &Operation| it.op == op && it.result.size() == narrow.size().map(|it| 2 * it);
+        let Some(extend) = self.operation_on(narrow, doubles) else { return };
+        let [x, y] = [(); 2].map(|()| self.apply_to_any(extend).value);
+        let mut wide = self.b.apply(self.dice.pick(&[Op::Mul, Op::Mul, Op::Add, Op::Sub]), [x, y]);
+        if self.dice.one_in(2) {
+            wide = self.b.apply(Op::Add, [wide, self.exact(wide.ty())]);
+        }
+        self.keep(wide);
+        let bits = self.dice.pick(&[0, 1, 8 * narrow.lane().size().unwrap()]);
+        let shift = self.dice.pick(&[Op::UShr, Op::SShr]);
+        let cut = self.dice.pick(&[Op::Narrow, Op::Narrow, Op::SNarrowSat, Op::SUNarrowSat]);
+        self.keep(self.b.convert(cut, self.with(shift, wide, bits.into()), narrow));
     }
 
     /// An earlier operation again, or one that differs only a little.
@@ -65,7 +84,8 @@ impl<'f> Body<'f, '_, '_> {
         }
         let (mut operation, mut operands) = self.dice.pick(&self.scope.applied);
         if self.dice.one_in(2) {
-            operation = self.operation_where(|other| other.operands == operation.operands);
+            let is_alike = |other: &Operation| other.operands == operation.operands;
+            operation = self.operation_on(operation.operands[0], is_alike).unwrap();
         }
         self.maybe_swap(&mut operands);
         self.apply(operation, operands);
@@ -89,10 +109,10 @@ impl<'f> Body<'f, '_, '_> {
                 self.with(op, a, limit)
             }
             _ => {
-                let ty = self.style.scalar_ty(self.dice);
-                let test = self.operation_where(|it| it.operands[0] == ty && it.result == Ty::Bool);
-                let operands = test.operands.iter().map(|&ty| self.operand(ty)).collect();
-                self.apply(test, operands).value
+                let ty = self.style.plain_ty(self.dice);
+                let test = self.operation_on(ty, |it| it.result.lane() == Ty::Bool).unwrap();
+                let result = self.apply_to_any(test).value;
+                if result.ty().is_mask() { self.mask_condition(result) } else { result }
             }
         };
         condition.typed().unwrap()
@@ -185,11 +205,20 @@ impl<'f> Body<'f, '_, '_> {
     }
 
     /// Operations are equally likely, however many types each has.
-    fn operation_where(&mut self, test: impl Fn(&Operation) -> bool) -> &'static Operation {
-        let fitting: Vec<_> = OPERATIONS.iter().filter(|it| it.is_on_words() && test(it)).collect();
+    pub fn operation_on(&mut self, first: Ty, test: impl Fn(&Operation) -> bool) -> Option<&'static Operation> {
+        let fits = |it: &&Operation| test(it) && it.types().all(|ty| self.style.allows(ty));
+        let fitting: Vec<_> = operations_on(first).iter().copied().filter(fits).collect();
+        if fitting.is_empty() {
+            return None;
+        }
         let by_op: Vec<_> = fitting.chunk_by(|a, b| a.op == b.op).collect();
         let choices = self.dice.pick(&by_op);
-        self.dice.pick(choices)
+        Some(self.dice.pick(choices))
+    }
+
+    pub fn apply_to_any(&mut self, operation: &'static Operation) -> Known<'f> {
+        let operands = operation.operands.iter().map(|&ty| self.operand(ty)).collect();
+        self.apply(operation, operands)
     }
 
     fn maybe_swap(&mut self, operands: &mut [Known<'f>]) {
@@ -206,8 +235,11 @@ impl<'f> Body<'f, '_, '_> {
             _ if operation.divides() && !self.takes_risk() => values[1] = self.divisor(values[1]),
             _ => {}
         }
-        let is_loose =
-            operation.makes_nans() || operation.result.is_float() && operands[0].is_loose;
+        if let Some(at) = operation.index_operand() {
+            values[at] = self.lane_index(operation, values[at]);
+        }
+        let passes_nans = operation.result.lane().is_float() && operands.iter().any(|it| it.is_loose);
+        let is_loose = operation.makes_nans() || passes_nans;
         let known = Known { value: operation.emit(&self.b, &values), is_loose };
         self.scope.values.push(known);
         self.scope.applied.push((operation, operands));
@@ -217,7 +249,7 @@ impl<'f> Body<'f, '_, '_> {
     /// Something like `value` that is neither 0 nor -1.
     fn divisor(&self, value: Value<'f>) -> Value<'f> {
         let ty = value.ty();
-        let traps = self.test(Op::ULe, self.with(Op::Add, value, 1), self.int(ty, 1));
-        self.b.select(traps, self.int(ty, 3), value)
+        let traps = self.with(Op::ULe, self.with(Op::Add, value, 1), 1);
+        self.b.apply(Op::Select, [traps, self.int(ty, 3), value])
     }
 }

@@ -1,80 +1,16 @@
 //! One random function as it is being built: what is in scope, and how operands are chosen.
 
 use super::super::dice::Dice;
-use super::super::operations::{INTS, Operation, SCALARS, to_word};
+use super::super::operations::{INTS, Operation, constant, is_plain, lane_count, to_word};
 use super::Callee;
-use super::host::{Host, Record, slice_params};
+use super::host::Host;
 use super::raw::Region;
+use super::style::Style;
 use idom::{
-    Block, Const, Element, Error, Func, Graph, Label, Layout, Location, Module, Op, Row, Ty, Var,
+    Block, Const, Error, Func, Graph, Label, Location, Module, Op, Row, Ty, Var,
 };
 
 pub type Value<'f> = idom::Value<'f, 'f>;
-
-/// What one program favours. Leaving some features out finds what using all of them hides.
-pub struct Style {
-    statements: Vec<Statement>,
-    favourite: Ty,
-    /// Whether some divisions, indices and checks are left free to trap.
-    pub takes_risks: bool,
-}
-
-type Statement = fn(&mut Body<'_, '_, '_>);
-
-const STATEMENTS: [(Statement, usize); 20] = [
-    (|body| body.operation(), 8),
-    (|body| body.chain(), 4),
-    (|body| body.repeat(), 2),
-    (|body| body.select(), 2),
-    (|body| body.variable(), 2),
-    (|body| body.observe_one(), 1),
-    (|body| body.many_values(), 1),
-    (|body| body.check(), 1),
-    (|body| body.related_tests(), 2),
-    (|body| body.checked_access(), 4),
-    (|body| body.new_borrow(), 1),
-    (|body| body.raw_access(), 4),
-    (|body| body.new_region(), 1),
-    (|body| body.bulk_access(), 1),
-    (|body| body.call(), 2),
-    (|body| body.accessor_calls(), 1),
-    (|body| body.skipped_call(), 1),
-    (|body| body.charge(), 1),
-    (|body| body.diamond(), 2),
-    (|body| body.counted_loop(), 2),
-];
-
-impl Style {
-    pub fn choose(dice: &mut Dice<'_>) -> Style {
-        let mut statements = vec![STATEMENTS[0].0];
-        for (statement, weight) in STATEMENTS {
-            statements.extend(vec![statement; weight * dice.below(3)]);
-        }
-        Style { statements, favourite: dice.pick(&SCALARS), takes_risks: dice.one_in(3) }
-    }
-
-    pub fn scalar_ty(&self, dice: &mut Dice<'_>) -> Ty {
-        if dice.one_in(2) { dice.pick(&SCALARS) } else { self.favourite }
-    }
-
-    pub fn layout(&self, dice: &mut Dice<'_>) -> Layout {
-        let scalar = Layout::scalar(self.scalar_ty(dice)).unwrap();
-        match dice.below(8) {
-            5 => Record::layout().unwrap(),
-            6 => Layout::array(scalar, dice.pick(&[3, 5])).unwrap(),
-            7 => Layout::aligned_structure(&[scalar; 2], dice.pick(&[16, 64])).unwrap(),
-            _ => scalar,
-        }
-    }
-
-    pub fn any_ty(&self, dice: &mut Dice<'_>) -> Ty {
-        match dice.below(12) {
-            10 => dice.pick(&slice_params()),
-            11 => dice.pick(&[Ty::Ref, Ty::RefMut, Ty::Slice, Ty::SliceMut])(self.layout(dice)),
-            _ => self.scalar_ty(dice),
-        }
-    }
-}
 
 /// A value that later statements may use.
 #[derive(Clone, Copy)]
@@ -224,7 +160,7 @@ impl<'f> Body<'f, '_, '_> {
         let found = if choice < 6 { self.find(|found| found == ty) } else { None };
         found.unwrap_or_else(|| {
             let value = match choice {
-                _ if !ty.is_scalar() => self.make_borrow(ty),
+                _ if !is_plain(ty) => self.make_borrow(ty),
                 0..6 => self.load_any(ty),
                 _ => self.constant(ty),
             };
@@ -251,17 +187,20 @@ impl<'f> Body<'f, '_, '_> {
         if !is_loose {
             return value;
         }
-        let nan = if value.ty() == Ty::F32 { Const::F32(f32::NAN) } else { Const::F64(f64::NAN) };
-        self.b.select(self.b.ne(value, value), self.b.constant(nan), value)
+        let ty = value.ty();
+        let nan = if ty.lane() == Ty::F32 { Const::F32(f32::NAN) } else { Const::F64(f64::NAN) };
+        let is_nan = self.b.apply(Op::FNe, [value, value]);
+        self.b.apply(Op::Select, [is_nan, constant(&self.b, &vec![nan; lane_count(ty)]), value])
     }
 
     pub fn constant(&mut self, ty: Ty) -> Value<'f> {
-        self.b.constant(self.dice.scalar(ty))
+        constant(&self.b, &self.dice.lanes(ty))
     }
 
-    /// The low bits of `number`, as a `ty`.
+    /// The low bits of `number`, as a `ty` or in each of its lanes.
     pub fn int(&self, ty: Ty, number: u64) -> Value<'f> {
-        self.b.constant(Const::from_bits(ty, number.into()).unwrap())
+        let lane = Const::from_bits(ty.lane(), number.into()).unwrap();
+        constant(&self.b, &vec![lane; lane_count(ty)])
     }
 
     /// `a op number`.
@@ -286,20 +225,31 @@ impl<'f> Body<'f, '_, '_> {
         }
     }
 
-    fn observe_one(&mut self) {
-        if let Some(known) = self.find(Ty::is_scalar) {
+    pub fn observe_one(&mut self) {
+        if let Some(known) = self.find(is_plain) {
             self.observe(known);
         }
     }
 
     fn observe(&mut self, known: Known<'f>) {
-        if known.value.ty().is_scalar() {
-            let turned = self.with(Op::RotateLeft, self.b.value(self.checksum), 7);
-            self.b.set(self.checksum, self.b.add(turned, self.word(self.settle(known))));
+        if !is_plain(known.value.ty()) {
+            return;
         }
+        let value = self.settle(known);
+        let word = match value.ty() {
+            Ty::Vector(_) => self.vector_hash(value),
+            Ty::I128 => {
+                let halves = [value, self.with(Op::UShr, value, 64)];
+                let [low, high] = halves.map(|half| self.b.convert(Op::Narrow, half, Ty::I64));
+                self.b.add(low, self.with(Op::RotateLeft, high, 13))
+            }
+            _ => self.word(value),
+        };
+        let turned = self.with(Op::RotateLeft, self.b.value(self.checksum), 7);
+        self.b.set(self.checksum, self.b.add(turned, word));
     }
 
-    fn variable(&mut self) {
+    pub fn variable(&mut self) {
         if self.variables.is_empty() {
             return;
         }
@@ -313,8 +263,8 @@ impl<'f> Body<'f, '_, '_> {
     }
 
     /// More values than there are registers.
-    fn many_values(&mut self) {
-        let ty = self.style.scalar_ty(self.dice);
+    pub fn many_values(&mut self) {
+        let ty = self.style.plain_ty(self.dice);
         for _ in 0..self.dice.count(6, 20) {
             let value = self.load_any(ty);
             self.keep(value);

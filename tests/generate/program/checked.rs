@@ -6,7 +6,7 @@ use idom::{LayoutKind, Op, Ty};
 type Index<'f> = idom::Value<'f, 'f, usize>;
 
 impl<'f> Body<'f, '_, '_> {
-    /// Goes down from a slice or a reference to one scalar, and reads it, writes it, or both.
+    /// Goes down from a slice or a reference to one value, and reads it, writes it, or both.
     pub fn checked_access(&mut self) {
         let borrow = self.any_borrow();
         self.access_through(borrow);
@@ -20,6 +20,8 @@ impl<'f> Body<'f, '_, '_> {
                     self.b.element(borrow, index)
                 }
                 LayoutKind::Scalar(ty) => break ty,
+                LayoutKind::Vector(vector) => break vector.into(),
+                LayoutKind::Atomic(ty) => return self.atomic_access(borrow, ty),
                 LayoutKind::Array(..) => self.b.as_slice(borrow),
                 _ => {
                     let layout = borrow.ty().pointee().unwrap();
@@ -43,7 +45,7 @@ impl<'f> Body<'f, '_, '_> {
     pub fn replacement(&mut self, ty: Ty) -> Value<'f> {
         let value = self.exact(ty);
         let last = self.scope.values.last().map(|known| known.value);
-        match last.filter(|last| last.ty() == ty && ty.is_int() && self.dice.one_in(2)) {
+        match last.filter(|last| last.ty() == ty && ty.lane().is_int() && self.dice.one_in(2)) {
             Some(last) => self.b.apply(self.dice.pick(&[Op::Add, Op::Sub, Op::Xor]), [last, value]),
             None => value,
         }
@@ -71,7 +73,7 @@ impl<'f> Body<'f, '_, '_> {
     }
 
     pub fn any_borrow(&mut self) -> Value<'f> {
-        let found = self.find(|ty| !ty.is_scalar());
+        let found = self.find(|ty| ty.pointee().is_some());
         found.map_or_else(|| self.b.data(self.host.table).into_dyn(), |known| known.value)
     }
 

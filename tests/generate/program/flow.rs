@@ -1,10 +1,9 @@
 //! Control flow: a graph of any shape, with diamonds and counted loops nested inside its blocks.
 
-use super::super::operations::width;
 use super::body::{Body, Scope, Value};
 use super::calls::MAX_COST;
 use super::raw::Region;
-use idom::{Block, Label, Op, Row, TrapKind, Ty, Var};
+use idom::{Block, Const, Label, Op, Row, TrapKind, Ty, Var};
 use std::collections::BTreeSet;
 use std::mem;
 
@@ -113,21 +112,23 @@ impl<'f> Body<'f, '_, '_> {
     fn switch(&mut self, edges: &[(Label<'f, 'f, Row>, Vec<Value<'f>>)]) {
         let per_case = 1 + self.dice.count(1, 6);
         let (small, any) = (self.at_most((edges.len() * per_case) as u64), self.any_int());
-        let ty = small.ty();
-        let base = if self.dice.one_in(2) { self.dice.scalar(ty).to_bits() as u64 } else { 0 };
-        let stride = self.dice.pick(&[1, 1, 3, 0x0101_0101_0101_0101]);
-        let mut on = self.with(Op::Add, self.with(Op::Mul, small, stride), base);
+        let is_wide = self.style.scalar_ty(self.dice) == Ty::I128;
+        let small = if is_wide { self.b.convert(Op::ZeroExtend, small, Ty::I128) } else { small };
+        let (ty, any) = (small.ty(), if is_wide { self.exact(Ty::I128) } else { any });
+        let base = if self.dice.one_in(2) { self.dice.scalar(ty).to_bits() } else { 0 };
+        let stride = self.dice.pick(&[1, 1, 3, if is_wide { 1 << 64 } else { 0x0101_0101_0101_0101 }]);
+        let bits = |bits| Const::from_bits(ty, bits).unwrap();
+        let scaled = self.b.mul(small, self.b.constant(bits(stride)));
+        let mut on = self.b.add(scaled, self.b.constant(bits(base)));
         if any.ty() == ty && self.dice.one_in(2) {
             on = any;
         }
-        let key = |n: usize| {
-            base.wrapping_add(stride.wrapping_mul(n as u64)) & u64::MAX >> (64 - width(ty))
-        };
+        let key = |n: usize| bits(base.wrapping_add(stride * n as u128)).to_bits().cast_signed();
         let mut taken = BTreeSet::new();
         let mut cases = self.b.take().switch_to(on, edges[0].0, &edges[0].1);
         for (index, (to, args)) in edges[1..].iter().enumerate() {
             let keys = (0..per_case).map(|n| key(index + n * edges.len()));
-            cases.case_dyn(keys.filter(|&key| taken.insert(key)).map(i128::from), *to, args);
+            cases.case_dyn(keys.filter(|&key| taken.insert(key)), *to, args);
         }
     }
 

@@ -1,5 +1,6 @@
 //! What a random program can reach outside itself: memory, module data and imports.
 
+use super::super::operations::argument;
 use super::Call;
 use idom::{
     Arg, Code, Const, Data, Element, Func, Layout, LayoutError, Location, Module, Signature, Trap,
@@ -37,11 +38,11 @@ pub fn slice_params() -> [Ty; 4] {
 /// All that one call did.
 #[derive(Debug)]
 pub struct Outcome {
-    pub result: Result<Vec<u64>, (TrapKind, Option<String>, Option<Location>)>,
+    pub result: Result<Vec<u128>, (TrapKind, Option<String>, Option<Location>)>,
     pub fuel: u64,
     log: Vec<u64>,
     /// The arena, and then the mutable data.
-    raw: Vec<u8>,
+    raw: Vec<u64>,
     slices: (Vec<u8>, Vec<u64>, Vec<Record>),
 }
 
@@ -82,9 +83,10 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn import(module: &Module) -> Host {
+    /// One import takes and gives values of the types `echoed`.
+    pub fn import(module: &Module, echoed: &[Ty]) -> Host {
         let log = Log::default();
-        let [first, second, third, fourth, fifth] = std::array::from_fn(|_| log.clone());
+        let [first, second, third, fourth, fifth, sixth] = std::array::from_fn(|_| log.clone());
         let mixed = move |a: i8, b: f32, c: u16, d: bool, e: f64| {
             let hash = second.note([a as u64, b.to_bits().into(), c.into(), d.into(), e.to_bits()]);
             (hash as i8, e * 0.0 == 0.0, hash as f64)
@@ -103,12 +105,17 @@ impl Host {
             fifth.note(args.iter().map(|arg| arg.to_bits() as u64));
             Ok([&args[4..], &args[..4]].concat())
         };
+        let echo = move |args: &[Const]| {
+            sixth.note(args.iter().flat_map(|arg| [0, 64].map(|at| (arg.to_bits() >> at) as u64)));
+            Ok(args.to_vec())
+        };
         let imports = vec![
             module.import("hash", move |word: u64| first.note([word])).into_dyn(),
             module.import("mixed", mixed).into_dyn(),
             module.import("reverse", reverse).into_dyn(),
             module.import("fallible", fallible).into_dyn(),
             module.import_dyn("rotate", Signature::new(&many, &many), rotate).unwrap(),
+            module.import_dyn("echo", Signature::new(echoed, echoed), echo).unwrap(),
         ];
 
         let table = module.data("table", &[3, -1, 0, i16::MIN, 255, 7]).unwrap();
@@ -124,12 +131,12 @@ impl Host {
 
     pub(super) fn call(&self, code: &Code, main: Func, call: &Call) -> Outcome {
         let mut random = fastrand::Rng::with_seed(call.memory_seed);
-        let [bytes, ints, words, records] = std::array::from_fn(|_| random.usize(1..=8));
+        let [bytes, ints, words, records] = [40, 20, 8, 8].map(|most| random.usize(1..=most));
         // Small numbers make likelier indices and equal operands.
         let mut word = || random.u64(..) >> random.choice([0, 0, 32, 61]).unwrap();
         let arena_len = (WRITABLE_ZONES + 1) * ZONE;
-        let mut raw: Vec<u8> =
-            (0..(arena_len + ZONE) / 8).flat_map(|_| word().to_le_bytes()).collect();
+        // As words, it is aligned for any atomic.
+        let mut raw: Vec<u64> = (0..(arena_len + ZONE) / 8).map(|_| word()).collect();
         let mut bytes: Vec<u8> = (0..bytes).map(|_| word() as u8).collect();
         let ints: Vec<i32> = (0..ints).map(|_| word() as i32).collect();
         let mut words: Vec<u64> = (0..words).map(|_| word()).collect();
@@ -144,15 +151,15 @@ impl Host {
             words.as_mut_slice().into(),
             records.as_mut_slice().into(),
         ];
-        let args = memory.into_iter().chain(call.scalars.iter().map(|&scalar| scalar.into()));
+        let args = memory.into_iter().chain(call.values.iter().map(|lanes| argument(lanes)));
         let mut fuel = call.fuel;
         // SAFETY: the generator keeps raw accesses inside the arena, and true to their flags.
         let result = unsafe { code.get_unchecked(main) }.unwrap().call_with_fuel(&mut fuel, args);
         // SAFETY: it writes one zone, and `raw` has one to spare.
         let copy_global = unsafe { code.get_unchecked(self.copy_global) }.unwrap();
-        copy_global.call(raw[arena_len..].as_mut_ptr()).unwrap();
+        copy_global.call(raw[arena_len / 8..].as_mut_ptr().cast()).unwrap();
         let result = result
-            .map(|results| results.into_iter().map(|result| result.to_bits() as u64).collect())
+            .map(|results| results.into_iter().map(|result| result.to_bits()).collect())
             .map_err(|trap| {
                 (trap.kind(), trap.function().map(Into::into), trap.location().cloned())
             });

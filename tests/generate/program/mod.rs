@@ -5,21 +5,24 @@
 
 mod accessors;
 mod arithmetic;
+mod atomics;
 mod body;
 mod calls;
 mod checked;
 mod flow;
 mod host;
 mod raw;
+mod style;
+mod vectors;
 
 pub use host::Outcome;
 
 use super::dice::Dice;
 use super::engines::Engine;
-use super::operations::SCALARS;
-use body::{Body, Style};
+use body::Body;
 use host::Host;
 use idom::{Code, Const, Func, Module, Signature, Ty};
+use style::Style;
 
 /// A function that later ones may call.
 #[derive(Clone)]
@@ -33,7 +36,8 @@ struct Callee {
 /// The arguments and fuel of one call from Rust.
 #[derive(Debug)]
 struct Call {
-    scalars: Vec<Const>,
+    /// The lanes of each argument that is not memory.
+    values: Vec<Vec<Const>>,
     memory_seed: u64,
     fuel: u64,
 }
@@ -49,11 +53,11 @@ impl Program {
     pub fn generate(bytes: &[u8]) -> Program {
         let dice = &mut Dice::new(bytes);
         let module = Module::new();
-        let host = Host::import(&module);
         let style = Style::choose(dice);
-        let scalars: Vec<Ty> = (0..dice.count(5, 20)).map(|_| style.scalar_ty(dice)).collect();
+        let host = Host::import(&module, &[(); 3].map(|()| style.plain_ty(dice)));
+        let plain: Vec<Ty> = (0..dice.count(5, 20)).map(|_| style.plain_ty(dice)).collect();
         let calls = (0..3).map(|_| Call {
-            scalars: scalars.iter().map(|&ty| dice.scalar(ty)).collect(),
+            values: plain.iter().map(|&ty| dice.lanes(ty)).collect(),
             memory_seed: dice.below(256) as u64,
             fuel: if dice.one_in(8) { dice.below(100) as u64 } else { u64::MAX },
         });
@@ -64,11 +68,11 @@ impl Program {
             // The first parameter is the arena. The first result is a checksum, in a long function.
             let (mut params, mut results) = (vec![Ty::Ptr], vec![Ty::I64]);
             if later == 0 {
-                params.extend(host::slice_params().iter().chain(&scalars));
+                params.extend(host::slice_params().iter().chain(&plain));
             } else {
                 params.extend((0..dice.count(4, 24)).map(|_| style.any_ty(dice)));
             }
-            results.extend((0..dice.count(2, 14)).map(|_| dice.pick(&SCALARS)));
+            results.extend((0..dice.count(2, 14)).map(|_| style.result_ty(dice)));
             let signature = Signature::new(&params, &results);
             let func = module.declare_dyn(format!("f{later}"), signature.clone());
             let cost = Body::define(&module, func, dice, &style, &host, &callees, later);
@@ -88,7 +92,8 @@ impl Program {
 pub fn native_matches_interpreter(bytes: &[u8]) {
     let program = Program::generate(bytes);
     let expected = program.run(&Engine::Interpreter.load(&program.module));
-    for engine in Engine::NATIVE {
+    let few = [Engine::FewRegisters, Engine::BaselineFewRegisters][bytes.len() % 2];
+    for engine in [Engine::Native, few, Engine::BaselineCpu] {
         let found = program.run(&engine.load(&program.module));
         for ((call, found), expected) in program.calls.iter().zip(&found).zip(&expected) {
             if let Some(difference) = found.difference(expected) {

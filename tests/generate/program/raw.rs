@@ -5,6 +5,9 @@ use super::body::{Body, Value};
 use super::host::{WRITABLE_ZONES, ZONE};
 use idom::{AliasClass, MemFlags, Op, TrapKind, Ty};
 
+/// The most bytes that one raw access moves, which every zone has.
+pub const LARGEST_ACCESS: u32 = 64;
+
 /// A real address, and what may be done with the bytes from there on.
 #[derive(Clone, Copy)]
 pub struct Region<'f> {
@@ -14,6 +17,10 @@ pub struct Region<'f> {
     pub is_writable: bool,
     /// Whether the bytes can be read even where the conditions that lead here do not hold.
     pub is_always_valid: bool,
+}
+
+fn fits_a_region(ty: Ty) -> bool {
+    ty.size().is_some_and(|size| size <= LARGEST_ACCESS)
 }
 
 impl<'f> Body<'f, '_, '_> {
@@ -59,18 +66,23 @@ impl<'f> Body<'f, '_, '_> {
     }
 
     pub fn raw_access(&mut self) {
-        let (ty, writes) = (self.style.scalar_ty(self.dice), self.dice.one_in(2));
-        let region = self.region(writes);
-        if region.len > 8 && self.dice.one_in(6) {
-            return self.guarded_access(region, ty, writes);
+        let (ty, writes) = (self.style.plain_ty(self.dice), self.dice.one_in(2));
+        let ty = if fits_a_region(ty) { ty } else { ty.lane() };
+        let len = ty.size().unwrap().max(8) as usize;
+        let region = self.region_of(len, writes);
+        if region.len > len && self.dice.one_in(6) {
+            return self.guarded_access(region, len, ty, writes);
         }
-        let region = self.part_of(region, 8);
+        let region = self.part_of(region, len);
         self.access(region, ty, writes);
     }
 
     /// A value that the optimiser cannot know.
     pub fn load_any(&mut self, ty: Ty) -> Value<'f> {
-        let region = self.region(false);
+        if !fits_a_region(ty) {
+            return self.unknown_vector(ty);
+        }
+        let region = self.region_of(ty.size().unwrap() as usize, false);
         let offset = self.offset_in(region, ty);
         self.b.load_dyn(ty, region.start, offset, MemFlags::new())
     }
@@ -94,7 +106,12 @@ impl<'f> Body<'f, '_, '_> {
 
     /// Every region has at least 8 bytes.
     pub fn region(&mut self, writable: bool) -> Region<'f> {
-        let fitting = self.scope.regions.iter().filter(|region| region.is_writable || !writable);
+        self.region_of(8, writable)
+    }
+
+    fn region_of(&mut self, len: usize, writable: bool) -> Region<'f> {
+        let fits = |region: &&Region<'f>| region.len >= len && (region.is_writable || !writable);
+        let fitting = self.scope.regions.iter().filter(fits);
         *self.dice.pick(&fitting.collect::<Vec<_>>())
     }
 
@@ -104,13 +121,13 @@ impl<'f> Body<'f, '_, '_> {
     }
 
     /// An access at any index at all, which only a check keeps in bounds.
-    fn guarded_access(&mut self, region: Region<'f>, ty: Ty, writes: bool) {
-        let last = region.len as u64 - 8;
+    fn guarded_access(&mut self, region: Region<'f>, len: usize, ty: Ty, writes: bool) {
+        let last = (region.len - len) as u64;
         let (traps, wild) = (self.dice.one_in(2), self.any_int());
         let index = if traps && !self.takes_risk() { self.at_most(last) } else { wild };
         let outside = self.test(Op::UGt, index, self.int(index.ty(), last));
         let start = self.b.byte_offset(region.start, self.word(index));
-        let part = Region { start, len: 8, is_always_valid: false, ..region };
+        let part = Region { start, len, is_always_valid: false, ..region };
         if traps {
             self.b.trap_if(outside, TrapKind::OutOfBounds);
             self.access(part, ty, writes);

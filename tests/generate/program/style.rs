@@ -1,0 +1,134 @@
+//! The statements and types that one program is made of.
+
+use super::super::dice::Dice;
+use super::super::operations::{ALL_SCALARS, ATOMICS, NUMBERS, SCALARS, lane_count, vector, vectors};
+use super::body::Body;
+use super::host::{Record, slice_params};
+use idom::{Element, Layout, Ty};
+
+/// What one program favours. Leaving some features out finds what using all of them hides.
+pub struct Style {
+    pub statements: Vec<Statement>,
+    /// The scalars that it may use, and the one that it favours.
+    scalars: &'static [Ty],
+    favourite: Ty,
+    /// The vector that it favours, and the most bytes that any may have. Half have no vectors.
+    vectors: Option<(Ty, u32)>,
+    has_atomics: bool,
+    /// Whether some divisions, indices and checks are left free to trap.
+    pub takes_risks: bool,
+}
+
+type Statement = fn(&mut Body<'_, '_, '_>);
+
+const STATEMENTS: [(Statement, usize); 21] = [
+    (|body| body.operation(), 8),
+    (|body| body.chain(), 4),
+    (|body| body.repeat(), 2),
+    (|body| body.widened(), 1),
+    (|body| body.select(), 2),
+    (|body| body.variable(), 2),
+    (|body| body.observe_one(), 1),
+    (|body| body.many_values(), 1),
+    (|body| body.check(), 1),
+    (|body| body.related_tests(), 2),
+    (|body| body.checked_access(), 4),
+    (|body| body.new_borrow(), 1),
+    (|body| body.raw_access(), 4),
+    (|body| body.new_region(), 1),
+    (|body| body.bulk_access(), 1),
+    (|body| body.call(), 2),
+    (|body| body.accessor_calls(), 1),
+    (|body| body.skipped_call(), 1),
+    (|body| body.charge(), 1),
+    (|body| body.diamond(), 2),
+    (|body| body.counted_loop(), 2),
+];
+
+const VECTOR_STATEMENTS: [(Statement, usize); 2] =
+    [(|body| body.shuffle(), 3), (|body| body.vector_access(), 3)];
+const ATOMIC_STATEMENTS: [(Statement, usize); 1] = [(|body| body.atomic(), 3)];
+
+impl Style {
+    pub fn choose(dice: &mut Dice<'_>) -> Style {
+        let vectors = dice.one_in(2).then(|| {
+            let most = dice.pick(&[16, 32, 32, 32, 64, 64, 128, 512]);
+            let fitting = vectors().filter(|ty| ty.size().is_some_and(|size| size <= most));
+            (dice.pick(&Vec::from_iter(fitting)), most)
+        });
+        let (has_atomics, has_i128) = (dice.one_in(3), dice.one_in(2));
+        let scalars: &[Ty] = if has_i128 { &ALL_SCALARS } else { &SCALARS };
+        let favourite = if has_i128 && dice.one_in(2) { Ty::I128 } else { dice.pick(scalars) };
+
+        let mut table = STATEMENTS.to_vec();
+        table.extend(VECTOR_STATEMENTS.into_iter().filter(|_| vectors.is_some()));
+        table.extend(ATOMIC_STATEMENTS.into_iter().filter(|_| has_atomics));
+        let mut statements = vec![STATEMENTS[0].0];
+        for (statement, weight) in table {
+            statements.extend(vec![statement; weight * dice.below(3)]);
+        }
+        Style { statements, scalars, favourite, vectors, has_atomics, takes_risks: dice.one_in(3) }
+    }
+
+    /// Whether the program may compute with a `ty`.
+    pub fn allows(&self, ty: Ty) -> bool {
+        match ty {
+            Ty::Vector(_) => self.vectors.is_some_and(|(_, most)| ty.size() <= Some(most)),
+            Ty::I128 => self.scalars.len() == ALL_SCALARS.len(),
+            _ => true,
+        }
+    }
+
+    pub fn scalar_ty(&self, dice: &mut Dice<'_>) -> Ty {
+        if dice.one_in(2) { dice.pick(self.scalars) } else { self.favourite }
+    }
+
+    /// A scalar that fits a word.
+    pub fn word_ty(&self, dice: &mut Dice<'_>) -> Ty {
+        Some(self.scalar_ty(dice)).filter(|&ty| ty != Ty::I128).unwrap_or(Ty::I64)
+    }
+
+    /// A vector or a mask, if the program has any. Most have as many lanes, so that they meet.
+    pub fn vector_ty(&self, dice: &mut Dice<'_>) -> Option<Ty> {
+        let (favourite, _) = self.vectors?;
+        let ty = match dice.below(8) {
+            0..3 => favourite,
+            3 | 4 => vector(Ty::Bool, lane_count(favourite)),
+            5 | 6 => vector(dice.pick(&NUMBERS), lane_count(favourite)),
+            _ => dice.pick(&Vec::from_iter(vectors())),
+        };
+        Some(if self.allows(ty) { ty } else { favourite })
+    }
+
+    /// A scalar, a vector or a mask.
+    pub fn plain_ty(&self, dice: &mut Dice<'_>) -> Ty {
+        self.vector_ty(dice).filter(|_| !dice.one_in(3)).unwrap_or_else(|| self.scalar_ty(dice))
+    }
+
+    pub fn result_ty(&self, dice: &mut Dice<'_>) -> Ty {
+        self.vector_ty(dice).filter(|_| dice.one_in(2)).unwrap_or_else(|| dice.pick(self.scalars))
+    }
+
+    pub fn layout(&self, dice: &mut Dice<'_>) -> Layout {
+        let leaf = match self.plain_ty(dice) {
+            _ if self.has_atomics && dice.one_in(4) => Layout::atomic(dice.pick(&ATOMICS)),
+            ty @ Ty::Vector(vector) if !ty.is_mask() && dice.one_in(2) => Layout::vector(vector),
+            ty => Layout::scalar(ty.lane()),
+        };
+        let leaf = leaf.unwrap();
+        match dice.below(8) {
+            5 => Record::layout().unwrap(),
+            6 => Layout::array(leaf, dice.pick(&[3, 5])).unwrap(),
+            7 => Layout::aligned_structure(&[leaf; 2], dice.pick(&[16, 64])).unwrap(),
+            _ => leaf,
+        }
+    }
+
+    pub fn any_ty(&self, dice: &mut Dice<'_>) -> Ty {
+        match dice.below(12) {
+            10 => dice.pick(&slice_params()),
+            11 => dice.pick(&[Ty::Ref, Ty::RefMut, Ty::Slice, Ty::SliceMut])(self.layout(dice)),
+            _ => self.plain_ty(dice),
+        }
+    }
+}
