@@ -53,6 +53,19 @@ fn a_shared_library_does_too_and_shows_only_its_exports() {
 }
 
 #[test]
+fn vectors_wide_division_and_mul_add_link_with_the_c_runtime() {
+    let module = Module::parse(include_str!("objects/wide.idom"), "wide.idom").unwrap();
+    let directory = prepare_with("wide", &module, include_str!("objects/wide.c"));
+    cc(&directory, "-shared ours.o -lm -o libours.so");
+    for args in ["ours.o -lm", "-no-pie ours.o -lm", "-L. -lours -Wl,-rpath,$ORIGIN"] {
+        cc(&directory, &format!("main.c {args} -o main"));
+        let said = run(&mut Command::new(directory.join("main")));
+        let floats = "118.25: 64.5 49.5 36.5 25.5 16.5 9.5 4.5 1.5";
+        assert_eq!(said, format!("3 1\n3 3\n3 0\n-0x1p-60\n{floats}"));
+    }
+}
+
+#[test]
 fn the_line_table_leads_back_to_the_text() {
     let directory = prepare("lines");
     cc(&directory, "main.c ours.o -o main");

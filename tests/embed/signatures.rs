@@ -12,14 +12,17 @@ use std::process::Command;
 /// A scalar's name in C, in a C signature of ours, and in the IR.
 type Scalar = [&'static str; 3];
 
-const INTEGERS: [Scalar; 8] = [
+const WORD: Scalar = ["int64_t", "i64", "i64"];
+const WIDE: Scalar = ["__int128", "i128", "i128"];
+const INTEGERS: [Scalar; 9] = [
     ["_Bool", "bool", "bool"],
     ["int8_t", "i8", "i8"],
     ["uint8_t", "u8", "i8"],
     ["int16_t", "i16", "i16"],
     ["uint16_t", "u16", "i16"],
     ["int32_t", "i32", "i32"],
-    ["int64_t", "i64", "i64"],
+    WORD,
+    WIDE,
     ["uintptr_t", "ptr", "ptr"],
 ];
 const FLOATS: [Scalar; 2] = [["float", "f32", "f32"], ["double", "f64", "f64"]];
@@ -40,6 +43,7 @@ fn leaf(rng: &mut Rng, scalar: Scalar) -> Tree {
         "u16" => rng.u16(..).to_string(),
         "i32" => rng.i32(..).to_string(),
         "i64" => rng.i64(-i64::MAX..).to_string(),
+        "i128" => rng.i128(..).to_string(),
         "ptr" => rng.i64(0..).to_string(),
         _ => format!("{}.25", rng.i16(..)),
     };
@@ -92,6 +96,12 @@ impl Tree {
 
     fn c_value(&self) -> String {
         match self {
+            // C has no literal that wide.
+            Tree::Leaf(WIDE, value) => {
+                let value: i128 = value.parse().unwrap();
+                let (high, low) = ((value >> 64) as u64, value as u64);
+                format!("(__int128)((unsigned __int128){high}ul << 64 | {low}ul)")
+            }
             Tree::Leaf(_, value) => value.clone(),
             _ => format!("{{{}}}", commas(self.children().iter().map(Tree::c_value))),
         }
@@ -101,7 +111,7 @@ impl Tree {
     fn c_check(&self, place: &str) -> String {
         let children = self.children().iter().enumerate();
         match self {
-            Tree::Leaf(_, value) => format!("wrong += {place} != {value};"),
+            Tree::Leaf(..) => format!("wrong += {place} != {};", self.c_value()),
             Tree::Array(_) => {
                 children.map(|(at, t)| t.c_check(&format!("{place}[{at}]"))).collect()
             }
@@ -244,6 +254,21 @@ impl Case {
         Case { seed, id, params, fixed, result: (rng.u8(..8) > 0).then(|| tree(rng, 0)) }
     }
 
+    /// Up to 8 words, and then an `i128` or a struct with one. It so finds two registers free, one
+    /// or none, and the stack aligned or not. A register that it leaves goes to the next word.
+    fn with_i128(seed: u64, convention: Convention) -> Case {
+        let (rng, id) = (&mut Rng::with_seed(seed), format!("{seed}{convention:?}Wide"));
+        let (words, shape) = (seed as usize % 9, seed / 9);
+        let wide = |rng: &mut Rng| match shape {
+            0 | 1 => leaf(rng, WIDE),
+            2 => Tree::Struct { fields: vec![leaf(rng, WIDE)], is_aligned: false },
+            _ => Tree::Struct { fields: vec![leaf(rng, WORD), leaf(rng, WIDE)], is_aligned: false },
+        };
+        let mut params = Vec::from_iter((0..words).map(|_| leaf(rng, WORD)));
+        params.extend([wide(rng), leaf(rng, WORD), wide(rng), leaf(rng, WORD)]);
+        Case { seed, id, params, fixed: (shape == 1).then_some(1), result: Some(wide(rng)) }
+    }
+
     /// `callee` checks its arguments, and `caller` calls a pointer and checks the result. It
     /// gives how many leaves have been wrong. `address` gives that of `callee`.
     fn c(&self) -> String {
@@ -361,24 +386,35 @@ impl Case {
 
 #[test]
 fn random_signatures_agree_with_c_in_both_directions() -> Outcome {
-    agree(0..60, Convention::SystemV)
+    agree("random", 0..60, Case::new, Convention::SystemV)
 }
 
 #[test]
 fn random_signatures_agree_with_c_under_the_windows_convention() -> Outcome {
-    agree(0..60, Convention::Windows)
+    agree("random", 0..60, Case::new, Convention::Windows)
+}
+
+#[test]
+fn an_i128_agrees_with_c_in_every_position() -> Outcome {
+    agree("wide", 0..36, Case::with_i128, Convention::SystemV)?;
+    agree("wide", 0..36, Case::with_i128, Convention::Windows)
 }
 
 #[test]
 #[ignore = "needs a minute"]
 fn a_thousand_more_signatures_agree() -> Outcome {
-    agree(1000..2000, Convention::SystemV)?;
-    agree(1000..2000, Convention::Windows)
+    agree("more", 1000..2000, Case::new, Convention::SystemV)?;
+    agree("more", 1000..2000, Case::new, Convention::Windows)
 }
 
-fn agree(seeds: std::ops::Range<u64>, convention: Convention) -> Outcome {
-    let directory = scratch(&format!("signatures-{convention:?}-{}", seeds.start));
-    let cases: Vec<_> = seeds.map(|seed| Case::new(seed, convention)).collect();
+fn agree(
+    name: &str,
+    seeds: std::ops::Range<u64>,
+    case: fn(u64, Convention) -> Case,
+    convention: Convention,
+) -> Outcome {
+    let directory = scratch(&format!("signatures-{name}-{convention:?}"));
+    let cases: Vec<_> = seeds.map(|seed| case(seed, convention)).collect();
     let mut source = "#include <stdarg.h>\n#include <stdbool.h>\n#include <stdint.h>\n".to_owned();
     source += convention.prelude();
     source += "static int wrong;\n";

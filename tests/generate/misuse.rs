@@ -294,7 +294,8 @@ impl<'f> Frontend<'f, '_, '_> {
     }
 
     fn vector_memory(&mut self, b: &Block<'f, '_>) {
-        let layout = if self.slips() { any_layout(self.dice) } else { Layout::scalar(Ty::I16).unwrap() };
+        let layout =
+            if self.slips() { any_layout(self.dice) } else { Layout::scalar(Ty::I16).unwrap() };
         let lanes = if self.slips() { self.dice.pick(&ODD_LANE_COUNTS) } else { 2 };
         let reference = b.as_vector_dyn(self.value(b, Ty::SliceMut(layout)), lanes);
         let old = b.read(reference);

@@ -8,7 +8,10 @@ use idom::{Code, Compiler, Const, ErrorKind, Func, Interpreter, Module, Op, Trap
 /// It prints and parses back, compiles, and does natively what it does interpreted.
 pub fn check_sealed(module: &Module, dice: &mut Dice<'_>) {
     check_round_trip(module);
-    let mut compiler = Compiler::new().check_allocation(true).few_registers(dice.one_in(2)).baseline_cpu(dice.one_in(2));
+    let mut compiler = Compiler::new()
+        .check_allocation(true)
+        .few_registers(dice.one_in(2))
+        .baseline_cpu(dice.one_in(2));
     let native = match compiler.compile(module) {
         Ok(code) => code,
         Err(error) => {

@@ -39,21 +39,27 @@ fn every_atomic_operation_agrees_with_the_interpreter_and_leaves_its_neighbours(
     let mut page = PageEnd::new();
     for ty in ATOMICS {
         let (module, values) = (Module::new(), edge_values(ty));
-        let ops = updates_of(ty).iter().chain(&[Op::AtomicLoad, Op::AtomicStore, Op::CompareExchange]);
-        for (at, (&op, form)) in ops.flat_map(|op| [0, 1, 2, 3].map(|form| (op, form))).enumerate() {
+        let ops =
+            updates_of(ty).iter().chain(&[Op::AtomicLoad, Op::AtomicStore, Op::CompareExchange]);
+        for (at, (&op, form)) in ops.flat_map(|op| [0, 1, 2, 3].map(|form| (op, form))).enumerate()
+        {
             define_access(&module, op, ty, form, values[at * 5 % values.len()]);
         }
         let codes = Engine::ALL.map(|engine| engine.load(&module));
         for func in module.funcs() {
             // SAFETY: the address is aligned, and valid for a `ty`.
-            let functions = codes.each_ref().map(|code| unsafe { code.get_unchecked(func) }.unwrap());
+            let functions =
+                codes.each_ref().map(|code| unsafe { code.get_unchecked(func) }.unwrap());
             for (at, &old) in values.iter().enumerate() {
                 let other = |step| values[(at * step + 1) % values.len()];
                 for operand in [old, other(7), values[values.len() - 1 - at]] {
                     let outcomes = functions.each_ref().map(|function| {
                         page.tail(16).fill(0xa5);
                         let address = Const::Ptr(page.place(old).expose_provenance() as u64);
-                        (function.call([address, operand, other(3)]).unwrap(), page.tail(16).to_vec())
+                        (
+                            function.call([address, operand, other(3)]).unwrap(),
+                            page.tail(16).to_vec(),
+                        )
                     });
                     let agree = outcomes.iter().all(|outcome| *outcome == outcomes[0]);
                     assert!(agree, "{func:?} of {old:?}, {operand:?}: {outcomes:x?}\n{module}");
@@ -79,7 +85,8 @@ fn workers(
         mem::replace(&mut b, header).jump(again, [zero, zero]);
         b.jump_if(b.eq(carried[0], b.int(Ty::I64, trips as i64)), ret, [carried[1]]);
         let gain = step(graph, &mut b, [x[0], x[1], carried[0]]);
-        let gain = if gain.ty() == Ty::I64 { gain } else { b.convert(Op::ZeroExtend, gain, Ty::I64) };
+        let gain =
+            if gain.ty() == Ty::I64 { gain } else { b.convert(Op::ZeroExtend, gain, Ty::I64) };
         let next = [b.add(carried[0], b.lit(1)), b.add(carried[1], gain)];
         b.jump(again, next);
     });
@@ -136,7 +143,8 @@ fn no_addition_is_lost_at_any_width_or_on_the_interpreter() {
 fn updates_that_need_a_loop_see_each_old_value_once() {
     for ty in INTS {
         for worker in native(workers(20_000, |_, b, [memory, number, _]| {
-            let (atomic, bit) = (b.as_atomic_dyn(memory, ty), b.apply(Op::Shl, [b.int(ty, 1), number]));
+            let (atomic, bit) =
+                (b.as_atomic_dyn(memory, ty), b.apply(Op::Shl, [b.int(ty, 1), number]));
             let update = |op, operand| b.and(b.atomic_dyn(op, atomic, operand, Relaxed), bit);
             let was_set = update(Op::AtomicOr, bit);
             let was_clear = b.xor(update(Op::AtomicAnd, b.not(bit)), bit);
@@ -222,7 +230,8 @@ fn a_loop_sees_a_flag_change_and_then_what_was_written_before_it() {
             let memory = [0, 100].map(AtomicU64::new);
             let gained = thread::scope(|scope| {
                 // The fuel ends a loop whose load has been hoisted.
-                let waiter = scope.spawn(|| worker.call_with_fuel(&mut (1 << 36), address(&memory), 0));
+                let waiter =
+                    scope.spawn(|| worker.call_with_fuel(&mut (1 << 36), address(&memory), 0));
                 while memory[0].load(Acquire) == 0 && !waiter.is_finished() {
                     thread::yield_now();
                 }

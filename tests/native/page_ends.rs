@@ -19,7 +19,8 @@ fn an_access_at_either_end_of_a_mapping_touches_only_its_own_bytes() {
                     b.store_at(b.as_ptr(x[0]), 0, x[1], MemFlags::new());
                     return b.jump(ret, [old]);
                 }
-                let place = ty.lanes().map_or_else(|| b.element(x[0], 0), |n| b.as_vector_dyn(x[0], n));
+                let place =
+                    ty.lanes().map_or_else(|| b.element(x[0], 0), |n| b.as_vector_dyn(x[0], n));
                 let old = b.read(place);
                 b.write(place, x[1]);
                 b.jump(ret, [old]);
@@ -33,7 +34,8 @@ fn an_access_at_either_end_of_a_mapping_touches_only_its_own_bytes() {
                 let mut expected = vec![0x5a; PageEnd::PAGE];
                 expected[start..][..size].copy_from_slice(&bytes_of(&old));
                 page.place_bytes(&expected);
-                let slice = Arg::slice_mut_dyn(element, &mut page.tail(PageEnd::PAGE)[start..][..size]);
+                let slice =
+                    Arg::slice_mut_dyn(element, &mut page.tail(PageEnd::PAGE)[start..][..size]);
                 assert_eq!(swap.call([slice.unwrap(), argument(&new)]).unwrap(), old, "{module}");
                 expected[start..][..size].copy_from_slice(&bytes_of(&new));
                 assert!(page.tail(PageEnd::PAGE) == expected, "at {start}:\n{module}");

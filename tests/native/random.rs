@@ -57,9 +57,11 @@ fn random_programs_hold_every_operation_at_every_type() {
     for it in OPERATIONS.iter() {
         assert!(seen.contains(&(it.op, it.operands.clone(), it.result)), "no program has {it}");
     }
-    let on_vectors = seen.iter().filter(|it| it.2.is_vector() || it.1.iter().any(|ty| ty.is_vector()));
+    let on_vectors =
+        seen.iter().filter(|it| it.2.is_vector() || it.1.iter().any(|ty| ty.is_vector()));
     let on_vectors: HashSet<Op> = on_vectors.map(|seen| seen.0).collect();
-    let passing = [Op::Param, Op::Call, Op::Result, Op::Return, Op::Load, Op::Store, Op::Read, Op::Write];
+    let passing =
+        [Op::Param, Op::Call, Op::Result, Op::Return, Op::Load, Op::Store, Op::Read, Op::Write];
     for op in VECTOR_OPERATIONS.iter().map(|it| it.op).chain(passing) {
         assert!(on_vectors.contains(&op), "no program has `{op}` of a vector");
     }

@@ -63,12 +63,14 @@ impl<'f> Body<'f, '_, '_> {
         let narrow = self.style.plain_ty(self.dice);
         let narrow = if narrow == Ty::I128 { Ty::I64 } else { narrow };
         let op = self.dice.pick(&[Op::ZeroExtend, Op::SignExtend]);
-        let doubles = |it: &Operation| it.op == op && it.result.size() == narrow.size().map(|it| 2 * it);
+        let doubles =
+            |it: &Operation| it.op == op && it.result.size() == narrow.size().map(|it| 2 * it);
         let Some(extend) = self.operation_on(narrow, doubles) else { return };
         let [x, y] = [(); 2].map(|()| self.apply_to_any(extend).value);
         let mut wide = self.b.apply(self.dice.pick(&[Op::Mul, Op::Mul, Op::Add, Op::Sub]), [x, y]);
         if self.dice.one_in(2) {
-            wide = self.b.apply(Op::Add, [wide, self.exact(wide.ty())]);
+            let addend = self.exact(wide.ty());
+            wide = self.b.add(wide, addend);
         }
         self.keep(wide);
         let bits = self.dice.pick(&[0, 1, 8 * narrow.lane().size().unwrap()]);
@@ -205,7 +207,11 @@ impl<'f> Body<'f, '_, '_> {
     }
 
     /// Operations are equally likely, however many types each has.
-    pub fn operation_on(&mut self, first: Ty, test: impl Fn(&Operation) -> bool) -> Option<&'static Operation> {
+    pub fn operation_on(
+        &mut self,
+        first: Ty,
+        test: impl Fn(&Operation) -> bool,
+    ) -> Option<&'static Operation> {
         let fits = |it: &&Operation| test(it) && it.types().all(|ty| self.style.allows(ty));
         let fitting: Vec<_> = operations_on(first).iter().copied().filter(fits).collect();
         if fitting.is_empty() {
@@ -238,7 +244,8 @@ impl<'f> Body<'f, '_, '_> {
         if let Some(at) = operation.index_operand() {
             values[at] = self.lane_index(operation, values[at]);
         }
-        let passes_nans = operation.result.lane().is_float() && operands.iter().any(|it| it.is_loose);
+        let passes_nans =
+            operation.result.lane().is_float() && operands.iter().any(|it| it.is_loose);
         let is_loose = operation.makes_nans() || passes_nans;
         let known = Known { value: operation.emit(&self.b, &values), is_loose };
         self.scope.values.push(known);

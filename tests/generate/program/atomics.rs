@@ -13,8 +13,10 @@ impl<'f> Body<'f, '_, '_> {
             0 => self.b.fence(self.dice.pick(&[SeqCst, Acquire, Release, AcqRel])),
             // Not every byte of the arena is a `bool`.
             1..4 if ty != Ty::Bool => {
-                let offset = self.dice.below(16 / ty.size().unwrap() as usize) * ty.size().unwrap() as usize;
-                let address = self.b.byte_offset(self.arena, self.dice.below(WRITABLE_ZONES) * ZONE + offset);
+                let offset =
+                    self.dice.below(16 / ty.size().unwrap() as usize) * ty.size().unwrap() as usize;
+                let address =
+                    self.b.byte_offset(self.arena, self.dice.below(WRITABLE_ZONES) * ZONE + offset);
                 let atomic = self.b.as_atomic_dyn(address, ty);
                 self.keep(atomic);
                 self.atomic_access(atomic, ty);
@@ -36,7 +38,11 @@ impl<'f> Body<'f, '_, '_> {
             let old = match self.dice.below(6) {
                 0 => self.b.atomic_load(atomic, of_load),
                 1 => {
-                    self.b.atomic_store(atomic, operand, self.dice.pick(&[SeqCst, Relaxed, Release]));
+                    self.b.atomic_store(
+                        atomic,
+                        operand,
+                        self.dice.pick(&[SeqCst, Relaxed, Release]),
+                    );
                     continue;
                 }
                 2 => {

@@ -6,9 +6,7 @@ use super::Callee;
 use super::host::Host;
 use super::raw::Region;
 use super::style::Style;
-use idom::{
-    Block, Const, Error, Func, Graph, Label, Location, Module, Op, Row, Ty, Var,
-};
+use idom::{Block, Const, Error, Func, Graph, Label, Location, Module, Op, Row, Ty, Var};
 
 pub type Value<'f> = idom::Value<'f, 'f>;
 

@@ -116,7 +116,8 @@ impl<'f> Body<'f, '_, '_> {
         let small = if is_wide { self.b.convert(Op::ZeroExtend, small, Ty::I128) } else { small };
         let (ty, any) = (small.ty(), if is_wide { self.exact(Ty::I128) } else { any });
         let base = if self.dice.one_in(2) { self.dice.scalar(ty).to_bits() } else { 0 };
-        let stride = self.dice.pick(&[1, 1, 3, if is_wide { 1 << 64 } else { 0x0101_0101_0101_0101 }]);
+        let stride =
+            self.dice.pick(&[1, 1, 3, if is_wide { 1 << 64 } else { 0x0101_0101_0101_0101 }]);
         let bits = |bits| Const::from_bits(ty, bits).unwrap();
         let scaled = self.b.mul(small, self.b.constant(bits(stride)));
         let mut on = self.b.add(scaled, self.b.constant(bits(base)));

@@ -1,7 +1,9 @@
 //! The statements and types that one program is made of.
 
 use super::super::dice::Dice;
-use super::super::operations::{ALL_SCALARS, ATOMICS, NUMBERS, SCALARS, lane_count, vector, vectors};
+use super::super::operations::{
+    ALL_SCALARS, ATOMICS, NUMBERS, SCALARS, lane_count, vector, vectors,
+};
 use super::body::Body;
 use super::host::{Record, slice_params};
 use idom::{Element, Layout, Ty};

@@ -36,7 +36,8 @@ impl<'f> Body<'f, '_, '_> {
             8 => Ty::I64,
             _ => vector(Ty::I64, size as usize / 8),
         };
-        let value = if value.ty() == bits { value } else { self.b.convert(Op::Bitcast, value, bits) };
+        let value =
+            if value.ty() == bits { value } else { self.b.convert(Op::Bitcast, value, bits) };
         let Some(lanes) = bits.lanes() else { return self.word(value) };
         let turned = self.b.apply(Op::RotateLeft, [value, self.ascending(Ty::I64, lanes)]);
         self.b.apply(Op::ReduceAdd, [turned])
@@ -114,7 +115,9 @@ impl<'f> Body<'f, '_, '_> {
         if self.takes_risk() {
             return self.access_as_vector(slice, lanes);
         }
-        self.unless(self.b.lt(self.b.len(slice), lanes), |body| body.access_as_vector(slice, lanes));
+        self.unless(self.b.lt(self.b.len(slice), lanes), |body| {
+            body.access_as_vector(slice, lanes)
+        });
     }
 
     fn access_as_vector(&mut self, slice: Value<'f>, lanes: usize) {
