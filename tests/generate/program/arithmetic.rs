@@ -61,7 +61,7 @@ impl<'f> Body<'f, '_, '_> {
     /// Arithmetic at twice the width of its operands, of which half may be kept.
     pub fn widened(&mut self) {
         let narrow = self.style.plain_ty(self.dice);
-        let narrow = if narrow == Ty::I128 { Ty::I64 } else { narrow };
+        let narrow = if matches!(narrow.lane(), Ty::I128 | Ty::Bool) { Ty::I64 } else { narrow };
         let op = self.dice.pick(&[Op::ZeroExtend, Op::SignExtend]);
         let doubles =
             |it: &Operation| it.op == op && it.result.size() == narrow.size().map(|it| 2 * it);
