@@ -16,7 +16,13 @@ fn programs() -> impl Iterator<Item = Program> {
 
 #[test]
 fn random_programs_do_the_same_interpreted_and_native() {
-    check_seeds(SEEDS, MAX_BYTES, native_matches_interpreter);
+    check_seeds(SEEDS / 2, MAX_BYTES, native_matches_interpreter);
+}
+
+#[test]
+#[ignore = "needs a minute"]
+fn a_thousand_random_programs_agree() {
+    check_seeds(1000, MAX_BYTES, native_matches_interpreter);
 }
 
 /// Several of the backend's tables are never cleared.

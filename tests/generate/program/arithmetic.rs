@@ -27,12 +27,18 @@ const COMMON: [Op; 13] = [
 impl<'f> Body<'f, '_, '_> {
     pub fn operation(&mut self) {
         let ty = self.style.plain_ty(self.dice);
-        let any = &OPERATIONS[self.dice.below(OPERATIONS.len())];
-        let operation = match self.dice.one_in(2) {
-            true if !ty.is_vector() && any.types().all(|ty| self.style.allows(ty)) => any,
-            _ => self.operation_on(ty, |_| true).unwrap(),
-        };
+        let operation = self.operation_on(ty, |_| true).unwrap();
         self.apply_to_any(operation);
+    }
+
+    /// A few operations on scalars, with every choice of types equally likely.
+    pub fn assorted(&mut self) {
+        for _ in 0..4 {
+            let operation = &OPERATIONS[self.dice.below(OPERATIONS.len())];
+            if operation.types().all(|ty| self.style.allows(ty)) {
+                self.apply_to_any(operation);
+            }
+        }
     }
 
     /// Operations that each take the last result, and constants or earlier links.
@@ -238,7 +244,9 @@ impl<'f> Body<'f, '_, '_> {
         match operation.op {
             Op::Bitcast => values[0] = self.settle(operands[0]),
             Op::Copysign => values[1] = self.settle(operands[1]),
-            _ if operation.divides() && !self.takes_risk() => values[1] = self.divisor(values[1]),
+            _ if operation.divides() && !(self.style.takes_risks && self.dice.one_in(3)) => {
+                values[1] = self.divisor(values[1])
+            }
             _ => {}
         }
         if let Some(at) = operation.index_operand() {

@@ -23,8 +23,9 @@ pub struct Style {
 
 type Statement = fn(&mut Body<'_, '_, '_>);
 
-const STATEMENTS: [(Statement, usize); 21] = [
-    (|body| body.operation(), 8),
+const STATEMENTS: [(Statement, usize); 22] = [
+    (|body| body.operation(), 5),
+    (|body| body.assorted(), 3),
     (|body| body.chain(), 4),
     (|body| body.repeat(), 2),
     (|body| body.widened(), 1),

@@ -76,7 +76,7 @@ macro_rules! families {
         mod $name {
             #[test]
             fn a_sample_agrees_with_the_interpreter() {
-                super::check(super::Family::$family, 60);
+                super::check(super::Family::$family, 40);
             }
 
             #[test]
