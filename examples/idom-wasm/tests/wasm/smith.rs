@@ -4,7 +4,7 @@
 //! `idom` and `idom-wasm`.
 
 use arbitrary::{Result, Unstructured};
-use idom::{Compiler, TrapKind};
+use idom::{Compiler, Interpreter, TrapKind};
 use idom_wasm::{Error, Extern, Store, Val, ValType};
 use wasmi::TrapCode;
 
@@ -15,6 +15,11 @@ const FUEL: u32 = 400;
 pub fn compare(input: &mut Unstructured<'_>) -> Result<usize> {
     let (few_registers, baseline_cpu) = input.arbitrary()?;
     let compiler = Compiler::new().few_registers(few_registers).baseline_cpu(baseline_cpu);
+    let mut store = if input.ratio(1, 8)? {
+        Store::new(Interpreter::new())
+    } else {
+        Store::new(compiler.check_allocation(true))
+    };
     let mut arguments = Unstructured::new(input.bytes(input.len() / 16)?);
     let bytes = generate(input)?;
 
@@ -23,7 +28,6 @@ pub fn compare(input: &mut Unstructured<'_>) -> Result<usize> {
         wasmi::Engine::new(config.set_max_stack_height(1 << 26).wasm_wide_arithmetic(true));
     let module = wasmi::Module::new(&engine, &bytes).unwrap();
     let mut reference = wasmi::Store::new(&engine, ());
-    let mut store = Store::new(compiler.check_allocation(true));
     let started =
         (store.instantiate(&bytes, |_| None), wasmi::Instance::new(&mut reference, &module, &[]));
     let (ours, theirs) = match started {
