@@ -1,7 +1,7 @@
 //! Random edits and passes on random programs.
 
 use crate::generate::edits;
-use crate::generate::seeds::check_seeds;
+use crate::generate::seeds::{check_seeds, seeded_bytes};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 const SEEDS: u64 = 150;
@@ -30,31 +30,8 @@ fn passes_and_harmless_edits_keep_results() {
     check_seeds(SEEDS, MAX_BYTES, edits::passes_keep_results);
 }
 
+/// The seed is one whose later calls read that data. A change to the generator needs another.
 #[test]
 fn a_metered_call_that_runs_out_of_fuel_leaves_its_data_half_written() {
-    let runs = [
-        (0xff, 6),
-        (0xbf, 1),
-        (0xff, 9),
-        (0x00, 9),
-        (0x06, 1),
-        (0x00, 23),
-        (0x1f, 1),
-        (0x00, 12),
-        (0x80, 4),
-        (0xff, 17),
-        (0xbf, 1),
-        (0xff, 9),
-        (0x00, 9),
-        (0x06, 1),
-        (0x00, 28),
-        (0xff, 13),
-        (0xdf, 1),
-        (0x80, 4),
-        (0x82, 1),
-        (0x0a, 1),
-        (0x4c, 1),
-    ];
-    let bytes = runs.into_iter().flat_map(|(byte, count)| std::iter::repeat_n(byte, count));
-    edits::passes_keep_results(&bytes.collect::<Vec<u8>>());
+    edits::passes_keep_results(&seeded_bytes(1935, MAX_BYTES));
 }
