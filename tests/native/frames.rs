@@ -39,7 +39,8 @@ fn a_frame_that_would_skip_the_guard_page_is_a_stack_overflow() {
         let module = Module::new();
         let func = with_arrays(&module, 1, bytes).unwrap();
         for handle in handles(&Engine::NATIVE, &module, func) {
-            let trap = on_stack_of(512 << 10, || handle.call()).unwrap_err();
+            // glibc may reuse a finished thread's stack, of up to four times the size asked for.
+            let trap = on_stack_of(192 << 10, || handle.call()).unwrap_err();
             assert_eq!(trap.kind(), TrapKind::StackOverflow);
         }
     }

@@ -98,7 +98,7 @@ impl Host {
         };
         let fallible = move |ints: &[i32], key: u8| {
             let hash = fourth.note(ints.iter().map(|&int| int as u64).chain([key.into()]));
-            if hash % 64 == 0 { Err(Trap::new(TrapKind::User(7))) } else { Ok(hash as i32) }
+            if hash % 8 == 0 { Err(Trap::new(TrapKind::User(7))) } else { Ok(hash as i32) }
         };
         let many = [Ty::I64, Ty::F64, Ty::I8, Ty::F32].repeat(5);
         let rotate = move |args: &[Const]| {
