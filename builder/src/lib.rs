@@ -54,6 +54,7 @@ pub use types::{
 /// What the backend and the macros' expansion need besides the public API.
 pub mod engine {
     pub use crate::build::Vouch;
+    pub use crate::build::direct::{local_array_len, refuse, retype};
     pub use crate::error::Report;
     pub use crate::interpret::Interpreted;
     pub use crate::ir::direct::{

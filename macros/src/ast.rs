@@ -99,6 +99,11 @@ impl Expr {
         Op { turbofish: quote!(::<#ty>), ..Op::new(Method::Ops("ascribe"), [self]) }.at(span)
     }
 
+    pub fn borrowed(self) -> Expr {
+        let span = self.span;
+        Expr::new(Kind::Borrowed(Box::new(self)), span)
+    }
+
     pub fn hinted(self, hint: Hint) -> Expr {
         let span = self.span;
         Expr::new(Kind::Hinted(hint, Box::new(self)), span)
@@ -111,7 +116,7 @@ impl Expr {
             Int(_) | Float(_) | Name(..) | Local(_) | Variable(_) => Vec::new(),
             Host(host) if host.block.is_none() => Vec::new(),
             Tuple(parts) | Op(self::Op { args: parts, .. }) => parts.iter().collect(),
-            Member(inner, _) | Not(inner) | Hinted(_, inner) => vec![inner],
+            Member(inner, _) | Not(inner) | Hinted(_, inner) | Borrowed(inner) => vec![inner],
             Logic(_, left, right) => vec![left, right],
             _ => return None,
         })
@@ -142,6 +147,9 @@ pub enum Kind {
     Member(Box<Expr>, syn::Index),
     /// The elements of a local array.
     List(Vec<Expr>),
+    /// A Rust reference to the handles or the Rust value, for a method that decides whether to
+    /// capture it. A `List` in it is a Rust array of handles.
+    Borrowed(Box<Expr>),
     Op(Op),
     Hinted(Hint, Box<Expr>),
     Not(Box<Expr>),
@@ -152,6 +160,8 @@ pub enum Kind {
     Call {
         callee: Box<Expr>,
         name: String,
+        /// The method of `Pick` that decides whether the callee is emitted as instructions.
+        chooser: Option<&'static str>,
         args: Vec<Expr>,
         parens: Span,
     },
@@ -219,6 +229,19 @@ pub enum Method {
     Ops(&'static str),
     /// One of `Ops` that Rust allows only inside `unsafe`.
     Unsafe(&'static str),
+    /// One of `Ops` that writes memory, or synchronises with another thread.
+    Writes(&'static str),
+    /// One that depends on the type of its receiver.
+    Chosen(Choice, &'static str),
+}
+
+/// What the receiver of a method decides between.
+#[derive(Clone, Copy)]
+pub enum Choice {
+    /// A scalar and a vector.
+    Number,
+    /// A slice and an atomic.
+    Place,
 }
 
 pub struct Op {
@@ -383,6 +406,8 @@ pub enum PatternKind {
     Tuple(Vec<Pattern>),
     /// `[a, b]`, for the results of a call whose signature is known only while generating.
     Row(Vec<Pattern>),
+    /// `Ok(x)`, `Err(x)`, `Some(x)` or `None`.
+    Variant(Variant, Option<Box<Pattern>>),
     Equal(Box<Constant>),
     Range {
         low: Option<Box<Constant>>,
@@ -392,21 +417,31 @@ pub enum PatternKind {
     Or(Vec<Pattern>),
 }
 
+/// A variant of `Result` or of `Option`.
+#[derive(Clone, Copy)]
+pub enum Variant {
+    Ok,
+    Err,
+    Some,
+    None,
+}
+
 impl Pattern {
     pub fn parts(&self) -> &[Pattern] {
         use PatternKind::*;
         match &self.kind {
-            Bind { inner: Some(inner), .. } | Deref(inner) | Typed(inner, _) => {
-                std::slice::from_ref(inner)
-            }
+            Bind { inner: Some(inner), .. }
+            | Deref(inner)
+            | Typed(inner, _)
+            | Variant(_, Some(inner)) => std::slice::from_ref(inner),
             Tuple(parts) | Row(parts) | Or(parts) => parts,
-            Wild | Bind { .. } | Equal(_) | Range { .. } => &[],
+            Wild | Bind { .. } | Variant(_, None) | Equal(_) | Range { .. } => &[],
         }
     }
 
     pub fn is_refutable(&self) -> bool {
         match &self.kind {
-            PatternKind::Equal(_) | PatternKind::Range { .. } => true,
+            PatternKind::Equal(_) | PatternKind::Range { .. } | PatternKind::Variant(..) => true,
             PatternKind::Or(cases) => cases.iter().all(Pattern::is_refutable),
             _ => self.parts().iter().any(Pattern::is_refutable),
         }
@@ -439,7 +474,7 @@ pub struct Constant {
 #[derive(Clone, Copy)]
 pub enum Known {
     Int(i128),
-    /// A path, which may name a scalar of any type.
+    /// A path, which may name a scalar of any type, or a `u128` that no `i128` holds.
     Nothing,
     NotInt,
 }

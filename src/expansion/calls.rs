@@ -100,7 +100,7 @@ impl<'f> Arguments<'f, Row, Row> for (Vec<Value<'f, '_>>,) {
 #[diagnostic::on_unimplemented(
     message = "generated code cannot call `{Self}` here",
     label = "not a function that can be called here",
-    note = "it calls a `Func`, or a safe Rust function or closure that is `Clone + Send + Sync + 'static`, takes scalars, references and slices, and returns scalars",
+    note = "it calls a `Func`, or a safe Rust function or closure that is `Clone + Send + Sync + 'static`, takes scalars, vectors, references and slices, and returns scalars and vectors",
     note = "a function pointer of the generated code is called inside `unsafe`",
     note = "to call it while generating, write `host!(...)`"
 )]

@@ -2,14 +2,15 @@
 
 use super::Ops;
 use super::signature::Impossible;
-use crate::types::{Scalar, Type};
-use crate::{Block, Data, Element, FnPtr, Func, Value, Var};
+use crate::types::{Plain, Type};
+use crate::{Block, Data, Element, ErrorKind, FnPtr, Func, Value, Var};
+use idom_builder::engine::refuse;
 
 /// A Rust value that generated code can use. `Kind` only keeps the impls apart.
 #[diagnostic::on_unimplemented(
     message = "generated code cannot use a value of type `{Self}`",
     label = "this is a Rust value",
-    note = "it can use numbers, `bool`s, raw pointers, arrays, and `Value`, `Var`, `Func` and `Data` handles",
+    note = "it can use numbers, `bool`s, vectors, raw pointers, arrays, and `Value`, `Var`, `Func` and `Data` handles",
     note = "to compute one of those while generating, write `host!(...)`; for a table, see `Module::data`"
 )]
 pub trait Capture<'f, 's, Kind> {
@@ -26,7 +27,7 @@ pub trait Capture<'f, 's, Kind> {
 pub enum Constant {}
 
 #[diagnostic::do_not_recommend]
-impl<'f, 's, T: Scalar> Capture<'f, 's, Constant> for T {
+impl<'f, 's, T: Plain> Capture<'f, 's, Constant> for T {
     type Bundle = Value<'f, 's, T>;
 
     fn capture(&self, block: &Block<'f, 's>) -> Self::Bundle {
@@ -75,6 +76,11 @@ handles! {
     [T: Element, const N: usize] [T; N] => Value<'f, 's, &'static [T]>,
         |array, block| match block.module().data("table", array) {
             Ok(data) => block.data(data),
+            Err(_) if T::layout().is_ok_and(|layout| layout.has_atomics()) => {
+                let message = "an array of atomics cannot be captured, since that copies it".to_owned();
+                refuse(block, ErrorKind::BadLayout, message, "pass it to the function as a slice");
+                block.never()
+            }
             // An array that is too large for a datum is too large for a frame, which the seal says.
             Err(_) => block.as_shared(block.array::<T>(N)),
         };

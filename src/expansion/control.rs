@@ -20,19 +20,20 @@ impl Keys {
     }
 }
 
-/// A constant pattern of the scrutinee's type, as a key.
-pub fn key<T: Int + TryInto<i128>>(_: Value<'_, '_, T>, constant: T) -> i128 {
-    // Every integer type of generated code fits.
-    constant.try_into().unwrap_or(i128::MAX)
+/// A constant pattern of the scrutinee's type, as a key. That of a `u128` is its bits.
+pub fn key<T: Int + Scalar>(_: Value<'_, '_, T>, constant: T) -> i128 {
+    let unused = 128 - 8 * T::ty().size().unwrap_or(16);
+    let bits = constant.to_double_word() as i128;
+    if T::SIGNED { bits << unused >> unused } else { bits }
 }
 
 /// A constant pattern of any type, as a key for [`Ops::switch_bits`].
 pub fn key_bits<T: Scalar>(_: Value<'_, '_, T>, constant: T) -> i128 {
-    let bits = constant.to_word();
+    let bits = constant.to_double_word();
     match T::ty() {
-        Ty::F32 if f32::from_word(bits) == 0.0 => 0,
-        Ty::F64 if f64::from_word(bits) == 0.0 => 0,
-        _ => bits.into(),
+        Ty::F32 if f32::from_double_word(bits) == 0.0 => 0,
+        Ty::F64 if f64::from_double_word(bits) == 0.0 => 0,
+        _ => bits as i128,
     }
 }
 
@@ -84,6 +85,10 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
         step: Value<'f, '_, usize>,
     ) -> (Value<'f, 's, bool>, Value<'f, 's, T>) {
         let b = self.0;
+        if T::ty() == Ty::I128 {
+            let distance = b.bitcast::<u128, T>(b.sub(high, low));
+            return (b.ge(distance, b.cast::<u128, usize>(step)), b.cast::<T, usize>(step));
+        }
         let distance = b.sub(b.cast::<usize, T>(high), b.cast::<usize, T>(low));
         (b.ge(distance, step), b.cast::<T, usize>(step))
     }

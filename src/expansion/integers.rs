@@ -1,7 +1,7 @@
 //! Rust's `%`, and the integer methods that are not one instruction.
 
 use super::Ops;
-use crate::types::{Comparable, Int, Num, Scalar, Signed, Type};
+use crate::types::{Comparable, Int, Lanewise, Num, Scalar, Signed, Type};
 use crate::{Block, Dyn, Op, TrapKind, Ty, Value};
 use idom_builder::engine::import_once;
 
@@ -31,35 +31,47 @@ macro_rules! integers {
     };
 }
 
-integers!(i8 u8, i16 u16, i32 u32, i64 u64, isize usize);
+integers!(i8 u8, i16 u16, i32 u32, i64 u64, i128 u128, isize usize);
 
-/// A value that is known to be a `T`, as one. The seal checks the variable that carries it over.
+/// `x % y` for any number or vector. The IR has no float remainder, and its `MIN % -1` does not
+/// trap, which is right only for vectors.
 #[track_caller]
-fn retype<'f, 's, T: Type>(b: &Block<'f, 's>, value: Value<'f, '_, Dyn>) -> Value<'f, 's, T> {
-    let var = b.declare_var::<T>();
-    b.set(var.into_dyn(), value);
-    b.value(var)
-}
-
-/// `x % y` for any number. The IR has no float remainder, and its `MIN % -1` does not trap.
-#[track_caller]
-fn remainder<'f, 's, T: Num>(
+fn remainder<'f, 's, T: Lanewise<Lane: Num>>(
     b: &Block<'f, 's>,
     x: Value<'f, '_, T>,
     y: Value<'f, '_, T>,
 ) -> Value<'f, 's, T> {
-    let (x, y, module) = (x.into_dyn(), y.into_dyn(), b.module());
-    let import = match if x.ty() == Ty::Never { y.ty() } else { x.ty() } {
+    let (x, y, module) = (b.value(x).into_dyn(), b.value(y).into_dyn(), b.module());
+    let ty = if x.ty() == Ty::Never { y.ty() } else { x.ty() };
+    let import = match ty.lane() {
         Ty::F32 => import_once(module, "rem_f32", |x: f32, y: f32| x % y).into_dyn(),
         Ty::F64 => import_once(module, "rem_f64", |x: f64, y: f64| x % y).into_dyn(),
-        _ if !T::SIGNED => return retype(b, b.apply(Op::URem, [x, y])),
-        ty => {
+        _ if !T::SIGNED => return settled(b, b.apply(Op::URem, [x, y])),
+        _ if ty.is_vector() => return settled(b, b.rem(x, y)),
+        _ => {
             let min = b.lit::<Dyn>(-1i128 << (ty.size().unwrap_or(4) * 8 - 1));
             b.trap_if(b.and(b.eq(x, min), b.eq(y, b.lit(-1i128))), TrapKind::Overflow);
-            return retype(b, b.rem(x, y));
+            return settled(b, b.rem(x, y));
         }
     };
-    retype(b, b.call(import, [x, y]).pop().unwrap_or(b.never()))
+    let Some(lanes) = ty.lanes() else {
+        return settled(b, b.call(import, [x, y]).pop().unwrap_or(b.never()));
+    };
+    // A `Dyn` literal on either side becomes a vector.
+    let (mut rests, y) = (b.select(true, x, y), b.select(true, y, x));
+    for lane in 0..lanes {
+        let rest = b.call(import, [b.extract_lane(rests, lane), b.extract_lane(y, lane)]).pop();
+        rests = b.insert_lane(rests, lane, rest.unwrap_or(b.never()));
+    }
+    settled(b, rests)
+}
+
+/// A value that is known to be a `T`, as one. The seal checks the variable that carries it over.
+#[track_caller]
+fn settled<'f, 's, T: Type>(b: &Block<'f, 's>, value: Value<'f, '_, Dyn>) -> Value<'f, 's, T> {
+    let var = b.declare_var::<T>();
+    b.set(var.into_dyn(), value);
+    b.value(var)
 }
 
 #[track_caller]
@@ -68,7 +80,10 @@ fn is_negative<'f, 's, T: Int>(b: &Block<'f, 's>, x: Value<'f, '_, T>) -> Value<
 }
 
 methods! {
-    fn rem[T: Num](b, x: T, y: T) -> T { remainder(b, x, y) }
+    fn rem[T: Lanewise<Lane: Num>](b, x: T, y: T) -> T { remainder(b, x, y) }
+    fn count_ones[T: Int](b, x: T) -> u32 { b.count_ones(x) }
+    fn leading_zeros[T: Int](b, x: T) -> u32 { b.leading_zeros(x) }
+    fn trailing_zeros[T: Int](b, x: T) -> u32 { b.trailing_zeros(x) }
     fn count_zeros[T: Int](b, x: T) -> u32 { b.count_ones(b.not(x)) }
     fn leading_ones[T: Int](b, x: T) -> u32 { b.leading_zeros(b.not(x)) }
     fn trailing_ones[T: Int](b, x: T) -> u32 { b.trailing_zeros(b.not(x)) }

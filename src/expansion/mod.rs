@@ -16,12 +16,16 @@ macro_rules! for_each_tuple {
     };
 }
 
-/// Defines methods of [`Ops`] that take values and give one. The first parameter is the block.
+/// Defines methods of [`Ops`], or of a type like it, that take values and give one.
+/// The first parameter is the block.
 ///
 /// They take a `Value`, not any `Operand`, so that a wrong type is a plain mismatch.
 macro_rules! methods {
-    ($(fn $name:ident $([$($generics:tt)*])? ($b:ident $(, $arg:ident: $ty:ty)*) -> $result:ty $body:block)*) => {
-        impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {$(
+    (fn $($methods:tt)*) => {
+        methods!(Ops: fn $($methods)*);
+    };
+    ($ops:ident: $(fn $name:ident $([$($generics:tt)*])? ($b:ident $(, $arg:ident: $ty:ty)*) -> $result:ty $body:block)*) => {
+        impl<'f, 's, const UNSAFE: bool> $ops<'_, 'f, 's, UNSAFE> {$(
             #[doc = concat!("Rust's `", stringify!($name), "`.")]
             #[track_caller]
             #[allow(clippy::should_implement_trait, clippy::wrong_self_convention)]
@@ -34,17 +38,25 @@ macro_rules! methods {
     };
 }
 
+mod atomics;
 mod bundle;
 mod calls;
 mod capture;
+mod carries;
 mod control;
 mod floats;
+mod functions;
 mod integers;
+mod lanes;
 mod length;
 mod literals;
 mod operators;
+mod pick;
 mod places;
 mod signature;
+mod swizzles;
+mod variants;
+mod vectors;
 
 pub use bundle::{End, row, unpack, witness};
 pub use control::{Keys, key, key_bits};
@@ -52,6 +64,7 @@ pub use idom_builder::engine::{Vouch, Vouched, member, structure};
 pub use idom_macros::{define, emit, jit};
 pub use length::Length;
 pub use literals::{AnyCount, Count, Target};
+pub use pick::pick;
 pub use places::Struct;
 pub use signature::{Parameters, Returned};
 

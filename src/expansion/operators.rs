@@ -3,26 +3,53 @@
 //! Operands of two types are then a plain mismatch, which rustc reports once and in few words.
 
 use super::Ops;
-use crate::types::{Bits, Comparable, Float, Int, Num, Signed, SliceRef, Type};
+use super::vectors::{all, divisor};
+use crate::types::{Bits, Comparable, Float, Int, Lanewise, Num, Signed, SliceRef, Type};
 use crate::{Label, Value, Var};
+use idom_builder::engine::retype;
 
 macro_rules! binary {
-    ($($family:ident -> $result:ty: $($name:ident)*;)*) => {
+    ($($family:path => $result:ty: $($name:ident)*;)*) => {
         methods! {$($(fn $name[T: $family](b, x: T, y: T) -> $result { b.$name(x, y) })*)*}
     };
 }
 
 binary! {
-    Num -> T: add sub mul div min max;
-    Bits -> T: and or xor;
-    Float -> T: copysign;
-    Comparable -> bool: eq ne lt le gt ge;
+    Lanewise<Lane: Num> => T: add sub mul;
+    Lanewise<Lane: Bits> => T: and or xor;
+    Lanewise<Lane: Float> => T: copysign;
+    Num => T: min max;
+    Comparable => bool: lt le gt ge;
 }
 
 methods! {
-    fn neg[T: Signed](b, x: T) -> T { b.neg(x) }
+    fn neg[T: Lanewise<Lane: Signed>](b, x: T) -> T { b.neg(x) }
     fn wrapping_rem[T: Int](b, x: T, y: T) -> T { b.rem(x, y) }
     fn subslice[S: SliceRef](b, slice: S, start: usize, end: usize) -> S { b.subslice(slice, start, end) }
+    fn mul_add[T: Lanewise<Lane: Float>](b, x: T, y: T, z: T) -> T { b.mul_add(x, y, z) }
+
+    fn div[T: Lanewise<Lane: Num>](b, x: T, y: T) -> T {
+        if T::SIGNED && x.ty().is_vector() && x.ty().lane().is_int() {
+            return b.div(x, retype::<T, _>(divisor(b, x.into_dyn(), y.into_dyn())));
+        }
+        b.div(x, y)
+    }
+
+    fn eq[T: Lanewise](b, x: T, y: T) -> bool {
+        let (x, y) = (retype::<T::Lane, T>(x), retype::<T::Lane, T>(y));
+        if x.ty().is_vector() || y.ty().is_vector() {
+            return all(b, b.simd_eq(x.into_dyn(), y.into_dyn()));
+        }
+        b.eq(x, y)
+    }
+
+    fn ne[T: Lanewise](b, x: T, y: T) -> bool {
+        let (x, y) = (retype::<T::Lane, T>(x), retype::<T::Lane, T>(y));
+        if x.ty().is_vector() || y.ty().is_vector() {
+            return retype(b.reduce_or(b.simd_ne(x.into_dyn(), y.into_dyn())));
+        }
+        b.ne(x, y)
+    }
 }
 
 macro_rules! overflowing {

@@ -5,8 +5,9 @@
 //! its type, or rustc would suggest borrowing the pointer.
 
 use super::Ops;
+use super::capture::Capture;
 use super::signature::Impossible;
-use crate::types::{Borrowed, CastTo, Pointer, Scalar, SliceRef, Type};
+use crate::types::{Borrowed, CastTo, Plain, Pointer, ScalarMut, SliceRef, Type};
 use crate::{Block, Dyn, Element, Field, MemFlags, TrapKind, Value};
 
 /// A struct whose fields generated code can name. `#[derive(Element)]` implements it.
@@ -21,11 +22,12 @@ pub trait Struct: Element {
     const FIELDS: Self::Fields;
 }
 
-/// A place that holds a scalar. `Kind` only keeps the impls apart.
+/// A place that holds a scalar or a vector. `Kind` only keeps the impls apart.
 #[diagnostic::on_unimplemented(
     message = "cannot read through `{Self}` here",
-    label = "not a reference to a `bool`, a number or a pointer",
-    note = "a raw pointer is dereferenced inside `unsafe`; a struct or an array is borrowed with `&`, not copied"
+    label = "not a reference to a `bool`, a number, a pointer or a vector",
+    note = "a raw pointer is dereferenced inside `unsafe`; a struct or an array is borrowed with `&`, not copied",
+    note = "an atomic is read with `load`"
 )]
 pub trait Load<'f, Kind, const UNSAFE: bool> {
     /// The scalar.
@@ -36,11 +38,11 @@ pub trait Load<'f, Kind, const UNSAFE: bool> {
     fn load<'s>(self, b: &Block<'f, 's>) -> Value<'f, 's, Self::Scalar>;
 }
 
-/// A place that holds a scalar, and may be written.
+/// A place that holds a scalar or a vector, and may be written.
 #[diagnostic::on_unimplemented(
     message = "cannot write through `{Self}`",
-    label = "not a `&mut` to a `bool`, a number or a pointer",
-    note = "a local array needs `let mut`, and a `*mut` pointer is dereferenced inside `unsafe`"
+    label = "not a `&mut` to a `bool`, a number, a pointer or a vector",
+    note = "a local array or vector needs `let mut`, and a `*mut` pointer is dereferenced inside `unsafe`"
 )]
 pub trait Store<'f, const UNSAFE: bool>: Sized {
     /// `Self`. Whatever goes through it reports no second error if the trait is not implemented.
@@ -68,20 +70,21 @@ pub trait Sequence: Type + Sized {
 /// A place that can be indexed.
 #[diagnostic::on_unimplemented(
     message = "cannot index into `{Self}`",
-    label = "not a slice or an array",
+    label = "not a slice, an array or a vector",
     note = "with a raw pointer, write `*pointer.add(index)` inside `unsafe`"
 )]
 pub trait Index<const UNSAFE: bool>: Type + Sized {
-    /// The place of one element.
-    type Element: Type;
+    /// The place of one element. That of a lane keeps the `H` that holds its vector.
+    type Place<'f, 's, H>;
 
     /// `place[index]`, checked.
     #[track_caller]
-    fn element<'f, 's>(
+    fn element<'f, 's, H>(
         b: &Block<'f, 's>,
         place: Value<'f, '_, Self>,
         index: Value<'f, '_, usize>,
-    ) -> Value<'f, 's, Self::Element>;
+        holder: H,
+    ) -> Self::Place<'f, 's, H>;
 }
 
 /// A place that holds a struct.
@@ -148,11 +151,11 @@ macro_rules! handles {
 }
 
 handles! { Load:
-    [T: Scalar, const UNSAFE: bool] UNSAFE, &T => T, read;
-    [T: Scalar, const UNSAFE: bool] UNSAFE, &mut T => T, read;
+    [T: Plain + Element, const UNSAFE: bool] UNSAFE, &T => T, read;
+    [T: Plain + Element, const UNSAFE: bool] UNSAFE, &mut T => T, read;
     [const UNSAFE: bool] UNSAFE, Dyn => Dyn, read;
-    [T: Scalar] true, *const T => T, load;
-    [T: Scalar] true, *mut T => T, load;
+    [T: Plain + Element] true, *const T => T, load;
+    [T: Plain + Element] true, *mut T => T, load;
 }
 
 // With two impls that never hold, no failing one is alone, so a bad read is reported only once.
@@ -172,9 +175,9 @@ macro_rules! never_loads {
 never_loads!(bool, char);
 
 handles! { Store:
-    [T: Scalar, const UNSAFE: bool] UNSAFE, &mut T, |b, place, value| b.write(place.into_dyn(), value);
+    [T: Plain + Element, const UNSAFE: bool] UNSAFE, &mut T, |b, place, value| b.write(place.into_dyn(), value);
     [const UNSAFE: bool] UNSAFE, Dyn, |b, place, value| b.write(place, value);
-    [T: Scalar] true, *mut T, |b, place, value| b.store_at(place, 0, value, MemFlags::new());
+    [T: Plain + Element] true, *mut T, |b, place, value| b.store_at(place, 0, value, MemFlags::new());
 }
 
 handles! { Mutable:
@@ -221,8 +224,8 @@ macro_rules! places {
         place!(['a, T: Element, const N: usize] Sequence, &'a $($mut)? [T; N] { type Slice = &'a $($mut)? [T]; }
             fn slice(b, place) -> Self::Slice { b.as_slice(place) });
 
-        place!([T: Element, const N: usize] Index<true>, *$raw [T; N] { type Element = *$raw T; }
-            fn element(b, place, index: Value<'f, '_, usize>) -> *$raw T {
+        place!([T: Element, const N: usize] Index<true>, *$raw [T; N] { type Place<'f, 's, H> = Value<'f, 's, *$raw T>; }
+            fn element[H](b, place, index: Value<'f, '_, usize>, _holder: H) -> *$raw T {
                 b.trap_if(b.ge(index, N), TrapKind::OutOfBounds);
                 b.offset(b.cast::<*$raw T, Self>(place), index)
             });
@@ -255,8 +258,10 @@ places!([] const [mut] mut);
 
 place!([] Sequence, Dyn { type Slice = Dyn; }
     fn slice(b, place) -> Dyn { if place.ty().is_slice() { b.value(place) } else { b.as_slice(place) } });
-place!([S: Sequence, const UNSAFE: bool] Index<UNSAFE>, S { type Element = <S::Slice as SliceRef>::Element; }
-    fn element(b, place, index: Value<'f, '_, usize>) -> Self::Element { b.element(S::slice(b, place), index) });
+place!([S: Sequence, const UNSAFE: bool] Index<UNSAFE>, S { type Place<'f, 's, H> = Value<'f, 's, Item<S>>; }
+    fn element[H](b, place, index: Value<'f, '_, usize>, _holder: H) -> Item<S> { b.element(S::slice(b, place), index) });
+
+type Item<S> = <<S as Sequence>::Slice as SliceRef>::Element;
 
 type Fields<P, const UNSAFE: bool> = <<P as Record<UNSAFE>>::Struct as Struct>::Fields;
 
@@ -297,24 +302,30 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
         place.into()
     }
 
-    /// `slice.swap(first, second)`.
+    /// `place[index]`.
     #[track_caller]
-    pub fn swap<T: Scalar>(
+    pub fn element<P: Index<UNSAFE>>(
         self,
-        slice: Value<'f, '_, &mut [T]>,
-        first: Value<'f, '_, usize>,
-        second: Value<'f, '_, usize>,
-    ) {
-        let b = self.0;
-        let (first, second) = (b.element(slice, first), b.element(slice, second));
-        let held = b.read(first);
-        b.write(first, b.read(second));
-        b.write(second, held);
+        place: Value<'f, '_, P>,
+        index: Value<'f, '_, usize>,
+    ) -> P::Place<'f, 's, ()> {
+        P::element(self.0, place, index, ())
+    }
+
+    /// `name[index]` on the left of an assignment, which for a vector changes the variable `holder`.
+    #[track_caller]
+    pub fn element_of<P: Index<UNSAFE>, H>(
+        self,
+        place: Value<'f, '_, P>,
+        index: Value<'f, '_, usize>,
+        holder: H,
+    ) -> P::Place<'f, 's, H> {
+        P::element(self.0, place, index, holder)
     }
 
     /// `slice.fill(value)`.
     #[track_caller]
-    pub fn fill<T: Scalar>(self, slice: Value<'f, '_, &mut [T]>, value: Value<'f, '_, T>) {
+    pub fn fill<T: Plain + Element>(self, slice: Value<'f, '_, &mut [T]>, value: Value<'f, '_, T>) {
         let len = self.0.len(slice);
         let (mut guard, again, done) = self.0.loop_::<usize, ()>(0);
         let (mut b, index) = guard.body();
@@ -327,7 +338,7 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
 
     /// One element of `[a, b, c]`.
     #[track_caller]
-    pub fn initialise<T: Scalar>(
+    pub fn initialise<T: Plain + Element>(
         self,
         array: Value<'f, '_, &mut [T]>,
         index: usize,
@@ -338,7 +349,7 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
 
     /// `[value; len]`. The array starts zeroed, so a zero needs no filling.
     #[track_caller]
-    pub fn repeat<T: Scalar>(
+    pub fn repeat<T: Plain + Element>(
         self,
         value: Value<'f, '_, T>,
         len: usize,
@@ -353,12 +364,10 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
 }
 
 methods! {
-    fn element[P: Index<UNSAFE>](b, place: P, index: usize) -> P::Element { P::element(b, place, index) }
     fn slice[P: Sequence](b, place: P) -> P::Slice { P::slice(b, place) }
     fn raw_mut[P: Addressed](b, place: P) -> *mut P::Target { P::address(b, place) }
     fn raw_const[P: Addressed](b, place: P) -> *const P::Target { b.cast(P::address(b, place)) }
     fn is_empty[S: SliceRef](b, slice: S) -> bool { b.eq(b.len(slice), 0) }
-    fn as_ptr[S: SliceRef<Shared: Borrowed>](b, slice: S) -> <S::Shared as Borrowed>::Pointer { b.as_ptr(b.as_shared(slice)) }
     fn tail[S: SliceRef](b, slice: S, start: usize) -> S { b.subslice(slice, start, b.len(slice)) }
 
     fn subslice_inclusive[S: SliceRef](b, slice: S, start: usize, last: usize) -> S {
@@ -370,4 +379,34 @@ methods! {
     fn add_elements[P: Pointer<Target: Element>](b, pointer: P, count: usize) -> P { b.offset(pointer, count) }
     fn sub_elements[P: Pointer<Target: Element>](b, pointer: P, count: usize) -> P { b.offset(pointer, b.neg(count)) }
     fn offset[P: Pointer<Target: Element>](b, pointer: P, count: isize) -> P { b.offset(pointer, count) }
+}
+
+/// The methods of slices and arrays whose names atomics also have.
+#[derive(Debug)]
+pub struct SequenceOps<'b, 'f, 's, const UNSAFE: bool>(pub(super) &'b mut Block<'f, 's>);
+
+methods! { SequenceOps:
+    fn as_ptr[P: Sequence<Slice: Borrowed<Shared: Borrowed>>](b, place: P) -> <Shared<P> as Borrowed>::Pointer {
+        b.as_ptr(b.as_shared(P::slice(b, place)))
+    }
+}
+
+type Shared<P> = <<P as Sequence>::Slice as Borrowed>::Shared;
+
+impl<'f, 's, const UNSAFE: bool> SequenceOps<'_, 'f, 's, UNSAFE> {
+    /// `place.swap(first, second)`. The last is borrowed, as an atomic's ordering would be.
+    #[track_caller]
+    pub fn swap<Kind, P: Sequence<Slice: SliceRef<Element: ScalarMut>>>(
+        self,
+        place: Value<'f, '_, P>,
+        first: Value<'f, '_, usize>,
+        second: &impl Capture<'f, 's, Kind, Bundle = Value<'f, 's, usize>>,
+    ) {
+        let b = self.0;
+        let (slice, second) = (P::slice(b, place), second.capture(b));
+        let (first, second) = (b.element(slice, first), b.element(slice, second));
+        let held = b.read(first);
+        b.write(first, b.read(second));
+        b.write(second, held);
+    }
 }

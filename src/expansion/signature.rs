@@ -13,7 +13,7 @@ pub trait Impossible {}
 #[diagnostic::on_unimplemented(
     message = "a generated function cannot take `{Self}`",
     label = "not a type of generated code",
-    note = "a parameter is a `bool`, a number, a raw pointer, or a reference or slice of those",
+    note = "a parameter is a `bool`, a number, a vector, a raw pointer, or a reference or slice of those",
     note = "for a reference to a struct of your own, add `#[repr(C)]` and `#[derive(idom::Element)]`"
 )]
 pub trait Parameters<Kind> {
@@ -25,7 +25,7 @@ pub trait Parameters<Kind> {
 #[diagnostic::on_unimplemented(
     message = "a generated function cannot return `{Self}`",
     label = "not a type of generated code",
-    note = "it returns `()`, a `bool`, a number, a raw pointer, or a tuple of those"
+    note = "it returns `()`, a `bool`, a number, a vector, a raw pointer, or a tuple of those"
 )]
 pub trait Returned<Kind> {
     /// `Self`.

@@ -44,7 +44,8 @@ macro_rules! integers {
                 match trial.next() % 8 {
                     0..3 => trial.pick(&[0, 1, !0, !0, $int::MIN, $int::MIN, $int::MAX, $int::MAX - 1]),
                     3..6 => (trial.next() % 12) as $int,
-                    6 => (trial.next() % 70).wrapping_neg() as $int,
+                    6 => ((trial.next() % 70) as $int).wrapping_neg(),
+                    _ if $int::BITS > 64 => (u128::from(trial.next()) << 64 | u128::from(trial.next())) as $int >> (trial.next() % 70),
                     _ => trial.next() as $int,
                 }
             }
@@ -52,7 +53,7 @@ macro_rules! integers {
     )*};
 }
 
-integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 
 macro_rules! floats {
     ($($float:ident)*) => {$(
@@ -126,7 +127,7 @@ macro_rules! arguments {
     };
 }
 
-arguments!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+arguments!(bool i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
 arguments! {
     [T: Random] &'a T: T = |value| value;
     [T: Random] &'a mut T: T = |value| value;

@@ -33,6 +33,7 @@ macro_rules! at_each_integer {
 at_each_integer! {
     of_i8: i8 u8, of_i16: i16 u16, of_i32: i32 u32, of_i64: i64 u64, of_isize: isize usize,
     of_u8: u8 u8, of_u16: u16 u16, of_u32: u32 u32, of_u64: u64 u64, of_usize: usize usize,
+    of_i128: i128 u128, of_u128: u128 u128,
 }
 
 macro_rules! at_each_float {

@@ -4,6 +4,7 @@
 mod agree;
 
 mod arithmetic;
+mod atomics;
 mod calls;
 mod control;
 mod examples;
@@ -13,5 +14,7 @@ mod literals;
 mod memory;
 mod provenance;
 mod staging;
+mod vectors;
+mod wide;
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;

@@ -13,6 +13,7 @@ mod block;
 mod calls;
 mod convert;
 mod define;
+pub(crate) mod direct;
 mod emit;
 mod graph;
 mod guards;

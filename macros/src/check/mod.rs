@@ -131,9 +131,10 @@ impl<'h> Checker<'h> {
             }
             Kind::Name(..) => goes_on(self.name(expr))?,
             Kind::Tuple(parts) | Kind::List(parts) => goes_on(self.exprs(parts))?,
-            Kind::Member(inner, _) | Kind::Not(inner) | Kind::Hinted(_, inner) => {
-                goes_on(self.expr(inner))?
-            }
+            Kind::Member(inner, _)
+            | Kind::Not(inner)
+            | Kind::Hinted(_, inner)
+            | Kind::Borrowed(inner) => goes_on(self.expr(inner))?,
             Kind::Op(op) if matches!(op.method, Method::Unsafe(_)) && !self.in_unsafe => {
                 return Err(Error::new(
                     span,
@@ -156,7 +157,9 @@ impl<'h> Checker<'h> {
             Kind::Update(target, _, value) => {
                 goes_on(self.expr(value).and_then(|()| self.assign(target, true)))?
             }
-            Kind::Call { callee, args, .. } => {
+            Kind::Call { callee, args, chooser, .. } => {
+                // Outside `unsafe`, only a safe function of that name can be meant.
+                chooser.take_if(|&mut name| name == "from_ptr" && !self.in_unsafe);
                 self.check_safe_callee(callee)?;
                 goes_on(self.exprs([&mut **callee].into_iter().chain(args)))?
             }

@@ -119,6 +119,7 @@ impl Expander<'_> {
                 code!(span => { let __tuple = #tuple; __tuple.#index })
             }
             Kind::List(elements) => self.list(elements, span),
+            Kind::Borrowed(inner) => self.borrowed(inner),
             Kind::Op(op) => self.op(op, span),
             Kind::Hinted(hint, inner) => self.hinted(hint, inner, span),
             Kind::Not(inner) => {
@@ -129,8 +130,8 @@ impl Expander<'_> {
             Kind::Logic(..) => self.logic(expr),
             Kind::Assign(target, value) => self.assignment(target, value, span),
             Kind::Update(target, method, value) => self.update(target, *method, value, span),
-            Kind::Call { callee, name, args, parens } => {
-                self.call(callee, name, args, *parens, span)
+            Kind::Call { callee, name, chooser, args, parens } => {
+                self.call(callee, name, *chooser, args, *parens, span)
             }
             Kind::Block(stmts, tail) => {
                 let stmts: TokenStream = stmts.iter().map(|stmt| self.stmt(stmt)).collect();
@@ -195,6 +196,17 @@ impl Expander<'_> {
         }
     }
 
+    fn borrowed(&mut self, expr: &Expr) -> TokenStream {
+        let rust = match &expr.kind {
+            Kind::List(elements) => {
+                let (lets, names) = self.operands(elements);
+                code!(expr.span => { #lets [#(#names),*] })
+            }
+            _ => self.rust(expr),
+        };
+        code!(expr.span => &#rust)
+    }
+
     /// Calls `method` on a borrow of the Rust value that `expr` names.
     pub(super) fn on_rust(&mut self, method: &'static str, expr: &Expr) -> TokenStream {
         let (rust, span) = (self.rust(expr), expr.span);
@@ -209,6 +221,7 @@ impl Expander<'_> {
         &mut self,
         callee: &Expr,
         name: &str,
+        chooser: Option<&str>,
         args: &[Expr],
         parens: Span,
         span: Span,
@@ -217,7 +230,12 @@ impl Expander<'_> {
         let (lets, names) = self.operands(args);
         let (pointer, args) =
             (blamed(code!(at => __callee), at), blamed(quote!((#(#names,)*)), parens));
-        let call = self.ops("call", quote!(#pointer, #name, #args), span);
+        let ops = chooser.map_or(self.operations(span), |chooser| {
+            // It takes the function itself too, as nothing else reveals an `unsafe fn`'s signature.
+            let itself = (chooser == "from_ptr").then(|| code!(at => *__callee));
+            self.choose(chooser, code!(at => __callee), itself.unwrap_or_default(), span)
+        });
+        let call = call(ops, "call", quote!(#pointer, #name, #args), span);
         // A Rust callee is borrowed last, since the arguments may need what it borrows.
         match callee.kind {
             Kind::Name(..) | Kind::Host(_) => {
@@ -235,7 +253,9 @@ impl Expander<'_> {
             _ => names.iter().map(ToTokens::to_token_stream).collect(),
         };
         let call = self.method(op.method, &op.turbofish, quote!(#(#args,)* #rest), span);
-        code!(span => { #lets #call })
+        let receiver =
+            names.first().filter(|_| matches!(op.method, Method::Chosen(..))).into_iter();
+        code!(span => { #lets #(let __receiver = #receiver;)* #call })
     }
 
     fn list(&mut self, elements: &[Expr], span: Span) -> TokenStream {

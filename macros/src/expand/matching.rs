@@ -3,7 +3,7 @@
 use super::Expander;
 use super::control::{Gives, scope};
 use super::tokens::{call, call_with, code};
-use crate::ast::{Arm, Constant, Expr, Kind, Known, Pattern, PatternKind};
+use crate::ast::{Arm, Constant, Expr, Kind, Known, Pattern, PatternKind, Variant};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
@@ -48,6 +48,12 @@ fn plain(pattern: &Pattern) -> TokenStream {
             let [low, high] = [low, high].map(|end| end.as_ref().map(|end| &end.tokens));
             if *inclusive { code!(span => #low..=#high) } else { code!(span => #low..#high) }
         }
+        PatternKind::Variant(variant, _) => match variant {
+            Variant::Ok => code!(span => ::core::result::Result::Ok(#(#parts)*)),
+            Variant::Err => code!(span => ::core::result::Result::Err(#(#parts)*)),
+            Variant::Some => code!(span => ::core::option::Option::Some(#(#parts)*)),
+            Variant::None => code!(span => ::core::option::Option::None),
+        },
         PatternKind::Tuple(_) => code!(span => (#(#parts,)*)),
         PatternKind::Or(_) | PatternKind::Bind { inner: Some(_), .. } => {
             code!(span => (#(#parts)|*))

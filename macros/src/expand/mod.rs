@@ -17,7 +17,7 @@ mod patterns;
 mod stmt;
 mod tokens;
 
-use crate::ast::{Form, Input, Method, signature};
+use crate::ast::{Choice, Form, Input, Method, signature};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use tokens::{call, call_with, code, local};
@@ -64,7 +64,19 @@ impl Expander<'_> {
         local(name, self.locals, span)
     }
 
-    /// A call of a method of the builder.
+    /// The `Ops` of the open block.
+    fn operations(&self, span: Span) -> TokenStream {
+        let (krate, in_unsafe) = (self.krate, self.in_unsafe);
+        code!(span => #krate::__private::Ops::<#in_unsafe>(__b))
+    }
+
+    /// The operations that `chooser` finds for the type behind the reference `by`.
+    fn choose(&self, chooser: &str, by: TokenStream, rest: TokenStream, span: Span) -> TokenStream {
+        let (krate, ops) = (self.krate, self.operations(span));
+        call(code!(span => #krate::__private::pick(#by)), chooser, code!(span => #ops, #rest), span)
+    }
+
+    /// A call of a method of the builder. One that is chosen looks at `__receiver`.
     fn method(
         &self,
         method: Method,
@@ -72,11 +84,18 @@ impl Expander<'_> {
         args: TokenStream,
         span: Span,
     ) -> TokenStream {
-        let (krate, in_unsafe) = (self.krate, self.in_unsafe);
         match method {
             Method::Block(name) => call_with(code!(span => __b), name, turbofish, args, span),
-            Method::Ops(name) | Method::Unsafe(name) => {
-                let ops = code!(span => #krate::__private::Ops::<#in_unsafe>(__b));
+            Method::Ops(name) | Method::Unsafe(name) | Method::Writes(name) => {
+                call_with(self.operations(span), name, turbofish, args, span)
+            }
+            Method::Chosen(choice, name) => {
+                let chooser = match choice {
+                    Choice::Number => "number",
+                    Choice::Place => "place",
+                };
+                let ops =
+                    self.choose(chooser, code!(span => &__receiver), TokenStream::new(), span);
                 call_with(ops, name, turbofish, args, span)
             }
         }

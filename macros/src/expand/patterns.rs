@@ -6,7 +6,7 @@
 
 use super::Expander;
 use super::tokens::{build, call_with, code};
-use crate::ast::{Constant, Expr, Kind, Known, Method, Op, Pattern, PatternKind};
+use crate::ast::{Constant, Expr, Kind, Known, Method, Op, Pattern, PatternKind, Variant};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -27,9 +27,10 @@ fn bounds(pattern: &Pattern) -> (i128, i128) {
     };
     let (low, high) = match &pattern.kind {
         PatternKind::Equal(key) => (known(Some(key)), known(Some(key))),
-        PatternKind::Range { low, high, inclusive } => {
-            (known(low.as_deref()), known(high.as_deref()).map(|end| end - i128::from(!inclusive)))
-        }
+        PatternKind::Range { low, high, inclusive } => (
+            known(low.as_deref()),
+            known(high.as_deref()).map(|end| end.saturating_sub((!inclusive).into())),
+        ),
         _ => (None, None),
     };
     (low.unwrap_or(i128::MIN), high.unwrap_or(i128::MAX))
@@ -47,7 +48,10 @@ fn alternatives_may_overlap(pattern: &Pattern) -> bool {
 fn may_have_effects(expr: &Expr) -> bool {
     let writes = matches!(
         expr.kind,
-        Kind::Op(Op { method: Method::Unsafe("store") | Method::Ops("fill" | "swap"), .. })
+        Kind::Op(Op {
+            method: Method::Unsafe("store") | Method::Writes(_) | Method::Chosen(_, "swap"),
+            ..
+        })
     );
     writes || expr.operands().is_none_or(|operands| operands.into_iter().any(may_have_effects))
 }
@@ -104,12 +108,14 @@ impl Expander<'_> {
             let first = tests.next();
             code!(span => { let __test = #first; #(let __other = #tests; let __test = #combined;)* __test })
         };
+        let as_count = |test: TokenStream| {
+            let types = quote!(::<u64, _>);
+            let count = call_with(code!(span => __b), "cast", &types, code!(span => __test), span);
+            code!(span => { let __test = #test; #count })
+        };
         Some(match &pattern.kind {
             PatternKind::Equal(_) | PatternKind::Range { .. } if counts => {
-                let (test, types) = (self.ask(Question::Whether, pattern, on), quote!(::<u64, _>));
-                let count =
-                    call_with(code!(span => __b), "cast", &types, code!(span => __test), span);
-                code!(span => { let __test = #test; #count })
+                as_count(self.ask(Question::Whether, pattern, on)?)
             }
             PatternKind::Equal(constant) => self.compare(on, "eq", constant),
             PatternKind::Range { low, high, inclusive } => {
@@ -118,6 +124,23 @@ impl Expander<'_> {
                     .iter()
                     .filter_map(|(method, end)| Some(self.compare(on, method, end.as_ref()?)));
                 combine("and", tests.collect())
+            }
+            PatternKind::Variant(variant, payload) => {
+                let method = match variant {
+                    Variant::Ok => "is_ok",
+                    Variant::Err => "is_err",
+                    Variant::Some => "is_some",
+                    Variant::None => "is_none",
+                };
+                let mut own = self.ops(method, quote!(#on), span);
+                if counts {
+                    own = as_count(own);
+                }
+                let (name, value) =
+                    (self.fresh("part", span), self.ops("payload", quote!(#on), span));
+                let inner = payload.as_ref().and_then(|inner| self.ask(question, inner, &name));
+                let inner = inner.map(|test| code!(span => { let #name = #value; #test }));
+                combine(all, [own].into_iter().chain(inner).collect())
             }
             PatternKind::Tuple(_) => {
                 let names: Vec<_> =

@@ -81,6 +81,10 @@ impl Expander<'_> {
                 let load = self.ops("load", blamed(value, span), span);
                 code!(span => let #(#parts)* = #load;)
             }
+            PatternKind::Variant(_, Some(_)) => {
+                let payload = self.ops("payload", quote!(#value), span);
+                code!(span => let #(#parts)* = #payload;)
+            }
             PatternKind::Typed(_, ty) => {
                 let typed = self.ascribe(ty, value);
                 code!(span => let #(#parts)* = #typed;)

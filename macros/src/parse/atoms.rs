@@ -2,7 +2,7 @@
 
 use super::refuse;
 use crate::ast::{Expr, Kind, Usage};
-use proc_macro2::Span;
+use proc_macro2::{Literal, Span};
 use quote::quote;
 use syn::{Error, Lit, Result};
 
@@ -10,10 +10,17 @@ pub(super) fn literal(lit: &Lit, minus: Option<&syn::Token![-]>) -> Result<Expr>
     let sign = if minus.is_some() { "-" } else { "" };
     let kind = match lit {
         Lit::Int(int) if int.suffix().is_empty() => {
-            let value = format!("{sign}{}", int.base10_digits()).parse();
-            let fits = |value: &i128| (i64::MIN.into()..=u64::MAX.into()).contains(value);
-            let too_large = || Error::new(int.span(), "this literal does not fit 64 bits");
-            Kind::Int(value.ok().filter(fits).ok_or_else(too_large)?)
+            let digits = format!("{sign}{}", int.base10_digits());
+            match (digits.parse(), digits.parse()) {
+                (Ok(value), _) => Kind::Int(value),
+                // Only one type holds it.
+                (_, Ok(value)) => {
+                    let mut typed = Literal::u128_suffixed(value);
+                    typed.set_span(int.span());
+                    return Ok(Expr::captured(typed, int.span()));
+                }
+                _ => return Err(Error::new(int.span(), "this literal does not fit 128 bits")),
+            }
         }
         Lit::Float(float) if float.suffix().is_empty() => {
             if float.base10_parse::<f64>()?.is_infinite() {

@@ -1,13 +1,18 @@
 //! Control flow: `if`, `match`, loops, regions and jumps.
 
+use super::pattern::variant;
 use super::{Parser, attributes, refuse};
-use crate::ast::{Arm, Exits, Expr, Header, Jump, Kind};
+use crate::ast::{Arm, Exits, Expr, Header, Jump, Kind, Pattern, PatternKind};
 use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{Expr as Rust, Pat, Result};
 
 fn exits(label: Option<syn::Label>) -> Exits {
     Exits { label: label.map(|label| label.name), ..Exits::default() }
+}
+
+fn is_let_of_variant(condition: &Rust) -> bool {
+    matches!(condition, Rust::Let(test) if variant(&test.pat).is_some())
 }
 
 impl Parser<'_> {
@@ -33,6 +38,12 @@ impl Parser<'_> {
             }
             Rust::Loop(expr) => {
                 (self.looping(expr.label, Header::Forever, expr.body)?, expr.loop_token.span)
+            }
+            Rust::While(expr) if is_let_of_variant(&expr.cond) => {
+                let span = expr.while_token.span;
+                let leave = Kind::Break(Jump::new(None), Box::new(Expr::unit(span)));
+                let body = self.if_let(*expr.cond, expr.body, |_| Ok(Expr::new(leave, span)))?;
+                (Kind::Loop(exits(expr.label), Box::new(Header::Forever), Box::new(body)), span)
             }
             Rust::While(expr) => {
                 let header = Header::While(self.expr(*expr.cond)?);
@@ -73,12 +84,33 @@ impl Parser<'_> {
         Ok(Kind::Loop(exits(label), Box::new(header), Box::new(self.block(body)?)))
     }
 
+    /// The `match` that `if let` stands for.
+    fn if_let(
+        &mut self,
+        condition: Rust,
+        then: syn::Block,
+        otherwise: impl FnOnce(&mut Self) -> Result<Expr>,
+    ) -> Result<Expr> {
+        let Rust::Let(test) = condition else { return self.expr(condition) };
+        let (span, scrutinee) = (test.let_token.span, Box::new(self.operand(*test.expr)?));
+        let pattern = self.arm_pattern(*test.pat)?;
+        let then = Arm { pattern, guard: None, body: self.block(then)? };
+        let pattern = Pattern { kind: PatternKind::Wild, span };
+        let otherwise = Arm { pattern, guard: None, body: otherwise(self)? };
+        Ok(Expr::new(Kind::Match(scrutinee, vec![then, otherwise]), span))
+    }
+
     fn if_chain(&mut self, mut link: syn::ExprIf) -> Result<Expr> {
+        if is_let_of_variant(&link.cond) {
+            let (rest, span) = (link.else_branch.map(|(_, rest)| rest), link.if_token.span);
+            let otherwise = |parser: &mut Self| parser.or_unit(rest, span).map(|rest| *rest);
+            return self.if_let(*link.cond, link.then_branch, otherwise);
+        }
         let (span, mut clauses) = (link.if_token.span, Vec::new());
         let otherwise = loop {
             clauses.push((self.expr(*link.cond)?, self.block(link.then_branch)?));
             match link.else_branch.map(|(_, rest)| *rest) {
-                Some(Rust::If(next)) => link = next,
+                Some(Rust::If(next)) if !is_let_of_variant(&next.cond) => link = next,
                 last => break last.map(|last| self.boxed(last)).transpose()?,
             }
         };

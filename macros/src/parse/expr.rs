@@ -1,7 +1,7 @@
 //! Expressions: literals, names, operators and calls. The rest is handed on.
 
 use super::atoms::{literal, name_or_path};
-use super::{Parser, attributes, bare, methods, refuse, within_limit};
+use super::{Parser, attributes, bare, methods, refuse, vectors, within_limit};
 use crate::ast::{Expr, Kind, Logic, Method, Op, Usage};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -109,7 +109,7 @@ impl Parser<'_> {
             }
             Rust::Let(expr) => {
                 let instead = "use `match`, or `#[host] if let` to decide while generating";
-                refuse(expr, "`if let` or `while let`", instead)
+                refuse(expr, "such `if let` or `while let`", instead)
             }
             Rust::Async(_) | Rust::Await(_) => {
                 refuse(expr, "`async`", "await inside `host!(...)`, while generating")
@@ -166,8 +166,15 @@ impl Parser<'_> {
                 [] => {}
             }
         }
-        let (args, callee) = (self.exprs(call.args)?, self.boxed(callee)?);
+        let mut args = Vec::from_iter(call.args);
+        let chooser = vectors::chooser(&name, &args);
+        let args = match chooser {
+            Some("from_array") => vec![self.lanes(args.remove(0))?],
+            Some("fence" | "relaxed_fence") => vec![self.expr(args.remove(0))?.borrowed()],
+            _ => self.exprs(args)?,
+        };
+        let callee = self.boxed(callee)?;
         let span = callee.span;
-        Ok(Expr::new(Kind::Call { callee, name, args, parens }, span))
+        Ok(Expr::new(Kind::Call { callee, name, chooser, args, parens }, span))
     }
 }

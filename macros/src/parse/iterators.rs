@@ -1,5 +1,6 @@
 //! What a `for` runs over: a range or slices, and the adapters that need no state of their own.
 
+use super::place::is_array;
 use super::{Parser, bare, methods, refuse};
 use crate::ast::{Header, Items, Method, Op, Range};
 use syn::{Expr as Rust, Pat, Result};
@@ -30,11 +31,11 @@ impl Parser<'_> {
                 let range = Range { start, end, inclusive, reversed: false, step: None };
                 return Ok(Source::Range(Box::new(range)));
             }
-            Rust::MethodCall(call) => call,
-            array @ (Rust::Array(_) | Rust::Repeat(_)) => {
+            array if is_array(&array) => {
                 let slice = Box::new(Items::Slice(self.array(array)?));
                 return Ok(Source::Items(Items::Copied(slice)));
             }
+            Rust::MethodCall(call) => call,
             other => {
                 let slice = self.expr(other)?.through(Method::Ops("slice"));
                 return Ok(Source::Items(Items::Slice(slice)));

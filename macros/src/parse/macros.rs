@@ -60,6 +60,7 @@ impl Parser<'_> {
             },
             "goto" => self.goto(&call, span)?,
             "matches" => self.matches(&call, span)?,
+            "simd_swizzle" => self.swizzle(arguments(&call)?, span)?,
             "panic" => Kind::Trap(quote!(#krate::TrapKind::Assertion)),
             other if PANICS.contains(&other) => Kind::Trap(quote!(#krate::TrapKind::Unreachable)),
             "trap" => Kind::Trap(leading::<1>(&call, name)?[0].to_token_stream()),

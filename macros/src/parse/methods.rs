@@ -1,13 +1,13 @@
 //! The methods that the language has. They are found by name, so they work on generic values too.
 
 use super::{Parser, bare, refuse};
-use crate::ast::{Expr, Hint, Method, Op};
-use proc_macro2::{Ident, Span};
+use crate::ast::{Choice, Expr, Hint, Method, Op};
+use proc_macro2::Ident;
 use quote::{quote, quote_spanned};
 use syn::{Error, Expr as Rust, Result};
 
-const INTEGERS: [&str; 10] =
-    ["i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize"];
+const INTEGERS: [&str; 12] =
+    ["i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize"];
 const FLOATS: [&str; 2] = ["f32", "f64"];
 
 /// What a method is called on.
@@ -21,6 +21,20 @@ enum Receiver {
     Pointer,
     Slice,
     MutableSlice,
+    /// A slice or an atomic.
+    Place,
+    Atomic,
+    /// A vector or a mask.
+    Vector,
+    /// The same, for a method that takes generic arguments.
+    GenericVector,
+    /// The `Result` or the `Option` that another method gives.
+    Enum,
+}
+
+/// A method that vectors have too, in a form of their own.
+const fn either(name: &'static str) -> Method {
+    Method::Chosen(Choice::Number, name)
 }
 
 /// A receiver, the number of other arguments, the kind of method, and the names. A name that
@@ -31,12 +45,7 @@ const METHODS: &[Family] = &[
     (Receiver::Number, 0, Method::Block, "abs"),
     (Receiver::Number, 1, Method::Ops, "min max"),
     (Receiver::Number, 2, Method::Ops, "clamp"),
-    (
-        Receiver::Integer,
-        0,
-        Method::Block,
-        "count_ones leading_zeros trailing_zeros swap_bytes wrapping_neg=neg wrapping_abs=abs",
-    ),
+    (Receiver::Integer, 0, Method::Block, "swap_bytes wrapping_neg=neg wrapping_abs=abs"),
     (
         Receiver::Integer,
         1,
@@ -46,17 +55,21 @@ const METHODS: &[Family] = &[
     (
         Receiver::Integer,
         0,
-        Method::Ops,
-        "count_zeros leading_ones trailing_ones is_power_of_two is_negative is_positive signum \
-         unsigned_abs",
+        either,
+        "count_ones count_zeros leading_zeros leading_ones trailing_zeros trailing_ones \
+         is_negative is_positive signum",
     ),
+    (Receiver::Integer, 0, Method::Ops, "is_power_of_two unsigned_abs"),
+    (Receiver::Integer, 1, either, "abs_diff saturating_add saturating_sub"),
+    (Receiver::Integer, 2, Method::Ops, "carrying_add borrowing_sub carrying_mul"),
+    (Receiver::Integer, 3, Method::Ops, "carrying_mul_add"),
     (
         Receiver::Integer,
         1,
         Method::Ops,
         "overflowing_add overflowing_sub overflowing_mul wrapping_add=add wrapping_sub=sub \
-         wrapping_mul=mul wrapping_rem abs_diff pow wrapping_pow=pow wrapping_div rem_euclid \
-         div_euclid saturating_add saturating_sub saturating_mul",
+         wrapping_mul=mul wrapping_rem pow wrapping_pow=pow wrapping_div rem_euclid \
+         div_euclid saturating_mul widening_mul",
     ),
     (
         Receiver::Byte,
@@ -65,8 +78,9 @@ const METHODS: &[Family] = &[
         "is_ascii_digit is_ascii_lowercase is_ascii_uppercase is_ascii_alphabetic",
     ),
     (Receiver::Float, 0, Method::Block, "sqrt floor ceil trunc round_ties_even"),
-    (Receiver::Float, 0, Method::Ops, "to_bits is_nan is_finite is_infinite fract recip round"),
+    (Receiver::Float, 0, either, "to_bits is_nan is_finite is_infinite fract recip round"),
     (Receiver::Float, 1, Method::Ops, "copysign"),
+    (Receiver::Float, 2, Method::Ops, "mul_add"),
     (Receiver::Pointer, 0, Method::Ops, "is_null"),
     (Receiver::Pointer, 1, Method::Ops, "wrapping_offset=offset"),
     (Receiver::Pointer, 0, Method::Unsafe, "read=load read_unaligned=load"),
@@ -77,10 +91,51 @@ const METHODS: &[Family] = &[
         "add=add_elements sub=sub_elements offset write=store write_unaligned=store",
     ),
     (Receiver::Slice, 0, Method::Block, "len"),
-    (Receiver::Slice, 0, Method::Ops, "is_empty as_ptr"),
+    (Receiver::Slice, 0, Method::Ops, "is_empty"),
     (Receiver::MutableSlice, 0, Method::Block, "as_mut_ptr=as_ptr"),
-    (Receiver::MutableSlice, 1, Method::Ops, "fill"),
-    (Receiver::MutableSlice, 2, Method::Ops, "swap"),
+    (Receiver::MutableSlice, 1, Method::Writes, "fill"),
+    (Receiver::Place, 0, |name| Method::Chosen(Choice::Place, name), "as_ptr"),
+    (Receiver::Place, 2, |name| Method::Chosen(Choice::Place, name), "swap"),
+    (Receiver::Atomic, 1, Method::Writes, "load=atomic_load fetch_not"),
+    (
+        Receiver::Atomic,
+        2,
+        Method::Writes,
+        "store=atomic_store fetch_add fetch_sub fetch_and fetch_nand fetch_or fetch_xor fetch_min \
+         fetch_max",
+    ),
+    (
+        Receiver::Atomic,
+        4,
+        Method::Writes,
+        "compare_exchange compare_exchange_weak=compare_exchange",
+    ),
+    (Receiver::Enum, 0, Method::Ops, "is_ok is_err is_some is_none unwrap"),
+    (Receiver::Enum, 1, Method::Ops, "unwrap_or"),
+    (
+        Receiver::Vector,
+        0,
+        Method::Ops,
+        "reduce_sum reduce_product reduce_min reduce_max reduce_and reduce_or reduce_xor reverse \
+         saturating_neg saturating_abs is_sign_negative is_sign_positive to_le_bytes \
+         to_ne_bytes=to_le_bytes any all first_set to_bitmask to_simd to_int=to_simd",
+    ),
+    (
+        Receiver::Vector,
+        1,
+        Method::Ops,
+        "simd_eq simd_ne simd_lt simd_le simd_gt simd_ge simd_min simd_max swizzle_dyn interleave \
+         deinterleave test",
+    ),
+    (Receiver::Vector, 1, Method::Writes, "copy_to_slice"),
+    (Receiver::Vector, 2, Method::Ops, "simd_clamp select set"),
+    (
+        Receiver::GenericVector,
+        0,
+        Method::Ops,
+        "cast=cast_lanes extract rotate_elements_left rotate_elements_right",
+    ),
+    (Receiver::GenericVector, 1, Method::Ops, "resize shift_elements_left shift_elements_right"),
 ];
 
 pub(super) fn is_method(name: &Ident) -> bool {
@@ -114,7 +169,9 @@ fn entry(name: &Ident) -> Option<(Receiver, usize, Method)> {
 }
 
 fn find(name: &Ident, given: usize) -> Result<(Receiver, Method)> {
-    if let Some((receiver, arity, method)) = entry(name) {
+    // With an argument, these are the methods of iterators.
+    let takes_closure = given == 1 && (name == "any" || name == "all");
+    if let Some((receiver, arity, method)) = entry(name).filter(|_| !takes_closure) {
         return arguments(name, arity, given).map(|()| (receiver, method));
     }
     let text = name.to_string();
@@ -122,7 +179,9 @@ fn find(name: &Ident, given: usize) -> Result<(Receiver, Method)> {
         "iter" | "iter_mut" | "into_iter" | "sum" | "map" | "fold" | "filter" | "any" | "all"
         | "count" | "for_each" | "contains" => "write a `for` loop",
         "get" | "get_mut" | "first" | "last" => "compare with `len()`, and index",
-        "into" | "try_into" | "cast" | "cast_mut" | "cast_const" => "convert with `as`",
+        "to_array" => "give the array a `let` of its own, or index it, or loop over it",
+        "fetch_update" | "try_update" | "update" => "write a loop with `compare_exchange`",
+        "into" | "try_into" | "cast_mut" | "cast_const" => "convert with `as`",
         _ if text.starts_with("checked_") => {
             "use `overflowing_add`, `_sub` or `_mul`, or compare first"
         }
@@ -143,12 +202,12 @@ pub(super) fn arguments(name: &Ident, wanted: usize, given: usize) -> Result<()>
 }
 
 /// A call of `method`, whose receiver is the first of `args`.
-fn operation(method: Method, mut args: Vec<Expr>, span: Span) -> Expr {
+fn operation(method: Method, mut args: Vec<Expr>) -> Op {
     let counts = matches!(method, Method::Block("rotate_left" | "rotate_right" | "shl" | "shr"));
     if let Some(count) = args.pop_if(|_| counts) {
         args.push(count.hinted(Hint::Count));
     }
-    Op::new(method, args).at(span)
+    Op::new(method, args)
 }
 
 impl Parser<'_> {
@@ -173,16 +232,29 @@ impl Parser<'_> {
             (_, Some(first)) => self.expr(first)?,
         };
         let args = [first.ascribed(ty)].into_iter().chain(self.exprs(args)?);
-        Ok(operation(method, args.collect(), name.span()))
+        Ok(operation(method, args.collect()).at(name.span()))
     }
 
     pub(super) fn method_call(&mut self, call: syn::ExprMethodCall) -> Result<Expr> {
         let span = call.method.span();
         let (receiver, method) = find(&call.method, call.args.len())?;
-        if let Some(turbofish) = call.turbofish {
-            return Err(Error::new_spanned(turbofish, "this method takes no type arguments"));
-        }
+        let turbofish = match &call.turbofish {
+            None => quote!(),
+            Some(given) if receiver == Receiver::GenericVector => {
+                let given = given.args.iter();
+                quote_spanned!(span=> ::<#(#given,)* _>)
+            }
+            Some(given) => {
+                return Err(Error::new_spanned(given, "this method takes no type arguments"));
+            }
+        };
         let mut args = vec![match receiver {
+            Receiver::Atomic => return self.atomic(method, call),
+            Receiver::Place if call.method == "swap" => return self.swap(call),
+            Receiver::Place => self.place(*call.receiver)?,
+            Receiver::Vector if call.method == "set" => {
+                return self.set_lane(&call.method, *call.receiver, Vec::from_iter(call.args));
+            }
             Receiver::Slice => self.slice(*call.receiver)?,
             Receiver::MutableSlice => {
                 Op::new(Method::Ops("borrow_mut"), [self.slice(*call.receiver)?]).at(span)
@@ -190,6 +262,6 @@ impl Parser<'_> {
             _ => self.operand(*call.receiver)?,
         }];
         args.extend(self.exprs(call.args)?);
-        Ok(operation(method, args, span))
+        Ok(Op { turbofish, ..operation(method, args) }.at(span))
     }
 }

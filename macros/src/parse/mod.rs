@@ -3,6 +3,7 @@
 //! Whatever the language lacks is refused here, by name and with what to write instead. It
 //! recurses on the nesting of the source, as `syn` has done already.
 
+mod atomics;
 mod atoms;
 mod attributes;
 mod cast;
@@ -20,6 +21,7 @@ mod place;
 mod staging;
 mod stmt;
 mod types;
+mod vectors;
 
 pub use fragments::settle_fragments;
 
@@ -119,6 +121,15 @@ fn bare(mut expr: syn::Expr) -> syn::Expr {
             syn::Expr::Group(inner) if inner.attrs.is_empty() => *inner.expr,
             other => return other,
         }
+    }
+}
+
+/// As [`bare`], by reference.
+fn peek(expr: &syn::Expr) -> &syn::Expr {
+    match expr {
+        syn::Expr::Paren(inner) => peek(&inner.expr),
+        syn::Expr::Group(inner) => peek(&inner.expr),
+        other => other,
     }
 }
 

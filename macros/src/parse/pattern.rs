@@ -2,7 +2,7 @@
 
 use super::atoms::literal;
 use super::{Parser, bare, refuse};
-use crate::ast::{Constant, Expr, Kind, Known, Pattern, PatternKind};
+use crate::ast::{Constant, Expr, Kind, Known, Pattern, PatternKind, Variant};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -31,7 +31,8 @@ fn constant(expr: Rust) -> Result<Box<Constant>> {
         (Kind::Int(value), _) => Known::Int(*value),
         (_, Lit::Byte(byte)) => Known::Int(byte.value().into()),
         (_, Lit::Int(int)) if !int.suffix().starts_with('f') => {
-            Known::Int(int.base10_parse::<i128>()? * minus.map_or(1, |_| -1))
+            let digits = format!("{}{}", minus.map_or("", |_| "-"), int.base10_digits());
+            digits.parse().map_or(Known::Nothing, Known::Int)
         }
         (_, Lit::ByteStr(_)) => return refuse(lit, "slice patterns", "compare byte by byte"),
         _ => Known::NotInt,
@@ -45,6 +46,21 @@ fn path_constant(tokens: TokenStream) -> Box<Constant> {
         tokens,
         value: Known::Nothing,
     })
+}
+
+/// The variant that `pattern` names, if it is `Ok(x)`, `Err(x)`, `Some(x)` or `None`.
+pub(super) fn variant(pattern: &Pat) -> Option<Variant> {
+    match pattern {
+        Pat::Ident(syn::PatIdent { ident, subpat: None, .. }) if ident == "None" => {
+            Some(Variant::None)
+        }
+        Pat::TupleStruct(tuple) if tuple.elems.len() == 1 => {
+            [("Ok", Variant::Ok), ("Err", Variant::Err), ("Some", Variant::Some)]
+                .into_iter()
+                .find_map(|(name, variant)| tuple.path.is_ident(name).then_some(variant))
+        }
+        _ => None,
+    }
 }
 
 impl Parser<'_> {
@@ -68,6 +84,16 @@ impl Parser<'_> {
         let mut parts = |parts: &mut dyn Iterator<Item = Pat>| {
             parts.map(|part| self.pattern(part, position)).collect::<Result<Vec<_>>>()
         };
+        if let Some(variant) = variant(&pattern) {
+            let payload = match pattern {
+                Pat::TupleStruct(tuple) => parts(&mut tuple.elems.into_iter())?.pop(),
+                _ => None,
+            };
+            return Ok(Pattern {
+                kind: PatternKind::Variant(variant, payload.map(Box::new)),
+                span,
+            });
+        }
         let kind = match pattern {
             Pat::Wild(_) => PatternKind::Wild,
             Pat::Paren(inner) => return self.pattern(*inner.pat, position),

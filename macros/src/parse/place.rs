@@ -26,6 +26,14 @@ fn is_place(expr: &Rust) -> bool {
     }
 }
 
+/// Whether this makes a new local array.
+pub(super) fn is_array(expr: &Rust) -> bool {
+    match expr {
+        Rust::MethodCall(call) => call.method == "to_array" && call.args.is_empty(),
+        other => matches!(other, Rust::Array(_) | Rust::Repeat(_)),
+    }
+}
+
 fn is_zero(expr: &Rust) -> bool {
     let Rust::Lit(expr) = expr else { return false };
     match &expr.lit {
@@ -51,6 +59,16 @@ fn zeroed_type(expr: &Rust) -> Result<proc_macro2::TokenStream> {
     }
 }
 
+/// Tells `name[index]` what bears the name, since assigning a lane of a vector sets that variable.
+fn with_holder(mut place: Expr) -> Expr {
+    if let Kind::Op(op @ Op { method: Method::Ops("element"), .. }) = &mut place.kind
+        && let Kind::Name(name, _) = &op.args[0].kind
+    {
+        (op.method, op.rest) = (Method::Ops("element_of"), quote!(&#name));
+    }
+    place
+}
+
 impl Parser<'_> {
     /// The value of a field, an element or a dereference.
     pub(super) fn read(&mut self, expr: Rust) -> Result<Expr> {
@@ -71,14 +89,14 @@ impl Parser<'_> {
 
     /// The reference to a place. Any other expression is taken to be a reference already, as
     /// Rust's automatic dereferencing does.
-    fn place(&mut self, expr: Rust) -> Result<Expr> {
+    pub(super) fn place(&mut self, expr: Rust) -> Result<Expr> {
         let mut expr = bare(expr);
         if is_place(&expr) || matches!(expr, Rust::Path(_)) {
             attributes::no_attributes_on(&mut expr)?;
         }
         match expr {
             Rust::Path(path) => Ok(name_or_path(path, Usage::Place)),
-            Rust::Array(_) | Rust::Repeat(_) => self.array(expr),
+            _ if is_array(&expr) => self.array(expr),
             Rust::Unary(unary) if is_place(&expr) => self.expr(*unary.expr),
             Rust::Field(field) if is_place(&expr) => {
                 let (member, span) = (&field.member, field.member.span());
@@ -138,6 +156,7 @@ impl Parser<'_> {
                 };
                 Ok(Op { lengths, ..op }.at(span))
             }
+            Rust::MethodCall(call) if call.method == "to_array" => self.lanes_as_array(call, None),
             Rust::Array(array) => Ok(Expr::new(Kind::List(self.exprs(array.elems)?), span)),
             other => self.expr(other),
         }
@@ -183,7 +202,7 @@ impl Parser<'_> {
         let mut expr = bare(expr);
         attributes::no_attributes_on(&mut expr)?;
         if is_place(&expr) {
-            return self.place(expr).map(|place| Target::Place(Box::new(place)));
+            return self.place(expr).map(|place| Target::Place(Box::new(with_holder(place))));
         }
         let help = match &expr {
             Rust::Field(_) if !is_of_self(&expr) => "keep each member in a `let mut` of its own",

@@ -2,6 +2,7 @@
 
 use super::attributes::{no_attributes, take};
 use super::graph::is_labelled_block;
+use super::place::is_array;
 use super::staging::host_names;
 use super::{Parser, bare, macros, refuse, types};
 use crate::ast::{Expr, Host, Kind, Method, Op, Pattern, PatternKind, Stmt};
@@ -77,7 +78,7 @@ impl Parser<'_> {
             return Ok(Stmt::HostLet(local.pat.to_token_stream(), host_names(local.pat), value));
         }
         match bare(*init.expr) {
-            array @ (Rust::Array(_) | Rust::Repeat(_)) => self.local_array(local.pat, array),
+            array if is_array(&array) => self.local_array(local.pat, array),
             Rust::Tuple(_) if matches!(&local.pat, Pat::Ident(name) if name.mutability.is_some()) => {
                 refuse(local.pat, "variables that hold tuples", "write `let (mut a, mut b) = ...`")
             }
@@ -117,10 +118,16 @@ impl Parser<'_> {
             Rust::Repeat(syn::ExprRepeat { len, bracket_token, .. }) => {
                 quote_spanned!(bracket_token.span.join()=> [(); #len])
             }
-            _ => quote!([]),
+            _ => quote!([(); _]),
         };
-        let (mut slice, mut same_length) = (self.array(array)?, quote!());
-        match ty.map(types::bare) {
+        let (ty, mut same_length) = (ty.map(types::bare), quote!());
+        let mut slice = match (array, &ty) {
+            (Rust::MethodCall(call), Some(syn::Type::Array(stated))) => {
+                self.lanes_as_array(call, Some(&stated.len))?
+            }
+            (array, _) => self.array(array)?,
+        };
+        match ty {
             Some(syn::Type::Array(syn::TypeArray { elem, len, .. })) => {
                 same_length = quote!(let _: [(); #len] = #given;);
                 slice = slice.ascribed(quote!(&mut [#elem]));

@@ -109,7 +109,7 @@ pub fn while_(g: &mut Generator, (): ()) -> Option<String> {
 pub fn for_(g: &mut Generator, (): ()) -> Option<String> {
     let (ty, typings) = (g.ty(Ty::is_int), g.typings(2, Own));
     let start = g.integer(ty);
-    let end = (start + g.random.i128(0..5)).min(ty.limits().1);
+    let end = start.saturating_add(g.random.i128(0..5)).min(ty.limits().1);
     let (start, end) = (g.integer_text(start, ty, typings[0]), g.integer_text(end, ty, typings[1]));
     let dots = g.pick(&["..", "..="]);
     let range = match g.one_in(3) {

@@ -116,6 +116,7 @@ fn widening(g: &mut Generator, (ty, _): Wanted) -> Option<String> {
     let is_exact = |from: Ty| {
         let room = if ty == Ty::ISIZE || ty == Ty::USIZE { 16 } else { ty.bits };
         from.bits < room
+            && ![Ty::ISIZE, Ty::USIZE].contains(&from)
             && (ty.has_sign() || !from.has_sign())
             && (ty.is_float() || !from.is_float())
     };

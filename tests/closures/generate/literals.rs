@@ -26,7 +26,7 @@ impl Generator {
         let value = match self.random.u32(..8) {
             0..3 => sign * self.random.i128(0..10),
             3 => self.pick(&[least, least + 1, greatest - 1, greatest]),
-            4 | 5 => sign * ((1 << self.random.u32(..ty.bits)) + self.random.i128(-1..=1)),
+            4 | 5 => sign * ((1 << self.random.u32(..ty.bits.min(127))) + self.random.i128(-1..=1)),
             _ => self.random.i128(least..=greatest),
         };
         value.clamp(least, greatest)

@@ -31,6 +31,7 @@ types! {
     BOOL bool Bool 1, F32 f32 Float 32, F64 f64 Float 64,
     I8 i8 Signed 8, I16 i16 Signed 16, I32 i32 Signed 32, I64 i64 Signed 64, ISIZE isize Signed 64,
     U8 u8 Unsigned 8, U16 u16 Unsigned 16, U32 u32 Unsigned 32, U64 u64 Unsigned 64, USIZE usize Unsigned 64,
+    I128 i128 Signed 128, U128 u128 Unsigned 128,
 }
 
 /// Where the type of an expression comes from.
@@ -59,10 +60,10 @@ impl Ty {
         matches!(self.class, Class::Signed | Class::Float)
     }
 
-    /// The least and the greatest value of an integer type.
+    /// The least and the greatest value of an integer type, as far as an `i128` goes.
     pub fn limits(self) -> (i128, i128) {
-        let half = 1 << (self.bits - 1);
-        if self.has_sign() { (-half, half - 1) } else { (0, 2 * half - 1) }
+        let greatest = i128::MAX >> (128 - self.bits);
+        if self.has_sign() { (!greatest, greatest) } else { (0, greatest << 1 & i128::MAX | 1) }
     }
 
     /// What is needed where the context says nothing: literals are then `i32` and `f64`.

@@ -1,0 +1,70 @@
+//! The methods of atomics, and the orderings that they refuse.
+
+use super::{Parser, bare, macros, peek};
+use crate::ast::{Choice, Expr, Method, Op};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{Error, Expr as Rust, Result};
+
+const FOR_LOADS: [&str; 3] = ["Relaxed", "Acquire", "SeqCst"];
+const FOR_STORES: [&str; 3] = ["Relaxed", "Release", "SeqCst"];
+
+/// The name of the ordering that `expr` spells out, as in `Ordering::Acquire` or `Acquire`.
+pub(super) fn spelt_ordering(expr: &Rust) -> Option<&Ident> {
+    match peek(expr) {
+        Rust::Path(path) => path.path.segments.last().map(|last| &last.ident).filter(|&name| {
+            FOR_LOADS.iter().chain(&["Release", "AcqRel"]).any(|ordering| name == ordering)
+        }),
+        _ => None,
+    }
+}
+
+/// An ordering is Rust that runs while generating, with or without `host!`.
+fn ordering(expr: Rust) -> Result<TokenStream> {
+    match bare(expr) {
+        Rust::Macro(call) if call.mac.path.is_ident("host") => Ok(macros::host(&call.mac)?.0.code),
+        other => Ok(other.into_token_stream()),
+    }
+}
+
+fn check_last_ordering(method: Method, name: &Ident, args: &[Rust]) -> Result<()> {
+    let (what, [first, second, third]) = match method {
+        Method::Writes("atomic_load") => ("ordering", FOR_LOADS),
+        Method::Writes("atomic_store") => ("ordering", FOR_STORES),
+        Method::Writes("compare_exchange") => ("failure ordering", FOR_LOADS),
+        _ => return Ok(()),
+    };
+    match args.last().and_then(spelt_ordering) {
+        Some(given) if given != first && given != second && given != third => Err(Error::new(
+            given.span(),
+            format!(
+                "`{name}` cannot have the {what} `{given}`\n\
+                 help: use `{first}`, `{second}` or `{third}`"
+            ),
+        )),
+        _ => Ok(()),
+    }
+}
+
+impl Parser<'_> {
+    /// A method whose last argument is an ordering, or whose last two are.
+    pub(super) fn atomic(&mut self, method: Method, call: syn::ExprMethodCall) -> Result<Expr> {
+        let mut values = Vec::from_iter(call.args);
+        check_last_ordering(method, &call.method, &values)?;
+        let count = if matches!(method, Method::Writes("compare_exchange")) { 2 } else { 1 };
+        let orderings = values.split_off(values.len() - count).into_iter().map(ordering);
+        let orderings = orderings.collect::<Result<Vec<_>>>()?;
+        let mut args = vec![self.place(*call.receiver)?];
+        args.extend(self.exprs(values)?);
+        Ok(Op { rest: quote!(#(#orderings),*), ..Op::new(method, args) }.at(call.method.span()))
+    }
+
+    /// `swap`, whose last argument is an index for a slice, and an ordering for an atomic.
+    pub(super) fn swap(&mut self, call: syn::ExprMethodCall) -> Result<Expr> {
+        let mut args = vec![self.place(*call.receiver)?];
+        args.extend(self.exprs(call.args)?);
+        let last = args.pop().map(Expr::borrowed);
+        args.extend(last);
+        Ok(Op::new(Method::Chosen(Choice::Place, "swap"), args).at(call.method.span()))
+    }
+}
