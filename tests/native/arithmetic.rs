@@ -137,3 +137,45 @@ fn a_switch_sees_exactly_the_bits_of_its_operand() {
         });
     }
 }
+
+#[test]
+fn a_choice_between_compared_floats_keeps_the_bits_of_the_one_chosen() {
+    let relations: [(Op, fn(&f64, &f64) -> bool); 4] =
+        [(Op::FLt, f64::lt), (Op::FLe, f64::le), (Op::FEq, f64::eq), (Op::FNe, f64::ne)];
+    let pairs =
+        [(0.0, -0.0), (-0.0, 0.0), (f64::NAN, 1.0), (1.0, f64::NAN), (1.0, 2.0), (2.0, 0.0)];
+    for (ty, (x, y)) in FLOATS.into_iter().flat_map(|ty| pairs.map(|pair| (ty, pair))) {
+        let picked =
+            |(_, holds): (_, fn(&f64, &f64) -> bool)| if holds(&x, &y) { [x, y] } else { [y, x] };
+        let expected =
+            Vec::from_iter(relations.into_iter().flat_map(picked).map(|it| number(ty, it)));
+        assert_gives(&[number(ty, x), number(ty, y)], &expected, |_, b, x| {
+            let both_ways = |(op, _)| {
+                let test = b.apply(op, [x[0], x[1]]);
+                [[test, x[0], x[1]], [test, x[1], x[0]]]
+                    .map(|operands| b.apply(Op::Select, operands))
+            };
+            relations.into_iter().flat_map(both_ways).collect()
+        });
+    }
+}
+
+#[test]
+fn a_test_for_a_range_is_right_at_each_end_of_every_type() {
+    for ty in INTS {
+        let (min, max) = (min_of(ty), !min_of(ty));
+        for (low, high) in [(-3, 5), (5, -3), (4, 5), (min, max), (max, min), (0, -1)] {
+            for value in [low, low.wrapping_add(1), high, high.wrapping_add(1)] {
+                let [x, low_bits, high_bits] = [value, low, high].map(|it| int(ty, it).to_bits());
+                let value = value << (64 - width(ty)) >> (64 - width(ty));
+                let (signed, unsigned) =
+                    (low < value && value <= high, x < low_bits || x >= high_bits);
+                assert_gives(&[int(ty, value)], &[signed, unsigned].map(Const::Bool), |_, b, x| {
+                    let test = |op, limit| b.apply(op, [x[0], b.constant(int(ty, limit))]);
+                    let inside = b.apply(Op::And, [test(Op::SGt, low), test(Op::SLe, high)]);
+                    vec![inside, b.apply(Op::Or, [test(Op::UGe, high), test(Op::ULt, low)])]
+                });
+            }
+        }
+    }
+}

@@ -216,7 +216,8 @@ pub(crate) enum Op {
     BitsToFloat,
     FloatToBits,
 
-    // These are only for vectors. A *mask* has all the bits of each lane set, or none.
+    // These are for vectors. A *mask* has all the bits of each lane set, or none. `FloatMask`,
+    // `Lesser`, `Greater` and `Blend` also take a scalar float, and are then not optional.
     /// `!a & b`.
     AndNot,
     AddSaturating(Sign),

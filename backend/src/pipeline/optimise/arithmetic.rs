@@ -180,6 +180,8 @@ impl Optimiser<'_> {
             }
         };
         if size >= Size::B32 {
+            // With the result directly before its test, one instruction can give both.
+            self.binary(plain, width, a, b);
             return self.pure(Op::Overflows(overflow), width, &[a, b], 1);
         }
         let exact = self.exact(plain, sign, size, a, b);
@@ -197,8 +199,8 @@ impl Optimiser<'_> {
             ir::Op::FSub => (Op::FloatSub, b),
             ir::Op::FMul => (Op::FloatMul, b),
             ir::Op::FDiv => (Op::FloatDiv, b),
-            ir::Op::FMin => (Op::Extremum(Extremum::Min), b),
-            ir::Op::FMax => (Op::Extremum(Extremum::Max), b),
+            ir::Op::FMin => return self.extremum(Extremum::Min, width, a, b),
+            ir::Op::FMax => return self.extremum(Extremum::Max, width, a, b),
             ir::Op::FMinimum => (Op::Extremum(Extremum::Minimum), b),
             ir::Op::FMaximum => (Op::Extremum(Extremum::Maximum), b),
             ir::Op::Copysign => (Op::Copysign, b),
@@ -220,5 +222,19 @@ impl Optimiser<'_> {
             _ => unreachable!("the seal let `{op}` take a float"),
         };
         self.full(op, width, &[a, b])
+    }
+
+    /// Against a constant that is neither a NaN nor the zero that loses a tie, this is a plain choice.
+    fn extremum(&mut self, which: Extremum, width: Width, a: Value, b: Value) -> Value {
+        let (a, b) = if self.lir[a].op == Op::Const { (b, a) } else { (a, b) };
+        let (single, double) = (f32::INFINITY.to_bits().into(), f64::INFINITY.to_bits());
+        let infinity = if width == Width::F32 { single } else { double };
+        let (plain, losing_zero) = match which {
+            Extremum::Min => (Op::Lesser, 0),
+            _ => (Op::Greater, 1 << (width.bits() - 1)),
+        };
+        let is_decisive = self.magnitude(width, b).is_some_and(|bits| bits <= infinity)
+            && self.lir[b].imm != losing_zero;
+        self.full(if is_decisive { plain } else { Op::Extremum(which) }, width, &[a, b])
     }
 }

@@ -42,7 +42,8 @@ impl Optimiser<'_> {
         let half = self.full(Op::IntToFloat, width, &[half]);
         let large = self.full(Op::FloatAdd, width, &[half, half]);
         let is_large = self.compare_with(Cond::SignedLess, Width::I64, a, 0);
-        self.select(width, is_large, large, small)
+        // A mask would make the common case wait for the rare one.
+        self.full(Op::Select, width, &[is_large, large, small])
     }
 
     fn saturated(&mut self, from: Width, size: Size, a: Value) -> Value {

@@ -86,6 +86,12 @@ impl Optimiser<'_> {
         match op {
             Op::Sub | Op::Xor if a == b => return self.int(0),
             Op::And | Op::Or if a == b => return self.low(width, a),
+            Op::And | Op::Or
+                if self.bits(b) == 1
+                    && let Some(test) = self.range_test(a, b, op == Op::Or) =>
+            {
+                return test;
+            }
             Op::Sub if self.lir.constant(a) == Some(0) => return self.full(Op::Neg, width, &[b]),
             Op::Shift(_) => b = self.shift_count(width, b),
             _ => {}
@@ -161,6 +167,35 @@ impl Optimiser<'_> {
         })
     }
 
+    /// `a & b` as one comparison, if the two say that one value lies between constants. With
+    /// `is_outside`, the same for `a | b` and its lying beyond them.
+    fn range_test(&mut self, a: Value, b: Value, is_outside: bool) -> Option<Value> {
+        let (width, x) = (self.lir[a].width, self.lir[a].args[0]);
+        // Whether it is an upper limit, whether it is signed, and the last value that passes.
+        let limit = |test: Value| {
+            let node = &self.lir[test];
+            let Op::Compare(cond) = node.op else { return None };
+            let cond = if is_outside { cond.negated() } else { cond };
+            let bits = self.lir.constant(node.args[1])? & width.size().mask();
+            let at = if cond.is_signed() { width.size().signed(bits).into() } else { bits as i128 };
+            let (is_upper, last) = match cond {
+                Cond::UnsignedLess | Cond::SignedLess => (true, at - 1),
+                Cond::UnsignedLessEq | Cond::SignedLessEq => (true, at),
+                Cond::UnsignedGreater | Cond::SignedGreater => (false, at + 1),
+                Cond::UnsignedGreaterEq | Cond::SignedGreaterEq => (false, at),
+                _ => return None,
+            };
+            ((node.width, node.args[0]) == (width, x)).then_some((is_upper, cond.is_signed(), last))
+        };
+        let (a, b) = (limit(a)?, limit(b)?);
+        let (low, high) = (a.min(b).2, a.max(b).2);
+        (a.0 != b.0 && a.1 == b.1 && low <= high).then(|| {
+            let offset = self.with_constant(Op::Sub, width, x, low as u64);
+            let cond = if is_outside { Cond::UnsignedGreater } else { Cond::UnsignedLessEq };
+            self.compare_with(cond, width, offset, (high - low) as u64)
+        })
+    }
+
     /// `(x << n) >> n` is how C compilers write a sign extension.
     fn shifted_back(&mut self, width: Width, a: Value, count: u64) -> Option<Value> {
         let node = self.lir[a];
@@ -218,9 +253,55 @@ impl Optimiser<'_> {
             (Some(0), ..) => no,
             (Some(_), ..) => yes,
             _ if yes == no => yes,
-            (_, Some(1), Some(0)) if !width.is_float() => test,
+            _ if width.is_vector() => self.pure(Op::Select, width, &[test, yes, no], bits),
+            _ if width.is_float() => self.select_float(width, test, yes, no),
+            (_, _, Some(0)) if bits == 1 => self.binary(Op::And, Width::I32, test, yes),
+            (_, Some(1), _) if bits == 1 => self.binary(Op::Or, Width::I32, test, no),
+            (_, Some(0), _) | (_, _, Some(1)) if bits == 1 => {
+                let opposite = self.with_constant(Op::Xor, Width::I32, test, 1);
+                self.select(width, opposite, no, yes)
+            }
+            _ if self.is_successor(width, yes, no) => self.binary(Op::Add, width, no, test),
             _ => self.pure(Op::Select, width, &[test, yes, no], bits),
         }
+    }
+
+    /// Whether `next` is `value + 1`.
+    fn is_successor(&self, width: Width, next: Value, value: Value) -> bool {
+        let node = &self.lir[next];
+        (node.op, node.width, node.args[0]) == (Op::Add, width, value)
+            && self.bits(value) <= width.bits()
+            && self.lir.constant(node.args[1]) == Some(1)
+    }
+
+    fn select_float(&mut self, width: Width, test: Value, yes: Value, no: Value) -> Value {
+        let Node { op, args: [a, b, _], width: compared, .. } = self.lir[test];
+        let mask = match op {
+            Op::Xor if self.bits(a) == 1 && self.lir.constant(b) == Some(1) => {
+                return self.select_float(width, a, no, yes);
+            }
+            Op::FloatCompare(cond) if compared == width => {
+                // Floats that are equal have the same bits, unless they are zeros.
+                let is_not_zero = |it| self.magnitude(width, it).is_some_and(|bits| bits != 0);
+                let is_strict = cond == FloatCond::Greater
+                    || (cond == FloatCond::GreaterEq && (is_not_zero(a) || is_not_zero(b)));
+                if is_strict && [(a, b), (b, a)].contains(&(yes, no)) {
+                    let op = if yes == a { Op::Greater } else { Op::Lesser };
+                    return self.full(op, width, &[yes, no]);
+                }
+                self.full(Op::FloatMask(cond), width, &[a, b])
+            }
+            _ => {
+                let ones = self.full(Op::Neg, Width::I64, &[test]);
+                self.full(Op::BitsToFloat, Width::F64, &[ones])
+            }
+        };
+        self.full(Op::Blend, width, &[mask, yes, no])
+    }
+
+    /// The bits of a float constant, without its sign.
+    pub(super) fn magnitude(&self, width: Width, value: Value) -> Option<u64> {
+        Some(self.lir.constant(value)? & width.size().mask() >> 1)
     }
 
     /// `a` if `a cond b` holds, and `b` otherwise.

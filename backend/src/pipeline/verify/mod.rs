@@ -62,7 +62,7 @@ fn operand_classes(node: &Node) -> Option<&'static [Class]> {
         Load(_) | VolatileLoad(_) => (class, &[Int]),
         Store(_) if class == Float => (Float, &[Int, Float]),
         Select if class == Float => (Float, &[Int, Float, Float]),
-        MulAdd => (Float, &[Float; 3]),
+        MulAdd | Blend => (Float, &[Float; 3]),
         _ if node.width.is_vector() => return vector_operands(node),
         Extract(_) => (class, &[Float, Int]),
         SignBits(_) => (Int, &[Float]),
@@ -78,6 +78,7 @@ fn operand_classes(node: &Node) -> Option<&'static [Class]> {
         FloatNeg | FloatAbs | Sqrt | Round(_) => (Float, &[Float]),
         FloatToInt(_) | ResizeFloat | FloatToBits => (Float, &[Float]),
         FloatAdd | FloatSub | FloatMul | FloatDiv => (Float, &[Float; 2]),
+        FloatMask(_) | Lesser | Greater => (Float, &[Float; 2]),
         Copysign | Extremum(_) | FloatCompare(_) => (Float, &[Float; 2]),
         _ => return None,
     };

@@ -27,18 +27,27 @@ pub(crate) enum Alu {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sse {
     And = 0x54,
+    AndNot = 0x55,
     Or = 0x56,
     Xor = 0x57,
     Add = 0x58,
     Mul = 0x59,
     Sub = 0x5c,
+    Min = 0x5d,
     Div = 0x5e,
+    Max = 0x5f,
+    /// Gives a mask. The immediate is the relation.
+    Compare = 0xc2,
 }
 
 impl Sse {
     /// Whether it works on the whole register. In memory, its operand is then 16 aligned bytes.
     pub fn is_bitwise(self) -> bool {
-        matches!(self, Sse::And | Sse::Or | Sse::Xor)
+        matches!(self, Sse::And | Sse::AndNot | Sse::Or | Sse::Xor)
+    }
+
+    pub fn commutes(self) -> bool {
+        matches!(self, Sse::And | Sse::Or | Sse::Xor | Sse::Add | Sse::Mul)
     }
 }
 

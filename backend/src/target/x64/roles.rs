@@ -1,7 +1,7 @@
 //! The table of operand roles: what each instruction asks of the allocator.
 
 use super::Features;
-use super::inst::{Alu, INDEX, Inst, Op, Second, Sse};
+use super::inst::{Alu, INDEX, Inst, Op, Second};
 use super::packed::Form;
 use super::registers::{RAX, RCX, RDX};
 use crate::repr::*;
@@ -59,12 +59,16 @@ pub(super) fn of(inst: &Inst, features: Features) -> &'static Roles {
             (Form::Commuting, false) => row!(in_place(Roles { commutes: true, ..FREE })),
             (_, false) => row!(in_place(FREE)),
         },
-        Op::Sse(Sse::Sub | Sse::Div) if features.avx => row!(READS),
-        Op::Sse(Sse::Sub | Sse::Div) => row!(in_place(READS)),
-        Op::Sse(Sse::Add | Sse::Mul) if features.avx => row!(COMMUTES),
-        Op::Sse(Sse::Add | Sse::Mul) => row!(in_place(COMMUTES)),
-        Op::Sse(_) if features.avx => row!(Roles { commutes: true, ..FREE }),
-        Op::Sse(_) => row!(in_place(Roles { commutes: true, ..FREE })),
+        Op::Sse(op) => match (op.is_bitwise(), op.commutes(), features.avx) {
+            (false, false, true) => row!(READS),
+            (false, false, false) => row!(in_place(READS)),
+            (false, true, true) => row!(COMMUTES),
+            (false, true, false) => row!(in_place(COMMUTES)),
+            (true, false, true) => row!(FREE),
+            (true, false, false) => row!(in_place(FREE)),
+            (true, true, true) => row!(Roles { commutes: true, ..FREE }),
+            (true, true, false) => row!(in_place(Roles { commutes: true, ..FREE })),
+        },
         Op::FreeShift(_) | Op::FloatToInt(_) | Op::FloatToBits => row!(FREE),
         Op::Switch => row!(Roles { scratch: &[RESULT, INDEX], ..FREE }),
         _ => row!(READS),

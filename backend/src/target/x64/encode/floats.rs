@@ -25,8 +25,13 @@ impl Emitter<'_> {
         match inst.op {
             Op::FloatLoad => asm.sse(Opcode::scalar(width, 0x10), to, b),
             Op::FloatStore => asm.sse(Opcode::scalar(width, 0x11), a, b),
-            Op::Sse(op) if avx => asm.vex(opcode(op, width), number(to), number(a), b),
-            Op::Sse(op) => asm.sse_in_place(opcode(op, width), to, b),
+            Op::Sse(op) => {
+                match avx {
+                    true => asm.vex(opcode(op, width), number(to), number(a), b),
+                    false => asm.sse_in_place(opcode(op, width), to, b),
+                }
+                inst.immediate.into_iter().for_each(|relation| asm.byte(relation as u8));
+            }
             Op::Sqrt => asm.sse_in_place(Opcode::scalar(width, 0x51), to, b),
             Op::Round(mode) => {
                 let round = Opcode::plain(0x0f3a0a + u32::from(width == Width::F64));
@@ -37,7 +42,7 @@ impl Emitter<'_> {
             Op::FloatCmp => asm.float_compare(width, a, b),
             Op::FloatEq => {
                 asm.copy(SCRATCH, a);
-                asm.sse_in_place(Opcode::scalar(width, 0xc2), SCRATCH, b);
+                asm.sse_in_place(opcode(Sse::Compare, width), SCRATCH, b);
                 asm.byte(0);
                 asm.float_to_bits(Size::B32, to, SCRATCH);
                 asm.alu_immediate(Alu::And, Size::B32, Rm::Reg(to), 1);
@@ -74,18 +79,15 @@ impl Emitter<'_> {
         self.asm.bind(done);
     }
 
-    /// `minsd` and `maxsd` are right only for operands that are ordered and differ.
+    /// `minsd` and `maxsd` are right only for operands that are ordered. Of two zeros they give the
+    /// second, so both orders are combined.
     fn extremum(&mut self, which: Extremum, width: Width, to: Reg, other: Reg) {
         let (asm, b) = (&mut *self.asm, Rm::Reg(other));
         let is_min = matches!(which, Extremum::Min | Extremum::Minimum);
-        let [differ, unordered, done] = [(); 3].map(|()| asm.label());
+        let (pick, combine) = if is_min { (Sse::Min, Sse::Or) } else { (Sse::Max, Sse::And) };
+        let (ordered, done) = (asm.label(), asm.label());
         asm.float_compare(width, to, b);
-        asm.jump(Some(Cond::Ne), differ);
-        asm.jump(Some(Cond::Parity), unordered);
-        // Equal operands can differ only in the sign of zero.
-        asm.sse_in_place(opcode(if is_min { Sse::Or } else { Sse::And }, width), to, b);
-        asm.jump(None, done);
-        asm.bind(unordered);
+        asm.jump(Some(Cond::NoParity), ordered);
         if matches!(which, Extremum::Min | Extremum::Max) {
             // The operand that is a number wins. If neither is, the sum below makes the NaN quiet.
             for _ in 0..2 {
@@ -96,8 +98,11 @@ impl Emitter<'_> {
         }
         asm.sse_in_place(opcode(Sse::Add, width), to, b);
         asm.jump(None, done);
-        asm.bind(differ);
-        asm.sse_in_place(Opcode::scalar(width, if is_min { 0x5d } else { 0x5f }), to, b);
+        asm.bind(ordered);
+        asm.copy(SCRATCH, other);
+        asm.sse_in_place(opcode(pick, width), SCRATCH, Rm::Reg(to));
+        asm.sse_in_place(opcode(pick, width), to, b);
+        asm.sse_in_place(opcode(combine, width), to, Rm::Reg(SCRATCH));
         asm.bind(done);
     }
 }

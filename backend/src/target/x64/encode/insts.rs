@@ -23,7 +23,7 @@ impl Emitter<'_> {
             Second::Memory if has_base => return Rm::indexed(reg, index, scale, displacement),
             Second::Memory => return Rm::Scaled { index, scale, displacement },
             Second::Area(area) => {
-                let (base, start) = self.frame.area(area);
+                let (base, start) = self.current_frame().area(area);
                 return Rm::Memory { base, index, scale, displacement: start + displacement };
             }
             Second::Literal => self.lir[Value(displacement as u32)].imm,
@@ -58,7 +58,7 @@ impl Emitter<'_> {
             Op::Switch => self.switch(operands),
             Op::Return => {
                 self.asm.clear_upper_halves();
-                self.frame.leave(self.asm);
+                self.current_frame().leave(self.asm);
             }
             _ => self.compute(inst, operands),
         }
@@ -109,9 +109,10 @@ impl Emitter<'_> {
             (Op::Store(size), Some(constant)) => asm.store_immediate(size, b, constant),
             (Op::Store(size), None) => asm.write(size, 0x89, b, a),
             (Op::Set(cond), _) => {
+                // Clearing the register first saves waiting for its old value.
                 let byte = Rm::Reg(to);
+                asm.constant(to, 0, Flags::Keep);
                 asm.op(Opcode::plain(0x0f90 + cond as u32).touching(Size::B8, byte), 0, byte);
-                asm.zero_extend(Size::B8, to, byte);
             }
             (Op::Select(cond), _) if operands.is_swapped => {
                 self.select(cond.negated(), inst.width, to, b)

@@ -203,7 +203,7 @@ fn integer_arithmetic() {
         }
         for (cond, name) in CONDS {
             form(Op::Select(cond), &format!("cmov{name} R# B#")).check();
-            form(Op::Set(cond), &format!("set{name} R1; movzx R4 R1")).check();
+            form(Op::Set(cond), &format!("mov R4 0; set{name} R1")).check();
         }
         for (shift, name) in
             [(Shift::Left, "shl"), (Shift::Right, "shr"), (Shift::RightSigned, "sar")]
@@ -287,7 +287,14 @@ fn floats() {
             form(Op::Sse(op), &format!("v{name} Rx Ax Bx#")).check();
             form(Op::Sse(op), &format!("{name} Rx Bx#")).baseline().check();
         }
-        for (op, name) in [(Sse::And, "andps"), (Sse::Or, "orps"), (Sse::Xor, "xorps")] {
+        for (op, name) in [(Sse::Min, "min$"), (Sse::Max, "max$")] {
+            form(Op::Sse(op), &format!("v{name} Rx Ax Bx#")).check();
+        }
+        form(Op::Sse(Sse::Compare), "vcmp$ Rx Ax Bx# 2").with(2).check();
+        form(Op::Sse(Sse::Compare), "cmp$ Rx Bx# 1").with(1).baseline().check();
+        for (op, name) in
+            [(Sse::And, "andps"), (Sse::AndNot, "andnps"), (Sse::Or, "orps"), (Sse::Xor, "xorps")]
+        {
             form(Op::Sse(op), &format!("v{name} Rx Ax Bx16")).check();
             form(Op::Sse(op), &format!("{name} Rx Bx16")).baseline().check();
         }
@@ -314,12 +321,14 @@ fn floats() {
             ),
             form(
                 Op::Extremum(Extremum::Minimum),
-                "ucomi$ Rx Cx; jne @7; jp @5; orps Rx Cx; jmp @8; add$ Rx Cx; jmp @8; min$ Rx Cx",
+                "ucomi$ Rx Cx; jnp @4; add$ Rx Cx; jmp @8; \
+                 movaps xmm15 Cx; min$ xmm15 Rx; min$ Rx Cx; orps Rx xmm15",
             ),
             form(
                 Op::Extremum(Extremum::Max),
-                "ucomi$ Rx Cx; jne @13; jp @5; andps Rx Cx; jmp @14; ucomi$ Rx Rx; jnp @14; movaps Rx Cx; \
-                 ucomi$ Rx Rx; jnp @14; movaps Rx Cx; add$ Rx Cx; jmp @14; max$ Rx Cx",
+                "ucomi$ Rx Cx; jnp @10; ucomi$ Rx Rx; jnp @14; movaps Rx Cx; \
+                 ucomi$ Rx Rx; jnp @14; movaps Rx Cx; add$ Rx Cx; jmp @14; \
+                 movaps xmm15 Cx; max$ xmm15 Rx; max$ Rx Cx; andps Rx xmm15",
             ),
         ] {
             form.check();

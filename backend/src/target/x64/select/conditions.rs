@@ -1,15 +1,30 @@
-//! Conditions. A comparison is done again directly before each instruction that reads its flags.
+//! Conditions. A comparison is done again directly before each instruction that reads its flags,
+//! or before each run of selects that read the same.
 
 use super::{Draft, Selector};
 use crate::repr::*;
 use crate::target::x64::{Alu, Cond, Op};
+
+/// How many nodes that need no instruction may lie between two selects that share their flags.
+const MAX_SKIPPED: usize = 4;
 
 impl Selector<'_> {
     /// Adds the `reader` of a condition, and before it what sets the flags from `condition`.
     pub(super) fn on_condition(&mut self, condition: Value, reader: impl FnOnce(Cond) -> Draft) {
         let (cond, setter) = self.flags(condition);
         self.add(&reader(cond));
-        self.add(&setter);
+        if self.is_used_once(condition) || !self.follows_select_on(condition) {
+            self.add(&setter);
+        }
+    }
+
+    /// Whether the instruction before this will be a select that leaves the flags of `condition`.
+    fn follows_select_on(&self, condition: Value) -> bool {
+        let is_selected = |&it: &Value| self.is_needed(it) || self.lir[it].op.has_effect();
+        let previous = self.lir.back_from(self.before).take(MAX_SKIPPED).find(is_selected);
+        previous.is_some_and(|it| {
+            (self.lir[it].op, self.lir[it].args[0]) == (ops::Op::Select, condition)
+        })
     }
 
     /// An instruction that sets the flags, and what they say if `condition` is 1.
@@ -25,7 +40,7 @@ impl Selector<'_> {
         let before = self.before;
         self.before = if is_only { before } else { Value::NONE };
         let (cond, setter) = self.set_flags(condition);
-        self.before = before;
+        self.before = if is_only { self.before } else { before };
         (if is_negated { cond.negated() } else { cond }, setter)
     }
 
@@ -41,14 +56,16 @@ impl Selector<'_> {
             // `ucomisd` reports a NaN as "below", so "above" is false for one.
             ops::Op::FloatCompare(FloatCond::Greater) => (Cond::Above, Op::FloatCmp),
             ops::Op::FloatCompare(FloatCond::GreaterEq) => (Cond::AboveEq, Op::FloatCmp),
-            ops::Op::Overflows(Overflow::SignedSub) => (Cond::Overflow, Op::Cmp(width.size())),
             ops::Op::Overflows(overflow) => {
-                let op = match overflow {
-                    Overflow::SignedMul => Op::Mul,
-                    Overflow::UnsignedMul => Op::MulHigh(Sign::Unsigned),
-                    _ => Op::Alu(Alu::Add),
+                let (op, plain) = match overflow {
+                    Overflow::SignedAdd => (Op::Alu(Alu::Add), ops::Op::Add),
+                    Overflow::SignedSub => (Op::Alu(Alu::Sub), ops::Op::Sub),
+                    Overflow::SignedMul => (Op::Mul, ops::Op::Mul),
+                    Overflow::UnsignedMul => (Op::MulWide(Sign::Unsigned), ops::Op::Mul),
                 };
-                return (Cond::Overflow, new(op).giving(self.temporary(width)).second(b));
+                let draft = new(op).giving(self.take_result(condition, plain));
+                let constant = self.immediate(width.size(), b).filter(|_| plain != ops::Op::Mul);
+                return (Cond::Overflow, constant.map_or(draft.second(b), |it| draft.with(it)));
             }
             _ => {
                 let test = Draft::new(Op::Test(Size::B32), Width::I32);
@@ -56,6 +73,18 @@ impl Selector<'_> {
             }
         };
         (cond, self.operand(new(op), width.size(), b))
+    }
+
+    /// The value for the operation `plain` that `test` is about. That is its own node, if the two
+    /// come directly before the reader.
+    fn take_result(&mut self, test: Value, plain: ops::Op) -> Value {
+        let Node { args, width, previous, .. } = self.lir[test];
+        let is_same = |it: &Node| (it.op, it.width, it.args) == (plain, width, args);
+        if self.before == test && self.lir.nodes.get(previous).is_some_and(is_same) {
+            self.before = self.lir[previous].previous;
+            return previous;
+        }
+        self.temporary(width)
     }
 
     fn compare(&self, cond: ops::Cond, full: Size, a: Value, b: Value) -> (Cond, Draft) {

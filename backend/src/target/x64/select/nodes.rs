@@ -17,6 +17,8 @@ fn binary_of(op: ops::Op) -> Option<Op> {
         ops::Op::FloatSub => Op::Sse(Sse::Sub),
         ops::Op::FloatMul => Op::Sse(Sse::Mul),
         ops::Op::FloatDiv => Op::Sse(Sse::Div),
+        ops::Op::Lesser => Op::Sse(Sse::Min),
+        ops::Op::Greater => Op::Sse(Sse::Max),
         _ => return None,
     })
 }
@@ -69,6 +71,24 @@ impl Selector<'_> {
                 self.add(&new(Op::Sse(Sse::And)).giving(sign).first(b).at(Second::Sign, 0));
                 new(Op::Sse(Sse::And)).giving(magnitude).first(a).at(Second::Magnitude, 0)
             }
+            ops::Op::FloatMask(cond) => {
+                // The relations are `==`, `<` and `<=`, in the order that `FloatCond` has.
+                new(Op::Sse(Sse::Compare)).first(b).second(a).with(cond as i32)
+            }
+            ops::Op::Blend => {
+                let part = |op, arm| new(Op::Sse(op)).first(a).second(arm);
+                let (yes, no) = (part(Sse::And, b), part(Sse::AndNot, c));
+                match [b, c].map(|arm| self.lir.constant(arm)) {
+                    [_, Some(0)] => yes,
+                    [Some(0), _] => no,
+                    _ => {
+                        let (kept, other) = (self.temporary(width), self.temporary(width));
+                        self.add(&new(Op::Sse(Sse::Or)).first(kept).second(other));
+                        self.add(&no.giving(other));
+                        yes.giving(kept)
+                    }
+                }
+            }
             ops::Op::Extremum(which) => new(Op::Extremum(which)).first(a).second(b),
             ops::Op::MulAdd => self.mul_add(node).giving(value),
             ops::Op::Extract(_) | ops::Op::SignBits(_) => self.out_of_vector(node).giving(value),
@@ -106,10 +126,10 @@ impl Selector<'_> {
         if let Some(constant) = self.immediate(size, b).filter(|_| !draft.inst.width.is_float()) {
             return draft.first(a).with(constant);
         }
-        let commutes = !matches!(
-            draft.inst.op,
-            Op::Alu(Alu::Sub | Alu::SubBorrow) | Op::Sse(Sse::Sub | Sse::Div)
-        );
+        let commutes = match draft.inst.op {
+            Op::Sse(op) => op.commutes(),
+            op => !matches!(op, Op::Alu(Alu::Sub | Alu::SubBorrow)),
+        };
         let folds = |it| self.foldable_load(it) == Some(size) || self.lir.constant(it).is_some();
         if commutes && folds(a) && !folds(b) {
             (a, b) = (b, a);
