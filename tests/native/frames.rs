@@ -192,3 +192,70 @@ fn narrow_arguments_reach_c_extended_to_32_bits() {
         }
     }
 }
+
+#[test]
+fn a_late_prologue_keeps_every_register() {
+    let each = |line: &dyn Fn(usize) -> String| (0..7).map(line).collect::<String>();
+    let loads = each(&|at| format!("%v{at}: i64 = load %from + {}, volatile\n", 8 * at));
+    let stores = each(&|at| format!("store %start + {}, %v{at}, volatile\n", 9000 * at));
+    let text = format!(
+        "idom 1
+        fn @main(%from: ptr, %x: i64) -> i64 {{
+        entry:
+            {loads}
+            %five: i64 = const 5
+            %is_small: bool = slt %x, %five
+            branch %is_small, early, late
+        early:
+            return %x
+        late:
+            %is_five: bool = eq %x, %five
+            %count: i64 = select %is_five, %x, %v0
+            %array: slice mut i8 = array 65536
+            %start: ptr = as_ptr %array
+            {stores}
+            {}
+            return %count
+        }}",
+        each(&|at| {
+            let (there, back) = (9000 * at, 48 - 8 * at);
+            format!("%w{at}: i64 = load %start + {there}, volatile\nstore %from + {back}, %w{at}\n")
+        })
+    );
+    let module = Module::parse(&text, "test.idom").unwrap_or_else(|error| panic!("{error}"));
+    let main = module.typed::<(*mut u8, i64), i64>(module.find("main").unwrap()).unwrap();
+    for handle in handles(&Engine::NATIVE, &module, main) {
+        for (x, result) in [(4, 4), (5, 5), (6, 11)] {
+            let mut words = [11i64, 12, 13, 14, 15, 16, 17];
+            assert_eq!(handle.call(words.as_mut_ptr().cast(), x).unwrap(), result);
+            let reversed = [17, 16, 15, 14, 13, 12, 11];
+            assert_eq!(words == reversed, x >= 5, "{words:?}");
+        }
+    }
+}
+
+#[test]
+fn only_the_path_that_needs_a_frame_can_overflow_the_stack() {
+    let text = "idom 1
+        fn @main(%x: i64, %y: i64) -> i64 {
+        entry:
+            %quotient: i64 = udiv %x, %y
+            %is_whole: bool = eq %quotient, %x
+            branch %is_whole, early, late
+        early:
+            return %y
+        late:
+            %array: slice mut i64 = array 1000000
+            %place: ref mut i64 = element %array, %quotient
+            %found: i64 = read %place
+            return %found
+        }";
+    let module = Module::parse(text, "test.idom").unwrap_or_else(|error| panic!("{error}"));
+    let main = module.typed::<(i64, i64), i64>(module.find("main").unwrap()).unwrap();
+    let handle = idom::compile(&module).unwrap().get(main).unwrap();
+    let outcome = |y| on_stack_of(512 << 10, || handle.call(8, y).map_err(|trap| trap.kind()));
+    assert_eq!(
+        [1, 0, 2].map(outcome),
+        [Ok(1), Err(TrapKind::DivisionByZero), Err(TrapKind::StackOverflow)]
+    );
+}

@@ -76,6 +76,7 @@ fn frames(notes: &[(u32, Note)], pointers: DwEhPe) -> FrameTable {
                     Rule::CfaOffset(bytes)
                 }
                 Note::Saved(reg) => Rule::Offset(register(reg), -depth),
+                Note::Unsaved(reg) => Rule::Restore(register(reg)),
                 Note::DepthFrom(reg) => Rule::CfaRegister(register(reg)),
                 _ => continue,
             };

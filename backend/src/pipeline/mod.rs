@@ -88,7 +88,9 @@ impl<T: Target> Pipeline<T> {
             allocate::check(forms, &registers)
                 .map_err(|fault| internal(Stage::Allocate, &fault, decl))?;
         }
-        layout.compute(forms);
+        layout.compute(forms, convention.callee_saved, |at| {
+            T::uses_frame(&insts[at.backward_index()])
+        });
         let function = emit::Function { program, func, forms, insts, layout, features, convention };
         image.add(func, T::FILLER, |image| emitter.run(&function, image));
         within_limit(image)

@@ -36,6 +36,8 @@ pub(crate) enum Note {
     Depth(i32),
     /// The caller's value of this register is at the stack pointer.
     Saved(Reg),
+    /// It is still in the register.
+    Unsaved(Reg),
     /// The depth is measured from this register. At the start that is the stack pointer.
     DepthFrom(Reg),
     /// The calls that raise traps.

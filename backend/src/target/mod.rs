@@ -40,8 +40,14 @@ pub(crate) trait Target: Jumps + Default + 'static {
     /// Selects the instructions that compute `value`, the last first.
     fn select_node(selector: &mut Selector<'_, Self>, value: Value, node: &Node);
 
-    /// Lays out the frame of a function that is called under `convention`, and opens it.
-    fn prologue(emitter: &mut Emitter<'_, Self>, convention: &Convention, checks_stack: bool);
+    /// Whether `inst` reads or writes the frame other than through the allocator's slots.
+    fn uses_frame(inst: &Self::Inst) -> bool;
+    /// Lays out the frame of a function that is called under `convention`.
+    fn begin(emitter: &mut Emitter<'_, Self>, convention: &Convention, checks_stack: bool);
+    /// Opens the frame. It keeps every register that can hold a value.
+    fn prologue(emitter: &mut Emitter<'_, Self>);
+    /// Notes the shape of the frame afresh, since it has just become open or closed without any code.
+    fn note_frame(emitter: &mut Emitter<'_, Self>);
     fn encode(emitter: &mut Emitter<'_, Self>, inst: &Self::Inst, operands: &machine::Inst);
     /// A move on an edge has no instruction that it comes `before`.
     fn encode_move(emitter: &mut Emitter<'_, Self>, step: Move, before: Option<&Self::Inst>);

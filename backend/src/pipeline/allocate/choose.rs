@@ -59,7 +59,7 @@ impl Allocator<'_> {
     pub(super) fn best(&self, value: Value, mut free: RegSet, dying: RegSet) -> Option<Reg> {
         let life = &self.lives[value];
         let hint = self.hint(value).filter(|&reg| free.has(reg));
-        if (self.next_call < life.end) & !life.is_constant & !self.is_cold {
+        if (self.next_call < life.end) & !life.is_constant & self.favours_saved {
             free = free.favouring(self.callee_saved - (self.loop_regs - dying));
         }
         if let Some(hint) = hint.filter(|&reg| (free | self.loop_regs).has(reg)) {

@@ -41,7 +41,16 @@ impl Allocator<'_> {
         }
         for (param, arg) in self.lir.bindings(edge, block) {
             let (from, to) = (self.place_of(arg), self.lives[param].birth);
-            self.tables.parallel.add(Move { from, to: to.map_or(Place::Home(param), Place::Reg) });
+            let is_stored =
+                |reg| self.clean.has(reg) || self.lives[arg].stores == Stores::AtDefinition;
+            let is_there = to.is_none()
+                && self.machine.slots[arg] == self.machine.slots[param]
+                && self.reg_of(arg).is_none_or(is_stored);
+            if !is_there {
+                self.tables
+                    .parallel
+                    .add(Move { from, to: to.map_or(Place::Home(param), Place::Reg) });
+            }
         }
 
         let scratch = self.scratch(self.callee_saved | self.held | state.held);

@@ -43,7 +43,7 @@ struct Candidate {
 #[derive(Debug, Default)]
 pub(super) struct Tables {
     candidates: Table<CandidateId, Candidate>,
-    /// For each value, its index in `candidates`. All are `NONE` between loops.
+    /// For each variable, its index in `candidates`. All are `NONE` between loops.
     indices: Table<Value, CandidateId>,
 }
 
@@ -73,8 +73,8 @@ impl Allocator<'_> {
         let survey = self.survey(self.flow.loops[self.in_loop], insts);
 
         let mut candidates = std::mem::take(&mut self.tables.loops.candidates);
-        let indices = &mut self.tables.loops.indices;
-        candidates.iter().for_each(|each| indices[each.value] = CandidateId::NONE);
+        let (indices, variables) = (&mut self.tables.loops.indices, &self.tables.variables);
+        candidates.iter().for_each(|each| indices[variables.of(each.value)] = CandidateId::NONE);
         // The bits of a float that is not negative rise with it.
         candidates.sort_unstable_by_key(|each| (!each.weight.to_bits(), each.value));
         self.shortlist(&mut candidates, &survey);
@@ -136,13 +136,14 @@ impl Allocator<'_> {
 
     #[inline(always)]
     fn weigh(&mut self, value: Value, weight: f32) -> &mut Candidate {
-        let mut index = self.tables.loops.indices[value];
+        let variable = self.tables.variables.of(value);
+        let mut index = self.tables.loops.indices[variable];
         if !index.is_some() {
             let reg = self.reg_of(value);
             let is_clean = reg.is_none_or(|reg| self.clean.has(reg));
             let candidate = Candidate { value, weight: 0.0, reg, is_clean, allowed: RegSet::EMPTY };
             index = self.tables.loops.candidates.push(candidate);
-            self.tables.loops.indices[value] = index;
+            self.tables.loops.indices[variable] = index;
         }
         let candidate = &mut self.tables.loops.candidates[index];
         candidate.weight += weight;
@@ -201,7 +202,7 @@ impl Allocator<'_> {
         let Some(life) = self.lives.get(value) else { return };
         let is_inside = life.first_block >= self.block;
         survey.live[life.class] -= isize::from(is_inside & (life.end == position));
-        if !is_inside || self.tables.loops.indices[value].is_some() {
+        if !is_inside || self.tables.loops.indices[self.tables.variables.of(value)].is_some() {
             self.weigh(value, weight);
         }
     }

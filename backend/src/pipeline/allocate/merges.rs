@@ -17,8 +17,13 @@ impl Allocator<'_> {
         let entries = || lir.entries(block).filter(move |&edge| flow.edges[edge].from < block);
         // Among edges that are about as hot, the one that has kept more in registers wins.
         let (mut lead, mut most) = (EdgeId::NONE, 0.0);
+        // Where many meet, only the values that are still needed count.
+        let is_crowded = entries().nth(2).is_some();
         for edge in entries() {
-            let held = self.tables.at_end[flow.edges[edge].from].values.len();
+            let values = &self.tables.holdings[self.tables.at_end[flow.edges[edge].from].values];
+            let is_kept = |value: &&Value| self.is_live_in(**value, block);
+            let held =
+                if is_crowded { values.iter().filter(is_kept).count() } else { values.len() };
             let merit = flow.edges[edge].frequency * (4 + held) as f32;
             if merit >= most {
                 (lead, most) = (edge, merit);
@@ -27,7 +32,19 @@ impl Allocator<'_> {
         self.adopt(flow.edges[lead].from);
         let mut arrivals = std::mem::take(&mut self.tables.arrivals);
         arrivals.clear();
-        lir.bindings(lead, block).for_each(|(param, arg)| arrivals.push((param, self.reg_of(arg))));
+        let only_returns = self.machine.blocks[block].len() == 1 && flow.exits(block).is_empty();
+        for (param, arg) in lir.bindings(lead, block) {
+            let source = self.tables.variables.0.get(param).map_or(Value::NONE, |it| it.source);
+            if self.lives.get(source).is_some_and(|source| source.birth.is_none()) {
+                self.define(param, None, self.position);
+                continue;
+            }
+            // One edge of many should not take a variable from its register in the loop's header.
+            // A block that only returns takes its results where they go, and so needs no frame.
+            let hint = if is_crowded || only_returns { self.hint(param) } else { None };
+            let hint = hint.filter(|&reg| only_returns || self.loop_regs.has(reg));
+            arrivals.push((param, hint.or(self.reg_of(arg))));
+        }
         self.drop_dead();
 
         // How much of the traffic lacks each register's value. It is clean if it always arrives so.

@@ -57,6 +57,9 @@
 //! b3(v3):              v3 is in A
 //! ```
 //!
+//! In a loop, the parameters that stand for one variable share a slot. One that most edges bring at
+//! home stays there, so an interpreter's merge costs nothing for the variables that an arm leaves alone.
+//!
 //! An instruction or an edge takes time for its operands and the registers, so the cost is near linear.
 //!
 //! | File | Decides |
@@ -65,7 +68,7 @@
 //! | `insts`, `calls` | The registers of one instruction |
 //! | `choose` | Which register a value gets, and which value is evicted |
 //! | `merges`, `loops` | The state at the start of a block |
-//! | `slots` | Which values share a stack slot |
+//! | `variables`, `slots` | Which values share a stack slot |
 //! | `edges`, `parallel` | The moves on each edge, and their order |
 //! | `check` | Whether all this was right |
 
@@ -79,6 +82,7 @@ mod loops;
 mod merges;
 mod parallel;
 mod slots;
+mod variables;
 
 pub(crate) use check::check;
 pub(crate) use liveness::Liveness;
@@ -128,6 +132,7 @@ pub(super) struct Tables {
     arrivals: Vec<(Value, Option<Reg>)>,
     loops: loops::Tables,
     slots: slots::Pool,
+    variables: variables::Variables,
     parallel: parallel::Parallel,
 }
 
@@ -149,6 +154,8 @@ struct Allocator<'a> {
     block: BlockId,
     block_end: Position,
     is_cold: bool,
+    /// Whether a value that lives across a call should start in a callee-saved register.
+    favours_saved: bool,
     position: Position,
     /// The next call outside a cold block, from `position` on.
     next_call: Position,
@@ -167,6 +174,7 @@ impl Tables {
         tables.holdings.clear();
         tables.stored.clear();
         tables.moves.clear();
+        tables.variables.find(flow, lir, &tables.liveness);
         machine.used = RegSet::EMPTY;
         let mut insts = std::mem::take(&mut machine.insts);
         let mut allocator = Allocator {
@@ -184,6 +192,7 @@ impl Tables {
             block: BlockId::NONE,
             block_end: Position::FIRST,
             is_cold: false,
+            favours_saved: false,
             position: Position::FIRST,
             in_loop: LoopId::NONE,
             loop_span: Span::default(),
@@ -206,6 +215,13 @@ impl Allocator<'_> {
         }
         let latest = std::mem::replace(&mut self.block, block);
         (self.position, self.block_end, self.is_cold) = (span.start, span.end, info.is_cold);
+        // Until the function has passed its early returns, it should need no frame.
+        let is_early = self.next_call.is_some()
+            && (self.machine.used & self.callee_saved).is_empty()
+            && !info.in_loop.is_some()
+            && self.next_call >= span.end
+            && self.flow.exits(block).iter().any(|edge| self.returns_soon(edge.to));
+        self.favours_saved = !info.is_cold && !is_early;
         self.tables.liveness.sets.enter(self.flow, block);
         if info.in_loop != self.in_loop {
             self.enter_loop(info.in_loop);
@@ -224,6 +240,12 @@ impl Allocator<'_> {
             self.drop_dead();
         }
         self.allocate_insts(insts);
+    }
+
+    /// Whether `block` returns, or jumps to a block that does.
+    fn returns_soon(&self, block: BlockId) -> bool {
+        let last = if let [edge] = self.flow.exits(block) { edge.to } else { block };
+        matches!(self.lir.blocks[last].exit, Exit::Return(_))
     }
 
     fn allocate_insts(&mut self, insts: &mut [Inst]) {

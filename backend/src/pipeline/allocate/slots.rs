@@ -1,9 +1,10 @@
 //! Shares out stack slots, and puts in the stores that belong at definitions.
 //!
-//! Values of one size whose intervals are disjoint share a slot. An argument and its parameter take
-//! the same one where they can, which saves a copy from memory to memory.
+//! Values of one size whose intervals are disjoint share a slot. The members of a variable have one
+//! interval, which covers all theirs. Any other argument and its parameter take the same slot where
+//! they can, which saves a copy from memory to memory.
 
-use super::{Allocator, Stores};
+use super::{Allocator, Life, Stores};
 use crate::repr::*;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -17,6 +18,8 @@ pub(super) struct Pool {
     busy_until: Table<Slot, Position>,
     /// For each size, those positions and their slots. One that a preference overtook is skipped.
     by_end: [BinaryHeap<Reverse<(Position, Slot)>>; SIZES],
+    /// The slot of each variable, or `NONE`.
+    shared: Table<Value, Slot>,
 }
 
 impl Pool {
@@ -43,21 +46,30 @@ impl Pool {
 
 impl Allocator<'_> {
     pub(super) fn assign_slots(&mut self) {
-        let super::Tables { stored, slots: pool, .. } = self.tables;
+        let super::Tables { stored, slots: pool, variables, .. } = self.tables;
         let slots = &mut self.machine.slots;
         slots.reset(if stored.is_empty() { 0 } else { self.lir.nodes.len() }, Slot::NONE);
         pool.busy_until.clear();
         pool.by_end.iter_mut().for_each(BinaryHeap::clear);
         stored.sort_unstable_by_key(|&value| (self.lives[value].start, value));
+        pool.shared.reset(slots.len(), Slot::NONE);
         for &value in stored.iter() {
-            let life = &self.lives[value];
+            let Life { start, end, .. } = self.lives[value];
+            let first = &mut self.lives[variables.of(value)];
+            first.end = first.end.max(end).max(start);
+        }
+        for &value in stored.iter() {
+            let (life, variable) = (&self.lives[value], variables.of(value));
             // Until a value has a slot, its entry is the one that an argument of it suggested.
             let size = self.lir[value].slot_size();
             let is_alike = |_: &Slot| self.lir[life.partner].slot_size() == size;
             let partners = slots.get(life.partner).copied().filter(is_alike);
-            let span = Span { start: life.start, end: life.end.max(life.start).next() };
-            slots[value] =
-                pool.take(size.bytes(), span, [partners.unwrap_or(Slot::NONE), slots[value]]);
+            let span = Span { start: life.start, end: self.lives[variable].end.next() };
+            let preferred = [partners.unwrap_or(Slot::NONE), slots[value]];
+            slots[value] = pool.shared[variable]
+                .some()
+                .unwrap_or_else(|| pool.take(size.bytes(), span, preferred));
+            pool.shared[variable] = slots[value];
             if partners == Some(Slot::NONE) {
                 slots[life.partner] = slots[value];
             }

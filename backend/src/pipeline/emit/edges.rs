@@ -1,6 +1,7 @@
 //! Jumps along edges, with the moves that each edge has.
 
 use super::{Emitter, Label};
+use crate::pipeline::layout::Crossing;
 use crate::repr::*;
 use crate::target::Target;
 
@@ -45,23 +46,38 @@ impl<T: Target> Emitter<'_, T> {
 
     fn has_moves(&self, edge: EdgeId) -> bool {
         !self.machine.edges[edge].is_empty()
+            || self.layout.crossing(self.flow, edge) != Crossing::Stays
     }
 
     pub(super) fn emit_detours(&mut self) {
         self.next = BlockId::NONE;
         for index in 0..self.detours.len() {
-            self.asm.bind(self.entrance(self.detours[index]));
-            self.follow(self.detours[index]);
+            let edge = self.detours[index];
+            self.set_open(!self.layout.blocks[self.flow.edges[edge].from].is_early);
+            self.asm.bind(self.entrance(edge));
+            self.follow(edge);
         }
         self.detours.clear();
     }
 
     fn follow(&mut self, edge: EdgeId) {
+        let crossing = self.layout.crossing(self.flow, edge);
+        if crossing == Crossing::Opens {
+            self.open_frame();
+        }
         for &step in &self.machine.edge_moves[self.machine.edges[edge]] {
             T::encode_move(self, step, None);
         }
-        if self.destination(edge) != self.next {
-            self.asm.jump(None, Label(self.destination(edge).0));
+        let (to, machine) = (self.destination(edge), self.machine);
+        if crossing == Crossing::Returns {
+            let position = machine.blocks[to].start;
+            let moves = &machine.moves[self.layout.blocks[to].first_move as usize..];
+            for &(_, step) in moves.iter().take_while(|step| step.0 == position) {
+                T::encode_move(self, step, None);
+            }
+            T::encode(self, &self.insts[position.backward_index()], machine.inst(position));
+        } else if to != self.next {
+            self.asm.jump(None, Label(to.0));
         }
     }
 }

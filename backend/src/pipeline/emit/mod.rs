@@ -44,10 +44,13 @@ pub(crate) struct Emitter<'a, T: Target> {
     pub machine: &'a Machine,
     pub features: T::Features,
     pub frame: T::Frame,
+    /// Whether the prologue has run.
+    pub is_open: bool,
     pub asm: &'a mut Assembler<T>,
     pub block: BlockId,
     /// The block that the current one runs into, or `NONE`.
     next: BlockId,
+    insts: &'a [T::Inst],
     layout: &'a Layout,
     detours: &'a mut Vec<EdgeId>,
     trailer: &'a mut trailer::Trailer,
@@ -57,7 +60,7 @@ impl<T: Target> Tables<T> {
     /// Appends `function` to `image`.
     pub fn run(&mut self, function: &Function<'_, T>, image: &mut Image) {
         let Tables { asm, detours, trailer } = self;
-        let &Function { program, func, forms, layout, features, convention, .. } = function;
+        let &Function { program, func, forms, insts, layout, features, convention } = function;
         let Forms { flow, lir, machine } = forms;
         asm.begin(flow.blocks.len() + flow.edges.len(), Routine::Func(func), image);
         trailer.begin(lir);
@@ -68,6 +71,8 @@ impl<T: Target> Tables<T> {
             machine,
             features,
             frame,
+            is_open: false,
+            insts,
             asm,
             block,
             next,
@@ -77,7 +82,10 @@ impl<T: Target> Tables<T> {
         };
         // An export has no context, and so no limit. The entry that it calls makes the check.
         let is_export = matches!(program.func(func).kind, FuncKind::Export { .. });
-        T::prologue(&mut emitter, convention, !is_export);
+        T::begin(&mut emitter, convention, !is_export);
+        if !emitter.starts_early() {
+            emitter.open_frame();
+        }
         for (place, &block) in layout.order.iter().enumerate() {
             emitter.block = block;
             emitter.next = layout.order.get(place + 1).copied().unwrap_or(BlockId::NONE);
@@ -90,8 +98,26 @@ impl<T: Target> Tables<T> {
 }
 
 impl<T: Target> Emitter<'_, T> {
+    /// Whether some blocks run before the prologue.
+    pub fn starts_early(&self) -> bool {
+        self.layout.blocks[BlockId::FIRST].is_early
+    }
+
+    fn open_frame(&mut self) {
+        T::prologue(self);
+        self.is_open = true;
+    }
+
+    /// Starts on code that is reached with the frame open, or without one.
+    fn set_open(&mut self, is_open: bool) {
+        if std::mem::replace(&mut self.is_open, is_open) != is_open {
+            T::note_frame(self);
+        }
+    }
+
     fn emit_block(&mut self, &Function { program, func, insts, .. }: &Function<'_, T>) {
         let (machine, placement) = (self.machine, self.layout.blocks[self.block]);
+        self.set_open(!placement.is_early);
         if placement.starts_loop {
             self.asm.align();
         }

@@ -20,6 +20,8 @@ impl<T: Target> Emitter<'_, T> {
             machine,
             features,
             frame,
+            is_open: true,
+            insts: &[],
             asm,
             block,
             next,

@@ -9,8 +9,8 @@ const RECENT_LITERALS: usize = 8;
 
 #[derive(Debug, Default)]
 pub(super) struct Trailer {
-    /// The stub of each trap, or `NONE` if nothing raises it.
-    stubs: Table<TrapId, Label>,
+    /// The stubs of each trap before the prologue and after it, or `NONE` if nothing raises it there.
+    stubs: Table<TrapId, [Label; 2]>,
     literals: Vec<(Label, u64)>,
     /// The label of each vector constant, or `NONE` if nothing reads it.
     vectors: Table<LiteralId, Label>,
@@ -20,7 +20,7 @@ pub(super) struct Trailer {
 
 impl Trailer {
     pub fn begin(&mut self, lir: &Lir) {
-        self.stubs.reset(lir.traps.len(), Label::NONE);
+        self.stubs.reset(lir.traps.len(), [Label::NONE; 2]);
         self.literals.clear();
         self.vectors.reset(lir.literals.len(), Label::NONE);
         self.entries.clear();
@@ -30,7 +30,7 @@ impl Trailer {
 impl<T: Target> Emitter<'_, T> {
     /// Raises `trap` if `cond` holds, or always if there is none.
     pub fn raise(&mut self, cond: Option<T::Cond>, trap: TrapId) {
-        let stub = &mut self.trailer.stubs[trap];
+        let stub = &mut self.trailer.stubs[trap][usize::from(self.is_open)];
         *stub = stub.some().unwrap_or_else(|| self.asm.label());
         self.asm.jump(cond, *stub);
     }
@@ -59,15 +59,20 @@ impl<T: Target> Emitter<'_, T> {
     }
 
     pub(super) fn emit_trailer(&mut self) {
-        let (asm, Trailer { stubs, literals, vectors, entries }) = (&mut *self.asm, &*self.trailer);
-        asm.note(Note::Stubs);
+        self.asm.note(Note::Stubs);
         // The return address of the call tells the runtime which trap it was.
-        for (&stub, trap) in stubs.iter().zip(self.lir.traps.iter()).filter(|pair| pair.0.is_some())
-        {
-            asm.bind(stub);
-            T::call_trap_exit(asm);
-            asm.site(SiteKind::Trap(trap.kind), trap.origin);
+        for is_open in [false, true] {
+            for (id, trap) in self.lir.traps.ids().zip(self.lir.traps.iter()) {
+                let Some(stub) = self.trailer.stubs[id][usize::from(is_open)].some() else {
+                    continue;
+                };
+                self.set_open(is_open);
+                self.asm.bind(stub);
+                T::call_trap_exit(self.asm);
+                self.asm.site(SiteKind::Trap(trap.kind), trap.origin);
+            }
         }
+        let (asm, Trailer { literals, vectors, entries, .. }) = (&mut *self.asm, &*self.trailer);
         asm.note(Note::Data);
         if !literals.is_empty() || !vectors.is_empty() || !entries.is_empty() {
             asm.align();

@@ -56,8 +56,20 @@ impl Target for X64 {
         selector.node(value, node);
     }
 
-    fn prologue(emitter: &mut Emitter<'_, X64>, convention: &Convention, checks_stack: bool) {
-        emitter.prologue(convention, checks_stack);
+    fn uses_frame(inst: &Inst) -> bool {
+        matches!(inst.second, Second::Area(Area::Arrays | Area::Words | Area::Outgoing))
+    }
+
+    fn begin(emitter: &mut Emitter<'_, X64>, convention: &Convention, checks_stack: bool) {
+        emitter.begin(convention, checks_stack);
+    }
+
+    fn prologue(emitter: &mut Emitter<'_, X64>) {
+        emitter.prologue();
+    }
+
+    fn note_frame(emitter: &mut Emitter<'_, X64>) {
+        emitter.note_frame();
     }
 
     fn encode(emitter: &mut Emitter<'_, X64>, inst: &Inst, operands: &machine::Inst) {

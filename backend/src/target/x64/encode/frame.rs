@@ -13,7 +13,7 @@
 use super::format::{Opcode, Rm};
 use super::{Assembler, Emitter, Encoding};
 use crate::repr::*;
-use crate::target::x64::registers::{CONTEXT, FLOATS, INTS, RAX, REGISTERS, RSP, number};
+use crate::target::x64::registers::{CONTEXT, FLOATS, INTS, RAX, REGISTERS, RSP, SCRATCH, number};
 use crate::target::x64::{Alu, Cond};
 
 const PAGE: i32 = 4096;
@@ -33,6 +33,8 @@ pub(crate) struct Frame {
     slots: i32,
     arrays: i32,
     calls: bool,
+    /// Whether the prologue compares it with the stack limit.
+    is_checked: bool,
 }
 
 pub(super) fn context(field: ContextField) -> Rm {
@@ -40,15 +42,42 @@ pub(super) fn context(field: ContextField) -> Rm {
 }
 
 impl Emitter<'_> {
-    pub(crate) fn prologue(&mut self, convention: &Convention, checks_stack: bool) {
-        self.frame = Frame::of(self.lir, self.machine, convention);
+    pub(crate) fn begin(&mut self, convention: &Convention, checks_stack: bool) {
+        let frame = Frame::of(self.lir, self.machine, convention);
+        let is_checked = checks_stack && (frame.calls || frame.size > SMALL_FRAME);
+        self.frame = Frame { is_checked, ..frame };
         self.asm.encoding = Encoding::of(self.lir, self.machine);
-        if checks_stack && (self.frame.calls || self.frame.size > SMALL_FRAME) {
+    }
+
+    pub(crate) fn prologue(&mut self) {
+        // A large frame takes `rax` to open, and after the function's start that may hold a value.
+        let keeps_rax = self.frame.size > SMALL_FRAME && self.starts_early();
+        if keeps_rax {
+            self.asm.copy(SCRATCH, RAX);
+        }
+        if self.frame.is_checked {
             let overflows = self.frame.check(self.asm);
             self.raise(Some(overflows), TrapId::FIRST);
         }
         self.frame.save(self.asm);
         self.frame.open(self.asm);
+        if keeps_rax {
+            self.asm.copy(RAX, SCRATCH);
+        }
+    }
+
+    /// The frame as it is here, which before the prologue is empty.
+    pub(super) fn current_frame(&self) -> Frame {
+        if self.is_open { self.frame } else { Frame::default() }
+    }
+
+    pub(crate) fn note_frame(&mut self) {
+        for (reg, words) in self.frame.pushed.iter().zip(2..) {
+            self.asm.note(Note::Depth(8 * words));
+            self.asm.note(if self.is_open { Note::Saved(reg) } else { Note::Unsaved(reg) });
+        }
+        let frame = self.current_frame();
+        self.asm.note(Note::Depth(frame.size + frame.saved_depth()));
     }
 }
 

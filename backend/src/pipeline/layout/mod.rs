@@ -2,6 +2,10 @@
 //! rotated so that their test is at the bottom. Innermost loops do not overlap, so the cost is
 //! linear.
 
+mod early;
+
+pub(crate) use early::Crossing;
+
 use crate::repr::*;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,6 +16,9 @@ pub(crate) struct Placement {
     pub first_move: u32,
     /// Whether an innermost loop starts with it.
     pub starts_loop: bool,
+    /// Whether it runs before the prologue, and whether some edge to it comes after that.
+    pub is_early: bool,
+    follows_late: bool,
     /// Its place in the order before any loop is rotated, unless it is cold or left out.
     rank: Option<u32>,
 }
@@ -21,16 +28,27 @@ pub(crate) struct Layout {
     pub order: Vec<BlockId>,
     pub blocks: Table<BlockId, Placement>,
     cold: Vec<BlockId>,
+    /// The blocks that could be early, and what the edges of those that are do.
+    early: Vec<BlockId>,
+    crossings: Table<EdgeId, Crossing>,
     has_inner: Table<LoopId, bool>,
 }
 
 impl Layout {
-    pub fn compute(&mut self, forms @ Forms { flow, lir, .. }: &Forms) {
+    /// The function must keep the registers `saved` for its caller.
+    pub fn compute(&mut self, forms: &Forms, saved: RegSet, uses_frame: impl Fn(Position) -> bool) {
+        let Forms { flow, lir, .. } = forms;
         self.skip_empty_blocks(forms);
+        self.find_early(forms, saved, uses_frame);
         self.order.clear();
         for block in lir.reached_blocks() {
+            // An early return makes way, so that the prologue can run into what follows it.
+            let returns = |edge| self.crossing(flow, edge) == Crossing::Returns;
+            let makes_way = self.blocks[block].is_early
+                && block != BlockId::FIRST
+                && flow.blocks[block].edges.iter().all(returns);
             let placement = &mut self.blocks[block];
-            if placement.destination == block && flow.blocks[block].is_cold {
+            if placement.destination == block && (flow.blocks[block].is_cold || makes_way) {
                 self.cold.push(block);
             } else if placement.destination == block {
                 placement.rank = Some(self.order.len() as u32);

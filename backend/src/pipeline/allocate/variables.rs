@@ -1,0 +1,61 @@
+//! Finds the block parameters in loops that are one *variable*: each takes over from an earlier one,
+//! so no two are live at once. They share a stack slot, and passing one to the next then costs nothing.
+//!
+//! A parameter may continue any argument that is not live in its block. No other member of that
+//! argument's variable can be, since it would be live beside the argument. So one test is enough,
+//! and the cost is linear in the arguments.
+
+use super::liveness::Liveness;
+use crate::repr::*;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Member {
+    /// The first parameter of its variable.
+    first: Value,
+    /// A member that half of the traffic or more passes on unchanged to this one, or `NONE`.
+    pub source: Value,
+    /// For a first parameter, the block of the variable's latest.
+    latest: BlockId,
+}
+
+/// For each value. It is empty in a function without loops.
+#[derive(Debug, Default)]
+pub(super) struct Variables(pub Table<Value, Member>);
+
+impl Variables {
+    /// The value that stands for the variable of `value`.
+    pub fn of(&self, value: Value) -> Value {
+        self.0.get(value).and_then(|member| member.first.some()).unwrap_or(value)
+    }
+
+    pub fn find(&mut self, flow: &Flow, lir: &Lir, liveness: &Liveness) {
+        let alone = Member { first: Value::NONE, source: Value::NONE, latest: BlockId::NONE };
+        self.0.reset(if flow.loops.is_empty() { 0 } else { lir.nodes.len() }, alone);
+        for block in flow.blocks.ids().filter(|&block| flow.blocks[block].in_loop.is_some()) {
+            for param in lir.params(block) {
+                // A weighted vote for the majority. The lead is the least by which it is ahead.
+                let (mut arg, mut lead, mut fresh) = (Value::NONE, 0.0, 0.0);
+                for id in lir.entries(block).filter(|&id| flow.edges[id].from < block) {
+                    let passed = lir.lists[Item(lir.edges[id].args.0 + lir[param].imm as u32)];
+                    let weight = flow.edges[id].frequency;
+                    if lir[passed].op != Op::Param {
+                        fresh += weight;
+                    } else if self.of(passed) == self.of(arg) {
+                        lead += weight;
+                    } else if weight >= lead {
+                        (arg, lead) = (passed, weight - lead);
+                    } else {
+                        lead -= weight;
+                    }
+                }
+                let (first, is_live) = (self.of(arg), liveness.sets.live_in(flow, block));
+                if arg.is_some() && !is_live(&liveness.lives[arg]) && self.0[first].latest != block
+                {
+                    let source = if lead >= super::NEARLY * fresh { arg } else { Value::NONE };
+                    self.0[param] = Member { first, source, ..alone };
+                    self.0[first].latest = block;
+                }
+            }
+        }
+    }
+}
