@@ -11,6 +11,7 @@ mod once;
 mod recipe;
 mod report;
 mod rows;
+mod vectors;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand, ValueEnum};

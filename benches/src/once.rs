@@ -4,7 +4,7 @@ use crate::engines::idom_wasm;
 use crate::engines::wasi::Wasi;
 use crate::measure::{Sample, timed};
 use crate::recipe::{self, Shape};
-use crate::rows::{functions, growth, kernels, print_sample, wasm};
+use crate::rows::{functions, growth, kernels, print_sample, vectors, wasm};
 use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
 use idom::Compiler;
@@ -46,6 +46,8 @@ enum Workload {
     WasmRun { file: PathBuf },
     /// Run a kernel
     Kernel { name: String },
+    /// Run a vector kernel
+    Vector { name: String },
 }
 
 fn size() -> RangedU64ValueParser<usize> {
@@ -88,6 +90,7 @@ impl Once {
                 Workload::Kernel { name } => {
                     print_sample(kernels::sample_ours(kernels::find(name)?)?, "ms")
                 }
+                Workload::Vector { name } => print_sample(vectors::sample_ours(name)?, "ns a call"),
             }
         }
         Ok(())

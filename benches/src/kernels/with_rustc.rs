@@ -16,3 +16,12 @@ macro_rules! kernels {
 }
 
 include!("source.rs");
+
+macro_rules! products {
+    ($(fn $name:ident $params:tt -> i128 $body:block)*) => {$(
+        #[inline(never)]
+        pub fn $name $params -> i128 $body
+    )*};
+}
+
+include!("products.rs");

@@ -5,6 +5,8 @@ pub mod functions;
 pub mod growth;
 pub mod kernels;
 mod meter;
+mod products;
+pub mod vectors;
 pub mod wasm;
 
 use crate::measure::Sample;
@@ -20,6 +22,8 @@ use std::str::FromStr;
 pub enum Row {
     /// Compile time and run time of the WebAssembly corpus, beside Wasmtime.
     Wasm,
+    /// Run time of three C programs built for WebAssembly's SIMD, beside Wasmtime.
+    WasmSimd,
     /// Build, seal and compile 10 to 100,000 instructions, beside Cranelift.
     Compile,
     /// A 10-instruction function from nothing to its first call, beside Cranelift.
@@ -28,6 +32,10 @@ pub enum Row {
     Memory,
     /// Run time of nine kernels, beside rustc.
     Kernels,
+    /// Run time of eight kernels written with `Simd`, beside AVX2 intrinsics.
+    Vectors,
+    /// Run time of sums of 128-bit products, beside rustc.
+    Products,
     /// Compile time of five hard shapes at 1,000,000 instructions, and the time of other work at
     /// 100,000 items, each beside that at a tenth of the size.
     Scaling,
@@ -56,10 +64,13 @@ impl Row {
     pub fn measure(self, effort: Effort, corpus: &Path, out: &Path) -> Result<Vec<Table>> {
         Ok(match self {
             Row::Wasm => wasm::compile_and_run(corpus, effort)?.into(),
+            Row::WasmSimd => vec![wasm::simd(corpus, effort)?],
             Row::Compile => vec![functions::compile(effort)?],
             Row::FirstCall => vec![functions::first_call(effort)?],
             Row::Memory => vec![wasm::memory(corpus, effort)?],
             Row::Kernels => vec![kernels::kernels(effort)?],
+            Row::Vectors => vec![vectors::vectors(effort)?],
+            Row::Products => vec![products::products(effort)?],
             Row::Scaling => vec![functions::scaling(effort)?, growth::growth(effort)?],
             Row::Meter => vec![meter::meter(effort)?],
             Row::ColdBuild => vec![cold_build::cold_build(out)?],

@@ -4,7 +4,7 @@ use super::{Effort, name_of, print_sample, sample_of, this_program};
 use crate::engines::wasi::Wasi;
 use crate::engines::wasmtime::{Setup, Wasmtime};
 use crate::engines::{Times, idom_wasm as ours};
-use crate::measure::{Sample, interleave};
+use crate::measure::{Contender, Sample, interleave};
 use crate::report::{Bound, Case, Over, Table, Target};
 use anyhow::{Context, Result, ensure};
 use std::fs;
@@ -14,6 +14,7 @@ pub const COMPILE: &str = "wasm-compile";
 pub const RUN: &str = "wasm-run";
 
 const PROGRAMS: [&str; 7] = ["bzip2", "floats", "lua", "lz4", "sqlite", "zlib", "zstd"];
+const SIMD_PROGRAMS: [&str; 3] = ["audio", "image", "records"];
 
 const CHECKED: &str = "Cranelift, bounds checks";
 const GUARDED: &str = "Cranelift, guard pages";
@@ -30,17 +31,8 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Both times are judged against Wasmtime as it comes, which is Cranelift with guard pages.
 pub fn compile_and_run(corpus: &Path, effort: Effort) -> Result<[Table; 2]> {
-    let peers = [Setup::Guarded, Setup::Checked, Setup::Winch].map(Wasmtime::new);
-    let peers = peers.into_iter().collect::<Result<Vec<_>>>()?;
-    let programs = PROGRAMS.iter().map(|name| program(corpus, name, &peers, effort));
-    let programs = programs.collect::<Result<Vec<_>>>()?;
-    let cases = |seconds: fn(&Times) -> f64| {
-        let case = |Case { name, samples }: &Case<Times>| {
-            let column = |all: &Vec<Times>| all.iter().map(|times| seconds(times) * 1e3).collect();
-            Case { name: name.clone(), samples: samples.iter().map(column).collect() }
-        };
-        programs.iter().map(case).collect()
-    };
+    let programs =
+        measure(corpus, &PROGRAMS, &[Setup::Guarded, Setup::Checked, Setup::Winch], effort)?;
     let columns = &["idom", GUARDED, CHECKED, WINCH];
     Ok([
         Table {
@@ -48,7 +40,7 @@ pub fn compile_and_run(corpus: &Path, effort: Effort) -> Result<[Table; 2]> {
             title: "WebAssembly, bytes to callable code",
             unit: "ms",
             columns,
-            cases: cases(|times| times.compile),
+            cases: milliseconds(&programs, |times| times.compile),
             targets: vec![
                 Target::new(Over::Mean, Bound::Faster(5.0)).beside(2),
                 Target::new(Over::Mean, Bound::Faster(1.0)).against(3),
@@ -59,13 +51,45 @@ pub fn compile_and_run(corpus: &Path, effort: Effort) -> Result<[Table; 2]> {
             title: "WebAssembly, run time",
             unit: "ms",
             columns,
-            cases: cases(|times| times.run),
+            cases: milliseconds(&programs, |times| times.run),
             targets: vec![
                 Target::new(Over::Mean, Bound::AtMost(0.92)).beside(2),
                 Target::new(Over::Worst, Bound::AtMost(1.35)).beside(2),
             ],
         },
     ])
+}
+
+pub fn simd(corpus: &Path, effort: Effort) -> Result<Table> {
+    let programs = measure(corpus, &SIMD_PROGRAMS, &[Setup::Guarded, Setup::Checked], effort)?;
+    Ok(Table {
+        name: "wasm-simd",
+        title: "WebAssembly with SIMD, run time",
+        unit: "ms",
+        columns: &["idom", GUARDED, CHECKED],
+        cases: milliseconds(&programs, |times| times.run),
+        targets: [Over::Mean, Over::Worst]
+            .map(|over| Target::new(over, Bound::AtMost(1.0)).beside(2))
+            .into(),
+    })
+}
+
+fn measure(
+    corpus: &Path,
+    names: &[&str],
+    setups: &[Setup],
+    effort: Effort,
+) -> Result<Vec<Case<Times>>> {
+    let peers = setups.iter().map(|&setup| Wasmtime::new(setup)).collect::<Result<Vec<_>>>()?;
+    names.iter().map(|name| program(corpus, name, &peers, effort)).collect()
+}
+
+fn milliseconds(programs: &[Case<Times>], seconds: fn(&Times) -> f64) -> Vec<Case> {
+    let case = |Case { name, samples }: &Case<Times>| {
+        let column = |all: &Vec<Times>| all.iter().map(|times| seconds(times) * 1e3).collect();
+        Case { name: name.clone(), samples: samples.iter().map(column).collect() }
+    };
+    programs.iter().map(case).collect()
 }
 
 fn program(corpus: &Path, name: &str, peers: &[Wasmtime], effort: Effort) -> Result<Case<Times>> {
@@ -77,10 +101,12 @@ fn program(corpus: &Path, name: &str, peers: &[Wasmtime], effort: Effort) -> Res
         ensure!(output == expected, "it printed {output:?}, and the native build {expected:?}");
         Ok(Sample { figure, outcome: () })
     };
-    let [mut guarded, mut checked, mut winch] =
-        [0, 1, 2].map(|peer| move || sample(&|bytes, wasi| peers[peer].execute(bytes, wasi)));
     let mut ours = || sample(&ours::execute);
-    interleave(name, effort.rounds(5), &mut [&mut ours, &mut guarded, &mut checked, &mut winch])
+    let theirs = peers.iter().map(|peer| || sample(&|bytes, wasi| peer.execute(bytes, wasi)));
+    let mut theirs: Vec<_> = theirs.collect();
+    let mut contenders: Vec<Contender<(), Times>> = vec![&mut ours];
+    contenders.extend(theirs.iter_mut().map(|peer| peer as Contender<(), Times>));
+    interleave(name, effort.rounds(5), &mut contenders)
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]

@@ -9,7 +9,7 @@ use std::fmt;
 pub enum Error {
     /// The text format is malformed.
     Text(wast::Error),
-    /// The binary is malformed or invalid, or uses a feature beyond WebAssembly 2.0 without SIMD.
+    /// The binary is malformed or invalid, or uses a proposal that this engine lacks.
     Invalid(wasmparser::BinaryReaderError),
     /// An import, an export or an argument is missing or has another type.
     Link(String),
