@@ -11,6 +11,7 @@
 //! |---|---|
 //! | Write generated code as Rust | [`jit!`], [`define!`] and [`emit!`] |
 //! | Build it by calls | [`Module::define`], and the methods of [`Block`] |
+//! | Compute on vectors | [`Simd`] and [`Mask`] |
 //! | Build blocks in any order | [`Module::define_graph`] |
 //! | Change a finished function | [`Module::edit`] and [`passes`] |
 //! | Store it as text | [`Module::parse`], and `Display` for [`Module`] |

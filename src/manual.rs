@@ -22,6 +22,9 @@ mod macros {}
 #[doc = include_str!("../docs/tutorial.md")]
 mod tutorial {}
 
+#[doc = include_str!("../docs/vectors.md")]
+mod vectors {}
+
 #[doc = include_str!("../docs/embedding.md")]
 mod embedding {}
 

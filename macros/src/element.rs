@@ -123,7 +123,7 @@ pub fn derive(item: Item) -> Result<TokenStream> {
         attrs.any(|attr| is(attr.path(), "deprecated")).then(|| quote!(#[allow(deprecated)]));
     // The `unsafe impl` holds because the pattern proves that these are all the fields, each is an
     // `Element`, and `structure` compares their offsets with rustc's. So any scalars make a valid
-    // struct with no interior mutability.
+    // struct, whose only interior mutability is the atomics in its layout.
     Ok(generated(quote! {
         #allow
         const _: () = {

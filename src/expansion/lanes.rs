@@ -7,7 +7,7 @@ use super::places::{Index, Load, Store};
 use crate::types::{
     LaneCount, MaskElement, Plain, Reference, SimdElement, SliceRef, SupportedLaneCount, Vector,
 };
-use crate::{Block, Dyn, Element, ErrorKind, Mask, Simd, Ty, Value};
+use crate::{Block, Dyn, Element, ErrorKind, Mask, Simd, Ty, Value, Var};
 use idom_builder::engine::{local_array_len, refuse, retype};
 
 /// The place `vector[index]`, where `V` is a vector or a reference to one. If the source names the
@@ -67,20 +67,26 @@ lane_places! {
     &mut Simd<T, N>, read;
 }
 
-#[diagnostic::do_not_recommend]
-impl<'f, 'v, T: SimdElement, const N: usize, H, const UNSAFE: bool> Store<'f, UNSAFE>
-    for Lane<'f, '_, Simd<T, N>, &H>
-where
-    LaneCount<N>: SupportedLaneCount,
-    H: Variable<'f, 'v, Type = Simd<T, N>>,
-{
-    type Checked = Self;
+// The holders are spelt out. With a bound in their place, rustc would report a failure twice.
+macro_rules! variables {
+    ($($holder:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'f, T: SimdElement, const N: usize, const UNSAFE: bool> Store<'f, UNSAFE>
+            for Lane<'f, '_, Simd<T, N>, $holder>
+        where
+            LaneCount<N>: SupportedLaneCount,
+        {
+            type Checked = Self;
 
-    fn store(self, b: &Block<'f, '_>, lane: Value<'f, '_, Dyn>) {
-        let var = self.holder.var();
-        b.set(var, b.insert_lane(var, self.index, retype::<T, Dyn>(lane)));
-    }
+            fn store(self, b: &Block<'f, '_>, lane: Value<'f, '_, Dyn>) {
+                let var = self.holder.var();
+                b.set(var, b.insert_lane(var, self.index, retype::<T, Dyn>(lane)));
+            }
+        }
+    )*};
 }
+
+variables!(&Var<'f, '_, Simd<T, N>>, &&Var<'f, '_, Simd<T, N>>);
 
 #[diagnostic::do_not_recommend]
 impl<'f, T: SimdElement, const N: usize, H, const UNSAFE: bool> Store<'f, UNSAFE>

@@ -3,7 +3,7 @@
 //! Operands of two types are then a plain mismatch, which rustc reports once and in few words.
 
 use super::Ops;
-use super::vectors::{all, divisor};
+use super::vectors::{all, wrapping_quotient};
 use crate::types::{Bits, Comparable, Float, Int, Lanewise, Num, Signed, SliceRef, Type};
 use crate::{Label, Value, Var};
 use idom_builder::engine::retype;
@@ -29,8 +29,8 @@ methods! {
     fn mul_add[T: Lanewise<Lane: Float>](b, x: T, y: T, z: T) -> T { b.mul_add(x, y, z) }
 
     fn div[T: Lanewise<Lane: Num>](b, x: T, y: T) -> T {
-        if T::SIGNED && x.ty().is_vector() && x.ty().lane().is_int() {
-            return b.div(x, retype::<T, _>(divisor(b, x.into_dyn(), y.into_dyn())));
+        if T::SIGNED && [x.ty(), y.ty()].iter().any(|ty| ty.is_vector() && ty.lane().is_int()) {
+            return retype(wrapping_quotient(b, x.into_dyn(), y.into_dyn()));
         }
         b.div(x, y)
     }

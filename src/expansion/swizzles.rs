@@ -39,8 +39,9 @@ macro_rules! sizes {
     )*};
     () => {};
     ($greatest:literal $($less:literal)*) => {
+        #[diagnostic::do_not_recommend]
         impl AtLeast<$greatest> for LaneCount<$greatest> {}
-        $(impl AtLeast<$less> for LaneCount<$greatest> {})*
+        $(#[diagnostic::do_not_recommend] impl AtLeast<$less> for LaneCount<$greatest> {})*
         sizes!($($less)*);
     };
 }
@@ -48,6 +49,7 @@ macro_rules! sizes {
 sizes!(Simd: SimdElement, Mask: MaskElement);
 sizes!(64 32 16 8 4);
 
+#[diagnostic::do_not_recommend]
 impl<const N: usize> AtLeast<2> for LaneCount<N> {}
 
 /// A placeholder has the fewest. So has a `Dyn` that is no vector, which the seal then refuses.

@@ -71,18 +71,19 @@ fn every_float<'f, 's, V>(b: &Block<'f, 's>, value: f32) -> Value<'f, 's, V> {
     retype(b.float_lit::<Dyn>(value.into(), value))
 }
 
-/// A divisor that gives what `std::simd` gives. There, `MIN / -1` is `MIN`, and does not panic.
+/// `x / y` for vectors of signed integers. In `std::simd`, `MIN / -1` is `MIN`, and does not panic.
 #[track_caller]
-pub(super) fn divisor<'f, 's>(
+pub(super) fn wrapping_quotient<'f, 's>(
     b: &Block<'f, 's>,
-    x: Value<'f, '_>,
-    y: Value<'f, '_>,
+    x: Value<'f, 's>,
+    y: Value<'f, 's>,
 ) -> Value<'f, 's> {
+    // A `Dyn` literal takes its type from the other side of a `select`.
+    let x = if x.ty() == Ty::Never { b.select(true, x, y) } else { x };
+    let y = if y.ty() == Ty::Never { b.select(true, y, x) } else { y };
     let min = -1i128 << (x.ty().lane().size().unwrap_or(1) * 8 - 1);
     let overflows = b.and(b.simd_eq(x, every(b, min)), b.simd_eq(y, every(b, -1)));
-    // A `Dyn` literal takes its type from the other side of a `select`.
-    let y = if y.ty() == Ty::Never { b.select(true, y, x) } else { b.value(y) };
-    b.simd_select(overflows, b.int(x.ty(), 1), y)
+    b.div(x, b.simd_select(overflows, b.int(x.ty(), 1), y))
 }
 
 macro_rules! direct {

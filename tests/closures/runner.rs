@@ -55,7 +55,7 @@ macro_rules! results {
     )*};
 }
 
-results!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+results!(bool i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
 
 /// The Rust function that `g` names where no closure has a `g` of its own.
 pub fn g(x: i64, log: &mut u64) -> i64 {

@@ -288,6 +288,47 @@ fn helpers_are_generic_over_scalars_vectors_and_run_time_types() -> Outcome {
 }
 
 #[test]
+fn a_lane_of_the_builders_variable_is_assigned() -> Outcome {
+    let module = Module::new();
+    let f = module.declare::<Words, Words>("f");
+    module.define(f, |mut b, given, ret| {
+        let words = b.var(given);
+        let borrowed = &words;
+        idom::emit!(b, {
+            words[0] = 4;
+            borrowed[3] += words[0];
+        });
+        b.jump(ret, words)
+    })?;
+    assert_eq!(idom::interpret(&module)?.get(f)?.call(Words::splat(1))?.to_array(), [4, 1, 1, 5]);
+    Ok(())
+}
+
+#[test]
+fn a_vector_of_a_run_time_type_takes_literals_in_every_lane() -> Outcome {
+    let f = idom::jit!(|x: Simd<i32, 2>, y: Simd<f64, 2>| {
+        let (x, y) = host!((x.into_dyn(), y.into_dyn()));
+        let picked = x.simd_lt(0).select(x / -1, 100 / x % 7);
+        (picked.reduce_max() as i32, (y % 2.0).mul_add(y, 1.0).reduce_sum() as f64, x == 9, x != 9)
+    })?;
+    let (x, y) = (Simd::from_array([i32::MIN, 9]), Simd::from_array([3.0, 4.0]));
+    assert_eq!(f.call(x, y)?, (4, 5.0, false, true));
+    Ok(())
+}
+
+#[test]
+fn vectors_in_unreachable_code_are_no_mistake() -> Outcome {
+    let f = idom::jit!(|xs: &mut [i16]| -> i16 {
+        let x: Ints = if xs.is_empty() { return 1 } else { return 2 };
+        let lanes = (x / x % x).resize::<16>(x[0]).extract::<8, 8>().signum().to_array();
+        Ints::from_array(lanes).simd_clamp(x, Ints::from_array([x[1]; 8])).copy_to_slice(xs);
+        Ints::load_or(xs, x).simd_lt(x).to_simd().reduce_sum()
+    })?;
+    assert_eq!(f.call(&mut [])?, 1);
+    Ok(())
+}
+
+#[test]
 fn the_builders_own_forms_saturate_widen_and_average() -> Outcome {
     let (x, y) =
         ([i16::MIN, -129, -1, 0, 127, 128, 256, i16::MAX], [i16::MIN, -7, 2, -1, 5, 0, 9, 1]);
@@ -351,6 +392,8 @@ fn a_users_own_function_keeps_a_name_that_vectors_and_atomics_have() -> Outcome 
     fn splat(x: f32) -> Floats {
         Floats::splat(x + 1.0)
     }
+    let owned = String::from("a");
+    let from_ptr = move |at: *const u8| at as u64 + owned.len() as u64;
     let f = idom::jit!(|x: u8| {
         fn from_bits(x: u8) -> u64 {
             x as u64
@@ -358,7 +401,7 @@ fn a_users_own_function_keeps_a_name_that_vectors_and_atomics_have() -> Outcome 
         let made =
             (Simd::splat(x), Simd::from_slice(&DIGITS), Simd::from_array(DIGITS), from_bits(4));
         // SAFETY: nothing in the block is unsafe.
-        let address = unsafe { Simd::from_ptr(5 as *const u8) };
+        let address = unsafe { Simd::from_ptr(2 as *const u8) + from_ptr(2 as *const u8) };
         (
             made.0,
             made.1,

@@ -167,7 +167,10 @@ impl Parser<'_> {
             }
         }
         let mut args = Vec::from_iter(call.args);
-        let chooser = vectors::chooser(&name, &args);
+        let chooser = match &callee {
+            Rust::Path(function) => vectors::chooser(&function.path, &args),
+            _ => None,
+        };
         let args = match chooser {
             Some("from_array") => vec![self.lanes(args.remove(0))?],
             Some("fence" | "relaxed_fence") => vec![self.expr(args.remove(0))?.borrowed()],

@@ -6,7 +6,7 @@ use super::place::is_array;
 use super::{Parser, bare, peek};
 use crate::ast::{Expr, Kind, Method, Op, Usage};
 use proc_macro2::{Ident, Span};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Expr as Rust, Lit, Result, UnOp};
 
@@ -23,10 +23,13 @@ const FUNCTIONS: [(usize, &str); 4] = [
     (4, "gather_select"),
 ];
 
-/// The method of `Pick` that decides what the function `name` is.
-pub(super) fn chooser(name: &str, args: &[Rust]) -> Option<&'static str> {
+/// The method of `Pick` that decides what the function at `path` is.
+pub(super) fn chooser(path: &syn::Path, args: &[Rust]) -> Option<&'static str> {
+    let name = &path.segments.last()?.ident;
     let (_, names) = FUNCTIONS.iter().find(|(arity, _)| *arity == args.len())?;
-    match names.split(' ').find(|&own| own == name)? {
+    match names.split(' ').find(|&own| name == own)? {
+        // Its choice copies the callee, which a closure may not allow.
+        "from_ptr" if path.segments.len() == 1 => None,
         "fence" if spelt_ordering(&args[0]).is_some_and(|it| it == "Relaxed") => {
             Some("relaxed_fence")
         }
@@ -94,7 +97,7 @@ impl Parser<'_> {
         let sources = args.into_iter().map(|source| self.operand(source));
         let op = Op::new(method, sources.collect::<Result<Vec<_>>>()?);
         Ok(Kind::Op(Op {
-            turbofish: quote!(::<#least, _, _>),
+            turbofish: quote_spanned!(span=> ::<#least, _, _>),
             rest: indices.into_token_stream(),
             ..op
         }))
