@@ -22,6 +22,7 @@
 //! x86-64; elsewhere only [`interpret`] runs code.
 
 pub use idom_backend::{Compiler, Interpreter, StackBounds, compile, interpret};
+pub use idom_builder::transform::{Remark, RemarkKind};
 pub use idom_builder::{
     AliasClass, Arg, Block, CSignature, CType, Code, Compiled, Const, Data, Diagram, Dyn, Element,
     Error, ErrorKind, Field, FnPtr, Func, Graph, Label, Layout, LayoutError, LayoutKind, Location,

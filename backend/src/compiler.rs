@@ -4,8 +4,9 @@ use crate::jit::{self, Observers};
 use crate::pipeline::{self, within_limit};
 use crate::repr::Image;
 use crate::target::{Host, Jumps, Target, host};
-use idom_builder::engine::{Program, snapshot};
+use idom_builder::engine::{FuncKind, Program, snapshot};
 use idom_builder::ir::FuncId;
+use idom_builder::transform::Remark;
 use idom_builder::{Code, Error, Module};
 use std::cell::Cell;
 use std::fmt;
@@ -153,12 +154,28 @@ impl Compiler {
         let (program, settings) = (snapshot(module), self.settings(Host::host_features()));
         self.image.clear();
         self.image.notes = Some(Vec::new());
-        for (func, decl) in program.funcs() {
-            if matches!(decl.kind, idom_builder::engine::FuncKind::Defined(_)) {
-                self.pipeline.compile(&program, func, &settings, &mut self.image)?;
-            }
-        }
+        self.compile_definitions(&program, &settings)?;
         Ok(crate::disassemble::disassemble(&program, &self.image))
+    }
+
+    /// What [`compile`](Self::compile) does to the loops, calls and arrays of `module`, and why it
+    /// does not vectorise a loop or remove a check. Each remark has a line of the user's source.
+    ///
+    /// # Errors
+    /// Only for a fault of ours, of the kind [`Internal`](idom_builder::ErrorKind::Internal).
+    pub fn remarks(&mut self, module: &Module) -> Result<Vec<Remark>, Error> {
+        let (program, settings) = (snapshot(module), self.settings(Host::host_features()));
+        self.image.clear();
+        self.pipeline.transformer.remarks = Some(Vec::new());
+        let outcome = self.compile_definitions(&program, &settings);
+        let remarks = self.pipeline.transformer.remarks.take();
+        outcome.map(|()| remarks.unwrap_or_default())
+    }
+
+    fn compile_definitions(&mut self, program: &Program, how: &Settings) -> Result<(), Error> {
+        let mut defined =
+            program.funcs().filter(|(_, decl)| matches!(decl.kind, FuncKind::Defined(_)));
+        defined.try_for_each(|(func, _)| self.pipeline.compile(program, func, how, &mut self.image))
     }
 
     /// The settings for a CPU that offers `features`, or for any that can run our code.

@@ -22,6 +22,7 @@ pub fn interpret(module: &Module) -> Result<Code, Error> {
 #[must_use]
 pub struct Interpreter {
     step_limit: Option<u64>,
+    vector_bytes: Option<usize>,
 }
 
 impl Interpreter {
@@ -33,7 +34,14 @@ impl Interpreter {
     /// Lets each call from Rust run `steps` instructions. One more is a trap of kind
     /// [`TrapKind::StepLimit`].
     pub fn step_limit(self, steps: u64) -> Interpreter {
-        Interpreter { step_limit: Some(steps) }
+        Interpreter { step_limit: Some(steps), ..self }
+    }
+
+    /// Runs each function as the transform stage leaves it for vectors of 16 or 32 bytes, with every
+    /// check that it removed made after all. This is for testing that stage.
+    #[doc(hidden)]
+    pub fn transformed(self, vector_bytes: usize) -> Interpreter {
+        Interpreter { vector_bytes: Some(vector_bytes.clamp(16, 32).next_power_of_two()), ..self }
     }
 
     /// Makes the functions of `module` callable, with a fresh copy of its data.
@@ -42,7 +50,8 @@ impl Interpreter {
     /// If a function that is called has no definition, or there is no memory for the data.
     pub fn interpret(&self, module: &Module) -> Result<Code, Error> {
         let program = snapshot(module);
-        let engine = Checked(Interpreted::new(&program, self.step_limit.unwrap_or(u64::MAX))?);
+        let mut engine = Checked(Interpreted::new(&program, self.step_limit.unwrap_or(u64::MAX))?);
+        self.vector_bytes.map_or(Ok(()), |bytes| engine.0.transform(&program, bytes))?;
         // SAFETY: the engine was made for this program, which it found complete.
         Ok(unsafe { new_code(program, Box::new(engine)) })
     }

@@ -3,7 +3,7 @@
 //! `build`, `parse` and `edit` each fill a `draft`. The `seal` turns that into a function of the
 //! `ir`, which `print`, `analysis`, `interpret` and a backend read. `module` is the user's view of
 //! a `program`'s declarations, `run` has the handles that call its code, and `types` tells rustc
-//! the types. `passes` are edits, and `graphs` has the algorithms that the stages share.
+//! the types. `passes` are edits, `transform` optimises for a backend, and `graphs` has the algorithms that the stages share.
 //!
 //! Depend on `idom`, which re-exports what users need. What only this crate exports is for the
 //! project's other crates, and may change in any release.
@@ -29,6 +29,7 @@ mod print;
 mod program;
 mod run;
 mod seal;
+pub mod transform;
 mod trap;
 mod types;
 

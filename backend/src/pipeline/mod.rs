@@ -14,8 +14,9 @@ mod verify;
 
 use crate::repr::*;
 use crate::target::Target;
-use idom_builder::engine::{FuncDecl, Program, Report};
+use idom_builder::engine::{FuncDecl, FuncKind, Program, Report};
 use idom_builder::ir::FuncId;
+use idom_builder::transform::{self, Transformer};
 use idom_builder::{Error, ErrorKind};
 
 #[derive(Debug)]
@@ -24,12 +25,14 @@ pub(crate) struct Settings<T: Target> {
     pub registers: Registers,
     pub conventions: Conventions,
     pub check_allocation: bool,
+    /// Whether code may leave its own function and its own place in it. A debugger wants neither.
     pub inlines: bool,
 }
 
 /// The stages whose output can be shown and checked, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
+    Transform,
     Optimise,
     Abi,
     Select,
@@ -39,6 +42,7 @@ enum Stage {
 #[derive(Debug, Default)]
 pub(crate) struct Pipeline<T: Target> {
     forms: Forms,
+    pub transformer: Transformer,
     analyser: analyse::Analyser,
     optimiser: optimise::Tables,
     selector: select::Tables<T>,
@@ -57,8 +61,17 @@ impl<T: Target> Pipeline<T> {
         settings: &Settings<T>,
         image: &mut Image,
     ) -> Result<(), Error> {
-        let Pipeline { forms, analyser, optimiser, selector, allocator, layout, emitter, .. } =
-            self;
+        let Pipeline {
+            forms,
+            transformer,
+            analyser,
+            optimiser,
+            selector,
+            allocator,
+            layout,
+            emitter,
+            ..
+        } = self;
         let &Settings { features, registers, conventions, inlines, .. } = settings;
         let decl = program.func(func);
         forms.lir.origins = image.notes.as_ref().map(|_| Vec::new());
@@ -73,8 +86,23 @@ impl<T: Target> Pipeline<T> {
                 .map_err(|fault| internal(stage, &fault, decl))
         };
 
-        analyser.run(&decl.kind, &mut forms.flow);
-        optimiser.run(program, func, inlines, T::abilities(features), forms);
+        let (abilities, mut transformed) = (T::abilities(features), None);
+        let own = if let FuncKind::Defined(own) = &decl.kind { Some(&**own) } else { None };
+        match own {
+            Some(own) if inlines => {
+                let settings = transform::Settings {
+                    vector_bytes: abilities.vector_bytes,
+                    repeats_checks: false,
+                };
+                let outcome = transformer.run(program, func, own, settings);
+                transformed = outcome
+                    .map_err(|error| internal(Stage::Transform, &error.to_string(), decl))?;
+            }
+            _ => own.into_iter().for_each(|own| transformer.outline.find(own)),
+        }
+        let body = Body::of(func, own, transformed.as_ref());
+        analyser.run(body.function, &transformer.outline, &mut forms.flow);
+        optimiser.run(program, body, inlines, abilities, forms);
         inspect(Stage::Optimise, forms)?;
         let convention =
             abi::lower(&conventions, T::CALLEE, T::REGISTERS.allowed[Class::Float], &mut forms.lir);
@@ -91,7 +119,7 @@ impl<T: Target> Pipeline<T> {
         layout.compute(forms, convention.callee_saved, |at| {
             T::uses_frame(&insts[at.backward_index()])
         });
-        let function = emit::Function { program, func, forms, insts, layout, features, convention };
+        let function = emit::Function { program, body, forms, insts, layout, features, convention };
         image.add(func, T::FILLER, |image| emitter.run(&function, image));
         within_limit(image)
     }

@@ -2,7 +2,8 @@
 
 use super::notes::Note;
 use idom_builder::engine::{FuncKind, Program, same_location};
-use idom_builder::ir::{BlockId, DataId, FuncId, InstId};
+use idom_builder::ir::{BlockId, DataId, FuncId, Function, InstId};
+use idom_builder::transform::Transformed;
 use idom_builder::{Location, TrapKind};
 use std::ops::Range;
 
@@ -80,6 +81,32 @@ impl Origin {
                 (FuncKind::Defined(function), Some((a, b))) => same_location(function, a, b),
                 _ => self.inst == other.inst,
             }
+    }
+}
+
+/// What is compiled for a function: its own body, if it has one, or what that was transformed into.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Body<'a> {
+    pub func: FuncId,
+    pub function: Option<&'a Function>,
+    /// It is empty for the function's own body.
+    origins: &'a [(FuncId, InstId)],
+}
+
+impl<'a> Body<'a> {
+    pub fn of(
+        func: FuncId,
+        own: Option<&'a Function>,
+        changed: Option<&'a Transformed>,
+    ) -> Body<'a> {
+        let (function, origins) =
+            changed.map_or((own, &[][..]), |it| (Some(&it.function), &it.origins));
+        Body { func, function, origins }
+    }
+
+    pub fn origin(&self, inst: InstId) -> Origin {
+        let (func, inst) = self.origins.get(inst.index()).copied().unwrap_or((self.func, inst));
+        Origin { func, inst: Some(inst) }
     }
 }
 

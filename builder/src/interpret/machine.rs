@@ -3,18 +3,21 @@
 //! It relies on the seal for types and dominance, and on its caller for raw pointers.
 
 use super::stack::{Frame, Slot, Stack, reserve};
-use super::{atomics, memory, vectors};
+use super::{Interpreted, atomics, memory, vectors};
 use crate::ir::{Const, Edge, FuncId, InstId, LayoutKind, Op, Signature, TrapKind, Ty};
 use crate::ir::{atomic_behind, evaluate, evaluate_scalar, word_count};
 use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
 use crate::run::Replacements;
+use crate::transform::Transformed;
 use crate::trap::{Trap, locate_trap};
+use std::collections::BTreeMap;
 use std::iter::repeat_n;
 
 pub(super) struct Machine<'p> {
     program: &'p Program,
     data: &'p [Storage],
     replacements: &'p Replacements,
+    transformed: &'p BTreeMap<FuncId, Transformed>,
     steps_left: u64,
     fuel: &'p mut u64,
     stack: Stack<'p>,
@@ -24,15 +27,10 @@ pub(super) struct Machine<'p> {
 }
 
 impl<'p> Machine<'p> {
-    pub fn new(
-        program: &'p Program,
-        data: &'p [Storage],
-        replacements: &'p Replacements,
-        steps: u64,
-        fuel: &'p mut u64,
-    ) -> Self {
-        let stack = Stack::new();
-        Machine { program, data, replacements, steps_left: steps, fuel, stack, passing: Vec::new() }
+    pub fn new(program: &'p Program, engine: &'p Interpreted, fuel: &'p mut u64) -> Self {
+        let Interpreted { data, step_limit, replacements, transformed } = engine;
+        let (steps_left, stack, passing) = (*step_limit, Stack::new(), Vec::new());
+        Machine { program, data, replacements, transformed, steps_left, fuel, stack, passing }
     }
 
     /// # Safety
@@ -44,8 +42,15 @@ impl<'p> Machine<'p> {
         self.pass_words(signature.params(), args)?;
         if let Some(mut frame) = self.call(func).map_err(|trap| self.blame_import(func, trap))? {
             self.execute(&mut frame).map_err(|trap| {
-                let name = &self.program.func(frame.func).name;
-                locate_trap(trap, name, frame.function.location(frame.inst))
+                let origin =
+                    self.transformed.get(&frame.func).map(|it| it.origins[frame.inst.index()]);
+                let (func, inst) = origin.unwrap_or((frame.func, frame.inst));
+                let FuncDecl { kind: FuncKind::Defined(function), name, .. } =
+                    self.program.func(func)
+                else {
+                    return trap;
+                };
+                locate_trap(trap, name, function.location(inst))
             })?;
         }
         for (index, word) in self.passed_words(signature.results()).enumerate() {
@@ -188,18 +193,8 @@ impl<'p> Machine<'p> {
 
     fn chosen_edge(&self, frame: &Frame) -> Edge {
         let function = frame.function;
-        let inst = function.inst(frame.inst);
-        let operand = || self.stack.get(frame, inst.words[0]);
-        let index = match inst.op {
-            Op::Branch => usize::from(operand().bits == 0),
-            Op::Switch => {
-                let cases = &function.body.switches[inst.immediate() as usize].cases;
-                let found = cases.binary_search_by_key(&operand().wide_bits(), |case| case.0);
-                found.map_or(0, |at| cases[at].1 as usize)
-            }
-            _ => 0,
-        };
-        function.edges(frame.block)[index]
+        let key = function.operands(frame.inst).first().map(|&on| self.stack.get(frame, on));
+        function.taken_edge(frame.block, key.map_or(0, Slot::wide_bits))
     }
 
     /// Gives the callee's new frame, or runs an import to its end.
@@ -207,6 +202,7 @@ impl<'p> Machine<'p> {
         let FuncDecl { kind, signature, .. } = self.program.func(callee);
         match kind {
             FuncKind::Defined(function) => {
+                let function = self.transformed.get(&callee).map_or(function, |it| &it.function);
                 let mut frame =
                     self.stack.push(callee, function).map_err(|kind| self.trap(kind))?;
                 self.receive(&mut frame)?;

@@ -12,10 +12,12 @@ mod vectors;
 
 use crate::error::Error;
 use crate::ir::FuncId;
-use crate::program::{Program, Storage};
+use crate::program::{FuncKind, Program, Storage};
 use crate::run::{Engine, Replacements};
+use crate::transform::{Settings, Transformed, Transformer};
 use crate::trap::Trap;
 use machine::Machine;
+use std::collections::BTreeMap;
 
 /// A program, ready to be interpreted.
 ///
@@ -26,6 +28,8 @@ pub struct Interpreted {
     data: Vec<Storage>,
     step_limit: u64,
     replacements: Replacements,
+    /// The bodies that run in place of the program's own. Only tests have any.
+    transformed: BTreeMap<FuncId, Transformed>,
 }
 
 impl Interpreted {
@@ -37,7 +41,29 @@ impl Interpreted {
         program.check_complete()?;
         let mut data: Vec<_> = program.data.iter().map(Storage::of).collect::<Result<_, _>>()?;
         program.write_addresses(&mut data, |func| machine::address_of(program, func));
-        Ok(Interpreted { data, step_limit, replacements: Replacements::default() })
+        Ok(Interpreted {
+            data,
+            step_limit,
+            replacements: Replacements::default(),
+            transformed: BTreeMap::new(),
+        })
+    }
+
+    /// Makes each function run as the transform stage leaves it for vectors of this size.
+    ///
+    /// # Errors
+    /// If the seal refuses what that stage has made.
+    pub fn transform(&mut self, program: &Program, vector_bytes: usize) -> Result<(), Error> {
+        let (mut transformer, settings) =
+            (Transformer::default(), Settings { vector_bytes, repeats_checks: true });
+        for (func, decl) in program.funcs() {
+            if let FuncKind::Defined(function) = &decl.kind {
+                self.transformed.extend(
+                    transformer.run(program, func, function, settings)?.map(|it| (func, it)),
+                );
+            }
+        }
+        Ok(())
     }
 }
 
@@ -50,8 +76,7 @@ unsafe impl Engine for Interpreted {
         words: *mut u64,
         fuel: &mut u64,
     ) -> Result<(), Trap> {
-        let mut machine =
-            Machine::new(program, &self.data, &self.replacements, self.step_limit, fuel);
+        let mut machine = Machine::new(program, self, fuel);
         // SAFETY: the caller's promises are the ones that the machine asks for.
         unsafe { machine.run(func, words) }
     }

@@ -120,6 +120,11 @@ impl MemFlags {
         MemFlags { bits: self.bits & kept, class: AliasClass::ANY }
     }
 
+    /// What is left once the access is moved or widened.
+    pub(crate) fn with_class_only(self) -> MemFlags {
+        MemFlags::new().in_class(self.class)
+    }
+
     /// The flags that users may see.
     #[inline]
     pub(crate) fn public(self) -> MemFlags {

@@ -33,6 +33,7 @@ pub struct Function {
     pub(crate) blocks: Vec<BlockData>,
     /// The first instruction that trusts a raw pointer.
     pub(crate) first_raw: Option<InstId>,
+    pub(crate) has_arrays: bool,
     /// Every `call`, `func_address` and `data_address`.
     pub(crate) references: Vec<InstId>,
 }
@@ -86,6 +87,30 @@ impl Function {
     {
         let data = &self.blocks[block.index()];
         run(data.insts.start + data.params..data.insts.end)
+    }
+
+    /// The same without the terminator.
+    #[inline]
+    pub(crate) fn body_of(
+        &self,
+        block: BlockId,
+    ) -> impl DoubleEndedIterator<Item = InstId> + ExactSizeIterator + Clone + use<> {
+        let data = &self.blocks[block.index()];
+        run(data.insts.start + data.params..data.insts.end - 1)
+    }
+
+    /// The edge that a `jump`, a `branch` or a `switch` takes if its operand has the bits `key`.
+    #[inline]
+    pub(crate) fn taken_edge(&self, block: BlockId, key: u128) -> Edge {
+        let inst = self.inst(self.terminator(block));
+        self.edges(block)[match inst.op {
+            Op::Branch => usize::from(key == 0),
+            Op::Switch => {
+                let cases = &self.body.switches[inst.immediate() as usize].cases;
+                cases.binary_search_by_key(&key, |case| case.0).map_or(0, |at| cases[at].1 as usize)
+            }
+            _ => 0,
+        }]
     }
 
     /// The instruction that ends a block.

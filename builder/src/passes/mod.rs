@@ -12,5 +12,6 @@ mod trace;
 pub use dead_code::remove_dead_code;
 pub use inline::inline;
 pub use meter::{meter, meter_with};
+pub(crate) use promote::promotable;
 pub use promote::promote_slots;
 pub use trace::trace;

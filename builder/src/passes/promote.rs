@@ -12,11 +12,11 @@ use std::collections::{BTreeMap, HashSet};
 
 /// What a reference or a slice points at.
 #[derive(Clone, Copy, Debug)]
-struct Part {
-    array: InstId,
-    offset: u64,
+pub(crate) struct Part {
+    pub array: InstId,
+    pub offset: u64,
     /// A slice's length.
-    len: u64,
+    pub len: u64,
 }
 
 /// Replaces stack slots and arrays of `func` by values, and counts those that it removes.
@@ -50,7 +50,7 @@ pub fn promote_slots<P, R>(module: &Module, func: Func<P, R>) -> Result<usize, E
 }
 
 /// The instructions that make or use the arrays that can go, each with the part that it reaches.
-fn promotable(function: &Function) -> Vec<(InstId, Part)> {
+pub(crate) fn promotable(function: &Function) -> Vec<(InstId, Part)> {
     let mut parts: Vec<Option<Part>> = vec![None; function.inst_count()];
     let (mut steps, mut escaped) = (Vec::new(), HashSet::new());
     for block in function.blocks() {

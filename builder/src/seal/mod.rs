@@ -59,6 +59,11 @@ impl Seal {
             .map_err(|fault| explain::explain(*fault, draft, &self.flow, program, func))
     }
 
+    /// Each instruction of `draft`, which was sealed last, with what it became.
+    pub fn placements(&self, draft: &Draft) -> impl Iterator<Item = (InstId, InstId)> {
+        self.tables.placements(draft)
+    }
+
     fn check(
         &mut self,
         draft: &Draft,

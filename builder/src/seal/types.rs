@@ -88,6 +88,10 @@ pub(super) fn check(inst: &Inst, types: [Ty; 3], program: &Program) -> Result<Ty
         Form::Convert => {
             Err(mismatch(format!("`{}` cannot turn `{a}` into `{}`", inst.op, inst.ty)))
         }
+        // Only the transform stage can give a `charge` a flag. It then also gives the fuel that is left.
+        Form::Fixed(_) if inst.op == Op::Charge && inst.flags.is_volatile() => {
+            operands.exactly(0, Ty::I64).map(|()| a)
+        }
         Form::Fixed(_) if inst.op == Op::Const && inst.ty.is_plain() => Ok(inst.ty),
         Form::Fixed(_) | Form::List => {
             let ty = result_type(inst.op, types, inst.immediate()).unwrap_or(inst.ty);

@@ -1,4 +1,4 @@
-//! Finds the loops of a function, orders its blocks, and guesses how often each runs.
+//! Orders the blocks of a function, gives each loop a preheader, and guesses how often each runs.
 //!
 //! The frontend's own order is kept as far as contiguous loops allow, since it is usually the
 //! layout that its author meant. The dominator tree is the seal's, and the cost is near linear.
@@ -7,9 +7,10 @@ mod frequency;
 
 use crate::repr::{flow::Block, flow::Edge, *};
 use idom_builder::Op;
-use idom_builder::engine::{FuncKind, subtree};
-use idom_builder::graphs::{Adjacency, Dominators, Loops, reset};
+use idom_builder::engine::subtree;
+use idom_builder::graphs::reset;
 use idom_builder::ir::{self, Function};
+use idom_builder::transform::Outline;
 
 /// The run of blocks that a loop takes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,15 +19,10 @@ struct Extent {
     next_free: usize,
 }
 
-/// The algorithms in `graphs` know a block of the IR by its bare number.
 #[derive(Debug, Default)]
 pub(crate) struct Analyser {
+    /// The outline knows a block of the IR by its bare number.
     sources: Vec<ir::BlockId>,
-    order: Vec<u32>,
-    successors: Adjacency,
-    predecessors: Adjacency,
-    search: Dominators,
-    loops: Loops,
     /// One for each loop, and then one for the function itself.
     extents: Vec<Extent>,
     /// For each block of the IR, its place in the flow.
@@ -34,52 +30,20 @@ pub(crate) struct Analyser {
 }
 
 impl Analyser {
-    /// Anything but a definition has one block.
-    pub fn run(&mut self, kind: &FuncKind, flow: &mut Flow) {
+    /// `outline` is that of `function`. Anything but a definition has one block.
+    pub fn run(&mut self, function: Option<&Function>, outline: &Outline, flow: &mut Flow) {
         flow.set_straight();
-        if let FuncKind::Defined(function) = kind
-            && function.blocks().len() > 1
-        {
-            self.find_loops(function);
-            self.place_blocks(function, flow);
-            self.link_blocks(flow);
+        if let Some(function) = function.filter(|function| function.blocks().len() > 1) {
+            self.place_blocks(function, outline, flow);
+            self.link_blocks(outline, flow);
             frequency::estimate(flow);
         }
     }
 
-    /// Also chooses an order in which only the edges that close a cycle lead backwards.
-    fn find_loops(&mut self, function: &Function) {
-        let Analyser { sources, order, successors, predecessors, search, loops, .. } = self;
+    fn place_blocks(&mut self, function: &Function, outline: &Outline, flow: &mut Flow) {
+        let (Analyser { sources, extents, places }, Outline { order, loops, .. }) = (self, outline);
         sources.clear();
         sources.extend(function.blocks());
-        let tree = |block: u32| subtree(function, sources[block as usize]);
-        let dominates = |above, below| tree(above).holds(tree(below));
-        let (mut has_cycle, mut is_sorted) = (false, true);
-        successors.clear();
-        for (block, from) in function.blocks().zip(0..) {
-            let targets = function.edges(block).iter().map(|edge| edge.target().index() as u32);
-            successors.push(targets.inspect(|&to| {
-                if to <= from {
-                    (has_cycle, is_sorted) = (true, is_sorted && dominates(to, from));
-                }
-            }));
-        }
-        order.clear();
-        if is_sorted {
-            order.extend(0..sources.len() as u32);
-        } else {
-            order.extend(search.reverse_postorder(successors));
-        }
-        if has_cycle {
-            predecessors.invert(successors, order);
-            loops.find(order, predecessors, dominates);
-        } else {
-            loops.clear(sources.len());
-        }
-    }
-
-    fn place_blocks(&mut self, function: &Function, flow: &mut Flow) {
-        let Analyser { sources, order, loops, extents, places, .. } = self;
         let id = |number: Option<u32>| number.map_or(LoopId::NONE, LoopId);
         let outside = loops.all().len();
         let extent_of = |id: LoopId| id.index().min(outside);
@@ -117,13 +81,13 @@ impl Analyser {
         }
     }
 
-    fn link_blocks(&self, flow: &mut Flow) {
+    fn link_blocks(&self, outline: &Outline, flow: &mut Flow) {
         for from in flow.blocks.ids() {
             let (block, start) = (flow.blocks[from], flow.edges.next_id());
             if block.role == Role::Preheader {
                 flow.edges.push(Edge { from, to: from.next(), frequency: 0.0 });
             } else {
-                for &target in self.successors.of(block.source.index() as u32) {
+                for &target in outline.successors.of(block.source.index() as u32) {
                     let mut to = self.places[target as usize];
                     let is_back_edge = flow.blocks[to].subtree.holds(block.subtree);
                     if flow.blocks[to].role == Role::Header && !is_back_edge {

@@ -14,7 +14,6 @@ use super::layout::Layout;
 use crate::repr::*;
 use crate::target::Target;
 use idom_builder::engine::{FuncKind, Program};
-use idom_builder::ir::FuncId;
 
 /// The emitter's tables, kept from one function to the next.
 #[derive(Debug, Default)]
@@ -28,7 +27,7 @@ pub(super) struct Tables<T: Target> {
 /// All that the earlier stages made of a function.
 pub(super) struct Function<'a, T: Target> {
     pub program: &'a Program,
-    pub func: FuncId,
+    pub body: Body<'a>,
     pub forms: &'a Forms,
     pub insts: &'a [T::Inst],
     pub layout: &'a Layout,
@@ -60,7 +59,15 @@ impl<T: Target> Tables<T> {
     /// Appends `function` to `image`.
     pub fn run(&mut self, function: &Function<'_, T>, image: &mut Image) {
         let Tables { asm, detours, trailer } = self;
-        let &Function { program, func, forms, insts, layout, features, convention } = function;
+        let &Function {
+            program,
+            body: Body { func, .. },
+            forms,
+            insts,
+            layout,
+            features,
+            convention,
+        } = function;
         let Forms { flow, lir, machine } = forms;
         asm.begin(flow.blocks.len() + flow.edges.len(), Routine::Func(func), image);
         trailer.begin(lir);
@@ -115,7 +122,7 @@ impl<T: Target> Emitter<'_, T> {
         }
     }
 
-    fn emit_block(&mut self, &Function { program, func, insts, .. }: &Function<'_, T>) {
+    fn emit_block(&mut self, &Function { program, body, insts, .. }: &Function<'_, T>) {
         let (machine, placement) = (self.machine, self.layout.blocks[self.block]);
         self.set_open(!placement.is_early);
         if placement.starts_loop {
@@ -126,7 +133,7 @@ impl<T: Target> Emitter<'_, T> {
         for position in machine.blocks[self.block].iter() {
             let (inst, operands) = (&insts[position.backward_index()], machine.inst(position));
             if self.lir.origins.is_some() {
-                self.note_origin(program, func, position);
+                self.note_origin(program, body, position);
             }
             while let [(before, step), rest @ ..] = moves
                 && *before == position
@@ -143,15 +150,20 @@ impl<T: Target> Emitter<'_, T> {
     }
 
     #[cold]
-    fn note_origin(&mut self, program: &Program, func: FuncId, position: Position) {
-        let FuncKind::Defined(function) = &program.func(func).kind else { return };
+    fn note_origin(&mut self, program: &Program, body: Body<'_>, position: Position) {
+        let (Some(function), FuncKind::Defined(own)) =
+            (body.function, &program.func(body.func).kind)
+        else {
+            return;
+        };
         let (info, node) =
             (&self.flow.blocks[self.block], self.machine.nodes[position.backward_index()]);
         let is_in_source = info.role != Role::Preheader;
+        let exit = body.origin(function.terminator(info.source));
         if is_in_source && position == self.machine.blocks[self.block].start {
-            self.asm.note(Note::Block(info.source));
+            let inst = exit.inst.filter(|_| exit.func == body.func);
+            inst.into_iter().for_each(|inst| self.asm.note(Note::Block(own.block_of(inst))));
         }
-        let exit = Origin { func, inst: Some(function.terminator(info.source)) };
         let is_exit = is_in_source && position != self.machine.start();
         let origin = node.some().map_or(is_exit.then_some(exit), |node| self.lir.origin(node));
         origin.into_iter().for_each(|origin| self.asm.note(Note::Inst(origin)));

@@ -4,7 +4,7 @@
 //! the cost stays linear.
 
 use super::{Optimiser, Source};
-use crate::repr::Origin;
+use crate::repr::Body;
 use idom_builder::ir::{self, BlockId, FuncId, Function};
 
 /// The most instructions that a callee may have to be inlined: about twice what a call costs.
@@ -18,13 +18,14 @@ pub(super) fn is_worth_inlining(callee: &Function) -> bool {
         && callee.insts(BlockId::ENTRY).all(|inst| !op(inst).is_call() && op(inst) != ir::Op::Array)
 }
 
-impl Optimiser<'_> {
-    pub(super) fn inline(&mut self, func: FuncId, function: &Function) {
+impl<'a> Optimiser<'a> {
+    pub(super) fn inline(&mut self, func: FuncId, function: &'a Function) {
         let callee = Source { function, base: 0 };
-        let origin = std::mem::replace(&mut self.origin, Origin { func, inst: None });
+        let (body, origin) =
+            (std::mem::replace(&mut self.body, Body::of(func, Some(function), None)), self.origin);
         self.bind_words(callee, function.params(BlockId::ENTRY));
         self.lower_body(callee, BlockId::ENTRY);
         self.gather_words(callee, function.operands(function.terminator(BlockId::ENTRY)));
-        self.origin = origin;
+        (self.body, self.origin) = (body, origin);
     }
 }

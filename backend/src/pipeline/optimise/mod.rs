@@ -37,7 +37,7 @@ mod wide;
 
 use crate::repr::*;
 use idom_builder::engine::{FuncKind, Program};
-use idom_builder::ir::{self, FuncId, Function, InstId};
+use idom_builder::ir::{self, Function, InstId};
 use idom_builder::{TrapKind, Ty};
 
 /// What a value of the IR has become. A slice has its length as the second part, and a 128-bit
@@ -86,6 +86,8 @@ impl Source<'_> {
 
 struct Optimiser<'a> {
     program: &'a Program,
+    /// That of the instructions that are being read.
+    body: Body<'a>,
     flow: &'a mut Flow,
     lir: &'a mut Lir,
     tables: &'a mut Tables,
@@ -104,14 +106,13 @@ impl Tables {
     pub fn run(
         &mut self,
         program: &Program,
-        func: FuncId,
+        body: Body<'_>,
         inlines: bool,
         abilities: Abilities,
         forms: &mut Forms,
     ) {
         let (tables, Forms { flow, lir, .. }) = (self, forms);
-        let decl = program.func(func);
-        let function = if let FuncKind::Defined(body) = &decl.kind { Some(&**body) } else { None };
+        let (Body { func, function, .. }, decl) = (body, program.func(body.func));
         let size = function.map_or(0, Function::inst_count);
         lir.clear();
         let (params, last, exit) = (Span::default(), Value::NONE, Exit::Unreached);
@@ -130,6 +131,7 @@ impl Tables {
         let (block, origin) = (BlockId::FIRST, Origin { func, inst: None });
         let mut optimiser = Optimiser {
             program,
+            body,
             flow,
             lir,
             tables,
@@ -146,7 +148,7 @@ impl Tables {
         optimiser.transfer(TransferKind::Entry, Protocol::Own, decl.signature.params());
         let results = decl.signature.results();
         match &decl.kind {
-            FuncKind::Defined(function) => return optimiser.walk(function),
+            _ if let Some(function) = function => return optimiser.walk(function),
             FuncKind::Replaceable { .. } => optimiser.call_host(func, results),
             _ => optimiser.call_func(func),
         }
@@ -171,7 +173,7 @@ impl Optimiser<'_> {
 
     /// Makes `inst` the origin of the next nodes, calls and traps.
     fn come_from(&mut self, inst: InstId) {
-        self.origin.inst = Some(inst);
+        self.origin = self.body.origin(inst);
         self.lir.come_from(self.origin);
     }
 

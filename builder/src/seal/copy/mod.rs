@@ -48,6 +48,17 @@ pub(super) struct Tables {
     references: Vec<InstId>,
 }
 
+impl Tables {
+    /// Each instruction of `draft`, which was copied last, with what it became.
+    pub fn placements(&self, draft: &Draft) -> impl Iterator<Item = (InstId, InstId)> {
+        let all = draft.body.insts.iter().zip(&self.placed).zip(0..);
+        let kept = all.filter(|((inst, placed), _)| {
+            placed.new != InstId::NONE && !matches!(inst.op, Op::Get | Op::Set)
+        });
+        kept.map(|((_, placed), old)| (InstId(old), placed.new))
+    }
+}
+
 pub(super) fn copy(
     draft: &Draft,
     program: &Program,
@@ -317,6 +328,7 @@ impl Copier<'_> {
             },
             sites,
             blocks: take(&mut self.blocks),
+            has_arrays: self.padding > 0,
             references: self.references.clone(),
         })
     }

@@ -1,0 +1,193 @@
+//! The fast loop: it runs the leading trips of a counted loop in which nothing unusual can happen,
+//! and then the original loop, unchanged, runs the rest.
+//!
+//! A *guard* before it finds how many trips pass every check and exit test that moves by a constant
+//! step, and tests that the memory which is written overlaps nothing that would notice. The fast
+//! loop has none of those checks, so any trap of theirs happens in the original loop, in the same
+//! trip and after the same stores. It never leaves to anywhere but the original's header.
+//!
+//! ```text
+//! guard:     count = min(n, len(xs), len(ys)), rounded down to a multiple of 16
+//!            if count is 0, or xs and ys are too close: goto original(0)
+//! fast(t):   ys[t..t + 16] = f(xs[t..t + 16]), with raw accesses
+//!            if t + 16 < count: goto fast(t + 16), else goto original(count)
+//! original(i): as the user wrote it
+//! ```
+//!
+//! | File | Does |
+//! |---|---|
+//! | `trip`, `read` | Turn the body into one straight line, with selects for its branches |
+//! | `motion` | Finds what moves by a constant step, and which checks that removes |
+//! | `overlap` | Finds which accesses must be shown to be apart |
+//! | `vectorise`, `narrow` | Decide whether vectors pay, and how wide each lane is |
+//! | `guard`, `scalar`, `vector` | Write the guard and the two kinds of fast loop |
+
+mod guard;
+mod motion;
+mod narrow;
+mod overlap;
+mod read;
+mod scalar;
+mod trip;
+mod vector;
+mod vectorise;
+
+use super::outline::Body;
+use super::{Context, Copier, RemarkKind, Settings, Source};
+use crate::ir::{BlockId, InstId, Op};
+use read::Cells;
+use trip::Trip;
+
+/// The most instructions of a loop that is looked at. It also bounds the depth of every recursion here.
+const MAX_SIZE: usize = 600;
+
+/// Why a loop cannot be made faster in some way.
+#[derive(Clone, Copy, Debug)]
+struct Refusal {
+    at: InstId,
+    why: &'static str,
+    /// Whether it might work with less memory kept in values.
+    blames_cell: bool,
+}
+
+type Verdict<T> = Result<T, Refusal>;
+
+fn refuse<T>(at: InstId, why: &'static str) -> Verdict<T> {
+    Err(Refusal { at, why, blames_cell: false })
+}
+
+enum Shape {
+    Scalar,
+    Vector(vectorise::Vectors),
+}
+
+pub(super) struct Plan {
+    pub header: BlockId,
+    trip: Trip,
+    limits: Vec<motion::Limit>,
+    apart: Vec<overlap::Apart>,
+    /// How many trips of the original one trip of the fast loop does. It is a power of two.
+    trips: usize,
+    shape: Shape,
+}
+
+/// A plan for each loop that gains from one, in the order of their headers.
+pub(super) fn plan(context: &mut Context<'_>, source: Source<'_>) -> Vec<Plan> {
+    let (mut plans, mut reader) = (Vec::new(), read::Tables::default());
+    for (body, is_innermost) in source.outline.each_loop() {
+        let at = source.function.terminator(body.header());
+        let mut not_vectorised = None;
+        let mut verdict = match body.size(source.function) {
+            _ if !is_innermost => refuse(at, "it holds another loop"),
+            size if size > MAX_SIZE => refuse(at, "it has more than 600 instructions"),
+            _ => attempt(context, source, body, &mut reader, Cells::All, &mut not_vectorised),
+        };
+        if verdict.as_ref().is_err_and(|refusal| refusal.blames_cell) {
+            verdict =
+                attempt(context, source, body, &mut reader, Cells::Unwritten, &mut not_vectorised);
+        }
+        if verdict.as_ref().is_ok_and(|plan| !context.afford(plan.size())) {
+            verdict = refuse(at, "the function has grown as much as it may");
+        }
+        if context.remarks.is_some() {
+            explain(context, source, body, &verdict, not_vectorised);
+        }
+        plans.extend(verdict);
+    }
+    plans
+}
+
+/// Plans a vector loop, or else notes why not and plans a scalar one.
+fn attempt(
+    context: &Context<'_>,
+    source: Source<'_>,
+    body: Body<'_>,
+    reader: &mut read::Tables,
+    cells: Cells,
+    not_vectorised: &mut Option<Refusal>,
+) -> Verdict<Plan> {
+    let (header, mut trip) = (body.header(), reader.read(context.program, source, body, cells)?);
+    let mut limits = trip.find_limits(source.function.terminator(header))?;
+    let (shape, trips, apart) =
+        match vectorise::plan(&mut trip, body, context.settings.vector_bytes) {
+            Ok((vectors, lanes, apart)) => (Shape::Vector(vectors), lanes, apart),
+            Err(refusal) => {
+                not_vectorised.get_or_insert(refusal);
+                let (trips, apart) =
+                    scalar::plan(&trip, &limits, source.function.terminator(header))?;
+                (Shape::Scalar, trips, apart)
+            }
+        };
+    trip.keep_addresses_whole(&mut limits);
+    Ok(Plan { header, trip, limits, apart, trips, shape })
+}
+
+fn explain(
+    context: &mut Context<'_>,
+    source: Source<'_>,
+    body: Body<'_>,
+    verdict: &Verdict<Plan>,
+    not_vectorised: Option<Refusal>,
+) {
+    let function = source.function;
+    let mut remark =
+        |at, kind, message: std::fmt::Arguments<'_>| context.remark(source, at, kind, message);
+    let header = function.terminator(body.header());
+    if let Ok(Plan { shape: Shape::Vector(_), trips, .. }) = verdict {
+        return remark(
+            header,
+            RemarkKind::Vectorised,
+            format_args!("the loop is vectorised, {trips} trips at a time"),
+        );
+    } else if let Some(Refusal { at, why, .. }) = not_vectorised.or(verdict.as_ref().err().copied())
+    {
+        remark(at, RemarkKind::NotVectorised, format_args!("the loop is not vectorised: {why}"));
+    }
+    let is_check = |&id: &InstId| {
+        matches!(function.inst(id).op, Op::Element | Op::Subslice | Op::AsVector | Op::TrapIf)
+    };
+    match verdict {
+        Ok(plan) => {
+            remark(
+                header,
+                RemarkKind::ChecksRemoved,
+                format_args!("the loop runs without the checks that follow its counter"),
+            );
+            for check in
+                plan.trip.nodes.iter().filter(|node| node.op == Op::TrapIf && !node.is_removed)
+            {
+                let why = "what it tests does not move by a constant step";
+                remark(
+                    check.source,
+                    RemarkKind::CheckKept,
+                    format_args!("the check is made in each trip: {why}"),
+                );
+            }
+        }
+        Err(Refusal { why, .. }) => {
+            for check in body.blocks().flat_map(|block| function.body_of(block)).filter(is_check) {
+                let message = format_args!(
+                    "the check is made in each trip, unless an earlier test implies it, since for its loop {why}"
+                );
+                remark(check, RemarkKind::CheckKept, message);
+            }
+        }
+    }
+}
+
+impl Plan {
+    /// About how many instructions it adds.
+    fn size(&self) -> usize {
+        let copies = if let Shape::Scalar = self.shape { self.trips } else { 1 };
+        copies * self.trip.nodes.len() + 8 * (self.limits.len() + self.apart.len())
+    }
+
+    /// Writes the guard and the fast loop where the original's header would have been.
+    pub fn write(&self, copier: &mut Copier<'_>, settings: Settings) {
+        let Some(mut frame) = guard::Frame::open(self, copier, settings) else { return };
+        match &self.shape {
+            Shape::Scalar => scalar::write(&mut frame),
+            Shape::Vector(vectors) => vector::write(&mut frame, vectors),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The fast loop for a body that vectors do not suit. It has fewer checks, keeps its cells in values,
+//! steps its addresses from one counter, and is unrolled if it is short.
+
+use super::guard::Frame;
+use super::motion::Limit;
+use super::overlap::{self, Apart};
+use super::trip::{Id, Route, Trip};
+use super::{Verdict, refuse};
+use crate::ir::{InstId, Op};
+
+/// The most instructions under branches that are run whether or not those are taken.
+const MAX_CONDITIONAL: usize = 10;
+/// A body of at most this many nodes does that many trips at once.
+const UNROLLING: [(usize, usize); 2] = [(8, 4), (20, 2)];
+
+fn needed(trip: &Trip) -> Vec<bool> {
+    let effects = trip.ids().filter(|&id| trip.is_effect(&trip[id]));
+    trip.needed_for(effects.chain(trip.carried.iter().map(|carried| carried.next)))
+}
+
+/// Gives the number of trips to do at once, and the tests for the guard.
+pub(super) fn plan(trip: &Trip, limits: &[Limit], header: InstId) -> Verdict<(usize, Vec<Apart>)> {
+    for node in trip.nodes.iter().filter(|node| trip.is_effect(node) || node.op == Op::Load) {
+        let is_safe = || matches!(trip.accesses[node.imm as usize].route, Route::Checked { check, .. } if trip.is_proved(check));
+        if node.op == Op::Branch {
+            return refuse(node.source, "an exit depends on more than its counter");
+        } else if node.guard != Id::ALWAYS && !(node.op == Op::Load && is_safe()) {
+            return refuse(node.source, "a branch in it cannot be flattened");
+        }
+    }
+    let (apart, is_needed) = (overlap::tests(trip, 1)?, needed(trip));
+    let size = trip.ids().filter(|&id| is_needed[id.index()] && !trip[id].is_invariant()).count();
+    let checks = limits.iter().filter(|limit| matches!(limit, Limit::Holds(..))).count() - 1;
+    let cells = trip.accesses.iter().filter(|access| trip.is_cell(access));
+    let saved = 2 * checks + cells.map(|cell| if cell.writes { 4 } else { 1 }).sum::<usize>();
+    if trip.conditional > MAX_CONDITIONAL {
+        return refuse(header, "too much of it is under branches");
+    } else if saved < 3.max(size / 6) + apart.len() {
+        return refuse(header, "a loop without checks would gain too little");
+    }
+    Ok((UNROLLING.iter().find(|rule| size <= rule.0).map_or(1, |rule| rule.1), apart))
+}
+
+/// One trip of the original, the one that is `ahead` of the counter by that many.
+struct Unrolled {
+    ahead: usize,
+    values: Vec<InstId>,
+}
+
+impl Unrolled {
+    fn value(&mut self, frame: &mut Frame<'_, '_>, id: Id) -> InstId {
+        let node = frame.trip[id];
+        if self.values[id.index()] == InstId::NONE {
+            self.values[id.index()] = match node.op {
+                _ if node.step.is_some() && node.is_exact => frame.ahead(id, self.ahead),
+                Op::Load | Op::Store => {
+                    let access = &frame.trip.accesses[node.imm as usize];
+                    let stored = node.args[1].some().map(|stored| self.value(frame, stored));
+                    let (base, bytes) = match frame.trip[access.base].step {
+                        Some(step) => (frame.current(access.base), step * self.ahead as i64),
+                        None => (self.value(frame, access.base), 0),
+                    };
+                    frame.access(access, access.ty, base, bytes, stored)
+                }
+                _ => frame.rebuild(id, |frame, arg| self.value(frame, arg)),
+            };
+        }
+        self.values[id.index()]
+    }
+}
+
+pub(super) fn write(frame: &mut Frame<'_, '_>) {
+    let (trip, is_needed) = (frame.trip, needed(frame.trip));
+    // Where nothing can trap, nobody can see a cell before the loop ends.
+    let may_trap = trip.nodes.iter().any(|node| node.op != Op::Store && trip.is_effect(node));
+    let is_written = |id: Id| {
+        let node = &trip[id];
+        let is_cell = node.op == Op::Store && trip.is_cell(&trip.accesses[node.imm as usize]);
+        is_needed[id.index()] && node.step.is_none() && (may_trap || !is_cell)
+    };
+    let varying = || trip.carried.iter().filter(|carried| trip[carried.param].step.is_none());
+    let variables: Vec<_> = varying()
+        .map(|carried| {
+            let initial = frame.first(carried.param);
+            (carried.param, frame.carried(initial))
+        })
+        .collect();
+    frame.repeat_checks();
+    let mut handed: Vec<_> = variables.iter().map(|&(_, var)| frame.out().get(var)).collect();
+    for ahead in 0..frame.plan.trips {
+        let mut copy = Unrolled { ahead, values: vec![InstId::NONE; trip.nodes.len()] };
+        varying()
+            .zip(&handed)
+            .for_each(|(carried, &value)| copy.values[carried.param.index()] = value);
+        let in_order =
+            |&id: &Id| is_written(id) && (trip[id].op == Op::Load || trip.is_effect(&trip[id]));
+        trip.ids().filter(in_order).for_each(|id| _ = copy.value(frame, id));
+        handed = varying().map(|carried| copy.value(frame, carried.next)).collect();
+    }
+    variables.iter().zip(handed).for_each(|(&(_, var), value)| frame.out().set(var, value));
+    frame.close(|frame, index| {
+        let variable = variables.iter().find(|variable| variable.0 == trip.carried[index].param);
+        frame.out().get(variable.expect("it has no step").1)
+    });
+}

@@ -1,0 +1,301 @@
+//! Writes a vector loop. Each of its trips loads, computes, tests whether any lane would stop, and
+//! only then stores. So it can leave to the original loop with nothing done.
+
+use super::guard::Frame;
+use super::trip::{Access, Id};
+use super::vectorise::{Carry, MAX_SHUFFLED_STRIDE, Store, Vectors};
+use crate::draft::VarId;
+use crate::ir::{Inst, InstId, MemFlags, Op, Ty};
+
+struct Lanes<'v> {
+    vectors: &'v Vectors,
+    count: usize,
+    /// For each node, its vector once that is needed.
+    values: Vec<InstId>,
+    /// One for each carried value that has no step.
+    variables: Vec<Option<VarId>>,
+    /// The variables of values that have a step, each with the vector that it gains.
+    counters: Vec<(VarId, u64)>,
+}
+
+pub(super) fn write(frame: &mut Frame<'_, '_>, vectors: &Vectors) {
+    let (trip, count) = (frame.trip, frame.plan.trips);
+    let values = vec![InstId::NONE; trip.nodes.len()];
+    let mut lanes = Lanes { vectors, count, values, variables: Vec::new(), counters: Vec::new() };
+    lanes.variables = (0..vectors.carries.len()).map(|index| lanes.start(frame, index)).collect();
+    frame.repeat_checks();
+    let done = frame.done;
+    if !vectors.charges.is_empty() {
+        let out = frame.out();
+        // This private form of `charge` gives the fuel that is left.
+        let nothing = out.constant(Ty::I64, 0);
+        let fuel = out.push(Inst {
+            flags: MemFlags::new().volatile(),
+            ..Inst::new(Op::Charge, Ty::I64, &[nothing])
+        });
+        let is_short = out.by(
+            Op::ULt,
+            fuel,
+            count as u64 * vectors.charges.iter().map(|charge| charge.0).sum::<u64>(),
+        );
+        out.require(is_short, false, done);
+    }
+    let stops: Vec<_> = vectors.stops.iter().map(|&stop| lanes.value(frame, stop)).collect();
+    if let Some(stops) = stops.into_iter().reduce(|a, b| frame.out().op(Op::Or, &[a, b])) {
+        let any = frame.out().op(Op::ReduceOr, &[stops]);
+        frame.out().require(any, false, done);
+    }
+    let next: Vec<_> = (0..vectors.carries.len()).map(|index| lanes.next(frame, index)).collect();
+    for &(amount, guard) in &vectors.charges {
+        let trips = lanes.count_of(frame, guard);
+        let total = frame.out().by(Op::Mul, trips, amount);
+        frame.out().op(Op::Charge, &[total]);
+    }
+    let stored = vectors.stores.iter().flat_map(|store| store.values.iter().chain([&store.guard]));
+    stored.for_each(|&id| _ = lanes.value(frame, id));
+    vectors.stores.iter().for_each(|store| lanes.store(frame, store));
+    for (var, next) in lanes.variables.iter().zip(next).filter_map(|(var, next)| var.zip(next)) {
+        frame.out().set(var, next);
+    }
+    for &(var, gain) in &lanes.counters {
+        let out = frame.out();
+        let before = out.get(var);
+        let gain = out.vector(out.ty(before), |_| gain);
+        let after = out.op(Op::Add, &[before, gain]);
+        out.set(var, after);
+    }
+    frame.close(|frame, index| lanes.finish(frame, index));
+}
+
+/// The reduction that joins the lanes of `op`, and the value that changes nothing, unless every
+/// lane can start with the initial one.
+fn joined_by(op: Op) -> (Op, Option<u64>) {
+    match op {
+        Op::Add => (Op::ReduceAdd, Some(0)),
+        Op::Mul => (Op::ReduceMul, Some(1)),
+        Op::Xor => (Op::ReduceXor, Some(0)),
+        Op::And => (Op::ReduceAnd, None),
+        Op::SMin => (Op::ReduceSMin, None),
+        Op::SMax => (Op::ReduceSMax, None),
+        Op::UMin => (Op::ReduceUMin, None),
+        Op::UMax => (Op::ReduceUMax, None),
+        Op::FMin => (Op::ReduceFMin, None),
+        Op::FMax => (Op::ReduceFMax, None),
+        _ => (Op::ReduceOr, None),
+    }
+}
+
+impl Lanes<'_> {
+    fn ty(&self, lane: Ty) -> Ty {
+        Ty::vector(lane, self.count).unwrap_or(Ty::Never)
+    }
+
+    fn splat(&self, frame: &mut Frame<'_, '_>, scalar: InstId) -> InstId {
+        let ty = self.ty(frame.out().ty(scalar));
+        frame.out().convert(Op::Splat, scalar, ty)
+    }
+
+    /// The lanes of `a` and then `b` that `index` names.
+    fn shuffle(
+        &self,
+        frame: &mut Frame<'_, '_>,
+        a: InstId,
+        b: InstId,
+        index: impl Fn(usize) -> usize,
+    ) -> InstId {
+        let indices = frame.out().vector(self.ty(Ty::I8), |lane| index(lane) as u64);
+        frame.out().op(Op::Shuffle, &[a, b, indices])
+    }
+
+    fn start(&self, frame: &mut Frame<'_, '_>, index: usize) -> Option<VarId> {
+        let (carry, _) = self.vectors.carries[index]?;
+        let first = frame.first(frame.trip.carried[index].param);
+        let initial = frame.in_guard(|frame| match carry {
+            Carry::Count => first,
+            Carry::Reduction(op) if let Some(neutral) = joined_by(op).1 => {
+                let ty = self.ty(frame.out().ty(first));
+                frame.out().vector(ty, |_| neutral)
+            }
+            _ => self.splat(frame, first),
+        });
+        Some(frame.carried(initial))
+    }
+
+    /// In how many lanes `test` holds, as an `i64`.
+    fn count_of(&mut self, frame: &mut Frame<'_, '_>, test: Id) -> InstId {
+        if test == Id::ALWAYS {
+            return frame.out().constant(Ty::I64, self.count as u64);
+        }
+        let mask = self.value(frame, test);
+        let bits = frame.out().convert(Op::ToBitmask, mask, Ty::I64);
+        frame.out().op(Op::CountOnes, &[bits])
+    }
+
+    fn next(&mut self, frame: &mut Frame<'_, '_>, index: usize) -> Option<InstId> {
+        let ((carry, next), var) = self.vectors.carries[index].zip(self.variables[index])?;
+        let Carry::Count = carry else { return Some(self.value(frame, next)) };
+        let (found, out) = (self.count_of(frame, next), frame.out());
+        let before = out.get(var);
+        let found = out.convert(Op::Narrow, found, out.ty(before));
+        Some(out.op(Op::Add, &[before, found]))
+    }
+
+    fn finish(&self, frame: &mut Frame<'_, '_>, index: usize) -> InstId {
+        let ((carry, _), var) =
+            self.vectors.carries[index].zip(self.variables[index]).expect("it has no step");
+        let (first, out) = (frame.first(frame.trip.carried[index].param), frame.out());
+        let value = out.get(var);
+        match carry {
+            Carry::Count => value,
+            Carry::Previous => {
+                let last = out.constant(Ty::I64, self.count as u64 - 1);
+                out.op(Op::ExtractLane, &[value, last])
+            }
+            Carry::Reduction(op) => {
+                let (reduce, neutral) = joined_by(op);
+                let all = out.op(reduce, &[value]);
+                if neutral.is_some() { out.op(op, &[first, all]) } else { all }
+            }
+        }
+    }
+
+    fn value(&mut self, frame: &mut Frame<'_, '_>, id: Id) -> InstId {
+        if self.values[id.index()] == InstId::NONE {
+            self.values[id.index()] = self.make(frame, id);
+        }
+        self.values[id.index()]
+    }
+
+    fn make(&mut self, frame: &mut Frame<'_, '_>, id: Id) -> InstId {
+        let (trip, count) = (frame.trip, self.count);
+        let (node, ty) = (&trip[id], self.ty(trip[id].ty));
+        match (node.step.filter(|_| node.is_exact), node.op) {
+            (Some(step), _) => {
+                let first = frame.first(id);
+                let all = frame.in_guard(|frame| self.splat(frame, first));
+                if step == 0 {
+                    return all;
+                }
+                let initial = frame.in_guard(|frame| {
+                    let steps =
+                        frame.out().vector(ty, |lane| step.wrapping_mul(lane as i64) as u64);
+                    frame.out().op(Op::Add, &[all, steps])
+                });
+                let var = frame.carried(initial);
+                self.counters.push((var, step.wrapping_mul(count as i64) as u64));
+                frame.out().get(var)
+            }
+            (_, Op::Load) => self.load(frame, &trip.accesses[node.imm as usize]),
+            (_, Op::Param) => {
+                let index = node.imm as usize;
+                let (carry, var) =
+                    self.vectors.carries[index].zip(self.variables[index]).expect("it has no step");
+                let before = frame.out().get(var);
+                let (Carry::Previous, next) = carry else { return before };
+                let next = self.value(frame, next);
+                self.shuffle(frame, before, next, |lane| lane + count - 1)
+            }
+            _ => {
+                let is_shift = matches!(
+                    node.op,
+                    Op::Shl | Op::UShr | Op::SShr | Op::RotateLeft | Op::RotateRight
+                );
+                let mut inst = Inst::new(node.op, ty, &[]);
+                for (at, arg) in node.operands().enumerate() {
+                    let stays_scalar = is_shift && at == 1 && trip[arg].is_invariant();
+                    inst.words[at] =
+                        if stays_scalar { frame.first(arg) } else { self.value(frame, arg) };
+                }
+                frame.come_from(id);
+                frame.out().push(inst)
+            }
+        }
+    }
+
+    /// Memory holds a `bool` as a byte.
+    fn stored_ty(&self, access: &Access) -> Ty {
+        self.ty(if access.ty == Ty::Bool { Ty::I8 } else { access.ty })
+    }
+
+    /// It reads nothing before the first lane or after the last, but may read the fields between.
+    fn load_bits(&self, frame: &mut Frame<'_, '_>, access: &Access) -> InstId {
+        let (ty, base, count) =
+            (self.stored_ty(access), frame.current(access.base), self.count as i64);
+        let (step, size) = (frame.trip[access.base].step.unwrap_or(0), access.size());
+        let stride = if step % size == 0 { step / size } else { 0 };
+        if stride == -1 {
+            let reversed = frame.access(access, ty, base, step * (count - 1), None);
+            return self.shuffle(frame, reversed, reversed, |lane| self.count - 1 - lane);
+        } else if !(1..=MAX_SHUFFLED_STRIDE).contains(&stride) {
+            let first = frame.access(access, ty.lane(), base, 0, None);
+            return (1..count).fold(self.splat(frame, first), |so_far, lane| {
+                let (scalar, lane) = (
+                    frame.access(access, ty.lane(), base, lane * step, None),
+                    frame.out().constant(Ty::I64, lane as u64),
+                );
+                frame.out().op(Op::InsertLane, &[so_far, lane, scalar])
+            });
+        }
+        let first = frame.access(access, ty, base, 0, None);
+        (1..stride).fold(first, |so_far, part| {
+            let start = (part * count).min((count - 1) * (stride - 1));
+            let window = frame.access(access, ty, base, start * size, None);
+            self.shuffle(frame, so_far, window, |lane| match lane as i64 * stride {
+                place if place >= (part + 1) * count => 2 * self.count,
+                place if place >= part * count => (count + place - start) as usize,
+                place if part == 1 => place as usize,
+                _ => lane,
+            })
+        })
+    }
+
+    fn load(&self, frame: &mut Frame<'_, '_>, access: &Access) -> InstId {
+        let bits = self.load_bits(frame, access);
+        if access.ty != Ty::Bool {
+            return bits;
+        }
+        let zero = frame.out().vector(self.ty(Ty::I8), |_| 0);
+        frame.out().op(Op::Ne, &[bits, zero])
+    }
+
+    /// A lane whose condition does not hold stores what is there. The planner allows that only
+    /// behind a `&mut`, at an index that is proved to be in range.
+    fn store(&mut self, frame: &mut Frame<'_, '_>, store: &Store) {
+        let (access, ty, count) = (&store.access, self.stored_ty(&store.access), self.count);
+        let mut values: Vec<_> = store
+            .values
+            .iter()
+            .map(|id| frame.out().convert(Op::ZeroExtend, self.values[id.index()], ty))
+            .collect();
+        if store.guard != Id::ALWAYS {
+            let old = self.load_bits(frame, access);
+            values[0] = frame.out().select(self.values[store.guard.index()], values[0], old);
+        }
+        let (base, step, fields) =
+            (frame.current(access.base), frame.trip[access.base].step.unwrap_or(0), values.len());
+        if step == -access.size() {
+            let reversed = self.shuffle(frame, values[0], values[0], |lane| count - 1 - lane);
+            frame.access(access, ty, base, step * (count as i64 - 1), Some(reversed));
+        } else if step == fields as i64 * access.size() {
+            for part in 0..fields {
+                let mixed = (1..fields).fold(values[0], |so_far, field| {
+                    self.shuffle(frame, so_far, values[field], |lane| {
+                        match (part * count + lane) % fields {
+                            own if own == field => count + (part * count + lane) / fields,
+                            own if own > field => 2 * count,
+                            _ if field == 1 => (part * count + lane) / fields,
+                            _ => lane,
+                        }
+                    })
+                });
+                frame.access(access, ty, base, (part * count) as i64 * access.size(), Some(mixed));
+            }
+        } else {
+            for lane in 0..count {
+                let index = frame.out().constant(Ty::I64, lane as u64);
+                let scalar = frame.out().op(Op::ExtractLane, &[values[0], index]);
+                frame.access(access, ty.lane(), base, lane as i64 * step, Some(scalar));
+            }
+        }
+    }
+}
