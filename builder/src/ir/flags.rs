@@ -120,6 +120,10 @@ impl MemFlags {
         MemFlags { bits: self.bits & kept, class: AliasClass::ANY }
     }
 
+    pub(crate) fn not_always_valid(self) -> MemFlags {
+        MemFlags { bits: self.bits & !Self::ALWAYS_VALID, ..self }
+    }
+
     /// What is left once the access is moved or widened.
     pub(crate) fn with_class_only(self) -> MemFlags {
         MemFlags::new().in_class(self.class)

@@ -7,7 +7,9 @@
 use super::writer::{SITE, Writer};
 use super::{Source, thread};
 use crate::draft::VarId;
-use crate::ir::{BlockId, Const, Edge, Inst, InstId, LayoutKind, List, Op, Switch, Ty};
+use crate::ir::{
+    BlockId, Const, Edge, Function, Inst, InstId, LayoutKind, List, MemFlags, Op, Switch, Ty,
+};
 use crate::program::Program;
 
 /// What has become of a block of the source.
@@ -58,6 +60,19 @@ pub(super) fn fixed_length(
             Some(len)
         }
         _ => None,
+    }
+}
+
+/// The flags of a raw access that still hold once it is copied. A copy may compute an address
+/// earlier than the original can, so `always_valid` stays only for one that needs no computing.
+pub(super) fn lasting_flags(function: &Function, access: InstId) -> MemFlags {
+    let (flags, address) = (function.inst(access).flags.public(), function.inst(access).words[0]);
+    let is_given = address.index() < function.signature().params().len();
+    let is_plain = || matches!(function.inst(address).op, Op::Const | Op::DataAddress);
+    if !flags.is_always_valid() || is_given || is_plain() {
+        flags
+    } else {
+        flags.not_always_valid()
     }
 }
 
@@ -236,6 +251,8 @@ impl<'a> Copier<'a> {
         }
         if self.exit.is_some() {
             inst.flags = inst.flags.without_promises();
+        } else if inst.op == Op::Load {
+            inst.flags = lasting_flags(function, old);
         }
         if inst.op == Op::Const && inst.ty.is_wide() {
             return self.out.wide_constant(inst.ty, function.body.wide_constant(&inst));

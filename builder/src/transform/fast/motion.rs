@@ -96,9 +96,7 @@ impl Trip {
                 let is_valid = match cell.route {
                     Route::Raw(flags) => {
                         (!is_guarded && node.guard == Id::ALWAYS)
-                            || (!cell.writes
-                                && flags.is_always_valid()
-                                && matches!(self[cell.base].op, Op::Get | Op::Const))
+                            || (!cell.writes && flags.is_always_valid())
                     }
                     Route::Checked { check, .. } => self.is_proved(check),
                 };

@@ -4,6 +4,7 @@
 //! An exit is a node like a check, since a trip that takes one is left to the original loop.
 //! References become addresses, with their checks spelled out.
 
+use super::super::copy::lasting_flags;
 use super::super::outline::Body;
 use super::super::{Source, unroll};
 use super::trip::{Access, Carried, Id, Node, Route, Trip};
@@ -357,7 +358,7 @@ impl Reader<'_> {
                 let address =
                     self.trip.by(Op::ByteOffset, a.node, inst.offset().unwrap_or(0).into());
                 let route = if inst.op.is_raw() {
-                    Route::Raw(inst.flags.public())
+                    Route::Raw(lasting_flags(self.function, id))
                 } else {
                     Route::Checked { check: a.check, extent: a.extent }
                 };
