@@ -71,7 +71,7 @@ impl Compiler {
     }
 
     /// Gives GDB the names and source lines of the code, and lets backtraces pass through it.
-    /// Nothing is inlined then, and one thread compiles. This needs the feature `debug-info`.
+    /// Nothing is inlined or vectorised then, and one thread compiles. This needs the feature `debug-info`.
     #[cfg(feature = "debug-info")]
     pub fn debug_info(self, debugger: bool) -> Compiler {
         Compiler { observers: Observers { debugger, ..self.observers }, ..self }
@@ -189,7 +189,14 @@ impl Compiler {
         }
         let features = features.filter(|_| !self.baseline_cpu).unwrap_or_default();
         let (check_allocation, inlines) = (self.check_allocation, !self.observers.debugger);
-        Settings { features, registers, conventions, check_allocation, inlines }
+        Settings {
+            features,
+            registers,
+            conventions,
+            check_allocation,
+            inlines,
+            transforms: inlines,
+        }
     }
 
     fn make_image(&mut self, program: &Program, features: Features) -> Result<(), Error> {

@@ -25,8 +25,9 @@ pub(crate) struct Settings<T: Target> {
     pub registers: Registers,
     pub conventions: Conventions,
     pub check_allocation: bool,
-    /// Whether code may leave its own function and its own place in it. A debugger wants neither.
+    /// A debugger wants neither of these.
     pub inlines: bool,
+    pub transforms: bool,
 }
 
 /// The stages whose output can be shown and checked, in order.
@@ -89,7 +90,7 @@ impl<T: Target> Pipeline<T> {
         let (abilities, mut transformed) = (T::abilities(features), None);
         let own = if let FuncKind::Defined(own) = &decl.kind { Some(&**own) } else { None };
         match own {
-            Some(own) if inlines => {
+            Some(own) if settings.transforms => {
                 let settings = transform::Settings {
                     vector_bytes: abilities.vector_bytes,
                     repeats_checks: false,

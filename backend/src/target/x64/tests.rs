@@ -53,6 +53,7 @@ fn expectation(source: &str) -> String {
         Some("avx2") => Features { bmi: true, avx: true, avx2: true },
         Some(other) => panic!("there is no CPU `{other}`"),
     };
+    settings.transforms = option("// stage: ") == Some("transform");
     let (program, image) = Pipeline::default().compile_text(source, &settings);
     let text = disassemble(&program, &image);
     let functions = text.split("\n\n").flat_map(|text| Listing::parse(text).lines(&image.code));
