@@ -1,10 +1,12 @@
 //! The ways to run a module, which must all agree.
 
-use idom::{Code, Compiler, Error, Module};
+use idom::{Code, Compiler, Error, Interpreter, Module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
     Interpreter,
+    /// The interpreter, on what the transform stage makes for vectors of this many bytes.
+    Transformed(usize),
     Native,
     FewRegisters,
     BaselineCpu,
@@ -12,6 +14,7 @@ pub enum Engine {
 }
 
 impl Engine {
+    pub const TRANSFORMED: [Engine; 2] = [Engine::Transformed(16), Engine::Transformed(32)];
     pub const NATIVE: [Engine; 3] = [Engine::Native, Engine::FewRegisters, Engine::BaselineCpu];
     pub const ALL: [Engine; 4] =
         [Engine::Interpreter, Engine::Native, Engine::FewRegisters, Engine::BaselineCpu];
@@ -19,6 +22,13 @@ impl Engine {
     /// With the one that is worth its time only for vectors, whose instructions differ most by CPU.
     pub const EVERY_NATIVE: [Engine; 4] =
         [Engine::Native, Engine::FewRegisters, Engine::BaselineCpu, Engine::BaselineFewRegisters];
+
+    /// Those that a random program runs on. A fault of the transform stage shows first as one.
+    pub fn for_program(bytes: &[u8]) -> [Engine; 5] {
+        let few = [Engine::FewRegisters, Engine::BaselineFewRegisters][bytes.len() % 2];
+        let [short, long] = Engine::TRANSFORMED;
+        [short, long, Engine::Native, few, Engine::BaselineCpu]
+    }
 
     /// Native code is always made with the allocation checker on.
     pub fn compiler(self) -> Compiler {
@@ -32,6 +42,7 @@ impl Engine {
     pub fn try_load(self, module: &Module) -> Result<Code, Error> {
         match self {
             Engine::Interpreter => idom::interpret(module),
+            Engine::Transformed(bytes) => Interpreter::new().transformed(bytes).interpret(module),
             _ => self.compiler().compile(module),
         }
     }

@@ -8,6 +8,7 @@
 pub mod dice;
 pub mod edits;
 pub mod engines;
+pub mod kernel;
 pub mod misuse;
 pub mod operations;
 pub mod program;

@@ -1,6 +1,7 @@
 //! What holds for any module that the seal has accepted, however odd it is.
 
 use super::dice::Dice;
+use super::engines::Engine;
 use super::operations::{argument, is_plain};
 use idom::ir::Function;
 use idom::{Code, Compiler, Const, ErrorKind, Func, Interpreter, Module, Op, TrapKind};
@@ -25,12 +26,15 @@ pub fn check_sealed(module: &Module, dice: &mut Dice<'_>) {
         return;
     }
     let interpreted = Interpreter::new().step_limit(2000).interpret(module).unwrap();
+    let [short, long] = Engine::TRANSFORMED.map(|engine| engine.load(module));
     for (func, function) in functions() {
         let plain = function.signature().params().iter().filter(|&&ty| is_plain(ty));
         let args: Vec<Vec<Const>> = plain.map(|&ty| dice.lanes(ty)).collect();
         let expected = outcome(&interpreted, func, &args);
         if expected != Some(Err(TrapKind::StepLimit)) {
-            assert_eq!(outcome(&native, func, &args), expected, "{func:?} of {args:?}\n{module}");
+            for code in [&short, &long, &native] {
+                assert_eq!(outcome(code, func, &args), expected, "{func:?} of {args:?}\n{module}");
+            }
         }
     }
 }

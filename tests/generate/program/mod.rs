@@ -86,19 +86,22 @@ impl Program {
     pub fn run(&self, code: &Code) -> Vec<Outcome> {
         self.calls.iter().map(|call| self.host.call(code, self.main, call)).collect()
     }
-}
 
-/// Native code must do all that the interpreter does with the program that `bytes` describe.
-pub fn native_matches_interpreter(bytes: &[u8]) {
-    let program = Program::generate(bytes);
-    let expected = program.run(&Engine::Interpreter.load(&program.module));
-    let few = [Engine::FewRegisters, Engine::BaselineFewRegisters][bytes.len() % 2];
-    for engine in [Engine::Native, few, Engine::BaselineCpu] {
-        let found = program.run(&engine.load(&program.module));
-        for ((call, found), expected) in program.calls.iter().zip(&found).zip(&expected) {
-            if let Some(difference) = found.difference(expected) {
-                panic!("{}\n{engine:?} differs on {call:x?}:\n{difference}", program.module);
+    /// Compares each of `engines`, whose code `load` gives, with the interpreter.
+    pub fn check(&self, engines: &[Engine], mut load: impl FnMut(Engine, &Module) -> Code) {
+        let expected = self.run(&Engine::Interpreter.load(&self.module));
+        for &engine in engines {
+            let found = self.run(&load(engine, &self.module));
+            for ((call, found), expected) in self.calls.iter().zip(&found).zip(&expected) {
+                if let Some(difference) = found.difference(expected) {
+                    panic!("{}\n{engine:?} differs on {call:x?}:\n{difference}", self.module);
+                }
             }
         }
     }
+}
+
+/// Every engine must do all that the interpreter does with the program that `bytes` describe.
+pub fn native_matches_interpreter(bytes: &[u8]) {
+    Program::generate(bytes).check(&Engine::for_program(bytes), Engine::load);
 }

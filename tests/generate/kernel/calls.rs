@@ -1,0 +1,63 @@
+//! Callees that branch, loop or call themselves, and the calls of them.
+
+use super::body::{Body, Counter, Value};
+use idom::{Func, Op, Ty};
+
+impl<'f> Body<'f, '_, '_> {
+    /// Its first offset is the caller's index, and it counts its calls of itself down to zero.
+    pub fn callee(&mut self) {
+        let index = self.dice.pick(&[self.offsets[0], self.offsets[0], self.trips]);
+        self.scope.counters.push(Counter { value: index, bias: None, least: 0 });
+        match self.dice.below(8) {
+            0 | 1 => self.diamond(),
+            2 => self.small_array(),
+            3 => self.counted_loop(),
+            4 => {
+                self.exit();
+                self.statements(1);
+            }
+            kind => {
+                self.jump_if(self.with(Op::Eq, self.trips, 0), true, self.end);
+                self.statements(1);
+                if self.dice.one_in(3) {
+                    let test = self.comparison(0);
+                    self.when(test, |body| {
+                        body.call_with(body.func, body.with(Op::UShr, body.trips, 2));
+                        if body.dice.one_in(2) {
+                            let (_, unreachable) = body.block();
+                            body.jump(body.end, unreachable);
+                        }
+                    });
+                }
+                self.call_with(self.func, self.with(Op::Sub, self.trips, 1));
+                if kind == 5 {
+                    self.reduce();
+                }
+            }
+        }
+    }
+
+    pub fn call(&mut self) {
+        if self.callees.is_empty() {
+            return self.store();
+        }
+        let most = if self.scope.loops.is_empty() || self.dice.one_in(8) { 150 } else { 3 };
+        let callee = self.dice.pick(self.callees);
+        self.call_with(callee, self.with(Op::UMin, self.trips, most));
+    }
+
+    /// Passes the first two variables, and sets them to the results.
+    fn call_with(&mut self, callee: Func, trips: Value<'f>) {
+        let mut args = vec![self.context];
+        for column in 0..self.style.columns.len() {
+            let views =
+                Vec::from_iter(self.scope.views.iter().filter(|view| view.column == column));
+            args.push(self.dice.pick(&views).slice);
+        }
+        args.extend([trips, self.index(Ty::I64), self.offsets[1]]);
+        args.extend(self.carried[..2].iter().map(|it| self.b.value(it.0)));
+        self.next_line();
+        let results = self.b.call(callee, args);
+        self.carried.iter().zip(results).for_each(|(it, result)| self.b.set(it.0, result));
+    }
+}
