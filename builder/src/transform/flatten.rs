@@ -10,13 +10,13 @@
 //! ```
 
 use super::{Context, Copier, RemarkKind, Source};
-use crate::ir::{BlockId, Edge, Effect, Function, InstId, List, Op};
+use crate::ir::{BlockId, Edge, Effect, Function, InstId, List, Op, Ty};
 
 /// The most work and selects that a region may do, in simple instructions. A branch that is hard to
 /// predict costs about twice as much.
 const MAX_COST: usize = 9;
 /// The same where a branch remains.
-const MAX_MERGED_COST: usize = 4;
+const MAX_MERGED_COST: usize = 3;
 /// How many instructions back, and how many dominators up, an equal check is searched for.
 const SEARCH: (usize, usize) = (32, 3);
 
@@ -72,24 +72,69 @@ fn cost(function: &Function, head: BlockId, id: InstId) -> Option<usize> {
     Some(if inst.ty.is_wide() { 3 * each } else { each })
 }
 
-/// How many selects it takes to make one edge of each group that has the same target.
-fn selects(function: &Function, edges: &[Edge]) -> usize {
-    let differences = |(at, &edge): (usize, &Edge)| {
-        let earlier = edges[..at].iter().rfind(|other| other.target == edge.target)?;
-        let pairs = function
-            .args(*earlier)
-            .iter()
-            .zip(function.args(edge))
-            .filter(|(a, b)| !is_same(function, **a, **b, 1));
-        Some(pairs.map(|(&arg, _)| function.ty(arg).words()).sum::<usize>())
-    };
-    edges.iter().enumerate().filter_map(differences).sum()
+fn targets(edges: &[Edge]) -> usize {
+    let is_first = |&at: &usize| edges[..at].iter().all(|other| other.target != edges[at].target);
+    (0..edges.len()).filter(is_first).count()
 }
 
-fn targets(edges: &[Edge]) -> usize {
-    (0..edges.len())
-        .filter(|&at| edges[..at].iter().all(|other| other.target != edges[at].target))
-        .count()
+/// Finds what the ways through a region bring to one place, as selects on the region's branches.
+trait Chooser {
+    type Value: Copy;
+
+    /// What `edge` brings, if it is a way to that place.
+    fn leaf(&mut self, edge: Edge) -> Option<Self::Value>;
+    fn select(&mut self, test: InstId, yes: Self::Value, no: Self::Value) -> Self::Value;
+
+    /// It works from the last arm to the head, and ignores the ways that lead elsewhere.
+    fn choose(
+        &mut self,
+        function: &Function,
+        head: BlockId,
+        arms: &[BlockId],
+    ) -> Option<Self::Value> {
+        let mut found = [None; MAX_COST + 1];
+        for (at, &block) in arms.iter().enumerate().rev().chain([(arms.len(), &head)]) {
+            let [yes, no] = [0, 1].map(|index| {
+                let edge = *function.edges(block).get(index)?;
+                self.leaf(edge)
+                    .or_else(|| found[arms.iter().position(|&arm| arm == edge.target)?])
+            });
+            let test = || function.operands(function.terminator(block))[0];
+            found[at] = yes.zip(no).map(|(yes, no)| self.select(test(), yes, no)).or(yes).or(no);
+        }
+        found[arms.len()]
+    }
+}
+
+/// Counts the selects for one parameter. `None` stands for the result of one.
+struct Counter<'a> {
+    function: &'a Function,
+    param: (BlockId, usize),
+    cost: usize,
+}
+
+impl Chooser for Counter<'_> {
+    type Value = Option<InstId>;
+
+    fn leaf(&mut self, edge: Edge) -> Option<Self::Value> {
+        (edge.target == self.param.0).then(|| Some(self.function.args(edge)[self.param.1]))
+    }
+
+    fn select(&mut self, _: InstId, yes: Self::Value, no: Self::Value) -> Self::Value {
+        let same = yes.zip(no).filter(|&(yes, no)| is_same(self.function, yes, no, 1));
+        self.cost += usize::from(same.is_none());
+        same.map(|pair| pair.0)
+    }
+}
+
+/// What it costs to select the parameters of `block`.
+fn selects(function: &Function, head: BlockId, arms: &[BlockId], block: BlockId) -> usize {
+    let each = |(index, param)| {
+        let mut counter = Counter { function, param: (block, index), cost: 0 };
+        counter.choose(function, head, arms);
+        counter.cost * function.ty(param).words()
+    };
+    function.params(block).enumerate().map(each).sum()
 }
 
 /// The arms of the best region that starts at `head`. `open` is room for the edges that leave it.
@@ -108,33 +153,39 @@ fn grow(source: Source<'_>, head: BlockId, open: &mut Vec<Edge>) -> Option<Vec<B
     open.clear();
     open.extend(function.edges(head));
     let (mut arms, mut work, mut merged) = (Vec::new(), 0, 0);
-    while targets(open) > 1 {
-        let price = |edge: &Edge| {
-            let (block, entries) =
-                (edge.target, open.iter().filter(|other| other.target == edge.target));
-            let is_own =
-                !outline.is_header(block) && entries.count() == outline.entries(block).len();
-            let mut insts = Some(function.body_of(block))
-                .filter(|insts| is_own && insts.len() <= 3 * MAX_COST && is_simple(block))?;
-            let own = function.edges(block).len() - 1
-                + function.params(block).len() * (outline.entries(block).len() - 1);
-            Some((
-                block,
-                insts.try_fold(work + own, |sum, id| Some(sum + cost(function, head, id)?))?,
-            ))
+    while targets(open) > 1 && arms.len() < MAX_COST {
+        let price = |&Edge { target: block, .. }: &Edge| {
+            let entries = open.iter().filter(|other| other.target == block).count();
+            let is_own = !outline.is_header(block) && entries == outline.entries(block).len();
+            (is_own && function.body_of(block).len() <= 3 * MAX_COST && is_simple(block))
+                .then_some(())?;
+            let own = function
+                .body_of(block)
+                .try_fold(work, |sum, id| Some(sum + cost(function, head, id)?))?;
+            Some((block, own + if entries > 1 { selects(function, head, &arms, block) } else { 0 }))
         };
-        let affordable = open.iter().filter_map(price).find(|&(_, total)| total <= MAX_COST);
-        let Some((arm, total)) = affordable.filter(|_| arms.len() < MAX_COST) else { break };
+        let Some((arm, total)) = open.iter().filter_map(price).find(|it| it.1 <= MAX_COST) else {
+            break;
+        };
         open.retain(|edge| edge.target != arm);
         open.extend(function.edges(arm));
         arms.push(arm);
         work = total;
-        if open.len() > 2 && targets(open) == 2 && work + selects(function, open) <= MAX_MERGED_COST
+        // Only a chain of tests is merged, such as `&&` makes, and only if that needs no select.
+        let is_chain =
+            open.len() == arms.len() + 2 && targets(open) == 2 && work <= MAX_MERGED_COST;
+        let has_single = || {
+            open.iter()
+                .any(|edge| open.iter().filter(|other| other.target == edge.target).count() == 1)
+        };
+        if is_chain
+            && has_single()
+            && open.iter().all(|edge| selects(function, head, &arms, edge.target) == 0)
         {
             merged = arms.len();
         }
     }
-    if targets(open) == 1 && work + selects(function, open) <= MAX_COST {
+    if targets(open) == 1 && work + selects(function, head, &arms, open[0].target) <= MAX_COST {
         return Some(arms);
     }
     arms.truncate(merged);
@@ -163,73 +214,77 @@ pub(super) fn plan(context: &mut Context<'_>, source: Source<'_>) -> Vec<Region>
     regions
 }
 
-/// One way out of what is written so far. `None` is a condition that always holds.
-struct Way {
-    target: BlockId,
-    condition: Option<InstId>,
-    args: List,
+/// What is selected: a parameter of `block`, or without one whether a way leads there.
+struct Selection<'a, 'c> {
+    copier: &'a mut Copier<'c>,
+    arms: &'a [BlockId],
+    block: BlockId,
+    param: Option<usize>,
+}
+
+impl Chooser for Selection<'_, '_> {
+    type Value = InstId;
+
+    fn leaf(&mut self, edge: Edge) -> Option<InstId> {
+        let (function, is_there) = (self.copier.source.function, edge.target == self.block);
+        match self.param {
+            Some(index) => is_there.then(|| self.copier.value(function.args(edge)[index])),
+            None => (!self.arms.contains(&edge.target))
+                .then(|| self.copier.out.constant(Ty::Bool, is_there.into())),
+        }
+    }
+
+    fn select(&mut self, test: InstId, yes: InstId, no: InstId) -> InstId {
+        let test = self.copier.value(test);
+        self.copier.out.select(test, yes, no)
+    }
 }
 
 impl Region {
     /// Writes all that follows the body of the head.
     pub fn write(&self, copier: &mut Copier<'_>) {
-        let mut ways = Vec::new();
-        add_ways(copier, self.head, None, &mut ways);
-        for &arm in &self.arms {
-            let Way { condition, args, .. } = join(copier, arm, &mut ways);
+        let function = copier.source.function;
+        for (at, &arm) in self.arms.iter().enumerate() {
+            let args = self.args(copier, &self.arms[..at], arm);
             copier.bind(arm, args);
             copier.body(arm);
-            add_ways(copier, arm, condition, &mut ways);
         }
-        // The test of a branch that remains is simplest for the target with one way to it.
-        let entries = |target| ways.iter().filter(|way| way.target == target).count();
-        let target = ways.iter().map(|way| way.target).min_by_key(|&target| entries(target));
-        let first = join(copier, target.unwrap_or(self.head), &mut ways);
-        let Some((test, other)) = first.condition.zip(ways.first().map(|way| way.target)) else {
-            return copier.jump_to(first.target, first.args);
-        };
-        let second = join(copier, other, &mut ways);
-        let (yes, no) =
-            (copier.edge_to(first.target, first.args), copier.edge_to(other, second.args));
+        let edges = [self.head]
+            .into_iter()
+            .chain(self.arms.iter().copied())
+            .flat_map(|block| function.edges(block));
+        let mut targets: Vec<_> =
+            edges.map(|edge| edge.target).filter(|to| !self.arms.contains(to)).collect();
+        targets.iter().for_each(|to| copier.blocks[to.index()].entries -= 1);
+        targets.sort_unstable();
+        targets.dedup();
+        targets.iter().for_each(|to| copier.blocks[to.index()].entries += 1);
+        copier.out.come_from(copier.source.origin(function.terminator(self.head)));
+        let (block, args) = (targets[0], self.args(copier, &self.arms, targets[0]));
+        let Some(&other) = targets.get(1) else { return copier.jump_to(block, args) };
+        let test = self.choose(copier, &self.arms, block, None);
+        let (yes, others) = (copier.edge_to(block, args), self.args(copier, &self.arms, other));
+        let no = copier.edge_to(other, others);
         copier.out.branch(test, yes, no);
     }
-}
 
-/// Adds the edges of `block`, which runs if `condition` holds.
-fn add_ways(
-    copier: &mut Copier<'_>,
-    block: BlockId,
-    condition: Option<InstId>,
-    ways: &mut Vec<Way>,
-) {
-    let function = copier.source.function;
-    let end = function.terminator(block);
-    copier.out.come_from(copier.source.origin(end));
-    let test = function.operands(end).first().map(|&test| copier.value(test));
-    for (at, &edge) in function.edges(block).iter().enumerate() {
-        let own = test.map(|test| if at == 0 { test } else { copier.out.op(Op::Not, &[test]) });
-        let both = condition.zip(own).map(|(outer, own)| copier.out.op(Op::And, &[outer, own]));
-        let args = copier.list(function.args(edge));
-        ways.push(Way { target: edge.target, condition: both.or(own).or(condition), args });
+    fn choose(
+        &self,
+        copier: &mut Copier<'_>,
+        arms: &[BlockId],
+        block: BlockId,
+        param: Option<usize>,
+    ) -> InstId {
+        let function = copier.source.function;
+        let chosen = Selection { copier, arms, block, param }.choose(function, self.head, arms);
+        chosen.expect("the plan found a way to it")
     }
-}
 
-/// Removes the ways to `target`, and gives one that stands for them all.
-fn join(copier: &mut Copier<'_>, target: BlockId, ways: &mut Vec<Way>) -> Way {
-    let (out, entries) = (&mut *copier.out, &mut copier.blocks[target.index()].entries);
-    let joined = ways.extract_if(.., |way| way.target == target).reduce(|earlier, later| {
-        let (Some(first), Some(second)) = (earlier.condition, later.condition) else {
-            return earlier;
-        };
-        *entries -= 1;
-        let args: Vec<_> = (earlier.args.range().zip(later.args.range()))
-            .map(|(a, b)| out.select(first, out.draft.body.pool[a], out.draft.body.pool[b]))
-            .collect();
-        Way {
-            target,
-            condition: Some(out.op(Op::Or, &[first, second])),
-            args: out.draft.body.list_of(args),
-        }
-    });
-    joined.expect("the plan found a way to it")
+    /// What the head and `arms` pass to `block`.
+    fn args(&self, copier: &mut Copier<'_>, arms: &[BlockId], block: BlockId) -> List {
+        let params = 0..copier.source.function.params(block).len();
+        let args: Vec<_> =
+            params.map(|index| self.choose(copier, arms, block, Some(index))).collect();
+        copier.out.draft.body.list_of(args)
+    }
 }

@@ -124,11 +124,25 @@ impl Writer {
     }
 
     pub fn select(&mut self, test: InstId, yes: InstId, no: InstId) -> InstId {
-        if yes == no { yes } else { self.op(Op::Select, &[test, yes, no]) }
+        let (op, is_negated, other) = match (self.known(yes), self.known(no)) {
+            (first, second) if yes == no || (first.is_some() && first == second) => return yes,
+            (Some(Const::Bool(holds)), _) => (if holds { Op::Or } else { Op::And }, !holds, no),
+            (_, Some(Const::Bool(holds))) => (if holds { Op::Or } else { Op::And }, holds, yes),
+            _ => return self.op(Op::Select, &[test, yes, no]),
+        };
+        let test = if is_negated { self.op(Op::Not, &[test]) } else { test };
+        if self.known(other).is_some() { test } else { self.op(op, &[test, other]) }
     }
 
     pub fn variable(&mut self, ty: Ty) -> VarId {
         self.draft.variable(ty, None, SITE)
+    }
+
+    /// A variable that is set to `initial` here.
+    pub fn variable_of(&mut self, initial: InstId) -> VarId {
+        let var = self.variable(self.ty(initial));
+        self.set(var, initial);
+        var
     }
 
     pub fn get(&mut self, var: VarId) -> InstId {

@@ -1,142 +1,97 @@
-//! Writes the guard, and what both kinds of fast loop have around their bodies.
+//! Writes the guard: it counts the trips that the fast loop may do, in arithmetic that cannot wrap.
 //!
-//! The guard tests the first trip's checks in their own order, so a cell is read only once the
-//! checks before it have passed. It then counts the trips, in arithmetic that cannot wrap.
+//! It tests the first trip's checks in their own order, so a cell is read only once the checks
+//! before it have passed.
 
-use super::super::writer::Writer;
-use super::super::{Copier, Settings};
-use super::Plan;
+use super::frame::Frame;
 use super::motion::Limit;
 use super::overlap::{Apart, Span};
-use super::trip::{Access, Id, Route, Trip};
-use crate::draft::VarId;
-use crate::ir::{BlockId, Inst, InstId, MemFlags, Op, TrapKind, Ty};
+use super::trip::Id;
+use crate::ir::{BlockId, InstId, Op, Ty};
 
-/// One run of a fast loop does at most this many trips.
+/// Where it matters, one run of a fast loop does at most this many trips.
 pub(super) const MAX_TRIPS: u64 = 1 << 40;
 
-pub(super) struct Frame<'a, 'c> {
-    pub plan: &'a Plan,
-    pub trip: &'a Trip,
-    copier: &'a mut Copier<'c>,
-    repeats_checks: bool,
-    /// The arguments with which the loop was entered.
-    initial: Vec<InstId>,
-    /// For each node, its value in the first trip, once that is needed.
-    first: Vec<InstId>,
-    /// The last block of the guard so far, where those values are computed.
-    guard: BlockId,
-    body: BlockId,
-    /// It leads to the original loop, with the values that the current trip began with.
-    pub done: BlockId,
-    original: BlockId,
-    /// How many trips of the original are done, and how many will be.
-    counter: VarId,
-    count: InstId,
-    /// The counter times each step that an address mode cannot scale by.
-    multiples: Vec<(i64, VarId)>,
+/// The ways to the original loop. A loop that is too short takes `few` before the other tests.
+pub(super) struct Bypasses {
+    pub few: BlockId,
+    pub unusual: BlockId,
 }
 
-impl<'a, 'c> Frame<'a, 'c> {
-    /// Writes the guard, and moves to the start of the fast loop's body.
-    pub fn open(plan: &'a Plan, copier: &'a mut Copier<'c>, settings: Settings) -> Option<Self> {
-        let args = copier.arrive(plan.header)?;
-        let (origin, original) = (
-            copier.source.origin(copier.source.function.terminator(plan.header)),
-            copier.new_copy(plan.header),
-        );
-        let out = &mut *copier.out;
-        out.come_from(origin);
-        let (initial, first) =
-            (out.draft.body.pool[args.range()].to_vec(), vec![InstId::NONE; plan.trip.nodes.len()]);
-        let (guard, counter, [unusual, few, body, done]) =
-            (out.block, out.variable(Ty::I64), [(); 4].map(|()| out.new_block([])));
-        out.make_cold(unusual);
-        let (trip, repeats_checks, count, multiples) =
-            (&plan.trip, settings.repeats_checks, InstId::NONE, Vec::new());
-        let mut frame = Frame {
-            plan,
-            trip,
-            copier,
-            repeats_checks,
-            initial,
-            first,
-            guard,
-            body,
-            done,
-            original,
-            counter,
-            count,
-            multiples,
-        };
-        frame.write_guard(unusual, few);
-        let out = &mut *frame.copier.out;
-        let (zero, start) = (out.constant(Ty::I64, 0), out.edge(body, &[]));
-        out.set(counter, zero);
-        out.jump(start);
-        for block in [unusual, few] {
-            let edge = out.edge(original, &frame.initial);
-            out.block = block;
-            out.jump(edge);
-        }
-        out.block = body;
-        Some(frame)
-    }
-
-    pub fn out(&mut self) -> &mut Writer {
-        self.copier.out
-    }
-
-    fn require(&mut self, test: InstId, wanted: bool, otherwise: BlockId) {
-        self.copier.out.require(test, wanted, otherwise);
-        self.guard = self.copier.out.block;
-    }
-
-    /// A loop that is too short goes to `few` before it pays for the other tests.
-    fn write_guard(&mut self, unusual: BlockId, few: BlockId) {
-        let least = self.plan.trips as u64 - 1;
-        let (mut last, mut is_tested) = (None, true);
+impl Frame<'_, '_> {
+    /// Gives the number of safe trips, which is at least `least`.
+    pub(super) fn write_guard(
+        &mut self,
+        least: u64,
+        Bypasses { few, unusual }: Bypasses,
+    ) -> InstId {
+        let (mut count, mut last) = (None, None);
+        let (mut is_first, mut is_tested) = (true, false);
         for &limit in &self.plan.limits {
-            let own = match limit {
+            let (own, total, offset) = match limit {
+                Limit::Holds(test, wanted) if let Some(bound) = self.plain_count(test, wanted) => {
+                    ([Some(bound), None, None], &mut count, 0)
+                }
                 Limit::Holds(test, wanted) => {
                     let holds = self.first(test);
                     self.require(
                         holds,
                         wanted,
-                        if last.is_none() && !self.trip[test].is_invariant() {
-                            few
-                        } else {
-                            unusual
-                        },
+                        if is_first && !self.trip[test].is_invariant() { few } else { unusual },
                     );
-                    self.last_trips(test, wanted)
+                    (self.last_trips(test, wanted), &mut last, 1)
                 }
                 Limit::Extends(extension) => {
                     let node = &self.trip[extension];
-                    [Some(self.last_unwrapped(node.args[0], node.op == Op::SignExtend)), None, None]
+                    (
+                        [
+                            Some(self.last_unwrapped(node.args[0], node.op == Op::SignExtend)),
+                            None,
+                            None,
+                        ],
+                        &mut last,
+                        1,
+                    )
                 }
             };
             for own in own.into_iter().flatten() {
-                is_tested = last.is_none() && least > 0;
-                if is_tested {
-                    let is_short = self.out().by(Op::ULt, own, least);
+                is_tested = std::mem::take(&mut is_first);
+                if is_tested && least > offset {
+                    let is_short = self.out().by(Op::ULt, own, least - offset);
                     self.require(is_short, false, few);
                 }
-                last = Some(last.map_or(own, |last| self.out().op(Op::UMin, &[last, own])));
+                *total = Some(total.map_or(own, |total| self.out().op(Op::UMin, &[total, own])));
             }
         }
-        let most = self.out().constant(Ty::I64, MAX_TRIPS - 1);
-        let last = last.map_or(most, |last| self.out().op(Op::UMin, &[last, most]));
-        if !is_tested && least > 0 {
-            let is_short = self.out().by(Op::ULt, last, least);
+        let (has_spans, out) =
+            (self.plan.apart.iter().any(|it| matches!(it, Apart::Spans(..))), self.out());
+        let most = out.constant(Ty::I64, MAX_TRIPS - 1);
+        let others =
+            last.map(|last| out.op(Op::UMin, &[last, most])).map(|last| out.by(Op::Add, last, 1));
+        let bounds = count.into_iter().chain(others.or(has_spans.then_some(most)));
+        let count = bounds.reduce(|a, b| out.op(Op::UMin, &[a, b])).unwrap_or(most);
+        if !is_tested {
+            let is_short = self.out().by(Op::ULt, count, least);
             self.require(is_short, false, unusual);
         }
         for apart in &self.plan.apart {
-            let meet = self.may_meet(apart, last);
+            let meet = self.may_meet(apart, count);
             self.require(meet, false, unusual);
         }
-        let count = self.out().by(Op::Add, last, 1);
-        self.count = self.out().by(Op::And, count, !least);
+        count
+    }
+
+    /// For the commonest test, `i < n` where `i` counts from 0, the bound is itself the number of
+    /// trips. It needs no test of its own, unless a cell might be read on the strength of it.
+    fn plain_count(&mut self, test: Id, wanted: bool) -> Option<InstId> {
+        let (trip, [low, high, _]) = (self.trip, self.trip[test].args);
+        let is_plain = wanted
+            && trip[test].op == Op::ULt
+            && trip[low].step == Some(1)
+            && trip[high].is_invariant();
+        (is_plain && trip.accesses.iter().all(|access| !trip.is_cell(access))).then_some(())?;
+        let start = self.first(low);
+        (self.out().known(start)?.to_word() == 0).then(|| self.ranked(high, false))
     }
 
     /// The first value of `id` as an `i64` that has the same order as an unsigned number.
@@ -198,7 +153,7 @@ impl<'a, 'c> Frame<'a, 'c> {
         ]
     }
 
-    fn may_meet(&mut self, apart: &Apart, last: InstId) -> InstId {
+    fn may_meet(&mut self, apart: &Apart, count: InstId) -> InstId {
         match apart {
             Apart::Distance(a, b, range) => {
                 let ([a, b], out) = ([a, b].map(|&id| self.ranked(id, false)), self.out());
@@ -207,6 +162,7 @@ impl<'a, 'c> Frame<'a, 'c> {
                 out.by(Op::ULt, inside, (range.end - range.start) as u64)
             }
             Apart::Spans(a, b) => {
+                let last = self.out().by(Op::Sub, count, 1);
                 let ([a, b], out) = ([a, b].map(|span| self.bounds(span, last)), self.out());
                 let tests = [out.op(Op::SLt, &[a[0], b[1]]), out.op(Op::SLt, &[b[0], a[1]])];
                 out.op(Op::And, &tests)
@@ -229,185 +185,5 @@ impl<'a, 'c> Frame<'a, 'c> {
                 [out.by(Op::Add, low, bytes.start as u64), out.by(Op::Add, high, bytes.end as u64)]
             }
         }
-    }
-
-    /// Runs `write` at the end of the guard.
-    pub fn in_guard<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
-        let current = std::mem::replace(&mut self.copier.out.block, self.guard);
-        let result = write(self);
-        self.copier.out.block = current;
-        result
-    }
-
-    /// The value of `id` in the first trip. It is invariant, has a step, or is carried.
-    pub fn first(&mut self, id: Id) -> InstId {
-        if self.first[id.index()] == InstId::NONE {
-            let (trip, node) = (self.trip, &self.trip[id]);
-            self.first[id.index()] = self.in_guard(|this| match node.op {
-                Op::Get => this.copier.value(node.source),
-                Op::Param if let Some(&initial) = this.initial.get(node.imm as usize) => initial,
-                Op::Param
-                    if let Some(cell) = trip.accesses.iter().find(|access| access.node == id) =>
-                {
-                    let address = this.first(cell.base);
-                    this.access(cell, cell.ty, address, 0, None)
-                }
-                _ => this.rebuild(id, Self::first),
-            });
-        }
-        self.first[id.index()]
-    }
-
-    /// Writes the pure operation or the check `id`, on what `operand` gives for its operands.
-    pub fn rebuild(&mut self, id: Id, mut operand: impl FnMut(&mut Self, Id) -> InstId) -> InstId {
-        let (node, function) = (self.trip[id], self.copier.source.function);
-        let mut inst = Inst::new(node.op, node.ty, &[]).with_immediate(node.imm as u32);
-        for (word, arg) in
-            inst.words.iter_mut().zip(node.operands()).take(node.op.arity().unwrap_or(0))
-        {
-            *word = operand(self, arg);
-        }
-        self.come_from(id);
-        match node.op {
-            Op::Const if node.ty.is_wide() => self
-                .out()
-                .wide_constant(node.ty, function.body.wide_constant(function.inst(node.source))),
-            Op::Const => self.out().constant(node.ty, node.imm),
-            _ => self.out().push(inst),
-        }
-    }
-
-    pub fn come_from(&mut self, id: Id) {
-        self.copier.out.come_from(self.copier.source.origin(self.trip[id].source));
-    }
-
-    /// Loads a `ty`, or stores one, `bytes` after the place of `access`, whose base is at `base`.
-    pub fn access(
-        &mut self,
-        access: &Access,
-        ty: Ty,
-        mut base: InstId,
-        bytes: i64,
-        stored: Option<InstId>,
-    ) -> InstId {
-        let flags = if let Route::Raw(flags) = access.route {
-            flags.with_class_only()
-        } else {
-            MemFlags::new()
-        };
-        let offset = i32::try_from(access.offset + bytes).unwrap_or_else(|_| {
-            base = self.out().by(Op::ByteOffset, base, (access.offset + bytes) as u64);
-            0
-        });
-        let inst = match stored {
-            Some(stored) => Inst::new(Op::Store, Ty::Never, &[base, stored]),
-            None => Inst::new(Op::Load, ty, &[base]),
-        };
-        self.come_from(access.node);
-        self.out().push(Inst { flags, ..inst.with_immediate(offset as u32) })
-    }
-
-    /// A variable that starts as `initial`.
-    pub fn carried(&mut self, initial: InstId) -> VarId {
-        let ty = self.out().ty(initial);
-        let var = self.out().variable(ty);
-        self.in_guard(|this| this.out().set(var, initial));
-        var
-    }
-
-    /// The value of `id`, which has a step, at the start of the fast loop's current trip.
-    pub fn current(&mut self, id: Id) -> InstId {
-        let (first, step, ty) = (self.first(id), self.trip[id].step.unwrap_or(0), self.trip[id].ty);
-        let travel = if step == 0 {
-            return first;
-        } else if [1, 2, 4, 8].contains(&step) || self.copier.out.block == self.done {
-            let counter = self.copier.out.get(self.counter);
-            self.out().by(Op::Mul, counter, step as u64)
-        } else {
-            if self.multiples.iter().all(|known| known.0 != step) {
-                let zero = self.in_guard(|this| this.out().constant(Ty::I64, 0));
-                let var = self.carried(zero);
-                self.multiples.push((step, var));
-            }
-            let var = self
-                .multiples
-                .iter()
-                .find(|known| known.0 == step)
-                .map_or(self.counter, |known| known.1);
-            self.out().get(var)
-        };
-        let out = self.out();
-        let travel = if ty == Ty::Ptr { travel } else { out.convert(Op::Narrow, travel, ty) };
-        out.op(if ty == Ty::Ptr { Op::ByteOffset } else { Op::Add }, &[first, travel])
-    }
-
-    /// The same, some `trips` of the original later.
-    pub fn ahead(&mut self, id: Id, trips: usize) -> InstId {
-        let (value, node) = (self.current(id), &self.trip[id]);
-        let (op, travel) = (
-            if node.ty == Ty::Ptr { Op::ByteOffset } else { Op::Add },
-            node.step.unwrap_or(0).wrapping_mul(trips as i64),
-        );
-        if travel == 0 { value } else { self.out().by(op, value, travel as u64) }
-    }
-
-    /// For tests: makes each removed check, from the counters alone, for the trips that start now.
-    pub fn repeat_checks(&mut self) {
-        fn compute(
-            frame: &mut Frame<'_, '_>,
-            id: Id,
-            trips: usize,
-            known: &mut [InstId],
-        ) -> InstId {
-            if known[id.index()] == InstId::NONE {
-                known[id.index()] = match frame.trip[id] {
-                    node if node.is_invariant() || node.op == Op::Param => frame.ahead(id, trips),
-                    _ => frame.rebuild(id, |frame, arg| compute(frame, arg, trips, known)),
-                };
-            }
-            known[id.index()]
-        }
-        for trips in
-            [0, self.plan.trips - 1].into_iter().filter(|_| self.repeats_checks).collect::<Vec<_>>()
-        {
-            let mut known = vec![InstId::NONE; self.trip.nodes.len()];
-            for check in self.trip.nodes.iter().filter(|node| node.is_removed) {
-                let fails = compute(self, check.args[0], trips, &mut known);
-                self.out().push(
-                    Inst::new(Op::TrapIf, Ty::Never, &[fails])
-                        .with_immediate(TrapKind::Signature.code()),
-                );
-            }
-        }
-    }
-
-    /// Ends the fast loop. `finish` gives the last value of a carried one that has no step.
-    pub fn close(&mut self, mut finish: impl FnMut(&mut Self, usize) -> InstId) {
-        let (trip, out) = (self.trip, &mut *self.copier.out);
-        let mut counter = InstId::NONE;
-        for (step, var) in self.multiples.iter().copied().chain([(1, self.counter)]) {
-            let before = out.get(var);
-            counter = out.by(Op::Add, before, step.wrapping_mul(self.plan.trips as i64) as u64);
-            out.set(var, counter);
-        }
-        let (goes_on, again, done) = (
-            out.op(Op::Ne, &[counter, self.count]),
-            out.edge(self.body, &[]),
-            out.edge(self.done, &[]),
-        );
-        out.branch(goes_on, again, done);
-        out.block = self.done;
-        let mut last = |this: &mut Self, index: usize| match trip.carried[index].param {
-            param if trip[param].step.is_some() => this.current(param),
-            _ => finish(this, index),
-        };
-        for cell in trip.accesses.iter().filter(|access| trip.is_cell(access) && access.writes) {
-            let (address, value) =
-                (self.first(cell.base), last(self, trip[cell.node].imm as usize));
-            self.access(cell, cell.ty, address, 0, Some(value));
-        }
-        let args: Vec<_> = (0..self.initial.len()).map(|index| last(self, index)).collect();
-        let edge = self.copier.out.edge(self.original, &args);
-        self.out().jump(edge);
     }
 }

@@ -20,8 +20,9 @@
 //! | `motion` | Finds what moves by a constant step, and which checks that removes |
 //! | `overlap` | Finds which accesses must be shown to be apart |
 //! | `vectorise`, `narrow` | Decide whether vectors pay, and how wide each lane is |
-//! | `guard`, `scalar`, `vector` | Write the guard and the two kinds of fast loop |
+//! | `guard`, `frame`, `scalar`, `vector` | Write the guard, what is around the body, and the two kinds of fast loop |
 
+mod frame;
 mod guard;
 mod motion;
 mod narrow;
@@ -68,6 +69,8 @@ pub(super) struct Plan {
     apart: Vec<overlap::Apart>,
     /// How many trips of the original one trip of the fast loop does. It is a power of two.
     trips: usize,
+    /// The same for the narrower loop that follows a wide one.
+    rest: Option<usize>,
     shape: Shape,
 }
 
@@ -119,7 +122,8 @@ fn attempt(
             }
         };
     trip.keep_addresses_whole(&mut limits);
-    Ok(Plan { header, trip, limits, apart, trips, shape })
+    let rest = if let Shape::Vector(vectors) = &shape { vectors.rest(trips, body) } else { None };
+    Ok(Plan { header, trip, limits, apart, trips, rest, shape })
 }
 
 fn explain(
@@ -178,16 +182,26 @@ fn explain(
 impl Plan {
     /// About how many instructions it adds.
     fn size(&self) -> usize {
-        let copies = if let Shape::Scalar = self.shape { self.trips } else { 1 };
+        let copies =
+            if let Shape::Scalar = self.shape { self.trips } else { 1 + self.rest.iter().len() };
         copies * self.trip.nodes.len() + 8 * (self.limits.len() + self.apart.len())
     }
 
     /// Writes the guard and the fast loop where the original's header would have been.
     pub fn write(&self, copier: &mut Copier<'_>, settings: Settings) {
-        let Some(mut frame) = guard::Frame::open(self, copier, settings) else { return };
+        let Some(mut frame) = frame::Frame::open(self, copier, settings) else { return };
         match &self.shape {
-            Shape::Scalar => scalar::write(&mut frame),
-            Shape::Vector(vectors) => vector::write(&mut frame, vectors),
+            Shape::Scalar => frame.stage(self.trips, scalar::write, |_, ()| {}),
+            Shape::Vector(vectors) => {
+                for lanes in [self.trips].into_iter().chain(self.rest) {
+                    frame.stage(
+                        lanes,
+                        |frame| vector::write(frame, vectors),
+                        |frame, lanes| lanes.finish(frame),
+                    );
+                }
+            }
         }
+        frame.close();
     }
 }

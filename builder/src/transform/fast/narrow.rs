@@ -123,6 +123,7 @@ impl<'a> Narrower<'a> {
                 Range(plain(a).0.saturating_sub(plain(b).1), plain(a).1.saturating_sub(plain(b).0))
             }
             Op::Neg => Range(-plain(a).1, -plain(a).0),
+            Op::Mul if a == b => Range(0, plain(a).times(plain(a)).1),
             Op::Mul => plain(a).times(plain(b)),
             Op::Shl => plain(a).times(self.count(node).map(|count| Range(1 << count, 1 << count))?),
             Op::UShr | Op::SShr => {
@@ -214,6 +215,111 @@ impl<'a> Narrower<'a> {
         self.add(op, to, &[id])
     }
 
+    /// The same for a value with this range. Machines narrow by saturating, which is then exact.
+    fn fit(&mut self, id: Id, range: Range, to: Ty, is_signed: bool) -> Id {
+        let from = self.trip[id].ty;
+        let can_pack = matches!((from, to), (Ty::I16, Ty::I8) | (Ty::I32, Ty::I8 | Ty::I16));
+        match [false, true].into_iter().find(|&sign| can_pack && range.fits(to, sign)) {
+            Some(sign) => self.add(if sign { Op::SNarrowSat } else { Op::SUNarrowSat }, to, &[id]),
+            None => self.resize(id, to, is_signed),
+        }
+    }
+
+    /// The two operands of `id`, as `ty`s, if it is an `op` and they fit that type with this sign.
+    fn fitting_operands(&mut self, id: Id, op: Op, ty: Ty, is_signed: bool) -> Option<[Id; 2]> {
+        let (node, fits) = (self.trip[id], |id: Id| {
+            self.facts[id.index()].1 <= ty.bits() && self.range_as(id, true).fits(ty, is_signed)
+        });
+        (node.op == op && fits(node.args[0]) && fits(node.args[1]))
+            .then(|| [0, 1].map(|at| self.low(node.args[at], ty)))
+    }
+
+    /// `id` as a `ty`, if it is something wider that is clamped to the range of that type.
+    fn saturated(&mut self, id: Id, ty: Ty) -> Option<Id> {
+        let (mut inner, from) = (id, self.trip[id].ty);
+        (matches!(ty, Ty::I8 | Ty::I16) && INTS.contains(&from) && from.bits() > ty.bits())
+            .then_some(())?;
+        let mut bounds = Range::of(from, true);
+        for _ in 0..2 {
+            let Node { op, args: [x, bound, _], .. } = self.trip[inner];
+            match (op, self.trip.int(bound).map(i128::from)) {
+                (Op::SMax, Some(bound)) if bound <= bounds.1 => bounds.0 = bounds.0.max(bound),
+                (Op::SMin, Some(bound)) if bound >= bounds.0 => bounds.1 = bounds.1.min(bound),
+                (Op::UMin, Some(bound))
+                    if bound >= bounds.0.max(0) && self.range_as(x, true).0 >= 0 =>
+                {
+                    bounds.1 = bounds.1.min(bound)
+                }
+                _ => break,
+            }
+            inner = x;
+        }
+        let range = self.range_as(inner, true);
+        let is_like = |all: Range| {
+            bounds.0.max(range.0) == all.0.max(range.0)
+                && bounds.1.min(range.1) == all.1.min(range.1)
+        };
+        let is_signed =
+            [false, true].into_iter().find(|&sign| inner != id && is_like(Range::of(ty, sign)))?;
+        let forms = [(Op::Add, [Op::UAddSat, Op::SAddSat]), (Op::Sub, [Op::USubSat, Op::SSubSat])];
+        for (plain, saturating) in forms {
+            if let Some(operands) = self.fitting_operands(inner, plain, ty, is_signed) {
+                return Some(self.add(saturating[usize::from(is_signed)], ty, &operands));
+            }
+        }
+        let wide = int_type(
+            range.hull(Range(-1, 0)).bits().max(self.facts[inner.index()].1).max(2 * ty.bits()),
+        );
+        let value = self.low(inner, wide);
+        Some(self.add(if is_signed { Op::SNarrowSat } else { Op::SUNarrowSat }, ty, &[value]))
+    }
+
+    /// The same if it is `(a + b + 1) / 2`, for unsigned values of that type.
+    fn average(&mut self, id: Id, ty: Ty) -> Option<Id> {
+        let node = self.trip[id];
+        let halves = matches!(
+            (node.op, self.trip.int(node.args[1])),
+            (Op::UShr | Op::SShr, Some(1)) | (Op::UDiv | Op::SDiv, Some(2))
+        );
+        (halves && matches!(ty, Ty::I8 | Ty::I16) && node.ty.bits() > ty.bits()).then_some(())?;
+        let (sum, 1) = self.trip.split(node.args[0]) else { return None };
+        let operands = self.fitting_operands(sum, Op::Add, ty, false)?;
+        Some(self.add(Op::UAverage, ty, &operands))
+    }
+
+    /// If `sum` adds a 16-bit value or a product of two to a carried one, the node that adds up
+    /// neighbouring lanes of that, and the operation that extends it. The node has the type of its operands.
+    pub fn pairs(&mut self, sum: Id) -> Option<(Op, Id)> {
+        let Node { op: Op::Add, ty: ty @ (Ty::I32 | Ty::I64), args: [a, b, _], .. } =
+            self.trip[sum]
+        else {
+            return None;
+        };
+        let is_carried = |id: Id| {
+            self.trip[id].op == Op::Param
+                && self.trip.carried[self.trip[id].imm as usize].next == sum
+        };
+        let (_, mut term) = [(a, b), (b, a)].into_iter().find(|pair| is_carried(pair.0))?;
+        let range = self.range_as(term, true);
+        let doubled = Range(2 * range.0, 2 * range.1);
+        let is_signed =
+            [true, false].into_iter().find(|&sign| ty == Ty::I32 || doubled.fits(Ty::I32, sign))?;
+        if matches!(self.trip[term].op, Op::SignExtend | Op::ZeroExtend)
+            && self.trip[self.trip[term].args[0]].ty == Ty::I32
+        {
+            term = self.trip[term].args[0];
+        }
+        let is_short = range.fits(Ty::I16, true)
+            && self.facts[term.index()].1 <= 16
+            && self.trip[term].step.is_none();
+        let factors = match self.fitting_operands(term, Op::Mul, Ty::I16, true) {
+            None if is_short => [self.low(term, Ty::I16), self.trip.constant(Ty::I16, 1)],
+            factors => factors?,
+        };
+        let node = Node::new(Op::SDotPairs, Ty::I16, &factors, self.trip.source);
+        Some((if is_signed { Op::SignExtend } else { Op::ZeroExtend }, self.trip.push(node)))
+    }
+
     /// Adds a node as it is. The trip's own rules might widen what was made narrow.
     fn add(&mut self, op: Op, ty: Ty, operands: &[Id]) -> Id {
         self.trip.share(Node::new(op, ty, operands, self.trip.source))
@@ -242,6 +348,8 @@ impl<'a> Narrower<'a> {
                 Some(value) => self.trip.constant(ty, value as u64),
                 None => self.resize(id, ty, false),
             };
+        } else if let Some(saturated) = self.saturated(id, ty).or_else(|| self.average(id, ty)) {
+            return saturated;
         } else if let Some((op, narrow, is_signed)) = self.exact(&node) {
             let first = self.low(a, narrow);
             let second = match self.count(&node).filter(|_| matches!(op, Op::UShr | Op::SShr)) {
@@ -249,7 +357,7 @@ impl<'a> Narrower<'a> {
                 None => b.some().map_or(b, |b| self.low(b, narrow)),
             };
             let result = self.add(op, if ty == Ty::Bool { ty } else { narrow }, &[first, second]);
-            return self.resize(result, ty, is_signed && op != Op::Abs);
+            return self.fit(result, range, ty, is_signed && op != Op::Abs);
         }
         let from = a.some().map(|a| self.trip[a].ty).filter(|from| INTS.contains(from));
         match (node.op, from) {
@@ -279,7 +387,7 @@ impl<'a> Narrower<'a> {
                 let own = int_type(floor.max(range.bits().min(ty.bits())).min(node.ty.bits()));
                 if own != ty {
                     let value = self.low(id, own);
-                    return self.resize(value, ty, range.0 < 0);
+                    return self.fit(value, range, ty, range.0 < 0);
                 }
                 let args = [0, 1, 2].map(|at| match (node.op, at) {
                     _ if node.args[at] == Id::NONE => Id::NONE,

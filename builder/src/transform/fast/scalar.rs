@@ -1,7 +1,7 @@
 //! The fast loop for a body that vectors do not suit. It has fewer checks, keeps its cells in values,
 //! steps its addresses from one counter, and is unrolled if it is short.
 
-use super::guard::Frame;
+use super::frame::Frame;
 use super::motion::Limit;
 use super::overlap::{self, Apart};
 use super::trip::{Id, Route, Trip};
@@ -11,7 +11,7 @@ use crate::ir::{InstId, Op};
 /// The most instructions under branches that are run whether or not those are taken.
 const MAX_CONDITIONAL: usize = 10;
 /// A body of at most this many nodes does that many trips at once.
-const UNROLLING: [(usize, usize); 2] = [(8, 4), (20, 2)];
+const UNROLLING: [(usize, usize); 2] = [(10, 4), (24, 2)];
 
 fn needed(trip: &Trip) -> Vec<bool> {
     let effects = trip.ids().filter(|&id| trip.is_effect(&trip[id]));
@@ -33,9 +33,13 @@ pub(super) fn plan(trip: &Trip, limits: &[Limit], header: InstId) -> Verdict<(us
     let checks = limits.iter().filter(|limit| matches!(limit, Limit::Holds(..))).count() - 1;
     let cells = trip.accesses.iter().filter(|access| trip.is_cell(access));
     let saved = 2 * checks + cells.map(|cell| if cell.writes { 4 } else { 1 }).sum::<usize>();
+    // A frontend with raw accesses has mostly been through an optimiser that unrolls.
+    let is_checked =
+        trip.accesses.iter().all(|access| matches!(access.route, Route::Checked { .. }));
+    let unrolled = if is_checked && size <= UNROLLING[0].0 { 3 } else { 0 };
     if trip.conditional > MAX_CONDITIONAL {
         return refuse(header, "too much of it is under branches");
-    } else if saved < 3.max(size / 6) + apart.len() {
+    } else if saved + unrolled < 3.max(size / 6) + apart.len() {
         return refuse(header, "a loop without checks would gain too little");
     }
     Ok((UNROLLING.iter().find(|rule| size <= rule.0).map_or(1, |rule| rule.1), apart))
@@ -79,15 +83,9 @@ pub(super) fn write(frame: &mut Frame<'_, '_>) {
         is_needed[id.index()] && node.step.is_none() && (may_trap || !is_cell)
     };
     let varying = || trip.carried.iter().filter(|carried| trip[carried.param].step.is_none());
-    let variables: Vec<_> = varying()
-        .map(|carried| {
-            let initial = frame.first(carried.param);
-            (carried.param, frame.carried(initial))
-        })
-        .collect();
-    frame.repeat_checks();
-    let mut handed: Vec<_> = variables.iter().map(|&(_, var)| frame.out().get(var)).collect();
-    for ahead in 0..frame.plan.trips {
+    let variables: Vec<_> = frame.scalars.iter().flatten().copied().collect();
+    let mut handed: Vec<_> = variables.iter().map(|&var| frame.out().get(var)).collect();
+    for ahead in 0..frame.trips {
         let mut copy = Unrolled { ahead, values: vec![InstId::NONE; trip.nodes.len()] };
         varying()
             .zip(&handed)
@@ -97,9 +95,5 @@ pub(super) fn write(frame: &mut Frame<'_, '_>) {
         trip.ids().filter(in_order).for_each(|id| _ = copy.value(frame, id));
         handed = varying().map(|carried| copy.value(frame, carried.next)).collect();
     }
-    variables.iter().zip(handed).for_each(|(&(_, var), value)| frame.out().set(var, value));
-    frame.close(|frame, index| {
-        let variable = variables.iter().find(|variable| variable.0 == trip.carried[index].param);
-        frame.out().get(variable.expect("it has no step").1)
-    });
+    variables.into_iter().zip(handed).for_each(|(var, value)| frame.out().set(var, value));
 }

@@ -254,8 +254,20 @@ impl Trip {
             return self.constant(ty, value.to_word());
         }
         let mut node = Node::new(op, ty, operands, self.source);
-        if matches!(op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Eq | Op::Ne)
-            && self[operands[0]].op == Op::Const
+        if matches!(
+            op,
+            Op::Add
+                | Op::Mul
+                | Op::And
+                | Op::Or
+                | Op::Xor
+                | Op::Eq
+                | Op::Ne
+                | Op::SMin
+                | Op::SMax
+                | Op::UMin
+                | Op::UMax
+        ) && self[operands[0]].op == Op::Const
         {
             node.args.swap(0, 1);
         }
@@ -343,6 +355,10 @@ impl Trip {
                 };
                 self.op(if pair[0] == yes { least } else { greatest }, ty, &pair)
             }
+            // `if x > high { high } else { x.max(low) }`, and its mirror image.
+            (Op::SLt, _) if let Some((op, x)) = self.clamping(pair, yes, no) => {
+                self.op(op, ty, &[x, yes])
+            }
             (_, Some(1)) if ty == Ty::Bool => self.op(Op::Or, ty, &[test, no]),
             (_, Some(1)) if is_int && self.int(no) == Some(0) => {
                 self.op(Op::ZeroExtend, ty, &[test])
@@ -371,6 +387,20 @@ impl Trip {
                 self.op(op, ty, &[yes, change])
             }
         })
+    }
+
+    /// For a select on `low < high` that gives the constant `yes`, the minimum or maximum that it is.
+    fn clamping(&self, [low, high]: [Id; 2], yes: Id, no: Id) -> Option<(Op, Id)> {
+        let (outer, [x, inner, _]) = (self.int(yes)?, self[no].args);
+        match self[no].op {
+            Op::SMax if [low, high] == [yes, x] && self.int(inner)? <= outer => {
+                Some((Op::SMin, no))
+            }
+            Op::SMin if [low, high] == [x, yes] && self.int(inner)? >= outer => {
+                Some((Op::SMax, no))
+            }
+            _ => None,
+        }
     }
 
     /// The operation and the operand that make `new` from `old`, if a zero would leave it as it is.

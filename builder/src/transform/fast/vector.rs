@@ -1,13 +1,13 @@
 //! Writes a vector loop. Each of its trips loads, computes, tests whether any lane would stop, and
 //! only then stores. So it can leave to the original loop with nothing done.
 
-use super::guard::Frame;
+use super::frame::Frame;
 use super::trip::{Access, Id};
 use super::vectorise::{Carry, MAX_SHUFFLED_STRIDE, Store, Vectors};
 use crate::draft::VarId;
 use crate::ir::{Inst, InstId, MemFlags, Op, Ty};
 
-struct Lanes<'v> {
+pub(super) struct Lanes<'v> {
     vectors: &'v Vectors,
     count: usize,
     /// For each node, its vector once that is needed.
@@ -18,12 +18,11 @@ struct Lanes<'v> {
     counters: Vec<(VarId, u64)>,
 }
 
-pub(super) fn write(frame: &mut Frame<'_, '_>, vectors: &Vectors) {
-    let (trip, count) = (frame.trip, frame.plan.trips);
+pub(super) fn write<'v>(frame: &mut Frame<'_, '_>, vectors: &'v Vectors) -> Lanes<'v> {
+    let (trip, count) = (frame.trip, frame.trips);
     let values = vec![InstId::NONE; trip.nodes.len()];
     let mut lanes = Lanes { vectors, count, values, variables: Vec::new(), counters: Vec::new() };
     lanes.variables = (0..vectors.carries.len()).map(|index| lanes.start(frame, index)).collect();
-    frame.repeat_checks();
     let done = frame.done;
     if !vectors.charges.is_empty() {
         let out = frame.out();
@@ -64,7 +63,7 @@ pub(super) fn write(frame: &mut Frame<'_, '_>, vectors: &Vectors) {
         let after = out.op(Op::Add, &[before, gain]);
         out.set(var, after);
     }
-    frame.close(|frame, index| lanes.finish(frame, index));
+    lanes
 }
 
 /// The reduction that joins the lanes of `op`, and the value that changes nothing, unless every
@@ -108,17 +107,21 @@ impl Lanes<'_> {
     }
 
     fn start(&self, frame: &mut Frame<'_, '_>, index: usize) -> Option<VarId> {
-        let (carry, _) = self.vectors.carries[index]?;
-        let first = frame.first(frame.trip.carried[index].param);
-        let initial = frame.in_guard(|frame| match carry {
-            Carry::Count => first,
+        let ((carry, _), scalar) = self.vectors.carries[index].zip(frame.scalars[index])?;
+        let lane = frame.trip[frame.trip.carried[index].param].ty;
+        Some(match carry {
+            Carry::Count => scalar,
+            Carry::Pairs(_) => frame.stage_variable(|frame| {
+                frame.out().vector(Ty::vector(lane, self.count / 2).unwrap_or(lane), |_| 0)
+            }),
             Carry::Reduction(op) if let Some(neutral) = joined_by(op).1 => {
-                let ty = self.ty(frame.out().ty(first));
-                frame.out().vector(ty, |_| neutral)
+                frame.stage_variable(|frame| frame.out().vector(self.ty(lane), |_| neutral))
             }
-            _ => self.splat(frame, first),
-        });
-        Some(frame.carried(initial))
+            _ => frame.stage_variable(|frame| {
+                let first = frame.out().get(scalar);
+                self.splat(frame, first)
+            }),
+        })
     }
 
     /// In how many lanes `test` holds, as an `i64`.
@@ -133,29 +136,41 @@ impl Lanes<'_> {
 
     fn next(&mut self, frame: &mut Frame<'_, '_>, index: usize) -> Option<InstId> {
         let ((carry, next), var) = self.vectors.carries[index].zip(self.variables[index])?;
-        let Carry::Count = carry else { return Some(self.value(frame, next)) };
-        let (found, out) = (self.count_of(frame, next), frame.out());
+        let (term, resize) = match carry {
+            Carry::Count => (self.count_of(frame, next), Op::Narrow),
+            Carry::Pairs(extend) => (self.value(frame, next), extend),
+            _ => return Some(self.value(frame, next)),
+        };
+        let out = frame.out();
         let before = out.get(var);
-        let found = out.convert(Op::Narrow, found, out.ty(before));
-        Some(out.op(Op::Add, &[before, found]))
+        let term = out.convert(resize, term, out.ty(before));
+        Some(out.op(Op::Add, &[before, term]))
     }
 
-    fn finish(&self, frame: &mut Frame<'_, '_>, index: usize) -> InstId {
-        let ((carry, _), var) =
-            self.vectors.carries[index].zip(self.variables[index]).expect("it has no step");
-        let (first, out) = (frame.first(frame.trip.carried[index].param), frame.out());
-        let value = out.get(var);
-        match carry {
-            Carry::Count => value,
-            Carry::Previous => {
-                let last = out.constant(Ty::I64, self.count as u64 - 1);
-                out.op(Op::ExtractLane, &[value, last])
-            }
-            Carry::Reduction(op) => {
-                let (reduce, neutral) = joined_by(op);
-                let all = out.op(reduce, &[value]);
-                if neutral.is_some() { out.op(op, &[first, all]) } else { all }
-            }
+    /// Joins the lanes of each carried value.
+    pub fn finish(&self, frame: &mut Frame<'_, '_>) {
+        for (index, &carry) in self.vectors.carries.iter().enumerate() {
+            let Some((((carry, _), var), scalar)) =
+                carry.zip(self.variables[index]).zip(frame.scalars[index])
+            else {
+                continue;
+            };
+            let out = frame.out();
+            let (first, value) = (out.get(scalar), out.get(var));
+            let last = match carry {
+                Carry::Count => continue,
+                Carry::Previous => {
+                    let last = out.constant(Ty::I64, self.count as u64 - 1);
+                    out.op(Op::ExtractLane, &[value, last])
+                }
+                Carry::Reduction(_) | Carry::Pairs(_) => {
+                    let op = if let Carry::Reduction(op) = carry { op } else { Op::Add };
+                    let (reduce, neutral) = joined_by(op);
+                    let all = out.op(reduce, &[value]);
+                    if neutral.is_some() { out.op(op, &[first, all]) } else { all }
+                }
+            };
+            out.set(scalar, last);
         }
     }
 
@@ -170,22 +185,27 @@ impl Lanes<'_> {
         let (trip, count) = (frame.trip, self.count);
         let (node, ty) = (&trip[id], self.ty(trip[id].ty));
         match (node.step.filter(|_| node.is_exact), node.op) {
-            (Some(step), _) => {
+            (Some(0), _) => {
                 let first = frame.first(id);
-                let all = frame.in_guard(|frame| self.splat(frame, first));
-                if step == 0 {
-                    return all;
-                }
-                let initial = frame.in_guard(|frame| {
-                    let steps =
-                        frame.out().vector(ty, |lane| step.wrapping_mul(lane as i64) as u64);
+                self.splat(frame, first)
+            }
+            (Some(step), _) => {
+                let var = frame.stage_variable(|frame| {
+                    let first = frame.current(id);
+                    let (all, steps) = (
+                        self.splat(frame, first),
+                        frame.out().vector(ty, |lane| step.wrapping_mul(lane as i64) as u64),
+                    );
                     frame.out().op(Op::Add, &[all, steps])
                 });
-                let var = frame.carried(initial);
                 self.counters.push((var, step.wrapping_mul(count as i64) as u64));
                 frame.out().get(var)
             }
             (_, Op::Load) => self.load(frame, &trip.accesses[node.imm as usize]),
+            (_, Op::SDotPairs) => {
+                let factors = [0, 1].map(|at| self.value(frame, node.args[at]));
+                frame.out().op(Op::SDotPairs, &factors)
+            }
             (_, Op::Param) => {
                 let index = node.imm as usize;
                 let (carry, var) =

@@ -16,6 +16,7 @@ pub(super) const MAX_SHUFFLED_STRIDE: i64 = 4;
 const MAX_CHARGE: i64 = 1 << 40;
 /// A body of at most this many nodes fills that many registers with its widest lanes.
 const REGISTERS: [(usize, usize); 2] = [(9, 4), (26, 2)];
+const MIN_LANES: usize = 4;
 /// How much cheaper than the scalar loop a vector loop has to seem.
 const MIN_GAIN: f32 = 1.2;
 
@@ -26,6 +27,8 @@ pub(super) enum Carry {
     Reduction(Op),
     /// It counts the trips in which a test holds. It stays a scalar, and gains a mask's bits at once.
     Count,
+    /// It sums products of 16-bit values, two to a lane. They are extended by this operation.
+    Pairs(Op),
     /// It does not depend on itself, so each lane has the new value of the lane before.
     Previous,
 }
@@ -81,7 +84,7 @@ pub(super) fn plan(
         (work(trip, &is_needed) + stored + 2 * trip.branches + vectors.stops.len() + 1) as f32;
 
     let mut narrower = Narrower::new(trip);
-    vectors.for_each_root(|root| *root = narrower.same(*root));
+    vectors.narrow(&mut narrower);
     let is_needed = trip.needed_for(vectors.roots());
     let nodes = || {
         trip.ids()
@@ -105,10 +108,10 @@ pub(super) fn plan(
         }
         false => vector_bytes / narrowest.max(widest / 2),
     }
-    .min(VectorTy::MAX_LANES);
+    .clamp(MIN_LANES, VectorTy::MAX_LANES);
     let apart = loop {
         match overlap::tests(trip, lanes) {
-            Err(_) if lanes > 2 && overlap::tests(trip, 2).is_ok() => lanes /= 2,
+            Err(_) if lanes > MIN_LANES && overlap::tests(trip, MIN_LANES).is_ok() => lanes /= 2,
             verdict => break verdict?,
         }
     };
@@ -138,17 +141,28 @@ impl Vectors {
         stores.chain(&self.stops).chain(self.charges.iter().map(|charge| &charge.1)).copied()
     }
 
-    fn for_each_root(&mut self, change: impl FnMut(&mut Id)) {
+    fn narrow(&mut self, narrower: &mut Narrower<'_>) {
         let stores = self
             .stores
             .iter_mut()
             .flat_map(|store| store.values.iter_mut().chain([&mut store.guard]));
-        let others = self
-            .charges
-            .iter_mut()
-            .map(|charge| &mut charge.1)
-            .chain(self.carries.iter_mut().flatten().map(|carry| &mut carry.1));
-        stores.chain(&mut self.stops).chain(others).for_each(change);
+        let charges = self.charges.iter_mut().map(|charge| &mut charge.1);
+        stores.chain(&mut self.stops).chain(charges).for_each(|root| *root = narrower.same(*root));
+        for (carry, next) in self.carries.iter_mut().flatten() {
+            (*carry, *next) = match carry {
+                Carry::Reduction(Op::Add) if let Some((extend, pairs)) = narrower.pairs(*next) => {
+                    (Carry::Pairs(extend), pairs)
+                }
+                _ => (*carry, narrower.same(*next)),
+            };
+        }
+    }
+
+    /// The lanes of a second loop, if one of `lanes` may leave too many trips to the original. That
+    /// matters more in a nest, whose inner loops are short.
+    pub fn rest(&self, lanes: usize, body: Body<'_>) -> Option<usize> {
+        let least = if body.is_nested() { 4 * MIN_LANES } else { 8 * MIN_LANES };
+        (lanes >= least && self.stops.is_empty()).then(|| (lanes / 4).min(8))
     }
 }
 
