@@ -1,11 +1,11 @@
 //! Measures idom beside Cranelift, Wasmtime and rustc. `docs/performance.md` has the method.
 
-// The build script makes these crates.
+// The build script makes this crate.
 extern crate rustc_kernels;
-extern crate rustc_scalar_kernels;
 
 mod engines;
 mod kernels;
+mod loops;
 mod measure;
 mod once;
 mod recipe;
@@ -27,11 +27,14 @@ use std::path::{Path, PathBuf};
 #[derive(Debug, Parser)]
 #[command(args_conflicts_with_subcommands = true)]
 struct Cli {
-    /// The rows to measure [default: all]
+    /// The rows to measure [default: all, or those with the kernels of --only]
     rows: Vec<Row>,
     /// Take about an eighth of the samples, and leave out cold-build unless it is named
     #[arg(long)]
     quick: bool,
+    /// Limit the rows columns and branchy to these kernels
+    #[arg(long, value_name = "KERNEL,...", value_delimiter = ',')]
+    only: Vec<String>,
     /// The folder that examples/idom-wasm/corpus/build.sh filled [default: target/corpus]
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
@@ -61,8 +64,15 @@ fn main() -> Result<()> {
     }
 }
 
-fn measure_rows(Cli { mut rows, quick, corpus, out, .. }: Cli) -> Result<()> {
-    if rows.is_empty() {
+fn measure_rows(Cli { mut rows, quick, only, corpus, out, .. }: Cli) -> Result<()> {
+    only.iter().try_for_each(|name| kernels::find(name).map(drop))?;
+    if rows.is_empty() && !only.is_empty() {
+        let families =
+            [(Row::Columns, kernels::columns::KERNELS), (Row::Branchy, kernels::branchy::KERNELS)];
+        let named = |kernel: &kernels::Kernel| only.iter().any(|name| name == kernel.name);
+        rows.extend(families.iter().filter(|(_, all)| all.iter().any(named)).map(|&(row, _)| row));
+        ensure!(!rows.is_empty(), "--only takes kernels of the rows columns and branchy");
+    } else if rows.is_empty() {
         rows.extend(Row::value_variants().iter().filter(|&&row| !quick || row != Row::ColdBuild));
     }
     let effort = if quick { Effort::Quick } else { Effort::Full };
@@ -72,7 +82,7 @@ fn measure_rows(Cli { mut rows, quick, corpus, out, .. }: Cli) -> Result<()> {
     let (mut tables, mut failed) = (Vec::new(), Vec::new());
     for (index, &row) in rows.iter().enumerate() {
         eprintln!("[{}/{}] {}", index + 1, rows.len(), name_of(row));
-        match row.measure(effort, &corpus, &out) {
+        match row.measure(effort, &only, &corpus, &out) {
             Ok(measured) => {
                 measured.iter().for_each(|table| println!("{}", report::details(table)));
                 tables.extend(measured);

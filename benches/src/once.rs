@@ -2,9 +2,11 @@
 
 use crate::engines::idom_wasm;
 use crate::engines::wasi::Wasi;
+use crate::kernels::{self, Data};
+use crate::loops::{self, Loop};
 use crate::measure::{Sample, timed};
 use crate::recipe::{self, Shape};
-use crate::rows::{functions, growth, kernels, print_sample, vectors, wasm};
+use crate::rows::{functions, growth, print_sample, vectors, wasm};
 use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
 use idom::Compiler;
@@ -44,8 +46,19 @@ enum Workload {
     WasmCompile { file: PathBuf },
     /// Compile a program of the WebAssembly corpus, and run it
     WasmRun { file: PathBuf },
-    /// Run a kernel
-    Kernel { name: String },
+    /// Run a kernel of the rows columns, branchy and dispatch
+    Kernel {
+        name: String,
+        /// Run rustc's code for it instead
+        #[arg(long)]
+        rustc: bool,
+    },
+    /// Build, seal and compile such a kernel
+    KernelCompile { name: String },
+    /// Print the disassembly of such a kernel, and the compiler's remarks on it
+    KernelCode { name: String },
+    /// Build, seal and compile the copies of one loop of the compile-kernel row
+    LoopCompile { kernel: Loop },
     /// Run a vector kernel
     Vector { name: String },
 }
@@ -63,6 +76,7 @@ impl Once {
             Workload::Shape { shape, insts } => vec![shape.recipe(insts)],
             _ => vec![recipe::checksum_loop()],
         };
+        let mut data = None;
         for _ in 0..self.repeat {
             let wasi = Wasi::default();
             match &self.workload {
@@ -87,8 +101,27 @@ impl Once {
                     let figure = idom_wasm::execute(&wasm::read(file)?, &wasi)?.run * 1e3;
                     print_sample(Sample { figure, outcome: wasi.output().trim_end() }, "ms");
                 }
-                Workload::Kernel { name } => {
-                    print_sample(kernels::sample_ours(kernels::find(name)?)?, "ms")
+                Workload::Kernel { name, rustc } => {
+                    let (kernel, data) = (kernels::find(name)?, data.get_or_insert_with(Data::new));
+                    let sample = if *rustc {
+                        kernel.sample_rustc(data)
+                    } else {
+                        kernel.sample(data, (kernel.compile)(&mut compiler)?.1)
+                    };
+                    print_sample(sample?, "ns a call");
+                }
+                Workload::KernelCompile { name } => {
+                    let kernel = kernels::find(name)?;
+                    let (seconds, _) = timed(|| (kernel.compile)(&mut compiler))?;
+                    print_sample(Sample { figure: seconds * 1e6, outcome: "" }, "µs");
+                }
+                Workload::KernelCode { name } => {
+                    let (module, _) = (kernels::find(name)?.compile)(&mut compiler)?;
+                    println!("{}", compiler.disassemble(&module)?);
+                    compiler.remarks(&module)?.iter().for_each(|remark| println!("{remark}"));
+                }
+                Workload::LoopCompile { kernel } => {
+                    print_sample(loops::with_idom::sample(&mut compiler, *kernel)?, "µs a kernel");
                 }
                 Workload::Vector { name } => print_sample(vectors::sample_ours(name)?, "ns a call"),
             }

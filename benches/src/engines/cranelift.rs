@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{
-    AbiParam, FuncRef, InstBuilder, JumpTableData, MemFlagsData, Signature,
+    AbiParam, FuncRef, Function, InstBuilder, JumpTableData, MemFlagsData, Signature,
 };
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
@@ -62,11 +62,7 @@ impl Cranelift {
         let mut funcs = Vec::with_capacity(recipes.len());
         for recipe in recipes {
             let id = module.declare_anonymous_function(signature)?;
-            self.context.clear();
-            let function = &mut self.context.func;
-            function.signature.call_conv = signature.call_conv;
-            function.signature.params.extend(&signature.params);
-            function.signature.returns.extend(&signature.returns);
+            let function = reset(&mut self.context, signature);
             let callee = scramble.filter(|_| recipe.calls);
             let callee = callee.map(|callee| module.declare_func_in_func(callee, function));
             let mut builder = FunctionBuilder::new(function, &mut self.builder);
@@ -78,13 +74,55 @@ impl Cranelift {
         module.finalize_definitions()?;
         Ok(Code { module: Some(module), funcs })
     }
+
+    /// Makes `count` callable functions that each take `params` words and give one.
+    pub fn compile_each(
+        &mut self,
+        count: usize,
+        params: usize,
+        build: impl Fn(usize, &mut FunctionBuilder),
+    ) -> Result<Code> {
+        let signature =
+            Signature { params: vec![AbiParam::new(I64); params], ..self.signatures[0].clone() };
+        let jit = JITBuilder::with_isa(self.isa.clone(), cranelift_module::default_libcall_names());
+        let (mut module, mut funcs) = (JITModule::new(jit), Vec::with_capacity(count));
+        for index in 0..count {
+            let id = module.declare_anonymous_function(&signature)?;
+            let function = reset(&mut self.context, &signature);
+            let mut builder = FunctionBuilder::new(function, &mut self.builder);
+            build(index, &mut builder);
+            builder.finalize(self.isa.frontend_config());
+            module.define_function(id, &mut self.context)?;
+            funcs.push(id);
+        }
+        module.finalize_definitions()?;
+        Ok(Code { module: Some(module), funcs })
+    }
+}
+
+/// Empties the context's function and gives it a signature, without allocating.
+fn reset<'a>(
+    context: &'a mut cranelift_codegen::Context,
+    signature: &Signature,
+) -> &'a mut Function {
+    context.clear();
+    let function = &mut context.func;
+    function.signature.call_conv = signature.call_conv;
+    function.signature.params.extend(&signature.params);
+    function.signature.returns.extend(&signature.returns);
+    function
 }
 
 impl Code {
+    /// Where function number `index` starts, for as long as this code lives.
+    pub fn address(&self, index: usize) -> *const u8 {
+        let module = self.module.as_ref().expect("only `drop` takes the module");
+        module.get_finalized_function(self.funcs[index])
+    }
+
     /// Calls the function of recipe number `index`, on the memory that `recipe::outcome` lends.
     pub fn call(&self, index: usize, memory: *mut u64, seed: u64) -> u64 {
-        let module = self.module.as_ref().expect("only `drop` takes the module");
-        let address = module.get_finalized_function(self.funcs[index]);
+        let address = self.address(index);
         // SAFETY: the function was compiled with this signature, and its module is alive.
         let function: extern "C" fn(*mut u64, u64) -> u64 = unsafe { std::mem::transmute(address) };
         function(memory, seed)
@@ -94,7 +132,7 @@ impl Code {
 impl Drop for Code {
     fn drop(&mut self) {
         if let Some(module) = self.module.take() {
-            // SAFETY: no address outlives `call`.
+            // SAFETY: no address is used after the code is dropped.
             unsafe { module.free_memory() }
         }
     }

@@ -1,71 +1,149 @@
 //! Small programs that rustc and idom's macros both compile, from the same tokens.
+//!
+//! An entry of `kernels!` says how many calls make a sample, and with which arguments. Its first
+//! function is the kernel, and any others are that kernel's helpers.
 
-use anyhow::Result;
-use idom::{Compiled, Module};
+mod data;
+mod fill;
 
-type Params = (usize, &'static [u8], &'static mut [u32], &'static mut [f64], &'static [i64]);
+pub use data::Data;
 
-pub type Native = fn(usize, &[u8], &mut [u32], &mut [f64], &[i64]) -> u64;
+use crate::measure::{Sample, timed};
+use anyhow::{Context, Result, ensure};
+use data::Output;
+use idom::{Compiler, Module};
 
 pub struct Kernel {
     pub name: &'static str,
-    pub size: usize,
-    pub rustc: Native,
-    /// With rustc's vectoriser off.
-    pub rustc_scalar: Native,
-    pub idom: fn() -> Result<Compiled<Params, u64>>,
+    calls: u32,
+    /// Builds, seals and compiles it.
+    pub compile: fn(&mut Compiler) -> Result<(Module, Run)>,
+    rustc: fn(&mut rustc_kernels::data::Data) -> String,
 }
 
-macro_rules! kernels {
-    ($params:tt $($name:ident $args:tt where n = $size:literal { $($items:tt)* })*) => {
-        #[allow(unused_variables)]
-        pub const KERNELS: &[Kernel] = &[$(Kernel {
-            name: stringify!($name),
-            size: $size,
-            rustc: rustc_kernels::$name::entry,
-            rustc_scalar: rustc_scalar_kernels::$name::entry,
-            idom: || {
-                let module = Module::new();
-                let funcs = idom::define!(module, {
-                    fn entry $params -> u64 {
-                        $name $args
-                    }
+/// Makes the calls of one sample, and prints the last one's result.
+pub type Run = Box<dyn Fn(&mut Data) -> Result<String>>;
 
-                    $($items)*
+macro_rules! kernels {
+    ($data:ident; $($calls:literal times $name:ident($($arg:expr),*) {
+        fn $entry:ident $params:tt $(-> $result:tt)? { $($body:tt)* }
+        $(fn $helper:ident $helper_params:tt $(-> $helper_result:tt)? { $($helper_body:tt)* })*
+    })*) => {
+        #[allow(unused_parens, unused_variables)]
+        pub const KERNELS: &[super::Kernel] = &[$(super::Kernel {
+            name: stringify!($name),
+            calls: $calls,
+            compile: |compiler| {
+                let module = idom::Module::new();
+                let ($entry $(, $helper)*) = idom::define!(module, {
+                    fn $entry $params $(-> $result)? { $($body)* }
+                    $(fn $helper $helper_params $(-> $helper_result)? { $($helper_body)* })*
                 })?;
-                Ok(idom::compile(&module)?.get(funcs.0)?)
+                let compiled = compiler.compile(&module)?.get($entry)?;
+                let run = move |$data: &mut super::Data| {
+                    let mut result = Default::default();
+                    for _ in 0..$calls {
+                        result = compiled.call($($arg),*)?;
+                    }
+                    Ok(format!("{result:?}"))
+                };
+                Ok((module, Box::new(run)))
             },
+            rustc: with_rustc::$name::run,
         }),*];
     };
 }
 
-include!("source.rs");
+pub mod columns {
+    use super::data::{Frame, Order, ROWS, SIDE};
+    use rustc_kernels::columns as with_rustc;
+    include!("columns.rs");
+}
 
-/// The bytecode for the interpreter: it sums the lengths of the Collatz sequences of `n` down to 1.
-/// Register 0 starts as `n`.
-#[rustfmt::skip]
-pub const BYTECODE: &[u8] = {
-    let [halt, push, get, set, add, sub, mul, and, shr, jump, jump_if_zero] =
-        [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
-    let (n, x, steps) = (0, 1, 2);
-    let (start, step, even, next, end) = (0, 8, 41, 50, 59);
-    &[
-        /* start */ get, n, jump_if_zero, end, get, n, set, x,
-        /* step */ get, x, push, 1, sub, jump_if_zero, next,
-        get, steps, push, 1, add, set, steps,
-        get, x, push, 1, and, jump_if_zero, even,
-        get, x, push, 3, mul, push, 1, add, set, x, jump, step,
-        /* even */ get, x, push, 1, shr, set, x, jump, step,
-        /* next */ get, n, push, 1, sub, set, n, jump, start,
-        /* end */ get, steps, halt,
-    ]
-};
+pub mod branchy {
+    use super::data::{BYTECODE, Node, ROWS};
+    use rustc_kernels::branchy as with_rustc;
+    include!("branchy.rs");
+}
+
+pub mod dispatch {
+    use rustc_kernels::dispatch as with_rustc;
+    include!("dispatch.rs");
+}
+
+fn all() -> impl Iterator<Item = &'static Kernel> {
+    [columns::KERNELS, branchy::KERNELS, dispatch::KERNELS].into_iter().flatten()
+}
+
+pub fn find(name: &str) -> Result<&'static Kernel> {
+    all().find(|kernel| kernel.name == name).with_context(|| {
+        let names: Vec<_> = all().map(|kernel| kernel.name).collect();
+        format!("there is no kernel `{name}`; there are {}", names.join(", "))
+    })
+}
+
+/// Fails unless this CPU can run what the build script compiled.
+pub fn check_cpu() -> Result<()> {
+    let present = is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("fma")
+        && is_x86_feature_detected!("bmi2");
+    ensure!(present, "rustc's kernels need x86-64-v3");
+    Ok(())
+}
+
+impl Kernel {
+    /// The nanoseconds of one call, with the last result and a hash of all that could be written.
+    pub fn sample(
+        &self,
+        data: &mut Data,
+        run: impl FnOnce(&mut Data) -> Result<String>,
+    ) -> Result<Sample<String>> {
+        data.out = Output::new();
+        let (seconds, result) = timed(|| run(data))?;
+        Ok(Sample {
+            figure: seconds * 1e9 / f64::from(self.calls),
+            outcome: format!("{result}, memory {:016x}", data.out.digest()),
+        })
+    }
+
+    /// As [`sample`](Self::sample), for rustc's code. It gets the same addresses as ours.
+    pub fn sample_rustc(&self, data: &mut Data) -> Result<Sample<String>> {
+        check_cpu()?;
+        self.sample(data, |data| {
+            // SAFETY: both crates compile `Data` from one file, where every type is `repr(C)`.
+            Ok((self.rustc)(unsafe { &mut *std::ptr::from_mut(data).cast() }))
+        })
+    }
+}
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kernel_agrees_with_rustc() {
+        let data = &mut *Data::new();
+        for kernel in all() {
+            let (_, run) = (kernel.compile)(&mut Compiler::new()).unwrap();
+            let [ours, rustc] = [kernel.sample(data, run), kernel.sample_rustc(data)];
+            assert_eq!(ours.unwrap().outcome, rustc.unwrap().outcome, "{}", kernel.name);
+        }
+    }
+
     #[test]
     fn the_bytecode_counts_collatz_steps() {
-        let steps = rustc_kernels::interpreter::entry(6, super::BYTECODE, &mut [], &mut [], &[]);
-        assert_eq!(steps, 1 + 7 + 2 + 5 + 8);
+        let next = |&x: &u64| (x > 1).then(|| if x % 2 == 0 { x / 2 } else { 3 * x + 1 });
+        let steps = (1..=2000).map(|start| std::iter::successors(Some(start), next).count() - 1);
+        let sample = find("interpreter").unwrap().sample_rustc(&mut Data::new()).unwrap();
+        assert!(sample.outcome.starts_with(&format!("{},", steps.sum::<usize>())));
+    }
+
+    #[test]
+    fn sum_below_is_the_example_in_the_readme() {
+        let body = |text: &'static str| -> Vec<_> {
+            let (_, rest) = text.split_once(" -> i64 {").unwrap();
+            rest.lines().skip(1).take(5).map(str::trim).collect()
+        };
+        assert_eq!(body(include_str!("columns.rs")), body(include_str!("../../../README.md")));
     }
 }

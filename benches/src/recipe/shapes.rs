@@ -40,6 +40,8 @@ pub enum Shape {
     Diamonds,
     /// One nest of loops, each with its own counter.
     Loops,
+    /// A row of small counted loops, which sum an array or write one from another.
+    SmallLoops,
     /// One switch, with eight instructions in each case.
     Switch,
     /// Calls whose results all stay live until the last has returned.
@@ -52,7 +54,7 @@ impl Shape {
         let lasting = match self {
             Shape::Straight => 12,
             Shape::Diamonds => 1000,
-            Shape::Loops | Shape::Switch | Shape::Calls => 4,
+            Shape::Loops | Shape::SmallLoops | Shape::Switch | Shape::Calls => 4,
         };
         let mut writer = Writer::new(lasting, 1);
         let room = writer.room(insts);
@@ -63,6 +65,7 @@ impl Shape {
             }),
             Shape::Diamonds => (0..room / 12).for_each(|_| writer.diamond(12, Writer::assignment)),
             Shape::Loops => nest(&mut writer, room / 12),
+            Shape::SmallLoops => small_loops(&mut writer, room / 28),
             Shape::Switch => writer.switch((room as u32 / 8).max(1), 8, Writer::assignment),
             Shape::Calls => calls(&mut writer, room / 8),
         }
@@ -83,6 +86,32 @@ fn nest(writer: &mut Writer, depth: usize) {
     for counted in loops.into_iter().rev() {
         writer.consume(counted.counter);
         writer.recipe.close_loop(counted, 1, Step::Get(limit));
+    }
+}
+
+/// A pair of loops takes 28 instructions. Each runs 32 times, which the compiler cannot know.
+fn small_loops(writer: &mut Writer, pairs: usize) {
+    let recipe = &mut writer.recipe;
+    recipe.push([Step::Seed, Step::Const(5), Step::Binary(Binary::ShiftRight)]);
+    let limit = Step::Get(recipe.declare());
+    let element = |recipe: &mut Recipe, counter| {
+        recipe.push([Step::Memory, Step::Get(counter), Step::Const(3)]);
+        recipe.push([Step::Binary(Binary::ShiftLeft), Step::Offset]);
+    };
+    for pair in 0..pairs as i32 {
+        let [from, to] = [pair, pair + 1].map(|array| array % 8 * 256);
+        let recipe = &mut writer.recipe;
+        recipe.push([Step::Const(pair.into())]);
+        let (sum, summing) = (recipe.declare(), recipe.open_loop());
+        element(recipe, summing.counter);
+        recipe.push([Step::Load(from), Step::Get(sum), Step::Binary(Binary::Add), Step::Set(sum)]);
+        recipe.close_loop(summing, 1, limit);
+        let writing = recipe.open_loop();
+        element(recipe, writing.counter);
+        element(recipe, writing.counter);
+        recipe.push([Step::Load(from), Step::Get(sum), Step::Binary(Binary::Xor), Step::Store(to)]);
+        recipe.close_loop(writing, 1, limit);
+        writer.consume(sum);
     }
 }
 

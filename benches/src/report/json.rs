@@ -32,6 +32,7 @@ fn target(table: &Table, target: Target) -> Value {
         "over": match over {
             Over::Mean => "geometric mean",
             Over::Worst => "worst case",
+            Over::Case(name) => name,
         },
         "against": table.columns[against],
         "ratio": table.ratio(over, against),

@@ -58,6 +58,8 @@ impl Target {
 pub enum Over {
     Mean,
     Worst,
+    /// Only the case of this name counts.
+    Case(&'static str),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -92,6 +94,10 @@ impl Table {
         match over {
             Over::Mean => self.mean(0) / self.mean(peer),
             Over::Worst => self.cases.iter().map(|case| case.ratio(peer)).fold(0.0, f64::max),
+            Over::Case(name) => {
+                let case = self.cases.iter().find(|case| case.name == name);
+                case.expect("a target names a case of its table").ratio(peer)
+            }
         }
     }
 
@@ -118,6 +124,7 @@ mod tests {
         let table = Table { name: "", title: "", unit: "", columns: &[], cases, targets: vec![] };
         assert!((table.ratio(Over::Mean, 1) - 0.125).abs() < 1e-12);
         assert_eq!(table.ratio(Over::Worst, 1), 0.25);
+        assert_eq!(table.ratio(Over::Case("case"), 1), 0.0625);
         assert!(table.meets(Target::new(Over::Mean, Bound::Faster(5.0))));
         assert!(!table.meets(Target::new(Over::Worst, Bound::Faster(5.0))));
         assert!(table.meets(Target::new(Over::Worst, Bound::AtMost(0.25))));

@@ -31,6 +31,7 @@ pub fn summary(tables: &[Table]) -> String {
                 _ if table.cases.len() == 1 => "",
                 Over::Mean => ", geometric mean",
                 Over::Worst => ", worst case",
+                Over::Case(name) => &format!(", {name}"),
             };
             let result = |peer| compare(bound, table.ratio(over, peer));
             let other =
@@ -50,7 +51,6 @@ pub fn summary(tables: &[Table]) -> String {
 
 pub(super) fn describe(bound: Bound) -> String {
     match bound {
-        Bound::Faster(1.0) => "no slower".to_owned(),
         Bound::Faster(times) => format!("{times}× faster"),
         Bound::AtMost(times) => format!("at most {times:.2}×"),
     }

@@ -1,58 +1,87 @@
-//! The row that runs the kernels.
+//! The rows that run the kernels.
 
 use super::Effort;
-use crate::kernels::{BYTECODE, KERNELS, Kernel, Native};
-use crate::measure::{Sample, interleave, timed};
-use crate::recipe::scramble;
-use crate::report::{Bound, Over, Table, Target};
-use anyhow::{Context, Result};
+use crate::kernels::{Data, Kernel, branchy, columns, dispatch};
+use crate::measure::{Sample, interleave};
+use crate::report::{Bound, Case, Over, Table, Target};
+use anyhow::{Result, ensure};
+use idom::Compiler;
+use std::cell::RefCell;
 
-pub fn kernels(effort: Effort) -> Result<Table> {
-    let case = |kernel: &Kernel| {
-        let [mut rustc, mut scalar] = [kernel.rustc, kernel.rustc_scalar].map(|entry: Native| {
-            move || {
-                sample(|words, floats, integers| {
-                    Ok(entry(kernel.size, BYTECODE, words, floats, integers))
-                })
-            }
-        });
-        let mut ours = || sample_ours(kernel);
-        interleave(kernel.name, effort.rounds(15), &mut [&mut ours, &mut rustc, &mut scalar])
-    };
+/// Samples are short and many, so that a disturbance spoils few of them.
+const ROUNDS: usize = 41;
+
+pub fn columns(effort: Effort, only: &[String]) -> Result<Table> {
+    let cases = cases(columns::KERNELS, effort, only)?;
+    let mut targets = vec![
+        Target::new(Over::Mean, Bound::AtMost(1.25)),
+        Target::new(Over::Worst, Bound::AtMost(2.5)),
+    ];
+    if cases.iter().any(|case| case.name == "sum_below") {
+        targets.push(Target::new(Over::Case("sum_below"), Bound::AtMost(1.1)));
+    }
     Ok(Table {
-        name: "kernels",
-        title: "Kernels, run time",
-        unit: "ms",
-        columns: &["idom", "rustc -O", "rustc -O, vectoriser off"],
-        cases: KERNELS.iter().map(case).collect::<Result<_>>()?,
-        targets: vec![Target::new(Over::Mean, Bound::AtMost(1.25)).beside(2)],
+        name: "columns",
+        title: "Column kernels, run time",
+        unit: "ns a call",
+        columns: &["idom", "rustc -O"],
+        cases,
+        targets,
     })
 }
 
-pub fn find(name: &str) -> Result<&'static Kernel> {
-    KERNELS.iter().find(|kernel| kernel.name == name).with_context(|| {
-        let names: Vec<_> = KERNELS.iter().map(|kernel| kernel.name).collect();
-        format!("there is no kernel `{name}`; there are {}", names.join(", "))
+pub fn branchy(effort: Effort, only: &[String]) -> Result<Table> {
+    Ok(Table {
+        name: "branchy",
+        title: "Branchy and recursive kernels, run time",
+        unit: "µs a call",
+        columns: &["idom", "rustc -O"],
+        cases: cases(branchy::KERNELS, effort, only)?.into_iter().map(microseconds).collect(),
+        targets: vec![Target::new(Over::Mean, Bound::AtMost(1.2))],
     })
 }
 
-pub fn sample_ours(kernel: &Kernel) -> Result<Sample<u64>> {
-    let compiled = (kernel.idom)()?;
-    sample(|words, floats, integers| {
-        Ok(compiled.call(kernel.size, BYTECODE, words, floats, integers)?)
+pub fn dispatch(effort: Effort) -> Result<Table> {
+    let data = &RefCell::new(Data::new());
+    let (meet, continues) = (&dispatch::KERNELS[0], &dispatch::KERNELS[1]);
+    let mut rustc = || meet.sample_rustc(&mut data.borrow_mut());
+    let case = interleave(
+        "60 variables",
+        effort.rounds(ROUNDS),
+        &mut [&mut ours(meet, data)?, &mut ours(continues, data)?, &mut rustc],
+    )?;
+    Ok(Table {
+        name: "dispatch",
+        title: "A dispatch loop whose arms meet, run time",
+        unit: "µs a call",
+        columns: &["idom, arms meet", "idom, arms continue", "rustc -O, arms meet"],
+        cases: vec![microseconds(case)],
+        targets: vec![Target::new(Over::Worst, Bound::AtMost(1.2))],
     })
 }
 
-/// The milliseconds of one call on fresh input, and a hash of its result and all that it wrote.
-fn sample(call: impl FnOnce(&mut [u32], &mut [f64], &[i64]) -> Result<u64>) -> Result<Sample<u64>> {
-    let mut random = fastrand::Rng::with_seed(1);
-    let (mut words, mut floats): (Vec<_>, Vec<_>) =
-        (0..1_000_000).map(|_| (random.u32(..), random.f64())).unzip();
-    let integers = Vec::from_iter((0..4096).map(|_| random.i64(0..200)));
-    let (seconds, result) = timed(|| call(&mut words, &mut floats, &integers))?;
-    let left = words.into_iter().map(u64::from).chain(floats.into_iter().map(f64::to_bits));
-    Ok(Sample {
-        figure: seconds * 1e3,
-        outcome: left.fold(result, |hash, word| scramble(hash) ^ word),
-    })
+/// Measures the kernels that `only` names, or all of them if it is empty.
+fn cases(kernels: &[Kernel], effort: Effort, only: &[String]) -> Result<Vec<Case>> {
+    let data = &RefCell::new(Data::new());
+    let case = |kernel: &Kernel| {
+        let mut rustc = || kernel.sample_rustc(&mut data.borrow_mut());
+        interleave(kernel.name, effort.rounds(ROUNDS), &mut [&mut ours(kernel, data)?, &mut rustc])
+    };
+    let wanted = |kernel: &&Kernel| only.is_empty() || only.iter().any(|name| name == kernel.name);
+    let cases = kernels.iter().filter(wanted).map(case).collect::<Result<Vec<_>>>()?;
+    ensure!(!cases.is_empty(), "--only names no kernel of this row");
+    Ok(cases)
+}
+
+fn ours(
+    kernel: &Kernel,
+    data: &RefCell<Box<Data>>,
+) -> Result<impl FnMut() -> Result<Sample<String>>> {
+    let (_, run) = (kernel.compile)(&mut Compiler::new())?;
+    Ok(move || kernel.sample(&mut data.borrow_mut(), &run))
+}
+
+fn microseconds(mut case: Case) -> Case {
+    case.samples.iter_mut().flatten().for_each(|nanoseconds| *nanoseconds /= 1e3);
+    case
 }

@@ -1,9 +1,10 @@
 //! The measures. Each gives tables of figures with their targets.
 
 mod cold_build;
+mod compile_kernel;
 pub mod functions;
 pub mod growth;
-pub mod kernels;
+mod kernels;
 mod meter;
 mod products;
 pub mod vectors;
@@ -26,17 +27,23 @@ pub enum Row {
     WasmSimd,
     /// Build, seal and compile 10 to 100,000 instructions, beside Cranelift.
     Compile,
+    /// Build, seal and compile three loops that idom vectorises, beside Cranelift.
+    CompileKernel,
     /// A 10-instruction function from nothing to its first call, beside Cranelift.
     FirstCall,
     /// Peak memory compiling SQLite, beside Wasmtime.
     Memory,
-    /// Run time of nine kernels, beside rustc.
-    Kernels,
+    /// Run time of kernels that loop over columns, beside rustc.
+    Columns,
+    /// Run time of branchy and recursive kernels, beside rustc.
+    Branchy,
+    /// Run time of a bytecode loop whose arms meet, beside one whose arms each continue.
+    Dispatch,
     /// Run time of eight kernels written with `Simd`, beside AVX2 intrinsics.
     Vectors,
     /// Run time of sums of 128-bit products, beside rustc.
     Products,
-    /// Compile time of five hard shapes at 1,000,000 instructions, and the time of other work at
+    /// Compile time of six hard shapes at 1,000,000 instructions, and the time of other work at
     /// 100,000 items, each beside that at a tenth of the size.
     Scaling,
     /// The metering pass at 100,000 instructions, beside that at 10,000.
@@ -61,14 +68,23 @@ impl Effort {
 }
 
 impl Row {
-    pub fn measure(self, effort: Effort, corpus: &Path, out: &Path) -> Result<Vec<Table>> {
+    pub fn measure(
+        self,
+        effort: Effort,
+        only: &[String],
+        corpus: &Path,
+        out: &Path,
+    ) -> Result<Vec<Table>> {
         Ok(match self {
             Row::Wasm => wasm::compile_and_run(corpus, effort)?.into(),
             Row::WasmSimd => vec![wasm::simd(corpus, effort)?],
             Row::Compile => vec![functions::compile(effort)?],
+            Row::CompileKernel => vec![compile_kernel::compile_kernel(effort)?],
             Row::FirstCall => vec![functions::first_call(effort)?],
             Row::Memory => vec![wasm::memory(corpus, effort)?],
-            Row::Kernels => vec![kernels::kernels(effort)?],
+            Row::Columns => vec![kernels::columns(effort, only)?],
+            Row::Branchy => vec![kernels::branchy(effort, only)?],
+            Row::Dispatch => vec![kernels::dispatch(effort)?],
             Row::Vectors => vec![vectors::vectors(effort)?],
             Row::Products => vec![products::products(effort)?],
             Row::Scaling => vec![functions::scaling(effort)?, growth::growth(effort)?],

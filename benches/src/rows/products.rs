@@ -15,6 +15,7 @@ const CALLS: usize = 40_000;
 type Sum<'a, T> = &'a dyn Fn(&[T], &[T]) -> Result<i128>;
 
 pub fn products(effort: Effort) -> Result<Table> {
+    crate::kernels::check_cpu()?;
     let module = Module::new();
     macro_rules! products {
         ($($items:tt)*) => { idom::define!(module, { $($items)* })? };

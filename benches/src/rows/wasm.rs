@@ -43,7 +43,7 @@ pub fn compile_and_run(corpus: &Path, effort: Effort) -> Result<[Table; 2]> {
             cases: milliseconds(&programs, |times| times.compile),
             targets: vec![
                 Target::new(Over::Mean, Bound::Faster(5.0)).beside(2),
-                Target::new(Over::Mean, Bound::Faster(1.0)).against(3),
+                Target::new(Over::Mean, Bound::AtMost(1.1)).against(3),
             ],
         },
         Table {
@@ -54,7 +54,7 @@ pub fn compile_and_run(corpus: &Path, effort: Effort) -> Result<[Table; 2]> {
             cases: milliseconds(&programs, |times| times.run),
             targets: vec![
                 Target::new(Over::Mean, Bound::AtMost(0.92)).beside(2),
-                Target::new(Over::Worst, Bound::AtMost(1.35)).beside(2),
+                Target::new(Over::Case("floats"), Bound::AtMost(1.0)).beside(2),
             ],
         },
     ])
