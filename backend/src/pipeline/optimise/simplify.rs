@@ -151,6 +151,12 @@ impl Optimiser<'_> {
             (Op::Mul, _) if constant.is_power_of_two() => {
                 self.with_constant(Op::Shift(Shift::Left), width, a, constant.ilog2().into())
             }
+            // The shift is often free in the sum or the address that follows.
+            (Op::Mul, _) if matches!(constant, 6 | 10 | 12 | 20 | 24 | 40) => {
+                let count = constant.trailing_zeros().into();
+                let odd = self.with_constant(op, width, a, constant >> count);
+                self.with_constant(Op::Shift(Shift::Left), width, odd, count)
+            }
             (Op::And, _) if constant & possible == 0 => self.int(0),
             (Op::And, _) if constant & possible == possible => self.low(width, a),
             (Op::And, Some(inner)) => self.with_constant(op, width, node.args[0], inner & constant),
@@ -226,8 +232,16 @@ impl Optimiser<'_> {
         let is_reversed = self.lir[a].op == Op::Const;
         let (mut a, b, mut cond) = if is_reversed { (b, a, cond.swapped()) } else { (a, b, cond) };
         let equality = cond.is_equality();
-        if equality && self.bits(a) == 1 && self.lir.constant(b) == Some(0) {
-            return self.with_constant(Op::Xor, Width::I32, a, (cond == Cond::Equal).into());
+        if equality
+            && self.bits(a) == 1
+            && let Some(bit @ 0..=1) = self.lir.constant(b)
+        {
+            return self.with_constant(
+                Op::Xor,
+                Width::I32,
+                a,
+                bit ^ u64::from(cond == Cond::Equal),
+            );
         }
         if equality && (a == b || (self.lir[a].op, self.lir[b].op) == (Op::Const, Op::Const)) {
             let equal = (self.lir[a].imm ^ self.lir[b].imm) & width.size().mask() == 0;

@@ -67,6 +67,9 @@ impl Selector<'_> {
                 let constant = self.immediate(width.size(), b).filter(|_| plain != ops::Op::Mul);
                 return (Cond::Overflow, constant.map_or(draft.second(b), |it| draft.with(it)));
             }
+            ops::Op::And if self.is_used_once(condition) => {
+                return (Cond::Ne, self.test(Size::B32, &self.lir[condition]));
+            }
             _ => {
                 let test = Draft::new(Op::Test(Size::B32), Width::I32);
                 return (Cond::Ne, test.first(condition).second(condition));
