@@ -303,6 +303,11 @@ impl Lir {
         self.arguments(edge, block).map(|(param, item)| (param, self.lists[item]))
     }
 
+    /// What `edge` passes to `param`.
+    pub fn argument(&self, edge: EdgeId, param: Value) -> Value {
+        self.lists[Item(self.edges[edge].args.0 + self[param].imm as u32)]
+    }
+
     /// Makes `origin` that of the next nodes.
     pub fn come_from(&mut self, origin: Origin) {
         if let Some(origins) = &mut self.origins {

@@ -65,8 +65,9 @@ impl Allocator<'_> {
         self.tables.loops.indices.grow(self.lir.nodes.len(), CandidateId::NONE);
         for (param, arg) in self.lir.bindings(self.flow.blocks[block.previous()].edges.start, block)
         {
-            // At home, a parameter costs a store on each trip besides its loads.
-            self.weigh(param, 1.0).reg = self.reg_of(arg);
+            // At home, a parameter costs a store on each trip that changes it, besides its loads.
+            let stores = self.tables.variables.changes(self.flow, self.lir, param);
+            self.weigh(param, stores).reg = self.reg_of(arg);
         }
         self.drop_dead();
         self.held.iter().for_each(|reg| _ = self.weigh(self.file[reg.index()], 0.0));
@@ -113,10 +114,13 @@ impl Allocator<'_> {
         for candidate in candidates {
             let life = &self.lives[candidate.value];
             let (class, all) = (life.class, self.registers.allowed[life.class]);
-            let is_hot = candidate.weight >= if life.is_constant { HOT_CONSTANT } else { HOT };
+            let is_param = life.first_block == self.block;
+            let is_hot =
+                is_param || candidate.weight >= if life.is_constant { HOT_CONSTANT } else { HOT };
             let pressure = survey.pressure[class].clamp(MIN_SPARE, MAX_SPARE);
             let spare = if is_hot { pressure.min(MIN_SPARE + 1) } else { pressure };
-            let is_worth_loading = candidate.reg.is_some() || candidate.weight > WORTH_LOADING;
+            let is_worth_loading =
+                is_param || candidate.reg.is_some() || candidate.weight > WORTH_LOADING;
             if !is_worth_loading || left[class] <= spare {
                 continue;
             }

@@ -66,10 +66,12 @@ impl Allocator<'_> {
             missing.iter().for_each(|reg| absent[reg.index()] += edge.frequency);
             doubtful = doubtful | missing;
         }
+        // What follows the loop in the code does not follow in time.
+        let reach = SOON.min(self.loop_span.end.0.wrapping_sub(self.position.0));
         for reg in doubtful.iter() {
             let is_rare = absent[reg.index()] > (1.0 - MIN_SHARE) * total;
             let is_expected = self.loop_regs.has(reg) && self.next_call >= self.loop_span.end;
-            if is_rare && !is_expected && !self.is_used_soon(self.file[reg.index()], SOON) {
+            if is_rare && !is_expected && !self.is_used_soon(self.file[reg.index()], reach) {
                 self.held.remove(reg);
             }
         }

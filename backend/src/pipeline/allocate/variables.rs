@@ -16,6 +16,8 @@ pub(super) struct Member {
     pub source: Value,
     /// For a first parameter, the block of the variable's latest.
     latest: BlockId,
+    /// For a first parameter, how often some merge gives the variable a new value.
+    writes: f32,
 }
 
 /// For each value. It is empty in a function without loops.
@@ -28,16 +30,29 @@ impl Variables {
         self.0.get(value).and_then(|member| member.first.some()).unwrap_or(value)
     }
 
+    /// The share of a loop's trips that change its parameter `param`, or more.
+    pub fn changes(&self, flow: &Flow, lir: &Lir, param: Value) -> f32 {
+        let (header, variable) = (lir[param].block, self.of(param));
+        let renews = |&id: &EdgeId| {
+            flow.edges[id].from >= header && self.of(lir.argument(id, param)) != variable
+        };
+        let direct: f32 =
+            lir.entries(header).filter(renews).map(|id| flow.edges[id].frequency).sum();
+        ((direct + self.0[variable].writes) / flow.blocks[header].frequency).clamp(0.0, 1.0)
+    }
+
     pub fn find(&mut self, flow: &Flow, lir: &Lir, liveness: &Liveness) {
-        let alone = Member { first: Value::NONE, source: Value::NONE, latest: BlockId::NONE };
+        let alone =
+            Member { first: Value::NONE, source: Value::NONE, latest: BlockId::NONE, writes: 0.0 };
         self.0.reset(if flow.loops.is_empty() { 0 } else { lir.nodes.len() }, alone);
         for block in flow.blocks.ids().filter(|&block| flow.blocks[block].in_loop.is_some()) {
             for param in lir.params(block) {
                 // A weighted vote for the majority. The lead is the least by which it is ahead.
-                let (mut arg, mut lead, mut fresh) = (Value::NONE, 0.0, 0.0);
+                let (mut arg, mut lead, mut fresh, mut total) = (Value::NONE, 0.0, 0.0, 0.0);
                 for id in lir.entries(block).filter(|&id| flow.edges[id].from < block) {
-                    let passed = lir.lists[Item(lir.edges[id].args.0 + lir[param].imm as u32)];
+                    let passed = lir.argument(id, param);
                     let weight = flow.edges[id].frequency;
+                    total += weight;
                     if lir[passed].op != Op::Param {
                         fresh += weight;
                     } else if self.of(passed) == self.of(arg) {
@@ -54,6 +69,7 @@ impl Variables {
                     let source = if lead >= super::NEARLY * fresh { arg } else { Value::NONE };
                     self.0[param] = Member { first, source, ..alone };
                     self.0[first].latest = block;
+                    self.0[first].writes += total - lead;
                 }
             }
         }
