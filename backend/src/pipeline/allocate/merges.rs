@@ -10,6 +10,8 @@ use crate::repr::*;
 const MIN_SHARE: f32 = 0.7;
 /// or if it is used within this many instructions.
 const SOON: u32 = 32;
+/// Among this many edges, no one speaks for the rest.
+const CROWD: usize = 4;
 
 impl Allocator<'_> {
     pub(super) fn start_merge(&mut self) {
@@ -17,8 +19,8 @@ impl Allocator<'_> {
         let entries = || lir.entries(block).filter(move |&edge| flow.edges[edge].from < block);
         // Among edges that are about as hot, the one that has kept more in registers wins.
         let (mut lead, mut most) = (EdgeId::NONE, 0.0);
-        // Where many meet, only the values that are still needed count.
-        let is_crowded = entries().nth(2).is_some();
+        // Where many meet in a loop, only the values that are still needed count.
+        let is_crowded = self.in_loop.is_some() && entries().nth(CROWD - 1).is_some();
         for edge in entries() {
             let values = &self.tables.holdings[self.tables.at_end[flow.edges[edge].from].values];
             let is_kept = |value: &&Value| self.is_live_in(**value, block);

@@ -27,7 +27,6 @@ impl Layout {
         uses_frame: impl Fn(Position) -> bool,
     ) {
         let Forms { flow, lir, machine } = forms;
-        self.crossings.clear();
         let is_call = |it: &Transfer| matches!(it.kind, TransferKind::Call(..));
         let is_leaf = (machine.used & saved).is_empty() && !lir.transfers.iter().any(is_call);
         if flow.edges.is_empty() || (is_leaf && machine.slot_bytes + lir.areas.arrays == 0) {
@@ -53,22 +52,19 @@ impl Layout {
             span.iter().all(is_free_inst)
                 && moves.iter().take_while(|it| it.0 < span.end).all(|it| is_free_move(&it.1))
         };
-        if !is_free_block(self, BlockId::FIRST) {
-            return;
-        }
 
         self.early.clear();
+        let mut furthest = BlockId::FIRST;
         for block in lir.reached_blocks() {
-            let (info, placement) = (&flow.blocks[block], self.blocks[block]);
-            if placement.destination != block {
-                continue;
+            if block > furthest {
+                break;
             }
-            let is_late = placement.follows_late || info.role == Role::Header || info.is_reentered;
-            let is_early = !is_late && is_free_block(self, block);
-            self.early.extend(is_early.then_some(block));
-            for edge in info.edges.iter() {
-                let to = self.blocks[flow.edges[edge].to].destination;
-                self.blocks[to].follows_late |= !is_early || !is_free_edge(edge);
+            let is_free_entry =
+                |edge: EdgeId| self.blocks[flow.edges[edge].from].is_free && is_free_edge(edge);
+            if lir.entries(block).all(is_free_entry) && is_free_block(self, block) {
+                furthest = flow.exits(block).iter().fold(furthest, |to, edge| to.max(edge.to));
+                self.blocks[block].is_free = true;
+                self.early.extend((self.blocks[block].destination == block).then_some(block));
             }
         }
 

@@ -16,9 +16,10 @@ pub(crate) struct Placement {
     pub first_move: u32,
     /// Whether an innermost loop starts with it.
     pub starts_loop: bool,
-    /// Whether it runs before the prologue, and whether some edge to it comes after that.
+    /// Whether it runs before the prologue.
     pub is_early: bool,
-    follows_late: bool,
+    /// Whether it could, since nothing up to its end needs a frame.
+    is_free: bool,
     /// Its place in the order before any loop is rotated, unless it is cold or left out.
     rank: Option<u32>,
 }

@@ -57,15 +57,7 @@ impl Selector<'_> {
             ops::Op::FloatCompare(FloatCond::Greater) => (Cond::Above, Op::FloatCmp),
             ops::Op::FloatCompare(FloatCond::GreaterEq) => (Cond::AboveEq, Op::FloatCmp),
             ops::Op::Overflows(overflow) => {
-                let (op, plain) = match overflow {
-                    Overflow::SignedAdd => (Op::Alu(Alu::Add), ops::Op::Add),
-                    Overflow::SignedSub => (Op::Alu(Alu::Sub), ops::Op::Sub),
-                    Overflow::SignedMul => (Op::Mul, ops::Op::Mul),
-                    Overflow::UnsignedMul => (Op::MulWide(Sign::Unsigned), ops::Op::Mul),
-                };
-                let draft = new(op).giving(self.take_result(condition, plain));
-                let constant = self.immediate(width.size(), b).filter(|_| plain != ops::Op::Mul);
-                return (Cond::Overflow, constant.map_or(draft.second(b), |it| draft.with(it)));
+                return (Cond::Overflow, self.overflow(condition, overflow));
             }
             ops::Op::And if self.is_used_once(condition) => {
                 return (Cond::Ne, self.test(Size::B32, &self.lir[condition]));
@@ -78,16 +70,25 @@ impl Selector<'_> {
         (cond, self.operand(new(op), width.size(), b))
     }
 
-    /// The value for the operation `plain` that `test` is about. That is its own node, if the two
-    /// come directly before the reader.
-    fn take_result(&mut self, test: Value, plain: ops::Op) -> Value {
-        let Node { args, width, previous, .. } = self.lir[test];
+    /// The operation that `test` is about. It also gives the value of that operation's own node, if
+    /// the two nodes come directly before the reader.
+    #[inline(never)]
+    fn overflow(&mut self, test: Value, overflow: Overflow) -> Draft {
+        let (op, plain) = match overflow {
+            Overflow::SignedAdd => (Op::Alu(Alu::Add), ops::Op::Add),
+            Overflow::SignedSub => (Op::Alu(Alu::Sub), ops::Op::Sub),
+            Overflow::SignedMul => (Op::Mul, ops::Op::Mul),
+            Overflow::UnsignedMul => (Op::MulWide(Sign::Unsigned), ops::Op::Mul),
+        };
+        let Node { args: args @ [a, b, _], width, previous, .. } = self.lir[test];
         let is_same = |it: &Node| (it.op, it.width, it.args) == (plain, width, args);
-        if self.before == test && self.lir.nodes.get(previous).is_some_and(is_same) {
-            self.before = self.lir[previous].previous;
-            return previous;
-        }
-        self.temporary(width)
+        let is_joined = self.lir.nodes.get(previous).is_some_and(is_same)
+            && self.take_previous(test)
+            && self.take_previous(previous);
+        let result = if is_joined { previous } else { self.temporary(width) };
+        let draft = Draft::new(op, width).giving(result).first(a);
+        let constant = self.immediate(width.size(), b).filter(|_| plain != ops::Op::Mul);
+        constant.map_or(draft.second(b), |constant| draft.with(constant))
     }
 
     fn compare(&self, cond: ops::Cond, full: Size, a: Value, b: Value) -> (Cond, Draft) {
