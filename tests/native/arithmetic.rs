@@ -140,13 +140,13 @@ fn a_switch_sees_exactly_the_bits_of_its_operand() {
 
 #[test]
 fn a_choice_between_compared_floats_keeps_the_bits_of_the_one_chosen() {
-    let relations: [(Op, fn(&f64, &f64) -> bool); 4] =
+    type Relation = (Op, fn(&f64, &f64) -> bool);
+    let relations: [Relation; 4] =
         [(Op::FLt, f64::lt), (Op::FLe, f64::le), (Op::FEq, f64::eq), (Op::FNe, f64::ne)];
     let pairs =
         [(0.0, -0.0), (-0.0, 0.0), (f64::NAN, 1.0), (1.0, f64::NAN), (1.0, 2.0), (2.0, 0.0)];
     for (ty, (x, y)) in FLOATS.into_iter().flat_map(|ty| pairs.map(|pair| (ty, pair))) {
-        let picked =
-            |(_, holds): (_, fn(&f64, &f64) -> bool)| if holds(&x, &y) { [x, y] } else { [y, x] };
+        let picked = |(_, holds): Relation| if holds(&x, &y) { [x, y] } else { [y, x] };
         let expected =
             Vec::from_iter(relations.into_iter().flat_map(picked).map(|it| number(ty, it)));
         assert_gives(&[number(ty, x), number(ty, y)], &expected, |_, b, x| {
