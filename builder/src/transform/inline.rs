@@ -3,6 +3,7 @@
 //! A call is hot if it is in a loop, or in a function that calls itself. Short straight callees
 //! elsewhere are left to the backend, which needs no copy of the caller for them.
 
+use super::outline::weight;
 use super::{Context, Copier, Outline, RemarkKind, Source, Writer};
 use crate::ir::{BlockId, Edge, FuncId, Function, InstId, MemFlags, Op, Ty};
 use crate::program::FuncKind;
@@ -59,10 +60,10 @@ pub(super) fn run(
     let (mut chosen, mut outline) = (Vec::new(), Outline::default());
     for (call, func) in calls(function) {
         let FuncKind::Defined(callee) = &program.func(func).kind else { continue };
-        let size = callee.inst_count();
-        if size > MAX_CALLEE || has_promises(callee) {
+        if callee.inst_count() > MAX_CALLEE || has_promises(callee) {
             continue;
         }
+        let size = callee.blocks().map(|block| weight(callee, block)).sum();
         let block = function.block_of(call);
         let is_hot =
             (is_recursive || source.outline.loop_of(block).is_some()) && !function.is_cold(block);
@@ -72,7 +73,7 @@ pub(super) fn run(
                 !callee.has_arrays || (!is_recursive && array_bytes(callee) <= MAX_ARRAY_BYTES)
             }
         };
-        if !is_hot || !fits {
+        if !is_hot || !fits || size > MAX_CALLEE {
             continue;
         }
         outline.find(callee);

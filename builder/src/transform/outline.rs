@@ -1,7 +1,7 @@
 //! The order and the loops of a function, found once for this stage and for the backend.
 
 use crate::graphs::{Adjacency, Dominators, Loops};
-use crate::ir::{BlockId, Function};
+use crate::ir::{BlockId, Function, Op};
 
 /// The algorithms in `graphs` know a block by its bare number, and so do these tables.
 #[derive(Debug, Default)]
@@ -119,8 +119,16 @@ impl Body<'_> {
         self.outline.loops.all()[self.number as usize].depth > 0
     }
 
-    /// The number of its instructions.
+    /// About the number of its instructions.
     pub fn size(self, function: &Function) -> usize {
-        self.blocks().map(|block| function.blocks[block.index()].insts.len()).sum()
+        self.blocks().map(|block| weight(function, block)).sum()
     }
+}
+
+/// What a copy of `block` costs, in instructions. A switch counts one more for every four cases.
+pub(super) fn weight(function: &Function, block: BlockId) -> usize {
+    let end = function.inst(function.terminator(block));
+    let table = (end.op == Op::Switch).then(|| &function.body.switches[end.immediate() as usize]);
+    let cases = table.map_or(0, |table| table.cases.len().max(table.edges.len()));
+    function.blocks[block.index()].insts.len() + cases / 4
 }

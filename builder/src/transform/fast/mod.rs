@@ -171,7 +171,7 @@ fn explain(
         Err(Refusal { why, .. }) => {
             for check in body.blocks().flat_map(|block| function.body_of(block)).filter(is_check) {
                 let message = format_args!(
-                    "the check is made in each trip, unless an earlier test implies it, since for its loop {why}"
+                    "the loop keeps this check, unless an earlier test implies it: {why}"
                 );
                 remark(check, RemarkKind::CheckKept, message);
             }

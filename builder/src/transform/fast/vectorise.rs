@@ -319,7 +319,7 @@ fn classify_carries(trip: &Trip, vectors: &mut Vectors, is_needed: &[bool]) -> V
         let op = reduction(
             chain.filter(|node| node.op != Op::Param),
             is_inside,
-            vectors.stops.is_empty(),
+            vectors.stops.is_empty() && vectors.charges.is_empty(),
         )?;
         let [a, b, _] = trip[next].args;
         let counted = [(a, b), (b, a)].into_iter().find(|&(sum, term)| {
@@ -366,7 +366,7 @@ fn reduction<'a>(
     match found {
         // Joining the lanes would make a signalling NaN quiet, where the loop might have kept it.
         Some(node) if !always_runs && matches!(node.op, FMin | FMax) => {
-            refuse(node.source, "a float minimum or maximum is under a condition")
+            refuse(node.source, "a float minimum or maximum might not run in every trip")
         }
         found => Ok(found.map_or(Or, |node| family(node.op))),
     }
