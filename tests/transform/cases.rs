@@ -139,7 +139,7 @@ fn what_lies_between_two_checks_comes_before_the_second_fails() -> Outcome {
             let mut sum = 0;
             for i in 0..xs.len() {
                 sum += 100 / xs[i];
-                sum += xs[i + 3];
+                sum += xs[i + 3] + xs[i + 2];
             }
             sum
         }
@@ -212,7 +212,7 @@ fn an_invariant_division_or_load_that_never_runs_does_not_trap() -> Outcome {
             let mut sum = 0;
             for i in 0..xs.len() {
                 if always | (xs[i] < 0) {
-                    sum += xs[y + (1 << 40)];
+                    sum += xs[!y];
                 }
                 sum += xs[i];
             }

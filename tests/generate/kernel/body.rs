@@ -66,6 +66,8 @@ pub struct Style {
     statements: Vec<Statement>,
     /// In 4, how many accesses are raw.
     pub raw_share: usize,
+    /// In 4, how many integers are computed by an idiom.
+    pub idiom_share: usize,
     /// Whether any operation is as likely as the common ones.
     pub is_varied: bool,
     /// Whether indices, divisors and bounds are sometimes left free to go wrong.
@@ -99,6 +101,7 @@ impl Style {
             carried: (0..dice.range(2..=5)).map(|_| ty(dice)).collect(),
             statements,
             raw_share: dice.pick(&[0, 0, 0, 0, 4, 1]),
+            idiom_share: dice.pick(&[0, 0, 1, 3]),
             is_varied: dice.one_in(3),
             takes_risks: dice.one_in(4),
             has_odd_indices: dice.one_in(3),

@@ -8,6 +8,7 @@ mod body;
 mod calls;
 mod control;
 mod host;
+mod idioms;
 mod loops;
 mod memory;
 mod values;

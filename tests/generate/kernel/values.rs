@@ -31,6 +31,9 @@ static BY_RESULT: LazyLock<HashMap<Ty, Vec<Vec<&Operation>>>> = LazyLock::new(||
 
 impl<'f> Body<'f, '_, '_> {
     pub fn value(&mut self, ty: Ty) -> Value<'f> {
+        if ty.is_int() && self.dice.below(4) < self.style.idiom_share {
+            return self.idiom(ty);
+        }
         let depth = self.dice.count(2, 3);
         self.expression(ty, depth)
     }
