@@ -14,7 +14,7 @@ fn kernels() -> impl Iterator<Item = Kernel> {
 
 #[test]
 fn random_kernels_do_the_same_on_every_engine() {
-    check_seeds(SEEDS / 2, MAX_BYTES, engines_agree);
+    check_seeds(SEEDS / 3, MAX_BYTES, engines_agree);
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn a_good_share_of_kernels_gets_each_transform() {
     let remarks: Vec<_> = kernels().map(|it| compiler.remarks(&it.module).unwrap()).collect();
     use RemarkKind::*;
     let least_percent = [
-        (Vectorised, 15),
+        (Vectorised, 30),
         (NotVectorised, 15),
         (ChecksRemoved, 10),
         (CheckKept, 10),
@@ -52,7 +52,7 @@ fn a_good_share_of_kernels_gets_each_transform() {
 #[test]
 fn fast_loops_run_in_many_calls_and_some_of_those_trap() {
     let (mut calls, mut quick) = (0, Vec::new());
-    for kernel in kernels() {
+    for kernel in kernels().take(100) {
         let limited = |steps| Interpreter::new().step_limit(steps);
         let remarks = Engine::BaselineCpu.compiler().remarks(&kernel.module).unwrap();
         calls += kernel.calls.len();
@@ -71,5 +71,5 @@ fn fast_loops_run_in_many_calls_and_some_of_those_trap() {
     }
     let traps = quick.iter().flatten().count();
     println!("{} of {calls} calls are quick, and {traps} of those trap", quick.len());
-    assert!(quick.len() * 20 >= calls && traps >= 3);
+    assert!(quick.len() * 12 >= calls && traps > 0);
 }

@@ -14,8 +14,8 @@ pub const TYPES: [Ty; 10] =
     [Ty::I32, Ty::I8, Ty::I16, Ty::I64, Ty::F32, Ty::F64, Ty::Bool, Ty::I32, Ty::I8, Ty::I16];
 const MAX_DEPTH: usize = 4;
 
-/// Those that a vector loop can do, with their weights.
-const PLAIN: [(Statement, usize); 9] = [
+/// Those that a vector loop can do, with their weights. Only the last two hold other statements.
+const PLAIN: [(Statement, usize); 10] = [
     (|body| body.store(), 4),
     (|body| body.store_fields(), 1),
     (|body| body.reduce(), 3),
@@ -23,6 +23,7 @@ const PLAIN: [(Statement, usize); 9] = [
     (|body| body.hand_on(), 1),
     (|body| body.update_cell(), 1),
     (|body| body.name_value(), 1),
+    (|body| body.add_up(), 2),
     (|body| body.diamond(), 3),
     (|body| body.switch(), 1),
 ];
@@ -228,7 +229,7 @@ impl<'f> Body<'f, '_, '_> {
         for _ in 0..count {
             self.next_line();
             match self.scope.depth {
-                MAX_DEPTH.. => self.dice.pick(&PLAIN[..7]).0(self),
+                MAX_DEPTH.. => self.dice.pick(&PLAIN[..PLAIN.len() - 2]).0(self),
                 _ => self.dice.pick(&self.style.statements)(self),
             }
         }

@@ -36,6 +36,16 @@ impl<'f> Body<'f, '_, '_> {
         self.cast(value, ty)
     }
 
+    /// Adds to a wide variable, mostly a product.
+    pub fn add_up(&mut self) {
+        let mut all = self.carried.iter().map(|&(var, _)| (var, self.b.value(var)));
+        let Some((var, old)) = all.rfind(|it| matches!(it.1.ty(), Ty::I32 | Ty::I64)) else {
+            return self.reduce();
+        };
+        let term = self.idiom(old.ty());
+        self.b.set(var, self.b.add(old, term));
+    }
+
     fn product(&mut self, a: Value<'f>, b: Value<'f>) -> Value<'f> {
         let difference = self.b.sub(a, b);
         match self.dice.below(5) {
