@@ -2,6 +2,7 @@
 
 use crate::support::{Outcome, is_child, parse, run_as_child};
 use idom::{Code, Compiled, Error, ErrorKind, Func, Module, TrapKind, define, jit};
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, Barrier};
 
 type Engine = fn(&Module) -> Result<Code, Error>;
@@ -245,3 +246,9 @@ fn dropped_code_gives_its_memory_back() -> Outcome {
     assert!(growth * 1024 < 10_000_000);
     Ok(())
 }
+
+/// rustc checks that a host can share a compiler between threads, and across `catch_unwind`.
+const _: () = {
+    const fn is_shareable<T: Send + Sync + UnwindSafe + RefUnwindSafe>() {}
+    is_shareable::<idom::Compiler>();
+};

@@ -8,8 +8,7 @@
 //! and functions share that page for as long as none adds to it.
 
 use super::{InstId, Site};
-use std::cell::OnceCell;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 type Caller = &'static std::panic::Location<'static>;
 
@@ -50,8 +49,9 @@ pub(crate) struct SitePacker {
     starts: Vec<InstId>,
     /// Where the last page begins in `pages`.
     page: usize,
-    /// A copy of `pages` that sealed functions have, until a site is added.
-    shared: OnceCell<Arc<[Site]>>,
+    /// A copy of `pages` that sealed functions have, until a site is added. A `Compiler` holds a
+    /// packer, and must be `Sync`.
+    shared: OnceLock<Arc<[Site]>>,
     /// By a site's hash, two places where it may be in the last page, the newer first. A stale
     /// entry only costs a repeat.
     recent: [[u8; 2]; RECENT],
@@ -63,7 +63,7 @@ impl Default for SitePacker {
             pages: Vec::new(),
             starts: Vec::new(),
             page: 0,
-            shared: OnceCell::new(),
+            shared: OnceLock::new(),
             recent: [[0; 2]; RECENT],
         }
     }
@@ -75,7 +75,7 @@ impl SitePacker {
         if self.pages.len() > KEPT {
             self.pages.clear();
             self.starts.clear();
-            (self.page, self.shared) = (0, OnceCell::new());
+            (self.page, self.shared) = (0, OnceLock::new());
         }
     }
 
