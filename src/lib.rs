@@ -50,10 +50,11 @@ pub mod ir {
 /// The bounds that generic frontends write. Only `idom` implements them.
 pub mod types {
     pub use idom_builder::{
-        Address, Args, ArrayRef, AtomicRef, Bits, Borrowed, Bytes, CFn, CastTo, Comparable, Float,
-        HostFn, HostResult, Int, LaneCount, Lanewise, Literal, MaskElement, MaskFor, Num, Operand,
-        Pairs, Params, Plain, Pointer, Reference, Results, Scalar, ScalarMut, ScalarRef, Shape,
-        ShiftCount, Signed, SimdElement, SliceRef, Static, SupportedLaneCount, Type, Vector,
+        Address, Args, ArrayRef, AtomicRef, Bits, Borrowed, CFn, CastTo, Comparable, Float, HostFn,
+        HostResult, Int, LaneCount, Lanewise, Literal, MaskElement, MaskFor, Num, Operand, Pairs,
+        Params, Plain, Pointer, Reference, Results, Scalar, ScalarMut, ScalarRef, Shape,
+        ShiftCount, Signed, SimdElement, SliceRef, Static, Storable, SupportedLaneCount, ToBytes,
+        Type, Vector,
     };
 }
 

@@ -46,10 +46,11 @@ pub use module::{CFn, Data, Func, HostFn, HostResult, Module};
 pub use run::{Arg, Code, Compiled};
 pub use trap::Trap;
 pub use types::{
-    Address, ArrayRef, AtomicRef, Bits, Borrowed, Bytes, CastTo, Comparable, Dyn, Element, Field,
-    Float, FnPtr, Int, Label, LaneCount, Lanewise, Mask, MaskElement, MaskFor, Num, Pairs, Params,
-    Plain, Pointer, Reference, Results, Row, Scalar, ScalarMut, ScalarRef, Shape, ShiftCount,
-    Signed, Simd, SimdElement, SliceRef, Static, SupportedLaneCount, Type, Value, Var, Vector,
+    Address, ArrayRef, AtomicRef, Bits, Borrowed, CastTo, Comparable, Dyn, Element, Field, Float,
+    FnPtr, Int, Label, LaneCount, Lanewise, Mask, MaskElement, MaskFor, Num, Pairs, Params, Plain,
+    Pointer, Reference, Results, Row, Scalar, ScalarMut, ScalarRef, Shape, ShiftCount, Signed,
+    Simd, SimdElement, SliceRef, Static, Storable, SupportedLaneCount, ToBytes, Type, Value, Var,
+    Vector,
 };
 
 /// What the backend and the macros' expansion need besides the public API.

@@ -3,6 +3,9 @@
 //! A user's own function may have any of these names, and a type may have an alias. So rustc
 //! resolves the path. Its signature [picks](super::pick) the operations, and its `TypeId` then says
 //! whether it is the very function. Any other is called as usual.
+//!
+//! A generic function whose types are not inferred yet would fit our signatures. So the first choice
+//! is an ordinary call of what may give a scalar, and ours are the second.
 
 use super::Ops;
 use super::calls::{Arguments, Callee, Coerce};
@@ -12,8 +15,8 @@ use super::pick::{Pick, Second, Third};
 use super::swizzles::indices;
 use super::vectors::every;
 use crate::types::{
-    AtomicRef, Bytes, Float, HostFn, LaneCount, MaskElement, Plain, Scalar, Shape, SimdElement,
-    SupportedLaneCount, Vector,
+    AtomicRef, Comparable, Float, HostFn, LaneCount, MaskElement, Plain, Scalar, Shape,
+    SimdElement, Static, SupportedLaneCount, ToBytes, Vector,
 };
 use crate::{Block, Element, ErrorKind, Mask, Op, Simd, Value};
 use idom_builder::engine::{import_once, refuse, retype};
@@ -57,7 +60,7 @@ macro_rules! constructed {
 
 constructed!(Simd: SimdElement, Mask: MaskElement);
 
-/// Defines, for each function, the type that names it, its two choices and its call.
+/// Defines, for each function, the type that names it, its choices and its call.
 macro_rules! functions {
     ($($marker:ident = $name:ident [$($generics:tt)*] [$($bounds:tt)*] ($b:ident $(, $arg:ident: $ty:ty)*) -> $result:ty,
         $id:expr, $body:block)*) => {$(
@@ -65,8 +68,16 @@ macro_rules! functions {
         #[derive(Debug)]
         pub enum $marker {}
 
+        #[allow(non_camel_case_types, clippy::wrong_self_convention)]
+        impl<F: Fn($($arg),*) -> R, R: Comparable, $($arg),*> Pick<F, (R, $($arg),*)> {
+            /// Chooses an ordinary call.
+            pub fn $name<O>(&self, ops: O) -> O {
+                ops
+            }
+        }
+
         #[allow(clippy::extra_unused_lifetimes, clippy::wrong_self_convention)]
-        impl<'a, F: Fn($($ty),*) -> $result, $($generics)*> Pick<F, $result> where $($bounds)* {
+        impl<'a, F: Fn($($ty),*) -> $result, $($generics)*> Second<F, $result> where $($bounds)* {
             /// Chooses the instructions, if it is the very function.
             pub fn $name<'b, 'f, 's, const UNSAFE: bool>(
                 &self,
@@ -120,8 +131,8 @@ functions! {
 functions! { Simd:
     FromSlice = from_slice [] (b, slice: &'a [T]) { b.read(b.as_vector::<N, _, T>(slice)) }
     FromBits = from_bits [T: Float] (b, bits: Simd<T::Unsigned, N>) { b.bitcast(bits) }
-    FromLeBytes = from_le_bytes [Simd<T, N>: Bytes] (b, bytes: BytesOf<T, N>) { from_bytes(b, bytes) }
-    FromNeBytes = from_ne_bytes [Simd<T, N>: Bytes] (b, bytes: BytesOf<T, N>) { from_bytes(b, bytes) }
+    FromLeBytes = from_le_bytes [Simd<T, N>: ToBytes] (b, bytes: BytesOf<T, N>) { from_bytes(b, bytes) }
+    FromNeBytes = from_ne_bytes [Simd<T, N>: ToBytes] (b, bytes: BytesOf<T, N>) { from_bytes(b, bytes) }
     LoadOr = load_or [] (b, slice: &'a [T], or: Simd<T, N>) { load_or(b, slice, or) }
 
     LoadOrDefault = load_or_default [] (b, slice: &'a [T]) {
@@ -142,10 +153,10 @@ functions! { Simd:
     }
 }
 
-type BytesOf<T, const N: usize> = <Simd<T, N> as Bytes>::Bytes;
+type BytesOf<T, const N: usize> = <Simd<T, N> as ToBytes>::Bytes;
 
 #[track_caller]
-fn from_bytes<'f, 's, V: Bytes>(
+fn from_bytes<'f, 's, V: ToBytes>(
     b: &Block<'f, 's>,
     bytes: Value<'f, '_, V::Bytes>,
 ) -> Value<'f, 's, V> {
@@ -186,11 +197,15 @@ pub enum Fence<const RELAXED: bool> {}
 #[derive(Debug)]
 pub struct Capturing<'b, 'f, 's, const UNSAFE: bool>(Ops<'b, 'f, 's, UNSAFE>);
 
-/// The same two choices for the functions that take a Rust value which generated code lacks.
+/// The choices for the functions that take a Rust value which generated code lacks. Here it is the
+/// parameter that tells an ordinary call.
 macro_rules! borrowing {
     ($($name:ident [$($generics:tt)*] ($param:ty) -> $result:ty = $marker:ty;)*) => {$(
+        borrowing!(@ordinary $name [F: Fn(A) -> R, A: Static, R] Pick<F, (A, R)>);
+        borrowing!(@ordinary $name [F] Third<F, ()>);
+
         #[allow(clippy::wrong_self_convention, clippy::unused_unit)]
-        impl<F: Fn($param) -> $result, $($generics)*> Pick<F, $result> {
+        impl<F: Fn($param) -> $result, $($generics)*> Second<F, $result> {
             /// Chooses the instructions.
             pub fn $name<'b, 'f, 's, const UNSAFE: bool>(
                 &self,
@@ -199,9 +214,10 @@ macro_rules! borrowing {
                 Function(ops.0, PhantomData)
             }
         }
-
+    )*};
+    (@ordinary $name:ident [$($generics:tt)*] $choice:ty) => {
         #[allow(clippy::wrong_self_convention)]
-        impl<F> Third<F, ()> {
+        impl<$($generics)*> $choice {
             /// Chooses an ordinary call.
             pub fn $name<'b, 'f, 's, const UNSAFE: bool>(
                 &self,
@@ -210,7 +226,7 @@ macro_rules! borrowing {
                 Capturing(ops)
             }
         }
-    )*};
+    };
 }
 
 borrowing! {

@@ -4,7 +4,7 @@
 
 use super::Ops;
 use super::bundle::Bundle;
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 use crate::{Block, TrapKind, Value};
 use std::marker::PhantomData;
 
@@ -39,6 +39,33 @@ impl<'f, 's, E, T: Type> Bundle<'f, 's> for Enum<'f, 's, E, T> {
     }
 }
 
+/// What the pattern `None` can match: an `Option`, or a scalar where a constant has that name.
+#[diagnostic::on_unimplemented(message = "`None` cannot match a `{Self}`")]
+pub trait MatchesNone<'f> {
+    /// The type that the name must have.
+    type None;
+
+    /// Whether it matches.
+    #[track_caller]
+    fn matches<'s>(self, b: &Block<'f, 's>, none: Self::None) -> Value<'f, 's, bool>;
+}
+
+impl<'f, T> MatchesNone<'f> for Enum<'f, '_, Option<T>, T> {
+    type None = Option<T>;
+
+    fn matches<'s>(self, b: &Block<'f, 's>, _: Option<T>) -> Value<'f, 's, bool> {
+        b.not(self.holds)
+    }
+}
+
+impl<'f, T: Scalar> MatchesNone<'f> for Value<'f, '_, T> {
+    type None = T;
+
+    fn matches<'s>(self, b: &Block<'f, 's>, constant: T) -> Value<'f, 's, bool> {
+        b.eq(self, constant)
+    }
+}
+
 macro_rules! tests {
     ($($plain:ty: $holds:ident $fails:ident;)*) => {$(
         #[doc = concat!("Rust's `", stringify!($holds), "`.")]
@@ -61,6 +88,12 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
     tests! {
         Result<T, T>: is_ok is_err;
         Option<T>: is_some is_none;
+    }
+
+    /// Whether the pattern `None`, which rustc resolves to `none`, matches `value`.
+    #[track_caller]
+    pub fn matches_none<V: MatchesNone<'f>>(self, value: V, none: V::None) -> Value<'f, 's, bool> {
+        value.matches(self.0, none)
     }
 
     /// What a pattern finds inside the variant that it matched.

@@ -3,15 +3,15 @@
 use super::Ops;
 use super::variants::Enum;
 use crate::types::{
-    Bits, Bytes, Float, Int, LaneCount, MaskElement, MaskFor, Num, Plain, Signed, SimdElement,
-    SupportedLaneCount, Vector,
+    Bits, Float, Int, LaneCount, MaskElement, MaskFor, Num, Plain, Signed, SimdElement, Storable,
+    SupportedLaneCount, ToBytes, Vector,
 };
 use crate::{Block, Dyn, Element, Mask, Op, Simd, TrapKind, Ty, Value};
 use idom_builder::engine::retype;
 
 /// A [`Simd`] whose type rustc knows.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a vector of numbers")]
-pub trait Numbers: Vector + Plain + Element {
+pub trait Numbers: Vector + Storable + Plain + Element {
     /// The vector of unsigned integers of its width.
     type Unsigned: Vector + Plain + Element;
 }
@@ -105,7 +105,7 @@ direct! {
 
 methods! {
     fn cast_lanes[U, V: CastLanes<U>](b, x: V) -> V::Output { V::cast(b, x) }
-    fn to_le_bytes[V: Bytes](b, x: V) -> V::Bytes { b.bitcast(x) }
+    fn to_le_bytes[V: ToBytes](b, x: V) -> V::Bytes { b.bitcast(x) }
     fn simd_min[V: Vector<Lane: Num>](b, x: V, y: V) -> V { b.min(x, y) }
     fn simd_max[V: Vector<Lane: Num>](b, x: V, y: V) -> V { b.max(x, y) }
 

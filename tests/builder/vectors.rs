@@ -216,3 +216,16 @@ fn arguments_that_are_not_the_vector_are_refused() {
     let trap = operation("not", &["i32x4"], "i32x4").call([vector([1; 8])]).unwrap_err();
     assert_eq!(trap.kind(), TrapKind::Signature);
 }
+
+#[test]
+fn a_wrong_number_of_lanes_is_reported_at_the_users_line() {
+    let module = Module::new();
+    let f = module.declare::<&[f32], ()>("f");
+    let line = line!() + 2;
+    let error = module.define(f, |b, xs, ret| {
+        let _ = b.as_vector_dyn(xs, 3);
+        b.jump(ret, ());
+    });
+    let text = error.unwrap_err().to_string();
+    assert!(text.contains(&format!("{}:{line}:", file!())), "{text}");
+}

@@ -276,14 +276,13 @@ fn a_literal_is_computed_at_the_width_of_its_use() -> Outcome {
 }
 
 #[test]
-fn the_largest_literals_and_keys_fit_only_a_u128() -> Outcome {
+fn a_u128_takes_the_largest_keys_and_no_negative_literal() -> Outcome {
     let module = Module::new();
     let f = module.declare::<u128, u128>("f");
     module.define(f, |mut b, x, ret| {
         let (mut switch, _) = b.switch::<(), u128>(x);
         let arm = switch.case([u128::MAX, 1 << 127]);
-        let large = arm.large_lit(u128::MAX - 1);
-        arm.jump(ret, large);
+        arm.jump(ret, u128::MAX - 1);
         switch.end();
         b.jump(ret, x);
     })?;
@@ -292,11 +291,6 @@ fn the_largest_literals_and_keys_fit_only_a_u128() -> Outcome {
         assert_eq!(f.call(x)?, wanted);
         assert_eq!(f.call(x >> 1)?, x >> 1);
     }
-    let signed = module.define(module.declare::<(), i128>("g"), |b, (), ret| {
-        let large = b.large_lit(1 << 127);
-        b.jump(ret, large);
-    });
-    assert!(signed.unwrap_err().message().ends_with("105728 does not fit `i128`"));
     let unsigned = module.define(module.declare::<(), u128>("h"), |b, (), ret| {
         let negative = b.lit(-1);
         b.jump(ret, negative);

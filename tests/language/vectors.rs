@@ -417,6 +417,39 @@ fn a_users_own_function_keeps_a_name_that_vectors_and_atomics_have() -> Outcome 
 }
 
 #[test]
+fn a_users_generic_function_keeps_such_a_name() -> Outcome {
+    fn from_array<T: Copy>(xs: &[T]) -> T {
+        xs[0]
+    }
+    fn load_or<A, B>(_: A, or: B) -> B {
+        or
+    }
+    let f = idom::jit!(|xs: &[u32], x: u32| -> (u32, u32) { (from_array(xs), load_or(x, x + 1)) })?;
+    assert_eq!(f.call(&[2], 2)?, (2, 3));
+    Ok(())
+}
+
+#[test]
+#[allow(non_upper_case_globals, unstable_name_collisions)]
+fn a_users_constant_or_trait_keeps_such_a_name() -> Outcome {
+    const None: u32 = 7;
+    trait Widening {
+        fn widening_mul(x: u32, y: u32) -> u64 {
+            u64::from(x) * u64::from(y)
+        }
+    }
+    impl Widening for u32 {}
+    let f = idom::jit!(|x: u32| -> u64 {
+        match x {
+            None => 0,
+            _ => u32::widening_mul(x, x),
+        }
+    })?;
+    assert_eq!((f.call(7)?, f.call(1 << 20)?), (0, 1 << 40));
+    Ok(())
+}
+
+#[test]
 fn a_lane_that_rustc_cannot_check_is_an_error_at_its_line() {
     let lanes = [0, 8];
     let first = line!() + 2;

@@ -5,7 +5,7 @@ use crate::error::ErrorKind;
 use crate::ir::{Form, Op, Ty};
 use crate::types::{
     CastTo, Dyn, Element, Int, LaneCount, Lanewise, Mask, MaskElement, Plain, Raw, Scalar, Simd,
-    SimdElement, Static, SupportedLaneCount, Value,
+    SimdElement, Static, Storable, SupportedLaneCount, Value,
 };
 
 impl<'f, 's> Block<'f, 's> {
@@ -95,7 +95,7 @@ impl<'f, 's> Block<'f, 's> {
     /// Lane 0 of a vector has the lowest bytes.
     #[must_use]
     #[track_caller]
-    pub fn bitcast<U: Plain + Element, T: Lanewise>(
+    pub fn bitcast<U: Plain + Element, T: Storable>(
         &self,
         a: impl Operand<'f, T>,
     ) -> Value<'f, 's, U> {

@@ -71,13 +71,6 @@ impl<'f, 's> Block<'f, 's> {
         self.number(Number::Int(value.get(TOKEN)))
     }
 
-    /// For the macros: as [`lit`](Self::lit), for a literal that may be above `i128::MAX`.
-    #[doc(hidden)]
-    #[track_caller]
-    pub fn large_lit<T: Int>(&self, value: u128) -> Value<'f, 's, T> {
-        self.number(i128::try_from(value).map_or(Number::Large(value), Number::Int))
-    }
-
     /// For the macros: a float of whatever type its use asks for. They write the literal twice, so
     /// that each width is rounded only once. It is a seal error if only rounding makes it infinite.
     #[doc(hidden)]

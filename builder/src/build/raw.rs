@@ -3,7 +3,7 @@
 use super::{Block, Operand};
 use crate::ir::{InstId, MemFlags, Op, Ty};
 use crate::module::Data;
-use crate::types::{Address, Dyn, Element, Int, Lanewise, Plain, Pointer, Raw, Value};
+use crate::types::{Address, Dyn, Element, Int, Plain, Pointer, Raw, Storable, Value};
 
 impl<'f, 's> Block<'f, 's> {
     /// `*pointer`. It need not be aligned. A `bool` is true if its byte is not zero.
@@ -53,13 +53,14 @@ impl<'f, 's> Block<'f, 's> {
         pointer: impl Operand<'f, *mut T>,
         value: impl Operand<'f, T>,
     ) {
-        self.store_at(pointer, 0, value, MemFlags::new());
+        let (pointer, value) = (self.value(pointer), self.value(value));
+        self.store_at(pointer, 0, Value::<Dyn>::new(value.0), MemFlags::new());
     }
 
     /// Stores `value` at `offset` bytes after `pointer`.
     #[inline]
     #[track_caller]
-    pub fn store_at<T: Lanewise, P: Address>(
+    pub fn store_at<T: Storable, P: Address>(
         &self,
         pointer: impl Operand<'f, P>,
         offset: i32,

@@ -241,9 +241,8 @@ impl<'f, 's> Block<'f, 's> {
     ) -> Value<'f, 's, Dyn> {
         let slice = self.operand(slice);
         // With an operand of another kind, the seal says what is wrong with it.
-        let lane = slice.ty.pointee().and_then(Layout::as_scalar);
-        let vector = lane.and_then(|lane| self.vector_ty(lane, lanes));
-        let layout = vector.and_then(|vector| Layout::vector(vector).ok());
+        let lane = slice.ty.pointee().and_then(Layout::as_scalar).unwrap_or(Ty::Never);
+        let layout = self.vector_ty(lane, lanes).and_then(|vector| Layout::vector(vector).ok());
         let ty = layout.map_or(Ty::Never, |layout| slice.ty.ref_to(layout));
         self.emit_stating(Op::AsVector, &[slice], ty, 0)
     }

@@ -49,6 +49,13 @@ pub trait Lanewise: Type + Builtin {
     type Lane: Comparable;
 }
 
+/// A [`Lanewise`] that has bytes, which is any but a [`Mask`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a `bool`, a number, a raw pointer or a vector of numbers",
+    note = "a mask has no bytes; convert it with `to_bitmask` or `simd_select`"
+)]
+pub trait Storable: Lanewise {}
+
 /// A [`Simd`], a [`Mask`] or [`Dyn`].
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a vector or a mask")]
 pub trait Vector: Lanewise + Sized {
@@ -72,9 +79,9 @@ pub trait ShiftCount<T>: Type + Shifts<T> {}
 
 /// A vector of at most 64 bytes.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a vector of at most 64 bytes")]
-pub trait Bytes: Vector + Plain + Element {
+pub trait ToBytes: Vector + Storable + Plain + Element {
     /// The vector of `u8` of its size.
-    type Bytes: Vector<Lane = u8> + Plain + Element + AsRef<[u8]>;
+    type Bytes: Vector<Lane = u8> + Storable + Plain + Element + AsRef<[u8]>;
 }
 
 /// A vector of at least 4 lanes of `i8`, `i16` or `i32`, or [`Dyn`].
@@ -113,7 +120,7 @@ macro_rules! elements {
     )*};
     (@bytes $lane:ident [$($lanes:literal $bytes:literal),*]) => {$(
         #[diagnostic::do_not_recommend]
-        impl Bytes for Simd<$lane, $lanes> {
+        impl ToBytes for Simd<$lane, $lanes> {
             type Bytes = Simd<u8, $bytes>;
         }
     )*};
@@ -149,6 +156,12 @@ impl Pairs for Dyn {
 impl<T: Comparable> Lanewise for T {
     type Lane = T;
 }
+
+#[diagnostic::do_not_recommend]
+impl<T: Comparable> Storable for T {}
+
+#[diagnostic::do_not_recommend]
+impl<T: SimdElement, const N: usize> Storable for Simd<T, N> where LaneCount<N>: SupportedLaneCount {}
 
 #[diagnostic::do_not_recommend]
 impl Vector for Dyn {

@@ -18,8 +18,8 @@ pub use element::{Element, Field};
 pub use handles::{Label, Value, Var};
 pub(crate) use handles::{Marker, Raw};
 pub use lanes::{
-    Bytes, LaneCount, Lanewise, MaskElement, MaskFor, Pairs, ShiftCount, SimdElement,
-    SupportedLaneCount, Vector,
+    LaneCount, Lanewise, MaskElement, MaskFor, Pairs, ShiftCount, SimdElement, Storable,
+    SupportedLaneCount, ToBytes, Vector,
 };
 pub use pointers::{
     Address, ArrayRef, Borrowed, Pointer, Reference, ScalarMut, ScalarRef, SliceRef,

@@ -3,7 +3,7 @@
 //! They have what it takes to make an argument and to look at a result. The functions that make
 //! one are also how rustc resolves those names for the macros, which emit them as instructions.
 
-use super::{Bytes, Float, LaneCount, MaskElement, Scalar, SimdElement, SupportedLaneCount};
+use super::{Float, LaneCount, MaskElement, Scalar, SimdElement, SupportedLaneCount, ToBytes};
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 use std::{array, fmt};
@@ -106,9 +106,9 @@ where
     }
 
     /// The vector whose lanes have these bytes, each with its least significant byte first.
-    pub fn from_le_bytes(bytes: <Self as Bytes>::Bytes) -> Self
+    pub fn from_le_bytes(bytes: <Self as ToBytes>::Bytes) -> Self
     where
-        Self: Bytes,
+        Self: ToBytes,
     {
         let width = bytes.as_ref().len() / N;
         Simd(array::from_fn(|lane| {
@@ -118,9 +118,9 @@ where
     }
 
     /// As [`from_le_bytes`](Self::from_le_bytes), which is the order in generated code.
-    pub fn from_ne_bytes(bytes: <Self as Bytes>::Bytes) -> Self
+    pub fn from_ne_bytes(bytes: <Self as ToBytes>::Bytes) -> Self
     where
-        Self: Bytes,
+        Self: ToBytes,
     {
         Self::from_le_bytes(bytes)
     }

@@ -52,7 +52,7 @@ fn plain(pattern: &Pattern) -> TokenStream {
             Variant::Ok => code!(span => ::core::result::Result::Ok(#(#parts)*)),
             Variant::Err => code!(span => ::core::result::Result::Err(#(#parts)*)),
             Variant::Some => code!(span => ::core::option::Option::Some(#(#parts)*)),
-            Variant::None => code!(span => ::core::option::Option::None),
+            Variant::None => code!(span => None),
         },
         PatternKind::Tuple(_) => code!(span => (#(#parts,)*)),
         PatternKind::Or(_) | PatternKind::Bind { inner: Some(_), .. } => {

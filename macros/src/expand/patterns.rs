@@ -126,13 +126,12 @@ impl Expander<'_> {
                 combine("and", tests.collect())
             }
             PatternKind::Variant(variant, payload) => {
-                let method = match variant {
-                    Variant::Ok => "is_ok",
-                    Variant::Err => "is_err",
-                    Variant::Some => "is_some",
-                    Variant::None => "is_none",
+                let mut own = match variant {
+                    Variant::Ok => self.ops("is_ok", quote!(#on), span),
+                    Variant::Err => self.ops("is_err", quote!(#on), span),
+                    Variant::Some => self.ops("is_some", quote!(#on), span),
+                    Variant::None => self.ops("matches_none", code!(span => #on, None), span),
                 };
-                let mut own = self.ops(method, quote!(#on), span);
                 if counts {
                     own = as_count(own);
                 }

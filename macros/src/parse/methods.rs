@@ -138,8 +138,11 @@ const METHODS: &[Family] = &[
     (Receiver::GenericVector, 1, Method::Ops, "resize shift_elements_left shift_elements_right"),
 ];
 
+/// Whether numbers, pointers or slices have this method. A Rust value may well have any other.
 pub(super) fn is_method(name: &Ident) -> bool {
-    entry(name).is_some()
+    use Receiver::{Atomic, Enum, GenericVector, Vector};
+    entry(name)
+        .is_some_and(|(receiver, ..)| !matches!(receiver, Atomic | Enum | GenericVector | Vector))
 }
 
 /// Whether the language has `ty::name`. Any other function is Rust's to run.
@@ -148,6 +151,13 @@ pub(super) fn is_built_in(ty: &Ident, name: &Ident) -> bool {
     let receiver = match name.to_string().as_str() {
         "from" => Some(Receiver::Number),
         "from_bits" => Some(Receiver::Float),
+        // Stable Rust lacks these, so such a path names a function of the user's own trait.
+        "widening_mul" => None,
+        "carrying_add" | "borrowing_sub" | "carrying_mul" | "carrying_mul_add"
+            if ty.to_string().starts_with('i') =>
+        {
+            None
+        }
         _ => entry(name).map(|(receiver, ..)| receiver),
     };
     match receiver {

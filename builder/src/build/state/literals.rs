@@ -5,7 +5,6 @@ use crate::error::{ErrorKind, Report};
 use crate::ir::{BlockId, Const, Form, Inst, InstId, Op, Packed, Site, Ty};
 use crate::types::Raw;
 use std::convert::Infallible;
-use std::fmt::Display;
 
 /// Set in the id of a [`Raw`] that is an index into `State::literals`.
 const LITERAL: u32 = 1 << 31;
@@ -92,12 +91,6 @@ impl State {
             }
             Number::Float(wide, _) => (Ty::F64, wide.to_bits().into()),
             Number::Int(value) => (int, self.fit("literal", value, int, Some(signed), site)),
-            Number::Large(value) => {
-                if int != Ty::I128 || signed {
-                    self.misfit("literal", &value, int, Some(signed), site);
-                }
-                (int, int.wrap_wide(value))
-            }
             Number::Computed { .. } => {
                 let result = number.at(int);
                 if result.is_none() {
@@ -144,20 +137,13 @@ impl State {
         let fits = signed != Some(false) && ty.signed_wide(bits) == value
             || signed != Some(true) && u128::try_from(value) == Ok(bits);
         if !fits {
-            self.misfit(what, &value, ty, signed, site);
+            self.misfit(what, value, ty, signed, site);
         }
         bits
     }
 
     #[cold]
-    fn misfit(
-        &mut self,
-        what: &str,
-        value: &dyn Display,
-        ty: Ty,
-        signed: Option<bool>,
-        site: Site,
-    ) {
+    fn misfit(&mut self, what: &str, value: i128, ty: Ty, signed: Option<bool>, site: Site) {
         let (sign, (low, high)) = match (signed, ty.limits()) {
             (Some(false), (_, greatest)) => ('u', (0, greatest)),
             (Some(true), (least, greatest)) => ('i', (least, greatest / 2)),

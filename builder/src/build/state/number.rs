@@ -7,8 +7,6 @@ const INTS: [Ty; 5] = [Ty::I8, Ty::I16, Ty::I32, Ty::I64, Ty::I128];
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Number {
     Int(i128),
-    /// An integer above `i128::MAX`, which only a `u128` holds.
-    Large(u128),
     /// Each width is rounded only once. There is no `f32` if a literal was too large for one.
     Float(f64, Option<f32>),
     /// Arithmetic on integer literals, done at each of `INTS` where they fit and it does not trap.
