@@ -82,7 +82,6 @@ impl<'f> Body<'f, '_, '_> {
             let keys = [index, index + count].map(|key| key as i128 + i128::from(first));
             cases.case_dyn(keys[..self.dice.range(1..=2)].iter().copied(), label, []);
         }
-        drop(cases);
         for (_, arm) in arms {
             self.b = arm;
             self.nested(&mut fill);
