@@ -20,9 +20,15 @@ fn needed(trip: &Trip) -> Vec<bool> {
 
 /// Gives the number of trips to do at once, and the tests for the guard.
 pub(super) fn plan(trip: &Trip, limits: &[Limit], header: InstId) -> Verdict<(usize, Vec<Apart>)> {
+    // A loop that was written with vectors is surely hot, and so is worth any gain.
+    let is_hot = trip.accesses.iter().any(|access| access.ty.lanes().is_some());
+    // A search can leave at any point, since it has no effect for the original to repeat.
+    let may_leave = is_hot
+        && trip.accesses.iter().all(|access| !access.writes)
+        && trip.nodes.iter().all(|node| node.op != Op::Charge);
     for node in trip.nodes.iter().filter(|node| trip.is_effect(node) || node.op == Op::Load) {
         let is_safe = || matches!(trip.accesses[node.imm as usize].route, Route::Checked { check, .. } if trip.is_proved(check));
-        if node.op == Op::Branch {
+        if node.op == Op::Branch && !may_leave {
             return refuse(node.source, "an exit depends on more than its counter");
         } else if node.guard != Id::ALWAYS && !(node.op == Op::Load && is_safe()) {
             return refuse(node.source, "a branch in it cannot be flattened");
@@ -39,7 +45,7 @@ pub(super) fn plan(trip: &Trip, limits: &[Limit], header: InstId) -> Verdict<(us
     let unrolled = if is_checked && size <= UNROLLING[0].0 { 3 } else { 0 };
     if trip.conditional > MAX_CONDITIONAL {
         return refuse(header, "too much of it is under branches");
-    } else if saved + unrolled < 3.max(size / 6) + apart.len() {
+    } else if saved + unrolled < if is_hot { 2 } else { 3.max(size / 6) } + apart.len() {
         return refuse(header, "a loop without checks would gain too little");
     }
     Ok((UNROLLING.iter().find(|rule| size <= rule.0).map_or(1, |rule| rule.1), apart))
@@ -65,6 +71,11 @@ impl Unrolled {
                         None => (self.value(frame, access.base), 0),
                     };
                     frame.access(access, access.ty, base, bytes, stored)
+                }
+                Op::Branch => {
+                    let (leaves, done) = (self.value(frame, node.args[0]), frame.done);
+                    frame.out().require(leaves, false, done);
+                    leaves
                 }
                 _ => frame.rebuild(id, |frame, arg| self.value(frame, arg)),
             };
