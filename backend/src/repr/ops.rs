@@ -2,6 +2,7 @@
 
 use super::{Lane, Size};
 use Cond::*;
+use std::mem::discriminant;
 
 /// Memory at a fixed distance from the stack pointer or the context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,7 +149,7 @@ pub(crate) enum Atomic {
 /// the target, and expands what that lacks. Every target has `And`, `Or`, `Xor`, `Add`, `Sub`, the
 /// four float operations, a `Mask` of `Equal` and of `SignedGreater`, and every operation that
 /// moves bytes or converts and is not called optional.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub(crate) enum Op {
     /// These four are in no block. They are made again wherever they are needed.
     Const,
@@ -173,10 +174,11 @@ pub(crate) enum Op {
     Xor,
     Neg,
     Not,
-    /// The sum of the first two operands, plus the carry of the third, which is an `Add`.
+    /// `a + b + c` and `a - b - c`, where `c` is 1 or 0.
     AddCarry,
-    /// Their difference, less the borrow of the third, which is a `Sub`.
     SubBorrow,
+    /// Whether its operand, which is one of those two, wrapped.
+    Carry,
     /// A vector's count is a constant, or the first 64 bits of a block. It is below the lane's width.
     Shift(Shift),
     MulHigh(Sign),
@@ -233,6 +235,8 @@ pub(crate) enum Op {
     MulHalves(Sign),
     /// The sum of two signed products: that of the low halves of a lane, and that of the high ones.
     DotHalves,
+    /// The same with the unsigned bytes of `a` and the signed ones of `b`. It saturates.
+    DotBytes,
     Mask(Cond),
     FloatMask(FloatCond),
     /// Of floats: `a` if it is less, or greater, and otherwise `b`.
@@ -281,7 +285,43 @@ pub(crate) enum Op {
     Charge,
 }
 
+/// The derived comparison is too large to be inlined, and so is slow even against a constant.
+impl PartialEq for Op {
+    #[inline(always)]
+    fn eq(&self, other: &Op) -> bool {
+        discriminant(self) == discriminant(other) && self.field() == other.field()
+    }
+}
+
 impl Op {
+    #[inline(always)]
+    fn field(self) -> u8 {
+        use Op::*;
+        match self {
+            Area(area) => area as u8,
+            Shift(shift) | ShiftLanes(shift) => shift as u8,
+            MulHigh(sign) | Div(sign) | Rem(sign) | MulHalves(sign) | Pack(sign) => sign as u8,
+            AddSaturating(sign) | SubSaturating(sign) | Min(sign) | Max(sign) => sign as u8,
+            Count(count) => count as u8,
+            ZeroExtend(size) | SignExtend(size) | FloatToInt(size) => size as u8,
+            Load(size) | VolatileLoad(size) | Store(size) => size as u8,
+            Compare(cond) | Mask(cond) => cond as u8,
+            FloatCompare(cond) | FloatMask(cond) => cond as u8,
+            Overflows(overflow) => overflow as u8,
+            Extremum(extremum) => extremum as u8,
+            Round(rounding) => rounding as u8,
+            Truncate(lane) | Extract(lane) | SignBits(lane) => lane as u8,
+            Atomic(atomic) => atomic as u8,
+            Const | Literal | Symbol | Param | Received | Temporary | Add | Sub | Mul | And
+            | Or | Xor | Neg | Not | AddCarry | SubBorrow | Carry | SwapBytes | Select
+            | FloatAdd | FloatSub | FloatMul | FloatDiv | MulAdd | FloatNeg | FloatAbs
+            | Copysign | Sqrt | IntToFloat | ResizeFloat | BitsToFloat | FloatToBits | AndNot
+            | Average | Abs | DotHalves | DotBytes | Lesser | Greater | Blend | FromScalar
+            | Splat | Insert | Block | Blocks | Permute | Lookup | PermuteLanes | Fence | Call
+            | TrapIf | Charge => 0,
+        }
+    }
+
     /// Whether the value is cheaper to make again than to keep in memory.
     pub fn is_constant(self) -> bool {
         matches!(self, Op::Const | Op::Literal | Op::Symbol | Op::Area(_))

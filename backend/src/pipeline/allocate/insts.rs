@@ -74,7 +74,11 @@ impl Allocator<'_> {
     fn prepare_inputs(&mut self, inst: &mut Inst) -> Inputs {
         let [_, first, second, _] = inst.values;
         if inst.roles.commutes {
-            let merit = |value| (self.reg_of(value).is_some(), !self.survives(value));
+            let fixed = inst.roles.fixed_use.map(|fixed| fixed.1);
+            let merit = |value| {
+                let reg = self.reg_of(value);
+                (reg.is_some(), reg.is_some() && reg == fixed, !self.survives(value))
+            };
             self.order_inputs(inst, merit(second).cmp(&merit(first)), self.reg_of(second));
         }
         inst.second_in_slot = inst.roles.takes_slot && self.is_best_left_at_home(inst);
@@ -103,6 +107,7 @@ impl Allocator<'_> {
         Inputs { locked, dying: held.filter(|reg| !self.survives(self.file[reg.index()])) }
     }
 
+    #[inline(always)]
     fn regs_of(&self, values: &[Value]) -> RegSet {
         let regs = values.iter().filter_map(|value| self.reg_of(value.some()?));
         regs.fold(RegSet::EMPTY, |regs, reg| regs | RegSet::of(&[reg]))

@@ -36,7 +36,8 @@ impl Allocator<'_> {
         arrivals.clear();
         let only_returns = self.machine.blocks[block].len() == 1 && flow.exits(block).is_empty();
         for (param, arg) in lir.bindings(lead, block) {
-            let source = self.tables.variables.0.get(param).map_or(Value::NONE, |it| it.source);
+            let source =
+                self.tables.variables.members.get(param).map_or(Value::NONE, |it| it.source);
             if self.lives.get(source).is_some_and(|source| source.birth.is_none()) {
                 self.define(param, None, self.position);
                 continue;

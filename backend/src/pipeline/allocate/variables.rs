@@ -20,14 +20,18 @@ pub(super) struct Member {
     writes: f32,
 }
 
-/// For each value. It is empty in a function without loops.
 #[derive(Debug, Default)]
-pub(super) struct Variables(pub Table<Value, Member>);
+pub(super) struct Variables {
+    /// For each value. It may be short in a function without loops.
+    pub members: Table<Value, Member>,
+    /// The entries that the next function has to clear.
+    written: Vec<Value>,
+}
 
 impl Variables {
     /// The value that stands for the variable of `value`.
     pub fn of(&self, value: Value) -> Value {
-        self.0.get(value).and_then(|member| member.first.some()).unwrap_or(value)
+        self.members.get(value).and_then(|member| member.first.some()).unwrap_or(value)
     }
 
     /// The share of a loop's trips that change its parameter `param`, or more.
@@ -38,13 +42,14 @@ impl Variables {
         };
         let direct: f32 =
             lir.entries(header).filter(renews).map(|id| flow.edges[id].frequency).sum();
-        ((direct + self.0[variable].writes) / flow.blocks[header].frequency).clamp(0.0, 1.0)
+        ((direct + self.members[variable].writes) / flow.blocks[header].frequency).clamp(0.0, 1.0)
     }
 
     pub fn find(&mut self, flow: &Flow, lir: &Lir, liveness: &Liveness) {
         let alone =
             Member { first: Value::NONE, source: Value::NONE, latest: BlockId::NONE, writes: 0.0 };
-        self.0.reset(if flow.loops.is_empty() { 0 } else { lir.nodes.len() }, alone);
+        self.written.drain(..).for_each(|value| self.members[value] = alone);
+        self.members.grow(if flow.loops.is_empty() { 0 } else { lir.nodes.len() }, alone);
         for block in flow.blocks.ids().filter(|&block| flow.blocks[block].in_loop.is_some()) {
             for param in lir.params(block) {
                 // A weighted vote for the majority. The lead is the least by which it is ahead.
@@ -64,12 +69,15 @@ impl Variables {
                     }
                 }
                 let (first, is_live) = (self.of(arg), liveness.sets.live_in(flow, block));
-                if arg.is_some() && !is_live(&liveness.lives[arg]) && self.0[first].latest != block
+                if arg.is_some()
+                    && !is_live(&liveness.lives[arg])
+                    && self.members[first].latest != block
                 {
                     let source = if lead >= super::NEARLY * fresh { arg } else { Value::NONE };
-                    self.0[param] = Member { first, source, ..alone };
-                    self.0[first].latest = block;
-                    self.0[first].writes += total - lead;
+                    self.members[param] = Member { first, source, ..alone };
+                    self.members[first].latest = block;
+                    self.members[first].writes += total - lead;
+                    self.written.extend([param, first]);
                 }
             }
         }

@@ -165,7 +165,7 @@ impl Optimiser<'_> {
     }
 
     /// The block from which on a `read` or a `load` cannot fault, if any.
-    #[inline]
+    #[inline(always)]
     pub(super) fn valid_from(&self, source: Source<'_>, inst: &Inst) -> Option<BlockId> {
         let address = fixed_operands(inst)[0];
         if inst.op() == ir::Op::Read {

@@ -69,7 +69,7 @@ impl Optimiser<'_> {
 
     pub(super) fn call(&mut self, callee: Callee, protocol: Protocol, results: &[Ty]) {
         let node = self.append(Node::naming(Op::Call, self.lir.transfers.next_id(), []));
-        self.transfer(TransferKind::Call(node, callee, self.origin), protocol, results);
+        self.transfer(TransferKind::Call(node, callee, self.origin()), protocol, results);
         // A call may write wherever a store without a class may.
         self.tables.memory.store(MemFlags::new(), self.block);
     }

@@ -29,7 +29,7 @@ impl Run {
 impl Optimiser<'_> {
     /// A trap of `kind` at the current instruction, or a recent one that reports the same.
     pub(super) fn trap(&mut self, kind: TrapKind) -> TrapId {
-        let (traps, origin) = (&mut self.lir.traps, self.origin);
+        let (origin, traps) = (self.origin(), &mut self.lir.traps);
         let is_same = |trap: &Trap| trap.kind == kind && trap.origin.reads_as(origin, self.program);
         let recent = traps.ids().rev().take(RECENT_TRAPS).find(|&id| is_same(&traps[id]));
         recent.unwrap_or_else(|| traps.push(Trap { kind, origin }))

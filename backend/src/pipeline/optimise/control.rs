@@ -68,14 +68,14 @@ impl Optimiser<'_> {
                     self.parts_of(vector.into())
                 }
                 Ty::Slice(_) | Ty::SliceMut(_) | Ty::I128 => [part(self, node), part(self, node)],
-                _ => [part(self, node), Value::NONE],
+                _ => [self.bind_part(param, first_edge, start, node), Value::NONE],
             };
         }
         self.lir.blocks[block].params = self.lir.lists.since(start);
     }
 
     /// The next word of the block's parameters, whose list begins at `start`. It is a part of `param`.
-    #[inline]
+    #[inline(always)]
     fn bind_part(&mut self, param: InstId, first_edge: EdgeId, start: Item, node: Node) -> Value {
         let (block, index) = (self.block, self.lir.lists.since(start).len());
         let arg =

@@ -13,6 +13,13 @@ impl Optimiser<'_> {
                 let extended = self.sign_extend(Size::of(from), width, a);
                 self.zero_extend(size, extended)
             }
+            ir::Op::SignedToFloat | ir::Op::UnsignedToFloat
+                if self.has_wide
+                    && to == Ty::F32
+                    && let Some(float) = self.lane_to_float(op, from, a) =>
+            {
+                float
+            }
             ir::Op::SignedToFloat => {
                 let wide = self.sign_extend(Size::of(from), Width::I64, a);
                 self.full(Op::IntToFloat, width, &[wide])

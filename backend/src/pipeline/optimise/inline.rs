@@ -21,11 +21,11 @@ pub(super) fn is_worth_inlining(callee: &Function) -> bool {
 impl<'a> Optimiser<'a> {
     pub(super) fn inline(&mut self, func: FuncId, function: &'a Function) {
         let callee = Source { function, base: 0 };
-        let (body, origin) =
-            (std::mem::replace(&mut self.body, Body::of(func, Some(function), None)), self.origin);
+        let (body, inst) =
+            (std::mem::replace(&mut self.body, Body::of(func, Some(function), None)), self.inst);
         self.bind_words(callee, function.params(BlockId::ENTRY));
         self.lower_body(callee, BlockId::ENTRY);
         self.gather_words(callee, function.operands(function.terminator(BlockId::ENTRY)));
-        (self.body, self.origin) = (body, origin);
+        (self.body, self.inst) = (body, inst);
     }
 }

@@ -97,8 +97,8 @@ struct Optimiser<'a> {
     /// Whether any value so far was a 128-bit integer or a vector.
     has_wide: bool,
     block: BlockId,
-    /// What a trap or a call made now would report.
-    origin: Origin,
+    /// The instruction of `body` that is being lowered.
+    inst: Option<InstId>,
 }
 
 impl Tables {
@@ -128,7 +128,6 @@ impl Tables {
         tables.vectors.clear();
         tables.registers.clear();
 
-        let (block, origin) = (BlockId::FIRST, Origin { func, inst: None });
         let mut optimiser = Optimiser {
             program,
             body,
@@ -138,8 +137,8 @@ impl Tables {
             inlines,
             abilities,
             has_wide: false,
-            block,
-            origin,
+            block: BlockId::FIRST,
+            inst: None,
         };
         optimiser.trap(TrapKind::StackOverflow);
         if let FuncKind::Export { signature, target } = &decl.kind {
@@ -173,8 +172,15 @@ impl Optimiser<'_> {
 
     /// Makes `inst` the origin of the next nodes, calls and traps.
     fn come_from(&mut self, inst: InstId) {
-        self.origin = self.body.origin(inst);
-        self.lir.come_from(self.origin);
+        self.inst = Some(inst);
+        if self.lir.origins.is_some() {
+            self.lir.come_from(self.origin());
+        }
+    }
+
+    /// What a trap or a call made now would report.
+    fn origin(&self) -> Origin {
+        self.inst.map_or(Origin { func: self.body.func, inst: None }, |inst| self.body.origin(inst))
     }
 
     fn parts(&self, source: Source<'_>, value: InstId) -> Parts {

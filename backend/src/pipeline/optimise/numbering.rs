@@ -68,7 +68,9 @@ impl Optimiser<'_> {
         let bucket = self.tables.numbering.bucket(Value::NONE, node.imm);
         for value in self.tables.numbering.entries(bucket) {
             if let Some(other) = self.lir.nodes.get(value)
-                && (other.imm, node.op, other.width) == (node.imm, other.op, node.width)
+                && other.imm == node.imm
+                && node.op == other.op
+                && other.width == node.width
             {
                 return value;
             }

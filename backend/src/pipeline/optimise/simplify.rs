@@ -92,6 +92,12 @@ impl Optimiser<'_> {
             {
                 return test;
             }
+            Op::Or
+                if (self.bits(a), self.bits(b)) == (1, 1)
+                    && let Some(carry) = self.joint_carry(a, b) =>
+            {
+                return carry;
+            }
             Op::Sub if self.lir.constant(a) == Some(0) => return self.full(Op::Neg, width, &[b]),
             Op::Shift(_) => b = self.shift_count(width, b),
             _ => {}

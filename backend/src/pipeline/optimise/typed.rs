@@ -112,8 +112,14 @@ impl Optimiser<'_> {
             (ir::Op::Shuffle, _) => self.shuffle(a.vector(), Some(b.vector()), c.vector()),
             (ir::Op::SDotPairs, _) => self.dot_pairs(a.vector(), b.vector()),
             (ir::Op::Gather, _) => {
+                // Indices are unsigned, so they mean the same before an extension.
+                let mut indices = operands[1];
+                if source.function.inst(indices).op() == ir::Op::ZeroExtend {
+                    indices = source.function.operands(indices)[0];
+                }
+                let indices = Some(self.typed(source, indices).vector()).filter(|it| !it.is_mask);
                 let slice = self.parts(source, operands[0]);
-                Typed::Vector(self.gather(slice, b.vector(), c.vector()))
+                self.gather(slice, indices.unwrap_or(b.vector()), c.vector()).into()
             }
             (_, Form::Convert) => self.cast(op, a, ty.lane()),
             (_, Form::Reduce(_)) => self.reduce(op, a.vector()),

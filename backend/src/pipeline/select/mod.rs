@@ -143,6 +143,10 @@ impl<T: Target> Selector<'_, T> {
         is_previous
     }
 
+    pub fn is_dead(&self, value: Value) -> bool {
+        self.tables.uses.counts[value] == 0
+    }
+
     pub fn is_used_once(&self, value: Value) -> bool {
         self.tables.uses.counts[value] == 1
     }

@@ -87,6 +87,8 @@ pub(crate) enum Op {
     /// Both halves of `a * b`. It gives the low one, and the `TakeHigh` that follows it the other.
     MulWide(Sign),
     TakeHigh,
+    /// No code. It uses `a`, so that the instruction whose flags are wanted is selected.
+    Keep,
     Div(Sign),
     Rem(Sign),
     Count(Count),

@@ -20,6 +20,8 @@ pub(crate) enum Form {
     /// From `a` and `b`. Without AVX2 it works in place on `a`.
     Binary,
     Commuting,
+    /// The same as `Binary`, but `b` cannot be in memory.
+    Registers,
     /// From `b`.
     Unary,
     /// From `b`, which cannot be in memory.
@@ -87,6 +89,7 @@ pub(super) fn instruction(op: Op, width: Width, features: Features) -> Option<Pa
         Op::MulHalves(Signed) => (Commuting, ints([0, 0, 0, X38 | 0x28])),
         Op::MulHalves(Unsigned) => (Commuting, ints([0, 0, 0, 0xf4])),
         Op::DotHalves => (Commuting, ints([0, 0, 0xf5, 0])),
+        Op::DotBytes => (Binary, ints([0, X38 | 0x04, 0, 0])),
         Op::AddSaturating(Signed) => (Commuting, ints([0xec, 0xed, 0, 0])),
         Op::AddSaturating(Unsigned) => (Commuting, ints([0xdc, 0xdd, 0, 0])),
         Op::SubSaturating(Signed) => (Binary, ints([0xe8, 0xe9, 0, 0])),

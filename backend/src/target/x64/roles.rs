@@ -29,6 +29,7 @@ macro_rules! row {
     };
 }
 
+#[inline(always)]
 pub(super) fn of(inst: &Inst, features: Features) -> &'static Roles {
     let (is_value, has_immediate) = (inst.second == Second::Value, inst.immediate.is_some());
     let row: &[Roles; 2] = match inst.op {
@@ -52,7 +53,9 @@ pub(super) fn of(inst: &Inst, features: Features) -> &'static Roles {
         Op::Move => row!(Roles { def: Def::PrefersFirst, ..FREE }),
         // SSE cannot read a vector from a slot, which may not be aligned.
         Op::Packed(packed) => match (packed.form, features.avx2) {
-            (Form::FromRegister | Form::Outward, _) | (Form::Unary, false) => row!(FREE),
+            (Form::FromRegister | Form::Outward, _)
+            | (Form::Unary, false)
+            | (Form::Registers, true) => row!(FREE),
             (Form::Fused, _) => row!(in_place(READS)),
             (Form::Commuting, true) => row!(COMMUTES),
             (_, true) => row!(READS),

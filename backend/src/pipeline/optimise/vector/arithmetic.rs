@@ -79,6 +79,7 @@ impl Optimiser<'_> {
             ir::Op::Xor => Some(self.bitwise(Op::Xor, a, b)),
             ir::Op::Abs => self.native(Op::Abs, [a]),
             ir::Op::Mul => self.multiply(a, b),
+            ir::Op::Add if a.lane() == Lane::I16 => Some(self.zip([a, b], Self::add_words)),
             ir::Op::SwapBytes => {
                 let last = a.lane().bytes() - 1;
                 Some(self.rearrange([a, a], a.lane(), a.lanes, |at| Some((0, at ^ last))))
@@ -110,19 +111,28 @@ impl Optimiser<'_> {
         }
         let (is_zero, is_ones) = (self.is_filled_with(b, 0), self.is_filled_with(b, 0xff));
         match (op, self.inverted(a), self.inverted(b)) {
-            (Op::And, ..) if is_zero || is_ones => {
-                if is_zero {
-                    b
-                } else {
-                    a
-                }
-            }
+            (Op::And, ..) if is_zero => b,
+            (Op::And, ..) if is_ones => a,
             (Op::Or | Op::Xor, ..) if is_zero => a,
             (Op::Xor, Some(plain), _) if is_ones => plain,
             (Op::And, Some(plain), _) => self.full(Op::AndNot, width, &[plain, b]),
             (Op::And, _, Some(plain)) => self.full(Op::AndNot, width, &[plain, a]),
             _ => self.full(op, width, &[a, b]),
         }
+    }
+
+    /// The sum of 16-bit lanes. That of the two bytes of each lane is one instruction.
+    fn add_words(&mut self, width: Width, [a, b]: [Value; 2]) -> Value {
+        let (low, high) = (self.lir[a], self.lir[b]);
+        if (low.op, high.op, high.width) == (Op::And, Op::Shift(Shift::Right), width)
+            && (high.args[0], self.lir.constant(high.args[1])) == (low.args[0], Some(8))
+            && low.args[1] == self.literal(width, |at| [0xff, 0][at % 2])
+            && (self.abilities.has)(Op::DotBytes, width)
+        {
+            let ones = self.literal(width, |_| 1);
+            return self.full(Op::DotBytes, width, &[low.args[0], ones]);
+        }
+        self.full(Op::Add, width, &[a, b])
     }
 
     /// Whether each 64-bit lane of `value` is its own low half, extended with this sign.
@@ -187,7 +197,13 @@ impl Optimiser<'_> {
     pub(in super::super) fn dot_pairs(&mut self, a: Vector, b: Vector) -> Typed {
         let (bits, lane) = (a.lane().size().bits().into(), Lane::ALL[a.lane() as usize + 1]);
         let factors = [a, b].map(|factor| factor.viewed_as(lane));
-        self.native(Op::DotHalves, factors).map(Typed::from).unwrap_or_else(|| {
+        let is_sum = self.uniform_bits(b.into()) == Some(1) && lane == Lane::I16;
+        let (op, pair) = if is_sum {
+            (Op::DotBytes, [factors[1], factors[0]])
+        } else {
+            (Op::DotHalves, factors)
+        };
+        self.native(op, pair).map(Typed::from).unwrap_or_else(|| {
             let raised = factors.map(|factor| self.by(ir::Op::Shl, factor.into(), bits));
             let [even, odd] = [raised, factors.map(Typed::from)].map(|pair| {
                 let [a, b] = pair.map(|factor| self.by(ir::Op::SShr, factor, bits));

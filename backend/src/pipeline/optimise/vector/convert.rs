@@ -8,6 +8,14 @@ use idom_builder::ir::Op::{self as Conversion, *};
 
 const TWO_TO_THE_31: f64 = (1u32 << 31) as f64;
 
+/// How many pairs of nodes `by_blocks` may visit for one part.
+const MAX_REDONE: u32 = 64;
+
+/// Where byte `at` lies in a register whose two blocks take turns, in runs of `run` bytes.
+fn in_order(run: usize, at: usize) -> usize {
+    at / run % 2 * BLOCK_BYTES + at / (2 * run) * run + at % run
+}
+
 impl Optimiser<'_> {
     /// It gives `None` where an integer has to be clamped first.
     pub(in super::super) fn cast_vector(
@@ -57,6 +65,19 @@ impl Optimiser<'_> {
             let lanes = a.lanes.min(width.bytes() / to.bytes());
             let start = index * lanes * a.lane().bytes();
             let own = this.rearrange([a, a], a.lane(), lanes, |at| Some((0, start + at)));
+            let (block, size) = (this.lir[this.part(own, 0)], a.lane().bytes());
+            // One permutation can both move the lanes and fill in their zeros. That would hide from
+            // `is_extended` what it looks for in 64-bit lanes.
+            if matches!((op, block.op, to), (Op::ZeroExtend(_), Op::Permute, Lane::I16 | Lane::I32))
+                && (width.bytes(), block.args[2]) == (BLOCK_BYTES, Value::NONE)
+                && let Some(from) = this.lir.literal(block.args[0])
+            {
+                let control = this.literal(width, |at| match (at / to.bytes(), at % to.bytes()) {
+                    (lane, at) if at < size => from[lane * size + at],
+                    _ => ZERO_BYTE,
+                });
+                return this.full(Op::Permute, width, &[control, block.args[1]]);
+            }
             this.full(op, width, &[this.part(own, 0)])
         })
     }
@@ -73,7 +94,14 @@ impl Optimiser<'_> {
         // One shuffle does it for 64-bit lanes, and for a single block.
         let next = if a.bytes() > BLOCK_BYTES && a.lane() == Lane::I64 { Lane::I32 } else { to };
         if a.bytes() > BLOCK_BYTES && a.lane() != Lane::I64 {
-            let low = self.by(And, a.into(), to.size().mask().into()).vector();
+            let spare = u64::from(a.lane().size().bits() - to.size().bits());
+            let fits = self.tables.registers[a.parts].iter().all(|&part| {
+                let Node { op, width, args, .. } = self.lir[part];
+                (op, width) == (Op::Shift(Shift::Right), a.width)
+                    && self.lir.constant(args[1]) >= Some(spare)
+            });
+            let low =
+                if fits { a } else { self.by(And, a.into(), to.size().mask().into()).vector() };
             if let Some(packed) = self.pack(Sign::Unsigned, low, to) {
                 return packed;
             }
@@ -97,10 +125,62 @@ impl Optimiser<'_> {
                 return this.full(op, width, &pair);
             }
             let pair = [0, 1].map(|at| this.part(a, 2 * index + at));
+            if let Some(pair) = this.by_blocks(pair, a.width, &mut { MAX_REDONE }) {
+                return this.full(op, width, &pair);
+            }
+            // Packing works within blocks. One permutation mends the order after two steps too.
+            let earlier = pair.map(|part| this.before_ordering(part));
+            let (pair, run) =
+                if let [Some(a), Some(b)] = earlier { ([a, b], 4) } else { (pair, 8) };
             let in_blocks = this.full(op, width, &pair);
-            this.permute_part(in_blocks, |at| [0, 16, 8, 24][at / 8] + at % 8)
+            this.permute_part(in_blocks, |at| in_order(run, at))
         });
         if lane == to { Some(packed) } else { self.pack(sign, packed, to) }
+    }
+
+    /// What one step of packing gave, if `part` is that put in order.
+    fn before_ordering(&self, part: Value) -> Option<Value> {
+        let Node { op: Op::PermuteLanes, args, .. } = self.lir[part] else { return None };
+        let indices = self.lir.literal(args[1])?;
+        (0..8).all(|at| usize::from(indices[4 * at]) == in_order(8, 4 * at) / 4).then_some(args[0])
+    }
+
+    /// Computes two neighbouring parts again, with their lanes where packing wants them: each block
+    /// of the first has the first half of one part. That works if they come lane by lane from
+    /// extensions of bytes or the like, and then no lane need cross between blocks.
+    fn by_blocks(&mut self, pair: [Value; 2], width: Width, fuel: &mut u32) -> Option<[Value; 2]> {
+        let ([a, b], size) = (pair.map(|part| self.lir[part]), width.lane().bytes());
+        *fuel = fuel.checked_sub(1)?;
+        match a.op {
+            _ if pair[0] == pair[1] && self.is_periodic(pair[0]) => Some(pair),
+            _ if (a.op, a.width) != (b.op, b.width) || a.width != width => None,
+            Op::ZeroExtend(from) | Op::SignExtend(from) if 2 * from.bytes() as usize == size => {
+                let narrow = self.join([a.args[0], b.args[0]]);
+                let mut other = self.literal(width, |_| 0);
+                if a.op == Op::SignExtend(from) {
+                    let is_greater = Op::Mask(Cond::SignedGreater);
+                    other =
+                        self.full(is_greater, width.with_lane(Lane::int(from)), &[other, narrow]);
+                }
+                Some([0, BLOCK_BYTES / 2].map(|start| {
+                    let control = self.literal(width, |at| {
+                        let (lane, at) = (at % BLOCK_BYTES / size * size / 2, at % size);
+                        (start + lane + at % (size / 2) + at / (size / 2) * BLOCK_BYTES) as u8
+                    });
+                    self.full(Op::Permute, width, &[control, narrow, other])
+                }))
+            }
+            Op::Shift(_) if a.args[1] == b.args[1] => {
+                let shifted = self.by_blocks([a.args[0], b.args[0]], width, fuel)?;
+                Some(shifted.map(|part| self.full(a.op, width, &[part, a.args[1]])))
+            }
+            Op::Add | Op::Sub | Op::Mul | Op::MulHigh(_) | Op::Min(_) | Op::Max(_) | Op::And => {
+                let first = self.by_blocks([a.args[0], b.args[0]], width, fuel)?;
+                let second = self.by_blocks([a.args[1], b.args[1]], width, fuel)?;
+                Some([0, 1].map(|at| self.full(a.op, width, &[first[at], second[at]])))
+            }
+            _ => None,
+        }
     }
 
     /// The machine converts only signed 32-bit lanes.
@@ -121,6 +201,30 @@ impl Optimiser<'_> {
         let [high, low] = halves.map(|half| self.cast(SignedToFloat, half, to.ty()));
         let high = self.by(FMul, high, float_bits(to, 65536.0));
         self.apply(FAdd, high, low)
+    }
+
+    /// Converts `word` to an `f32` along with its neighbours, if it was just taken from a vector.
+    pub(in super::super) fn lane_to_float(
+        &mut self,
+        mut op: Conversion,
+        ty: Ty,
+        word: Value,
+    ) -> Option<Value> {
+        let (mut node, mut size) = (self.lir[word], Size::of(ty));
+        if let Op::SignExtend(from) = node.op
+            && op == SignedToFloat
+            && node.width.size() == size
+        {
+            (node, size) = (self.lir[node.args[0]], from);
+        }
+        let Op::Extract(lane @ (Lane::I8 | Lane::I16 | Lane::I32)) = node.op else { return None };
+        let index = self.lir.constant(node.args[1]).filter(|_| lane.size() <= size)? as usize;
+        op = if lane.size() < size { UnsignedToFloat } else { op };
+        let block = self.build(lane, BLOCK_BYTES / lane.bytes(), |_, _, _| node.args[0]);
+        let four =
+            self.rearrange([block; 2], lane, 4, |at| Some((0, index / 4 * 4 * lane.bytes() + at)));
+        let floats = self.ints_to_floats(op, four, Lane::F32).vector();
+        Some(self.extract(floats, index % 4).word())
     }
 
     fn floats_to_ints(&mut self, op: Conversion, a: Vector, to: Lane) -> Typed {

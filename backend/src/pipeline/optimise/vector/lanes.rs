@@ -22,14 +22,24 @@ impl Optimiser<'_> {
     }
 
     /// Puts `scalar` in a lane of `block`.
-    fn insert(&mut self, lane: Lane, block: Value, index: usize, mut scalar: Value) -> Value {
+    fn insert(&mut self, lane: Lane, block: Value, index: usize, scalar: Value) -> Value {
         let width = Width::vector(Lane::int(lane.size()), BLOCK_BYTES);
         if let Some((mut bytes, bits)) = self.lir.literal(block).zip(self.lir.constant(scalar)) {
             bytes[index * lane.bytes()..][..lane.bytes()]
                 .copy_from_slice(&bits.to_le_bytes()[..lane.bytes()]);
             return self.literal(width, |at| bytes[at]);
         } else if lane.is_float() {
-            scalar = self.convert(ir::Op::Bitcast, lane.ty(), width.lane().ty(), scalar);
+            let (source, from) = match self.lir[scalar] {
+                Node { op: Op::Extract(_), args, .. } => (args[0], self.lir[args[1]].imm as usize),
+                _ => (self.full(Op::FromScalar, width, &[scalar]), 0),
+            };
+            let size = lane.bytes();
+            let byte =
+                |at| if at / size == index { BLOCK_BYTES + from * size + at % size } else { at };
+            let control = self.literal(width, |at| byte(at) as u8);
+            return self.full(Op::Permute, width, &[control, block, source]);
+        } else if index == 0 && self.is_filled_with(block, 0) {
+            return self.full(Op::FromScalar, width, &[scalar]);
         }
         let index = self.int(index as u64);
         self.full(Op::Insert, width, &[block, scalar, index])
@@ -113,10 +123,8 @@ impl Optimiser<'_> {
             return Typed::Word(Ty::Bool, self.with_constant(Op::And, Width::I32, shifted, 1));
         }
         constant.map(|index| self.extract(vector, index)).unwrap_or_else(|| {
-            let (start, bytes) = (self.spill(vector, 0), lane.bytes() as u64);
-            let offset = self.with_constant(Op::Mul, Width::I64, index, bytes);
-            let address = self.binary(Op::Add, Width::I64, start, offset);
-            Typed::Word(lane.ty(), self.load_now(lane, address))
+            let start = self.spill(vector, 0);
+            Typed::Word(lane.ty(), self.load_now(lane, start, index))
         })
     }
 
@@ -160,30 +168,43 @@ impl Optimiser<'_> {
         start
     }
 
-    /// A load that may read the scratch words, and so can be neither shared nor moved.
-    fn load_now(&mut self, lane: Lane, address: Value) -> Value {
-        self.append(Node::access(Op::Load(lane.size()), Width::of(lane.ty()), [address], 0))
+    /// Loads an element that may be in the scratch words, and so can be neither shared nor moved.
+    fn load_now(&mut self, lane: Lane, start: Value, index: Value) -> Value {
+        let offset = self.with_constant(Op::Mul, Width::I64, index, lane.bytes() as u64);
+        let (address, offset) = match self.lir.constant(offset).map(i32::try_from) {
+            Some(Ok(offset)) => (start, offset),
+            _ => (self.binary(Op::Add, Width::I64, start, offset), 0),
+        };
+        self.append(Node::access(Op::Load(lane.size()), Width::of(lane.ty()), [address], offset))
     }
 
-    /// Each lane is loaded from the slice or from a copy of `fallback`, so there is no branch.
+    /// A lane whose index is too large loads the first element and drops it, so there is no branch.
+    /// The indices go through the start of the scratch words, which also stand in for an empty slice.
     pub(in super::super) fn gather(
         &mut self,
         [start, len]: Parts,
         indices: Vector,
         fallback: Vector,
     ) -> Vector {
-        let lane = Lane::int(fallback.lane().size());
-        self.spill(fallback, 0);
-        let load = |this: &mut Self, at: usize| {
-            let (index, spare) = (this.extract(indices, at).word(), (at * lane.bytes()) as u32);
-            let offset = this.with_constant(Op::Mul, Width::I64, index, lane.bytes() as u64);
-            let (element, spare) =
-                (this.binary(Op::Add, Width::I64, start, offset), this.area(Area::Words, spare));
-            let is_inside = this.compare(Cond::UnsignedLess, Width::I64, index, len);
-            let address = this.select(Width::I64, is_inside, element, spare);
-            this.load_now(lane, address)
-        };
-        self.assemble(lane, fallback.lanes, load).like(fallback)
+        let (lane, spare) = (Lane::int(fallback.lane().size()), self.area(Area::Words, 0));
+        let has_any = self.compare_with(Cond::NotEqual, Width::I64, len, 0);
+        let start = self.select(Width::I64, has_any, start, spare);
+        let most = self.int(indices.lane().size().mask());
+        let last = self.with_constant(Op::Sub, Width::I64, len, 1);
+        let last = self.extreme(Cond::UnsignedLess, Width::I64, last, most);
+        let has_any = self.mask_lane(indices.lane(), has_any);
+        let [last, has_any] =
+            [last, has_any].map(|it| self.splat(indices.lane(), indices.lanes, it));
+        let is_inside = self.apply(ir::Op::ULe, indices.into(), last.into()).vector();
+        let is_inside = self.bitwise(Op::And, is_inside, has_any);
+        let indices = self.bitwise(Op::And, indices, is_inside);
+        self.spill(indices, 0);
+        let loaded = self.assemble(lane, fallback.lanes, |this, at| {
+            let at = this.int(at as u64);
+            let index = this.load_now(indices.lane(), spare, at);
+            this.load_now(lane, start, index)
+        });
+        self.pick_vector(is_inside.into(), loaded.like(fallback), fallback)
     }
 
     /// The access of one part, which touches no byte beyond the vector.

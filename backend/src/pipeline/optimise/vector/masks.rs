@@ -95,7 +95,7 @@ impl Optimiser<'_> {
     }
 
     pub(in super::super) fn bitmask(&mut self, mut mask: Vector) -> Value {
-        if mask.lane() == Lane::I16 {
+        if mask.lane() == Lane::I16 || (mask.lane() == Lane::I32 && mask.parts.len() >= 4) {
             mask = self.resize_mask(mask, Lane::I8);
         }
         let (lanes, mut bits) = (mask.lanes / mask.parts.len(), self.int(0));

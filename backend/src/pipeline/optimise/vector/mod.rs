@@ -133,6 +133,16 @@ impl Optimiser<'_> {
         self.lir.literal(value).is_some_and(|literal| literal[..bytes].iter().all(|&it| it == byte))
     }
 
+    /// Whether `value` plainly has the same eight bytes all through.
+    fn is_periodic(&self, value: Value) -> bool {
+        let Node { op, width, .. } = self.lir[value];
+        op == Op::Splat
+            || self
+                .lir
+                .literal(value)
+                .is_some_and(|it| it[8..width.bytes()] == it[..width.bytes() - 8])
+    }
+
     /// A constant. A short one is repeated, so that a uniform one is so in its whole register.
     pub(super) fn vector_of_bytes(
         &mut self,

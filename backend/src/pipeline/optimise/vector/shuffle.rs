@@ -101,8 +101,13 @@ impl Optimiser<'_> {
                 return make(this, index);
             }
             let blocks = [make(this, 2 * index), make(this, 2 * index + 1)];
-            this.place_blocks(&blocks.map(|block| this.origin_of(block, 0)))
+            this.join(blocks)
         })
+    }
+
+    /// One register from two that hold a block each.
+    pub(super) fn join(&mut self, blocks: [Value; 2]) -> Value {
+        self.place_blocks(&blocks.map(|block| self.origin_of(block, 0)))
     }
 
     /// The vector each of whose bytes is zero, or is the byte of one of `vectors` that `from` names.
@@ -317,7 +322,7 @@ impl Optimiser<'_> {
             return self.bitwise(Op::And, permuted, is_inside.vector());
         }
         let zeros = self.vector_of_bytes(a.lane(), indices.lanes, |_| 0);
-        let table = [self.spill(a, zeros.bytes().max(BLOCK_BYTES)), self.int(a.lanes as u64)];
+        let table = [self.spill(a, indices.bytes().max(BLOCK_BYTES)), self.int(a.lanes as u64)];
         self.gather(table, indices, zeros)
     }
 

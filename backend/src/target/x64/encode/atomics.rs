@@ -14,6 +14,7 @@ const CMPXCHG: u32 = 0x0fb1;
 
 impl Emitter<'_> {
     /// The address is the second operand. The third is the new value of an exchange, or else scratch.
+    #[inline(never)]
     pub(super) fn atomic(&mut self, atomic: Atomic, size: Size, inst: &Inst, regs: [Reg; 4]) {
         let ([to, operand, address, third], asm) = (regs, &mut *self.asm);
         let (cell, mut new, mut opcode) = (Rm::at(address, 0), third, CMPXCHG);

@@ -38,7 +38,7 @@ impl Emitter<'_> {
 
     pub(crate) fn inst(&mut self, inst: &Inst, operands: &Operands) {
         match inst.op {
-            Op::Entry | Op::TakeHigh => {}
+            Op::Entry | Op::TakeHigh | Op::Keep => {}
             Op::Call => {
                 self.asm.clear_upper_halves();
                 match self.lir.transfers[operands.transfer].kind {
@@ -47,10 +47,6 @@ impl Emitter<'_> {
                 }
             }
             Op::Fence => self.asm.raw(&MFENCE),
-            Op::Locked(alu, size) => {
-                self.asm.byte(LOCK);
-                self.compute(&Inst { op: Op::Update(alu, size), ..*inst }, operands);
-            }
             Op::TrapIf(cond) => self.raise(Some(cond), inst.id()),
             Op::Trap => self.raise(None, inst.id()),
             Op::Jump => self.jump(),
@@ -64,6 +60,7 @@ impl Emitter<'_> {
         }
     }
 
+    #[inline(always)]
     fn compute(&mut self, inst: &Inst, operands: &Operands) {
         let (to, a, size) = (operands.regs[RESULT], operands.regs[FIRST], inst.width.size());
         let (b, def) = (self.second(inst, operands), operands.roles.def);
@@ -77,8 +74,15 @@ impl Emitter<'_> {
             (Op::Add, None) => asm.alu(Alu::Add, size, to, b),
             (Op::Alu(alu), Some(constant)) => asm.alu_immediate(alu, size, Rm::Reg(to), constant),
             (Op::Alu(alu), None) => asm.alu(alu, size, to, b),
-            (Op::Update(alu, size), Some(constant)) => asm.alu_immediate(alu, size, b, constant),
-            (Op::Update(alu, size), None) => asm.write(size, 8 * alu as u32 + 1, b, a),
+            (Op::Update(alu, size) | Op::Locked(alu, size), constant) => {
+                if matches!(inst.op, Op::Locked(..)) {
+                    asm.byte(LOCK);
+                }
+                match constant {
+                    Some(constant) => asm.alu_immediate(alu, size, b, constant),
+                    None => asm.write(size, 8 * alu as u32 + 1, b, a),
+                }
+            }
             (Op::Atomic(atomic, size), _) => self.atomic(atomic, size, inst, operands.regs),
             (Op::Cmp(size), _) => self.compare(inst, size, a, b),
             (Op::Test(size), _) => self.test(inst, size, a, b),
@@ -123,6 +127,7 @@ impl Emitter<'_> {
     }
 
     /// A sum whose result is not in the first operand's register.
+    #[inline(always)]
     fn add_aside(&mut self, inst: &Inst, to: Reg, a: Reg, b: Rm) {
         let size = inst.width.size();
         match (inst.immediate, b) {
@@ -154,6 +159,7 @@ impl Emitter<'_> {
         self.asm.bind(done);
     }
 
+    #[inline(always)]
     fn compare(&mut self, inst: &Inst, size: Size, a: Reg, b: Rm) {
         match (inst.immediate, b) {
             // `test r, r` gives the same flags, and is shorter.

@@ -32,20 +32,8 @@ impl Encoding {
 }
 
 fn opcode(code: u16, width: Width) -> Opcode {
-    let escape = if code & X38 != 0 {
-        0x0f38
-    } else if code & X3A != 0 {
-        0x0f3a
-    } else {
-        0x0f
-    };
-    let prefix = if code & PLAIN != 0 {
-        0
-    } else if code & F3 != 0 {
-        0xf3
-    } else {
-        0x66
-    };
+    let escape = [0x0f, 0x0f38, 0x0f3a][usize::from((code & (X38 | X3A)) / X38)];
+    let prefix = [0x66, 0, 0xf3][usize::from((code & (PLAIN | F3)) / PLAIN)];
     let plain = Opcode::plain(escape << 8 | u32::from(code as u8));
     plain.prefixed(prefix).wide_if(code & WIDE != 0).long_if(width.size() == Size::B256)
 }
@@ -84,6 +72,7 @@ impl Assembler {
 }
 
 impl Emitter<'_> {
+    #[inline(never)]
     pub(super) fn packed(
         &mut self,
         packed: Packed,
@@ -91,22 +80,15 @@ impl Emitter<'_> {
         [to, a, second, c]: [Reg; 4],
         b: Rm,
     ) {
-        let none = Reg(0);
+        let (none, shifted) = (Reg(0), Rm::Reg(if self.features.avx2 { a } else { to }));
         let (field, source, rm) = match packed.form {
-            Form::Binary | Form::Commuting | Form::Blend => (number(to), a, b),
+            Form::Binary | Form::Commuting | Form::Registers | Form::Blend => (number(to), a, b),
             Form::Unary | Form::FromRegister => (number(to), none, b),
             Form::Outward => (number(second), none, Rm::Reg(to)),
             Form::Fused => (number(to), c, b),
-            shift => {
-                let field = if shift == Form::ShiftLeft {
-                    6
-                } else if shift == Form::ShiftRight {
-                    2
-                } else {
-                    4
-                };
-                (field, to, Rm::Reg(if self.features.avx2 { a } else { to }))
-            }
+            Form::ShiftLeft => (6, to, shifted),
+            Form::ShiftRight => (2, to, shifted),
+            Form::ShiftRightSigned => (4, to, shifted),
         };
         let opcode = opcode(packed.code(), inst.width);
         if self.features.avx2 {

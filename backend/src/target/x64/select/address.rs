@@ -71,6 +71,7 @@ impl Selector<'_> {
     }
 
     /// The node of `value`, if it is an `op` that an address may take over.
+    #[inline(always)]
     fn part(&self, mode: &Mode, value: Value, op: ops::Op) -> Option<&Node> {
         let node = &self.lir[value];
         let is_exact = node.op == op && (node.width == Width::I64 || mode.width == Width::I32);

@@ -3,6 +3,7 @@
 
 mod address;
 mod atomics;
+mod carries;
 mod conditions;
 mod nodes;
 mod permute;

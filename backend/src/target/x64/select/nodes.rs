@@ -5,7 +5,7 @@ use crate::repr::*;
 use crate::target::x64::{Alu, Cond, INDEX, Op, Second, Sse};
 
 /// The instruction for an operation whose second operand may be an immediate or in memory.
-fn binary_of(op: ops::Op) -> Option<Op> {
+pub(super) fn binary_of(op: ops::Op) -> Option<Op> {
     Some(match op {
         ops::Op::Add => Op::Add,
         ops::Op::Sub => Op::Alu(Alu::Sub),
@@ -44,7 +44,8 @@ impl Selector<'_> {
             ops::Op::Not => new(Op::Not).first(a),
             ops::Op::SwapBytes => new(Op::SwapBytes).first(a),
             ops::Op::Shift(shift) => self.shift(new(Op::Shift(shift)).first(a), shift, b),
-            ops::Op::AddCarry | ops::Op::SubBorrow => return self.carry(value, node),
+            ops::Op::AddCarry | ops::Op::SubBorrow => return self.with_carry(value, node),
+            ops::Op::Carry => return self.carry(value, a),
             ops::Op::MulHigh(sign) if let Some(low) = self.take_low_product(node) => {
                 self.add(&new(Op::TakeHigh));
                 new(Op::MulWide(sign)).giving(low).first(b).second(a)
@@ -121,7 +122,7 @@ impl Selector<'_> {
     }
 
     #[inline(always)]
-    fn binary(&self, draft: Draft, mut a: Value, mut b: Value) -> Draft {
+    pub(super) fn binary(&self, draft: Draft, mut a: Value, mut b: Value) -> Draft {
         let size = draft.inst.width.size();
         if let Some(constant) = self.immediate(size, b).filter(|_| !draft.inst.width.is_float()) {
             return draft.first(a).with(constant);
@@ -135,23 +136,6 @@ impl Selector<'_> {
             (a, b) = (b, a);
         }
         self.operand(draft.first(a), size, b)
-    }
-
-    /// An `adc` or an `sbb`, and directly before it the operation on the low words. That is done
-    /// again if its node is elsewhere.
-    fn carry(&mut self, value: Value, node: &Node) {
-        let (high, plain) = match node.op {
-            ops::Op::AddCarry => (Alu::AddCarry, Alu::Add),
-            _ => (Alu::SubBorrow, Alu::Sub),
-        };
-        let ([a, b, low], new) = (node.args, |alu| Draft::new(Op::Alu(alu), node.width));
-        let ([x, y, _], is_here) = (self.lir[low].args, self.take_previous(low));
-        self.add(&self.binary(new(high).giving(value), a, b));
-        let draft = match is_here {
-            true => self.binary(new(plain).giving(low), x, y),
-            false => new(plain).giving(self.temporary(node.width)).first(x).second(y),
-        };
-        self.add(&draft);
     }
 
     /// The low half of the product `high`, if that is the node before it and is needed too.
@@ -224,6 +208,12 @@ impl Selector<'_> {
         }
         let value = self.low(size, store.args[1]);
         let node = &self.lir[value];
+        if let ops::Op::Extract(lane @ (Lane::I32 | Lane::I64)) = node.op
+            && (lane.size(), self.lir.constant(node.args[1])) == (size, Some(0))
+        {
+            let width = if size == Size::B32 { Width::F32 } else { Width::F64 };
+            return Draft::new(Op::FloatStore, width).first(node.args[0]);
+        }
         let is_for_the_store = self.is_used_once(value) && node.width.size() >= size;
         let op = binary_of(node.op).map(|op| if op == Op::Add { Op::Alu(Alu::Add) } else { op });
         if let Some(Op::Alu(alu)) = op.filter(|_| is_for_the_store) {

@@ -41,6 +41,14 @@ impl Pattern {
         self.is(|at| at / 8 * upper + 4 * lane(at) + at % 4).then_some(choice as i32)
     }
 
+    /// The immediate of `insertps`, if one 32-bit lane comes from the second source and the rest stay.
+    fn insertion(self) -> Option<i32> {
+        let (to, from) = (0..16).map(|choice| (choice % 4, choice / 4)).find(|&(to, from)| {
+            self.is(|at| if at / 4 == to { BLOCK_BYTES + 4 * from + at % 4 } else { at })
+        })?;
+        Some((from << 6 | to << 4) as i32)
+    }
+
     /// An instruction that does it with two sources.
     fn binary(self, width: Width) -> Option<Draft> {
         let new = |code| packed(Form::Binary, code, width);
@@ -82,6 +90,11 @@ impl Selector<'_> {
         {
             if let Some(draft) = pattern.and_then(|pattern| pattern.binary(width)) {
                 return self.add(&self.source_vector(draft.first(a), size, b).giving(value));
+            } else if let Some(choice) =
+                pattern.filter(|_| size == Size::B128).and_then(Pattern::insertion)
+            {
+                let insertps = packed(Form::Registers, X3A | 0x21, width).with(choice);
+                return self.add(&insertps.giving(value).first(a).second(b));
             }
         }
         let shares = [self.temporary(width), self.temporary(width)];

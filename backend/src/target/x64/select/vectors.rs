@@ -13,6 +13,7 @@ pub(super) fn packed(form: Form, code: u16, width: Width) -> Draft {
 }
 
 impl Selector<'_> {
+    #[inline(never)]
     pub(super) fn vector_node(&mut self, value: Value, node: &Node) {
         let Node { op, args: [a, b, c], width, .. } = *node;
         let new = |op| Draft::new(op, width);
