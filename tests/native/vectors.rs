@@ -2,7 +2,7 @@
 
 use crate::generate::operations::{INTS, vector, width};
 use crate::harness::{assert_gives, assert_lanes, assert_with_lanes, int, min_of, number};
-use idom::{Const, MemFlags, Op, TrapKind, Ty};
+use idom::{Const, MemFlags, Op, Simd, TrapKind, Ty};
 
 const FLOATS: [Ty; 2] = [Ty::F32, Ty::F64];
 const NAN: f64 = f64::NAN;
@@ -129,4 +129,72 @@ fn mul_add_of_f32_does_not_round_through_f64() {
     assert_gives(&[1.0 + small, 1.0 - small, odd].map(Const::F32), &[odd.into()], |_, b, x| {
         vec![b.apply(Op::MulAdd, [x[0], x[1], x[2]])]
     });
+}
+
+#[test]
+fn lanes_that_are_widened_and_narrowed_again_keep_their_order() {
+    for (narrow, wide) in [(Ty::I8, Ty::I16), (Ty::I16, Ty::I32)] {
+        let (bits, lanes) = (width(narrow), 512 / width(narrow) as usize);
+        let numbers = Vec::from_iter(
+            (0..lanes as i64).map(|at| (at * 0x9e3779b9) << (64 - bits) >> (64 - bits)),
+        );
+        for (extend, mask) in [(Op::SignExtend, -1), (Op::ZeroExtend, (1 << bits) - 1)] {
+            let of = |change: &dyn Fn(i64) -> i64| {
+                Vec::from_iter(numbers.iter().map(|&it| int(narrow, change(it))))
+            };
+            let expected = of(&|it| ((it & mask) * 77 + (!it & mask)) >> bits);
+            let inputs = [of(&|it| it), vec![int(wide, 77)]];
+            assert_lanes(&inputs, &[expected], |_, b, x| {
+                let long = vector(wide, lanes);
+                let [first, second] = [x[0], b.not(x[0])].map(|it| b.convert(extend, it, long));
+                let sum = b.add(b.mul(first, b.convert(Op::Splat, x[1], long)), second);
+                let high = b.apply(Op::UShr, [sum, b.int(Ty::I32, bits.into())]);
+                vec![b.convert(Op::Narrow, high, x[0].ty())]
+            });
+        }
+    }
+}
+
+#[test]
+fn a_lane_keeps_its_sign_on_the_way_to_a_float() {
+    for (ty, all) in [(Ty::I8, 256.0), (Ty::I16, 65536.0)] {
+        let lanes = repeated(ty, 16, &[5.0, -3.0, 7.0]);
+        let expected =
+            [-3.0, all - 3.0, -3.0, all - 3.0, 4_294_967_293.0].map(|it| vec![number(Ty::F32, it)]);
+        assert_lanes(&[lanes], &expected, |_, b, x| {
+            let lane = b.apply(Op::ExtractLane, [x[0], b.int(Ty::I64, 13)]);
+            let [signed, unsigned] =
+                [Op::SignExtend, Op::ZeroExtend].map(|op| b.convert(op, lane, Ty::I32));
+            let ways = [
+                (Op::SignedToFloat, lane),
+                (Op::UnsignedToFloat, lane),
+                (Op::SignedToFloat, signed),
+                (Op::SignedToFloat, unsigned),
+                (Op::UnsignedToFloat, signed),
+            ];
+            ways.map(|(op, it)| b.convert(op, it, Ty::F32)).into()
+        });
+    }
+}
+
+#[test]
+fn a_search_with_vectors_stops_in_the_right_trip_and_traps_on_a_short_tail() {
+    let search = idom::jit!(|text: &[u8]| -> usize {
+        let mut sum = 0usize;
+        for at in (0..text.len()).step_by(16) {
+            let chunk = Simd::<u8, 16>::from_slice(&text[at..]);
+            if chunk.simd_eq(Simd::splat(0)).any() {
+                return 1000 * at + sum;
+            }
+            sum += chunk.reduce_max() as usize;
+        }
+        sum
+    })
+    .unwrap();
+    for zero in 0..200 {
+        let text: [u8; 200] = std::array::from_fn(|at| u8::from(at != zero));
+        let expected =
+            if zero < 192 { Ok(16_001 * (zero / 16)) } else { Err(TrapKind::OutOfBounds) };
+        assert_eq!(search.call(&text[..]).map_err(|trap| trap.kind()), expected);
+    }
 }

@@ -87,3 +87,46 @@ fn a_switch_tells_apart_keys_that_differ_in_one_half() {
         }
     }
 }
+
+#[test]
+fn a_chain_of_carries_survives_whatever_lies_between_its_steps() {
+    let edges = [0, u64::MAX, 1, u64::MAX - 1];
+    for (choice, is_sum) in (0..256).step_by(7).flat_map(|choice| [(choice, true), (choice, false)])
+    {
+        let words: [u64; 6] = std::array::from_fn(|at| edges[(choice >> at) & 3]);
+        let (mut carry, mut expected) = (false, Vec::new());
+        for at in 0..3 {
+            let step = if is_sum { u64::carrying_add } else { u64::borrowing_sub };
+            let result;
+            (result, carry) = step(words[at], words[at + 3], carry);
+            expected.extend([result, result ^ words[0]].map(|it| Const::I64(it.cast_signed())));
+        }
+        expected.push(Const::Bool(carry));
+        let (op, wraps) =
+            if is_sum { (Op::Add, Op::UAddOverflows) } else { (Op::Sub, Op::USubOverflows) };
+        // An `xor` changes the flags. It comes before a step's tests, after them, or at the very end.
+        for place in 0..3 {
+            assert_gives(&words.map(|it| Const::I64(it.cast_signed())), &expected, |_, b, x| {
+                let (mut carry, mut results) = (b.constant(Const::Bool(false)), Vec::new());
+                for at in 0..3 {
+                    let (partial, bit) = (
+                        b.apply(op, [x[at], x[at + 3]]),
+                        b.convert(Op::ZeroExtend, carry, Ty::I64),
+                    );
+                    let result = b.apply(op, [partial, bit]);
+                    let early = (place == 0).then(|| b.xor(result, x[0]));
+                    carry =
+                        b.or(b.apply(wraps, [x[at], x[at + 3]]), b.apply(wraps, [partial, bit]));
+                    results.push((
+                        result,
+                        early.or_else(|| (place == 1).then(|| b.xor(result, x[0]))),
+                    ));
+                }
+                let both = results
+                    .into_iter()
+                    .map(|(it, mixed)| [it, mixed.unwrap_or_else(|| b.xor(it, x[0]))]);
+                both.flatten().chain([carry]).collect()
+            });
+        }
+    }
+}

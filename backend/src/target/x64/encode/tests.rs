@@ -1,11 +1,12 @@
 //! Encodes every instruction form with every register and address mode, and asks iced-x86 what it
 //! is.
 
+mod packed;
+
 use super::format::Rm;
 use super::{Emitter, Flags};
 use crate::repr::{
-    self, Count, Extremum, Position, Reg, Rounding, SECOND, Shift, Sign, Size, TransferId, Value,
-    Width,
+    self, Atomic, Count, Extremum, Reg, Rounding, SECOND, Shift, Sign, Size, Value, Width,
 };
 use crate::target::x64::registers::{FLOATS, INTS, RAX, RSP, is_float, number, xmm};
 use crate::target::x64::{Alu, Cond, Features, INDEX, Inst, Op, Second, Sse, roles};
@@ -21,6 +22,12 @@ fn decoded(features: Features, write: impl FnOnce(&mut Emitter<'_>)) -> String {
     let insts: Vec<Instruction> =
         Decoder::new(64, &code, DecoderOptions::NONE).into_iter().collect();
     insts.iter().map(|inst| describe(inst, &insts)).collect::<Vec<_>>().join("; ").to_lowercase()
+}
+
+fn decoded_inst(features: Features, inst: Inst, regs: [Reg; 4], values: [Value; 4]) -> String {
+    let operands =
+        repr::Inst { roles: roles::of(&inst, features), values, regs, ..repr::Inst::BARE };
+    decoded(features, |emitter| emitter.inst(&inst, &operands))
 }
 
 fn describe(inst: &Instruction, all: &[Instruction]) -> String {
@@ -44,7 +51,8 @@ fn describe(inst: &Instruction, all: &[Instruction]) -> String {
         }
         _ => format!(" {}", inst.immediate(index) as i64),
     };
-    format!("{:?}{}", inst.mnemonic(), (0..inst.op_count()).map(operand).collect::<String>())
+    let lock = if inst.has_lock_prefix() { "lock " } else { "" };
+    format!("{lock}{:?}{}", inst.mnemonic(), (0..inst.op_count()).map(operand).collect::<String>())
 }
 
 fn name(reg: Reg, bytes: u32) -> String {
@@ -131,15 +139,6 @@ impl Form {
     }
 
     fn expect(&self, inst: Inst, regs: [Reg; 4], values: [Value; 4]) {
-        let operands = repr::Inst {
-            roles: roles::of(&inst, self.features),
-            values,
-            transfer: TransferId::NONE,
-            next_uses: [Position::NONE; 3],
-            regs,
-            is_swapped: false,
-            second_in_slot: false,
-        };
         let part = |place: usize| {
             if values[place].is_some() { name(regs[place], 8) } else { "none".to_owned() }
         };
@@ -166,7 +165,7 @@ impl Form {
             name(regs[place], bytes) + end
         };
         let wanted = self.text.split(' ').map(word).collect::<Vec<_>>().join(" ").to_lowercase();
-        let found = decoded(self.features, |emitter| emitter.inst(&inst, &operands));
+        let found = decoded_inst(self.features, inst, regs, values);
         assert_eq!(found, wanted, "{inst:?} on {regs:?}");
     }
 }
@@ -195,7 +194,8 @@ const CONDS: [(Cond, &str); 14] = [
 fn integer_arithmetic() {
     for (width, n, extend) in [(Width::I32, 4, "cdq"), (Width::I64, 8, "cqo")] {
         let form = |op, text: &str| form(op, width, text.replace('#', &n.to_string()));
-        for (alu, name) in ALUS {
+        for (alu, name) in ALUS.into_iter().chain([(Alu::AddCarry, "adc"), (Alu::SubBorrow, "sbb")])
+        {
             form(Op::Alu(alu), &format!("{name} R# B#")).check();
             for value in [-128, 127, 128, i32::MAX] {
                 form(Op::Alu(alu), &format!("{name} R# {value}")).with(value).check();
@@ -229,6 +229,8 @@ fn integer_arithmetic() {
             form(Op::FreeShift(Shift::RotateRight), "rorx R# A# 9").with(9),
             form(Op::MulHigh(Sign::Unsigned), "mul B#"),
             form(Op::MulHigh(Sign::Signed), "imul B#"),
+            form(Op::MulWide(Sign::Unsigned), "mul B#"),
+            form(Op::MulWide(Sign::Signed), "imul B#"),
             form(Op::Div(Sign::Unsigned), "xor edx edx; div B#"),
             form(Op::Rem(Sign::Signed), &format!("{extend}; idiv B#")),
             form(Op::Count(Count::Ones), "popcnt R# B#"),
@@ -268,7 +270,53 @@ fn memory_of_every_size() {
             for (alu, name) in ALUS {
                 form(Op::Update(alu, size), &format!("{name} M# A#")).check();
                 form(Op::Update(alu, size), &format!("{name} M# {value}")).with(value).check();
+                form(Op::Locked(alu, size), &format!("lock {name} M# A#")).check();
+                form(Op::Locked(alu, size), &format!("lock {name} M# {value}")).with(value).check();
             }
+        }
+    }
+}
+
+#[test]
+fn atomic_updates() {
+    let fence = Inst::new(Op::Fence, Width::I64);
+    assert_eq!(decoded_inst(ALL, fence, [RAX; 4], [Value::NONE; 4]), "mfence");
+    let free: Vec<Reg> = INTS.iter().filter(|&reg| reg != RSP && reg != RAX).collect();
+    for (size, turn) in SIZES.into_iter().flat_map(|size| (0..14).map(move |turn| (size, turn))) {
+        let [operand, address, third] = [0, 5, 9].map(|step| free[(turn + step) % 14]);
+        let (width, bytes) = (Width::of(size.int_type()), size.bytes());
+        let cell = format!("{bytes}[{}+none*1+0]", name(address, 8));
+        let [given, new, old] = [operand, third, RAX].map(|reg| name(reg, bytes));
+        let whole = format!("{} {}", name(third, bytes.max(4)), name(RAX, bytes.max(4)));
+        let retried = |change: String| {
+            let load =
+                format!("{} {}", if bytes < 4 { "movzx" } else { "mov" }, name(RAX, bytes.max(4)));
+            let copy = format!("mov {} {}", name(third, 8), name(operand, 8));
+            (RAX, format!("{load} {cell}; {copy}; {change}; lock cmpxchg {cell} {new}; jne @1"))
+        };
+        let kept_if = |cond| retried(format!("cmp {old} {new}; cmov{cond} {whole}"));
+        for (atomic, (result, wanted)) in [
+            (Atomic::Swap, (operand, format!("xchg {cell} {given}"))),
+            (Atomic::Add, (operand, format!("lock xadd {cell} {given}"))),
+            (Atomic::CompareExchange, (RAX, format!("lock cmpxchg {cell} {new}"))),
+            (Atomic::And, retried(format!("and {whole}"))),
+            (Atomic::Nand, retried(format!("and {whole}; xor {} -1", name(third, bytes.max(4))))),
+            (Atomic::Or, retried(format!("or {whole}"))),
+            (Atomic::Xor, retried(format!("xor {whole}"))),
+            (Atomic::SignedMin, kept_if("l")),
+            (Atomic::SignedMax, kept_if("g")),
+            (Atomic::UnsignedMin, kept_if("b")),
+            (Atomic::UnsignedMax, kept_if("a")),
+        ] {
+            let immediate = (atomic == Atomic::Nand).then_some(-1);
+            let inst = Inst {
+                second: Second::Value,
+                immediate,
+                ..Inst::new(Op::Atomic(atomic, size), width)
+            };
+            let found =
+                decoded_inst(ALL, inst, [result, operand, address, third], [Value::NONE; 4]);
+            assert_eq!(found, wanted.to_lowercase(), "{atomic:?}");
         }
     }
 }
