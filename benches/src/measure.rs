@@ -22,6 +22,21 @@ pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(f64, T)> {
     Ok((start.elapsed().as_secs_f64(), result))
 }
 
+/// As [`timed`], without the time in which this thread was not running. One preemption would
+/// otherwise double a sample of a few milliseconds.
+pub fn cpu_timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(f64, T)> {
+    let now = || {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: the call writes only `time`.
+        let status = unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+        ensure!(status == 0, "cannot read this thread's CPU time");
+        Ok(time.tv_sec as f64 + time.tv_nsec as f64 / 1e9)
+    };
+    let start = now()?;
+    let result = work()?;
+    Ok((now()? - start, result))
+}
+
 /// Samples each contender `rounds` times. Each round starts one contender further on, so that
 /// neither a drift of the machine nor a place in the order favours any.
 ///

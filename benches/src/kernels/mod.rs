@@ -8,7 +8,7 @@ mod fill;
 
 pub use data::Data;
 
-use crate::measure::{Sample, timed};
+use crate::measure::{Sample, cpu_timed};
 use anyhow::{Context, Result, ensure};
 use data::Output;
 use idom::{Compiler, Module};
@@ -99,7 +99,7 @@ impl Kernel {
         run: impl FnOnce(&mut Data) -> Result<String>,
     ) -> Result<Sample<String>> {
         data.out = Output::new();
-        let (seconds, result) = timed(|| run(data))?;
+        let (seconds, result) = cpu_timed(|| run(data))?;
         Ok(Sample {
             figure: seconds * 1e9 / f64::from(self.calls),
             outcome: format!("{result}, memory {:016x}", data.out.digest()),
