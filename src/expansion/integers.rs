@@ -138,15 +138,9 @@ methods! {
         b.select(is_negative(b, b.rem(x, y)), moved, quotient)
     }
 
-    fn saturating_add[T: Integer](b, x: T, y: T) -> T {
-        let (sum, wrapped) = b.overflowing_add(x, y);
-        b.select(wrapped, b.select(is_negative(b, y), T::MIN, T::MAX), sum)
-    }
+    fn saturating_add[T: Integer](b, x: T, y: T) -> T { b.saturating_add(x, y) }
 
-    fn saturating_sub[T: Integer](b, x: T, y: T) -> T {
-        let (difference, wrapped) = b.overflowing_sub(x, y);
-        b.select(wrapped, b.select(is_negative(b, y), T::MAX, T::MIN), difference)
-    }
+    fn saturating_sub[T: Integer](b, x: T, y: T) -> T { b.saturating_sub(x, y) }
 
     fn saturating_mul[T: Integer](b, x: T, y: T) -> T {
         let (product, wrapped) = b.overflowing_mul(x, y);

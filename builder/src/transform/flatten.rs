@@ -1,7 +1,8 @@
 //! Runs the small arms of a branch in a loop whether or not they are taken, and selects the result.
 //!
 //! A *region* starts with a branch, and takes in each cheap block that only the region leads to. If
-//! one target is left it ends in a jump. If two are, as after `a && b`, it ends in one branch.
+//! one target is left it ends in a jump. If two are, after tests of one value such as
+//! `x >= 0 && x < 10`, it ends in one branch.
 //!
 //! ```text
 //! head:  branch %c, arm, join(%sum)         head:  %more = add %sum, %x
@@ -10,11 +11,13 @@
 //! ```
 
 use super::{Context, Copier, RemarkKind, Source};
-use crate::ir::{BlockId, Edge, Effect, Function, InstId, List, Op, Ty};
+use crate::ir::{BlockId, Edge, Effect, Form, Function, InstId, List, Op, Ty};
 
 /// The most work and selects that a region may do, in simple instructions. A branch that is hard to
 /// predict costs about twice as much.
 const MAX_COST: usize = 9;
+/// The same after a test for one value, which is mostly easy to predict.
+const MAX_BIASED_COST: usize = 5;
 /// The same where a branch remains.
 const MAX_MERGED_COST: usize = 3;
 /// How many instructions back, and how many dominators up, an equal check is searched for.
@@ -70,6 +73,14 @@ fn cost(function: &Function, head: BlockId, id: InstId) -> Option<usize> {
         _ => return None,
     };
     Some(if inst.ty.is_wide() { 3 * each } else { each })
+}
+
+/// What the branch at the end of `block` compares with a constant, and how.
+fn tested(function: &Function, block: BlockId) -> Option<(Op, InstId)> {
+    let test = function.inst(*function.operands(function.terminator(block)).first()?);
+    let is_comparison = matches!(Form::of(test.op), Form::Test(_));
+    (is_comparison && function.inst(test.words[1]).op == Op::Const)
+        .then(|| (test.op, test.words[0]))
 }
 
 fn targets(edges: &[Edge]) -> usize {
@@ -152,7 +163,11 @@ fn grow(source: Source<'_>, head: BlockId, open: &mut Vec<Edge>) -> Option<Vec<B
     }
     open.clear();
     open.extend(function.edges(head));
-    let (mut arms, mut work, mut merged) = (Vec::new(), 0, 0);
+    let (mut arms, mut work, mut merged, first) = (Vec::new(), 0, 0, tested(function, head));
+    let is_bits = |value| matches!(function.inst(value).op, Op::And | Op::URem | Op::SRem);
+    let is_biased =
+        first.is_some_and(|(op, value)| matches!(op, Op::Eq | Op::Ne) && !is_bits(value));
+    let most = if is_biased { MAX_BIASED_COST } else { MAX_COST };
     while targets(open) > 1 && arms.len() < MAX_COST {
         let price = |&Edge { target: block, .. }: &Edge| {
             let entries = open.iter().filter(|other| other.target == block).count();
@@ -164,7 +179,7 @@ fn grow(source: Source<'_>, head: BlockId, open: &mut Vec<Edge>) -> Option<Vec<B
                 .try_fold(work, |sum, id| Some(sum + cost(function, head, id)?))?;
             Some((block, own + if entries > 1 { selects(function, head, &arms, block) } else { 0 }))
         };
-        let Some((arm, total)) = open.iter().filter_map(price).find(|it| it.1 <= MAX_COST) else {
+        let Some((arm, total)) = open.iter().filter_map(price).find(|it| it.1 <= most) else {
             break;
         };
         open.retain(|edge| edge.target != arm);
@@ -172,8 +187,14 @@ fn grow(source: Source<'_>, head: BlockId, open: &mut Vec<Edge>) -> Option<Vec<B
         arms.push(arm);
         work = total;
         // Only a chain of tests is merged, such as `&&` makes, and only if that needs no select.
-        let is_chain =
-            open.len() == arms.len() + 2 && targets(open) == 2 && work <= MAX_MERGED_COST;
+        let is_alike = |&arm: &BlockId| {
+            let both = first.zip(tested(function, arm));
+            both.is_some_and(|(a, b)| is_same(function, a.1, b.1, 1))
+        };
+        let is_chain = open.len() == arms.len() + 2
+            && targets(open) == 2
+            && work <= MAX_MERGED_COST
+            && arms.iter().all(is_alike);
         let has_single = || {
             open.iter()
                 .any(|edge| open.iter().filter(|other| other.target == edge.target).count() == 1)
@@ -185,7 +206,7 @@ fn grow(source: Source<'_>, head: BlockId, open: &mut Vec<Edge>) -> Option<Vec<B
             merged = arms.len();
         }
     }
-    if targets(open) == 1 && work + selects(function, head, &arms, open[0].target) <= MAX_COST {
+    if targets(open) == 1 && work + selects(function, head, &arms, open[0].target) <= most {
         return Some(arms);
     }
     arms.truncate(merged);

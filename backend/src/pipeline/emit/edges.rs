@@ -5,6 +5,9 @@ use crate::pipeline::layout::Crossing;
 use crate::repr::*;
 use crate::target::Target;
 
+/// The most instructions of a loop's test that is copied to where a jump to it would be.
+const MAX_COPIED: usize = 3;
+
 impl<T: Target> Emitter<'_, T> {
     /// Ends the block by taking its only edge.
     pub fn jump(&mut self) {
@@ -19,7 +22,11 @@ impl<T: Target> Emitter<'_, T> {
         // The jumps that an edge saves if it is the one that is followed in line.
         let saved =
             |edge| u8::from(self.destination(edge) == self.next) + u8::from(self.has_moves(edge));
-        let saving = |edge| f32::from(saved(edge)) * self.flow.edges[edge].frequency;
+        // If neither saves any, the rarer one is followed, since it takes two jumps.
+        let saving = |edge: EdgeId| {
+            let frequency = self.flow.edges[edge].frequency;
+            (f32::from(saved(edge)) * frequency, -frequency)
+        };
         let (cond, taken, followed) =
             if saving(yes) > saving(no) { (T::negate(cond), no, yes) } else { (cond, yes, no) };
         self.prepare(taken);
@@ -76,8 +83,32 @@ impl<T: Target> Emitter<'_, T> {
                 T::encode_move(self, step, None);
             }
             T::encode(self, &self.insts[position.backward_index()], machine.inst(position));
-        } else if to != self.next {
+        } else if to != self.next && !self.copy_test(edge, to) {
             self.asm.jump(None, Label(to.0));
         }
+    }
+
+    /// Writes `to` in place of a jump to it, if it is the short test of a loop and `edge` is hot.
+    fn copy_test(&mut self, edge: EdgeId, to: BlockId) -> bool {
+        let (flow, machine, span) = (self.flow, self.machine, self.machine.blocks[to]);
+        let first_move = machine.moves.get(self.layout.blocks[to].first_move as usize);
+        let is_short_test = flow.blocks[to].role == Role::Header
+            && !self.is_copying
+            && span.len() <= MAX_COPIED
+            && flow.edges[edge].frequency > 1.0
+            && self.lir.origins.is_none()
+            && first_move.is_none_or(|step| step.0 >= span.end)
+            && span.iter().all(|position| machine.inst(position).transfer.some().is_none())
+            && matches!(self.lir.blocks[to].exit, Exit::Branch { .. })
+            && flow.blocks[to].edges.iter().all(|edge| !self.has_moves(edge));
+        if is_short_test {
+            let own = std::mem::replace(&mut self.block, to);
+            self.is_copying = true;
+            for position in span.iter() {
+                T::encode(self, &self.insts[position.backward_index()], machine.inst(position));
+            }
+            (self.block, self.is_copying) = (own, false);
+        }
+        is_short_test
     }
 }

@@ -49,6 +49,8 @@ pub(crate) struct Emitter<'a, T: Target> {
     pub block: BlockId,
     /// The block that the current one runs into, or `NONE`.
     next: BlockId,
+    /// Whether the current block is being written a second time.
+    is_copying: bool,
     insts: &'a [T::Inst],
     layout: &'a Layout,
     detours: &'a mut Vec<EdgeId>,
@@ -83,6 +85,7 @@ impl<T: Target> Tables<T> {
             asm,
             block,
             next,
+            is_copying: false,
             layout,
             detours,
             trailer,

@@ -1,12 +1,15 @@
-//! The order of the blocks in the code: empty ones left out, cold ones last, and innermost loops
-//! rotated so that their test is at the bottom. Innermost loops do not overlap, so the cost is
-//! linear.
+//! The order of the blocks in the code: empty ones left out, cold ones last, and loops rotated so
+//! that their test is at the bottom. Of the loops that overlap only small ones are rotated, so the
+//! cost is linear.
 
 mod early;
 
 pub(crate) use early::Crossing;
 
 use crate::repr::*;
+
+/// The most blocks of a loop that is rotated although it holds another.
+const MAX_OUTER_BLOCKS: usize = 48;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Placement {
@@ -62,8 +65,8 @@ impl Layout {
             if let Some(has_inner) = self.has_inner.get_mut(flow.loops[inner].parent) {
                 *has_inner = true;
             }
-            if !self.has_inner[inner] {
-                self.rotate(flow, &flow.loops[inner]);
+            if !self.has_inner[inner] || flow.loops[inner].blocks.len() <= MAX_OUTER_BLOCKS {
+                self.rotate(flow, &flow.loops[inner], !self.has_inner[inner]);
             }
         }
     }
@@ -96,7 +99,7 @@ impl Layout {
     }
 
     /// Moves a header that can leave the loop to the bottom, if the bottom only goes back to it.
-    fn rotate(&mut self, flow: &Flow, inner: &Loop) {
+    fn rotate(&mut self, flow: &Flow, inner: &Loop, is_innermost: bool) {
         let (header, placements) = (inner.blocks.start, &self.blocks[inner.blocks]);
         let last = placements.iter().rev().find_map(|placement| placement.rank);
         let (Some(first), Some(last)) = (placements[0].rank, last) else { return };
@@ -109,6 +112,6 @@ impl Layout {
         if leaves(header) && !leaves(bottom) && goes_back {
             run.rotate_left(1);
         }
-        self.blocks[run[0]].starts_loop = true;
+        self.blocks[run[0]].starts_loop |= is_innermost;
     }
 }

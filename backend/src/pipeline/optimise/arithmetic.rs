@@ -198,7 +198,12 @@ impl Optimiser<'_> {
             ir::Op::FAdd => (Op::FloatAdd, b),
             ir::Op::FSub => (Op::FloatSub, b),
             ir::Op::FMul => (Op::FloatMul, b),
-            ir::Op::FDiv => (Op::FloatDiv, b),
+            ir::Op::FDiv => {
+                match self.lir.constant(b).and_then(|it| reciprocal(width.bits().into(), it)) {
+                    Some(bits) => (Op::FloatMul, self.constant(width, bits)),
+                    None => (Op::FloatDiv, b),
+                }
+            }
             ir::Op::FMin => return self.extremum(Extremum::Min, width, a, b),
             ir::Op::FMax => return self.extremum(Extremum::Max, width, a, b),
             ir::Op::FMinimum => (Op::Extremum(Extremum::Minimum), b),
@@ -237,4 +242,14 @@ impl Optimiser<'_> {
             && self.lir[b].imm != losing_zero;
         self.full(if is_decisive { plain } else { Op::Extremum(which) }, width, &[a, b])
     }
+}
+
+/// The reciprocal of a float of `size` bits, if both are normal powers of two. A product with it is
+/// then the same as the quotient.
+pub(super) fn reciprocal(size: u32, bits: u64) -> Option<u64> {
+    let (one, fraction) =
+        if size == 32 { (1f32.to_bits().into(), 23) } else { (1f64.to_bits(), 52) };
+    let sign = bits & 1 << (size - 1);
+    let is_power = bits.trailing_zeros() >= fraction && (1..2 * one).contains(&(bits - sign));
+    is_power.then(|| sign | (2 * one - (bits - sign)))
 }

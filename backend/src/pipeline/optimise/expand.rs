@@ -139,6 +139,10 @@ impl Optimiser<'_> {
         let bits = a.lane_bits();
         if bits > 32 {
             return None;
+        } else if let (Typed::Vector(a), Typed::Vector(b), 32) = (a, b, bits)
+            && let Some(high) = self.high_halves(op, a, b)
+        {
+            return Some(high.into());
         }
         let extend = if op == SMulHigh { SignExtend } else { ZeroExtend };
         let [x, y] = [a, b].map(|factor| self.cast(extend, factor, int_type(2 * bits)));
@@ -176,7 +180,12 @@ impl Optimiser<'_> {
             return None;
         }
         let multiplier = |shift: u32| (1u128 << shift).div_ceil(divisor);
-        let quotient = if is_signed {
+        let quotient = if is_signed && !divisor.is_power_of_two() {
+            let high = self.by(SMulHigh, a, multiplier(bits + log));
+            let (sum, sign) = (self.apply(Add, high, a), self.by(SShr, a, (bits - 1).into()));
+            let floor = self.by(SShr, sum, log.into());
+            self.apply(Sub, floor, sign)
+        } else if is_signed {
             let (is_negative, magnitude) = (self.by(SLt, a, 0), self.unary(Abs, a));
             let quotient = self.apply(UDiv, magnitude, b);
             self.negated_if(is_negative, quotient)

@@ -113,7 +113,10 @@ fn attempt(
     let mut limits = trip.find_limits(source.function.terminator(header))?;
     let (shape, trips, apart) =
         match vectorise::plan(&mut trip, body, context.settings.vector_bytes) {
-            Ok((vectors, lanes, apart)) => (Shape::Vector(vectors), lanes, apart),
+            Ok((vectors, lanes, apart)) => {
+                limits.extend(vectors.assumed.iter().map(|&test| motion::Limit::Holds(test, true)));
+                (Shape::Vector(vectors), lanes, apart)
+            }
             Err(refusal) => {
                 not_vectorised.get_or_insert(refusal);
                 let (trips, apart) =

@@ -72,13 +72,15 @@ pub(super) struct Narrower<'a> {
     facts: Vec<(Range, u32)>,
     /// For each, its new forms by their widths.
     made: Vec<[Id; 4]>,
+    /// Tests of counters, which the guard has to make sure of.
+    pub assumed: Vec<Id>,
 }
 
 impl<'a> Narrower<'a> {
     pub fn new(trip: &'a mut Trip) -> Narrower<'a> {
         let count = trip.nodes.len();
-        let mut narrower =
-            Narrower { trip, facts: Vec::with_capacity(count), made: vec![[Id::NONE; 4]; count] };
+        let (facts, made) = (Vec::with_capacity(count), vec![[Id::NONE; 4]; count]);
+        let mut narrower = Narrower { trip, facts, made, assumed: Vec::new() };
         for id in narrower.trip.ids() {
             let node = narrower.trip[id];
             let is_int = INTS.contains(&node.ty);
@@ -320,6 +322,19 @@ impl<'a> Narrower<'a> {
         Some((if is_signed { Op::SignExtend } else { Op::ZeroExtend }, self.trip.push(node)))
     }
 
+    /// Whether `id` is a long counter. The fast loop then stops before it leaves the positive `i32`s.
+    fn assume_small(&mut self, id: Id) -> bool {
+        let Node { ty, step, is_exact, .. } = self.trip[id];
+        let is_counter =
+            ty == Ty::I64 && is_exact && step.is_some_and(|step| step.unsigned_abs() < 256);
+        if is_counter {
+            let bound = self.trip.constant(ty, 1 << 31);
+            let test = self.add(Op::ULt, Ty::Bool, &[id, bound]);
+            self.assumed.push(test);
+        }
+        is_counter
+    }
+
     /// Adds a node as it is. The trip's own rules might widen what was made narrow.
     fn add(&mut self, op: Op, ty: Ty, operands: &[Id]) -> Id {
         self.trip.share(Node::new(op, ty, operands, self.trip.source))
@@ -378,7 +393,8 @@ impl<'a> Narrower<'a> {
                 self.add(Op::Eq, ty, &pair)
             }
             (Op::SignedToFloat | Op::UnsignedToFloat, Some(Ty::I32 | Ty::I64))
-                if self.range_as(a, node.op == Op::SignedToFloat).fits(Ty::I32, true) =>
+                if self.range_as(a, node.op == Op::SignedToFloat).fits(Ty::I32, true)
+                    || self.assume_small(a) =>
             {
                 let narrow = self.low(a, Ty::I32);
                 self.add(Op::SignedToFloat, ty, &[narrow])

@@ -150,6 +150,9 @@ impl Reader<'_> {
                         "a reference or a slice changes from trip to trip",
                     );
                 }
+                None if self.trip[own].ty == Ty::Bool && self.trip.nodes.len() < MAX_NODES => {
+                    self.trip.without(next.node, own)
+                }
                 None => next.node,
             };
         }

@@ -8,6 +8,7 @@ use crate::ir::{Const, InstId, MemFlags, Op, Ty};
 use std::ops::Index;
 
 const BUCKETS: usize = 64;
+const MAX_SUBSTITUTED_DEPTH: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Id(pub u16);
@@ -376,6 +377,15 @@ impl Trip {
                 self.and(opposite, no)
             }
             _ if !is_int => return None,
+            (_, Some(0)) if let Some(other) = self.extended_test(no) => {
+                let opposite = self.not(test);
+                let both = self.and(opposite, other);
+                self.op(Op::ZeroExtend, ty, &[both])
+            }
+            _ if let (Some(other), Some(0)) = (self.extended_test(yes), self.int(no)) => {
+                let both = self.and(test, other);
+                self.op(Op::ZeroExtend, ty, &[both])
+            }
             _ if let Some((op, change)) = self.change_from(no, yes) => {
                 let zero = self.constant(ty, 0);
                 let change = self.select(test, change, zero);
@@ -387,6 +397,35 @@ impl Trip {
                 self.op(op, ty, &[yes, change])
             }
         })
+    }
+
+    /// The test that `id` is as a number.
+    pub fn extended_test(&self, id: Id) -> Option<Id> {
+        let Node { op, args: [test, ..], .. } = self[id];
+        (op == Op::ZeroExtend && self[test].ty == Ty::Bool).then_some(test)
+    }
+
+    /// `next` without the test `param`, if it is the same whether that holds or not. That is so after
+    /// `if !flag { flag = true }`.
+    pub fn without(&mut self, next: Id, param: Id) -> Id {
+        let [no, yes] = [0, 1].map(|bit| {
+            let known = self.constant(Ty::Bool, bit);
+            self.substitute(next, (param, known), MAX_SUBSTITUTED_DEPTH)
+        });
+        if no == yes { yes } else { next }
+    }
+
+    /// Puts one test in the place of another in the logic nearest to `id`.
+    fn substitute(&mut self, id: Id, (old, new): (Id, Id), depth: usize) -> Id {
+        let Node { op, ty, args, .. } = self[id];
+        let is_logic = ty == Ty::Bool && matches!(op, Op::And | Op::Or | Op::Not | Op::Select);
+        if !is_logic || depth == 0 {
+            return if id == old { new } else { id };
+        }
+        let count = self[id].operands().count();
+        let args =
+            args.map(|it| it.some().map_or(it, |it| self.substitute(it, (old, new), depth - 1)));
+        self.op(op, ty, &args[..count])
     }
 
     /// For a select on `low < high` that gives the constant `yes`, the minimum or maximum that it is.

@@ -16,6 +16,8 @@ pub(super) const MAX_SHUFFLED_STRIDE: i64 = 4;
 const MAX_CHARGE: i64 = 1 << 40;
 /// A body of at most this many nodes fills that many registers with its widest lanes.
 const REGISTERS: [(usize, usize); 2] = [(9, 4), (26, 2)];
+/// How many more nodes a division counts as.
+const DIVISION_NODES: usize = 6;
 const MIN_LANES: usize = 4;
 /// How much cheaper than the scalar loop a vector loop has to seem.
 const MIN_GAIN: f32 = 1.2;
@@ -51,6 +53,8 @@ pub(super) struct Vectors {
     pub charges: Vec<(u64, Id)>,
     /// For each carried value without a step, its next value, or the test that it counts.
     pub carries: Vec<Option<(Carry, Id)>>,
+    /// Tests of counters on which the narrow lanes rest.
+    pub assumed: Vec<Id>,
 }
 
 pub(super) fn plan(
@@ -76,15 +80,13 @@ pub(super) fn plan(
         }
     }
     classify_carries(trip, &mut vectors, &is_needed)?;
-    let work = |trip: &Trip, is_needed: &[bool]| {
-        trip.ids().filter(|&id| is_needed[id.index()] && !trip[id].is_invariant()).count()
-    };
+    let work = trip.ids().filter(|&id| is_needed[id.index()] && !trip[id].is_invariant()).count();
     let stored = vectors.stores.iter().map(|store| store.values.len()).sum::<usize>();
-    let scalar_cost =
-        (work(trip, &is_needed) + stored + 2 * trip.branches + vectors.stops.len() + 1) as f32;
+    let scalar_cost = (work + stored + 2 * trip.branches + vectors.stops.len() + 1) as f32;
 
     let mut narrower = Narrower::new(trip);
     vectors.narrow(&mut narrower);
+    vectors.assumed = narrower.assumed;
     let is_needed = trip.needed_for(vectors.roots());
     let nodes = || {
         trip.ids()
@@ -100,8 +102,9 @@ pub(super) fn plan(
     };
     let (widest, narrowest) =
         (sizes().max().unwrap_or(1) as usize, sizes().min().unwrap_or(1) as usize);
-    let registers =
-        REGISTERS.iter().find(|rule| work(trip, &is_needed) <= rule.0).map_or(1, |rule| rule.1);
+    let is_division = |node: &&Node| matches!(node.op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem);
+    let length = nodes().count() + DIVISION_NODES * nodes().filter(is_division).count();
+    let registers = REGISTERS.iter().find(|rule| length <= rule.0).map_or(1, |rule| rule.1);
     let mut lanes = match vectors.stops.is_empty() {
         true => {
             (registers * vector_bytes / widest).max((16 / narrowest).min(4 * vector_bytes / widest))
@@ -322,17 +325,13 @@ fn classify_carries(trip: &Trip, vectors: &mut Vectors, is_needed: &[bool]) -> V
             vectors.stops.is_empty() && vectors.charges.is_empty(),
         )?;
         let [a, b, _] = trip[next].args;
-        let counted = [(a, b), (b, a)].into_iter().find(|&(sum, term)| {
-            trip[next].op == Op::Add
-                && trip[sum].op == Op::Param
-                && is_inside(sum)
-                && trip[term].op == Op::ZeroExtend
-                && trip[trip[term].args[0]].ty == Ty::Bool
+        let counted = [(a, b), (b, a)].into_iter().find_map(|(sum, term)| {
+            (trip[next].op == Op::Add && trip[sum].op == Op::Param && is_inside(sum))
+                .then_some(())?;
+            trip.extended_test(term)
         });
         vectors.carries[index] =
-            Some(counted.map_or((Carry::Reduction(op), next), |(_, term)| {
-                (Carry::Count, trip[term].args[0])
-            }));
+            Some(counted.map_or((Carry::Reduction(op), next), |test| (Carry::Count, test)));
     }
     Ok(())
 }

@@ -213,6 +213,23 @@ impl Optimiser<'_> {
         })
     }
 
+    /// The high halves of the products of 32-bit lanes. The even and the odd lanes are done apart.
+    pub(in super::super) fn high_halves(
+        &mut self,
+        op: ir::Op,
+        a: Vector,
+        b: Vector,
+    ) -> Option<Vector> {
+        let op = Op::MulHalves(if op == ir::Op::SMulHigh { Sign::Signed } else { Sign::Unsigned });
+        let factors = [a, b].map(|factor| factor.viewed_as(Lane::I64));
+        let even = self.native(op, factors)?;
+        let upper = factors.map(|factor| self.by(ir::Op::UShr, factor.into(), 32).vector());
+        let odd = self.native(op, upper)?;
+        let even = self.by(ir::Op::UShr, even.into(), 32);
+        let odd = self.by(ir::Op::And, odd.into(), u128::MAX << 32);
+        Some(self.bitwise(Op::Or, even.vector(), odd.vector()).like(a))
+    }
+
     /// A rotation by whole bytes is a shuffle.
     fn rotate_bytes(&mut self, op: ir::Op, a: Vector, count: Typed) -> Option<Typed> {
         let count = self.uniform_bits(count).filter(|count| count % 8 == 0)? as usize / 8;

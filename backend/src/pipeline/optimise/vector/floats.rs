@@ -1,5 +1,6 @@
 //! Float arithmetic on vectors.
 
+use super::super::arithmetic::reciprocal;
 use super::{Optimiser, Typed, Vector};
 use crate::repr::*;
 use idom_builder::ir;
@@ -23,7 +24,13 @@ impl Optimiser<'_> {
             ir::Op::FAdd => self.native(Op::FloatAdd, [a, b]),
             ir::Op::FSub => self.native(Op::FloatSub, [a, b]),
             ir::Op::FMul => self.native(Op::FloatMul, [a, b]),
-            ir::Op::FDiv => self.native(Op::FloatDiv, [a, b]),
+            ir::Op::FDiv => {
+                let (size, divisor) = (8 * a.lane().bytes() as u32, self.uniform_bits(b.into()));
+                match divisor.and_then(|bits| reciprocal(size, bits as u64)) {
+                    Some(bits) => Some(self.by(ir::Op::FMul, a.into(), bits.into()).vector()),
+                    None => self.native(Op::FloatDiv, [a, b]),
+                }
+            }
             ir::Op::Sqrt => self.native(Op::Sqrt, [a]),
             ir::Op::Floor => self.native(Op::Round(Rounding::Down), [a]),
             ir::Op::Ceil => self.native(Op::Round(Rounding::Up), [a]),
