@@ -1,4 +1,5 @@
-//! A warm compiler allocates a few times for each module, and never for a function.
+//! A warm compiler allocates a few times for each module, and never for a function that the
+//! transform stage leaves alone.
 #![cfg(native)]
 
 use idom_backend::Compiler;

@@ -96,10 +96,9 @@ impl<T: Target> Emitter<'_, T> {
             && !self.is_copying
             && span.len() <= MAX_COPIED
             && flow.edges[edge].frequency > 1.0
-            && self.lir.origins.is_none()
             && first_move.is_none_or(|step| step.0 >= span.end)
             && span.iter().all(|position| machine.inst(position).transfer.some().is_none())
-            && matches!(self.lir.blocks[to].exit, Exit::Branch { .. })
+            && matches!(self.lir.blocks[to].exit, Exit::Branch(_))
             && flow.blocks[to].edges.iter().all(|edge| !self.has_moves(edge));
         if is_short_test {
             let own = std::mem::replace(&mut self.block, to);

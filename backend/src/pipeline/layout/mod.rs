@@ -1,4 +1,4 @@
-//! The order of the blocks in the code: empty ones left out, cold ones last, and loops rotated so
+//! The order of the blocks in the code: empty ones left out, unlikely ones last, and loops rotated so
 //! that their test is at the bottom. Of the loops that overlap only small ones are rotated, so the
 //! cost is linear.
 
@@ -10,6 +10,8 @@ use crate::repr::*;
 
 /// The most blocks of a loop that is rotated although it holds another.
 const MAX_OUTER_BLOCKS: usize = 48;
+/// The most blocks of an unlikely arm that is moved out of its loop's way.
+const MAX_ARM_BLOCKS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Placement {
@@ -38,6 +40,30 @@ pub(crate) struct Layout {
     has_inner: Table<LoopId, bool>,
 }
 
+/// The blocks that follow `block` in its loop, if they are few and run only when a value equals one
+/// constant. It mostly does not, and in a chain of such tests only one can hold.
+fn unlikely_arm(Forms { flow, lir, .. }: &Forms, block: BlockId) -> Option<Span<BlockId>> {
+    let (inside, Exit::Branch(test)) = (flow.loop_of(block)?.blocks, lir.blocks[block].exit) else {
+        return None;
+    };
+    let (Op::Compare(cond), [value, constant, _]) = (lir[test].op, lir[test].args) else {
+        return None;
+    };
+    let (equal, other) = match (cond, flow.exits(block)) {
+        (Cond::Equal, [equal, other]) | (Cond::NotEqual, [other, equal]) => (equal.to, other.to),
+        _ => return None,
+    };
+    let is_own = |it: &BlockId| {
+        inside.contains(*it) && flow.blocks[*it].role == Role::Plain && flow.dominates(equal, *it)
+    };
+    let is_biased = lir.constant(constant).is_some_and(|it| it != 0) && lir[value].op != Op::And;
+    let mut after =
+        std::iter::successors(Some(equal), |it| Some(it.next())).take(MAX_ARM_BLOCKS + 1);
+    (is_biased && equal == block.next()).then_some(())?;
+    let end = after.find(|it| !is_own(it))?;
+    (end == other && inside.contains(other)).then_some(Span { start: equal, end })
+}
+
 impl Layout {
     /// The function must keep the registers `saved` for its caller.
     pub fn compute(&mut self, forms: &Forms, saved: RegSet, uses_frame: impl Fn(Position) -> bool) {
@@ -45,12 +71,17 @@ impl Layout {
         self.skip_empty_blocks(forms);
         self.find_early(forms, saved, uses_frame);
         self.order.clear();
+        let mut unlikely = Span::default();
         for block in lir.reached_blocks() {
             // An early return makes way, so that the prologue can run into what follows it.
             let returns = |edge| self.crossing(flow, edge) == Crossing::Returns;
-            let makes_way = self.blocks[block].is_early
-                && block != BlockId::FIRST
-                && flow.blocks[block].edges.iter().all(returns);
+            let makes_way = unlikely.contains(block)
+                || (self.blocks[block].is_early
+                    && block != BlockId::FIRST
+                    && flow.blocks[block].edges.iter().all(returns));
+            if !makes_way && let Some(arm) = unlikely_arm(forms, block) {
+                unlikely = arm;
+            }
             let placement = &mut self.blocks[block];
             if placement.destination == block && (flow.blocks[block].is_cold || makes_way) {
                 self.cold.push(block);
