@@ -55,7 +55,7 @@ const STEPS: [&str; 10] = [
     loop#(%i#: i64):
     charge %n
     %y#: i64 = sub %i#, %n
-    store %p, %y#
+    store %p, %y#, volatile
     %more#: bool = sgt %y#, %n
     branch %more#, loop#(%y#), done#
     done#:",

@@ -57,7 +57,7 @@ pub(super) fn run(
 ) -> bool {
     let (program, function) = (context.program, source.function);
     let is_recursive = calls_itself(source.func, function);
-    let (mut chosen, mut outline) = (Vec::new(), Outline::default());
+    let (mut chosen, mut outline, said) = (Vec::new(), Outline::default(), context.said());
     for (call, func) in calls(function) {
         let FuncKind::Defined(callee) = &program.func(func).kind else { continue };
         if callee.inst_count() > MAX_CALLEE || has_promises(callee) {
@@ -89,7 +89,7 @@ pub(super) fn run(
             chosen.push((call, func, &**callee));
         }
     }
-    if chosen.is_empty() {
+    if !context.goes_ahead(source, chosen.len(), said) {
         return false;
     }
     let mut copier = Copier::start(source, program, writer);

@@ -15,10 +15,11 @@
 //! | `thread` | Duplicates small blocks where that saves a branch or a merge |
 //!
 //! The last three share one copy. The passes run a fixed number of times and share a budget for
-//! growth, so the cost is linear.
+//! growth, so the cost is linear. `effort` keeps them from where they would gain little.
 
 mod arrays;
 mod copy;
+mod effort;
 mod fast;
 mod flatten;
 mod inline;
@@ -174,9 +175,11 @@ fn improve_loops(context: &mut Context<'_>, source: Source<'_>, writer: &mut Wri
         return false;
     }
     let mut fast_loops = fast::plan(context, source).into_iter().peekable();
+    let said = context.said();
     let regions = flatten::plan(context, source);
     let duplicated = thread::plan(context, source, &regions);
-    if fast_loops.peek().is_none() && regions.is_empty() && duplicated.is_empty() {
+    let changes = regions.len() + duplicated.len();
+    if fast_loops.peek().is_none() && !context.goes_ahead(source, changes, said) {
         return false;
     }
     let mut copier = Copier::start(source, context.program, writer);

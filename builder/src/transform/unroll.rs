@@ -121,6 +121,7 @@ fn simulate(
 
 pub(super) fn run(context: &mut Context<'_>, source: Source<'_>, writer: &mut Writer) -> bool {
     let (function, mut values, mut chosen) = (source.function, Vec::new(), Vec::new());
+    let said = context.said();
     for (body, _) in source.outline.each_loop().filter(|(_, is_innermost)| *is_innermost) {
         let runs = simulate(context.program, source, body, &mut values);
         // What is known in this loop says nothing of the values that leave it.
@@ -138,7 +139,7 @@ pub(super) fn run(context: &mut Context<'_>, source: Source<'_>, writer: &mut Wr
             chosen.push((body, runs));
         }
     }
-    if chosen.is_empty() {
+    if !context.goes_ahead(source, chosen.len(), said) {
         return false;
     }
     let (mut copier, mut chosen) =

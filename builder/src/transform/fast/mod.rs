@@ -33,6 +33,7 @@ mod trip;
 mod vector;
 mod vectorise;
 
+use super::effort::{self, Effort};
 use super::outline::Body;
 use super::{Context, Copier, RemarkKind, Settings, Source};
 use crate::ir::{BlockId, InstId, Op};
@@ -80,14 +81,23 @@ pub(super) fn plan(context: &mut Context<'_>, source: Source<'_>) -> Vec<Plan> {
     for (body, is_innermost) in source.outline.each_loop() {
         let at = source.function.terminator(body.header());
         let mut not_vectorised = None;
-        let mut verdict = match body.size(source.function) {
-            _ if !is_innermost => refuse(at, "it holds another loop"),
-            size if size > MAX_SIZE => refuse(at, "it has more than 600 instructions"),
-            _ => attempt(context, source, body, &mut reader, Cells::All, &mut not_vectorised),
+        let effort = match is_innermost {
+            false => Effort::Nothing("it holds another loop"),
+            _ if body.size(source.function) > MAX_SIZE => {
+                Effort::Nothing("it has more than 600 instructions")
+            }
+            _ => effort::for_loop(source.function, body),
         };
+        let mut attempt = |cells| match effort {
+            Effort::Nothing(why) => refuse(at, why),
+            _ => {
+                let trip = reader.read(context.program, source, body, cells)?;
+                attempt(context.settings, trip, (body, at), effort, &mut not_vectorised)
+            }
+        };
+        let mut verdict = attempt(Cells::All);
         if verdict.as_ref().is_err_and(|refusal| refusal.blames_cell) {
-            verdict =
-                attempt(context, source, body, &mut reader, Cells::Unwritten, &mut not_vectorised);
+            verdict = attempt(Cells::Unwritten);
         }
         if verdict.as_ref().is_ok_and(|plan| !context.afford(plan.size())) {
             verdict = refuse(at, "the function has grown as much as it may");
@@ -102,31 +112,33 @@ pub(super) fn plan(context: &mut Context<'_>, source: Source<'_>) -> Vec<Plan> {
 
 /// Plans a vector loop, or else notes why not and plans a scalar one.
 fn attempt(
-    context: &Context<'_>,
-    source: Source<'_>,
-    body: Body<'_>,
-    reader: &mut read::Tables,
-    cells: Cells,
+    settings: Settings,
+    mut trip: Trip,
+    (body, at): (Body<'_>, InstId),
+    effort: Effort,
     not_vectorised: &mut Option<Refusal>,
 ) -> Verdict<Plan> {
-    let (header, mut trip) = (body.header(), reader.read(context.program, source, body, cells)?);
-    let mut limits = trip.find_limits(source.function.terminator(header))?;
-    let (shape, trips, apart) =
-        match vectorise::plan(&mut trip, body, context.settings.vector_bytes) {
-            Ok((vectors, lanes, apart)) => {
-                limits.extend(vectors.assumed.iter().map(|&test| motion::Limit::Holds(test, true)));
-                (Shape::Vector(vectors), lanes, apart)
+    let mut limits = trip.find_limits(at)?;
+    let (shape, trips, apart) = match vectorise::plan(&mut trip, body, settings.vector_bytes) {
+        Ok((vectors, lanes, apart)) => {
+            limits.extend(vectors.assumed.iter().map(|&test| motion::Limit::Holds(test, true)));
+            (Shape::Vector(vectors), lanes, apart)
+        }
+        Err(refusal) => {
+            not_vectorised.get_or_insert(refusal);
+            if effort == Effort::VectorsOnly {
+                return refuse(
+                    at,
+                    "it is in a large function with raw accesses, and has no floats",
+                );
             }
-            Err(refusal) => {
-                not_vectorised.get_or_insert(refusal);
-                let (trips, apart) =
-                    scalar::plan(&trip, &limits, source.function.terminator(header))?;
-                (Shape::Scalar, trips, apart)
-            }
-        };
+            let (trips, apart) = scalar::plan(&trip, &limits, at)?;
+            (Shape::Scalar, trips, apart)
+        }
+    };
     trip.keep_addresses_whole(&mut limits);
     let rest = if let Shape::Vector(vectors) = &shape { vectors.rest(trips, body) } else { None };
-    Ok(Plan { header, trip, limits, apart, trips, rest, shape })
+    Ok(Plan { header: body.header(), trip, limits, apart, trips, rest, shape })
 }
 
 fn explain(
