@@ -25,6 +25,7 @@ impl<T: Target> Emitter<'_, T> {
             asm,
             block,
             next,
+            is_copying: false,
             layout,
             detours,
             trailer,
