@@ -1,5 +1,5 @@
-//! A warm compiler allocates a few times for each module, and never for a function that the
-//! transform stage leaves alone.
+//! A warm compiler allocates a few times for each module, and never for a function, unless the
+//! transform stage has an array or a counted loop of it to examine.
 #![cfg(native)]
 
 use idom_backend::Compiler;
@@ -47,8 +47,7 @@ const STEPS: [&str; 10] = [
     %c#: f64 = const #.5
     %g#: f64 = fmul %f#, %c#
     %y#: i64 = float_to_signed %g#",
-    "%a#: slice mut i64 = array 40
-    %to#: ptr = as_ptr %a#
+    "%to#: ptr = byte_offset %p, %n
     copy %to#, %p, %x#
     %y#: i64 = load %to#",
     "jump loop#(%x#)

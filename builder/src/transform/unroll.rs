@@ -64,10 +64,9 @@ fn simulate(
             .iter()
             .filter(|edge| edge.target == header)
         {
-            meet(
-                &mut next,
-                function.args(edge).iter().map(|&arg| constant(program, function, arg)),
-            );
+            let args = function.args(edge).iter().map(|&arg| constant(program, function, arg));
+            args.clone().flatten().next()?;
+            meet(&mut next, args);
         }
     }
     let (size, mut runs) = (body.size(function), Vec::new());
