@@ -22,6 +22,9 @@ mod macros {}
 #[doc = include_str!("../docs/tutorial.md")]
 mod tutorial {}
 
+#[doc = include_str!("../docs/loops.md")]
+mod loops {}
+
 #[doc = include_str!("../docs/vectors.md")]
 mod vectors {}
 

@@ -43,7 +43,7 @@ fn main_of(params: &str, body: &str) -> String {
 #[test]
 fn help_names_each_subcommand() {
     let help = output("--help", "");
-    for subcommand in ["check", "run", "fmt", "opt", "asm", "obj", "dot"] {
+    for subcommand in ["check", "run", "fmt", "opt", "asm", "remarks", "obj", "dot"] {
         assert!(help.contains(&format!("  {subcommand} ")), "{help}");
         assert!(output(&format!("{subcommand} --help"), "").contains("standard input"));
     }
@@ -59,6 +59,16 @@ fn check_is_silent_about_a_good_file() {
 fn asm_shows_machine_code_beside_the_ir() {
     let text = output("asm -", &main_of("(%x: i64) -> i64", "%y: i64 = not %x\nreturn %y"));
     assert!(text.contains("not rax") && text.contains("; %y: i64 = not %x"), "{text}");
+}
+
+#[test]
+fn remarks_name_the_lines_of_the_file() {
+    let text = output("remarks sum.idom", "");
+    let is_about_loop = |line: &str| line.contains("in `sum_below`: the loop is vectorised");
+    assert!(
+        text.lines().any(|line| line.starts_with("sum.idom:") && is_about_loop(line)),
+        "{text}"
+    );
 }
 
 #[test]

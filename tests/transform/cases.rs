@@ -339,3 +339,80 @@ fn a_signalling_nan_in_memory_stays_if_no_trip_has_the_fuel_to_change_it() -> Ou
     }
     Ok(())
 }
+
+#[test]
+fn a_long_counter_becomes_the_right_float_on_both_sides_of_the_range_of_i32() -> Outcome {
+    let module = Module::new();
+    let ramp = define!(module, {
+        fn ramp(signed: &mut [f64], unsigned: &mut [f64], start: i64) {
+            for i in 0..signed.len() {
+                signed[i] = (start + i as i64) as f64;
+                unsigned[i] = (start - 3 * i as i64) as u64 as f64;
+            }
+        }
+    })?;
+    assert_gets(&module, Vectorised);
+    for ramp in engines(&module, ramp) {
+        for start in [0, 150, 1000, -40, (1 << 31) - 50, (1 << 31) + 50, (1 << 32) + 1000] {
+            let (mut signed, mut unsigned) = ([0.0; 100], [0.0; 100]);
+            ramp.call(&mut signed, &mut unsigned, start)?;
+            assert_eq!(signed, std::array::from_fn(|i| (start + i as i64) as f64));
+            assert_eq!(unsigned, std::array::from_fn(|i| (start - 3 * i as i64) as u64 as f64));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_flag_that_only_follows_the_data_does_not_stop_vectors() -> Outcome {
+    let module = Module::new();
+    let runs = define!(module, {
+        fn runs(bytes: &[u8], mut is_inside: bool) -> (usize, bool) {
+            let mut count = 0;
+            for &byte in bytes {
+                if byte == 0 {
+                    is_inside = false;
+                } else if !is_inside {
+                    is_inside = true;
+                    count += 1;
+                }
+            }
+            (count, is_inside)
+        }
+    })?;
+    assert_gets(&module, Vectorised);
+    let bytes: Vec<_> = (1..=200).map(|at: u8| at % 7).collect();
+    for runs in engines(&module, runs) {
+        assert_eq!(runs.call(&bytes, false)?, (29, true));
+        assert_eq!(runs.call(&bytes[..196], true)?, (27, false));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_quotient_by_a_power_of_two_keeps_its_bits() -> Outcome {
+    let (least, tiny) = (f32::MIN_POSITIVE, f32::from_bits(1));
+    let xs = [1.0, -3.0, 0.0, -0.0, tiny, 3.0 * tiny, least, f32::MAX, f32::INFINITY].repeat(5);
+    for divisor in
+        [2.0, -0.25, 3.0, least, least / 2.0, tiny, 0.5 / least, 1.0 / least, 2.0 / least]
+    {
+        let module = Module::new();
+        let divide = define!(module, {
+            fn divide(singles: &mut [f32], doubles: &mut [f64], xs: &[f32]) {
+                for i in 0..xs.len() {
+                    singles[i] = xs[i] / divisor;
+                    doubles[i] = xs[i] as f64 / divisor as f64;
+                }
+            }
+        })?;
+        for divide in engines(&module, divide) {
+            let (mut singles, mut doubles) = ([0.0; 45], [0.0; 45]);
+            divide.call(&mut singles, &mut doubles, &xs)?;
+            for (at, &x) in xs.iter().enumerate() {
+                assert_eq!(singles[at].to_bits(), (x / divisor).to_bits());
+                assert_eq!(doubles[at].to_bits(), (f64::from(x) / f64::from(divisor)).to_bits());
+            }
+        }
+    }
+    Ok(())
+}

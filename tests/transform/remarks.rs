@@ -142,3 +142,35 @@ fn straight_code_has_no_remarks() -> Outcome {
     assert!(remarks_on(&module).is_empty());
     Ok(())
 }
+
+#[test]
+fn a_large_function_with_raw_accesses_vectorises_only_a_loop_that_computes() -> Outcome {
+    let text = |work: &str| {
+        let padding = "store %from, %n, volatile\n".repeat(500);
+        format!(
+            "idom 1
+            fn @f(%to: ptr, %from: ptr, %n: i64) {{
+                {padding}
+                %zero: i64 = const 0
+                jump loop(%zero)
+            loop(%i: i64):
+                %source: ptr = byte_offset %from, %i
+                %target: ptr = byte_offset %to, %i
+                %x: i8 = load %source
+                {work}
+                %one: i64 = const 1
+                %next: i64 = add %i, %one
+                %more: bool = ult %next, %n
+                branch %more, loop(%next), done
+            done:
+                return
+            }}"
+        )
+    };
+    let doubles = Module::parse(&text("%y: i8 = add %x, %x\nstore %target, %y"), "large.idom")?;
+    crate::assert_gets(&doubles, Vectorised);
+    let remarks = remarks_on(&Module::parse(&text("store %target, %x"), "large.idom")?);
+    let [remark] = &remarks[..] else { panic!("{remarks:#?}") };
+    assert!(remark.message().ends_with("computes nothing from what it loads"), "{remark}");
+    Ok(())
+}

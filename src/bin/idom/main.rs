@@ -30,6 +30,8 @@ enum Command {
     Opt(With<opt::Options>),
     /// Print the machine code for this CPU, with the IR beside it
     Asm(Input),
+    /// Print what is done to each loop, and why one is not vectorised
+    Remarks(Input),
     /// Compile a file to an ELF object, for `cc` to link
     Obj(With<obj::Options>),
     /// Draw functions in Graphviz's DOT language, or the path of a seal error
@@ -57,6 +59,10 @@ fn main() -> ExitCode {
         Command::Fmt(input) => input.process(|source, out| Ok(write!(out, "{}", source.parse()?)?)),
         Command::Asm(input) => input.process(|source, out| {
             Ok(out.write_all(idom::Compiler::new().disassemble(&source.parse()?)?.as_bytes())?)
+        }),
+        Command::Remarks(input) => input.process(|source, out| {
+            let remarks = idom::Compiler::new().remarks(&source.parse()?)?;
+            Ok(remarks.iter().try_for_each(|remark| writeln!(out, "{remark}"))?)
         }),
         Command::Obj(With { input, options }) => input.process(|s, _| obj::obj(&options, s)),
         Command::Run(With { input, options }) => input.process(|s, out| run::run(&options, s, out)),
