@@ -174,15 +174,17 @@ fn improve_loops(context: &mut Context<'_>, source: Source<'_>, writer: &mut Wri
     if source.outline.loops.all().is_empty() {
         return false;
     }
-    let mut fast_loops = fast::plan(context, source).into_iter().peekable();
+    let fast_loops = fast::plan(context, source);
     let said = context.said();
     let regions = flatten::plan(context, source);
     let duplicated = thread::plan(context, source, &regions);
     let changes = regions.len() + duplicated.len();
-    if fast_loops.peek().is_none() && !context.goes_ahead(source, changes, said) {
+    if fast_loops.is_empty() && !context.goes_ahead(source, changes, said) {
         return false;
     }
     let mut copier = Copier::start(source, context.program, writer);
+    fast_loops.iter().for_each(|plan| plan.prepare(&mut copier));
+    let mut fast_loops = fast_loops.into_iter().peekable();
     duplicated.into_iter().for_each(|block| copier.allow_duplicates(block));
     let mut regions = regions.iter().peekable();
     for block in source.outline.blocks() {

@@ -177,7 +177,7 @@ impl Optimiser<'_> {
                 Typed::Word(ty, self.constant(Width::of(ty), bits as u64 & Size::of(ty).mask()))
             }
             Typed::Wide(_) => Typed::Wide([self.int(bits as u64), self.int((bits >> 64) as u64)]),
-            Typed::Vector(vector) => Typed::Vector(self.vector_of_lanes(vector, |_| bits as u64)),
+            Typed::Vector(vector) => Typed::Vector(self.uniform_like(vector, bits as u64)),
         }
     }
 

@@ -43,6 +43,7 @@ impl<'a, 'c> Frame<'a, 'c> {
     /// Writes the guard where the original's header would have been.
     pub fn open(plan: &'a Plan, copier: &'a mut Copier<'c>, settings: Settings) -> Option<Self> {
         let (args, source) = (copier.arrive(plan.header)?, copier.source);
+        copier.blocks[plan.header.index()].entries = u32::MAX;
         let (original, out) = (copier.new_copy(plan.header), &mut *copier.out);
         out.come_from(source.origin(source.function.terminator(plan.header)));
         let (guard, [few, unusual]) = (out.block, [(); 2].map(|()| out.new_block([])));

@@ -202,6 +202,15 @@ impl Plan {
         copies * self.trip.nodes.len() + 8 * (self.limits.len() + self.apart.len())
     }
 
+    /// Tells the copier that no back edge leads to the guard. If one edge does, the guard then sees
+    /// which of its arguments are constants.
+    pub fn prepare(&self, copier: &mut Copier<'_>) {
+        let outline = copier.source.outline;
+        let is_outside = |&from: &BlockId| outline.loop_of(from) != outline.loop_of(self.header);
+        copier.blocks[self.header.index()].entries =
+            outline.entries(self.header).filter(is_outside).count() as u32;
+    }
+
     /// Writes the guard and the fast loop where the original's header would have been.
     pub fn write(&self, copier: &mut Copier<'_>, settings: Settings) {
         let Some(mut frame) = frame::Frame::open(self, copier, settings) else { return };

@@ -310,9 +310,7 @@ impl Optimiser<'_> {
         }
         while a.lanes > 2 && !matches!(op, ir::Op::FAdd | ir::Op::FMul) {
             let half = a.bytes() / 2;
-            let [low, high] = [0, half].map(|start| {
-                self.rearrange([a, a], a.lane(), a.lanes / 2, |at| Some((0, start + at)))
-            });
+            let [low, high] = [0, half].map(|start| self.section(a, start, a.lanes / 2));
             a = self.apply(op, low.into(), high.into()).vector();
         }
         let first = self.extract(a, 0);

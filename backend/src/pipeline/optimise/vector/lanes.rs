@@ -75,10 +75,14 @@ impl Optimiser<'_> {
 
     pub(super) fn splat(&mut self, lane: Lane, lanes: usize, scalar: Value) -> Vector {
         if let Some(bits) = self.lir.constant(scalar) {
-            return self.vector_of_bytes(lane, lanes, |at| bits.to_le_bytes()[at % lane.bytes()]);
+            return self.vector_of_bits(lane, lanes, bits);
         }
         let first = self.assemble(lane, 1, |_, _| scalar);
-        self.rearrange([first; 2], lane, lanes, |at| Some((0, at % lane.bytes())))
+        self.repeat(lane, lanes, |this, width| {
+            let (lanes, last) = (lanes.min(width.bytes() / lane.bytes()), lane.bytes() - 1);
+            let part = this.rearrange([first; 2], lane, lanes, |at| Some((0, at & last)));
+            this.part(part, 0)
+        })
     }
 
     /// The integer that is in every lane, if that is plain to see.

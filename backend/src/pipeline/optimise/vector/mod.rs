@@ -150,9 +150,33 @@ impl Optimiser<'_> {
         lanes: usize,
         byte: impl Fn(usize) -> u8,
     ) -> Vector {
+        let last = lanes * lane.bytes() - 1;
         self.build(lane, lanes, |this, width, index| {
-            this.literal(width, |at| byte((index * width.bytes() + at) % (lanes * lane.bytes())))
+            this.literal(width, |at| byte((index * width.bytes() + at) & last))
         })
+    }
+
+    /// The vector all of whose parts are the one that `make` gives, from their width.
+    fn repeat(
+        &mut self,
+        lane: Lane,
+        lanes: usize,
+        make: impl FnOnce(&mut Self, Width) -> Value,
+    ) -> Vector {
+        let part = make(self, self.split_into(lane, lanes).0);
+        self.build(lane, lanes, |_, _, _| part)
+    }
+
+    /// The constant that has the low bits of `bits` in each lane.
+    pub(super) fn vector_of_bits(&mut self, lane: Lane, lanes: usize, bits: u64) -> Vector {
+        let mask = lane.size().mask();
+        let word = ((bits & mask) * (u64::MAX / mask)).to_le_bytes();
+        self.repeat(lane, lanes, |this, width| this.literal(width, |at| word[at % 8]))
+    }
+
+    /// The same, with the type of `model`.
+    pub(super) fn uniform_like(&mut self, model: Vector, bits: u64) -> Vector {
+        self.vector_of_bits(model.lane(), model.lanes, bits).like(model)
     }
 
     /// A constant of the same type as `model`.

@@ -26,8 +26,9 @@ enum Byte {
 /// The blocks that some bytes come from, in the order of their first use.
 fn sources(bytes: &[Byte]) -> impl Iterator<Item = Block> + Clone {
     let block = |byte: &Byte| if let Byte::Of(block, _) = *byte { Some(block) } else { None };
-    let is_first =
-        move |&(at, byte): &(usize, &Byte)| !bytes[..at].iter().any(|it| block(it) == block(byte));
+    let is_first = move |&(at, byte): &(usize, &Byte)| {
+        block(byte).is_some() && !bytes[..at].iter().rev().any(|it| block(it) == block(byte))
+    };
     bytes.iter().enumerate().filter(is_first).filter_map(move |(_, byte)| block(byte))
 }
 
@@ -140,7 +141,21 @@ impl Optimiser<'_> {
         })
     }
 
-    /// The same within one register of two blocks.
+    /// The `lanes` lanes of `a` from the byte `start`. If that starts a block, no byte has to move.
+    pub(super) fn section(&mut self, a: Vector, start: usize, lanes: usize) -> Vector {
+        if !start.is_multiple_of(BLOCK_BYTES) {
+            return self.rearrange([a, a], a.lane(), lanes, |at| Some((0, start + at)));
+        }
+        self.build(a.lane(), lanes, |this, width, index| {
+            let start = start + index * width.bytes();
+            match width.bytes() == a.width.bytes() {
+                true => this.part(a, start / width.bytes()),
+                false => this.block(a, start / BLOCK_BYTES),
+            }
+        })
+    }
+
+    /// Rearranges the bytes of one register with two blocks.
     pub(super) fn permute_part(&mut self, register: Value, from: impl Fn(usize) -> usize) -> Value {
         let byte = |at| {
             Byte::Of(
