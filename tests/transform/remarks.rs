@@ -171,6 +171,6 @@ fn a_large_function_with_raw_accesses_vectorises_only_a_loop_that_computes() -> 
     crate::assert_gets(&doubles, Vectorised);
     let remarks = remarks_on(&Module::parse(&text("store %target, %x"), "large.idom")?);
     let [remark] = &remarks[..] else { panic!("{remarks:#?}") };
-    assert!(remark.message().ends_with("computes nothing from what it loads"), "{remark}");
+    assert!(remark.message().contains("it only moves data"), "{remark}");
     Ok(())
 }

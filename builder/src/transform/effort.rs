@@ -1,29 +1,35 @@
 //! Decides where the stage is worth its time.
 //!
-//! Any change costs a copy of the whole function. A large function with raw accesses has mostly been
-//! through another optimiser, which has inlined and unrolled what it should. So there the stage makes
-//! a copy only for many small changes, or for a loop that computes.
+//! Any change costs a copy of the whole function. One with raw accesses has mostly been through
+//! another optimiser, which has inlined and unrolled what it should. So it is copied only if the
+//! changes are many for its size, and if it is large only its promising loops are examined.
 
 use super::outline::Body;
 use super::{Context, Source};
-use crate::ir::{Form, Function, InstId, Op};
+use crate::ir::{Function, InstId, Op};
 
-/// A function with raw accesses is copied if it has at most this many instructions for each change.
-const INSTS_PER_CHANGE: usize = 400;
-/// The most instructions of a raw loop that is looked at in a large function.
-const MAX_RAW_LOOP: usize = 160;
+/// The most instructions of a raw loop that is examined in a large function.
+const MAX_RAW_LOOP: usize = 120;
 
-/// What is tried on one loop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Effort {
-    Nothing(&'static str),
-    VectorsOnly,
-    Everything,
+/// Each stands for the most instructions that a function with raw accesses may have.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Worth {
+    /// For each call that is inlined, loop that is written out, or branch that is removed.
+    SmallChange = 128,
+    /// For all its loops to be examined.
+    AnyLoop = 300,
+    /// For it to be searched for loops to write out and branches to remove.
+    Search = 1500,
+    /// For each fast loop.
+    FastLoop = 2500,
 }
 
-fn is_worth_copying(function: &Function, changes: usize) -> bool {
-    changes > 0
-        && (function.first_raw.is_none() || function.inst_count() <= changes * INSTS_PER_CHANGE)
+impl Worth {
+    /// Whether `count` of these pay for the work on `function`.
+    pub fn pays(self, count: usize, function: &Function) -> bool {
+        count > 0
+            && (function.first_raw.is_none() || function.inst_count() <= count * self as usize)
+    }
 }
 
 impl Context<'_> {
@@ -35,7 +41,7 @@ impl Context<'_> {
     /// Whether this many small changes are worth a copy. If not, it drops the remarks about them,
     /// which are those after the first `said`.
     pub(super) fn goes_ahead(&mut self, source: Source<'_>, changes: usize, said: usize) -> bool {
-        let goes_ahead = is_worth_copying(source.function, changes);
+        let goes_ahead = Worth::SmallChange.pays(changes, source.function);
         if let Some(remarks) = self.remarks.as_mut().filter(|_| !goes_ahead) {
             remarks.truncate(said);
         }
@@ -43,42 +49,49 @@ impl Context<'_> {
     }
 }
 
-/// Whether `value` was loaded, and is not something that is always there, like the size of a memory.
-fn is_data(function: &Function, body: Body<'_>, value: InstId) -> bool {
-    let mut inst = function.inst(value);
-    if Form::of(inst.op) == Form::Convert {
-        inst = function.inst(inst.words[0]);
-    }
-    inst.op == Op::Load && !inst.flags.is_always_valid() && body.holds(function.block_of(value))
+/// What is tried on one loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Effort {
+    Nothing(&'static str),
+    VectorsOnly,
+    Everything,
 }
 
 pub(super) fn for_loop(function: &Function, body: Body<'_>) -> Effort {
-    let insts =
-        || body.blocks().flat_map(|block| function.body_of(block)).map(|id| function.inst(id));
-    if is_worth_copying(function, 1) || insts().any(|inst| matches!(inst.op, Op::Read | Op::Write))
-    {
+    let insts = || body.blocks().flat_map(|block| function.body_of(block));
+    let is_checked = |id| matches!(function.inst(id).op, Op::Read | Op::Write);
+    if Worth::AnyLoop.pays(1, function) || insts().any(is_checked) {
         return Effort::Everything;
     }
     let edges = body.blocks().flat_map(|block| function.edges(block));
     if edges.filter(|edge| !body.holds(edge.target)).count() > 1 {
-        return Effort::Nothing(
-            "it is in a large function with raw accesses, and has several exits",
-        );
+        return Effort::Nothing("it has several exits, in a large function with raw accesses");
     } else if body.size(function) > MAX_RAW_LOOP {
-        return Effort::Nothing("it is in a large function with raw accesses, and is long itself");
+        return Effort::Nothing("it is long, in a large function with raw accesses");
     }
-    let (mut computes, mut has_floats) = (false, false);
-    for inst in insts().filter(|inst| inst.op != Op::Store) {
-        let is_cast = matches!(inst.op, Op::Narrow | Op::ZeroExtend | Op::SignExtend);
-        let operands = &inst.words[..inst.op.arity().filter(|_| !is_cast).unwrap_or(0)];
-        if operands.iter().any(|&value| is_data(function, body, value)) {
-            (computes, has_floats) = (true, has_floats || inst.ty.is_float());
+    // A bit for each instruction near the header that depends on loaded data.
+    let start = function.blocks[body.header().index()].insts.start;
+    let bit = |id: InstId| 1u128.checked_shl(id.0.wrapping_sub(start)).unwrap_or(0);
+    let (mut data, mut computes, mut has_floats) = (0, false, false);
+    for (id, inst) in insts().map(|id| (id, function.inst(id))) {
+        let operands = &inst.words[..inst.op.arity().unwrap_or(0)];
+        match inst.op {
+            Op::Load | Op::Store if data & bit(inst.words[0]) != 0 => {
+                return Effort::Nothing("an address does not move by a constant step");
+            }
+            // What is always there, like the size of a memory, is not data.
+            Op::Load if !inst.flags.is_always_valid() => data |= bit(id),
+            _ if operands.iter().any(|&value| data & bit(value) != 0) => {
+                data |= bit(id);
+                computes |=
+                    !matches!(inst.op, Op::Store | Op::Narrow | Op::ZeroExtend | Op::SignExtend);
+                has_floats |= computes && inst.ty.is_float();
+            }
+            _ => {}
         }
     }
     match (computes, has_floats) {
-        (false, _) => Effort::Nothing(
-            "it is in a large function with raw accesses, and computes nothing from what it loads",
-        ),
+        (false, _) => Effort::Nothing("it only moves data, in a large function with raw accesses"),
         (_, false) => Effort::VectorsOnly,
         _ => Effort::Everything,
     }

@@ -37,6 +37,7 @@ use crate::ir::{FuncId, Function, InstId};
 use crate::program::Program;
 use crate::seal::Seal;
 use copy::Copier;
+use effort::Worth;
 use std::sync::Arc;
 use writer::Writer;
 
@@ -175,6 +176,9 @@ fn improve_loops(context: &mut Context<'_>, source: Source<'_>, writer: &mut Wri
         return false;
     }
     let fast_loops = fast::plan(context, source);
+    if fast_loops.is_empty() && !Worth::Search.pays(1, source.function) {
+        return false;
+    }
     let said = context.said();
     let regions = flatten::plan(context, source);
     let duplicated = thread::plan(context, source, &regions);

@@ -3,6 +3,7 @@
 //! The count is found by running the loop on what is known of its values, so any counter will do.
 
 use super::copy::{Placed, fixed_length};
+use super::effort::Worth;
 use super::outline::Body;
 use super::writer::{SITE, fold};
 use super::{Context, Copier, RemarkKind, Source, Writer};
@@ -12,6 +13,8 @@ use crate::program::Program;
 const MAX_TRIPS: usize = 16;
 /// The most instructions that the trips may have together.
 const MAX_SIZE: usize = 480;
+/// The most instructions of a body that counts as short.
+const MAX_SHORT_BODY: usize = 24;
 /// How far the operands of a value from outside a loop are followed, to find that it is a constant.
 const MAX_DEPTH: usize = 4;
 
@@ -118,10 +121,24 @@ fn simulate(
     Some(runs)
 }
 
+/// Unrolling saves the loop's own test, which matters only beside a short body. It may also make an
+/// index constant, or let the loop around it be vectorised.
+fn gains(function: &Function, body: Body<'_>) -> bool {
+    let ops =
+        || body.blocks().flat_map(|block| function.insts(block)).map(|id| function.inst(id).op);
+    let is_short =
+        body.size(function) <= MAX_SHORT_BODY || (body.is_nested() && function.first_raw.is_none());
+    ops().any(|op| op == Op::Element) || (is_short && !ops().any(|op| op.is_call()))
+}
+
 pub(super) fn run(context: &mut Context<'_>, source: Source<'_>, writer: &mut Writer) -> bool {
     let (function, mut values, mut chosen) = (source.function, Vec::new(), Vec::new());
+    if !Worth::Search.pays(1, function) {
+        return false;
+    }
     let said = context.said();
-    for (body, _) in source.outline.each_loop().filter(|(_, is_innermost)| *is_innermost) {
+    let gains = |&(body, is_innermost): &(Body<'_>, bool)| is_innermost && gains(function, body);
+    for (body, _) in source.outline.each_loop().filter(gains) {
         let runs = simulate(context.program, source, body, &mut values);
         // What is known in this loop says nothing of the values that leave it.
         for insts in body.blocks().map(|block| &function.blocks[block.index()].insts) {

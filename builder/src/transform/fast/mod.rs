@@ -33,7 +33,7 @@ mod trip;
 mod vector;
 mod vectorise;
 
-use super::effort::{self, Effort};
+use super::effort::{self, Effort, Worth};
 use super::outline::Body;
 use super::{Context, Copier, RemarkKind, Settings, Source};
 use crate::ir::{BlockId, InstId, Op};
@@ -77,7 +77,7 @@ pub(super) struct Plan {
 
 /// A plan for each loop that gains from one, in the order of their headers.
 pub(super) fn plan(context: &mut Context<'_>, source: Source<'_>) -> Vec<Plan> {
-    let (mut plans, mut reader) = (Vec::new(), read::Tables::default());
+    let (mut verdicts, mut reader) = (Vec::new(), read::Tables::default());
     for (body, is_innermost) in source.outline.each_loop() {
         let at = source.function.terminator(body.header());
         let mut not_vectorised = None;
@@ -102,12 +102,23 @@ pub(super) fn plan(context: &mut Context<'_>, source: Source<'_>) -> Vec<Plan> {
         if verdict.as_ref().is_ok_and(|plan| !context.afford(plan.size())) {
             verdict = refuse(at, "the function has grown as much as it may");
         }
+        if verdict.is_ok() || context.remarks.is_some() {
+            verdicts.push((body, verdict, not_vectorised));
+        }
+    }
+    let pays =
+        Worth::FastLoop.pays(verdicts.iter().filter(|it| it.1.is_ok()).count(), source.function);
+    let conclude = |(body, mut verdict, not_vectorised): (Body<'_>, Verdict<Plan>, _)| {
+        if verdict.is_ok() && !pays {
+            let at = source.function.terminator(body.header());
+            verdict = refuse(at, "too few loops would gain, in a large function with raw accesses");
+        }
         if context.remarks.is_some() {
             explain(context, source, body, &verdict, not_vectorised);
         }
-        plans.extend(verdict);
-    }
-    plans
+        verdict.ok()
+    };
+    verdicts.into_iter().filter_map(conclude).collect()
 }
 
 /// Plans a vector loop, or else notes why not and plans a scalar one.
@@ -127,10 +138,7 @@ fn attempt(
         Err(refusal) => {
             not_vectorised.get_or_insert(refusal);
             if effort == Effort::VectorsOnly {
-                return refuse(
-                    at,
-                    "it is in a large function with raw accesses, and has no floats",
-                );
+                return refuse(at, "it has no floats, in a large function with raw accesses");
             }
             let (trips, apart) = scalar::plan(&trip, &limits, at)?;
             (Shape::Scalar, trips, apart)
