@@ -88,14 +88,16 @@ impl<T: Target> Emitter<'_, T> {
         }
     }
 
-    /// Writes `to` in place of a jump to it, if it is the short test of a loop and `edge` is hot.
+    /// Writes `to` in place of a jump to it, if it is the short test of a loop and `edge` starts in a loop.
     fn copy_test(&mut self, edge: EdgeId, to: BlockId) -> bool {
         let (flow, machine, span) = (self.flow, self.machine, self.machine.blocks[to]);
+        let from = flow.edges[edge].from;
         let first_move = machine.moves.get(self.layout.blocks[to].first_move as usize);
         let is_short_test = flow.blocks[to].role == Role::Header
             && !self.is_copying
             && span.len() <= MAX_COPIED
-            && flow.edges[edge].frequency > 1.0
+            && flow.loop_of(from).is_some()
+            && !flow.blocks[from].is_cold
             && first_move.is_none_or(|step| step.0 >= span.end)
             && span.iter().all(|position| machine.inst(position).transfer.some().is_none())
             && matches!(self.lir.blocks[to].exit, Exit::Branch(_))

@@ -101,6 +101,21 @@ impl Optimiser<'_> {
         value
     }
 
+    /// The access that gave `value`, if that is a load in this block and nothing was stored since.
+    pub(super) fn fresh_load(&self, value: Value) -> Option<Access> {
+        let (node, flags) = (&self.lir[value], MemFlags::new());
+        let Op::Load(size) = node.op else { return None };
+        let is_fresh = node.block == self.block
+            && node.imm >> 32 == u64::from(self.tables.memory.seen_by(flags).0);
+        is_fresh.then(|| Access {
+            width: node.width,
+            size,
+            address: node.args[0],
+            offset: node.offset(),
+            flags,
+        })
+    }
+
     /// What `load` would give, if an earlier load or store in `bucket` tells.
     fn known_contents(&self, bucket: usize, load: &Node, size: Size) -> Option<Value> {
         for earlier in self.tables.numbering.entries(bucket) {

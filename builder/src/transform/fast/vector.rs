@@ -237,7 +237,7 @@ impl Lanes<'_> {
         self.ty(if access.ty == Ty::Bool { Ty::I8 } else { access.ty })
     }
 
-    /// It reads nothing before the first lane or after the last, but may read the fields between.
+    /// It reads nothing outside the loop's own loads from that base, but may read the fields between them.
     fn load_bits(&self, frame: &mut Frame<'_, '_>, access: &Access) -> InstId {
         let (ty, base, count) =
             (self.stored_ty(access), frame.current(access.base), self.count as i64);
@@ -256,11 +256,21 @@ impl Lanes<'_> {
                 frame.out().op(Op::InsertLane, &[so_far, lane, scalar])
             });
         }
-        let first = frame.access(access, ty, base, 0, None);
+        // The fields of one element share their loads, which start at the first and end at the last.
+        let trip = frame.trip;
+        let fields = trip
+            .accesses
+            .iter()
+            .filter(|it| it.base == access.base && trip[it.node].op == Op::Load);
+        let ends =
+            fields.flat_map(|it| [it.offset, it.offset + it.size()]).map(|end| end - access.offset);
+        let before = ends.clone().filter(|&end| end > -step).min().map_or(0, |end| -end / size);
+        let filled = ends.max().map_or(1, |end| before + end / size).min(stride);
+        let first = frame.access(access, ty, base, -before * size, None);
         (1..stride).fold(first, |so_far, part| {
-            let start = (part * count).min((count - 1) * (stride - 1));
-            let window = frame.access(access, ty, base, start * size, None);
-            self.shuffle(frame, so_far, window, |lane| match lane as i64 * stride {
+            let start = (part * count).min((count - 1) * (stride - 1) + filled - 1);
+            let window = frame.access(access, ty, base, (start - before) * size, None);
+            self.shuffle(frame, so_far, window, |lane| match lane as i64 * stride + before {
                 place if place >= (part + 1) * count => 2 * self.count,
                 place if place >= part * count => (count + place - start) as usize,
                 place if part == 1 => place as usize,

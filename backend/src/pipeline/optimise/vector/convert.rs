@@ -64,7 +64,8 @@ impl Optimiser<'_> {
         self.build(to, a.lanes, |this, width, index| {
             let lanes = a.lanes.min(width.bytes() / to.bytes());
             let start = index * lanes * a.lane().bytes();
-            let own = this.section(a, start, lanes);
+            let own =
+                this.load_again(a, start, lanes).unwrap_or_else(|| this.section(a, start, lanes));
             let (block, size) = (this.lir[this.part(own, 0)], a.lane().bytes());
             // One permutation can both move the lanes and fill in their zeros. That would hide from
             // `is_extended` what it looks for in 64-bit lanes.

@@ -236,6 +236,17 @@ impl Optimiser<'_> {
         })
     }
 
+    /// Loads the `lanes` lanes of `a` from the byte `start` by themselves, if they are some of what
+    /// was just loaded. An instruction that widens them can then read memory.
+    pub(super) fn load_again(&mut self, a: Vector, start: usize, lanes: usize) -> Option<Vector> {
+        let (access, within) =
+            (self.fresh_load(self.part(a, start / a.width.bytes()))?, start % a.width.bytes());
+        (lanes < a.lanes && within + lanes * a.lane().bytes() <= access.size.bytes() as usize)
+            .then_some(())?;
+        let access = self.further(access, within, access.width, access.size);
+        Some(self.load_vector(Ty::vector(a.lane().ty(), lanes)?, access, None))
+    }
+
     pub(in super::super) fn store_vector(&mut self, access: Access, vector: Vector) {
         for index in 0..vector.parts.len() {
             let access = self.part_access(access, vector.width, vector.bytes(), index);

@@ -4,6 +4,7 @@
 //! blocks that each part needs into place, and then permutes within them. Equal steps of different
 //! shuffles are shared, as any nodes are.
 
+use super::super::memory::Access;
 use super::{Optimiser, Typed, Vector};
 use crate::repr::*;
 use idom_builder::{Ty, ir};
@@ -81,6 +82,15 @@ impl Optimiser<'_> {
         if let Some(halves) = literal(&first).zip(literal(&blocks[blocks.len() - 1])) {
             return self
                 .literal(width, |at| <[_; 2]>::from(halves)[at / BLOCK_BYTES][at % BLOCK_BYTES]);
+        }
+        if let [low, high] = blocks
+            && let Some((low, high)) =
+                self.fresh_load(low.register).zip(self.fresh_load(high.register))
+            && (low.size, high.size, low.address) == (Size::B128, Size::B128, high.address)
+            && high.offset.checked_sub(low.offset) == Some(BLOCK_BYTES as i32)
+        {
+            let width = Width::vector(low.width.lane(), width.bytes());
+            return self.load(Access { width, size: Size::B256, ..low }, None);
         }
         let numbers =
             self.int(blocks.iter().rev().fold(0, |bits, block| bits << 1 | block.number as u64));
