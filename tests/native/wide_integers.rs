@@ -130,3 +130,25 @@ fn a_chain_of_carries_survives_whatever_lies_between_its_steps() {
         }
     }
 }
+
+/// The update is computed before the first step and stored before the second, so it could become
+/// one instruction there.
+#[test]
+fn a_chain_of_carries_survives_an_update_of_memory_between_its_steps() {
+    macro_rules! check {
+        ($($int:ident)*) => {$(
+            let f = idom::jit!(|cell: &mut $int, x: u64, y: u64, p: bool| -> (u64, u64, bool) {
+                let next = *cell + 1;
+                let (low, carry) = x.carrying_add(y, p);
+                *cell = next;
+                let (high, carry) = y.carrying_add(y, carry);
+                (low, high, carry)
+            })
+            .unwrap();
+            let mut cell = 0;
+            assert_eq!(f.call(&mut cell, u64::MAX, 5, false).unwrap(), (4, 11, false));
+            assert_eq!(cell, 1);
+        )*};
+    }
+    check!(u8 u16 u32 u64);
+}

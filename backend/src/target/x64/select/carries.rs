@@ -43,8 +43,9 @@ impl Selector<'_> {
             // An `xor` would make a zero address, and arithmetic may be folded into its store.
             match op {
                 ops::Op::Load(_) => self.lir.constant(a) != Some(0),
-                ops::Op::Store(_) => {
-                    self.lir.constant(a) != Some(0) && binary_of(self.lir[b].op).is_none()
+                ops::Op::Store(size) => {
+                    let stored = self.lir[self.low(size, b)].op;
+                    self.lir.constant(a) != Some(0) && binary_of(stored).is_none()
                 }
                 ops::Op::Carry if a == step => true,
                 _ => !op.has_effect() && self.is_dead(value),
