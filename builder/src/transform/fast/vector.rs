@@ -264,7 +264,8 @@ impl Lanes<'_> {
             .filter(|it| it.base == access.base && trip[it.node].op == Op::Load);
         let ends =
             fields.flat_map(|it| [it.offset, it.offset + it.size()]).map(|end| end - access.offset);
-        let before = ends.clone().filter(|&end| end > -step).min().map_or(0, |end| -end / size);
+        let ends = ends.filter(|end| (1 - step..=step).contains(end));
+        let before = ends.clone().min().map_or(0, |end| -end / size);
         let filled = ends.max().map_or(1, |end| before + end / size).min(stride);
         let first = frame.access(access, ty, base, -before * size, None);
         (1..stride).fold(first, |so_far, part| {
