@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 
 /// An array with more scalars in use than this would only move to stack slots.
 const MAX_SCALARS: usize = 32;
+/// A larger array stays, so that it overflows the stack as it does in the interpreter.
+const MAX_BYTES: u64 = 4096;
 
 pub(super) fn run(context: &mut Context<'_>, source: Source<'_>, writer: &mut Writer) -> bool {
     let function = source.function;
@@ -23,7 +25,12 @@ pub(super) fn run(context: &mut Context<'_>, source: Source<'_>, writer: &mut Wr
             _ => {}
         }
     }
-    types.retain(|_, scalars| scalars.len() <= MAX_SCALARS);
+    let bytes = |array: InstId| {
+        let inst = function.inst(array);
+        let size = inst.array_len().zip(inst.ty.pointee());
+        size.map_or(0, |(len, element)| u64::from(len) * u64::from(element.size()))
+    };
+    types.retain(|&array, scalars| scalars.len() <= MAX_SCALARS && bytes(array) <= MAX_BYTES);
     steps.retain(|(_, part)| types.contains_key(&part.array));
     if steps.is_empty() {
         return false;
