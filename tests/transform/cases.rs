@@ -416,3 +416,26 @@ fn a_quotient_by_a_power_of_two_keeps_its_bits() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn a_store_under_a_condition_keeps_its_own_element_and_not_a_loaded_neighbour() -> Outcome {
+    let module = Module::new();
+    let close_gaps = define!(module, {
+        fn close_gaps(xs: &mut [i32], is_gap: &[u8]) {
+            for i in 0..is_gap.len() {
+                let next = xs[i + 1];
+                if is_gap[i] != 0 {
+                    xs[i] = next;
+                }
+            }
+        }
+    })?;
+    assert_gets(&module, Vectorised);
+    let is_gap: [u8; 99] = std::array::from_fn(|i| u8::from(i % 3 == 0));
+    for close_gaps in engines(&module, close_gaps) {
+        let mut xs: [i32; 100] = std::array::from_fn(|i| i as i32);
+        close_gaps.call(&mut xs, &is_gap)?;
+        assert_eq!(xs, std::array::from_fn(|i| i as i32 + i32::from(i % 3 == 0 && i < 99)));
+    }
+    Ok(())
+}

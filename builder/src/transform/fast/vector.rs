@@ -261,7 +261,8 @@ impl Lanes<'_> {
         let fields = trip
             .accesses
             .iter()
-            .filter(|it| it.base == access.base && trip[it.node].op == Op::Load);
+            .filter(|it| it.base == access.base && trip[it.node].op == Op::Load)
+            .chain([access]);
         let ends =
             fields.flat_map(|it| [it.offset, it.offset + it.size()]).map(|end| end - access.offset);
         let ends = ends.filter(|end| (1 - step..=step).contains(end));
