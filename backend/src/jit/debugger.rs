@@ -7,7 +7,6 @@ use crate::object::Loaded;
 use crate::os;
 use std::cell::UnsafeCell;
 use std::ptr::null_mut;
-use std::sync::{Mutex, PoisonError};
 
 #[repr(C)]
 #[derive(Debug)]
@@ -56,8 +55,8 @@ extern "C" fn wake_debugger() {
 
 /// Lets `change` put `entry` in the list or take it out, and tells the debugger.
 fn announce(entry: *mut Entry, action: Action, change: impl FnOnce(&mut *mut Entry)) {
-    static LOCK: Mutex<()> = Mutex::new(());
-    let _turn = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
+    static LOCK: os::ForkSafeMutex<()> = os::ForkSafeMutex::new(());
+    let _turn = LOCK.lock();
     // SAFETY: the lock is held.
     let descriptor = unsafe { &mut *DESCRIPTOR.0.get() };
     change(&mut descriptor.first);

@@ -4,6 +4,12 @@
 //! that moment. So that stack is grown once, as far as calls may go. This takes address space but
 //! no memory, and no later change of a limit takes it back.
 
+#[cfg(native)]
+mod fork;
+
+#[cfg(native)]
+pub(crate) use fork::ForkSafeMutex;
+
 use super::Extent;
 use std::io::{self, BufRead};
 
