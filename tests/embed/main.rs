@@ -7,6 +7,7 @@ mod data;
 mod debugger;
 #[cfg(feature = "disassemble")]
 mod disassembly;
+mod heap;
 mod hosts;
 mod main_thread;
 #[cfg(feature = "object")]

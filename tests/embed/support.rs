@@ -52,6 +52,20 @@ pub fn run_as_child(launcher: &[&str]) -> Output {
     command.args([&test, "--exact", "--include-ignored", "--nocapture"]).output().unwrap()
 }
 
+/// Asserts that the current test passes when [`run_as_child`] runs it.
+#[track_caller]
+pub fn passes_as_child(launcher: &[&str]) {
+    let Output { status, stdout, stderr } = run_as_child(launcher);
+    let said = String::from_utf8_lossy(&[stdout, stderr].concat()).into_owned();
+    assert!(status.success() && said.contains("1 passed"), "{status}: {said}");
+}
+
+/// Runs `test` where no other test disturbs it, or is disturbed by it.
+#[track_caller]
+pub fn in_own_process(test: impl FnOnce()) {
+    if is_child() { test() } else { passes_as_child(&[]) }
+}
+
 #[track_caller]
 pub fn assert_aborted(output: &Output, message: &str) {
     use std::os::unix::process::ExitStatusExt;

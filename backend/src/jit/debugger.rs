@@ -3,10 +3,18 @@
 //! GDB reads a list of ELF files from a global of a fixed name, and watches a function of a fixed
 //! name for changes to it.
 
+use super::heap::CodeMemory;
+use super::unwind::Unwinding;
 use crate::object::Loaded;
-use crate::os;
+use crate::os::ForkSafeMutex;
+use idom_builder::engine::Report;
+use idom_builder::{Error, ErrorKind};
 use std::cell::UnsafeCell;
 use std::ptr::null_mut;
+
+/// Held from placing a module until it is registered, so that the modules of a chunk are registered
+/// in the order of their addresses.
+pub(super) static IN_ORDER: ForkSafeMutex<()> = ForkSafeMutex::new(());
 
 #[repr(C)]
 #[derive(Debug)]
@@ -55,7 +63,7 @@ extern "C" fn wake_debugger() {
 
 /// Lets `change` put `entry` in the list or take it out, and tells the debugger.
 fn announce(entry: *mut Entry, action: Action, change: impl FnOnce(&mut *mut Entry)) {
-    static LOCK: os::ForkSafeMutex<()> = os::ForkSafeMutex::new(());
+    static LOCK: ForkSafeMutex<()> = ForkSafeMutex::new(());
     let _turn = LOCK.lock();
     // SAFETY: the lock is held.
     let descriptor = unsafe { &mut *DESCRIPTOR.0.get() };
@@ -68,7 +76,8 @@ fn announce(entry: *mut Entry, action: Action, change: impl FnOnce(&mut *mut Ent
 #[derive(Debug)]
 pub(super) struct Registration {
     entry: *mut Entry,
-    loaded: Loaded,
+    _elf: Vec<u8>,
+    _unwinding: Unwinding,
 }
 
 // SAFETY: the entry is reached only under the lock, and the rest is owned bytes.
@@ -77,12 +86,13 @@ unsafe impl Send for Registration {}
 unsafe impl Sync for Registration {}
 
 impl Registration {
-    pub fn new(loaded: Loaded) -> Registration {
+    pub fn new(loaded: Loaded, memory: &CodeMemory) -> Result<Registration, Error> {
+        let unwinding = Unwinding::new(loaded.unwind, memory).map_err(|error| {
+            Report::new(ErrorKind::System, format!("cannot register unwind tables: {error}"))
+        })?;
         let (elf, size) = (loaded.elf.as_ptr(), loaded.elf.len() as u64);
         let entry =
             Box::into_raw(Box::new(Entry { next: null_mut(), previous: null_mut(), elf, size }));
-        // SAFETY: the table is well formed, and stays where it is until `drop` takes it back.
-        unsafe { os::register_unwind_table(loaded.unwind.as_ptr()) };
         // SAFETY: every entry of the list is live, and the lock is held.
         announce(entry, Action::Register, |first| unsafe {
             (*entry).next = std::mem::replace(first, entry);
@@ -90,7 +100,7 @@ impl Registration {
                 next.previous = entry;
             }
         });
-        Registration { entry, loaded }
+        Ok(Registration { entry, _elf: loaded.elf, _unwinding: unwinding })
     }
 }
 
@@ -104,10 +114,7 @@ impl Drop for Registration {
                 next.previous = previous;
             }
         });
-        // SAFETY: `new` registered the table and made the box, which the list no longer holds.
-        unsafe {
-            os::withdraw_unwind_table(self.loaded.unwind.as_ptr());
-            drop(Box::from_raw(self.entry));
-        }
+        // SAFETY: `new` made the box, which the list no longer holds.
+        drop(unsafe { Box::from_raw(self.entry) });
     }
 }

@@ -1,6 +1,7 @@
 //! Adds the entries and the table of far addresses to an image, and maps it.
 
 use super::context::call_host;
+use super::heap::CodeMemory;
 use super::native::{Dispatch, Native, Offsets, Runner, Slot, enter_from_c};
 use crate::jit::Observers;
 use crate::os;
@@ -59,7 +60,11 @@ impl Linker {
         let trap_exit = self.asm.routine(Routine::TRAP, image, write);
         self.resolve(native, trap_exit, image)?;
         let exports = self.addresses.iter().filter(|word| matches!(word.0, Symbol::Export(_)));
-        native.memory = Some(map(&image.code, exports.map(|word| *word.1)).map_err(|error| {
+        let exports: Vec<u32> = exports.map(|word| *word.1).collect();
+        #[cfg(feature = "debug-info")]
+        let _in_order = observers.debugger.then(|| super::debugger::IN_ORDER.lock());
+        let memory = CodeMemory::new(&mut image.code, &exports, observers);
+        native.memory = Some(memory.map_err(|error| {
             Report::new(ErrorKind::System, format!("the system gave no executable memory: {error}"))
         })?);
         for (slot, (_, first)) in native.slots.iter().zip(firsts) {
@@ -71,7 +76,8 @@ impl Linker {
         #[cfg(feature = "debug-info")]
         if observers.debugger {
             let loaded = crate::object::describe_at(&program, image, base)?;
-            native.registration = Some(super::debugger::Registration::new(loaded));
+            let memory = native.memory.as_ref().expect("it has just been placed");
+            native.registration = Some(super::debugger::Registration::new(loaded, memory)?);
         }
         if observers.perf {
             super::perf::append_to_map(&program, image, base)?;
@@ -169,16 +175,4 @@ fn find_in_process(decl: &FuncDecl) -> Result<*const (), Error> {
     let message = format!("this process has no C function `{}`", printable(&decl.name));
     let report = Report::new(ErrorKind::Undefined, message).note("declared", decl.location.clone());
     Err(report.help("load its library first, or give its address to `Module::import_c_at`").into())
-}
-
-/// Maps `code`, and adds its address to the word at each of `relocations`.
-fn map(code: &[u8], relocations: impl Iterator<Item = u32>) -> std::io::Result<os::CodeMemory> {
-    os::map_code(code, |memory| {
-        let base = memory.as_ptr().expose_provenance() as u64;
-        for offset in relocations {
-            let word =
-                memory[offset as usize..].first_chunk_mut().expect("the word is in the image");
-            *word = (base + u64::from_le_bytes(*word)).to_le_bytes();
-        }
-    })
 }

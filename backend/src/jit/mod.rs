@@ -7,11 +7,15 @@ mod context;
 #[cfg(all(native, feature = "debug-info"))]
 mod debugger;
 #[cfg(native)]
+pub(crate) mod heap;
+#[cfg(native)]
 mod link;
 #[cfg(native)]
 mod native;
 #[cfg(native)]
 mod perf;
+#[cfg(all(native, feature = "debug-info"))]
+mod unwind;
 
 #[cfg(native)]
 pub(crate) use link::Linker;
@@ -21,7 +25,7 @@ use idom_builder::engine::Report;
 use idom_builder::{Error, ErrorKind};
 
 /// Who is told about code that is linked into this process.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Observers {
     pub debugger: bool,
     pub perf: bool,

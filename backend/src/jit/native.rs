@@ -1,8 +1,8 @@
 //! Linked code, and calls into it.
 
 use super::context::{Context, Failure};
+use super::heap::CodeMemory;
 use crate::jit::stack;
-use crate::os::CodeMemory;
 use crate::repr::{Site, SiteKind, site_at};
 use idom_builder::engine::{Callable, Engine, Program, Replacements, Storage, locate_trap};
 use idom_builder::ir::FuncId;

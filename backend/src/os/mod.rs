@@ -1,5 +1,5 @@
 //! What the backend needs from the operating system: code memory, stack bounds, symbols and unwind
-//! registration. Each system has one file.
+//! registration. Each system has one module.
 
 cfg_select! {
     target_os = "linux" => {

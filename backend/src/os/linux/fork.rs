@@ -86,3 +86,26 @@ fn guard_forks() {
         REGISTERED.fetch_or(status == 0, Ordering::Release);
     }
 }
+
+/// A function that runs in each forked child, once or more, where it can take any of these locks.
+#[derive(Debug)]
+pub(crate) struct ChildHandler {
+    run: unsafe extern "C" fn(),
+    registered: AtomicBool,
+}
+
+impl ChildHandler {
+    pub const fn new(run: extern "C" fn()) -> ChildHandler {
+        ChildHandler { run, registered: AtomicBool::new(false) }
+    }
+
+    pub fn register(&self) {
+        if !self.registered.load(Ordering::Acquire) {
+            // A child runs its handlers in the order of their registration.
+            guard_forks();
+            // SAFETY: `new` took a function that is safe to call.
+            let status = unsafe { libc::pthread_atfork(None, None, Some(self.run)) };
+            self.registered.fetch_or(status == 0, Ordering::Release);
+        }
+    }
+}

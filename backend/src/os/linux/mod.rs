@@ -6,9 +6,12 @@
 
 #[cfg(native)]
 mod fork;
+#[cfg(native)]
+mod memory;
 
 #[cfg(native)]
-pub(crate) use fork::ForkSafeMutex;
+pub(crate) use {
+ fork::{ChildHandler, ForkSafeMutex}, memory::{CodeFile, Pages, Placement}};
 
 use super::Extent;
 use std::io::{self, BufRead};
@@ -79,19 +82,6 @@ fn grows_to(address: usize) -> bool {
     // SAFETY: the kernel checks the address, and only reads from it.
     let status = unsafe { libc::syscall(libc::SYS_faccessat, libc::AT_FDCWD, address, libc::F_OK) };
     status == 0 || io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT)
-}
-
-#[cfg(native)]
-pub(crate) type CodeMemory = memmap2::Mmap;
-
-/// Maps `code`, lets `finish` change it at its address, and only then makes it executable. So the
-/// memory is never both writable and executable.
-#[cfg(native)]
-pub(crate) fn map_code(code: &[u8], finish: impl FnOnce(&mut [u8])) -> io::Result<CodeMemory> {
-    let mut memory = memmap2::MmapOptions::new().len(code.len()).populate().map_anon()?;
-    memory.copy_from_slice(code);
-    finish(&mut memory);
-    memory.make_exec()
 }
 
 /// The address of the C function that this process knows by `name`.

@@ -71,7 +71,8 @@ fn run(items: &str, few_registers: bool, flag: bool) -> Result<[u64; 32], TrapKi
         };
         X64::resolve(&mut image.code, reference.offset, target);
     }
-    let memory = crate::os::map_code(&image.code, |_| ()).unwrap();
+    let memory =
+        crate::jit::heap::CodeMemory::new(&mut image.code, &[], Default::default()).unwrap();
 
     let (from, mut to, mut context) = (cargo(), [0; 32], [0; 8]);
     let address = |words: *const u64| words.expose_provenance();
@@ -80,7 +81,7 @@ fn run(items: &str, few_registers: bool, flag: bool) -> Result<[u64; 32], TrapKi
     let args = [address(context.as_mut_ptr()), address(words.as_mut_ptr()), code];
     // SAFETY: the entry is for the first function, which touches at most 32 words of each array. The
     // context has room for every field, and sets no limit on the stack.
-    if unsafe { call_and_check(memory[entry as usize..].as_ptr(), args) } == 0 {
+    if unsafe { call_and_check(memory.as_ptr().add(entry as usize), args) } == 0 {
         return Ok(to);
     }
     let field = |field: ContextField| context[field as usize / 8];
