@@ -16,6 +16,7 @@
 //! | Change a finished function | [`Module::edit`] and [`passes`] |
 //! | Store it as text | [`Module::parse`], and `Display` for [`Module`] |
 //! | Run it | [`compile`] or [`interpret`], and then [`Code::get`] |
+//! | Compile it piece by piece, as it is reached | [`Table`] |
 //!
 //! The manual is the folder `docs` of this package. The features `disassemble`, `object` and
 //! `debug-info` each add the method of [`Compiler`] with that name. Native code needs Linux on
@@ -26,7 +27,7 @@ pub use idom_builder::transform::{Remark, RemarkKind};
 pub use idom_builder::{
     AliasClass, Arg, Block, CSignature, CType, Code, Compiled, Const, Data, Diagram, Dyn, Element,
     Error, ErrorKind, Field, FnPtr, Func, Graph, Label, Layout, LayoutError, LayoutKind, Location,
-    Mask, MemFlags, Module, Note, Op, Row, Signature, Simd, Trap, TrapKind, Ty, Value, Var,
+    Mask, MemFlags, Module, Note, Op, Row, Signature, Simd, Table, Trap, TrapKind, Ty, Value, Var,
     VectorTy, passes,
 };
 pub use idom_macros::Element;
@@ -53,8 +54,8 @@ pub mod types {
         Address, Args, ArrayRef, AtomicRef, Bits, Borrowed, CFn, CastTo, Comparable, Float, HostFn,
         HostResult, Int, LaneCount, Lanewise, Literal, MaskElement, MaskFor, Num, Operand, Pairs,
         Params, Plain, Pointer, Reference, Results, Scalar, ScalarMut, ScalarRef, Shape,
-        ShiftCount, Signed, SimdElement, SliceRef, Static, Storable, SupportedLaneCount, ToBytes,
-        Type, Vector,
+        ShiftCount, Signed, SimdElement, SliceRef, Static, Storable, SupportedLaneCount,
+        TableParams, ToBytes, Type, Vector,
     };
 }
 

@@ -1,9 +1,9 @@
 //! The reference interpreter of `idom-builder`, behind the stack check that native code has.
 
 use crate::jit::stack;
-use idom_builder::engine::{Engine, Interpreted, Program, Replacements, new_code, snapshot};
+use idom_builder::engine::{Engine, Interpreted, Program, new_code, snapshot};
 use idom_builder::ir::FuncId;
-use idom_builder::{Code, Error, Module, Trap, TrapKind};
+use idom_builder::{Code, Compiled, Error, Module, Trap, TrapKind};
 
 /// Makes the functions of `module` callable through the reference interpreter, on any host.
 ///
@@ -53,7 +53,7 @@ impl Interpreter {
         let mut engine = Checked(Interpreted::new(&program, self.step_limit.unwrap_or(u64::MAX))?);
         self.vector_bytes.map_or(Ok(()), |bytes| engine.0.transform(&program, bytes))?;
         // SAFETY: the engine was made for this program, which it found complete.
-        Ok(unsafe { new_code(program, Box::new(engine)) })
+        Ok(unsafe { new_code(&program, program.clone(), Box::new(engine)) })
     }
 }
 
@@ -78,7 +78,8 @@ unsafe impl Engine for Checked {
         })
     }
 
-    fn replacements(&self, func: FuncId) -> &Replacements {
-        self.0.replacements(func)
+    unsafe fn replace(&self, func: FuncId, with: Option<Compiled>) -> Result<(), Error> {
+        // SAFETY: the caller's promises are the same.
+        unsafe { self.0.replace(func, with) }
     }
 }

@@ -101,5 +101,5 @@ fn a_warm_compiler_allocates_as_little_for_200_functions_as_for_20() {
     let mut compile = |module| drop(compiler.compile(module).unwrap());
     modules.iter().for_each(&mut compile);
     let [few, many] = modules.each_ref().map(|module| allocations(|| compile(module)));
-    assert_eq!((few, many), (5, 5));
+    assert_eq!((few, many), (12, 12));
 }

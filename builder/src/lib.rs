@@ -43,7 +43,7 @@ pub use ir::{
     Signature, TrapKind, Ty, VectorTy,
 };
 pub use module::{CFn, Data, Func, HostFn, HostResult, Module};
-pub use run::{Arg, Code, Compiled};
+pub use run::{Arg, Code, Compiled, Table, TableParams};
 pub use trap::Trap;
 pub use types::{
     Address, ArrayRef, AtomicRef, Bits, Borrowed, CastTo, Comparable, Dyn, Element, Field, Float,
@@ -66,7 +66,7 @@ pub mod engine {
     pub use crate::module::import_once;
     pub use crate::print::{Listing, Symbols};
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Item, Program, Storage};
-    pub use crate::run::{Engine, Replacements, Vouched, code_parts, new_code};
+    pub use crate::run::{Engine, Entries, Link, Vouched, code_parts, new_code};
     pub use crate::trap::locate_trap;
     pub use crate::types::derive::{member, structure};
 

@@ -1,38 +1,10 @@
 //! Hosts that live long: code that calls earlier code, replacement, and giving memory back.
 
+use crate::linking::{ENGINES, Engine, Unary, after, engine_pairs, holding};
 use crate::support::{Outcome, is_child, parse, run_as_child};
-use idom::{Code, Compiled, Error, ErrorKind, Func, Module, TrapKind, define, jit};
+use idom::{Error, ErrorKind, Func, Module, TrapKind, define, jit};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, Barrier};
-
-type Engine = fn(&Module) -> Result<Code, Error>;
-type Unary = Compiled<i64, i64>;
-
-const ENGINES: [Engine; 2] = [idom::compile, idom::interpret];
-
-/// `earlier(x) + 1`, in a module of its own.
-fn after(earlier: &Unary, engine: Engine) -> Result<Unary, Error> {
-    let module = Module::new();
-    let earlier = module.import_compiled("earlier", earlier);
-    let next = define!(module, {
-        fn next(x: i64) -> i64 {
-            earlier(x) + 1
-        }
-    })?;
-    engine(&module)?.get(next)
-}
-
-/// `100 / x`, in code that holds `token` for as long as it lives.
-fn holding(token: &Arc<()>, engine: Engine) -> Result<Unary, Error> {
-    let (module, token) = (Module::new(), token.clone());
-    module.import("holder", move || Arc::strong_count(&token));
-    let divide = define!(module, {
-        fn divide(x: i64) -> i64 {
-            100 / x
-        }
-    })?;
-    engine(&module)?.get(divide)
-}
 
 /// A function that doubles what a replaceable one gives, which at first is its argument.
 fn doubling(engine: Engine) -> Result<(Unary, Func<i64, i64>), Error> {
@@ -56,7 +28,7 @@ fn doubling(engine: Engine) -> Result<(Unary, Func<i64, i64>), Error> {
 
 #[test]
 fn later_code_keeps_earlier_code_alive_and_reports_its_traps() -> Outcome {
-    for (first, second) in ENGINES.into_iter().flat_map(|a| ENGINES.map(|b| (a, b))) {
+    for (first, second) in engine_pairs() {
         let token = Arc::new(());
         let later = after(&holding(&token, first)?, second)?;
         assert_eq!((later.call(5)?, Arc::strong_count(&token)), (21, 2));
@@ -83,7 +55,7 @@ fn a_long_chain_of_modules_is_freed_without_recursion() -> Outcome {
 
 #[test]
 fn callers_get_the_replacement_until_it_is_restored() -> Outcome {
-    for (first, second) in ENGINES.into_iter().flat_map(|a| ENGINES.map(|b| (a, b))) {
+    for (first, second) in engine_pairs() {
         let ((double, hook), token) = (doubling(first)?, Arc::new(()));
         let (code, later) = (double.code(), after(&double.code().get(hook)?, second)?);
         assert_eq!((double.call(5)?, later.call(5)?), (10, 6));
@@ -134,6 +106,57 @@ fn old_code_lives_until_the_calls_inside_it_return() -> Outcome {
         });
         assert_eq!(Arc::strong_count(&gate), 1);
     }
+    Ok(())
+}
+
+#[test]
+fn old_code_is_freed_by_its_last_call_while_the_entry_goes_on() -> Outcome {
+    for (engine, divisor) in ENGINES.into_iter().flat_map(|engine| [(engine, 1), (engine, 0)]) {
+        let ((double, hook), token) = (doubling(engine)?, Arc::new(()));
+        let (module, code, held) = (Module::new(), double.code().clone(), token.clone());
+        let leave = module.import("leave", move || {
+            code.restore(hook).unwrap();
+            Arc::strong_count(&held) as i64
+        });
+        let again = module.import_compiled("again", &double);
+        let nested = define!(module, {
+            fn nested(depth: i64) -> i64 {
+                if depth > 0 { again(depth - 1) } else { leave() / divisor }
+            }
+        })?;
+        double.code().replace(hook, &engine(&module)?.get(nested)?)?;
+        drop(module);
+
+        let (module, watched) = (Module::new(), Arc::downgrade(&token));
+        let holders = module.import("holders", move || watched.strong_count() as i64);
+        let double = module.import_compiled("double", &double);
+        let outer = define!(module, {
+            fn outer() -> (i64, i64) {
+                (double(3), holders())
+            }
+        })?;
+        let outcome = engine(&module)?.get(outer)?.call();
+        let outcome = outcome.map_err(|trap| trap.function().map(str::to_owned));
+        assert_eq!(
+            outcome,
+            if divisor == 1 { Ok((16 * 2, 1)) } else { Err(Some("nested".into())) }
+        );
+        assert_eq!(Arc::strong_count(&token), 1);
+    }
+    Ok(())
+}
+
+#[test]
+fn native_code_does_not_keep_the_ir() -> Outcome {
+    let module = parse("fn @f(%x: i64) -> i64 {\n%y: i64 = udiv %x, %x\nreturn %y\n}");
+    let func = module.typed::<i64, i64>(module.find("f").unwrap())?;
+    let (body, f) = (Arc::downgrade(&module.body(func)?), idom::compile(&module)?.get(func)?);
+    drop(module);
+    assert_eq!(body.strong_count(), 0);
+    assert_eq!(
+        f.call(0).unwrap_err().to_string(),
+        "trap: division by zero, in `f` at test.idom:3:1"
+    );
     Ok(())
 }
 

@@ -9,12 +9,15 @@ mod debugger;
 mod disassembly;
 mod heap;
 mod hosts;
+mod linking;
 mod main_thread;
 #[cfg(feature = "object")]
 mod objects;
 mod perf;
+mod reclaiming;
 mod signatures;
 mod support;
+mod tables;
 #[path = "../../backend/tests/win64/mod.rs"]
 mod win64;
 mod windows;

@@ -1,14 +1,19 @@
-//! What one entry from Rust shares with the generated code that it runs.
+//! What one entry from Rust shares with the generated code that it runs, and the routines in Rust
+//! that such code calls with it.
 
+use super::native::wrap;
+use super::reclaim::Pin;
+use super::replace::{Calls, Slot};
 use crate::repr::ContextField;
+use crate::target::host::preserve::Routine;
 use idom_builder::Trap;
-use idom_builder::engine::Callable;
+use idom_builder::engine::{Callable, Entries};
 use std::any::Any;
 use std::mem::offset_of;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-/// Why a Rust import gave no results.
+/// Why a routine gave no results.
 pub(super) enum Failure {
     Trap(Trap),
     Panic(Box<dyn Any + Send>),
@@ -21,7 +26,13 @@ pub(super) struct Context {
     saved_stack: usize,
     pub trap_address: usize,
     pub trap_image: usize,
+    table: u64,
+    entry: u64,
     pub failure: Option<Failure>,
+    /// These two keep code alive until the entry has built its trap. A replacement may belong to
+    /// code that only the pin keeps, so they are dropped in this order.
+    counted: Calls,
+    pin: Option<Pin>,
 }
 
 const _: () = {
@@ -30,17 +41,42 @@ const _: () = {
     assert!(offset_of!(Context, saved_stack) == ContextField::SavedStack as usize);
     assert!(offset_of!(Context, trap_address) == ContextField::TrapAddress as usize);
     assert!(offset_of!(Context, trap_image) == ContextField::TrapImage as usize);
+    assert!(offset_of!(Context, table) == ContextField::Table as usize);
+    assert!(offset_of!(Context, entry) == ContextField::Entry as usize);
 };
 
 impl Context {
+    /// Code that may call through a table needs a `pin`.
     #[inline]
-    pub fn new(stack_limit: usize, fuel: u64) -> Context {
-        Context { stack_limit, fuel, saved_stack: 0, trap_address: 0, trap_image: 0, failure: None }
+    pub fn new(stack_limit: usize, fuel: u64, pin: Option<Pin>) -> Context {
+        Context {
+            stack_limit,
+            fuel,
+            saved_stack: 0,
+            trap_address: 0,
+            trap_image: 0,
+            table: 0,
+            entry: 0,
+            failure: None,
+            counted: Calls::default(),
+            pin,
+        }
+    }
+
+    /// Runs the user's code. A panic must not unwind through generated frames, so it waits in the
+    /// context until they are gone, as a trap does.
+    #[inline]
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut Context) -> Result<T, Trap>) -> Option<T> {
+        self.failure = match catch_unwind(AssertUnwindSafe(|| work(self))) {
+            Ok(Ok(result)) => return Some(result),
+            Ok(Err(trap)) => Some(Failure::Trap(trap)),
+            Err(panic) => Some(Failure::Panic(panic)),
+        };
+        None
     }
 }
 
-/// Runs a Rust import, and gives 1 if it failed. A panic must not unwind through generated
-/// frames, so it waits in the context until they are gone.
+/// Runs a Rust import, and gives 1 if it failed.
 ///
 /// # Safety
 /// `words` must be as [`Callable::invoke`] asks for `import`.
@@ -50,12 +86,40 @@ pub(super) unsafe extern "sysv64" fn call_host(
     words: *mut u64,
 ) -> u64 {
     // SAFETY: the caller vouches for `words`.
-    let outcome =
-        catch_unwind(AssertUnwindSafe(|| unsafe { import.invoke(words, &mut context.fuel) }));
-    context.failure = match outcome {
-        Ok(Ok(())) => return 0,
-        Ok(Err(trap)) => Some(Failure::Trap(trap)),
-        Err(panic) => Some(Failure::Panic(panic)),
+    context.attempt(|context| unsafe { import.invoke(words, &mut context.fuel) }).is_none().into()
+}
+
+/// Gives the address of what `slot` runs now, which lives until `release` or the end of the entry.
+///
+/// # Safety
+/// `slot` must live that long too. It does if the caller is its own wrapper.
+pub(super) unsafe extern "sysv64" fn acquire(context: &mut Context, slot: &'static Slot) -> u64 {
+    let call = slot.acquire();
+    if call.reaches_tables() {
+        context.pin.get_or_insert_with(Pin::new);
+    }
+    context.counted.push(call).address()
+}
+
+/// Ends the latest call that `acquire` began, and gives 1 if freeing its code panicked.
+pub(super) extern "sysv64" fn release(context: &mut Context) -> u64 {
+    let call = context.counted.pop();
+    let end = |_: &mut Context| {
+        drop(call);
+        Ok(())
     };
-    1
+    context.attempt(end).is_none().into()
+}
+
+/// See `Symbol::FillEntry`.
+pub(super) struct FillEntry;
+
+impl Routine for FillEntry {
+    type Context = Context;
+
+    unsafe extern "sysv64" fn run(context: &mut Context) {
+        // SAFETY: running code has stored the addresses of a table that it imports.
+        let (table, index) = (unsafe { Entries::behind(context.table) }, context.entry);
+        context.entry = context.attempt(|_| table.resolve_native(index, wrap)).unwrap_or(0);
+    }
 }

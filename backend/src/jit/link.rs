@@ -1,19 +1,21 @@
 //! Adds the entries and the table of far addresses to an image, and maps it.
 
-use super::context::call_host;
+use super::context::{FillEntry, acquire, call_host, release};
 use super::heap::CodeMemory;
-use super::native::{Dispatch, Native, Offsets, Runner, Slot, enter_from_c};
+use super::native::{Native, Offsets, Runner, enter_from_c};
+use super::replace::Slot;
+use super::sites::TrapSites;
 use crate::jit::Observers;
 use crate::os;
 use crate::pipeline::emit::Assembler;
 use crate::repr::{Image, Routine, Symbol, printable};
+use crate::target::host::preserve::preserving;
 use crate::target::{Host, Jumps, Target};
 use idom_builder::engine::{FuncDecl, FuncKind, Program, Report, Storage, new_code};
 use idom_builder::{Code, Error, ErrorKind, Signature};
 use std::collections::HashMap;
 use std::num::NonZeroU128;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 /// Can be reused.
 #[derive(Debug, Default)]
@@ -34,28 +36,23 @@ impl Linker {
         let data =
             program.all_data().map(|(_, decl)| Storage::of(decl)).collect::<Result<_, _>>()?;
         let targets = self.add_entries(&program, image);
-        let sites = image.sites.clone();
-        let mut shared = Arc::new(Native {
-            #[cfg(feature = "debug-info")]
-            registration: None,
-            memory: None,
-            targets,
-            sites,
-            data,
-            slots: Vec::new(),
-            replacements: Default::default(),
-            program: program.clone(),
-        });
-        let address = Arc::as_ptr(&shared).expose_provenance();
-        let native = Arc::get_mut(&mut shared).expect("nothing has cloned it");
         let firsts = program.funcs().filter_map(|(func, decl)| match decl.kind {
             FuncKind::Replaceable { target } => Some((func, target)),
             _ => None,
         });
-        for (func, first) in firsts.clone() {
-            let dispatch = Arc::new(Dispatch { native: address, func, first });
-            native.slots.push(Slot { func, cell: Default::default(), dispatch });
-        }
+        let mut shared = Arc::new(Native {
+            #[cfg(feature = "debug-info")]
+            registration: None,
+            memory: None,
+            targets: targets.into(),
+            traps: TrapSites::new(&image.sites, &program),
+            data,
+            slots: firsts.clone().map(|(func, _)| Slot::new(func)).collect(),
+            reaches_tables: program.reaches_tables(),
+            program: Arc::new(program.declarations()),
+        });
+        let address = Arc::as_ptr(&shared).expose_provenance();
+        let native = Arc::get_mut(&mut shared).expect("nothing has cloned it");
         let write = |asm: &mut _| Host::trap_exit(asm, address as u64, &Host::CONVENTIONS);
         let trap_exit = self.asm.routine(Routine::TRAP, image, write);
         self.resolve(native, trap_exit, image)?;
@@ -67,8 +64,9 @@ impl Linker {
         native.memory = Some(memory.map_err(|error| {
             Report::new(ErrorKind::System, format!("the system gave no executable memory: {error}"))
         })?);
-        for (slot, (_, first)) in native.slots.iter().zip(firsts) {
-            slot.cell.store(native.address(first), Ordering::Relaxed);
+        for (index, (func, first)) in firsts.enumerate() {
+            let (first, wrapper) = (native.address(first), native.address(func));
+            native.slots[index].place(first, wrapper);
         }
         let (base, targets) = (native.base().expose_provenance() as u64, &native.targets);
         program
@@ -83,7 +81,7 @@ impl Linker {
             super::perf::append_to_map(&program, image, base)?;
         }
         // SAFETY: the image was compiled from `program`, after checking that it is complete.
-        Ok(unsafe { new_code(program, Box::new(Runner(shared))) })
+        Ok(unsafe { new_code(&program, shared.program.clone(), Box::new(Runner(shared))) })
     }
 
     fn add_entries(&mut self, program: &Program, image: &mut Image) -> Vec<Offsets> {
@@ -139,14 +137,18 @@ fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
         Symbol::MulAdd64 => mul_add_64 as _,
         #[cfg(feature = "object")]
         Symbol::Abort => libc::abort as _,
-        Symbol::EnterFromC => enter_from_c as _,
-        Symbol::Cell(func) => native.slot(func).cell.as_ptr().cast(),
+        Symbol::EnterFromC if native.reaches_tables => enter_from_c::<true> as _,
+        Symbol::EnterFromC => enter_from_c::<false> as _,
+        Symbol::Acquire => acquire as _,
+        Symbol::Release => release as _,
+        Symbol::FillEntry(vectors) => preserving::<FillEntry>(vectors),
+        Symbol::Cell(func) => std::ptr::from_ref(native.slot(func)).cast(),
         Symbol::Import(func) => match &native.program.func(func).kind {
             FuncKind::Rust { callable: Some(callable), .. } => match callable.code_address() {
                 Some(address) => return Ok(address),
+                None if let Some(table) = callable.table() => return Ok(table.addresses()),
                 None => std::ptr::from_ref(callable).cast(),
             },
-            FuncKind::Replaceable { .. } => std::ptr::from_ref(&native.slot(func).dispatch).cast(),
             FuncKind::C { address: Some(address), .. } => return Ok(*address),
             _ => find_in_process(native.program.func(func))?,
         },

@@ -14,6 +14,12 @@ mod link;
 mod native;
 #[cfg(native)]
 mod perf;
+#[cfg(native)]
+mod reclaim;
+#[cfg(native)]
+mod replace;
+#[cfg(native)]
+mod sites;
 #[cfg(all(native, feature = "debug-info"))]
 mod unwind;
 

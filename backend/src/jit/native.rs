@@ -2,32 +2,22 @@
 
 use super::context::{Context, Failure};
 use super::heap::CodeMemory;
+use super::reclaim::{self, Pin};
+use super::replace::Slot;
+use super::sites::TrapSites;
 use crate::jit::stack;
-use crate::repr::{Site, SiteKind, site_at};
-use idom_builder::engine::{Callable, Engine, Program, Replacements, Storage, locate_trap};
+use idom_builder::engine::{Callable, Engine, Link, Program, Storage, locate_trap};
 use idom_builder::ir::FuncId;
-use idom_builder::{Trap, TrapKind};
+use idom_builder::{Compiled, Error, Module, Trap, TrapKind};
 use std::io::Write;
 use std::panic::catch_unwind;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 /// The offsets of a function's code, and of the entry for its signature.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Offsets {
     pub code: u32,
     pub entry: u32,
-}
-
-/// One replaceable function.
-#[derive(Debug)]
-pub(super) struct Slot {
-    pub func: FuncId,
-    /// What callers call. At first it is the first definition, which lives as long as they do.
-    /// After a replacement it is the function's wrapper, which goes through `dispatch`, so that a
-    /// count keeps the replacement alive for the length of each call.
-    pub cell: AtomicU64,
-    pub dispatch: Arc<dyn Callable>,
 }
 
 /// A module in executable memory. Its trap exit holds its address, so it is never moved.
@@ -38,13 +28,13 @@ pub(super) struct Native {
     pub registration: Option<super::debugger::Registration>,
     /// `None` only while linking.
     pub memory: Option<CodeMemory>,
-    pub targets: Vec<Offsets>,
-    pub sites: Vec<Site>,
-    pub data: Vec<Storage>,
+    pub targets: Box<[Offsets]>,
+    pub traps: TrapSites,
+    pub data: Box<[Storage]>,
     /// In the order of their functions.
-    pub slots: Vec<Slot>,
-    pub replacements: Replacements,
-    /// The code holds the addresses of its imports.
+    pub slots: Box<[Slot]>,
+    pub reaches_tables: bool,
+    /// The declarations alone. The code holds the addresses of the imports in them.
     pub program: Arc<Program>,
 }
 
@@ -72,7 +62,13 @@ impl Native {
         // signature. The caller vouches for `words`, and for any raw accesses.
         unsafe {
             let entry = std::mem::transmute::<*const u8, Entry>(base.add(target.entry as usize));
-            enter(entry, words, base.add(target.code as usize), fuel)
+            enter(
+                entry,
+                words,
+                base.add(target.code as usize),
+                fuel,
+                self.reaches_tables.then(Pin::new),
+            )
         }
     }
 
@@ -81,22 +77,19 @@ impl Native {
     fn trap_at(&self, address: usize, context: &mut Context) -> Trap {
         let offset = (address - self.base().addr()) as u32;
         // Only an entry's own check has no site.
-        let Some(Site { kind: SiteKind::Trap(kind), origin, .. }) = site_at(&self.sites, offset)
-        else {
-            return Trap::new(TrapKind::StackOverflow);
-        };
+        let Some(site) = self.traps.at(offset) else { return Trap::new(TrapKind::StackOverflow) };
         let trap = match context.failure.take() {
             Some(Failure::Panic(panic)) => std::panic::resume_unwind(panic),
             Some(Failure::Trap(trap)) => trap,
             None => {
                 // A charge that fails has wrapped around.
-                if kind == TrapKind::OutOfFuel {
+                if site.kind == TrapKind::OutOfFuel {
                     context.fuel = 0;
                 }
-                Trap::new(kind)
+                Trap::new(site.kind)
             }
         };
-        locate_trap(trap, &self.program.func(origin.func).name, origin.location(&self.program))
+        locate_trap(trap, &self.program.func(site.func).name, site.location.clone())
     }
 }
 
@@ -106,20 +99,21 @@ type Entry = unsafe extern "sysv64" fn(*mut Context, *mut u64, *const u8) -> boo
 ///
 /// # Safety
 /// `entry` must be for the signature of `code`, which must live for the call, and `words` as
-/// [`Engine::invoke`] asks.
+/// [`Engine::invoke`] asks. If the code may call through a table, there must be a `pin`.
 #[inline]
 unsafe fn enter(
     entry: Entry,
     words: *mut u64,
     code: *const u8,
     fuel: &mut u64,
+    pin: Option<Pin>,
 ) -> Result<(), Trap> {
     stack::with_limit(|limit| {
-        let mut context = Context::new(limit, *fuel);
+        let mut context = Context::new(limit, *fuel, pin);
         // SAFETY: the caller vouches for all of it.
         let outcome = if unsafe { entry(&raw mut context, words, code) } {
             // SAFETY: the trap exit stored the address of its own `Native`. That holds `code`, or is
-            // imported by the one that does, or the caller of a raw call keeps it alive.
+            // imported by the one that does, or the context or the caller of a raw call keeps it alive.
             let native =
                 unsafe { &*std::ptr::with_exposed_provenance::<Native>(context.trap_image) };
             Err(native.trap_at(context.trap_address, &mut context))
@@ -134,10 +128,15 @@ unsafe fn enter(
 /// Runs what an export stands for. C has no way to take a trap or a panic.
 ///
 /// # Safety
-/// As for [`enter`].
-pub(super) unsafe extern "sysv64" fn enter_from_c(entry: Entry, words: *mut u64, code: *const u8) {
+/// As for [`enter`], with a pin if `PINS`.
+pub(super) unsafe extern "sysv64" fn enter_from_c<const PINS: bool>(
+    entry: Entry,
+    words: *mut u64,
+    code: *const u8,
+) {
     // SAFETY: the caller vouches for all of it.
-    let why = match catch_unwind(|| unsafe { enter(entry, words, code, &mut { u64::MAX }) }) {
+    let call = || unsafe { enter(entry, words, code, &mut { u64::MAX }, PINS.then(Pin::new)) };
+    let why = match catch_unwind(call) {
         Ok(Ok(())) => return,
         Ok(Err(trap)) => trap.to_string(),
         Err(_) => "an imported function panicked".to_owned(),
@@ -147,26 +146,12 @@ pub(super) unsafe extern "sysv64" fn enter_from_c(entry: Entry, words: *mut u64,
     std::process::abort();
 }
 
-/// Calls what a replaceable function runs now.
-pub(super) struct Dispatch {
-    /// The address of the `Native` that owns this.
-    pub native: usize,
-    pub func: FuncId,
-    pub first: FuncId,
-}
-
-impl Callable for Dispatch {
-    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64) -> Result<(), Trap> {
-        // SAFETY: only the owner's running code calls this. A replacement has the signature of
-        // `first`, and is safe if that is.
-        unsafe {
-            let native = &*std::ptr::with_exposed_provenance::<Native>(self.native);
-            match native.replacements.get(self.func) {
-                Some(replacement) => replacement.invoke(words, fuel),
-                None => native.call(self.first, words, fuel),
-            }
-        }
-    }
+/// Native code that calls `function`, which is interpreted. Only native code may be given it.
+pub(super) fn wrap(function: &Compiled) -> Result<Compiled, Error> {
+    let module = Module::new();
+    let import = module.import_compiled("interpreted", function);
+    // SAFETY: it is called only in place of `function`, whose handle vouches for that.
+    unsafe { crate::compile(&module)?.get_unchecked(import) }
 }
 
 /// The engine behind a `Code`.
@@ -190,8 +175,20 @@ unsafe impl Engine for Runner {
         Some(self.0.address(func))
     }
 
-    fn replacements(&self, func: FuncId) -> &Replacements {
-        self.0.slot(func).cell.store(self.0.address(func), Ordering::SeqCst);
-        &self.0.replacements
+    unsafe fn replace(&self, func: FuncId, with: Option<Compiled>) -> Result<(), Error> {
+        let native = |code: Link| match code.code_address() {
+            Some(_) => Ok(code),
+            None => wrap(code.target()).map(Link::new),
+        };
+        self.0.slot(func).replace(with.map(Link::new).map(native).transpose()?);
+        Ok(())
+    }
+
+    fn reaches_tables(&self) -> bool {
+        self.0.reaches_tables
+    }
+
+    fn reclaimer(&self) -> fn(Link) {
+        reclaim::retire
     }
 }

@@ -63,9 +63,10 @@ impl<'a> Writer<'a> {
         for reference in &image.references {
             let symbol = match reference.symbol {
                 // A call of the host also refers to its import, which is refused by name.
-                Symbol::Func(_) | Symbol::Entry(_) | Symbol::TrapExit | Symbol::CallHost => {
+                Symbol::CallHost | Symbol::Acquire | Symbol::Release | Symbol::FillEntry(_) => {
                     continue;
                 }
+                Symbol::Func(_) | Symbol::Entry(_) | Symbol::TrapExit => continue,
                 Symbol::Data(datum) => data[datum.index()],
                 Symbol::EnterFromC => self.file.routines[&ENTER_FROM_C],
                 Symbol::Export(func) => self.file.routines[&Routine::Func(func)],
@@ -106,7 +107,7 @@ impl<'a> Writer<'a> {
     /// A function of the compiler's or the mathematics library, for which we have no substitute.
     fn helper(&mut self, name: &'static str) -> Result<SymbolId, Error> {
         let is_rival =
-            |decl: &&FuncDecl| matches!(decl.kind, FuncKind::Export { .. }) && decl.name == name;
+            |decl: &&FuncDecl| matches!(decl.kind, FuncKind::Export { .. }) && &*decl.name == name;
         let symbol = self.global(name);
         if !self.file.object.symbol(symbol).is_undefined()
             && let Some(export) = self.program.funcs().map(|(_, decl)| decl).find(is_rival)

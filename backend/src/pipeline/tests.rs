@@ -15,6 +15,14 @@ impl Pipeline<Host> {
         settings: &Settings<Host>,
     ) -> (Arc<Program>, Image) {
         let module = Module::parse(text, "test.idom").unwrap_or_else(|error| panic!("{error}"));
+        if let Some(import) = module.find("table") {
+            let signature = module.signature(import).unwrap();
+            let entries =
+                idom_builder::Signature::new(&signature.params()[1..], signature.results());
+            module
+                .bind_table(import, &idom_builder::Table::new_dyn(1000, entries).unwrap())
+                .unwrap();
+        }
         let (program, mut image) =
             (snapshot(&module), Image { notes: Some(Vec::new()), ..Image::default() });
         for (func, decl) in program.funcs() {

@@ -1,5 +1,6 @@
 //! Position-independent code that is not linked yet.
 
+use super::Size;
 use super::notes::Note;
 use idom_builder::engine::{FuncKind, Program, same_location};
 use idom_builder::ir::{BlockId, DataId, FuncId, Function, InstId};
@@ -19,7 +20,8 @@ pub(crate) enum Symbol {
     Entry(FuncId),
     /// Where traps go.
     TrapExit,
-    /// What an import stands for: a C function, earlier code, or the argument that `CallHost` needs.
+    /// What an import stands for: a C function, earlier code, the addresses in a table, or the
+    /// argument that `CallHost` needs.
     Import(FuncId),
     Data(DataId),
     /// The routine that runs a Rust import.
@@ -28,6 +30,11 @@ pub(crate) enum Symbol {
     EnterFromC,
     /// The word that holds the address of what a replaceable function runs now.
     Cell(FuncId),
+    /// The routines that count a call of a replacement, before it and after it.
+    Acquire,
+    Release,
+    /// The routine that fills an entry of a table. It keeps every register, and this much of a vector.
+    FillEntry(Size),
     Memmove,
     Memset,
     /// Divides two unsigned 128-bit integers.

@@ -283,6 +283,9 @@ pub(crate) enum Op {
     TrapIf,
     /// Takes its operand from the fuel, or raises `traps[imm]`.
     Charge,
+    /// `a`, which was loaded from entry `c` of the table `b`. If that is 0, it has the entry filled
+    /// and gives what is there then, or raises `traps[imm]`.
+    FillEntry,
 }
 
 /// The derived comparison is too large to be inlined, and so is slow even against a constant.
@@ -318,7 +321,7 @@ impl Op {
             | Copysign | Sqrt | IntToFloat | ResizeFloat | BitsToFloat | FloatToBits | AndNot
             | Average | Abs | DotHalves | DotBytes | Lesser | Greater | Blend | FromScalar
             | Splat | Insert | Block | Blocks | Permute | Lookup | PermuteLanes | Fence | Call
-            | TrapIf | Charge => 0,
+            | TrapIf | Charge | FillEntry => 0,
         }
     }
 
@@ -329,7 +332,8 @@ impl Op {
 
     /// Whether a load may not move past it.
     pub fn is_barrier(self) -> bool {
-        matches!(self, Op::VolatileLoad(_) | Op::Store(_) | Op::Atomic(_) | Op::Fence | Op::Call)
+        use Op::*;
+        matches!(self, VolatileLoad(_) | Store(_) | Atomic(_) | Fence | Call | FillEntry)
     }
 
     pub fn has_effect(self) -> bool {

@@ -7,7 +7,7 @@ use idom_builder::Ty;
 pub(crate) const MAX_INLINE_BYTES: u64 = 64;
 
 /// How many bits of memory, or of a register, an access touches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Size {
     B8,
     B16,

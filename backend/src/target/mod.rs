@@ -49,6 +49,8 @@ pub(crate) trait Target: Jumps + Default + 'static {
     /// Notes the shape of the frame afresh, since it has just become open or closed without any code.
     fn note_frame(emitter: &mut Emitter<'_, Self>);
     fn encode(emitter: &mut Emitter<'_, Self>, inst: &Self::Inst, operands: &machine::Inst);
+    /// Writes what `encode` left to `Emitter::take_cold_path`.
+    fn encode_cold(emitter: &mut Emitter<'_, Self>, inst: &Self::Inst, operands: &machine::Inst);
     /// A move on an edge has no instruction that it comes `before`.
     fn encode_move(emitter: &mut Emitter<'_, Self>, step: Move, before: Option<&Self::Inst>);
     fn call_trap_exit(asm: &mut Assembler<Self>);

@@ -13,7 +13,7 @@ mod vectors;
 use crate::error::Error;
 use crate::ir::FuncId;
 use crate::program::{FuncKind, Program, Storage};
-use crate::run::{Engine, Replacements};
+use crate::run::{Compiled, Engine, Replacements};
 use crate::transform::{Settings, Transformed, Transformer};
 use crate::trap::Trap;
 use machine::Machine;
@@ -81,7 +81,8 @@ unsafe impl Engine for Interpreted {
         unsafe { machine.run(func, words) }
     }
 
-    fn replacements(&self, _: FuncId) -> &Replacements {
-        &self.replacements
+    unsafe fn replace(&self, func: FuncId, with: Option<Compiled>) -> Result<(), Error> {
+        self.replacements.set(func, with);
+        Ok(())
     }
 }

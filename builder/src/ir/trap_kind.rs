@@ -26,13 +26,15 @@ pub enum TrapKind {
     Host,
     /// Values whose types are known only at run time did not fit the signature.
     Signature,
+    /// A call reached an empty entry of a [`Table`](crate::Table) that has no fallback.
+    EmptyEntry,
     /// A reason of the frontend's own.
     User(u16),
 }
 
 impl TrapKind {
     /// Every kind but `User`, with its name in IR text and its description.
-    pub(crate) const NAMED: [(TrapKind, &str, &str); 10] = [
+    pub(crate) const NAMED: [(TrapKind, &str, &str); 11] = [
         (TrapKind::DivisionByZero, "division_by_zero", "division by zero"),
         (TrapKind::Overflow, "overflow", "integer overflow"),
         (TrapKind::OutOfBounds, "out_of_bounds", "index out of bounds"),
@@ -43,6 +45,7 @@ impl TrapKind {
         (TrapKind::StepLimit, "step_limit", "the step limit was reached"),
         (TrapKind::Host, "host", "an imported function failed"),
         (TrapKind::Signature, "signature", "values do not fit the signature"),
+        (TrapKind::EmptyEntry, "empty_entry", "the table's entry is empty"),
     ];
 
     /// Packs the kind into an instruction's immediate.

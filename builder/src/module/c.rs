@@ -2,12 +2,13 @@
 
 use super::{Func, Module};
 use crate::error::Error;
-use crate::ir::{CSignature, CType, LayoutError, Name, Ty, name_of};
+use crate::ir::{CSignature, CType, LayoutError, Ty};
 use crate::program::FuncKind;
 use crate::types::private::{Sealed, TOKEN, Token};
 use crate::types::{Element, Params, Results, Scalar, for_each_arity};
 use std::any::TypeId;
 use std::ffi::c_void;
+use std::sync::Arc;
 
 impl CType {
     /// The C type of a scalar, or of a struct that derives [`Element`].
@@ -76,7 +77,7 @@ impl Module {
         signature: CSignature,
         address: *const c_void,
     ) -> Func {
-        self.add_c(name_of(name), signature, Some(address.expose_provenance() as u64))
+        self.add_c(name.as_ref().into(), signature, Some(address.expose_provenance() as u64))
     }
 
     /// As [`import_c_at`](Self::import_c_at), with a signature that rustc reads from the pointer's type.
@@ -94,7 +95,7 @@ impl Module {
     /// and an object file leaves it to the linker. Code that calls it needs the `unsafe` look-up.
     #[track_caller]
     pub fn import_c(&self, name: impl AsRef<str>, signature: CSignature) -> Func {
-        self.add_c(name_of(name), signature, None)
+        self.add_c(name.as_ref().into(), signature, None)
     }
 
     /// Lets C call `func`, whose signature must be the [`operands`](CSignature::operands) of
@@ -116,14 +117,14 @@ impl Module {
     ) -> Result<Func, Error> {
         let operands = signature.operands().clone();
         self.add_front(
-            name_of(name),
+            name.as_ref().into(),
             operands,
             FuncKind::Export { signature, target: self.own(func)? },
         )
     }
 
     #[track_caller]
-    fn add_c(&self, name: Name, signature: CSignature, address: Option<u64>) -> Func {
+    fn add_c(&self, name: Arc<str>, signature: CSignature, address: Option<u64>) -> Func {
         self.add(name, signature.operands().clone(), FuncKind::C { signature, address })
     }
 }

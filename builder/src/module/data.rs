@@ -2,7 +2,7 @@
 
 use super::{Func, Module, foreign};
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{DataId, Layout, Name, Ty, name_of};
+use crate::ir::{DataId, Layout, Ty};
 use crate::program::{DataDecl, Item, ModuleId};
 use crate::types::Element;
 use std::fmt;
@@ -59,7 +59,7 @@ impl Module {
     /// If it takes more than 1 GiB, or `T` holds an atomic.
     #[track_caller]
     pub fn data<T: Element>(&self, name: impl AsRef<str>, values: &[T]) -> Result<Data<T>, Error> {
-        self.add_values(name_of(name), values, values.len(), false)
+        self.add_values(name.as_ref().into(), values, values.len(), false)
     }
 
     /// Adds an array of `len` elements that code may write, through
@@ -75,7 +75,7 @@ impl Module {
         first: &[T],
         len: usize,
     ) -> Result<Data<T>, Error> {
-        self.add_values(name_of(name), first, len, true)
+        self.add_values(name.as_ref().into(), first, len, true)
     }
 
     /// Makes the pointer that lies `offset` bytes into `data` start out with the address of `func`,
@@ -121,7 +121,7 @@ impl Module {
     #[track_caller]
     fn add_values<T: Element>(
         &self,
-        name: Name,
+        name: Arc<str>,
         first: &[T],
         len: usize,
         mutable: bool,

@@ -2,7 +2,7 @@
 
 use super::{Func, Module, check_shapes, signature_of};
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{Const, Signature, TrapKind, Ty, name_of, word_count};
+use crate::ir::{Const, FuncId, Signature, TrapKind, Ty, word_count};
 use crate::program::{Callable, FuncKind};
 use crate::trap::Trap;
 use crate::types::private::{TOKEN, Token};
@@ -177,7 +177,11 @@ impl Module {
         name: impl AsRef<str>,
         function: impl HostFn<P, R>,
     ) -> Func<P, R> {
-        self.add(name_of(name), signature_of::<P, R>(), rust(function.into_callable(TOKEN), false))
+        self.add(
+            name.as_ref().into(),
+            signature_of::<P, R>(),
+            rust(function.into_callable(TOKEN), false),
+        )
     }
 
     /// Imports a Rust function that trusts its arguments, as an `unsafe fn` does. Code that calls
@@ -188,7 +192,11 @@ impl Module {
         name: impl AsRef<str>,
         function: impl HostFn<P, R>,
     ) -> Func<P, R> {
-        self.add(name_of(name), signature_of::<P, R>(), rust(function.into_callable(TOKEN), true))
+        self.add(
+            name.as_ref().into(),
+            signature_of::<P, R>(),
+            rust(function.into_callable(TOKEN), true),
+        )
     }
 
     /// Imports a Rust closure whose signature is known only now. Results of other types than the
@@ -212,7 +220,7 @@ impl Module {
                 .into());
         }
         let callable = Arc::new(Untyped { function, signature: signature.clone() });
-        Ok(self.add(name_of(name), signature, rust(callable, false)))
+        Ok(self.add(name.as_ref().into(), signature, rust(callable, false)))
     }
 
     /// Puts a Rust function behind `func`, which is only declared, or is an import in parsed text.
@@ -228,7 +236,17 @@ impl Module {
     ) -> Result<(), Error> {
         let id = self.own(func)?;
         check_shapes::<P, R>(self.read().func(id))?;
+        self.bind_callable(id, function.into_callable(TOKEN))
+    }
+
+    /// `callable` must have the signature of `id`.
+    #[track_caller]
+    pub(crate) fn bind_callable(
+        &self,
+        id: FuncId,
+        callable: Arc<dyn Callable>,
+    ) -> Result<(), Error> {
         let is_unsafe = matches!(self.read().func(id).kind, FuncKind::Rust { is_unsafe: true, .. });
-        self.complete(id, rust(function.into_callable(TOKEN), is_unsafe))
+        self.complete(id, rust(callable, is_unsafe))
     }
 }

@@ -12,7 +12,7 @@ pub use func::Func;
 pub use import::{HostFn, HostResult, import_once};
 
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{FuncId, Function, Location, Name, Signature, name_of};
+use crate::ir::{FuncId, Function, Location, Signature};
 use crate::program::{FuncDecl, FuncKind, ModuleId, Program};
 use crate::types::{Params, Results};
 use std::any::TypeId;
@@ -64,13 +64,13 @@ impl Module {
     /// Declares a function whose signature rustc checks. It can be called before it is defined.
     #[track_caller]
     pub fn declare<P: Params, R: Results>(&self, name: impl AsRef<str>) -> Func<P, R> {
-        self.add(name_of(name), signature_of::<P, R>(), FuncKind::Declared)
+        self.add(name.as_ref().into(), signature_of::<P, R>(), FuncKind::Declared)
     }
 
     /// Declares a function whose signature is known only now.
     #[track_caller]
     pub fn declare_dyn(&self, name: impl AsRef<str>, signature: Signature) -> Func {
-        self.add(name_of(name), signature, FuncKind::Declared)
+        self.add(name.as_ref().into(), signature, FuncKind::Declared)
     }
 
     /// A function that runs `first` until [`Code::replace`](crate::Code::replace) gives it another.
@@ -85,7 +85,7 @@ impl Module {
         first: Func<P, R>,
     ) -> Result<Func<P, R>, Error> {
         let kind = FuncKind::Replaceable { target: self.own(first)? };
-        self.add_front(name_of(name), self.signature(first)?, kind)
+        self.add_front(name.as_ref().into(), self.signature(first)?, kind)
     }
 
     /// Every function, in the order of declaration.
@@ -180,7 +180,12 @@ impl Module {
     }
 
     #[track_caller]
-    pub(crate) fn add<P, R>(&self, name: Name, signature: Signature, kind: FuncKind) -> Func<P, R> {
+    pub(crate) fn add<P, R>(
+        &self,
+        name: Arc<str>,
+        signature: Signature,
+        kind: FuncKind,
+    ) -> Func<P, R> {
         let location = Location::from(panic::Location::caller());
         Func::new(self.id, self.add_decl(FuncDecl { name, signature, kind, location }))
     }
@@ -189,7 +194,7 @@ impl Module {
     #[track_caller]
     fn add_front<P, R>(
         &self,
-        name: Name,
+        name: Arc<str>,
         signature: Signature,
         kind: FuncKind,
     ) -> Result<Func<P, R>, Error> {

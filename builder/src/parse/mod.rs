@@ -15,7 +15,7 @@ mod types;
 
 use crate::draft::Draft;
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{Const, FuncId, Name, Ty};
+use crate::ir::{Const, FuncId, Ty};
 use crate::module::{Module, data_len};
 use crate::print::{Space, VERSION};
 use crate::program::{DataDecl, FuncDecl, FuncKind, Item};
@@ -24,6 +24,7 @@ use body::BodyParser;
 use cursor::{Cursor, Parsed};
 use lexer::{Position, Token};
 use scope::Scope;
+use std::sync::Arc;
 
 /// Keeps every line, column and index inside a `u32`.
 const MAX_TEXT: usize = 1 << 31;
@@ -127,7 +128,7 @@ impl Parser<'_> {
         })?;
         let has = |attribute| attributes.contains(&attribute);
         let (at, slot) = (self.cursor.at, self.symbols.mention(&mut self.cursor)?);
-        let name: Name = self.symbols.ident(slot).name.as_deref().unwrap_or("").to_owned().into();
+        let name: Arc<str> = self.symbols.ident(slot).name.as_deref().unwrap_or("").into();
         if keyword == "data" {
             let decl = self.data(name, at, has("mut"))?;
             let data = Item::Data(self.module.add_data(decl));
@@ -190,7 +191,7 @@ impl Parser<'_> {
         Ok(found)
     }
 
-    fn data(&mut self, name: Name, at: Position, mutable: bool) -> Parsed<DataDecl> {
+    fn data(&mut self, name: Arc<str>, at: Position, mutable: bool) -> Parsed<DataDecl> {
         self.cursor.expect(":")?;
         let (element, len) = self.cursor.array_parts(0)?;
         data_len(&name, element, 0, len as usize, mutable)

@@ -76,7 +76,7 @@ fn write_program(f: &mut fmt::Formatter<'_>, program: &Program) -> fmt::Result {
         let (name, signature) = (symbols.func(id), &decl.signature);
         match &decl.kind {
             FuncKind::Defined(function) => write!(f, "{}", Listing::new(&symbols, id, function)),
-            FuncKind::Declared => writeln!(f, "declare {name}{signature}"),
+            FuncKind::Declared | FuncKind::Compiled => writeln!(f, "declare {name}{signature}"),
             FuncKind::Rust { is_unsafe: false, .. } => writeln!(f, "import {name}{signature}"),
             FuncKind::Rust { .. } => writeln!(f, "import unsafe {name}{signature}"),
             FuncKind::C { signature, .. } => {

@@ -4,9 +4,9 @@
 //! So declaring costs nothing here, and a question takes amortised logarithmic time.
 
 use super::{Item, Program};
-use crate::ir::{DataId, FuncId, Name};
+use crate::ir::{DataId, FuncId};
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// The bearers of one name, in the order of declaration.
 #[derive(Debug, Default)]
@@ -17,7 +17,7 @@ struct Bearers {
 
 #[derive(Debug, Default)]
 struct Table {
-    by_name: HashMap<Name, Bearers>,
+    by_name: HashMap<Arc<str>, Bearers>,
     /// How many of each have been indexed.
     data: usize,
     funcs: usize,

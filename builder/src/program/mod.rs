@@ -10,7 +10,8 @@ pub(crate) use safety::{Safety, Vouches};
 pub use storage::Storage;
 
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{CSignature, DataId, FuncId, Function, Layout, Location, Name, Signature};
+use crate::ir::{CSignature, DataId, FuncId, Function, Layout, Location, Signature};
+use crate::run::Entries;
 use crate::trap::Trap;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -38,6 +39,16 @@ pub trait Callable: Send + Sync {
     fn code_address(&self) -> Option<u64> {
         None
     }
+
+    /// Whether native code that calls it may go on to call through a table, without a new entry.
+    fn reaches_tables(&self) -> bool {
+        false
+    }
+
+    /// The table that it calls through, if it is one. Its first word is then the index.
+    fn table(&self) -> Option<&Entries> {
+        None
+    }
 }
 
 impl fmt::Debug for dyn Callable {
@@ -57,7 +68,9 @@ pub enum FuncKind {
     Declared,
     /// Sealed IR.
     Defined(Arc<Function>),
-    /// A Rust function.
+    /// Sealed IR that has become native code, and was not kept. No module has one.
+    Compiled,
+    /// A Rust function, earlier code, or a table.
     Rust {
         /// `None` after parsing, until the host binds it.
         callable: Option<Arc<dyn Callable>>,
@@ -100,7 +113,7 @@ impl FuncKind {
 #[derive(Clone, Debug)]
 pub struct FuncDecl {
     /// Its name, which need not be unique.
-    pub name: Name,
+    pub name: Arc<str>,
     /// Its operands and results in the IR.
     pub signature: Signature,
     /// What it is.
@@ -113,7 +126,7 @@ pub struct FuncDecl {
 #[derive(Clone, Debug)]
 pub struct DataDecl {
     /// Its name, which need not be unique.
-    pub name: Name,
+    pub name: Arc<str>,
     /// The layout of one element.
     pub element: Layout,
     /// The number of elements.
@@ -147,6 +160,30 @@ impl Program {
         let id = ModuleId(NEXT.fetch_add(1, Ordering::Relaxed));
         let (addresses, names) = Default::default();
         Program { id, funcs: Vec::new(), data: Vec::new(), addresses, names }
+    }
+
+    /// What native code needs of this once it is linked: the functions, without their bodies.
+    #[must_use]
+    pub fn declarations(&self) -> Program {
+        let without_body = |FuncDecl { name, signature, kind, location }: &FuncDecl| FuncDecl {
+            name: name.clone(),
+            signature: signature.clone(),
+            kind: if let FuncKind::Defined(_) = kind { FuncKind::Compiled } else { kind.clone() },
+            location: location.clone(),
+        };
+        let (funcs, (data, addresses, names)) =
+            (self.funcs.iter().map(without_body).collect(), Default::default());
+        Program { id: self.id, funcs, data, addresses, names }
+    }
+
+    /// Whether its native code may call through a table: one of its own, or one that it reaches by
+    /// way of earlier code or of a raw pointer.
+    pub fn reaches_tables(&self) -> bool {
+        self.funcs.iter().any(|decl| match &decl.kind {
+            FuncKind::Defined(function) => !function.body.signatures.is_empty(),
+            FuncKind::Rust { callable: Some(callable), .. } => callable.reaches_tables(),
+            _ => false,
+        })
     }
 
     /// Every function, in the order of declaration.

@@ -8,14 +8,15 @@ use super::{FuncDecl, FuncKind, Program};
 use crate::error::{ErrorKind, Report};
 use crate::graphs::Adjacency;
 use crate::ir::{FuncId, Function, Inst, InstId, Location, Op};
+use std::collections::VecDeque;
 
 #[derive(Clone, Debug)]
 enum Verdict {
     Safe,
     /// What the function itself does, and where.
     Unsafe(&'static str, Location),
-    /// A callee that is one step closer to such a function.
-    Through(FuncId),
+    /// A callee that is one step closer to such a function, and where it is called.
+    Through(FuncId, Option<Location>),
 }
 
 /// What an `unsafe` block of a `jit!` counts for.
@@ -39,44 +40,53 @@ impl Vouches {
     }
 }
 
-/// The verdict on each function of a program.
+/// The verdict on each function of a program. It can explain them without the functions' bodies.
 #[derive(Debug)]
 pub(crate) struct Safety {
     /// Empty when all are safe.
-    verdicts: Vec<Verdict>,
-    vouches: Vouches,
+    verdicts: Box<[Verdict]>,
 }
 
 impl Safety {
     pub fn of(program: &Program, vouches: Vouches) -> Safety {
         let own_verdict = |decl| own_verdict(decl, vouches);
         if program.funcs.iter().all(|decl| matches!(own_verdict(decl), Verdict::Safe)) {
-            return Safety { verdicts: Vec::new(), vouches };
+            return Safety { verdicts: Box::default() };
         }
-        let mut verdicts: Vec<Verdict> = program.funcs.iter().map(own_verdict).collect();
-        let mut calls = Vec::new();
-        for (caller, decl) in program.funcs() {
-            calls.extend(decl.kind.target().map(|target| (target.0, caller.0)));
-            let FuncKind::Defined(function) = &decl.kind else { continue };
-            calls.extend(vouches.calls(function).map(|(_, callee)| (callee.0, caller.0)));
-        }
-        let mut callers = Adjacency::default();
-        callers.group(verdicts.len(), calls.iter().copied());
+        let mut verdicts: Box<[Verdict]> = program.funcs.iter().map(own_verdict).collect();
         let is_safe = |verdict: &Verdict| matches!(verdict, Verdict::Safe);
-        let mut queue: std::collections::VecDeque<FuncId> = program
-            .funcs()
-            .map(|(id, _)| id)
-            .filter(|id| !is_safe(&verdicts[id.index()]))
-            .collect();
+        let callers = program.funcs().filter(|(id, _)| is_safe(&verdicts[id.index()]));
+        let most_calls = |decl: &FuncDecl| match &decl.kind {
+            FuncKind::Defined(function) => function.references.len(),
+            kind => kind.target().iter().len(),
+        };
+        let mut calls = Vec::with_capacity(callers.clone().map(|it| most_calls(it.1)).sum());
+        for (caller, decl) in callers {
+            calls.extend(decl.kind.target().map(|target| (target, caller, None)));
+            let FuncKind::Defined(function) = &decl.kind else { continue };
+            calls
+                .extend(vouches.calls(function).map(|(at, to)| (to, caller, Some((function, at)))));
+        }
+        if calls.is_empty() {
+            return Safety { verdicts };
+        }
+        let mut calls_of = Adjacency::default();
+        calls_of
+            .group(verdicts.len(), calls.iter().zip(0..).map(|(call, index)| (call.0.0, index)));
+        let mut queue = VecDeque::with_capacity(verdicts.len());
+        queue
+            .extend(program.funcs().map(|(id, _)| id).filter(|id| !is_safe(&verdicts[id.index()])));
         while let Some(callee) = queue.pop_front() {
-            for &caller in callers.of(callee.0) {
-                if is_safe(&verdicts[caller as usize]) {
-                    verdicts[caller as usize] = Verdict::Through(callee);
-                    queue.push_back(FuncId(caller));
+            for &index in calls_of.of(callee.0) {
+                let (_, caller, place) = calls[index as usize];
+                if is_safe(&verdicts[caller.index()]) {
+                    let location = place.map(|(function, at)| function.location(at));
+                    verdicts[caller.index()] = Verdict::Through(callee, location);
+                    queue.push_back(caller);
                 }
             }
         }
-        Safety { verdicts, vouches }
+        Safety { verdicts }
     }
 
     pub fn is_safe(&self, func: FuncId) -> bool {
@@ -86,11 +96,11 @@ impl Safety {
     /// Why `func` needs the `unsafe` look-up, if it does.
     pub fn objection(&self, program: &Program, func: FuncId) -> Option<Report> {
         let name = |func| &program.func(func).name;
-        let (mut caller, mut culprit) = (None, func);
+        let (mut call, mut culprit) = (None, func);
         let (deed, location) = loop {
             match self.verdicts.get(culprit.index())? {
                 Verdict::Safe => return None,
-                Verdict::Through(callee) => (caller, culprit) = (Some(culprit), *callee),
+                Verdict::Through(callee, at) => (call, culprit) = (at.clone(), *callee),
                 Verdict::Unsafe(deed, location) => break (deed, location.clone()),
             }
         };
@@ -102,17 +112,13 @@ impl Safety {
         let message = format!("`{}` is not safe to call: {subject} {deed}", name(func));
         let help = "use slices and references, or vouch for the code with `unsafe { code.get_unchecked(f) }`";
         let report = Report::new(ErrorKind::NeedsUnsafe, message).note("at", location).help(help);
-        let call = caller.and_then(|caller| {
-            let FuncKind::Defined(function) = &program.func(caller).kind else { return None };
-            let mut calls = self.vouches.calls(function);
-            calls.find(|call| call.1 == culprit).map(|call| function.location(call.0))
-        });
         Some(call.into_iter().fold(report, |report, at| report.note("called", at)))
     }
 }
 
 fn own_verdict(decl: &FuncDecl, vouches: Vouches) -> Verdict {
     let deed = match &decl.kind {
+        FuncKind::Compiled => "has lost its instructions",
         FuncKind::Declared | FuncKind::Export { .. } | FuncKind::Replaceable { .. } => {
             return Verdict::Safe;
         }

@@ -52,7 +52,7 @@ impl Storage {
     }
 
     /// Writes a word, which must lie within the block.
-    pub(super) fn write(&mut self, offset: usize, word: u64) {
+    pub(crate) fn write(&mut self, offset: usize, word: u64) {
         self.write_bytes(offset, &word.to_ne_bytes());
     }
 

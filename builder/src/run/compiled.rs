@@ -7,6 +7,7 @@ use crate::types::{Results, Row, Static, for_each_arity};
 use std::fmt;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::sync::Arc;
 
 /// A function that is ready to call, with parameters `P` and results `R`.
 ///
@@ -37,6 +38,11 @@ impl<P, R> Compiled<P, R> {
     #[must_use]
     pub fn into_dyn(self) -> Compiled {
         Compiled::new(self.code, self.func)
+    }
+
+    /// Whether both call the same function of the same code.
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.code.0, &other.code.0) && self.func == other.func
     }
 
     /// # Safety

@@ -2,7 +2,7 @@
 
 use super::{Code, Compiled};
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{FuncId, name_of};
+use crate::ir::FuncId;
 use crate::module::{Func, Module};
 use crate::program::{Callable, FuncKind};
 use crate::trap::Trap;
@@ -12,12 +12,27 @@ use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::sync::{Arc, PoisonError, RwLock};
 
-/// Holds a function on behalf of other code. It is `None` only while it is dropped.
-struct Link(Option<Compiled>);
+/// Holds a function on behalf of other code.
+#[derive(Debug)]
+pub struct Link(
+    /// It is `None` only while it is dropped.
+    Option<Compiled>,
+);
 
 impl Link {
-    fn target(&self) -> &Compiled {
+    /// A link to `target`.
+    pub fn new(target: Compiled) -> Link {
+        Link(Some(target))
+    }
+
+    /// The function that it holds.
+    pub fn target(&self) -> &Compiled {
         self.0.as_ref().expect("a link has its target until it is dropped")
+    }
+
+    /// Drops it once no call can be inside it. It must have left the table that held it.
+    pub fn retire(self) {
+        self.target().code.0.engine.reclaimer()(self);
     }
 }
 
@@ -34,6 +49,10 @@ impl Callable for Link {
     fn code_address(&self) -> Option<u64> {
         let Compiled { code, func, .. } = self.target();
         code.0.engine.address(*func)
+    }
+
+    fn reaches_tables(&self) -> bool {
+        self.target().code.0.engine.reaches_tables()
     }
 }
 
@@ -61,7 +80,7 @@ impl Drop for Link {
     }
 }
 
-/// What stands in for the functions of one [`Code`] that have been replaced.
+/// What stands in for the functions of one interpreted [`Code`] that have been replaced.
 #[derive(Debug, Default)]
 pub struct Replacements(RwLock<BTreeMap<FuncId, Arc<dyn Callable>>>);
 
@@ -72,7 +91,7 @@ impl Replacements {
     }
 
     /// Gives back the former one, whose destructor must not run under the lock.
-    fn set(&self, func: FuncId, with: Option<Compiled>) -> Option<Arc<dyn Callable>> {
+    pub(crate) fn set(&self, func: FuncId, with: Option<Compiled>) -> Option<Arc<dyn Callable>> {
         let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
         match with {
             Some(with) => all.insert(func, Arc::new(Link(Some(with)))),
@@ -92,10 +111,10 @@ impl Module {
         name: impl AsRef<str>,
         function: &Compiled<P, R>,
     ) -> Func<P, R> {
-        let is_unsafe = !function.code.safety().is_safe(function.func);
+        let is_unsafe = !function.code.0.safety.is_safe(function.func);
         let callable = Arc::new(Link(Some(function.clone().into_dyn())));
         let kind = FuncKind::Rust { callable: Some(callable), is_unsafe };
-        self.add(name_of(name), function.signature().clone(), kind)
+        self.add(name.as_ref().into(), function.signature().clone(), kind)
     }
 }
 
@@ -118,14 +137,14 @@ impl Code {
             let (old, new) = (&decl.signature, with.signature());
             let message = format!("`{name}` has the signature `{old}`, not `{new}`");
             Report::new(ErrorKind::TypeMismatch, message)
-        } else if self.safety().is_safe(id)
+        } else if self.0.safety.is_safe(id)
             && let Some(why) = with.code.objection(with.func)
         {
             let message = format!("`{name}` takes only a safe replacement, and {}", why.message);
             Report { message, help: None, ..why }
         } else {
-            self.0.engine.replacements(id).set(id, Some(with.clone().into_dyn()));
-            return Ok(());
+            // SAFETY: the signature and the verdict were just compared.
+            return unsafe { self.0.engine.replace(id, Some(with.clone().into_dyn())) };
         };
         Err(report.note("replaced", Location::caller()).into())
     }
@@ -137,8 +156,8 @@ impl Code {
     #[track_caller]
     pub fn restore<P, R>(&self, func: Func<P, R>) -> Result<(), Error> {
         let id = self.replaceable(func)?;
-        self.0.engine.replacements(id).set(id, None);
-        Ok(())
+        // SAFETY: there is no replacement to vouch for.
+        unsafe { self.0.engine.replace(id, None) }
     }
 
     #[track_caller]

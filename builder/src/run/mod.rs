@@ -4,11 +4,13 @@ mod arg;
 mod compiled;
 mod dynamic;
 mod linked;
+mod table;
 mod vouched;
 
 pub use arg::Arg;
 pub use compiled::Compiled;
-pub use linked::Replacements;
+pub use linked::{Link, Replacements};
+pub use table::{Entries, Table, TableParams};
 pub use vouched::Vouched;
 
 use crate::error::{Error, ErrorKind, Report};
@@ -18,7 +20,7 @@ use crate::program::{FuncKind, Program, Safety, Vouches};
 use crate::trap::Trap;
 use std::any::Any;
 use std::ffi::c_void;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::{fmt, panic};
 
 /// What runs a program's functions: native code, or the interpreter.
@@ -44,29 +46,45 @@ pub unsafe trait Engine: Any + Send + Sync {
         None
     }
 
-    /// The table that calls of `func`, which is replaceable, must consult from now on.
-    fn replacements(&self, func: FuncId) -> &Replacements;
+    /// Makes `func`, which is replaceable, run `with` from now on, or else its first definition.
+    ///
+    /// # Safety
+    /// `with` must have its signature, and be safe to call if that is.
+    ///
+    /// # Errors
+    /// If there is no memory for the code that this takes.
+    unsafe fn replace(&self, func: FuncId, with: Option<Compiled>) -> Result<(), Error>;
+
+    /// As [`Program::reaches_tables`], if it has native code.
+    fn reaches_tables(&self) -> bool {
+        false
+    }
+
+    /// What drops one of its functions that has left a table, once nothing can be running that.
+    fn reclaimer(&self) -> fn(Link) {
+        drop
+    }
 }
 
 struct Shared {
     program: Arc<Program>,
-    safety: OnceLock<Safety>,
+    safety: Safety,
     engine: Box<dyn Engine>,
 }
 
 /// A module's functions, ready to run. It is cheap to clone.
 ///
-/// The code, and the IR that it came from, are freed with the last `Code` or [`Compiled`].
+/// The code is freed with the last `Code` or [`Compiled`]. Native code does not keep the module's IR.
 #[derive(Clone)]
 pub struct Code(Arc<Shared>);
 
-/// Pairs an engine with its program.
+/// Pairs an engine with what it keeps of `program`: all of it, or its [`declarations`](Program::declarations).
 ///
 /// # Safety
 /// `engine` must have been made for `program`, which must have passed
 /// [`check_complete`](Program::check_complete).
-pub unsafe fn new_code(program: Arc<Program>, engine: Box<dyn Engine>) -> Code {
-    Code(Arc::new(Shared { program, safety: OnceLock::new(), engine }))
+pub unsafe fn new_code(program: &Program, kept: Arc<Program>, engine: Box<dyn Engine>) -> Code {
+    Code(Arc::new(Shared { program: kept, safety: Safety::of(program, Vouches::Ignored), engine }))
 }
 
 /// The program and the engine behind `code`.
@@ -125,11 +143,7 @@ impl Code {
 
     /// Why `func` needs the `unsafe` look-up, if it does.
     fn objection(&self, func: FuncId) -> Option<Report> {
-        self.safety().objection(&self.0.program, func)
-    }
-
-    fn safety(&self) -> &Safety {
-        self.0.safety.get_or_init(|| Safety::of(&self.0.program, Vouches::Ignored))
+        self.0.safety.objection(&self.0.program, func)
     }
 
     #[cold]

@@ -31,8 +31,12 @@ impl Expander<'_> {
         let look_up = match unsafety {
             None => call(code!(span => __code), "get", func, span),
             Some(Unsafety { keyword, braces }) => {
-                let look_up =
-                    call(code!(span => #krate::__private::Vouched(&__code)), "get", func, span);
+                let look_up = call(
+                    code!(span => #krate::__private::Vouched(&__code, __module)),
+                    "get",
+                    func,
+                    span,
+                );
                 let mut block = Group::new(Delimiter::Brace, look_up);
                 block.set_span(braces);
                 let keyword = Ident::new("unsafe", keyword);

@@ -1,8 +1,8 @@
 //! Writes the bytes of a function, asking the target for those of each instruction and move.
 //!
-//! The code is the hot blocks, the cold ones, the moves of edges that found no place in line, one
-//! stub for each trap, the constants and the jump tables. It is position independent, and takes
-//! linear time to write.
+//! The code is the hot blocks, the cold ones, the moves of edges that found no place in line, the
+//! cold paths of instructions, one stub for each trap, the constants and the jump tables. It is
+//! position independent, and takes linear time to write.
 
 mod assembler;
 mod edges;
@@ -21,7 +21,7 @@ pub(super) struct Tables<T: Target> {
     asm: Assembler<T>,
     /// The edges whose moves come after the blocks.
     detours: Vec<EdgeId>,
-    trailer: trailer::Trailer,
+    trailer: trailer::Trailer<T>,
 }
 
 /// All that the earlier stages made of a function.
@@ -54,7 +54,7 @@ pub(crate) struct Emitter<'a, T: Target> {
     insts: &'a [T::Inst],
     layout: &'a Layout,
     detours: &'a mut Vec<EdgeId>,
-    trailer: &'a mut trailer::Trailer,
+    trailer: &'a mut trailer::Trailer<T>,
 }
 
 impl<T: Target> Tables<T> {

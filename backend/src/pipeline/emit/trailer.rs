@@ -1,4 +1,4 @@
-//! What follows a function's blocks: trap stubs, constants and jump tables.
+//! What follows a function's blocks: cold paths, trap stubs, constants and jump tables.
 
 use super::{Emitter, Label};
 use crate::repr::*;
@@ -7,8 +7,20 @@ use crate::target::Target;
 /// How many of the latest constants are searched for one to share.
 const RECENT_LITERALS: usize = 8;
 
+/// The part of an instruction that rarely runs.
+#[derive(Debug)]
+struct ColdPath<T: Target> {
+    start: Label,
+    resume: Label,
+    is_open: bool,
+    inst: T::Inst,
+    operands: machine::Inst,
+}
+
 #[derive(Debug, Default)]
-pub(super) struct Trailer {
+pub(super) struct Trailer<T: Target> {
+    /// It is empty between functions.
+    cold_paths: Vec<ColdPath<T>>,
     /// The stubs of each trap before the prologue and after it, or `NONE` if nothing raises it there.
     stubs: Table<TrapId, [Label; 2]>,
     literals: Vec<(Label, u64)>,
@@ -18,7 +30,7 @@ pub(super) struct Trailer {
     entries: Vec<(Label, Label)>,
 }
 
-impl Trailer {
+impl<T: Target> Trailer<T> {
     pub fn begin(&mut self, lir: &Lir) {
         self.stubs.reset(lir.traps.len(), [Label::NONE; 2]);
         self.literals.clear();
@@ -33,6 +45,14 @@ impl<T: Target> Emitter<'_, T> {
         let stub = &mut self.trailer.stubs[trap][usize::from(self.is_open)];
         *stub = stub.some().unwrap_or_else(|| self.asm.label());
         self.asm.jump(cond, *stub);
+    }
+
+    /// If `cond` holds, runs what the target's `encode_cold` writes for `inst`, and then comes back.
+    pub fn take_cold_path(&mut self, cond: T::Cond, &inst: &T::Inst, &operands: &machine::Inst) {
+        let (start, resume, is_open) = (self.asm.label(), self.asm.label(), self.is_open);
+        self.asm.jump(Some(cond), start);
+        self.asm.bind(resume);
+        self.trailer.cold_paths.push(ColdPath { start, resume, is_open, inst, operands });
     }
 
     /// The address of `bits` in memory, aligned and padded with zeros to 16 bytes.
@@ -60,6 +80,12 @@ impl<T: Target> Emitter<'_, T> {
 
     pub(super) fn emit_trailer(&mut self) {
         self.asm.note(Note::Stubs);
+        while let Some(path) = self.trailer.cold_paths.pop() {
+            self.set_open(path.is_open);
+            self.asm.bind(path.start);
+            T::encode_cold(self, &path.inst, &path.operands);
+            self.asm.jump(None, path.resume);
+        }
         // The return address of the call tells the runtime which trap it was.
         for is_open in [false, true] {
             for (id, trap) in self.lir.traps.ids().zip(self.lir.traps.iter()) {

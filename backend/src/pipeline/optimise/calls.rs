@@ -97,6 +97,9 @@ impl Optimiser<'_> {
                 return self.inline(func, callee);
             }
             FuncKind::Rust { callable: Some(code), .. } if code.code_address().is_some() => import,
+            FuncKind::Rust { callable: Some(code), .. } if let Some(table) = code.table() => {
+                Callee::At(self.table_entry(func, table.len()))
+            }
             FuncKind::Rust { .. } => return self.call_host(func, decl.signature.results()),
             FuncKind::C { signature, .. } => return self.call_c(import, signature),
             FuncKind::Export { target, .. } => return self.call_func(*target),

@@ -26,6 +26,7 @@ mod convert;
 mod divide;
 mod expand;
 mod foreign;
+mod indirect;
 mod inline;
 mod memory;
 mod numbering;
@@ -148,7 +149,7 @@ impl Tables {
         let results = decl.signature.results();
         match &decl.kind {
             _ if let Some(function) = function => return optimiser.walk(function),
-            FuncKind::Replaceable { .. } => optimiser.call_host(func, results),
+            FuncKind::Replaceable { .. } => optimiser.call_counted(func, results),
             _ => optimiser.call_func(func),
         }
         optimiser.return_words(Protocol::Own);

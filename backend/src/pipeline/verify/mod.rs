@@ -69,7 +69,7 @@ fn operand_classes(node: &Node) -> Option<&'static [Class]> {
         Atomic(ops::Atomic::Load) => (Int, &[Int]),
         Atomic(ops::Atomic::CompareExchange) => (Int, &[Int; 3]),
         Atomic(_) => (Int, &[Int; 2]),
-        Select | AddCarry | SubBorrow => (Int, &[Int; 3]),
+        Select | AddCarry | SubBorrow | FillEntry => (Int, &[Int; 3]),
         Neg | Not | Count(_) | SwapBytes | ZeroExtend(_) | SignExtend(_) => (Int, &[Int]),
         Carry | TrapIf | Charge => (Int, &[Int]),
         Add | Sub | Mul | And | Or | Xor | Shift(_) | MulHigh(_) => (Int, &[Int; 2]),

@@ -10,6 +10,8 @@ mod inst;
 #[cfg(feature = "object")]
 pub(crate) mod object;
 mod packed;
+#[cfg(native)]
+pub(crate) mod preserve;
 mod registers;
 mod roles;
 mod select;
@@ -74,6 +76,10 @@ impl Target for X64 {
 
     fn encode(emitter: &mut Emitter<'_, X64>, inst: &Inst, operands: &machine::Inst) {
         emitter.inst(inst, operands);
+    }
+
+    fn encode_cold(emitter: &mut Emitter<'_, X64>, inst: &Inst, operands: &machine::Inst) {
+        emitter.fill_entry(inst, operands);
     }
 
     fn encode_move(emitter: &mut Emitter<'_, X64>, step: Move, before: Option<&Inst>) {

@@ -50,6 +50,7 @@ pub(super) fn of(inst: &Inst, features: Features) -> &'static Roles {
             row!(Roles { fixed_use: Some((FIRST, RAX)), ..OLD_IN_RAX })
         }
         Op::Atomic(..) => row!(Roles { scratch: &[THIRD], ..OLD_IN_RAX }),
+        Op::FillEntry => row!(in_place(FREE)),
         Op::Move => row!(Roles { def: Def::PrefersFirst, ..FREE }),
         // SSE cannot read a vector from a slot, which may not be aligned.
         Op::Packed(packed) => match (packed.form, features.avx2) {

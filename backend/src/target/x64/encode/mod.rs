@@ -14,6 +14,7 @@ pub(crate) mod standalone;
 #[cfg(feature = "object")]
 pub(crate) mod substitutes;
 mod switch;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod vectors;

@@ -116,6 +116,9 @@ impl Selector<'_> {
                 setter
             }
             ops::Op::Charge => return self.charge(node),
+            ops::Op::FillEntry => {
+                new(Op::FillEntry).first(a).second(b).third(c).with(node.imm as i32)
+            }
             op => unreachable!("{op:?} is in no block"),
         };
         self.add(&draft);

@@ -1,0 +1,251 @@
+//! What a table holds, for both engines.
+//!
+//! A map under a lock owns the functions. Beside it lies an array of their addresses, which native
+//! code reads without the lock. An address is 0 if its entry is empty, or has no native code yet.
+//! A function whose address has been there is *retired* when it leaves, and never simply dropped.
+//! No destructor and no fallback runs under the lock.
+
+use crate::error::{Error, ErrorKind, Report};
+use crate::ir::{Signature, TrapKind, Ty, word_count};
+use crate::program::{Callable, Storage};
+use crate::run::{Compiled, Link};
+use crate::trap::Trap;
+use std::collections::BTreeMap;
+use std::panic::Location;
+use std::ptr::with_exposed_provenance_mut;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::{fmt, iter};
+
+/// The addresses then take 1 GiB, as the largest datum does. Pages that stay empty take no memory.
+const MAX_LEN: usize = 1 << 27;
+const WORD: usize = size_of::<u64>();
+
+pub(super) type Fallback = Box<dyn Fn(Arc<Entries>, usize) -> Result<Compiled, Trap> + Send + Sync>;
+
+struct Entry {
+    function: Link,
+    /// Native code that calls `function`, if that is interpreted and native code has called it.
+    wrapper: Option<Link>,
+}
+
+impl Entry {
+    fn retire(self) {
+        self.wrapper.into_iter().chain([self.function]).for_each(Link::retire);
+    }
+}
+
+/// The contents of a [`Table`](crate::Table).
+pub struct Entries {
+    pub(super) signature: Signature,
+    /// That of a call through the table.
+    pub(super) indexed: Signature,
+    len: usize,
+    /// The address of this struct, and then that of each entry's code.
+    words: Storage,
+    filled: Mutex<BTreeMap<usize, Entry>>,
+    fallback: Option<Fallback>,
+    this: Weak<Entries>,
+}
+
+impl Entries {
+    #[track_caller]
+    pub(super) fn new(
+        len: usize,
+        signature: Signature,
+        fallback: Option<Fallback>,
+    ) -> Result<Arc<Entries>, Error> {
+        let at = Location::caller();
+        let refusal =
+            |kind, message: String| Error::from(Report::new(kind, message).note("at", at));
+        let params: Vec<_> =
+            iter::once(Ty::I64).chain(signature.params().iter().copied()).collect();
+        let indexed = Signature::new(&params, signature.results());
+        if let Some(flaw) = indexed.flaw() {
+            let message = format!("the signature of the table is not allowed: {flaw}");
+            return Err(refusal(ErrorKind::BadSignature, message));
+        }
+        if len > MAX_LEN {
+            let message = format!("a table may have at most {MAX_LEN} entries, not {len}");
+            return Err(refusal(ErrorKind::Limit, message));
+        }
+        let mut words = Storage::zeroed((1 + len) * WORD, WORD).ok_or_else(|| {
+            refusal(ErrorKind::System, format!("there is no memory for a table of {len} entries"))
+        })?;
+        Ok(Arc::new_cyclic(|this: &Weak<Entries>| {
+            words.write(0, this.as_ptr().expose_provenance() as u64);
+            let (filled, this) = (Mutex::default(), this.clone());
+            Entries { signature, indexed, len, words, filled, fallback, this }
+        }))
+    }
+
+    /// The number of entries.
+    #[allow(clippy::len_without_is_empty)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Where the array of addresses starts.
+    pub fn addresses(&self) -> u64 {
+        self.words.address() + WORD as u64
+    }
+
+    /// The table whose [`addresses`](Self::addresses) these are.
+    ///
+    /// # Safety
+    /// That table must live for `'a`.
+    pub unsafe fn behind<'a>(addresses: u64) -> &'a Entries {
+        let header = with_exposed_provenance_mut::<u64>(addresses as usize - WORD);
+        // SAFETY: `new` put the table's address before the array, and nothing changes that.
+        unsafe { &*with_exposed_provenance_mut(*header as usize) }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<usize, Entry>> {
+        self.filled.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Shows native code what entry `index` runs now. The caller holds the lock.
+    fn publish(&self, index: usize, code: Option<&Link>) {
+        assert!(index < self.len);
+        let word = with_exposed_provenance_mut(self.addresses() as usize + WORD * index);
+        // SAFETY: the word is within the array, which is aligned and only ever reached atomically.
+        let word = unsafe { AtomicU64::from_ptr(word) };
+        word.store(code.and_then(Link::code_address).unwrap_or(0), Ordering::SeqCst);
+    }
+
+    pub(super) fn get(&self, index: usize) -> Option<Compiled> {
+        self.lock().get(&index).map(|entry| entry.function.target().clone())
+    }
+
+    pub(super) fn set(&self, index: usize, function: Compiled) -> Result<(), Report> {
+        let entry = self.admit(index, function)?;
+        let mut filled = self.lock();
+        self.publish(index, Some(&entry.function));
+        let former = filled.insert(index, entry);
+        drop(filled);
+        former.into_iter().for_each(Entry::retire);
+        Ok(())
+    }
+
+    pub(super) fn remove(&self, index: usize) -> Option<Compiled> {
+        let former = self.lock().remove(&index).inspect(|_| self.publish(index, None))?;
+        let function = former.function.target().clone();
+        former.retire();
+        Some(function)
+    }
+
+    pub(super) fn clear(&self) {
+        /// Goes on if an import's destructor panics.
+        struct Rest(BTreeMap<usize, Entry>);
+        impl Drop for Rest {
+            fn drop(&mut self) {
+                std::mem::take(&mut self.0).into_values().for_each(Entry::retire);
+            }
+        }
+        let mut filled = self.lock();
+        filled.keys().for_each(|&index| self.publish(index, None));
+        let mut rest = Rest(std::mem::take(&mut *filled));
+        drop(filled);
+        iter::from_fn(|| rest.0.pop_first()).for_each(|(_, entry)| entry.retire());
+    }
+
+    fn admit(&self, index: usize, function: Compiled) -> Result<Entry, Report> {
+        let (wanted, found) = (&self.signature, function.signature());
+        if index >= self.len {
+            let message = format!("a table of {} entries has no index {index}", self.len);
+            Err(Report::new(ErrorKind::OutOfRange, message))
+        } else if found != wanted {
+            let message =
+                format!("the table's entries have the signature `{wanted}`, not `{found}`");
+            Err(Report::new(ErrorKind::TypeMismatch, message))
+        } else if let Some(why) = function.code.objection(function.func) {
+            let message = format!("a table takes only safe functions, and {}", why.message);
+            Err(Report { message, help: None, ..why })
+        } else {
+            Ok(Entry { function: Link::new(function), wrapper: None })
+        }
+    }
+
+    /// What a call of entry `index` runs. It is in the table, or was at some time during this call.
+    ///
+    /// # Errors
+    /// If `index` is past the end, or the entry is empty and the fallback does not fill it.
+    pub fn resolve(&self, index: u64) -> Result<Compiled, Trap> {
+        let index = usize::try_from(index).ok().filter(|&index| index < self.len);
+        let index = index.ok_or_else(|| Trap::new(TrapKind::OutOfBounds))?;
+        if let Some(function) = self.get(index) {
+            return Ok(function);
+        }
+        let (fallback, this) = (self.fallback.as_ref().zip(self.this.upgrade()))
+            .ok_or_else(|| Trap::new(TrapKind::EmptyEntry))?;
+        let entry = self.admit(index, fallback(this, index)?);
+        let entry = entry.map_err(|report| Trap::host(Error::from(report)))?;
+        // An answer that comes second is dropped after the lock, since it was declared before it.
+        let mut filled = self.lock();
+        if !filled.contains_key(&index) {
+            self.publish(index, Some(&entry.function));
+            filled.insert(index, entry);
+        }
+        Ok(filled[&index].function.target().clone())
+    }
+
+    /// As [`resolve`](Self::resolve), but gives the address of native code, which is retired when it
+    /// leaves the table. `wrap` makes such code for an interpreted function.
+    ///
+    /// # Errors
+    /// Also if `wrap` fails.
+    pub fn resolve_native(
+        &self,
+        index: u64,
+        wrap: impl FnOnce(&Compiled) -> Result<Compiled, Error>,
+    ) -> Result<u64, Trap> {
+        let function = Link::new(self.resolve(index)?);
+        if let Some(address) = function.code_address() {
+            return Ok(address);
+        }
+        let wrapper = Link::new(wrap(function.target()).map_err(Trap::host)?);
+        let address = wrapper.code_address().expect("a wrapper is native code");
+        let mut filled = self.lock();
+        let unused = match filled.get_mut(&(index as usize)) {
+            Some(entry) if entry.function.target().is(function.target()) => {
+                self.publish(index as usize, Some(&wrapper));
+                entry.wrapper.replace(wrapper)
+            }
+            _ => Some(wrapper),
+        };
+        drop(filled);
+        unused.into_iter().for_each(Link::retire);
+        Ok(address)
+    }
+}
+
+impl Callable for Entries {
+    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64) -> Result<(), Trap> {
+        // SAFETY: the words are the index and then an entry's arguments, and have room for its
+        // results. Every entry has the table's signature.
+        unsafe {
+            let function = Link::new(self.resolve(words.read())?);
+            words.copy_from(words.add(1), word_count(self.signature.params()));
+            function.invoke(words, fuel)
+        }
+    }
+
+    fn is_generated(&self) -> bool {
+        true
+    }
+
+    fn reaches_tables(&self) -> bool {
+        true
+    }
+
+    fn table(&self) -> Option<&Entries> {
+        Some(self)
+    }
+}
+
+impl fmt::Debug for Entries {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut table = f.debug_struct("Table");
+        table.field("signature", &self.signature).field("len", &self.len).finish_non_exhaustive()
+    }
+}
