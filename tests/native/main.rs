@@ -16,6 +16,7 @@ mod random;
 mod registers;
 mod running;
 mod sweep;
+mod unaligned;
 mod vector_calls;
 mod vectors;
 mod wide_integers;

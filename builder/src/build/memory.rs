@@ -5,7 +5,8 @@ use crate::error::{ErrorKind, Report};
 use crate::ir::{Layout, Op, Ty};
 use crate::module::{Data, foreign};
 use crate::types::{
-    ArrayRef, Borrowed, Dyn, Element, Field, Reference, ScalarMut, ScalarRef, SliceRef, Value,
+    ArrayRef, Borrowed, Dyn, Element, Field, Num, Reference, Scalar, ScalarMut, ScalarRef,
+    SliceRef, Value,
 };
 
 impl<'f, 's> Block<'f, 's> {
@@ -100,6 +101,48 @@ impl<'f, 's> Block<'f, 's> {
         value: impl Operand<'f, <S::Element as ScalarRef>::Scalar>,
     ) {
         self.write(self.element(slice, index), value);
+    }
+
+    /// The little-endian number in the bytes from `index` on, which need no alignment. It traps if
+    /// any of them is out of bounds.
+    #[must_use]
+    #[track_caller]
+    pub fn read_le<T: Num + Scalar, S: SliceRef<Element: ScalarRef<Scalar = u8>>>(
+        &self,
+        bytes: impl Operand<'f, S>,
+        index: impl Operand<'f, usize>,
+    ) -> Value<'f, 's, T> {
+        self.bitcast::<T, Dyn>(self.read(self.bytes_at(bytes, index, size_of::<T>())))
+    }
+
+    /// Writes `value` as [`read_le`](Self::read_le) reads it. If it traps, it has written nothing.
+    #[track_caller]
+    pub fn write_le<T: Num + Scalar, S: SliceRef<Element: ScalarMut<Scalar = u8>>>(
+        &self,
+        bytes: impl Operand<'f, S>,
+        index: impl Operand<'f, usize>,
+        value: impl Operand<'f, T>,
+    ) {
+        let mut value = Value::<Dyn>::new(self.operand(value));
+        if let Some(vector) = Ty::vector(Ty::I8, size_of::<T>()) {
+            value = self.convert(Op::Bitcast, value, vector);
+        }
+        self.write(self.bytes_at(bytes, index, size_of::<T>()), value);
+    }
+
+    /// A reference to `count` bytes: a vector, which is aligned as they are, or else one byte.
+    #[track_caller]
+    fn bytes_at<S: SliceRef>(
+        &self,
+        bytes: impl Operand<'f, S>,
+        index: impl Operand<'f, usize>,
+        count: usize,
+    ) -> Value<'f, 's, Dyn> {
+        let start = self.value(index);
+        match count {
+            1 => Value::new(self.element(bytes, start).0),
+            _ => self.as_vector_dyn(self.subslice(bytes, start, self.add(start, count)), count),
+        }
     }
 
     /// `*reference`.

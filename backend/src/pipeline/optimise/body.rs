@@ -127,9 +127,8 @@ impl Optimiser<'_> {
                 self.element(a, target(), b)
             }
             ir::Op::Subslice => {
-                self.check_bounds(Cond::UnsignedGreater, b, c);
-                self.check_bounds(Cond::UnsignedGreater, c, length);
-                return [self.element(a, target(), b), self.binary(Op::Sub, Width::I64, c, b)];
+                let count = self.check_range(b, c, length);
+                return [self.element(a, target(), b), count];
             }
             ir::Op::Field => {
                 let field = inst.index().and_then(|index| target().field(index));
@@ -191,6 +190,47 @@ impl Optimiser<'_> {
     pub(super) fn check_bounds(&mut self, outside: Cond, index: Value, limit: Value) {
         let condition = self.compare(outside, Width::I64, index, limit);
         self.trap_if(condition, TrapKind::OutOfBounds);
+    }
+
+    /// Checks that `start <= end <= length`, and gives `end - start`. If that is a constant, one
+    /// comparison is left at most.
+    fn check_range(&mut self, start: Value, end: Value, length: Value) -> Value {
+        let count = self.distance(start, end);
+        match (count, self.lir.constant(length)) {
+            (Some(count), Some(length)) if count <= length => {
+                let last = self.int(length - count);
+                self.check_bounds(Cond::UnsignedGreater, start, last);
+            }
+            // The end may have wrapped. The limit for the start is the same for many checks.
+            (Some(count @ 1..), None) if self.bits(end) == 64 => {
+                let rest = self.int(count - 1);
+                let longer = self.extreme(Cond::UnsignedGreaterEq, Width::I64, length, rest);
+                let limit = self.binary(Op::Sub, Width::I64, longer, rest);
+                self.check_bounds(Cond::UnsignedGreaterEq, start, limit);
+            }
+            _ => {
+                self.check_bounds(Cond::UnsignedGreater, start, end);
+                self.check_bounds(Cond::UnsignedGreater, end, length);
+            }
+        }
+        match count {
+            Some(count) => self.int(count),
+            None => self.binary(Op::Sub, Width::I64, end, start),
+        }
+    }
+
+    /// `end - start`, wrapping, if the two differ only by the constants that were added to them.
+    fn distance(&self, start: Value, end: Value) -> Option<u64> {
+        let [(start, before), (end, after)] = [start, end].map(|value| match self.lir[value] {
+            Node { op: Op::Const, imm, .. } => (Value::NONE, imm),
+            Node { op: Op::Add, width: Width::I64, args: [base, addend, _], .. }
+                if let Some(addend) = self.lir.constant(addend) =>
+            {
+                (base, addend)
+            }
+            _ => (value, 0),
+        });
+        (start == end).then(|| after.wrapping_sub(before))
     }
 
     fn element(&mut self, start: Value, element: Layout, index: Value) -> Value {

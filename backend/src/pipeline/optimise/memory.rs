@@ -103,11 +103,15 @@ impl Optimiser<'_> {
 
     /// The access that gave `value`, if that is a load in this block and nothing was stored since.
     pub(super) fn fresh_load(&self, value: Value) -> Option<Access> {
+        self.repeatable_load(value).filter(|_| self.lir[value].block == self.block)
+    }
+
+    /// The same for a load in any block.
+    pub(super) fn repeatable_load(&self, value: Value) -> Option<Access> {
         let (node, flags) = (&self.lir[value], MemFlags::new());
         let Op::Load(size) = node.op else { return None };
-        let is_fresh = node.block == self.block
-            && node.imm >> 32 == u64::from(self.tables.memory.seen_by(flags).0);
-        is_fresh.then(|| Access {
+        let is_unchanged = node.imm >> 32 == u64::from(self.tables.memory.seen_by(flags).0);
+        is_unchanged.then(|| Access {
             width: node.width,
             size,
             address: node.args[0],

@@ -272,6 +272,7 @@ impl Optimiser<'_> {
             Ty::I128 => {
                 Typed::Wide([0, 1].map(|at| self.extract(vector.viewed_as(Lane::I64), at).word()))
             }
+            _ if let Some(word) = self.load_as_scalar(vector, to) => Typed::Word(to, word),
             _ => self.extract(vector.viewed_as(Lane::of(to)), 0),
         }
     }

@@ -247,7 +247,26 @@ impl Optimiser<'_> {
         Some(self.load_vector(Ty::vector(a.lane().ty(), lanes)?, access, None))
     }
 
+    /// Loads `vector` again as a `ty` of the same size, if memory still holds it. This is how safe
+    /// code reads a number that is not aligned.
+    pub(super) fn load_as_scalar(&mut self, vector: Vector, ty: Ty) -> Option<Value> {
+        let part = self.part(vector, 0);
+        let node = &self.lir[part];
+        let loaded = if node.op == Op::FromScalar { node.args[0] } else { part };
+        let access = self.repeatable_load(loaded).filter(|access| access.size == Size::of(ty))?;
+        Some(self.load(Access { width: Width::of(ty), ..access }, None))
+    }
+
     pub(in super::super) fn store_vector(&mut self, access: Access, vector: Vector) {
+        // The bits of one scalar need no vector register.
+        if let Node { op: Op::FromScalar, width, args: [scalar, ..], .. } =
+            self.lir[self.part(vector, 0)]
+            && width.lane().bytes() == vector.bytes()
+            && width.lane().is_float() == self.lir[scalar].width.is_float()
+        {
+            let (width, size) = (Width::of(width.lane().ty()), width.lane().size());
+            return self.store(Access { width, size, ..access }, scalar);
+        }
         for index in 0..vector.parts.len() {
             let access = self.part_access(access, vector.width, vector.bytes(), index);
             let part = match access.width.is_vector() {
