@@ -9,30 +9,8 @@ set -euo pipefail
 shopt -s extglob
 here=$(cd "$(dirname "$0")" && pwd)
 out=${1:-$here/../../../target/corpus}
-mkdir -p "$out/fetch"
+"$here/fetch.sh" "$out"
 cd "$out"
-
-# The C sources come inside crates, which cargo fetches.
-if [ ! -d sources ]; then
-    touch fetch/lib.rs
-    cat > fetch/Cargo.toml <<END
-[workspace]
-[package]
-name = "sources"
-edition = "2024"
-[lib]
-path = "lib.rs"
-[dependencies]
-bzip2-sys = "=0.1.13"
-libsqlite3-sys = "=0.41.0"
-libz-sys = "=1.1.33"
-lua-src = "=551.1.1"
-lz4-sys = "=1.11.1"
-zstd-sys = "=2.2.1"
-END
-    cargo vendor --quiet --respect-source-config --manifest-path fetch/Cargo.toml fetch/sources
-    mv fetch/sources sources
-fi
 
 is_fresh() { [ "$1" -nt "$here/${1%.*}.c" ] && [ "$1" -nt "$here/driver.h" ]; }
 

@@ -18,7 +18,7 @@ static size_t unpack(char *to, size_t room, const char *from, size_t size) {
 }
 
 int main(void) {
-    enum { SIZE = 3 << 19 };
+    enum { SIZE = (3 << 19) / SHRINK };
     char *text = make_text(SIZE);
     round_trip(text, SIZE, 1, pack, unpack);
     round_trip(text, SIZE, 9, pack, unpack);

@@ -9,6 +9,13 @@
     ((condition) ? (void)0 \
                  : (fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition), exit(1)))
 
+/* A build for an emulator divides the work by this. */
+#ifndef SHRINK
+#define SHRINK 1
+#endif
+#define QUOTED(text) #text
+#define AS_TEXT(macro) QUOTED(macro)
+
 static uint64_t checksum = 1;
 
 static inline void mix(uint64_t word) {

@@ -19,7 +19,7 @@ static size_t unpack(char *to, size_t room, const char *from, size_t size) {
 }
 
 int main(void) {
-    enum { SIZE = 3 << 20 };
+    enum { SIZE = (3 << 20) / SHRINK };
     char *text = make_text(SIZE);
     for (int round = 0; round < 16; round++) round_trip(text, SIZE, 1 + round % 4, pack_fast, unpack);
     for (int level = 4; level <= 10; level += 3) round_trip(text, SIZE, level, pack_high, unpack);

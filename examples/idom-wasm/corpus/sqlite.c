@@ -22,13 +22,17 @@ static int mix_row(void *unused, int count, char **values, char **names) {
     return 0;
 }
 
+#define CUSTOMERS "(5000 / " AS_TEXT(SHRINK) ")"
+#define SALES "(80000 / " AS_TEXT(SHRINK) ")"
+
 static const char script[] =
     "CREATE TABLE customer(id INTEGER PRIMARY KEY, name TEXT, region INTEGER);"
     "CREATE TABLE sale(id INTEGER PRIMARY KEY, customer INTEGER, cents INTEGER, note TEXT);"
-    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)"
+    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < " CUSTOMERS ")"
     "  INSERT INTO customer SELECT i, printf('name %x', i * 2654435761 % 1000003), i * 7 % 50 FROM n;"
-    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 80000)"
-    "  INSERT INTO sale SELECT i, 1 + i * 7919 % 5000, i * i % 9973, hex(i * 48271 % 65537) FROM n;"
+    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < " SALES ")"
+    "  INSERT INTO sale SELECT i, 1 + i * 7919 % " CUSTOMERS ", i * i % 9973,"
+    "  hex(i * 48271 % 65537) FROM n;"
     "CREATE INDEX sale_customer ON sale(customer, cents);"
     "CREATE INDEX sale_note ON sale(note);"
     "SELECT region, count(*), sum(cents), round(avg(cents), 3) FROM sale"
@@ -39,7 +43,7 @@ static const char script[] =
     "UPDATE sale SET cents = cents + length(note) WHERE id % 3 = 0;"
     "DELETE FROM sale WHERE cents % 5 = 0;"
     "SELECT id, sum(cents) OVER (PARTITION BY customer ORDER BY id) FROM sale"
-    "  WHERE customer < 1500 ORDER BY id;"
+    "  WHERE customer < " CUSTOMERS " * 3 / 10 ORDER BY id;"
     "SELECT json_group_array(cents) FROM (SELECT cents FROM sale ORDER BY cents DESC, id LIMIT 2000);"
     "PRAGMA integrity_check;";
 

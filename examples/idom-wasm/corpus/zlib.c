@@ -16,7 +16,7 @@ static size_t unpack(char *to, size_t room, const char *from, size_t size) {
 }
 
 int main(void) {
-    enum { SIZE = 4 << 20 };
+    enum { SIZE = (4 << 20) / SHRINK };
     char *text = make_text(SIZE);
     for (int level = 1; level <= 9; level += 4) round_trip(text, SIZE, level, pack, unpack);
     return report("zlib");

@@ -14,7 +14,7 @@ static size_t unpack(char *to, size_t room, const char *from, size_t size) {
 }
 
 int main(void) {
-    enum { SIZE = 2 << 20 };
+    enum { SIZE = (2 << 20) / SHRINK };
     char *text = make_text(SIZE);
     for (int level = 1; level <= 9; level++) round_trip(text, SIZE, level, pack, unpack);
     round_trip(text, SIZE / 4, 17, pack, unpack);
