@@ -4,7 +4,7 @@ use crate::jit::{self, Observers};
 use crate::pipeline::{self, within_limit};
 use crate::repr::Image;
 use crate::target::{Host, Jumps, Target, host};
-use idom_builder::engine::{FuncKind, Program, snapshot};
+use idom_builder::engine::{FuncDecl, FuncKind, Program, snapshot};
 use idom_builder::ir::FuncId;
 use idom_builder::transform::Remark;
 use idom_builder::{Code, Error, Module};
@@ -202,12 +202,21 @@ impl Compiler {
     fn make_image(&mut self, program: &Program, features: Features) -> Result<(), Error> {
         program.check_complete()?;
         let settings = self.settings(Some(features));
-        let mut funcs =
-            program.funcs().filter(|(_, decl)| decl.is_callable()).map(|(func, _)| func);
+        // Rust can call an import of this kind without any code of ours.
+        let is_rust = |decl: &FuncDecl| matches!(decl.kind, FuncKind::Rust { .. });
+        let funcs = program.funcs().filter(|(_, decl)| decl.is_callable() && !is_rust(decl));
+        let mut funcs = funcs.map(|(func, _)| func);
         if self.threads > 1 && program.funcs().len() > 1 && self.image.notes.is_none() {
-            return self.share(program, &funcs.collect::<Vec<_>>(), &settings);
+            self.share(program, &funcs.collect::<Vec<_>>(), &settings)?;
+        } else {
+            let image = &mut self.image;
+            funcs.try_for_each(|func| self.pipeline.compile(program, func, &settings, image))?;
         }
-        funcs.try_for_each(|func| self.pipeline.compile(program, func, &settings, &mut self.image))
+        let wrapped = self.image.addressed(program, is_rust);
+        let image = &mut self.image;
+        wrapped
+            .into_iter()
+            .try_for_each(|func| self.pipeline.compile(program, func, &settings, image))
     }
 
     /// Each thread takes the next function that is left. Their output is then put in order.

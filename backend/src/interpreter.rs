@@ -3,7 +3,7 @@
 use crate::jit::stack;
 use idom_builder::engine::{Engine, Interpreted, Program, new_code, snapshot};
 use idom_builder::ir::FuncId;
-use idom_builder::{Code, Compiled, Error, Module, Trap, TrapKind};
+use idom_builder::{Code, Compiled, Error, Module, Trap};
 
 /// Makes the functions of `module` callable through the reference interpreter, on any host.
 ///
@@ -16,7 +16,7 @@ pub fn interpret(module: &Module) -> Result<Code, Error> {
 /// The settings of the reference interpreter.
 ///
 /// It gives the results and traps that native code gives, with three differences. It cannot call
-/// C, and traps with [`TrapKind::Host`] there. The address of a function is good only for
+/// C, and traps with [`TrapKind::Host`](idom_builder::TrapKind::Host) there. The address of a function is good only for
 /// `call_indirect`. And its stack is its own: 250,000 frames, and 512 MiB of values and arrays.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -32,7 +32,7 @@ impl Interpreter {
     }
 
     /// Lets each call from Rust run `steps` instructions. One more is a trap of kind
-    /// [`TrapKind::StepLimit`].
+    /// [`TrapKind::StepLimit`](idom_builder::TrapKind::StepLimit).
     pub fn step_limit(self, steps: u64) -> Interpreter {
         Interpreter { step_limit: Some(steps), ..self }
     }
@@ -69,13 +69,8 @@ unsafe impl Engine for Checked {
         words: *mut u64,
         fuel: &mut u64,
     ) -> Result<(), Trap> {
-        stack::with_limit(|limit| {
-            if stack::here() < limit {
-                return Err(Trap::new(TrapKind::StackOverflow));
-            }
-            // SAFETY: the caller's promises are the same.
-            unsafe { self.0.invoke(program, func, words, fuel) }
-        })
+        // SAFETY: the caller's promises are the same.
+        stack::checked(|| unsafe { self.0.invoke(program, func, words, fuel) })
     }
 
     unsafe fn replace(&self, func: FuncId, with: Option<Compiled>) -> Result<(), Error> {

@@ -41,6 +41,26 @@ fn later_code_keeps_earlier_code_alive_and_reports_its_traps() -> Outcome {
 }
 
 #[test]
+fn an_import_can_itself_be_called_imported_and_used_as_a_replacement() -> Outcome {
+    for (first, second) in engine_pairs() {
+        let module = Module::new();
+        let halve = module.import("halve", |x: i64| match x % 2 {
+            0 => Ok(x / 2),
+            _ => Err(idom::Trap::new(TrapKind::User(1))),
+        });
+        let (halve, (double, hook)) = (first(&module)?.get(halve)?, doubling(second)?);
+        double.code().replace(hook, &halve)?;
+        for (route, result) in [(after(&halve, second)?, 5), (double, 8), (halve, 4)] {
+            assert_eq!(
+                (route.call(8)?, route.call(7).unwrap_err().function()),
+                (result, Some("halve"))
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_long_chain_of_modules_is_freed_without_recursion() -> Outcome {
     let token = Arc::new(());
     let mut latest = holding(&token, idom::compile)?;

@@ -6,7 +6,7 @@
 use crate::linking::{ENGINES, Engine, Unary, after, engine_pairs, holding};
 use crate::support::{Outcome, is_child, parse, run_as_child, vouched};
 use crate::tables::{adding, through};
-use idom::{Error, Module, Table, TrapKind, define};
+use idom::{Compiled, Error, Func, Module, Table, TrapKind, define};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, Weak};
 
@@ -38,6 +38,16 @@ fn fill_with_quitter(table: &Table<i64, i64>, engine: Engine) -> Result<Weak<()>
     })?;
     table.set(0, &engine(&module)?.get(quitter)?)?;
     Ok(watch)
+}
+
+/// Native code that calls `import`.
+fn entered(module: &Module, import: Func<(), ()>) -> Result<Compiled<(), ()>, Error> {
+    let caller = define!(module, {
+        fn caller() {
+            import()
+        }
+    })?;
+    idom::compile(module)?.get(caller)
 }
 
 /// Entry 0 of `table`, as a function of one argument.
@@ -150,7 +160,7 @@ fn only_calls_that_began_earlier_and_reach_a_table_delay_it() -> Outcome {
             let (module, gate) = (Module::new(), gate.clone());
             has_table.then(|| module.import_table("table", &table));
             let wait = module.import("wait", move || (0..2).for_each(|_| _ = gate.wait()));
-            idom::compile(&module).unwrap().get(wait).unwrap()
+            entered(&module, wait).unwrap()
         };
         for (has_table, holders) in [(false, 1), (true, 2)] {
             table.set(0, &holding(&token, idom::compile)?)?;
@@ -176,7 +186,7 @@ fn only_calls_that_began_earlier_and_reach_a_table_delay_it() -> Outcome {
             *handle.lock().unwrap() = Some(std::thread::spawn(move || later.call().unwrap()));
             started.wait();
         });
-        idom::compile(&module)?.get(earlier)?.call()?;
+        entered(&module, earlier)?.call()?;
         assert_eq!(Arc::strong_count(&token), 1);
         gate.wait();
         thread.lock().unwrap().take().unwrap().join().unwrap();

@@ -231,6 +231,8 @@ fn the_longest_signature_traps_on_a_small_thread() {
     let module = Module::new();
     let signature = Signature::new(&[Ty::I64; 10_000], &[Ty::I64; 10_000]);
     let echo = module.import_dyn("echo", signature, |args| Ok(args.to_vec())).unwrap();
+    // Rust would call the import itself without any generated frame.
+    let echo = module.replaceable("front", echo).unwrap();
     let echo = idom::compile(&module).unwrap().get(echo).unwrap();
     assert_eq!(echo.call(0..10_000i64).unwrap()[9_999], 9_999i64.into());
     on_thread(128 << 10, move || {

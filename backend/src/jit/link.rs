@@ -8,13 +8,13 @@ use super::sites::TrapSites;
 use crate::jit::Observers;
 use crate::os;
 use crate::pipeline::emit::Assembler;
-use crate::repr::{Image, Routine, Symbol, printable};
+use crate::repr::{Image, Reference, Routine, Symbol, printable};
 use crate::target::host::preserve::preserving;
 use crate::target::{Host, Jumps, Target};
 use idom_builder::engine::{FuncDecl, FuncKind, Program, Report, Storage, new_code};
 use idom_builder::{Code, Error, ErrorKind, Signature};
 use std::collections::HashMap;
-use std::num::NonZeroU128;
+use std::num::{NonZeroU32, NonZeroU128};
 use std::sync::Arc;
 
 /// Can be reused.
@@ -56,11 +56,10 @@ impl Linker {
         let write = |asm: &mut _| Host::trap_exit(asm, address as u64, &Host::CONVENTIONS);
         let trap_exit = self.asm.routine(Routine::TRAP, image, write);
         self.resolve(native, trap_exit, image)?;
-        let exports = self.addresses.iter().filter(|word| matches!(word.0, Symbol::Export(_)));
-        let exports: Vec<u32> = exports.map(|word| *word.1).collect();
         #[cfg(feature = "debug-info")]
         let _in_order = observers.debugger.then(|| super::debugger::IN_ORDER.lock());
-        let memory = CodeMemory::new(&mut image.code, &exports, observers);
+        let finish = |code: &mut [u8], base| self.finish(native, &image.references, code, base);
+        let memory = CodeMemory::new(&mut image.code, &finish, observers);
         native.memory = Some(memory.map_err(|error| {
             Report::new(ErrorKind::System, format!("the system gave no executable memory: {error}"))
         })?);
@@ -68,9 +67,10 @@ impl Linker {
             let (first, wrapper) = (native.address(first), native.address(func));
             native.slots[index].place(first, wrapper);
         }
-        let (base, targets) = (native.base().expose_provenance() as u64, &native.targets);
-        program
-            .write_addresses(&mut native.data, |func| base + u64::from(targets[func.index()].code));
+        let mut data = std::mem::take(&mut native.data);
+        program.write_addresses(&mut data, |func| native.address(func));
+        native.data = data;
+        let base = native.base().expose_provenance() as u64;
         #[cfg(feature = "debug-info")]
         if observers.debugger {
             let loaded = crate::object::describe_at(&program, image, base)?;
@@ -84,8 +84,8 @@ impl Linker {
         Ok(unsafe { new_code(&program, shared.program.clone(), Box::new(Runner(shared))) })
     }
 
-    fn add_entries(&mut self, program: &Program, image: &mut Image) -> Vec<Offsets> {
-        let mut targets = vec![Offsets::default(); program.funcs().len()];
+    fn add_entries(&mut self, program: &Program, image: &mut Image) -> Vec<Option<Offsets>> {
+        let mut targets = vec![None; program.funcs().len()];
         self.entries.clear();
         let mut latest = None;
         for index in 0..image.funcs.len() {
@@ -97,7 +97,8 @@ impl Linker {
             let entry = known
                 .unwrap_or_else(|| *self.entries.entry(signature.clone()).or_insert_with(write));
             latest = Some((signature, entry));
-            targets[func.index()] = Offsets { code, entry };
+            let entry = NonZeroU32::new(entry).expect("it follows the function");
+            targets[func.index()] = Some(Offsets { code, entry });
         }
         targets
     }
@@ -107,8 +108,8 @@ impl Linker {
         image.align(Host::FILLER);
         for reference in &image.references {
             let target = match reference.symbol {
-                Symbol::Func(func) => native.targets[func.index()].code,
-                Symbol::Entry(func) => native.targets[func.index()].entry,
+                Symbol::Func(func) => native.offsets(func).code,
+                Symbol::Entry(func) => native.offsets(func).entry.get(),
                 Symbol::TrapExit => trap_exit,
                 far if let Some(&offset) = self.addresses.get(&far) => offset,
                 far => {
@@ -122,13 +123,29 @@ impl Linker {
         }
         Ok(())
     }
+
+    /// Makes `code` right for the address `base`. It fills in the exports, and makes the calls of
+    /// imports direct where those are near enough, which spares the branch predictor and the cache.
+    fn finish(&self, native: &Native, references: &[Reference], code: &mut [u8], base: usize) {
+        for &Reference { offset, symbol } in references {
+            let (Symbol::Export(func) | Symbol::Import(func)) = symbol else { continue };
+            let place = self.addresses[&symbol];
+            let word = code[place as usize..].first_chunk_mut().expect("it is in the image");
+            if let Symbol::Export(_) = symbol {
+                *word = (base + native.offsets(func).code as usize).to_le_bytes();
+            } else {
+                let target = usize::from_le_bytes(*word).wrapping_sub(base) as isize;
+                Host::relax(code, offset, place, target);
+            }
+        }
+    }
 }
 
-/// For an export it is only the offset of its code, since the image has no address yet.
+/// That of an export is left to `finish`, since the image has no address yet.
 fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
     let pointer: *const () = match symbol {
         Symbol::Data(data) => return Ok(native.data[data.index()].address()),
-        Symbol::Export(func) => return Ok(native.targets[func.index()].code.into()),
+        Symbol::Export(_) => return Ok(0),
         Symbol::CallHost => call_host as _,
         Symbol::Memmove => libc::memmove as _,
         Symbol::Memset => libc::memset as _,

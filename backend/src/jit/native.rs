@@ -6,18 +6,19 @@ use super::reclaim::{self, Pin};
 use super::replace::Slot;
 use super::sites::TrapSites;
 use crate::jit::stack;
-use idom_builder::engine::{Callable, Engine, Link, Program, Storage, locate_trap};
+use idom_builder::engine::{Callable, Engine, FuncKind, Link, Program, Storage, locate_trap};
 use idom_builder::ir::FuncId;
 use idom_builder::{Compiled, Error, Module, Trap, TrapKind};
 use std::io::Write;
+use std::num::NonZeroU32;
 use std::panic::catch_unwind;
 use std::sync::Arc;
 
 /// The offsets of a function's code, and of the entry for its signature.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Offsets {
     pub code: u32,
-    pub entry: u32,
+    pub entry: NonZeroU32,
 }
 
 /// A module in executable memory. Its trap exit holds its address, so it is never moved.
@@ -28,7 +29,8 @@ pub(super) struct Native {
     pub registration: Option<super::debugger::Registration>,
     /// `None` only while linking.
     pub memory: Option<CodeMemory>,
-    pub targets: Box<[Offsets]>,
+    /// A Rust import has code only if its address is needed.
+    pub targets: Box<[Option<Offsets>]>,
     pub traps: TrapSites,
     pub data: Box<[Storage]>,
     /// In the order of their functions.
@@ -44,8 +46,36 @@ impl Native {
         self.memory.as_ref().map_or(std::ptr::null(), |memory| memory.as_ptr())
     }
 
+    /// Those of a function that something refers to.
+    pub fn offsets(&self, func: FuncId) -> Offsets {
+        self.targets[func.index()].expect("it has been compiled")
+    }
+
     pub fn address(&self, func: FuncId) -> u64 {
-        self.base().expose_provenance() as u64 + u64::from(self.targets[func.index()].code)
+        self.base().expose_provenance() as u64 + u64::from(self.offsets(func).code)
+    }
+
+    /// What stands behind a callable function that has no code.
+    fn import(&self, func: FuncId) -> &dyn Callable {
+        match &self.program.func(func).kind {
+            FuncKind::Rust { callable: Some(callable), .. } => &**callable,
+            _ => unreachable!("any other has code"),
+        }
+    }
+
+    /// # Safety
+    /// As for [`Engine::invoke`].
+    #[inline(never)]
+    unsafe fn call_import(
+        &self,
+        func: FuncId,
+        words: *mut u64,
+        fuel: &mut u64,
+    ) -> Result<(), Trap> {
+        // SAFETY: the caller's promises are the same.
+        let outcome = stack::checked(|| unsafe { self.import(func).invoke(words, fuel) });
+        let decl = self.program.func(func);
+        outcome.map_err(|trap| locate_trap(trap, &decl.name, decl.location.clone()))
     }
 
     /// The slot of `func`, which is replaceable.
@@ -57,11 +87,15 @@ impl Native {
     /// As for [`Engine::invoke`].
     #[inline]
     unsafe fn call(&self, func: FuncId, words: *mut u64, fuel: &mut u64) -> Result<(), Trap> {
-        let (base, target) = (self.base(), self.targets[func.index()]);
-        // SAFETY: a callable function has a target, whose entry is a routine of this type for its
-        // signature. The caller vouches for `words`, and for any raw accesses.
+        let base = self.base();
+        // SAFETY: a target's entry is a routine of this type for its signature. The caller vouches
+        // for `words`, and for any raw accesses.
         unsafe {
-            let entry = std::mem::transmute::<*const u8, Entry>(base.add(target.entry as usize));
+            let Some(target) = self.targets[func.index()] else {
+                return self.call_import(func, words, fuel);
+            };
+            let entry =
+                std::mem::transmute::<*const u8, Entry>(base.add(target.entry.get() as usize));
             enter(
                 entry,
                 words,
@@ -146,10 +180,12 @@ pub(super) unsafe extern "sysv64" fn enter_from_c<const PINS: bool>(
     std::process::abort();
 }
 
-/// Native code that calls `function`, which is interpreted. Only native code may be given it.
+/// Native code that calls `function`, which has none: it is interpreted, or in Rust.
 pub(super) fn wrap(function: &Compiled) -> Result<Compiled, Error> {
     let module = Module::new();
-    let import = module.import_compiled("interpreted", function);
+    let import = module.import_compiled("wrapper", function);
+    // An import gets code only if something needs its address, as this does.
+    module.replaceable("", import)?;
     // SAFETY: it is called only in place of `function`, whose handle vouches for that.
     unsafe { crate::compile(&module)?.get_unchecked(import) }
 }
@@ -172,7 +208,10 @@ unsafe impl Engine for Runner {
     }
 
     fn address(&self, func: FuncId) -> Option<u64> {
-        Some(self.0.address(func))
+        match self.0.targets[func.index()] {
+            Some(_) => Some(self.0.address(func)),
+            None => self.0.import(func).code_address(),
+        }
     }
 
     unsafe fn replace(&self, func: FuncId, with: Option<Compiled>) -> Result<(), Error> {

@@ -7,32 +7,23 @@ use crate::pipeline::emit::Assembler;
 use crate::repr::{Image, Site, SiteKind, Symbol, printable};
 use crate::target::host::encode::substitutes::LIBRARY_FUNCTIONS;
 use crate::target::{Host, Jumps};
-use idom_builder::engine::{FuncKind, Item, Program, locate_trap};
+use idom_builder::engine::{FuncDecl, FuncKind, Program, locate_trap};
 use idom_builder::ir::FuncId;
 use idom_builder::{Error, Trap, TrapKind};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 /// Adds one function to an image.
 pub(crate) type Compile<'a> = &'a mut dyn FnMut(FuncId, &mut Image) -> Result<(), Error>;
 
 /// Compiles definitions and exports, and the wrapper of each import whose address is taken.
 pub(super) fn fill(program: &Program, image: &mut Image, compile: Compile) -> Result<(), Error> {
-    let mut done = HashSet::new();
-    for (func, decl) in program.funcs() {
-        if matches!(decl.kind, FuncKind::Defined(_) | FuncKind::Export { .. }) {
-            done.insert(func);
-            compile(func, image)?;
-        }
-    }
-    let in_code = image.references.iter().filter_map(|reference| match reference.symbol {
-        Symbol::Func(func) => Some(func),
-        _ => None,
-    });
-    let in_data = program.addresses().filter_map(|(.., item)| match item {
-        Item::Func(func) => Some(func),
-        Item::Data(_) => None,
-    });
-    let wrapped: Vec<_> = in_code.chain(in_data).filter(|&func| done.insert(func)).collect();
+    let is_own =
+        |decl: &FuncDecl| matches!(decl.kind, FuncKind::Defined(_) | FuncKind::Export { .. });
+    program
+        .funcs()
+        .filter(|(_, decl)| is_own(decl))
+        .try_for_each(|(func, _)| compile(func, image))?;
+    let wrapped = image.addressed(program, |decl| !is_own(decl));
     wrapped.into_iter().try_for_each(|func| compile(func, image))
 }
 

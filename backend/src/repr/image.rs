@@ -2,7 +2,7 @@
 
 use super::Size;
 use super::notes::Note;
-use idom_builder::engine::{FuncKind, Program, same_location};
+use idom_builder::engine::{FuncDecl, FuncKind, Item, Program, same_location};
 use idom_builder::ir::{BlockId, DataId, FuncId, Function, InstId};
 use idom_builder::transform::Transformed;
 use idom_builder::{Location, TrapKind};
@@ -173,6 +173,25 @@ impl Image {
 
     pub fn notes(&self) -> &[(u32, Note)] {
         self.notes.as_deref().unwrap_or_default()
+    }
+
+    /// The `wanted` functions whose own code something refers to: this image, data, or a function
+    /// that stands in front of them. Each comes once, in order.
+    pub fn addressed(&self, program: &Program, wanted: impl Fn(&FuncDecl) -> bool) -> Vec<FuncId> {
+        let in_code = self.references.iter().filter_map(|reference| match reference.symbol {
+            Symbol::Func(func) => Some(func),
+            _ => None,
+        });
+        let in_data = program.addresses().filter_map(|(.., item)| match item {
+            Item::Func(func) => Some(func),
+            Item::Data(_) => None,
+        });
+        let targets = program.funcs().filter_map(|(_, decl)| decl.kind.target());
+        let all = in_code.chain(in_data).chain(targets);
+        let mut funcs: Vec<_> = all.filter(|&func| wanted(program.func(func))).collect();
+        funcs.sort_unstable();
+        funcs.dedup();
+        funcs
     }
 
     /// Pads the code with `filler` to where a function may start, and gives that offset.

@@ -80,4 +80,8 @@ pub(crate) trait Jumps: Sized + Debug {
     fn write_padding(size: usize, code: &mut Vec<u8>);
     /// Makes the reference at `offset` lead to the offset `target`.
     fn resolve(code: &mut [u8], offset: u32, target: u32);
+    /// If the reference at `offset` is a call or a jump by the address at the offset `word`, makes it
+    /// a direct one to the offset `target` where that is in range, and otherwise an indirect one.
+    #[cfg(native)]
+    fn relax(code: &mut [u8], offset: u32, word: u32, target: isize);
 }

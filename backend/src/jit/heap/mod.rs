@@ -57,19 +57,16 @@ fn placement(observers: Observers) -> Placement {
 /// Code that is yet to be placed.
 struct Unplaced<'a> {
     bytes: &'a mut [u8],
-    /// The offsets of the words that hold an address in the code.
-    relocations: &'a [u32],
-    base: usize,
+    finish: Finish<'a>,
 }
+
+/// Makes some code right for an address. It may be asked again, for another.
+type Finish<'a> = &'a dyn Fn(&mut [u8], usize);
 
 impl Unplaced<'_> {
     /// The bytes as they must be at `base`.
     fn at(&mut self, base: usize) -> &[u8] {
-        let shift = base.wrapping_sub(std::mem::replace(&mut self.base, base));
-        for &offset in self.relocations {
-            let word = self.bytes[offset as usize..].first_chunk_mut().expect("it is in the code");
-            *word = usize::from_ne_bytes(*word).wrapping_add(shift).to_ne_bytes();
-        }
+        (self.finish)(self.bytes, base);
         self.bytes
     }
 }
@@ -183,10 +180,9 @@ enum Place {
 }
 
 impl CodeMemory {
-    /// Places `bytes`, which are not empty, and adds their address to the word at each offset in
-    /// `relocations`.
-    pub fn new(bytes: &mut [u8], relocations: &[u32], observers: Observers) -> io::Result<Self> {
-        let mut code = Unplaced { bytes, relocations, base: 0 };
+    /// Places `bytes`, which are not empty.
+    pub fn new(bytes: &mut [u8], finish: Finish, observers: Observers) -> io::Result<Self> {
+        let mut code = Unplaced { bytes, finish };
         CLOSE_FILES.register();
         if let Some(place) = HEAP.lock().pack(&mut code, observers) {
             return Ok(CodeMemory(place));

@@ -13,6 +13,7 @@ mod list;
 pub use declared::StackBounds;
 
 use crate::os::{self, Extent};
+use idom_builder::{Trap, TrapKind};
 use list::{Entry, List};
 use std::cell::Cell;
 
@@ -49,6 +50,13 @@ pub(crate) fn here() -> usize {
 pub(crate) fn with_limit<T>(call: impl FnOnce(usize) -> T) -> T {
     let recent = RECENT.get();
     if recent.contains(here()) { call(recent.limit()) } else { with_new_limit(call) }
+}
+
+/// Runs Rust that stands in for generated code, or traps as that would if the stack is too full.
+pub(crate) fn checked(call: impl FnOnce() -> Result<(), Trap>) -> Result<(), Trap> {
+    with_limit(
+        |limit| if here() < limit { Err(Trap::new(TrapKind::StackOverflow)) } else { call() },
+    )
 }
 
 #[cold]

@@ -45,4 +45,43 @@ impl Jumps for X64 {
         let distance = target.wrapping_sub(offset + 4);
         code[offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());
     }
+
+    /// A byte that does nothing keeps the length, as in a static linker.
+    #[cfg(native)]
+    fn relax(code: &mut [u8], offset: u32, word: u32, target: isize) {
+        const FORMS: [[[u8; 2]; 2]; 2] =
+            [[[0xff, 0x15], [0x67, 0xe8]], [[0xff, 0x25], [0x90, 0xe9]]];
+        let opcode = code[..offset as usize].last_chunk_mut().expect("an opcode comes first");
+        let Some(&[indirect, direct]) = FORMS.iter().find(|forms| forms.contains(opcode)) else {
+            return;
+        };
+        let is_near = i32::try_from(target.wrapping_sub(offset as isize + 4)).is_ok();
+        *opcode = if is_near { direct } else { indirect };
+        X64::resolve(code, offset, if is_near { target as u32 } else { word });
+    }
+}
+
+#[cfg(all(test, native))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_or_a_jump_is_direct_exactly_while_its_target_is_in_range() {
+        let (highest, lowest) = (i32::MAX as isize + 6, i32::MIN as isize + 6);
+        for (indirect, filler, direct) in [(0x15, 0x67, 0xe8), (0x25, 0x90, 0xe9)] {
+            let mut code = [0xff, indirect, 10, 0, 0, 0];
+            for (target, relaxed) in [
+                (highest, [filler, direct, 0xff, 0xff, 0xff, 0x7f]),
+                (highest + 1, [0xff, indirect, 10, 0, 0, 0]),
+                (lowest, [filler, direct, 0, 0, 0, 0x80]),
+                (lowest - 1, [0xff, indirect, 10, 0, 0, 0]),
+            ] {
+                X64::relax(&mut code, 2, 16, target);
+                assert_eq!(code, relaxed);
+            }
+        }
+        let mut load = [0x48, 0x8b, 0x15, 9, 0, 0, 0];
+        X64::relax(&mut load, 3, 16, 100);
+        assert_eq!(load, [0x48, 0x8b, 0x15, 9, 0, 0, 0]);
+    }
 }
