@@ -187,7 +187,7 @@ fn layouts_in_a_process() {
         let output = run_as_child(&[]);
         return assert!(output.status.success(), "{output:?}");
     }
-    const SCALARS: usize = 8;
+    const SCALARS: usize = 9;
     assert_edge(MOST, "16,777,216 different layouts", |count| {
         let new = if count == MOST { SCALARS..count } else { MOST..count };
         new.into_iter().try_for_each(|len| Layout::array(byte(), len as u32).map(drop))
