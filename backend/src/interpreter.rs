@@ -73,6 +73,10 @@ unsafe impl Engine for Checked {
         stack::checked(|| unsafe { self.0.invoke(program, func, words, fuel) })
     }
 
+    fn interpreted(&self) -> Option<&Interpreted> {
+        Some(&self.0)
+    }
+
     unsafe fn replace(&self, func: FuncId, with: Option<Compiled>) -> Result<(), Error> {
         // SAFETY: the caller's promises are the same.
         unsafe { self.0.replace(func, with) }

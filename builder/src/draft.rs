@@ -226,6 +226,17 @@ impl Draft {
         call
     }
 
+    /// The `results` that `end`, which is a `return` or a tail call, would give its function's caller.
+    /// For a tail call it adds an ordinary call to `block`.
+    pub fn returned_by(&mut self, block: BlockId, end: Inst, results: &[Ty], site: Site) -> List {
+        if end.op == Op::Return {
+            return end.list();
+        }
+        let call =
+            self.append_call(block, Inst { op: end.op.without_tail(), ..end }, results, site);
+        self.body.list_of(self.results(call))
+    }
+
     /// Adds a `set` of `var` if there is a `value`, and otherwise a `get`.
     #[inline(always)]
     pub fn access(

@@ -56,6 +56,8 @@ pub enum ErrorKind {
     System,
     /// A check of `idom` on itself failed. Please report it.
     Internal,
+    /// A tail call passes a reference or a slice that may point into the frame that it frees.
+    Dangling,
 }
 
 /// One place that an [`Error`] points at.

@@ -49,6 +49,23 @@ macro_rules! snapshots {
     )*};
 }
 
+snapshots! {
+    a_tail_call_with_other_results: |_, b, x, _| {
+        let pair = b.module().declare::<i64, (i64, bool)>("pair");
+        b.tail_call(pair, x);
+    };
+    a_tail_call_of_a_replaceable_function: |_, b, x, _| {
+        let first = b.module().import("first", |x: i64| x);
+        let hot = b.module().replaceable("hot", first).unwrap();
+        b.tail_call(hot, x);
+    };
+    a_tail_call_that_passes_a_slot: |_, b, _, _| {
+        let read = b.module().declare::<&i64, i64>("read");
+        let cell = b.name_value(b.as_shared(b.slot::<i64>()), "cell");
+        b.tail_call(read, cell);
+    };
+}
+
 fn use_at_the_join<'f>(graph: Graph<'f>, mut b: Block<'f, 'f>, x: Int<'f>, ret: Return<'f>) {
     let (mut choice, join) = b.if_::<()>(b.lt(x, 0));
     let then = choice.then();

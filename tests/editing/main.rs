@@ -14,5 +14,6 @@ mod rerouting;
 mod scale;
 mod stories;
 mod support;
+mod tail_calls;
 mod transaction;
 mod wide;

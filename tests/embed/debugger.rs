@@ -1,6 +1,6 @@
 //! Backtraces through generated code, from Rust and from GDB.
 
-use crate::support::{AWKWARD, Outcome, is_child, run_as_child};
+use crate::support::{AWKWARD, Outcome, is_child, run_as_child, scratch};
 use idom::{Compiled, Compiler, Error, Module, define};
 use std::backtrace::Backtrace;
 use std::sync::{Arc, Mutex};
@@ -126,5 +126,96 @@ fn gdb_breaks_by_name_shows_the_line_and_unwinds_into_rust() -> Outcome {
         assert!(frames.next().is_some_and(|frame| frame.contains(name)), "{name}");
     }
     assert!(frames.any(|frame| frame.contains("rust_caller")));
+    Ok(())
+}
+
+/// Tail calls that pass more and then fewer words on the stack, below a frame that passes some too.
+fn tail_calling(
+    callback: impl Fn(i64) -> i64 + Send + Sync + 'static,
+) -> Result<Compiled<i64, i64>, Error> {
+    let module = Module::new();
+    let callback = module.import("callback", move |x: i64| callback(x));
+    let (outer, ..) = define!(module, {
+        fn jit_outer(x: i64) -> i64 {
+            jit_seven(0, x, x, x, x, x, x) + jit_seven(x, x, x, x, x, x, 10) + x
+        }
+        fn jit_seven(a: i64, b: i64, _: i64, _: i64, _: i64, _: i64, g: i64) -> i64 {
+            if a == 0 {
+                return b;
+            }
+            become jit_ten(callback(a), a, a, a, a, a, a, a, a, g)
+        }
+        fn jit_ten(
+            a: i64,
+            _: i64,
+            _: i64,
+            _: i64,
+            _: i64,
+            _: i64,
+            _: i64,
+            _: i64,
+            _: i64,
+            j: i64,
+        ) -> i64 {
+            become jit_one(callback(a) + j)
+        }
+        fn jit_one(x: i64) -> i64 {
+            callback(x)
+        }
+    })?;
+    Compiler::new().debug_info(true).compile(&module)?.get(outer)
+}
+
+#[test]
+fn a_backtrace_reaches_the_rust_caller_after_tail_calls() -> Outcome {
+    let traces = Arc::new(Mutex::new(Vec::new()));
+    let seen = traces.clone();
+    rust_caller(&tail_calling(move |x| {
+        seen.lock().unwrap().push(Backtrace::force_capture().to_string());
+        x
+    })?);
+    let traces = traces.lock().unwrap();
+    assert_eq!(traces.len(), 3);
+    traces.iter().for_each(|trace| assert!(trace.contains("rust_caller"), "{trace}"));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs gdb"]
+fn gdb_unwinds_from_every_instruction_of_a_tail_call() -> Outcome {
+    if is_child() {
+        rust_caller(&tail_calling(|x| x)?);
+        return Ok(());
+    }
+    // It steps over the calls of Rust, and stops in the entry.
+    let script = scratch("tail_calls").join("steps.gdb");
+    let steps = r#"set breakpoint pending on
+        break jit_outer
+        run
+        while !$_caller_is("idom_entry", 0)
+            if $_caller_matches("jit_.*", 0)
+                echo STEP\n
+                backtrace
+                stepi
+            else
+                finish
+            end
+        end"#;
+    std::fs::write(&script, steps.lines().map(str::trim).collect::<Vec<_>>().join("\n") + "\n")?;
+    let script = script.to_str().unwrap();
+    let gdb =
+        ["gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off", "-x", script, "--args"];
+    let text = String::from_utf8(run_as_child(&gdb).stdout)?;
+    let traces = Vec::from_iter(text.split("STEP\n").skip(1));
+    assert!(traces.len() > 80 && text.contains("jit_one"), "{text}");
+    for trace in traces {
+        let frames = Vec::from_iter(trace.lines().filter(|line| line.starts_with('#')));
+        let outer = frames.iter().position(|frame| frame.contains("jit_outer"));
+        assert!(
+            outer.is_some_and(|at| at <= 1 && frames[at + 1].contains("idom_entry")),
+            "{trace}"
+        );
+        assert!(frames.iter().any(|frame| frame.contains("rust_caller")), "{trace}");
+    }
     Ok(())
 }

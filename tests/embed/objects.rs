@@ -66,6 +66,35 @@ fn vectors_wide_division_and_mul_add_link_with_the_c_runtime() {
 }
 
 #[test]
+fn tail_calls_run_in_constant_stack_and_reach_c() {
+    let words = "%b: i64, %c: i64, %d: i64, %e: i64, %f: i64, %g: i64";
+    let module = parse(&format!(
+        "import c @labs(i64) -> i64
+        export @count(i64) -> i64 = @narrow
+        fn @narrow(%n: i64) -> i64 {{
+            %one: i64 = const 1
+            %to: ptr = func_address @wide
+            tail_call_indirect %to(%n, %n, %n, %n, %n, %n, %one) as (i64, i64, i64, i64, i64, i64, i64) -> i64
+        }}
+        fn @wide(%n: i64, {words}) -> i64 {{
+            %fewer: i64 = sub %n, %g
+            %is_left: bool = sge %n, %g
+            branch %is_left, again, done
+        again:
+            tail_call @narrow(%fewer)
+        done:
+            tail_call @labs(%fewer)
+        }}"
+    ));
+    let program = "#include <stdio.h>
+        long count(long);
+        int main(void) { printf(\"%ld %ld\", count(10000000), count(-6)); }";
+    let directory = prepare_with("tail_calls", &module, program);
+    cc(&directory, "main.c ours.o -o main");
+    assert_eq!(run(&mut Command::new(directory.join("main"))), "1 7");
+}
+
+#[test]
 fn the_line_table_leads_back_to_the_text() {
     let directory = prepare("lines");
     cc(&directory, "main.c ours.o -o main");

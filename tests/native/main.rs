@@ -17,6 +17,7 @@ mod registers;
 mod running;
 mod sweep;
 mod unaligned;
+mod tail_calls;
 mod vector_calls;
 mod vectors;
 mod wide_integers;

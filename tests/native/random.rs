@@ -7,7 +7,7 @@ use crate::generate::seeds::{check_seeds, seeded_bytes};
 use idom::{Op, TrapKind, Ty};
 use std::collections::HashSet;
 
-const SEEDS: u64 = 400;
+const SEEDS: u64 = 500;
 const MAX_BYTES: usize = 4000;
 
 fn programs() -> impl Iterator<Item = Program> {
@@ -16,7 +16,7 @@ fn programs() -> impl Iterator<Item = Program> {
 
 #[test]
 fn random_programs_do_the_same_interpreted_and_native() {
-    check_seeds(SEEDS / 2, MAX_BYTES, native_matches_interpreter);
+    check_seeds(200, MAX_BYTES, native_matches_interpreter);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn random_programs_hold_every_operation_at_every_type() {
     let on_vectors: HashSet<Op> = on_vectors.map(|seen| seen.0).collect();
     let passing =
         [Op::Param, Op::Call, Op::Result, Op::Return, Op::Load, Op::Store, Op::Read, Op::Write];
-    for op in VECTOR_OPERATIONS.iter().map(|it| it.op).chain(passing) {
+    for op in VECTOR_OPERATIONS.iter().map(|it| it.op).chain(passing).chain([Op::TailCall]) {
         assert!(on_vectors.contains(&op), "no program has `{op}` of a vector");
     }
     let types: HashSet<Ty> = seen.iter().map(|seen| seen.2).collect();

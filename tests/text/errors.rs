@@ -154,6 +154,23 @@ fn mistakes_that_the_seal_finds() {
 }
 
 #[test]
+fn mistakes_in_tail_calls() {
+    let cases = [
+        "%y: i64 = tail_call @g(%x)",
+        "tail_call @g(%x);; return %x",
+        "tail_call @g",
+        "tail_call @g(%c)",
+        "tail_call @g()",
+        "tail_call @d(%x)",
+        "tail_call_indirect %p(%x)",
+        "tail_call_indirect %x() as () -> i64",
+        "tail_call_indirect %p(%x) as (i64)",
+        "%a: slice mut i8 = array 1;; tail_call_indirect %p(%x, %a) as (i64, slice mut i8) -> i64",
+    ];
+    insta::assert_snapshot!(transcript(in_function, &cases));
+}
+
+#[test]
 fn mistakes_in_vectors_wide_integers_and_atomics() {
     let items = [
         "declare @f(i32x3)",

@@ -5,7 +5,7 @@ use crate::reparsed;
 use idom::{Module, Op, compile, interpret};
 use std::collections::HashSet;
 
-pub const FILES: [(&str, &str); 7] = [
+pub const FILES: [(&str, &str); 8] = [
     ("control.idom", include_str!("v1/control.idom")),
     ("floats.idom", include_str!("v1/floats.idom")),
     ("integers.idom", include_str!("v1/integers.idom")),
@@ -13,6 +13,7 @@ pub const FILES: [(&str, &str); 7] = [
     ("declarations.idom", include_str!("v1/declarations.idom")),
     ("items.idom", include_str!("v1/items.idom")),
     ("wide.idom", include_str!("v1/wide.idom")),
+    ("tail_calls.idom", include_str!("v1/tail_calls.idom")),
 ];
 
 fn modules() -> impl Iterator<Item = Module> {
@@ -66,7 +67,7 @@ fn their_tests_pass_as_written_and_as_printed() {
             passed += 1;
         }
     }
-    assert_eq!(passed, 2 * 18);
+    assert_eq!(passed, 2 * 20);
 }
 
 #[test]
@@ -102,7 +103,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
 
 #[test]
 fn the_printed_form_is_stable() {
-    for (name, text) in [FILES[0], FILES[3], FILES[4], FILES[5], FILES[6]] {
+    for (name, text) in [FILES[0], FILES[3], FILES[4], FILES[5], FILES[6], FILES[7]] {
         insta::assert_snapshot!(name, Module::parse(text, name).unwrap());
     }
 }

@@ -69,12 +69,25 @@ fn frames(notes: &[(u32, Note)], pointers: DwEhPe) -> FrameTable {
     let common = table.add_cie(common);
     for Noted { code, notes, .. } in notes::routines(notes) {
         let mut entry = FrameDescriptionEntry::new(code_at(code.start), code.end - code.start);
-        let mut depth = 8;
+        // The frame's address is where the caller goes on, which no tail call changes.
+        let (mut depth, mut pops) = (8, 0);
         for &(at, note) in notes.iter().filter(|note| note.0 < code.end) {
             let rule = match note {
-                Note::Depth(bytes) if std::mem::replace(&mut depth, bytes) != bytes => {
-                    Rule::CfaOffset(bytes)
+                Note::Depth(bytes) if depth != pops + bytes => {
+                    depth = pops + bytes;
+                    Rule::CfaOffset(depth)
                 }
+                Note::Pops(bytes) => {
+                    pops = bytes;
+                    continue;
+                }
+                // An unwinder looks at the byte before a return address.
+                Note::Popped(bytes) => {
+                    depth -= bytes;
+                    entry.add_instruction(at - 1 - code.start, Rule::CfaOffset(depth));
+                    continue;
+                }
+                Note::ReturnAddress => Rule::Offset(RETURN_ADDRESS, -depth),
                 Note::Saved(reg) => Rule::Offset(register(reg), -depth),
                 Note::Unsaved(reg) => Rule::Restore(register(reg)),
                 Note::DepthFrom(reg) => Rule::CfaRegister(register(reg)),

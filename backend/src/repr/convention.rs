@@ -4,7 +4,7 @@ use super::{ByClass, Class, Reg, RegSet, Width};
 
 /// Where the arguments and results of a call travel, and what the callee keeps.
 ///
-/// What finds no register goes on the stack, results after arguments, and the caller pops it.
+/// What finds no register goes on the stack, results after arguments.
 #[derive(Debug)]
 pub(crate) struct Convention {
     pub args: ByClass<&'static [Reg]>,
@@ -15,10 +15,22 @@ pub(crate) struct Convention {
     pub saved_bytes: ByClass<u32>,
     /// Bytes below the stack arguments that the callee may overwrite.
     pub shadow_bytes: u32,
+    pub pops: Pops,
     pub structs: Structs,
     /// Where a 128-bit integer is returned. As an argument it is a struct.
     pub wide_result: Class,
     pub variadic: Variadic,
+}
+
+/// Who frees the arguments on the stack. The results there always stay the caller's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pops {
+    Caller,
+    /// The callee, so that a tail call can put more or fewer in their place. They are padded to a
+    /// multiple of `alignment`, so that the stack pointer stays aligned.
+    Callee {
+        alignment: u32,
+    },
 }
 
 /// Which of its class's registers an argument takes.
@@ -105,9 +117,18 @@ impl Carriers {
         Carriers { convention, regs, taken: ByClass::default(), stack }
     }
 
+    /// The bytes that the callee pops, once the arguments have their carriers.
+    pub fn popped(self) -> u32 {
+        match self.convention.pops {
+            Pops::Caller => 0,
+            Pops::Callee { alignment } => self.stack.next_multiple_of(alignment),
+        }
+    }
+
     /// Those of the results, once the arguments have theirs.
     pub fn for_results(self) -> Carriers {
-        Carriers { regs: &self.convention.results, taken: ByClass::default(), ..self }
+        let (regs, stack) = (&self.convention.results, self.stack.max(self.popped()));
+        Carriers { regs, taken: ByClass::default(), stack, ..self }
     }
 
     pub fn next(&mut self, width: Width) -> Carrier {

@@ -137,6 +137,8 @@ pub(crate) enum TransferKind {
     Call(Value, Callee, Origin),
     /// It ends this block.
     Return(BlockId),
+    /// It ends this block. The callee's stack arguments take the place of the function's own.
+    TailCall(BlockId, Callee),
 }
 
 /// A value in the register that a convention gives it.
@@ -153,16 +155,27 @@ pub(crate) struct Transfer {
     pub protocol: Protocol,
     pub sent: Span<Item>,
     pub received: Span<Value>,
-    /// The `abi` stage fills in the rest: the registers that are read, written and destroyed.
+    /// The `abi` stage fills in the rest: the registers that are read, written and destroyed, and
+    /// the bytes of stack that the callee pops.
     pub uses: Span<PinId>,
     pub defs: Span<PinId>,
     pub clobbers: RegSet,
+    pub popped: u32,
+}
+
+impl TransferKind {
+    pub fn callee(self) -> Option<Callee> {
+        match self {
+            TransferKind::Call(_, callee, _) | TransferKind::TailCall(_, callee) => Some(callee),
+            TransferKind::Entry | TransferKind::Return(_) => None,
+        }
+    }
 }
 
 impl Transfer {
     pub fn new(kind: TransferKind, protocol: Protocol, sent: Span<Item>) -> Transfer {
-        let (received, uses, defs) = Default::default();
-        Transfer { kind, protocol, sent, received, uses, defs, clobbers: RegSet::EMPTY }
+        let (received, uses, defs, popped) = Default::default();
+        Transfer { kind, protocol, sent, received, uses, defs, clobbers: RegSet::EMPTY, popped }
     }
 }
 
@@ -190,6 +203,7 @@ pub(crate) enum Exit {
     Branch(Value),
     /// On a word, and on a high word if there is one. The keys rise. The first edge is the default.
     Switch([Value; 2], Span<CaseId>),
+    /// By a return or a tail call.
     Return(TransferId),
     Trap(TrapId),
 }
@@ -220,6 +234,8 @@ pub(crate) struct Areas {
     pub arrays: u32,
     pub words: u32,
     pub outgoing: u32,
+    /// How far the stack arguments of tail calls reach below the function's own.
+    pub growth: u32,
 }
 
 #[derive(Debug, Default)]

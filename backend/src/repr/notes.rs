@@ -34,6 +34,12 @@ pub(crate) enum Note {
     Inst(Origin),
     /// The bytes from the stack pointer up to where it was before the call.
     Depth(i32),
+    /// The function pops this many bytes of arguments, so its caller goes on that much higher.
+    Pops(i32),
+    /// The callee of the call that returns here has popped this many.
+    Popped(i32),
+    /// The return address is at the stack pointer.
+    ReturnAddress,
     /// The caller's value of this register is at the stack pointer.
     Saved(Reg),
     /// It is still in the register.

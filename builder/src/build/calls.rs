@@ -1,4 +1,4 @@
-//! Calls.
+//! Calls and tail calls.
 
 use super::{Args, Block, Operand};
 use crate::ir::{CSignature, Inst, InstId, Op, Signature, Ty};
@@ -70,6 +70,59 @@ impl<'f, 's> Block<'f, 's> {
         self.finish_call(Op::CallC, index, signature.operands()).next().map(Value::new)
     }
 
+    /// Ends the block by calling `func` in place of this function, whose frame is freed first. So a
+    /// chain of tail calls runs in constant stack. A Rust or C import gets an ordinary call.
+    ///
+    /// The seal checks that `func` has this function's results, that it is not
+    /// [replaceable](crate::Module::replaceable), and that no argument may point into an array or a
+    /// slot of this function.
+    ///
+    /// ```
+    /// # use idom_builder::Module;
+    /// # let module = Module::new();
+    /// let sum = module.declare::<(u64, u64), u64>("sum");
+    /// module.define(sum, |mut b, (n, total), ret| {
+    ///     b.jump_if(b.eq(n, 0), ret, total);
+    ///     let args = (b.sub(n, 1), b.add(total, n));
+    ///     b.tail_call(sum, args);
+    /// })?;
+    /// # Ok::<(), idom_builder::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn tail_call<P, R>(self, func: Func<P, R>, args: impl Args<'f, P>) {
+        if self.owns_func(func) {
+            self.stage(args);
+            let program = self.module().read();
+            self.finish_tail_call(Op::TailCall, func.id.0, &program.func(func.id).signature);
+        }
+    }
+
+    /// As [`tail_call`](Self::tail_call), for the function at an address from
+    /// [`func_address`](Self::func_address). This is a raw operation.
+    #[track_caller]
+    pub fn tail_call_indirect<P: Params + 'static, R: Results + 'static>(
+        self,
+        callee: impl Operand<'f, FnPtr<P, R>>,
+        args: impl Args<'f, P>,
+    ) {
+        self.stage::<FnPtr<P, R>>(callee);
+        self.stage(args);
+        self.finish_tail_indirect(&signature_of::<P, R>());
+    }
+
+    /// As [`tail_call_indirect`](Self::tail_call_indirect), with a signature that is known only now.
+    #[track_caller]
+    pub fn tail_call_indirect_dyn<A: Address>(
+        self,
+        signature: &Signature,
+        callee: impl Operand<'f, A>,
+        args: impl Args<'f, Row>,
+    ) {
+        self.stage::<A>(callee);
+        self.stage(args);
+        self.finish_tail_indirect(signature);
+    }
+
     #[track_caller]
     fn owns_func<P, R>(&self, func: Func<P, R>) -> bool {
         let is_own = func.module == self.module().id;
@@ -93,14 +146,34 @@ impl<'f, 's> Block<'f, 's> {
         immediate: u32,
         signature: &'a Signature,
     ) -> impl Iterator<Item = Raw> + use<'a> {
-        let mut state = self.state();
-        let pointers = usize::from(op != Op::Call);
-        let operands = state.unstage(self.id, |_, index| {
-            signature.params().get(index.checked_sub(pointers)?).copied()
-        });
-        let (inst, site) = (Inst::listing(op, operands).with_immediate(immediate), state.site());
+        let (inst, mut state) = (self.staged_call(op, immediate, signature), self.state());
+        let site = state.site();
         let call = state.draft.append_call(self.id, inst, signature.results(), site);
         signature.results().iter().zip(call.0 + 1..).map(|(&ty, id)| Raw { id: InstId(id), ty })
+    }
+
+    #[track_caller]
+    fn finish_tail_indirect(self, signature: &Signature) {
+        let index = push(&mut self.state().draft.body.signatures, signature);
+        self.finish_tail_call(Op::TailCallIndirect, index, signature);
+    }
+
+    #[track_caller]
+    fn finish_tail_call(self, op: Op, immediate: u32, signature: &Signature) {
+        let (inst, mut state) = (self.staged_call(op, immediate, signature), self.state());
+        let site = state.site();
+        state.draft.terminate(self.id, inst, site);
+    }
+
+    /// A call or a tail call of the staged operands, which is in no block yet.
+    #[inline]
+    #[track_caller]
+    fn staged_call(&self, op: Op, immediate: u32, signature: &Signature) -> Inst {
+        let pointers = usize::from(op.without_tail() != Op::Call);
+        let operands = self.state().unstage(self.id, |_, index| {
+            signature.params().get(index.checked_sub(pointers)?).copied()
+        });
+        Inst::listing(op, operands).with_immediate(immediate)
     }
 }
 

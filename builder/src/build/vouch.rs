@@ -2,7 +2,7 @@
 
 use super::Block;
 use super::state::Context;
-use crate::ir::InstId;
+use crate::ir::{InstId, Op};
 
 /// Lives for one `unsafe` block. However the generator leaves that, the raw operations and calls
 /// that it made there are marked for [`Vouched`](crate::engine::Vouched).
@@ -22,7 +22,8 @@ impl<'f> Vouch<'f> {
 impl Drop for Vouch<'_> {
     fn drop(&mut self) {
         let insts = &mut self.context.state.borrow_mut().draft.body.insts[self.first.index()..];
-        for inst in insts.iter_mut().filter(|inst| inst.op.is_raw() || inst.op.is_call()) {
+        let is_covered = |op: Op| op.is_raw() || op.is_call() || op.is_tail_call();
+        for inst in insts.iter_mut().filter(|inst| is_covered(inst.op)) {
             inst.flags = inst.flags.vouched(true);
         }
     }

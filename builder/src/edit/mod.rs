@@ -26,3 +26,4 @@ mod uses;
 pub use clone::Repeat;
 pub use editor::Editor;
 pub use handles::{At, BlockRef, EdgeRef, InstRef};
+pub(crate) use paste::Ending;

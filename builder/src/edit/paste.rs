@@ -10,13 +10,23 @@ use crate::module::Func;
 use crate::seal::{MAX_INSTS, TOO_MANY_INSTS};
 use crate::types::Value;
 
+/// What a pasted body does where it returns or makes a tail call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// It goes on with the code after it.
+    GoesOn,
+    /// It ends the function, which has the same results. The code after it never runs.
+    Leaves,
+}
+
 impl<'f> Editor<'f> {
     /// Copies the body of `source` to `to`, with `args` for its parameters, and gives what it
     /// returns. If `source` is the function that is being edited, its original body is copied.
     ///
     /// The copied loads and stores lose the promises in their [`MemFlags`](crate::MemFlags),
     /// which were made for one run of `source` alone. Volatile ones stay volatile, and atomic
-    /// operations keep their orderings.
+    /// operations keep their orderings. A tail call becomes an ordinary call, since the code after
+    /// `to` needs its results.
     ///
     /// # Errors
     /// If `source` has no body or belongs to another module, `args` do not fit it, or the function
@@ -28,6 +38,17 @@ impl<'f> Editor<'f> {
         to: At<'f>,
         args: &[Value<'f, '_>],
     ) -> Result<Vec<Value<'f, 'f>>, Error> {
+        self.paste_ending(source, to, args, Ending::GoesOn)
+    }
+
+    #[track_caller]
+    pub(crate) fn paste_ending<P, R>(
+        &mut self,
+        source: Func<P, R>,
+        to: At<'f>,
+        args: &[Value<'f, '_>],
+        ending: Ending,
+    ) -> Result<Vec<Value<'f, 'f>>, Error> {
         let source = self.module().body(source)?;
         let args = self.live_args("the function", args, source.signature().params())?;
         if self.state().draft.body.insts.len() + source.inst_count() > MAX_INSTS {
@@ -38,7 +59,7 @@ impl<'f> Editor<'f> {
         }
         self.at(to, |b| {
             let state = &mut *b.state();
-            b.id = Paste::new(state, &source, b.id, args).run();
+            b.id = Paste::new(state, &source, b.id, args).run(ending);
             state.params(b.id).map(Value::new).collect()
         })
     }
@@ -79,13 +100,13 @@ impl<'a> Paste<'a> {
     }
 
     /// Copies the instructions, and gives the block where control goes on.
-    fn run(mut self) -> BlockId {
+    fn run(mut self, ending: Ending) -> BlockId {
         let source = self.source;
         for block in source.blocks() {
             let mut insts = source.insts(block);
             insts.next_back();
             insts.for_each(|inst| self.copy_inst(self.blocks[block.index()], inst));
-            self.copy_terminator(block);
+            self.copy_terminator(block, ending);
         }
         let params = source.signature().params().len();
         let names = source.body.names.iter().filter(|(value, _)| value.index() >= params);
@@ -106,8 +127,9 @@ impl<'a> Paste<'a> {
     /// `old` with the copies of its operands, and its site.
     fn remapped(&mut self, old: InstId) -> (Inst, Site) {
         let operands = self.copies(self.source.operands(old));
-        let inst = self.state.draft.body.with_operands(*self.source.inst(old), &operands);
-        (inst, self.site(self.source.site(old)))
+        let body = &mut self.state.draft.body;
+        let inst = body.with_operands(*self.source.inst(old), &operands);
+        (body.with_signature_from(inst, &self.source.body), self.site(self.source.site(old)))
     }
 
     fn copy_inst(&mut self, block: BlockId, old: InstId) {
@@ -117,15 +139,8 @@ impl<'a> Paste<'a> {
         }
         let (mut inst, site) = self.remapped(old);
         inst.flags = without_promises(inst.flags);
-        let (body, index) = (&mut self.state.draft.body, inst.immediate() as usize);
         if inst.op == Op::Const && inst.ty.is_wide() {
-            inst = body.constant(inst.ty, source.body.wide_constant(&inst));
-        } else if inst.op == Op::CallIndirect {
-            inst = inst.with_immediate(body.signatures.len() as u32);
-            body.signatures.push(source.body.signatures[index].clone());
-        } else if inst.op == Op::CallC {
-            inst = inst.with_immediate(body.c_signatures.len() as u32);
-            body.c_signatures.push(source.body.c_signatures[index].clone());
+            inst = self.state.draft.body.constant(inst.ty, source.body.wide_constant(&inst));
         }
         let results: Vec<Ty> = source.results(old).map(|result| source.ty(result)).collect();
         let new = self.state.draft.append_call(block, inst, &results, site);
@@ -134,7 +149,7 @@ impl<'a> Paste<'a> {
         }
     }
 
-    fn copy_terminator(&mut self, from: BlockId) {
+    fn copy_terminator(&mut self, from: BlockId, ending: Ending) {
         let (source, block) = (self.source, self.blocks[from.index()]);
         let old = source.terminator(from);
         let (inst, site) = self.remapped(old);
@@ -148,9 +163,9 @@ impl<'a> Paste<'a> {
         match inst.op {
             Op::Jump => draft.terminate_with(block, None, &edges, site),
             Op::Branch => draft.terminate_with(block, Some(inst.words[0]), &edges, site),
-            Op::Return => {
-                let edge = Edge { target: self.exit, args: inst.list() };
-                draft.terminate_with(block, None, &[edge], site);
+            Op::Return | Op::TailCall | Op::TailCallIndirect if ending == Ending::GoesOn => {
+                let args = draft.returned_by(block, inst, source.signature().results(), site);
+                draft.terminate_with(block, None, &[Edge { target: self.exit, args }], site);
                 self.state.info[self.exit.index()].reachable = true;
             }
             Op::Switch => {

@@ -7,7 +7,7 @@ use super::{Interpreted, atomics, memory, vectors};
 use crate::ir::{Const, Edge, FuncId, InstId, LayoutKind, Op, Signature, TrapKind, Ty};
 use crate::ir::{atomic_behind, evaluate, evaluate_scalar, word_count};
 use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
-use crate::run::Replacements;
+use crate::run::{Compiled, Replacements};
 use crate::transform::Transformed;
 use crate::trap::{Trap, locate_trap};
 use std::collections::BTreeMap;
@@ -18,6 +18,7 @@ pub(super) struct Machine<'p> {
     data: &'p [Storage],
     replacements: &'p Replacements,
     transformed: &'p BTreeMap<FuncId, Transformed>,
+    step_limit: u64,
     steps_left: u64,
     fuel: &'p mut u64,
     stack: Stack<'p>,
@@ -26,22 +27,48 @@ pub(super) struct Machine<'p> {
     passing: Vec<Slot>,
 }
 
+/// A tail call from the outermost frame to an interpreted function of another module.
+pub(super) struct Handover {
+    pub callee: Compiled,
+    pub args: Vec<u64>,
+    pub steps_left: u64,
+}
+
 impl<'p> Machine<'p> {
-    pub fn new(program: &'p Program, engine: &'p Interpreted, fuel: &'p mut u64) -> Self {
+    /// It may run `steps` instructions, unless the limit of `engine` is lower.
+    pub fn new(
+        program: &'p Program,
+        engine: &'p Interpreted,
+        steps: u64,
+        fuel: &'p mut u64,
+    ) -> Self {
         let Interpreted { data, step_limit, replacements, transformed } = engine;
-        let (steps_left, stack, passing) = (*step_limit, Stack::new(), Vec::new());
-        Machine { program, data, replacements, transformed, steps_left, fuel, stack, passing }
+        let (steps_left, stack, passing) = (steps, Stack::new(), Vec::new());
+        Machine { program, data, replacements, transformed, step_limit: *step_limit, steps_left, fuel, stack, passing }
     }
 
+    /// Writes the results of `func`, or gives the call that is to write them.
+    ///
     /// # Safety
-    /// As for `Engine::invoke`. Every private method below counts on that too.
-    pub unsafe fn run(&mut self, func: FuncId, words: *mut u64) -> Result<(), Trap> {
+    /// As for `Engine::invoke`, whose words are both `args` and `results`. Every private method
+    /// below counts on that too.
+    pub unsafe fn run(
+        &mut self,
+        func: FuncId,
+        args: *const u64,
+        results: *mut u64,
+    ) -> Result<Option<Handover>, Trap> {
         let signature = &self.program.func(func).signature;
         // SAFETY: the caller gives the words of each argument.
-        let args = unsafe { std::slice::from_raw_parts(words, word_count(signature.params())) };
+        let args = unsafe { std::slice::from_raw_parts(args, word_count(signature.params())) };
         self.pass_words(signature.params(), args)?;
+        // The function may itself be an import, which then needs no machine of its own.
+        if let Some(handover) = self.hand_over(func).map_err(|trap| self.blame_import(func, trap))? {
+            return Ok(Some(handover));
+        }
+        self.steps_left = self.steps_left.min(self.step_limit);
         if let Some(mut frame) = self.call(func).map_err(|trap| self.blame_import(func, trap))? {
-            self.execute(&mut frame).map_err(|trap| {
+            let handover = self.execute(&mut frame).map_err(|trap| {
                 let origin =
                     self.transformed.get(&frame.func).map(|it| it.origins[frame.inst.index()]);
                 let (func, inst) = origin.unwrap_or((frame.func, frame.inst));
@@ -52,16 +79,19 @@ impl<'p> Machine<'p> {
                 };
                 locate_trap(trap, name, function.location(inst))
             })?;
+            if handover.is_some() {
+                return Ok(handover);
+            }
         }
         for (index, word) in self.passed_words(signature.results()).enumerate() {
             // SAFETY: the caller leaves room for the results.
-            unsafe { words.add(index).write(word) };
+            unsafe { results.add(index).write(word) };
         }
-        Ok(())
+        Ok(None)
     }
 
-    /// Runs until the outermost function returns. After a trap, `frame` is where it happened.
-    fn execute(&mut self, frame: &mut Frame<'p>) -> Result<(), Trap> {
+    /// Runs until the outermost function has ended. After a trap, `frame` is where it happened.
+    fn execute(&mut self, frame: &mut Frame<'p>) -> Result<Option<Handover>, Trap> {
         loop {
             let steps_left = self.steps_left.checked_sub(1);
             self.steps_left = steps_left.ok_or_else(|| self.trap(TrapKind::StepLimit))?;
@@ -76,31 +106,35 @@ impl<'p> Machine<'p> {
                     self.receive(frame)?;
                 }
                 Op::Call | Op::CallIndirect => {
-                    let (callee, args) = match inst.func() {
-                        Some(callee) => (callee, operands),
-                        None => {
-                            let signature = &function.body.signatures[inst.immediate() as usize];
-                            let address = self.stack.get(frame, operands[0]).bits;
-                            (self.func_at(address, signature)?, &operands[1..])
-                        }
-                    };
-                    self.pass(frame, args)?;
+                    let callee = self.pass_to_callee(frame)?;
                     self.stack.callers.push(*frame);
-                    let outcome = self.call(callee).map_err(|trap| match inst.op {
-                        Op::Call => trap,
-                        _ => self.blame_import(callee, trap),
-                    });
-                    match outcome? {
+                    match self.call(callee).map_err(|trap| self.blame(frame, callee, trap))? {
                         Some(inner) => *frame = inner,
                         None => _ = self.resume_caller(frame)?,
+                    }
+                }
+                Op::TailCall | Op::TailCallIndirect => {
+                    let callee = self.pass_to_callee(frame)?;
+                    let handover = self.hand_over(callee);
+                    if let Some(handover) = handover.map_err(|trap| self.blame(frame, callee, trap))? {
+                        return Ok(Some(handover));
+                    }
+                    // An import is an ordinary call, so the frame is there while it runs.
+                    let kind = &self.program.func(self.program.behind_export(callee)).kind;
+                    if !matches!(kind, FuncKind::Rust { .. }) {
+                        self.stack.pop(frame);
+                    }
+                    match self.call(callee).map_err(|trap| self.blame(frame, callee, trap))? {
+                        Some(next) => *frame = next,
+                        None if self.leave(frame)? => {}
+                        None => return Ok(None),
                     }
                 }
                 Op::CallC => return Err(cannot_call_c()),
                 Op::Return => {
                     self.pass(frame, operands)?;
-                    self.stack.pop(frame);
-                    if !self.resume_caller(frame)? {
-                        return Ok(());
+                    if !self.leave(frame)? {
+                        return Ok(None);
                     }
                 }
                 _ => {
@@ -110,6 +144,49 @@ impl<'p> Machine<'p> {
                 }
             }
         }
+    }
+
+    /// Passes the arguments of the call or tail call that `frame` stands at, and gives its callee.
+    fn pass_to_callee(&mut self, frame: &Frame) -> Result<FuncId, Trap> {
+        let function = frame.function;
+        let (inst, operands) = (function.inst(frame.inst), function.operands(frame.inst));
+        let (callee, args) = match inst.func() {
+            Some(callee) => (callee, operands),
+            None => {
+                let signature = &function.body.signatures[inst.immediate() as usize];
+                let address = self.stack.get(frame, operands[0]).bits;
+                (self.func_at(address, signature)?, &operands[1..])
+            }
+        };
+        self.pass(frame, args).map(|()| callee)
+    }
+
+    /// A trap from `callee`, for the call or tail call that `frame` stands at.
+    fn blame(&self, frame: &Frame, callee: FuncId, trap: Trap) -> Trap {
+        match frame.function.inst(frame.inst).func() {
+            Some(_) => trap,
+            None => self.blame_import(callee, trap),
+        }
+    }
+
+    /// The tail call of `callee` with what is being passed, if another machine is to make it.
+    fn hand_over(&mut self, callee: FuncId) -> Result<Option<Handover>, Trap> {
+        if !self.stack.callers.is_empty() {
+            return Ok(None);
+        }
+        let FuncDecl { kind, signature, .. } =
+            self.program.func(self.program.behind_export(callee));
+        let FuncKind::Rust { callable: Some(callable), .. } = kind else { return Ok(None) };
+        // A table takes its first word for itself.
+        let (callee, taken) = match callable.table() {
+            Some(table) => (Some(self.stack.wait_for(|| table.resolve(self.passing[0].bits))?), 1),
+            None => (callable.compiled().cloned(), 0),
+        };
+        let Some(callee) = callee.filter(|it| it.interpreted().is_some()) else { return Ok(None) };
+        let mut args = Vec::new();
+        reserve(&mut args, word_count(signature.params())).map_err(|kind| self.trap(kind))?;
+        args.extend(self.passed_words(signature.params()).skip(taken));
+        Ok(Some(Handover { callee, args, steps_left: self.steps_left }))
     }
 
     /// Native code knows the caller of an import only where the call names it.
@@ -181,6 +258,12 @@ impl<'p> Machine<'p> {
             frame.inst.0 += 1;
         }
         Ok(())
+    }
+
+    /// Frees `frame` and returns what is being passed. Gives whether there was a caller to take it.
+    fn leave(&mut self, frame: &mut Frame<'p>) -> Result<bool, Trap> {
+        self.stack.pop(frame);
+        self.resume_caller(frame)
     }
 
     /// Whether there was a caller to go back to.

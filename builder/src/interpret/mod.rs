@@ -3,6 +3,9 @@
 //! It keeps its own stack, so the depth of the IR's calls costs no Rust stack. Slices and pointers
 //! are real addresses, as in native code. A step takes constant time, apart from the bytes that
 //! it zeroes or copies, and a call takes time in proportion to the size of its callee.
+//!
+//! One machine runs one module. When its outermost frame makes a tail call into another module, it
+//! ends, and `invoke` starts the next one. So a chain of those costs no Rust stack either.
 
 mod atomics;
 mod machine;
@@ -16,7 +19,7 @@ use crate::program::{FuncKind, Program, Storage};
 use crate::run::{Compiled, Engine, Replacements};
 use crate::transform::{Settings, Transformed, Transformer};
 use crate::trap::Trap;
-use machine::Machine;
+use machine::{Handover, Machine};
 use std::collections::BTreeMap;
 
 /// A program, ready to be interpreted.
@@ -76,9 +79,27 @@ unsafe impl Engine for Interpreted {
         words: *mut u64,
         fuel: &mut u64,
     ) -> Result<(), Trap> {
-        let mut machine = Machine::new(program, self, fuel);
         // SAFETY: the caller's promises are the ones that the machine asks for.
-        unsafe { machine.run(func, words) }
+        let mut next =
+            unsafe { Machine::new(program, self, u64::MAX, fuel).run(func, words, words) }?;
+        // An argument may point into the data of a module that has been left, so those are kept.
+        let mut lenders = BTreeMap::new();
+        while let Some(Handover { callee, args, steps_left }) = next {
+            let (program, engine, func) =
+                callee.interpreted().expect("only an interpreted callee is handed over");
+            let mut machine = Machine::new(program, engine, steps_left, fuel);
+            // SAFETY: the seal has checked the arguments, none of which points into the frame that
+            // is gone, and that the callee has the results for which `words` has room.
+            next = unsafe { machine.run(func, args.as_ptr(), words) }?;
+            if !program.data.is_empty() {
+                lenders.entry(std::ptr::from_ref(engine)).or_insert_with(|| callee.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn interpreted(&self) -> Option<&Interpreted> {
+        Some(self)
     }
 
     unsafe fn replace(&self, func: FuncId, with: Option<Compiled>) -> Result<(), Error> {

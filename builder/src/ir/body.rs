@@ -123,6 +123,19 @@ impl Body {
         inst
     }
 
+    /// `inst`, which is one of `source`, with any signature that it names added to this body.
+    pub fn with_signature_from(&mut self, inst: Inst, source: &Body) -> Inst {
+        fn copy<T: Clone>(to: &mut Vec<T>, from: &[T], inst: Inst) -> Inst {
+            to.push(from[inst.immediate() as usize].clone());
+            inst.with_immediate(to.len() as u32 - 1)
+        }
+        match inst.op.without_tail() {
+            Op::CallIndirect => copy(&mut self.signatures, &source.signatures, inst),
+            Op::CallC => copy(&mut self.c_signatures, &source.c_signatures, inst),
+            _ => inst,
+        }
+    }
+
     /// The operands, without the arguments of a terminator's edges.
     #[inline]
     pub fn operands(&self, id: InstId) -> &[InstId] {

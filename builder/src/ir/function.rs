@@ -34,7 +34,7 @@ pub struct Function {
     /// The first instruction that trusts a raw pointer.
     pub(crate) first_raw: Option<InstId>,
     pub(crate) has_arrays: bool,
-    /// Every `call`, `func_address` and `data_address`.
+    /// Every `call`, `tail_call`, `func_address` and `data_address`.
     pub(crate) references: Vec<InstId>,
 }
 

@@ -153,10 +153,17 @@ impl Inst {
         (self.op == Op::Array).then_some(self.immediate())
     }
 
-    /// The function that a `call` or `func_address` names.
+    /// The function that a `call`, `tail_call` or `func_address` names.
     #[inline]
     pub fn func(&self) -> Option<FuncId> {
-        matches!(self.op, Op::Call | Op::FuncAddress).then_some(FuncId(self.immediate()))
+        matches!(self.op, Op::Call | Op::TailCall | Op::FuncAddress)
+            .then_some(FuncId(self.immediate()))
+    }
+
+    /// The function that a `call` or `tail_call` runs.
+    #[inline]
+    pub(crate) fn callee(&self) -> Option<FuncId> {
+        self.func().filter(|_| self.op != Op::FuncAddress)
     }
 
     /// The datum that a `data` or `data_address` names.

@@ -297,6 +297,8 @@ opcodes! {
     Switch "switch" Fixed(1), Terminates, "takes the edge of the case `a`, or else its first edge.";
     Return "return" List, Terminates, "returns its operands.";
     Trap "trap" Fixed(0), Terminates, "traps.";
+    TailCall "tail_call" List, Terminates, "frees the frame, and calls a function of the module in its place.";
+    TailCallIndirect "tail_call_indirect" List, Terminates, "raw: the same for `a`, which came from `func_address`.";
 }
 
 impl Op {
@@ -310,6 +312,7 @@ impl Op {
                 | Op::Copy
                 | Op::Fill
                 | Op::CallIndirect
+                | Op::TailCallIndirect
                 | Op::CallC
                 | Op::AsAtomic
         )
@@ -336,6 +339,24 @@ impl Op {
     #[inline]
     pub fn is_call(self) -> bool {
         matches!(self, Op::Call | Op::CallIndirect | Op::CallC)
+    }
+
+    /// Whether the operation is a tail call, which ends its block. Its callee's results are those of
+    /// the function, so [`is_call`](Self::is_call) is false for it.
+    #[inline]
+    pub fn is_tail_call(self) -> bool {
+        matches!(self, Op::TailCall | Op::TailCallIndirect)
+    }
+
+    /// The ordinary call that has the operands and the immediate of this tail call. Any other
+    /// operation stays as it is.
+    #[inline]
+    pub(crate) fn without_tail(self) -> Op {
+        match self {
+            Op::TailCall => Op::Call,
+            Op::TailCallIndirect => Op::CallIndirect,
+            op => op,
+        }
     }
 }
 

@@ -114,10 +114,10 @@ impl BodyParser<'_, '_> {
         }))
     }
 
-    /// A call or a `return`.
+    /// A call, a tail call or a `return`.
     fn listing(&mut self, op: Op) -> Parsed<Inst> {
         let (start, mut immediate) = (self.draft.body.pool.len(), 0);
-        if op == Op::Call {
+        if op.without_tail() == Op::Call {
             immediate = self.symbols.mention(self.cursor)?;
         } else if op != Op::Return || !self.cursor.is_at_line_end() {
             let first = self.value()?;
@@ -131,7 +131,7 @@ impl BodyParser<'_, '_> {
         } else {
             self.args()?;
         }
-        if let Op::CallIndirect | Op::CallC = op {
+        if let Op::CallIndirect | Op::CallC = op.without_tail() {
             self.cursor.expect("as")?;
             let body = &mut self.draft.body;
             immediate = match op {

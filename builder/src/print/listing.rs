@@ -242,7 +242,7 @@ impl<'a> Listing<'a> {
             Op::Get => write!(f, " {}", self.variable(index)),
             Op::Set => write!(f, " {}, {all}", self.variable(index)),
             Op::Load | Op::Store => self.write_access(f, id),
-            Op::CallIndirect | Op::CallC => {
+            Op::CallIndirect | Op::TailCallIndirect | Op::CallC => {
                 let (pointer, args) = operands.split_at(operands.len().min(1));
                 write!(f, " {}({}) as ", self.values(pointer), self.values(args))?;
                 match inst.op {
@@ -255,7 +255,7 @@ impl<'a> Listing<'a> {
                 let func = inst.func().map(|func| self.symbols.func(func));
                 if let Some(symbol) = func.or(inst.data().map(|data| self.symbols.data(data))) {
                     write!(f, " {symbol}")?;
-                    return if inst.op == Op::Call { write!(f, "({all})") } else { Ok(()) };
+                    return inst.callee().map_or(Ok(()), |_| write!(f, "({all})"));
                 }
                 let mut comma = "";
                 let mut part =

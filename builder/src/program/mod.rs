@@ -11,7 +11,7 @@ pub use storage::Storage;
 
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{CSignature, DataId, FuncId, Function, Layout, Location, Signature};
-use crate::run::Entries;
+use crate::run::{Compiled, Entries};
 use crate::trap::Trap;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -33,6 +33,11 @@ pub trait Callable: Send + Sync {
     /// Whether it is generated code, whose references may overlap, and not Rust.
     fn is_generated(&self) -> bool {
         false
+    }
+
+    /// The function behind it, if that was compiled or prepared for the interpreter earlier.
+    fn compiled(&self) -> Option<&Compiled> {
+        None
     }
 
     /// Where its native code starts, if other native code can call that directly.
@@ -196,6 +201,11 @@ impl Program {
     #[inline]
     pub fn func(&self, id: FuncId) -> &FuncDecl {
         &self.funcs[id.index()]
+    }
+
+    /// The function that a call of `id` from generated code reaches. Only C goes through an export.
+    pub(crate) fn behind_export(&self, id: FuncId) -> FuncId {
+        if let FuncKind::Export { target, .. } = self.func(id).kind { target } else { id }
     }
 
     /// Every datum, in the order of declaration.

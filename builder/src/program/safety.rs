@@ -31,11 +31,11 @@ impl Vouches {
         self == Vouches::Trusted && inst.flags.is_vouched()
     }
 
-    /// The direct calls in `function` that are not covered, and their callees.
+    /// The direct calls and tail calls in `function` that are not covered, and their callees.
     fn calls(self, function: &Function) -> impl Iterator<Item = (InstId, FuncId)> {
         function.references.iter().filter_map(move |&id| {
             let inst = function.inst(id);
-            Some((id, inst.func().filter(|_| inst.op == Op::Call && !self.cover(inst))?))
+            Some((id, inst.callee().filter(|_| !self.cover(inst))?))
         })
     }
 }

@@ -1,7 +1,9 @@
 //! The handle that calls one function.
 
 use super::Code;
+use crate::interpret::Interpreted;
 use crate::ir::{FuncId, Signature};
+use crate::program::Program;
 use crate::trap::Trap;
 use crate::types::{Results, Row, Static, for_each_arity};
 use std::fmt;
@@ -43,6 +45,11 @@ impl<P, R> Compiled<P, R> {
     /// Whether both call the same function of the same code.
     pub(super) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.code.0, &other.code.0) && self.func == other.func
+    }
+
+    /// The function, with its program and its engine, if that is the interpreter.
+    pub(crate) fn interpreted(&self) -> Option<(&Program, &Interpreted, FuncId)> {
+        Some((&self.code.0.program, self.code.0.engine.interpreted()?, self.func))
     }
 
     /// # Safety

@@ -46,6 +46,10 @@ impl Callable for Link {
         true
     }
 
+    fn compiled(&self) -> Option<&Compiled> {
+        Some(self.target())
+    }
+
     fn code_address(&self) -> Option<u64> {
         let Compiled { code, func, .. } = self.target();
         code.0.engine.address(*func)

@@ -14,6 +14,7 @@ pub use table::{Entries, Table, TableParams};
 pub use vouched::Vouched;
 
 use crate::error::{Error, ErrorKind, Report};
+use crate::interpret::Interpreted;
 use crate::ir::FuncId;
 use crate::module::{Func, foreign};
 use crate::program::{FuncKind, Program, Safety, Vouches};
@@ -63,6 +64,11 @@ pub unsafe trait Engine: Any + Send + Sync {
     /// What drops one of its functions that has left a table, once nothing can be running that.
     fn reclaimer(&self) -> fn(Link) {
         drop
+    }
+
+    /// The interpreter behind this engine, if it is one. A tail call can then go on in it.
+    fn interpreted(&self) -> Option<&Interpreted> {
+        None
     }
 }
 

@@ -282,11 +282,59 @@ impl Story<'_> {
                     ));
                 }
             }
+            Flaw::Dangling { index, array } => self.dangling(user, index, array),
+            Flaw::TailResults { found, wanted } => self.tail_results(user, &found, &wanted),
+            Flaw::TailReplaceable(callee) => {
+                let name = self.introduce_func(callee);
+                let message = format!(
+                    "`{name}` is replaceable, so it cannot be tail-called: each call of a \
+                     replacement is counted until it returns"
+                );
+                self.say(ErrorKind::Unsupported, message);
+                self.point_at("called", user);
+                self.help("make an ordinary call, or make the tail call through an `idom::Table`");
+            }
             Flaw::Other(kind, message) => {
                 self.say(kind, message);
                 self.point_at("at", user);
             }
         }
+    }
+
+    fn dangling(&mut self, call: InstId, index: usize, array: InstId) {
+        let name = self.listing.value(self.draft.body.operands(call)[index]).in_prose();
+        self.report.values.push(name.clone());
+        let message =
+            format!("`{name}` may point into this function's frame, which the tail call frees");
+        self.say(ErrorKind::Dangling, message);
+        self.point_at("allocated", array);
+        self.point_at("passed", call);
+        self.help("make an ordinary call, or take the memory from the caller as a parameter");
+    }
+
+    fn tail_results(&mut self, call: InstId, found: &[Ty], wanted: &[Ty]) {
+        let spell = |types: &[Ty]| match types {
+            [] => "nothing".to_owned(),
+            [ty] => format!("`{ty}`"),
+            _ => format!("`({})`", Vec::from_iter(types.iter().map(Ty::to_string)).join(", ")),
+        };
+        let callee = match self.draft.body.insts[call.index()].func() {
+            Some(callee) => format!("`{}`", self.introduce_func(callee)),
+            None => "a function".to_owned(),
+        };
+        let (own, found, wanted) = (self.listing.name().in_prose(), spell(found), spell(wanted));
+        let message =
+            format!("`{own}` returns {wanted}, but tail-calls {callee}, which returns {found}");
+        self.say(ErrorKind::TypeMismatch, message);
+        self.point_at("called", call);
+        self.help("give both the same results, or make an ordinary call and return what is needed");
+    }
+
+    /// Points at the declaration of `func`, and gives its name.
+    fn introduce_func(&mut self, func: FuncId) -> String {
+        let at = self.symbols.program.func(func).location.clone();
+        self.report = self.report.clone().note("declared", at);
+        self.symbols.func(func).in_prose()
     }
 
     /// Points at what takes a list of values. Gives how a sentence about it starts, and what it
@@ -299,9 +347,7 @@ impl Story<'_> {
                 (format!("block `{}` takes", self.block(block)), "argument")
             }
             (Receiver::Callee, Some(callee)) => {
-                let at = self.symbols.program.func(callee).location.clone();
-                self.report = self.report.clone().note("declared", at);
-                (format!("`{}` takes", self.symbols.func(callee).in_prose()), "argument")
+                (format!("`{}` takes", self.introduce_func(callee)), "argument")
             }
             (Receiver::Callee, None) => ("the call's signature takes".to_owned(), "argument"),
             (Receiver::Pointer, _) => ("an indirect call needs".to_owned(), "operand"),

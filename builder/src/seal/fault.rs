@@ -1,7 +1,7 @@
 //! What the seal can find, in the draft's own indices.
 
 use crate::error::{ErrorKind, Report};
-use crate::ir::{BlockId, InstId, Ty};
+use crate::ir::{BlockId, FuncId, InstId, Ty};
 
 #[derive(Debug)]
 pub(super) enum Fault {
@@ -69,6 +69,18 @@ pub(super) enum Flaw {
         found: usize,
         wanted: usize,
     },
+    /// A tail call's operand number `index` may point into `array`.
+    Dangling {
+        index: usize,
+        array: InstId,
+    },
+    /// A tail call's callee has the results `found`, and the function has `wanted`.
+    TailResults {
+        found: Vec<Ty>,
+        wanted: Vec<Ty>,
+    },
+    /// A tail call leads to this replaceable function.
+    TailReplaceable(FuncId),
     /// Anything else, in a sentence.
     Other(ErrorKind, String),
 }

@@ -6,12 +6,14 @@
 //! - each use of a value is dominated by its definition;
 //! - each read of a variable has a write on every path to it;
 //! - each operand, argument and result has the type that its place asks for;
+//! - no tail call passes a reference that may point into the function's own arrays;
 //! - each switch has each case once, and the function is within its limits.
 //!
 //! It drops every other block, and turns variables into block parameters. It relies on nothing
 //! that the builder's lifetimes prove. Time is near linear, and nothing recurses on size.
 
 mod copy;
+mod dangling;
 mod explain;
 mod fault;
 mod paths;

@@ -39,7 +39,8 @@ pub(super) struct Copier<'a> {
     values: Vec<InstId>,
     /// It is empty if no block is copied twice.
     variables: Vec<Option<VarId>>,
-    /// In an inlined callee, where each `return` jumps. Its promises are dropped.
+    /// In an inlined callee, where each `return` jumps. Its promises are dropped, and its tail calls
+    /// become ordinary calls, which the frame of its caller outlives.
     pub exit: Option<BlockId>,
     /// The copies that edges have asked for: the new block, the source's, and the arguments.
     duplicates: Vec<(BlockId, BlockId, List)>,
@@ -273,23 +274,18 @@ impl<'a> Copier<'a> {
         fixed_length(inst, self.program, |value| self.out.ty(value))
     }
 
+    /// A copy of a call, a tail call or a `return`, which is in no block yet.
+    fn listing(&mut self, old: InstId) -> Inst {
+        let function = self.source.function;
+        let (inst, args) = (function.inst(old), self.list(function.operands(old)));
+        let inst = Inst::listing(inst.op, args).with_immediate(inst.immediate());
+        self.out.draft.body.with_signature_from(inst, &function.body)
+    }
+
     fn call(&mut self, old: InstId) -> InstId {
-        let (function, args) =
-            (self.source.function, self.list(self.source.function.operands(old)));
-        let (inst, draft) = (function.inst(old), &mut self.out.draft);
-        let (mut immediate, index) = (inst.immediate(), inst.immediate() as usize);
-        if inst.op == Op::CallIndirect {
-            immediate = draft.body.signatures.len() as u32;
-            draft.body.signatures.push(function.body.signatures[index].clone());
-        } else if inst.op == Op::CallC {
-            immediate = draft.body.c_signatures.len() as u32;
-            draft.body.c_signatures.push(function.body.c_signatures[index].clone());
-        }
-        let call = draft.append(
-            self.out.block,
-            Inst::listing(inst.op, args).with_immediate(immediate),
-            SITE,
-        );
+        let (function, call) = (self.source.function, self.listing(old));
+        let draft = &mut self.out.draft;
+        let call = draft.append(self.out.block, call, SITE);
         for result in function.results(old).map(|result| function.inst(result)) {
             draft.unlisted(
                 Inst::new(Op::Result, result.ty, &[call]).with_immediate(result.immediate()),
@@ -345,18 +341,14 @@ impl<'a> Copier<'a> {
         let (old, edges) = (function.terminator(block), function.edges(block));
         let inst = *function.inst(old);
         self.out.come_from(self.source.origin(old));
-        if inst.op == Op::Return {
-            let args = self.list(function.operands(old));
-            return match self.exit {
-                Some(target) => self.out.jump(Edge { target, args }),
-                None => {
-                    _ = self.out.draft.terminate(
-                        self.out.block,
-                        Inst::listing(Op::Return, args),
-                        SITE,
-                    )
-                }
+        if inst.op == Op::Return || inst.op.is_tail_call() {
+            let (end, out) = (self.listing(old), &mut *self.out);
+            let Some(target) = self.exit else {
+                out.draft.terminate(out.block, end, SITE);
+                return;
             };
+            let args = out.draft.returned_by(out.block, end, function.signature().results(), SITE);
+            return out.jump(Edge { target, args });
         }
         let on = function.operands(old).first().map(|&on| self.value(on));
         match (on, on.and_then(|on| self.out.known(on))) {

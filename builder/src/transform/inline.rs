@@ -15,10 +15,10 @@ const MAX_LOOPING_CALLEE: usize = 150;
 const MAX_RECURSIVE: usize = 80;
 /// The most bytes that the arrays of a callee may add to its caller's frame.
 const MAX_ARRAY_BYTES: u64 = 256;
-/// After this many tail calls in a row, one is a real call. So endless recursion still overflows the
-/// stack, as it does in the interpreter.
+/// Where a `call` and a `return` have become a jump, one in this many is still a real call. So endless
+/// recursion overflows the stack, as it does in the interpreter. A `tail_call` is always a jump.
 const TAIL_CALLS_PER_FRAME: u64 = 64;
-/// How many empty blocks may lie between a tail call and its `return`.
+/// How many empty blocks may lie between such a call and its `return`.
 const MAX_TAIL_BLOCKS: usize = 6;
 
 fn calls(function: &Function) -> impl Iterator<Item = (InstId, FuncId)> {
@@ -29,7 +29,7 @@ fn calls(function: &Function) -> impl Iterator<Item = (InstId, FuncId)> {
 }
 
 pub(super) fn calls_itself(func: FuncId, function: &Function) -> bool {
-    calls(function).any(|(_, callee)| callee == func)
+    function.references.iter().any(|&id| function.inst(id).callee() == Some(func))
 }
 
 /// Whether an access has flags that hold only for one run of `function`.
@@ -125,7 +125,7 @@ fn paste(caller: &mut Copier<'_>, call: InstId, callee: Source<'_>) {
 }
 
 /// Whether nothing follows `call` but a return of its results.
-fn is_tail_call(function: &Function, call: InstId) -> bool {
+fn is_in_tail_position(function: &Function, call: InstId) -> bool {
     let (mut block, mut results) =
         (function.block_of(call), Vec::from_iter(function.results(call)));
     if function.terminator(block).index() != call.index() + results.len() + 1 {
@@ -149,18 +149,27 @@ fn is_tail_call(function: &Function, call: InstId) -> bool {
     false
 }
 
-/// An argument might point into an array of the frame, so a function that has one is left alone.
+/// An argument of a `call` might point into an array of the frame, so it stays a call in a function
+/// that has one. A function that makes promises is left alone, since a loop would join its runs.
 pub(super) fn loop_tail_calls(
     context: &mut Context<'_>,
     source: Source<'_>,
     writer: &mut Writer,
 ) -> bool {
     let function = source.function;
-    let own = calls(function)
-        .filter(|&(call, callee)| callee == source.func && is_tail_call(function, call));
-    let tails: Vec<_> = own.map(|(call, _)| call).collect();
-    if tails.is_empty() || function.has_arrays || has_promises(function) {
+    let becomes_jump = |&id: &InstId| {
+        let inst = function.inst(id);
+        inst.callee() == Some(source.func)
+            && (inst.op == Op::TailCall
+                || !function.has_arrays && is_in_tail_position(function, id))
+    };
+    let tails: Vec<_> = function.references.iter().copied().filter(becomes_jump).collect();
+    if tails.is_empty() || has_promises(function) {
         return false;
+    }
+    for &call in &tails {
+        let message = format_args!("this tail call is a jump");
+        context.remark(source, call, RemarkKind::TailCallLoop, message);
     }
     let mut copier = Copier::start(source, context.program, writer);
     let (left, all) =
@@ -175,12 +184,6 @@ pub(super) fn loop_tail_calls(
         }
         for inst in function.body_of(block) {
             if tails.binary_search(&inst).is_ok() {
-                context.remark(
-                    source,
-                    inst,
-                    RemarkKind::TailCallLoop,
-                    format_args!("this tail call is a jump"),
-                );
                 let (args, out) = (copier.list(function.operands(inst)), &mut *copier.out);
                 let (before, call) = (out.get(left), out.new_block([]));
                 let after = out.by(Op::Sub, before, 1);
@@ -192,7 +195,14 @@ pub(super) fn loop_tail_calls(
             }
             copier.inst(inst);
         }
-        copier.terminator(block);
+        let end = function.terminator(block);
+        if tails.binary_search(&end).is_ok() {
+            copier.out.come_from(source.origin(end));
+            let args = copier.list(function.operands(end));
+            copier.out.jump(Edge { target: header, args });
+        } else {
+            copier.terminator(block);
+        }
     }
     true
 }

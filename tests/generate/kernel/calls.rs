@@ -29,7 +29,11 @@ impl<'f> Body<'f, '_, '_> {
                         }
                     });
                 }
-                self.call_with(self.func, self.with(Op::Sub, self.trips, 1));
+                let fewer = self.with(Op::Sub, self.trips, 1);
+                if kind == 7 {
+                    return self.tail_call_with(fewer);
+                }
+                self.call_with(self.func, fewer);
                 if kind == 5 {
                     self.reduce();
                 }
@@ -46,8 +50,22 @@ impl<'f> Body<'f, '_, '_> {
         self.call_with(callee, self.with(Op::UMin, self.trips, most));
     }
 
-    /// Passes the first two variables, and sets them to the results.
+    /// Sets the first two variables to the results.
     fn call_with(&mut self, callee: Func, trips: Value<'f>) {
+        let args = self.args_with(trips);
+        let results = self.b.call(callee, args);
+        self.carried.iter().zip(results).for_each(|(it, result)| self.b.set(it.0, result));
+    }
+
+    /// Leaves for the function itself or for an earlier callee.
+    fn tail_call_with(&mut self, trips: Value<'f>) {
+        let callee = self.dice.pick(&[&[self.func], self.callees].concat());
+        let args = self.args_with(trips);
+        self.b.take().tail_call(callee, args);
+    }
+
+    /// The arguments of a callee, which end with the first two variables.
+    fn args_with(&mut self, trips: Value<'f>) -> Vec<Value<'f>> {
         let mut args = vec![self.context];
         for column in 0..self.style.columns.len() {
             let views =
@@ -57,7 +75,6 @@ impl<'f> Body<'f, '_, '_> {
         args.extend([trips, self.index(Ty::I64), self.offsets[1]]);
         args.extend(self.carried[..2].iter().map(|it| self.b.value(it.0)));
         self.next_line();
-        let results = self.b.call(callee, args);
-        self.carried.iter().zip(results).for_each(|(it, result)| self.b.set(it.0, result));
+        args
     }
 }

@@ -35,6 +35,7 @@ pub struct Body<'f, 'a, 'bytes> {
     pub b: Block<'f, 'f>,
     pub scope: Scope<'f>,
     pub arena: Value<'f>,
+    pub params: Vec<Value<'f>>,
     /// Is added to the number of each alias class, so that functions disagree about them.
     pub class_shift: u8,
     pub ret: Label<'f, 'f, Row>,
@@ -69,6 +70,7 @@ impl<'f> Body<'f, '_, '_> {
                 checksum: b.var(b.int(Ty::I64, 0)),
                 results: module.signature(func)?.results().to_vec(),
                 arena: params[0],
+                params: params.clone(),
                 class_shift: dice.below(4) as u8,
                 scope: Scope::default(),
                 variables: Vec::new(),
@@ -103,6 +105,9 @@ impl<'f> Body<'f, '_, '_> {
     fn short_line(&mut self) {
         let most = self.dice.range(1..=3);
         self.statements(most);
+        if self.tail_call() {
+            return;
+        }
         let results = self.exact_list(&self.results.clone());
         self.b.take().jump(self.ret, results);
     }

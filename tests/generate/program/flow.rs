@@ -91,6 +91,9 @@ impl<'f> Body<'f, '_, '_> {
         if matches!(edges[..], [None]) && self.style.takes_risks && self.dice.one_in(4) {
             return self.b.take().trap(TrapKind::Unreachable);
         }
+        if matches!(edges[..], [None]) && self.tail_call() {
+            return;
+        }
         let mut edges: Vec<_> = edges.iter().map(|target| self.edge(target.as_ref())).collect();
         if let Some(budget) = budget {
             self.b.set(budget, self.b.sub(budget, 1));

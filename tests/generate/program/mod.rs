@@ -19,6 +19,7 @@ pub use host::Outcome;
 
 use super::dice::Dice;
 use super::engines::Engine;
+use super::operations::is_plain;
 use body::Body;
 use host::Host;
 use idom::{Code, Const, Func, Module, Signature, Ty};
@@ -73,6 +74,12 @@ impl Program {
                 params.extend((0..dice.count(4, 24)).map(|_| style.any_ty(dice)));
             }
             results.extend((0..dice.count(2, 14)).map(|_| style.result_ty(dice)));
+            // To tail-call an earlier function it needs the same results, and memory to pass on.
+            if !callees.is_empty() && dice.one_in(2) {
+                let model = dice.pick(&callees).signature;
+                results = model.results().to_vec();
+                params.extend(model.params().iter().filter(|&&ty| later > 0 && !is_plain(ty)));
+            }
             let signature = Signature::new(&params, &results);
             let func = module.declare_dyn(format!("f{later}"), signature.clone());
             let cost = Body::define(&module, func, dice, &style, &host, &callees, later);

@@ -1,4 +1,4 @@
-//! Lowers the function's entry, its calls and its returns, by the convention that each follows.
+//! Lowers the function's entry, its calls, tail calls and returns, by the convention that each follows.
 //!
 //! A word that travels in a register gets a pin, which the allocator obeys. One that travels on the
 //! stack becomes a plain load or store, so later stages see only registers.
@@ -8,6 +8,10 @@
 //! v8 = received              call f, with v1 to v6 pinned to the argument registers
 //!                            v8 = received, pinned to the first result register
 //! ```
+//!
+//! A tail call stores its stack arguments over the function's own, which were all loaded at the
+//! entry. Both lists end at the same address, so the results on the stack stay where the caller
+//! expects them.
 //!
 //! Only the transfers are visited, so the cost is linear in their words.
 
@@ -30,6 +34,8 @@ struct Lowering<'a> {
     carriers: Carriers,
     /// Where the stack carriers are.
     area: Area,
+    /// Where they start in that area. It is 0 but for a tail call.
+    start: i32,
 }
 
 /// Gives the convention of the function itself. `callee_reg` holds the address in an indirect call,
@@ -56,17 +62,24 @@ pub(crate) fn lower(
             TransferKind::Entry => (Cursor::AtEnd(BlockId::FIRST), args, Area::Incoming),
             TransferKind::Call(node, ..) => (Cursor::Before(node), args, Area::Outgoing),
             TransferKind::Return(block) => (Cursor::AtEnd(block), results, Area::Incoming),
+            TransferKind::TailCall(block, _) => (Cursor::AtEnd(block), args, Area::Incoming),
         };
-        let mut lowering = Lowering { lir, cursor, carriers, area };
+        let mut lowering = Lowering { lir, cursor, carriers, area, start: 0 };
+        if let TransferKind::TailCall(..) = transfer.kind {
+            lowering.replace_params(&transfer, after_params.popped());
+        }
         let start = lowering.lir.pins.next_id();
         match &signature {
             Some(signature) => lowering.send_to_c(&transfer, signature),
             None => transfer.sent.iter().for_each(|item| lowering.send(lowering.lir.lists[item])),
         }
-        if let TransferKind::Call(_, callee, _) = transfer.kind {
+        if let Some(callee) = transfer.kind.callee() {
             if let Callee::At(value) = callee {
                 lowering.lir.pins.push(Pin { value, reg: callee_reg });
             }
+            transfer.popped = lowering.carriers.popped();
+        }
+        if let TransferKind::Call(..) = transfer.kind {
             transfer.clobbers = RegSet::ALL - convention.callee_saved;
             if lowering.lir.vector_bytes > convention.saved_bytes[Class::Float] as usize {
                 transfer.clobbers = transfer.clobbers | floats;
@@ -81,9 +94,12 @@ pub(crate) fn lower(
         transfer.defs = lowering.lir.pins.since(transfer.uses.end);
 
         match transfer.kind {
-            TransferKind::Entry => after_params = lowering.carriers,
+            TransferKind::Entry => {
+                after_params = lowering.carriers;
+                transfer.popped = after_params.popped();
+            }
             TransferKind::Call(..) => lowering.need_outgoing(lowering.carriers.stack),
-            TransferKind::Return(_) => {}
+            TransferKind::Return(_) | TransferKind::TailCall(..) => {}
         }
         lir.transfers[id] = transfer;
         id = id.next();
@@ -92,15 +108,39 @@ pub(crate) fn lower(
 }
 
 impl Lowering<'_> {
+    /// Makes the stack arguments of the tail call `transfer` end where the `own` bytes of the
+    /// function's do.
+    fn replace_params(&mut self, transfer: &Transfer, own: u32) {
+        let mut all = self.carriers;
+        self.lir.lists[transfer.sent]
+            .iter()
+            .for_each(|&value| _ = all.next(self.sent_width(value)));
+        self.start = own as i32 - all.popped() as i32;
+        self.lir.areas.growth = self.lir.areas.growth.max(all.popped().saturating_sub(own));
+    }
+
+    fn sent_width(&self, value: Value) -> Width {
+        if self.lir[value].class() == Class::Int { Width::I64 } else { self.lir[value].width }
+    }
+
+    /// Whether `value` is the parameter that arrived at `offset` of the area being filled.
+    fn is_in_place(&self, value: Value, offset: i32) -> bool {
+        let node = &self.lir[value];
+        self.area == Area::Incoming
+            && matches!(node.op, Op::Load(_))
+            && node.offset() == offset
+            && self.lir[node.args[0]].op == Op::Area(Area::Incoming)
+    }
+
     /// Passes `value` by the next carrier.
     fn send(&mut self, value: Value) {
-        let (class, width) = (self.lir[value].class(), self.lir[value].width);
-        let width = if class == Class::Int { Width::I64 } else { width };
+        let width = self.sent_width(value);
         match self.carriers.next(width) {
             Carrier::Reg(reg) => _ = self.lir.pins.push(Pin { value, reg }),
+            Carrier::Stack(offset) if self.is_in_place(value, self.start + offset as i32) => {}
             Carrier::Stack(offset) => {
                 let base = self.address(self.area, 0);
-                self.store(width, width.size(), base, offset as i32, value);
+                self.store(width, width.size(), base, self.start + offset as i32, value);
             }
         }
     }

@@ -145,10 +145,6 @@ impl<T: Target> Emitter<'_, T> {
                 moves = rest;
             }
             T::encode(self, inst, operands);
-            let transfer = self.lir.transfers.get(operands.transfer);
-            if let Some(TransferKind::Call(.., origin)) = transfer.map(|transfer| transfer.kind) {
-                self.asm.site(SiteKind::Call, origin);
-            }
         }
     }
 

@@ -3,6 +3,7 @@
 //! An early block needs no frame, only early blocks lead to it, and it leads on to a return or a
 //! trap that is early too. Each edge out of them has a prologue of its own. One that goes to a block
 //! which only returns has a copy of that block instead. It takes two passes over the blocks.
+//! A tail call counts as a return.
 
 use super::Layout;
 use crate::repr::*;
@@ -29,7 +30,9 @@ impl Layout {
         let Forms { flow, lir, machine } = forms;
         let is_call = |it: &Transfer| matches!(it.kind, TransferKind::Call(..));
         let is_leaf = (machine.used & saved).is_empty() && !lir.transfers.iter().any(is_call);
-        if flow.edges.is_empty() || (is_leaf && machine.slot_bytes + lir.areas.arrays == 0) {
+        if flow.edges.is_empty()
+            || (is_leaf && machine.slot_bytes + lir.areas.arrays + lir.areas.growth == 0)
+        {
             return;
         }
         let is_outside = |place| match place {

@@ -1,4 +1,4 @@
-//! Entries, calls and returns, as transfers of words. The `abi` stage says where those travel.
+//! Entries, calls, tail calls and returns, as transfers of words. The `abi` stage says where those travel.
 //!
 //! Each takes what it sends from `Tables::words`, and leaves there what it receives.
 
@@ -74,6 +74,12 @@ impl Optimiser<'_> {
         self.tables.memory.store(MemFlags::new(), self.block);
     }
 
+    /// Ends the block by passing `words` to `callee`, which returns in the function's place.
+    fn tail_call(&mut self, callee: Callee) {
+        self.lir.blocks[self.block].exit = Exit::Return(self.lir.transfers.next_id());
+        self.transfer(TransferKind::TailCall(self.block, callee), Protocol::Own, &[]);
+    }
+
     pub(super) fn lower_call(&mut self, source: Source<'_>, id: InstId) {
         let (function, operands) = (source.function, source.function.operands(id));
         if let Some(func) = function.inst(id).func() {
@@ -90,25 +96,57 @@ impl Optimiser<'_> {
         self.bind_words(source, function.results(id));
     }
 
-    pub(super) fn call_func(&mut self, func: FuncId) {
+    pub(super) fn lower_tail_call(&mut self, source: Source<'_>, id: InstId) {
+        let operands = source.function.operands(id);
+        if let Some(func) = source.function.inst(id).func() {
+            self.gather_words(source, operands);
+            self.tail_call_func(func);
+        } else {
+            self.gather_words(source, &operands[1..]);
+            self.tail_call(Callee::At(self.parts(source, operands[0])[0]));
+        }
+    }
+
+    fn call_func(&mut self, func: FuncId) {
+        if let Some(callee) = self.reach(func) {
+            self.call(callee, Protocol::Own, self.program.func(func).signature.results());
+        }
+    }
+
+    pub(super) fn tail_call_func(&mut self, func: FuncId) {
+        match self.reach(func) {
+            Some(callee) => self.tail_call(callee),
+            None => self.return_words(Protocol::Own),
+        }
+    }
+
+    /// The code that takes `words` for `func` under our own convention. Where there is none, since
+    /// `func` is inlined or foreign, this runs it and leaves its results in `words`.
+    fn reach(&mut self, func: FuncId) -> Option<Callee> {
         let (decl, import) = (self.program.func(func), Callee::Named(Symbol::Import(func)));
-        let callee = match &decl.kind {
+        Some(match &decl.kind {
             FuncKind::Defined(callee) if self.inlines && is_worth_inlining(callee) => {
-                return self.inline(func, callee);
+                self.inline(func, callee);
+                return None;
             }
             FuncKind::Rust { callable: Some(code), .. } if code.code_address().is_some() => import,
             FuncKind::Rust { callable: Some(code), .. } if let Some(table) = code.table() => {
                 Callee::At(self.table_entry(func, table.len()))
             }
-            FuncKind::Rust { .. } => return self.call_host(func, decl.signature.results()),
-            FuncKind::C { signature, .. } => return self.call_c(import, signature),
-            FuncKind::Export { target, .. } => return self.call_func(*target),
+            FuncKind::Rust { .. } => {
+                self.call_host(func, decl.signature.results());
+                return None;
+            }
+            FuncKind::C { signature, .. } => {
+                self.call_c(import, signature);
+                return None;
+            }
+            FuncKind::Export { target, .. } => return self.reach(*target),
             FuncKind::Replaceable { .. } => {
                 let (load, cell) = (Op::VolatileLoad(Size::B64), self.symbol(Symbol::Cell(func)));
                 Callee::At(self.append(Node::access(load, Width::I64, [cell], 0)))
             }
             _ => Callee::Named(Symbol::Func(func)),
-        };
-        self.call(callee, Protocol::Own, decl.signature.results());
+        })
     }
 }

@@ -117,6 +117,7 @@ impl Optimiser<'_> {
                 self.gather_words(source, function.operands(terminator));
                 return self.return_words(Protocol::Own);
             }
+            Op::TailCall | Op::TailCallIndirect => return self.lower_tail_call(source, terminator),
             Op::Trap => Exit::Trap(self.trap(inst.trap_kind().unwrap_or(TrapKind::Unreachable))),
             Op::Jump => Exit::Jump,
             op => self.choose(source, op, self.parts(source, fixed_operands(inst)[0])),

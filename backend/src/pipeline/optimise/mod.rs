@@ -146,13 +146,14 @@ impl Tables {
             return optimiser.enter_from_c(signature, *target);
         }
         optimiser.transfer(TransferKind::Entry, Protocol::Own, decl.signature.params());
-        let results = decl.signature.results();
         match &decl.kind {
-            _ if let Some(function) = function => return optimiser.walk(function),
-            FuncKind::Replaceable { .. } => optimiser.call_counted(func, results),
-            _ => optimiser.call_func(func),
+            _ if let Some(function) = function => optimiser.walk(function),
+            FuncKind::Replaceable { .. } => {
+                optimiser.call_counted(func, decl.signature.results());
+                optimiser.return_words(Protocol::Own);
+            }
+            _ => optimiser.tail_call_func(func),
         }
-        optimiser.return_words(Protocol::Own);
     }
 }
 

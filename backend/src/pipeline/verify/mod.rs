@@ -140,7 +140,7 @@ impl Verifier<'_> {
     fn transfer(&self, id: TransferId) -> Verdict {
         let &Transfer { kind, sent, uses, defs, .. } =
             self.lir.transfers.get(id).ok_or("has no transfer")?;
-        if let TransferKind::Call(_, Callee::At(address), _) = kind {
+        if let Some(Callee::At(address)) = kind.callee() {
             self.use_of(address, Some(Class::Int))?;
         }
         self.lir.lists[sent].iter().try_for_each(|&word| self.use_of(word, None))?;

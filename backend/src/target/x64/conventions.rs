@@ -14,6 +14,7 @@ pub(crate) const SYSTEM_V: Convention = Convention {
     callee_saved: RegSet(RegSet::of(&[RBX, RSP, RBP]).0 | R12_TO_R15),
     saved_bytes: ByClass([8, 0]),
     shadow_bytes: 0,
+    pops: Pops::Caller,
     structs: Structs::WordsOrStack,
     wide_result: Class::Int,
     variadic: Variadic::FloatCountIn(RAX),
@@ -26,13 +27,17 @@ pub(crate) const WINDOWS: Convention = Convention {
     callee_saved: RegSet(RegSet::of(&[RBX, RSP, RBP, RSI, RDI]).0 | R12_TO_R15 | XMM6_TO_XMM15),
     saved_bytes: ByClass([8, 16]),
     shadow_bytes: 32,
+    pops: Pops::Caller,
     structs: Structs::IntegerOrAddress,
     wide_result: Class::Float,
     variadic: Variadic::FloatsInIntsToo,
 };
 
-/// Between generated functions: System V, with more registers for results.
-const OWN: Convention =
-    Convention { results: ByClass([&[RAX, RDX, RCX, RSI, RDI, R8], XMM]), ..SYSTEM_V };
+/// Between generated functions: System V, with more registers for results, and fit for tail calls.
+const OWN: Convention = Convention {
+    results: ByClass([&[RAX, RDX, RCX, RSI, RDI, R8], XMM]),
+    pops: Pops::Callee { alignment: 16 },
+    ..SYSTEM_V
+};
 
 pub(super) const LINUX: Conventions = Conventions { own: &OWN, runtime: &SYSTEM_V, c: &SYSTEM_V };

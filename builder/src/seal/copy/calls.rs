@@ -1,13 +1,13 @@
-//! Calls, checked against their signatures.
+//! Calls and tail calls, checked against their signatures.
 
 use super::{Checked, Copier, invalid};
 use crate::draft::Draft;
 use crate::error::ErrorKind;
 use crate::ir::{Inst, InstId, Op, Signature, Ty};
-use crate::program::Program;
+use crate::program::{FuncKind, Program};
 use crate::seal::fault::{Flaw, Receiver};
 
-impl Copier<'_> {
+impl<'d> Copier<'d> {
     /// The signature that a call's arguments and results follow.
     fn callee_signature<'a>(
         draft: &'a Draft,
@@ -16,7 +16,7 @@ impl Copier<'_> {
     ) -> Checked<&'a Signature> {
         let inst = &draft.body.insts[old.index()];
         let index = inst.immediate() as usize;
-        let (signature, flaw) = match inst.op {
+        let (signature, flaw) = match inst.op.without_tail() {
             Op::Call => (&program.funcs[index].signature, None),
             Op::CallC => {
                 (draft.body.c_signatures[index].operands(), draft.body.c_signatures[index].flaw())
@@ -29,12 +29,14 @@ impl Copier<'_> {
         }
     }
 
-    pub(super) fn copy_call(&mut self, old: InstId) -> Checked<()> {
+    /// Copies a call or a tail call with its operands. Gives the copy, and the callee's signature.
+    #[inline(always)]
+    fn copy_with_args(&mut self, old: InstId) -> Checked<(InstId, &'d Signature)> {
         let draft = self.draft;
         let inst = &draft.body.insts[old.index()];
         let signature = Self::callee_signature(draft, self.program, old)?;
         let operands = draft.body.operands(old);
-        let pointers = usize::from(inst.op != Op::Call);
+        let pointers = usize::from(inst.callee().is_none());
         let (pointer, args) = operands.split_at(pointers.min(operands.len()));
         let start = self.pool.len();
         if pointers != 0 {
@@ -43,9 +45,34 @@ impl Copier<'_> {
         self.pass(old, Receiver::Callee, args, signature.params().iter().copied())?;
         let call = Inst::listing(inst.op, self.list_from(start)).with_immediate(inst.immediate());
         let call = self.place(old, Inst { flags: inst.flags, ..call }, inst.site_place);
-        if inst.op == Op::Call {
+        if pointers == 0 {
             self.note_reference(call)?;
         }
+        Ok((call, signature))
+    }
+
+    #[inline(never)]
+    pub(super) fn copy_tail_call(&mut self, old: InstId) -> Checked<()> {
+        let (call, signature) = self.copy_with_args(old)?;
+        let (found, wanted) = (signature.results(), self.signature.results());
+        if found != wanted {
+            return Err(invalid(
+                old,
+                Flaw::TailResults { found: found.into(), wanted: wanted.into() },
+            ));
+        }
+        if let Some(callee) = self.insts[call.index()].callee()
+            && let callee = self.program.behind_export(callee)
+            && let FuncKind::Replaceable { .. } = self.program.func(callee).kind
+        {
+            return Err(invalid(old, Flaw::TailReplaceable(callee)));
+        }
+        self.tail_calls_lend |= signature.params().iter().any(|ty| ty.pointee().is_some());
+        Ok(())
+    }
+
+    pub(super) fn copy_call(&mut self, old: InstId) -> Checked<()> {
+        let (draft, (call, signature)) = (self.draft, self.copy_with_args(old)?);
         let (results, wanted) = (draft.results(old), signature.results());
         if results.len() != wanted.len() {
             let message = format!(

@@ -9,6 +9,7 @@ mod terminators;
 mod usual;
 
 use super::Flow;
+use super::dangling::{self, Dangling};
 use super::fault::{Fault, Flaw, Receiver};
 use super::type_cache::{Case, TypeCache};
 use super::types;
@@ -96,11 +97,21 @@ pub(super) fn copy(
         scope,
         arrays: 0,
         padding: 0,
+        tail_calls_lend: false,
     };
     for &block in order.iter() {
         copier.copy_block(block)?;
     }
-    Ok(copier.finish())
+    let function = copier.finish();
+    if copier.tail_calls_lend
+        && function.has_arrays
+        && let Some(Dangling { call, index, array }) = dangling::find(&function)
+    {
+        let old = |new| tables.placements(draft).find(|pair| pair.1 == new).map(|pair| pair.0);
+        let (call, array) = old(call).zip(old(array)).expect("both were copied from the draft");
+        return Err(invalid(call, Flaw::Dangling { index, array }));
+    }
+    Ok(function)
 }
 
 struct Copier<'a> {
@@ -129,6 +140,8 @@ struct Copier<'a> {
     /// The bytes of the arrays so far, and the most that aligning them can add.
     arrays: u64,
     padding: u64,
+    /// Whether a tail call passes a reference or a slice.
+    tail_calls_lend: bool,
 }
 
 #[cold]

@@ -34,6 +34,9 @@ impl Copier<'_> {
     #[inline(never)]
     fn copy_return(&mut self, old: InstId) -> Checked<()> {
         let (body, start) = (&self.draft.body, self.pool.len());
+        if body.insts[old.index()].op.is_tail_call() {
+            return self.copy_tail_call(old);
+        }
         let wanted = self.signature.results().iter().copied();
         self.pass(old, Receiver::Return, body.operands(old), wanted)?;
         let inst = Inst::listing(Op::Return, self.list_from(start));

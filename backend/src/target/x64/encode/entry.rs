@@ -53,6 +53,7 @@ pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Co
         }
     }
     asm.call_at(Rm::Reg(CALLEE));
+    frame.after_call(asm, args.popped());
     // Each scalar fills its word, extended with zeros.
     for (width, carrier, word) in words(signature.results(), &mut args.for_results()) {
         let mut result = if width.is_vector() { SCRATCH } else { R10 };

@@ -1,7 +1,9 @@
 //! Stack frames. There is no frame pointer: every part is at a fixed distance from `rsp`.
 //!
 //! ```text
-//! incoming arguments and results      higher addresses
+//! incoming results                    higher addresses
+//! incoming arguments
+//! growth                              only where a tail call passes more on the stack
 //! return address
 //! saved registers                     general ones, and then `xmm` ones
 //! arrays                              aligned to 16
@@ -9,11 +11,17 @@
 //! words for Rust
 //! outgoing arguments and results      rsp, aligned to 16 at each call
 //! ```
+//!
+//! A generated function pops its arguments, and its caller then moves `rsp` back. One that needs
+//! growth moves its return address down in its prologue, and is from then on as if it had been given
+//! that many more bytes of arguments.
 
 use super::format::{Opcode, Rm};
 use super::{Assembler, Emitter, Encoding};
 use crate::repr::*;
-use crate::target::x64::registers::{CONTEXT, FLOATS, INTS, RAX, REGISTERS, RSP, SCRATCH, number};
+use crate::target::x64::registers::{
+    CALLEE, CONTEXT, FLOATS, INTS, R10, RAX, REGISTERS, RSP, SCRATCH, number,
+};
 use crate::target::x64::{Alu, Cond};
 
 const PAGE: i32 = 4096;
@@ -32,6 +40,9 @@ pub(crate) struct Frame {
     words: i32,
     slots: i32,
     arrays: i32,
+    /// The bytes of arguments that the function pops, and those that its prologue adds to them.
+    params: i32,
+    growth: i32,
     calls: bool,
     /// Whether the prologue compares it with the stack limit.
     is_checked: bool,
@@ -44,14 +55,21 @@ pub(super) fn context(field: ContextField) -> Rm {
 impl Emitter<'_> {
     pub(crate) fn begin(&mut self, convention: &Convention, checks_stack: bool) {
         let frame = Frame::of(self.lir, self.machine, convention);
-        let is_checked = checks_stack && (frame.calls || frame.size > SMALL_FRAME);
+        // Each of a chain of tail calls may add a little, so the check looks at what all have added.
+        let grown = if frame.growth > 0 { frame.params + frame.growth } else { 0 };
+        let is_checked = checks_stack && (frame.calls || frame.size + grown > SMALL_FRAME);
         self.frame = Frame { is_checked, ..frame };
+        if frame.params > 0 {
+            self.asm.note(Note::Pops(frame.params));
+            self.asm.note(Note::Depth(8));
+            self.asm.note(Note::ReturnAddress);
+        }
         self.asm.encoding = Encoding::of(self.lir, self.machine);
     }
 
     pub(crate) fn prologue(&mut self) {
         // A large frame takes `rax` to open, and after the function's start that may hold a value.
-        let keeps_rax = self.frame.size > SMALL_FRAME && self.starts_early();
+        let keeps_rax = self.frame.is_large() && self.starts_early();
         if keeps_rax {
             self.asm.copy(SCRATCH, RAX);
         }
@@ -59,6 +77,7 @@ impl Emitter<'_> {
             let overflows = self.frame.check(self.asm);
             self.raise(Some(overflows), TrapId::FIRST);
         }
+        self.frame.grow(self.asm);
         self.frame.save(self.asm);
         self.frame.open(self.asm);
         if keeps_rax {
@@ -68,15 +87,22 @@ impl Emitter<'_> {
 
     /// The frame as it is here, which before the prologue is empty.
     pub(super) fn current_frame(&self) -> Frame {
-        if self.is_open { self.frame } else { Frame::default() }
+        if self.is_open {
+            self.frame
+        } else {
+            Frame { params: self.frame.params, ..Frame::default() }
+        }
     }
 
     pub(crate) fn note_frame(&mut self) {
+        let frame = self.current_frame();
+        if self.frame.growth > 0 {
+            frame.note_return_address(self.asm);
+        }
         for (reg, words) in self.frame.pushed.iter().zip(2..) {
-            self.asm.note(Note::Depth(8 * words));
+            self.asm.note(Note::Depth(self.frame.growth + 8 * words));
             self.asm.note(if self.is_open { Note::Saved(reg) } else { Note::Unsaved(reg) });
         }
-        let frame = self.current_frame();
         self.asm.note(Note::Depth(frame.size + frame.saved_depth()));
     }
 }
@@ -94,7 +120,10 @@ impl Frame {
             (words + lir.areas.words).next_multiple_of(lir.vector_bytes.clamp(8, 16) as u32);
         let arrays = (slots + machine.slot_bytes).next_multiple_of(16);
         let frame = Frame::new(written, convention, arrays + lir.areas.arrays, calls);
-        Frame { words: words as i32, slots: slots as i32, arrays: arrays as i32, ..frame }
+        let params = lir.transfers.get(TransferId::FIRST).map_or(0, |entry| entry.popped);
+        let [words, slots, arrays, params, growth] =
+            [words, slots, arrays, params, lir.areas.growth].map(u32::cast_signed);
+        Frame { words, slots, arrays, params, growth, ..frame }
     }
 
     /// A frame of at least `bytes`, for code that writes the registers `written`.
@@ -122,9 +151,13 @@ impl Frame {
         }
     }
 
-    /// The bytes of the return address and the saved registers.
+    fn is_large(&self) -> bool {
+        self.size + self.growth > SMALL_FRAME
+    }
+
+    /// The bytes of the growth, the return address and the saved registers.
     fn saved_depth(&self) -> i32 {
-        8 * (self.pushed.len() as i32 + 1) + self.float_block()
+        self.growth + 8 * (self.pushed.len() as i32 + 1) + self.float_block()
     }
 
     fn float_block(&self) -> i32 {
@@ -141,18 +174,33 @@ impl Frame {
     /// Gives the condition that then says whether the frame would pass the stack limit. It uses `rax`.
     pub(super) fn check(&self, asm: &mut Assembler) -> Cond {
         let mut bottom = RSP;
-        if self.size > SMALL_FRAME {
+        if self.is_large() {
             bottom = RAX;
-            asm.lea(Size::B64, bottom, Rm::at(RSP, -self.size));
+            asm.lea(Size::B64, bottom, Rm::at(RSP, -self.size - self.growth));
         }
         asm.alu(Alu::Cmp, Size::B64, bottom, context(ContextField::StackLimit));
         Cond::Less
     }
 
+    fn note_return_address(&self, asm: &mut Assembler) {
+        asm.note(Note::Depth(self.growth + 8));
+        asm.note(Note::ReturnAddress);
+    }
+
+    /// Moves the return address down by the growth.
+    fn grow(&self, asm: &mut Assembler) {
+        if self.growth > 0 {
+            descend(asm, self.growth - 8, self.growth);
+            let (push, field) = (Opcode::plain(0xff), 6);
+            asm.op(push, field, Rm::at(RSP, self.growth - 8));
+            self.note_return_address(asm);
+        }
+    }
+
     pub(super) fn save(&self, asm: &mut Assembler) {
         for (reg, words) in self.pushed.iter().zip(2..) {
             asm.push(reg);
-            asm.note(Note::Depth(8 * words));
+            asm.note(Note::Depth(self.growth + 8 * words));
             asm.note(Note::Saved(reg));
         }
         if !self.saved_floats.is_empty() {
@@ -162,36 +210,56 @@ impl Frame {
         }
     }
 
-    /// Moves `rsp` down. Where the limit is unknown a guard page must stop it, so it goes a page at
-    /// a time and touches each. It uses `rax`.
+    /// Makes the room below the saved registers. It uses `rax`.
     pub(super) fn open(&self, asm: &mut Assembler) {
-        let rest = self.size % PAGE;
-        if self.size >= PAGE {
-            let again = asm.label();
-            asm.lea(Size::B64, RAX, Rm::at(RSP, rest - self.size));
-            asm.note(Note::DepthFrom(RAX));
-            asm.note(Note::Depth(self.size + self.saved_depth() - rest));
-            asm.bind(again);
-            asm.alu_immediate(Alu::Sub, Size::B64, Rm::Reg(RSP), PAGE);
-            asm.store_immediate(Size::B8, Rm::at(RSP, 0), 0);
-            asm.alu(Alu::Cmp, Size::B64, RSP, Rm::Reg(RAX));
-            asm.jump(Some(Cond::Ne), again);
-            asm.note(Note::DepthFrom(RSP));
-        }
-        if rest > 0 {
-            asm.alu_immediate(Alu::Sub, Size::B64, Rm::Reg(RSP), rest);
+        descend(asm, self.size, self.size + self.saved_depth());
+    }
+
+    /// Moves `rsp` back over the bytes that a callee has `popped`.
+    pub(super) fn after_call(&self, asm: &mut Assembler, popped: u32) {
+        if popped > 0 {
+            asm.note(Note::Popped(popped as i32));
+            asm.alu_immediate(Alu::Sub, Size::B64, Rm::Reg(RSP), popped as i32);
             asm.note(Note::Depth(self.size + self.saved_depth()));
         }
     }
 
     pub(super) fn leave(&self, asm: &mut Assembler) {
-        if self.size > 0 {
-            asm.alu_immediate(Alu::Add, Size::B64, Rm::Reg(RSP), self.size);
-        }
+        self.close(asm);
         self.restore_and_return(asm);
     }
 
     pub(super) fn restore_and_return(&self, asm: &mut Assembler) {
+        self.restore(asm);
+        match u16::try_from(self.params + self.growth) {
+            Ok(bytes @ 1..) => asm.ret_popping(bytes),
+            _ => {
+                self.keep_args(asm, 0);
+                asm.ret();
+            }
+        }
+        self.note_after_exit(asm);
+    }
+
+    /// Leaves for `callee`, whose `popped` bytes of arguments end where the function's own did.
+    pub(super) fn tail_call(&self, asm: &mut Assembler, callee: Callee, popped: u32) {
+        self.close(asm);
+        self.restore(asm);
+        self.keep_args(asm, popped as i32);
+        match callee {
+            Callee::Named(symbol) => asm.jump_to(symbol),
+            Callee::At(_) => asm.jump_at(Rm::Reg(CALLEE)),
+        }
+        self.note_after_exit(asm);
+    }
+
+    fn close(&self, asm: &mut Assembler) {
+        if self.size > 0 {
+            asm.alu_immediate(Alu::Add, Size::B64, Rm::Reg(RSP), self.size);
+        }
+    }
+
+    fn restore(&self, asm: &mut Assembler) {
         if !self.saved_floats.is_empty() {
             asm.note(Note::Depth(self.saved_depth()));
             self.move_floats(asm, 0x0f10);
@@ -199,12 +267,53 @@ impl Frame {
         }
         let mut left = self.pushed;
         while let Some(reg) = left.last() {
-            asm.note(Note::Depth(8 * (left.len() as i32 + 1)));
+            asm.note(Note::Depth(self.growth + 8 * (left.len() as i32 + 1)));
             asm.pop(reg);
             left.remove(reg);
         }
-        asm.note(Note::Depth(8));
-        asm.ret();
+        asm.note(Note::Depth(self.growth + 8));
+    }
+
+    /// Moves the return address up from `rsp`, so that only the last `bytes` of the arguments are
+    /// left above it. It uses `r10`, which holds no argument and no result.
+    fn keep_args(&self, asm: &mut Assembler, bytes: i32) {
+        let dropped = self.params + self.growth - bytes;
+        if dropped > 0 {
+            asm.load(R10, Rm::at(RSP, 0));
+            asm.store(Rm::at(RSP, dropped), R10);
+            asm.alu_immediate(Alu::Add, Size::B64, Rm::Reg(RSP), dropped);
+            asm.note(Note::Depth(self.growth + 8 - dropped));
+            asm.note(Note::ReturnAddress);
+        }
+    }
+
+    /// The code after an exit has the frame that there was before it.
+    fn note_after_exit(&self, asm: &mut Assembler) {
+        if self.params + self.growth > 0 {
+            self.note_return_address(asm);
+        }
         asm.note(Note::Depth(self.size + self.saved_depth()));
+    }
+}
+
+/// Moves `rsp` down by `bytes`, to `depth`. Where the limit is unknown a guard page must stop it, so
+/// it goes a page at a time and touches each. It uses `rax`.
+fn descend(asm: &mut Assembler, bytes: i32, depth: i32) {
+    let rest = bytes % PAGE;
+    if bytes >= PAGE {
+        let again = asm.label();
+        asm.lea(Size::B64, RAX, Rm::at(RSP, rest - bytes));
+        asm.note(Note::DepthFrom(RAX));
+        asm.note(Note::Depth(depth - rest));
+        asm.bind(again);
+        asm.alu_immediate(Alu::Sub, Size::B64, Rm::Reg(RSP), PAGE);
+        asm.store_immediate(Size::B8, Rm::at(RSP, 0), 0);
+        asm.alu(Alu::Cmp, Size::B64, RSP, Rm::Reg(RAX));
+        asm.jump(Some(Cond::Ne), again);
+        asm.note(Note::DepthFrom(RSP));
+    }
+    if rest > 0 {
+        asm.alu_immediate(Alu::Sub, Size::B64, Rm::Reg(RSP), rest);
+        asm.note(Note::Depth(depth));
     }
 }

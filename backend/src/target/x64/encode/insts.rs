@@ -41,10 +41,15 @@ impl Emitter<'_> {
             Op::Entry | Op::TakeHigh | Op::Keep => {}
             Op::Call => {
                 self.asm.clear_upper_halves();
-                match self.lir.transfers[operands.transfer].kind {
+                let call = &self.lir.transfers[operands.transfer];
+                match call.kind {
                     TransferKind::Call(_, Callee::Named(symbol), _) => self.asm.call(symbol),
                     _ => self.asm.call_at(Rm::Reg(CALLEE)),
                 }
+                if let TransferKind::Call(.., origin) = call.kind {
+                    self.asm.site(SiteKind::Call, origin);
+                }
+                self.frame.after_call(self.asm, call.popped);
             }
             Op::Fence => self.asm.raw(&MFENCE),
             Op::TrapIf(cond) => self.raise(Some(cond), inst.id()),
@@ -55,7 +60,11 @@ impl Emitter<'_> {
             Op::Switch => self.switch(operands),
             Op::Return => {
                 self.asm.clear_upper_halves();
-                self.current_frame().leave(self.asm);
+                let (frame, exit) = (self.current_frame(), &self.lir.transfers[operands.transfer]);
+                match exit.kind.callee() {
+                    Some(callee) => frame.tail_call(self.asm, callee, exit.popped),
+                    None => frame.leave(self.asm),
+                }
             }
             _ => self.compute(inst, operands),
         }

@@ -163,6 +163,25 @@ impl Assembler {
         self.op(Opcode::plain(0xff), 2, address);
     }
 
+    pub(super) fn jump_to(&mut self, symbol: Symbol) {
+        if symbol.is_near() {
+            self.byte(0xe9);
+            self.symbol(symbol);
+        } else {
+            self.op_on_symbol(Opcode::plain(0xff), 4, symbol);
+        }
+    }
+
+    pub(super) fn jump_at(&mut self, address: Rm) {
+        self.op(Opcode::plain(0xff), 4, address);
+    }
+
+    /// Returns, and pops `bytes` more.
+    pub(super) fn ret_popping(&mut self, bytes: u16) {
+        self.byte(0xc2);
+        self.put(bytes.into(), 2);
+    }
+
     pub(super) fn ret(&mut self) {
         self.byte(0xc3);
     }
