@@ -181,6 +181,12 @@ pub enum Kind {
     Break(Jump, Box<Expr>),
     Continue(Jump),
     Return(Box<Expr>),
+    /// `become`, with its `Call`.
+    Become {
+        call: Box<Expr>,
+        /// Checked: whether the macro knows the results of its function, which `emit!` does not.
+        knows_results: bool,
+    },
     Goto(Jump, Vec<Expr>),
     /// A `goto!` to a `Label` from outside the macro.
     GotoHost(TokenStream, Vec<Expr>),

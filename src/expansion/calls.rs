@@ -1,9 +1,10 @@
-//! Calls, and the coercions that Rust makes where it knows which type it wants.
+//! Calls and tail calls, and the coercions that Rust makes where it knows which type it wants.
 
 use super::Ops;
 use crate::types::{Args, HostFn, Params, Results, Shape, Type};
-use crate::{Block, Element, FnPtr, Func, Row, Value, Var};
+use crate::{Block, Element, FnPtr, Func, Label, Row, Value, Var};
 use idom_builder::engine::import_once;
+use std::marker::PhantomData;
 
 /// A value that Rust would take as a `T`.
 #[diagnostic::on_unimplemented(
@@ -47,22 +48,22 @@ coercions! {
 pub trait Arguments<'f, P, Kind> {
     /// Converts each.
     #[track_caller]
-    fn pass(self, block: &Block<'f, '_>) -> impl Args<'f, P>;
+    fn pass<'s>(self, block: &Block<'f, 's>) -> impl Args<'f, P> + use<'f, 's, Self, P, Kind>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<'f, T: Type, V: Coerce<'f, T>> Arguments<'f, T, ()> for (V,) {
-    fn pass(self, block: &Block<'f, '_>) -> impl Args<'f, T> {
+    fn pass<'s>(self, block: &Block<'f, 's>) -> impl Args<'f, T> + use<'f, 's, T, V> {
         self.0.coerce(block)
     }
 }
 
 macro_rules! untyped {
     ($($t:ident $u:ident $v:ident),*) => {
-        #[allow(unused_variables)]
+        #[allow(unused_variables, refining_impl_trait)]
         #[diagnostic::do_not_recommend]
         impl<'f, $($t),*> Arguments<'f, Row, Row> for ($(Value<'f, '_, $t>,)*) {
-            fn pass(self, block: &Block<'f, '_>) -> impl Args<'f, Row> {
+            fn pass<'s>(self, block: &Block<'f, 's>) -> impl Args<'f, Row> + use<'f, 's, $($t),*> {
                 let ($($v,)*) = self;
                 [$(block.value($v).into_dyn()),*]
             }
@@ -77,7 +78,10 @@ macro_rules! tuple {
         #[allow(unused_variables, clippy::unused_unit)]
         #[diagnostic::do_not_recommend]
         impl<'f, $($t: Type, $u: Coerce<'f, $t>),*> Arguments<'f, ($($t,)*), ()> for ($($u,)*) {
-            fn pass(self, block: &Block<'f, '_>) -> impl Args<'f, ($($t,)*)> {
+            fn pass<'s>(
+                self,
+                block: &Block<'f, 's>,
+            ) -> impl Args<'f, ($($t,)*)> + use<'f, 's, $($t, $u),*> {
                 let ($($v,)*) = self;
                 ($($v.coerce(block),)*)
             }
@@ -90,8 +94,8 @@ untyped!(A A2 a);
 for_each_tuple!(tuple);
 
 #[diagnostic::do_not_recommend]
-impl<'f> Arguments<'f, Row, Row> for (Vec<Value<'f, '_>>,) {
-    fn pass(self, _: &Block<'f, '_>) -> impl Args<'f, Row> {
+impl<'f, 'v> Arguments<'f, Row, Row> for (Vec<Value<'f, 'v>>,) {
+    fn pass<'s>(self, _: &Block<'f, 's>) -> impl Args<'f, Row> + use<'f, 'v, 's> {
         self.0
     }
 }
@@ -118,11 +122,20 @@ pub trait Callee<'f, Kind, const UNSAFE: bool> {
         name: &'static str,
         args: impl Args<'f, Self::Params>,
     ) -> <Self::Results as Shape>::Values<'f, 's>;
+
+    /// Ends `block` with a tail call.
+    #[track_caller]
+    fn tail_call(
+        &self,
+        block: Block<'f, '_>,
+        name: &'static str,
+        args: impl Args<'f, Self::Params>,
+    );
 }
 
 macro_rules! callees {
     ($([$($generics:tt)*] $callee:ty: $kind:ty, $unsafe:tt,
-        |$this:ident, $block:ident, $name:pat_param, $args:ident| $call:expr;)*) => {$(
+        |$this:ident, $block:ident, $name:pat_param| $call:ident | $tail_call:ident ($target:expr);)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<'f, $($generics)*> Callee<'f, $kind, $unsafe> for $callee {
             type Params = P;
@@ -132,24 +145,58 @@ macro_rules! callees {
                 &self,
                 $block: &Block<'f, 's>,
                 $name: &'static str,
-                $args: impl Args<'f, P>,
+                args: impl Args<'f, P>,
             ) -> R::Values<'f, 's> {
                 let $this = self;
-                $call
+                $block.$call($target, args)
+            }
+
+            fn tail_call(&self, $block: Block<'f, '_>, $name: &'static str, args: impl Args<'f, P>) {
+                let $this = self;
+                let target = $target;
+                $block.$tail_call(target, args);
             }
         }
     )*};
 }
 
 callees! {
-    [P, R: Shape, const UNSAFE: bool] Func<P, R>: (), UNSAFE, |func, b, _, args| b.call(*func, args);
-    [P, R: Shape, const UNSAFE: bool] &Func<P, R>: (), UNSAFE, |func, b, _, args| b.call(**func, args);
+    [P, R: Shape, const UNSAFE: bool] Func<P, R>: (), UNSAFE, |func, b, _| call | tail_call(*func);
+    [P, R: Shape, const UNSAFE: bool] &Func<P, R>: (), UNSAFE, |func, b, _| call | tail_call(**func);
     [P: Params, R: Results, F: HostFn<P, R> + Clone, const UNSAFE: bool] F: (P, R), UNSAFE,
-        |function, b, name, args| b.call(import_once(b.module(), name, function.clone()), args);
+        |function, b, name| call | tail_call(import_once(b.module(), name, function.clone()));
     [P: Params + 'static, R: Results + 'static] Value<'f, '_, FnPtr<P, R>>: (), true,
-        |pointer, b, _, args| b.call_indirect(*pointer, args);
+        |pointer, b, _| call_indirect | tail_call_indirect(*pointer);
     [P: Params + 'static, R: Results + 'static] Var<'f, '_, FnPtr<P, R>>: (), true,
-        |pointer, b, _, args| b.call_indirect(*pointer, args);
+        |pointer, b, _| call_indirect | tail_call_indirect(*pointer);
+}
+
+/// Results that a function which returns `S` can leave to a tail call. `Kind` only keeps the impls apart.
+#[diagnostic::on_unimplemented(
+    message = "`become` needs a function that returns `{S}`, but this one returns `{Self}`",
+    label = "returns `{Self}`",
+    note = "a tail call's results go straight to the caller; to convert them, call it and `return`"
+)]
+pub trait SameResults<S, Kind> {}
+
+#[diagnostic::do_not_recommend]
+impl<S> SameResults<S, ()> for S {}
+
+/// The seal compares these.
+#[diagnostic::do_not_recommend]
+impl<S> SameResults<S, Row> for Row {}
+
+/// The results `R` of a function that was tail-called.
+#[derive(Debug)]
+pub struct TailResults<R>(PhantomData<R>);
+
+impl<R> TailResults<R> {
+    /// Has rustc compare them with what the function's return label takes.
+    pub fn are_those_of<S, Kind>(self, _: Label<'_, '_, S>)
+    where
+        R: SameResults<S, Kind>,
+    {
+    }
 }
 
 impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
@@ -162,6 +209,19 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
         args: impl Arguments<'f, C::Params, ArgsKind>,
     ) -> <C::Results as Shape>::Values<'f, 's> {
         callee.call(self.0, name, args.pass(self.0))
+    }
+
+    /// `become callee(args)`. What follows is unreachable.
+    #[track_caller]
+    pub fn tail_call<Kind, ArgsKind, C: Callee<'f, Kind, UNSAFE>>(
+        self,
+        callee: &C,
+        name: &'static str,
+        args: impl Arguments<'f, C::Params, ArgsKind>,
+    ) -> TailResults<C::Results> {
+        let args = args.pass(self.0);
+        callee.tail_call(self.0.take(), name, args);
+        TailResults(PhantomData)
     }
 
     /// `value`, where the source says that it is a `T`.

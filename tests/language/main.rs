@@ -14,6 +14,7 @@ mod literals;
 mod memory;
 mod provenance;
 mod staging;
+mod tail_calls;
 mod vectors;
 mod wide;
 

@@ -10,6 +10,7 @@ mod handles;
 mod memory;
 mod stack;
 mod support;
+mod tail_calls;
 #[allow(unsafe_code, reason = "each block is right, and must not vouch for what is outside it")]
 #[allow(clippy::undocumented_unsafe_blocks, reason = "each reads a byte that its test passes")]
 mod vouching;

@@ -85,3 +85,13 @@ fn the_error_points_at_the_call_that_has_no_block() {
     let call = error.notes().last().unwrap();
     assert_eq!((call.role(), call.location().line()), ("called", line + 3));
 }
+
+#[test]
+fn a_tail_call_needs_a_block_of_its_own() {
+    assert!(is_refused(jit!(|s: &mut [u8]| -> bool {
+        let _first = unsafe { *s.as_ptr() };
+        become overlap(&mut s[0], &mut s[0])
+    })));
+    let apart = jit!(|s: &mut [u8]| -> bool { unsafe { become overlap(&mut s[0], &mut s[1]) } });
+    assert!(!apart.unwrap().call(&mut [0, 0]).unwrap());
+}

@@ -179,6 +179,10 @@ impl<'h> Checker<'h> {
             Kind::Break(jump, value) => leaves(self.break_(jump, value, span))?,
             Kind::Continue(jump) => leaves(self.continue_(jump, span))?,
             Kind::Return(value) => leaves(self.return_(value, span))?,
+            Kind::Become { call, knows_results } => {
+                (*knows_results, self.has_return) = (self.result.is_some(), true);
+                leaves(self.expr(call))?
+            }
             Kind::Goto(jump, args) => leaves(self.goto(jump, args))?,
             Kind::GotoHost(_, args) => leaves(self.exprs(args))?,
             Kind::Trap(_) | Kind::HostExit(_) => true,

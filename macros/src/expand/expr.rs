@@ -130,9 +130,7 @@ impl Expander<'_> {
             Kind::Logic(..) => self.logic(expr),
             Kind::Assign(target, value) => self.assignment(target, value, span),
             Kind::Update(target, method, value) => self.update(target, *method, value, span),
-            Kind::Call { callee, name, chooser, args, parens } => {
-                self.call(callee, name, *chooser, args, *parens, span)
-            }
+            Kind::Call { .. } => self.call(expr, "call"),
             Kind::Block(stmts, tail) => {
                 let stmts: TokenStream = stmts.iter().map(|stmt| self.stmt(stmt)).collect();
                 let tail = tail
@@ -164,6 +162,15 @@ impl Expander<'_> {
             Kind::Continue(jump) => self.leave(local("continue", jump.target.0, span), &[], span),
             Kind::Return(value) => {
                 self.leave(code!(span => __return), std::slice::from_ref(value), span)
+            }
+            Kind::Become { call: callee, knows_results } => {
+                let (tail_call, at) = (self.call(callee, "tail_call"), callee.span);
+                if !knows_results {
+                    return code!(span => { #tail_call; });
+                }
+                let label = blamed(code!(at => __return), at);
+                let check = call(code!(at => __results), "are_those_of", label, at);
+                code!(span => { let __results = #tail_call; #check; })
             }
             Kind::Goto(jump, args) => self.goto(jump, args, span),
             Kind::GotoHost(label, args) => self.leave(label, args, span),
@@ -217,25 +224,22 @@ impl Expander<'_> {
         code!(span => { let __rust = &#rust; #call })
     }
 
-    fn call(
-        &mut self,
-        callee: &Expr,
-        name: &str,
-        chooser: Option<&str>,
-        args: &[Expr],
-        parens: Span,
-        span: Span,
-    ) -> TokenStream {
+    /// Makes the call `expr` by `method`.
+    fn call(&mut self, expr: &Expr, method: &str) -> TokenStream {
+        let (Kind::Call { callee, name, chooser, args, parens }, span) = (&expr.kind, expr.span)
+        else {
+            unreachable!("the parser lets `become` have only a call")
+        };
         let (function, at) = (self.rust(callee), callee.span);
         let (lets, names) = self.operands(args);
         let (pointer, args) =
-            (blamed(code!(at => __callee), at), blamed(quote!((#(#names,)*)), parens));
+            (blamed(code!(at => __callee), at), blamed(quote!((#(#names,)*)), *parens));
         let ops = chooser.map_or(self.operations(span), |chooser| {
             // It takes the function itself too, as nothing else reveals an `unsafe fn`'s signature.
             let itself = (chooser == "from_ptr").then(|| code!(at => *__callee));
             self.choose(chooser, code!(at => __callee), itself.unwrap_or_default(), span)
         });
-        let call = call(ops, "call", quote!(#pointer, #name, #args), span);
+        let call = call(ops, method, quote!(#pointer, #name, #args), span);
         // A Rust callee is borrowed last, since the arguments may need what it borrows.
         match callee.kind {
             Kind::Name(..) | Kind::Host(_) => {

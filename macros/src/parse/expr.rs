@@ -4,14 +4,30 @@ use super::atoms::{literal, name_or_path};
 use super::{Parser, attributes, bare, methods, refuse, vectors, within_limit};
 use crate::ast::{Expr, Kind, Logic, Method, Op, Usage};
 use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr as Rust, Result, UnOp};
+use syn::{BinOp, Error, Expr as Rust, Result, Token, UnOp};
 
 /// What a binary operator does.
 enum Operator {
     Plain(Method),
     Compound(Method),
     Logic(Logic),
+}
+
+/// `become` and its operand, which `syn` leaves as tokens.
+struct Become(Token![become], Rust);
+
+impl Parse for Become {
+    fn parse(input: ParseStream) -> Result<Become> {
+        Ok(Become(input.parse()?, input.parse()?))
+    }
+}
+
+/// The name that a Rust function gets if `callee` imports it.
+fn import_name(callee: &Rust) -> String {
+    let last = if let Rust::Path(path) = callee { path.path.segments.last() } else { None };
+    last.map_or_else(|| "import".to_owned(), |last| last.ident.unraw().to_string())
 }
 
 fn operator(op: &BinOp) -> Option<Operator> {
@@ -86,7 +102,7 @@ impl Parser<'_> {
                 Ok(Expr::new(kind, assign.eq_token.span))
             }
             Rust::Cast(cast) => self.cast(cast),
-            Rust::Call(call) => self.call(call),
+            Rust::Call(call) => self.call(call, true),
             Rust::MethodCall(call) => self.method_call(call),
             Rust::Macro(call) => self.macro_call(call.mac),
             Rust::Field(_) | Rust::Index(_) => self.read(expr),
@@ -113,6 +129,9 @@ impl Parser<'_> {
             }
             Rust::Async(_) | Rust::Await(_) => {
                 refuse(expr, "`async`", "await inside `host!(...)`, while generating")
+            }
+            Rust::Verbatim(tokens) if let Ok(tail) = syn::parse2::<Become>(tokens.clone()) => {
+                self.become_(tail)
             }
             other => self.control(other),
         }
@@ -149,11 +168,25 @@ impl Parser<'_> {
         Ok(Expr::new(kind, span))
     }
 
-    fn call(&mut self, call: syn::ExprCall) -> Result<Expr> {
+    fn become_(&mut self, Become(keyword, operand): Become) -> Result<Expr> {
+        let operand = bare(operand);
+        let span = operand.span();
+        let call =
+            if let Rust::Call(call) = operand { Some(self.call(call, false)?) } else { None };
+        let Some(call) = call.filter(|call| matches!(call.kind, Kind::Call { .. })) else {
+            let message = "`become` needs a call of a function, as in `become f(x)`\n\
+                help: for any other value, write `return`";
+            return Err(Error::new(span, message));
+        };
+        Ok(Expr::new(Kind::Become { call: Box::new(call), knows_results: false }, keyword.span))
+    }
+
+    /// `may_be_emitted` says whether one of the functions that become instructions can be meant.
+    fn call(&mut self, call: syn::ExprCall, may_be_emitted: bool) -> Result<Expr> {
         let parens = call.paren_token.span.join();
         within_limit(call.args.len(), "arguments", parens)?;
         let callee = bare(*call.func);
-        let mut name = "import".to_owned();
+        let name = import_name(&callee);
         if let Rust::Path(syn::ExprPath { path, .. }) = &callee {
             match path.segments.iter().map(|part| &part.ident).collect::<Vec<_>>()[..] {
                 [ty, function] if methods::is_built_in(ty, function) => {
@@ -162,13 +195,12 @@ impl Parser<'_> {
                 [.., last] if ["Some", "Ok", "Err"].iter().any(|name| last == name) => {
                     return refuse(last, "enums", "give a tuple with a `bool`, or a special value");
                 }
-                [.., last] => name = last.unraw().to_string(),
-                [] => {}
+                _ => {}
             }
         }
         let mut args = Vec::from_iter(call.args);
         let chooser = match &callee {
-            Rust::Path(function) => vectors::chooser(&function.path, &args),
+            Rust::Path(function) if may_be_emitted => vectors::chooser(&function.path, &args),
             _ => None,
         };
         let args = match chooser {
