@@ -7,7 +7,7 @@ use crate::generate::seeds::check_seeds;
 use crate::harness::{Value, handles, number, on_stack_of, sample};
 use idom::{
     Block, CSignature, CType, Compiled, Const, Func, Interpreter, Location, Module, Op, Signature,
-    Trap, TrapKind, Ty,
+    Table, Trap, TrapKind, Ty,
 };
 use std::sync::{Arc, Mutex};
 
@@ -454,4 +454,86 @@ fn the_step_limit_covers_a_whole_chain_of_modules() {
     let load = |module: &Module| Interpreter::new().step_limit(100).interpret(module).unwrap();
     assert_eq!(chain_of_modules(3, load).call(&[1], 0).unwrap(), 6);
     assert_eq!(chain_of_modules(30, load).call(&[1], 0).unwrap_err().kind(), TrapKind::StepLimit);
+}
+
+/// The module for entry `index` of a ring of three. It counts down, and passes the next entry eight
+/// words, of which the last is the sum of the indices so far.
+fn ring_entry(table: &Table, index: usize, engine: Engine) -> Compiled {
+    let module = Module::new();
+    let (ring, func) = (
+        module.import_table("ring", table),
+        module.declare_dyn("entry", table.signature().clone()),
+    );
+    let sealed = module.define(func, |mut b, x, ret| {
+        b.jump_if(b.eq(x[0], b.lit(0)), ret, [x[7]]);
+        let (next, sum) =
+            (b.int(Ty::I64, (index as i64 + 1) % 3), b.add(x[7], b.lit(index as i128)));
+        let args = [&[next, b.sub(x[0], b.lit(1))], &x[1..7], &[sum]].concat();
+        b.tail_call(ring, args);
+    });
+    sealed.unwrap();
+    engine.load(&module).get(func).unwrap()
+}
+
+#[test]
+fn entries_of_a_table_tail_call_each_other_in_constant_stack() {
+    for engine in Engine::ALL {
+        let fill = move |table: &Table, index| Ok(ring_entry(table, index, engine));
+        let signature = Signature::new(&[Ty::I64; 8], &[Ty::I64]);
+        let table = Table::with_fallback_dyn(3, signature, fill).unwrap();
+        let first = ring_entry(&table, 0, engine);
+        let calls: i64 = if engine == Engine::Interpreter { 9000 } else { 3_000_000 };
+        let sum =
+            on_stack_of(2 * SMALL_STACK, || first.call([calls, 0, 0, 0, 0, 0, 0, 0]).unwrap());
+        assert_eq!(sum, [Const::I64(calls)], "{engine:?}");
+        table.clear();
+    }
+}
+
+#[test]
+fn a_tail_call_of_a_bad_entry_traps_at_that_call() {
+    for engine in Engine::ALL {
+        for (len, kind) in [(1, TrapKind::OutOfBounds), (3, TrapKind::EmptyEntry)] {
+            let table = Table::new_dyn(len, Signature::new(&[Ty::I64; 8], &[Ty::I64])).unwrap();
+            let trap = ring_entry(&table, 0, engine).call([1i64; 8]).unwrap_err();
+            assert_eq!((trap.kind(), trap.function()), (kind, Some("entry")), "{engine:?}");
+        }
+    }
+}
+
+#[test]
+fn data_outlives_the_tail_call_that_passes_it_even_if_its_module_leaves_the_table() {
+    for engine in [Engine::Interpreter, Engine::Native] {
+        let (table, token) = (Table::<&[u8], u8>::new(2).unwrap(), Arc::new(()));
+        let (seen, removing) = (Arc::downgrade(&token), table.clone());
+        let forward = |index: usize, module: Module| {
+            let (through, func) = (module.import_table("table", &table), module.declare("forward"));
+            let own = module.data("own", &[index as u8 + 6]).unwrap();
+            let sealed = module.define(func, |b, _: idom::Value<&[u8]>, _| {
+                let args = (index, b.data(own));
+                b.tail_call(through, args);
+            });
+            sealed.unwrap();
+            engine.load(&module).get::<_, u8>(func).unwrap()
+        };
+        let lender = Module::new();
+        lender.import("held", move || drop(token.clone()));
+        table.set(0, &forward(1, lender)).unwrap();
+
+        let last = Module::new();
+        let remove = last.import("remove", move || {
+            removing.remove(0);
+            assert_eq!(seen.strong_count(), 1);
+        });
+        let read = last.declare::<&[u8], u8>("read");
+        let sealed = last.define(read, |b, bytes, ret| {
+            b.call(remove, ());
+            let byte = b.index(bytes, 0);
+            b.jump(ret, byte);
+        });
+        sealed.unwrap();
+        table.set(1, &engine.load(&last).get(read).unwrap()).unwrap();
+        assert_eq!(forward(0, Module::new()).call(&[]).unwrap(), 7, "{engine:?}");
+        table.clear();
+    }
 }

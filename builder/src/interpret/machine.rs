@@ -44,7 +44,17 @@ impl<'p> Machine<'p> {
     ) -> Self {
         let Interpreted { data, step_limit, replacements, transformed } = engine;
         let (steps_left, stack, passing) = (steps, Stack::new(), Vec::new());
-        Machine { program, data, replacements, transformed, step_limit: *step_limit, steps_left, fuel, stack, passing }
+        Machine {
+            program,
+            data,
+            replacements,
+            transformed,
+            step_limit: *step_limit,
+            steps_left,
+            fuel,
+            stack,
+            passing,
+        }
     }
 
     /// Writes the results of `func`, or gives the call that is to write them.
@@ -63,7 +73,9 @@ impl<'p> Machine<'p> {
         let args = unsafe { std::slice::from_raw_parts(args, word_count(signature.params())) };
         self.pass_words(signature.params(), args)?;
         // The function may itself be an import, which then needs no machine of its own.
-        if let Some(handover) = self.hand_over(func).map_err(|trap| self.blame_import(func, trap))? {
+        if let Some(handover) =
+            self.hand_over(func).map_err(|trap| self.blame_import(func, trap))?
+        {
             return Ok(Some(handover));
         }
         self.steps_left = self.steps_left.min(self.step_limit);
@@ -116,7 +128,9 @@ impl<'p> Machine<'p> {
                 Op::TailCall | Op::TailCallIndirect => {
                     let callee = self.pass_to_callee(frame)?;
                     let handover = self.hand_over(callee);
-                    if let Some(handover) = handover.map_err(|trap| self.blame(frame, callee, trap))? {
+                    if let Some(handover) =
+                        handover.map_err(|trap| self.blame(frame, callee, trap))?
+                    {
                         return Ok(Some(handover));
                     }
                     // An import is an ordinary call, so the frame is there while it runs.
