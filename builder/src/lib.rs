@@ -68,7 +68,7 @@ pub mod engine {
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Item, Program, Storage};
     pub use crate::run::{Engine, Entries, Link, Vouched, code_parts, new_code};
     pub use crate::trap::locate_trap;
-    pub use crate::types::derive::{member, structure};
+    pub use crate::types::derive::{member, opaque_member, structure};
 
     /// The declarations of `module` as they are now.
     pub fn snapshot(module: &crate::Module) -> std::sync::Arc<Program> {

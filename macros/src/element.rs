@@ -4,7 +4,7 @@ use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, Fields, Item, ItemStruct, Result};
+use syn::{Error, Fields, Generics, Item, ItemStruct, Result};
 
 fn is(path: &syn::Path, name: &str) -> bool {
     path.get_ident().is_some_and(|ident| ident.unraw() == name)
@@ -74,6 +74,34 @@ fn read_attributes(item: &ItemStruct) -> Result<TokenStream> {
     is_c.then_some(krate).ok_or_else(|| Error::new(item.ident.span(), message))
 }
 
+/// Whether `field` is marked `#[idom(opaque)]`.
+fn is_opaque(field: &syn::Field) -> Result<bool> {
+    let mut is_marked = false;
+    for attr in field.attrs.iter().filter(|attr| attr.path().is_ident("idom")) {
+        attr.parse_nested_meta(|meta| {
+            is_marked = meta.path.is_ident("opaque");
+            is_marked
+                .then_some(())
+                .ok_or_else(|| meta.error("the only setting of a field is `#[idom(opaque)]`"))
+        })?;
+    }
+    Ok(is_marked)
+}
+
+/// The first place in `tokens` that names one of `generics`, which `Self` does too.
+fn mention(tokens: TokenStream, generics: &Generics) -> Option<Span> {
+    let types = generics.type_params().map(|param| &param.ident);
+    let params = types.chain(generics.const_params().map(|param| &param.ident));
+    let params: Vec<_> = params.collect();
+    tokens.into_iter().find_map(|tree| match tree {
+        TokenTree::Group(group) => mention(group.stream(), generics),
+        TokenTree::Ident(name) if params.iter().any(|&param| *param == name || name == "Self") => {
+            Some(name.span())
+        }
+        _ => None,
+    })
+}
+
 pub fn derive(item: Item) -> Result<TokenStream> {
     let Item::Struct(mut item) = item else {
         let message =
@@ -103,7 +131,9 @@ pub fn derive(item: Item) -> Result<TokenStream> {
     let table = format_ident!("{}_Fields", name.unraw());
     let (turbofish, names) = (args.as_turbofish(), item.fields.members());
     let (mut layouts, mut members, mut values) = (Vec::new(), Vec::new(), Vec::new());
-    for (syn::Field { vis, ident, ty, .. }, index) in item.fields.iter().zip(0u32..) {
+    let mut aliases = Vec::new();
+    for (field, index) in item.fields.iter().zip(0u32..) {
+        let syn::Field { vis, ident, ty, .. } = field;
         // All of the call lies at the type, which is what an error then underlines.
         let span = ty.span();
         let path = krate.clone().into_iter().map(|mut token| {
@@ -111,7 +141,20 @@ pub fn derive(item: Item) -> Result<TokenStream> {
             token
         });
         let offset = quote_spanned!(span=> ::core::mem::offset_of!(Self, #ident));
-        layouts.push(quote_spanned!(span=> #(#path)*::__private::member(#offset, |__own: &Self| &__own.#ident)?));
+        layouts.push(if is_opaque(field)? {
+            if let Some(param) = mention(ty.to_token_stream(), generics) {
+                let message = "the type of an opaque field cannot depend on the struct's parameters\nhelp: keep it in a `Box<dyn Trait>`, or in a struct that has none";
+                return Err(Error::new(param, message));
+            }
+            // Subtyping could change a parameter behind a `Compiled`. None is in scope where the alias
+            // is, so not even a macro can bring one into the type.
+            let alias = format_ident!("{}_Opaque{index}", name.unraw());
+            let spelt = without_self(ty.to_token_stream(), &name.to_token_stream());
+            aliases.push(quote!(type #alias = #spelt;));
+            quote_spanned!(span=> #(#path)*::__private::opaque_member::<Self, #alias>(#offset, |__own| &raw mut __own.#ident)?)
+        } else {
+            quote_spanned!(span=> #(#path)*::__private::member(#offset, |__own: &Self| &__own.#ident)?)
+        });
         members.push(quote!(#vis #ident: #krate::Field<#name #args, #ty>));
         values.push(quote!(#ident: #krate::Field::new(#index)));
     }
@@ -122,11 +165,13 @@ pub fn derive(item: Item) -> Result<TokenStream> {
     let allow =
         attrs.any(|attr| is(attr.path(), "deprecated")).then(|| quote!(#[allow(deprecated)]));
     // The `unsafe impl` holds because the pattern proves that these are all the fields, each is an
-    // `Element`, and `structure` compares their offsets with rustc's. So any scalars make a valid
-    // struct, whose only interior mutability is the atomics in its layout.
+    // `Element` or opaque, and `structure` compares their offsets with rustc's. So any scalars make a
+    // valid struct, whose only interior mutability is the atomics and opaque fields in its layout.
     Ok(generated(quote! {
         #allow
         const _: () = {
+            #(#aliases)*
+
             #[automatically_derived]
             unsafe impl #params #krate::Element for #name #args #bounds {
                 fn layout() -> ::core::result::Result<#krate::Layout, #krate::LayoutError> {

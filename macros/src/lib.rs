@@ -38,8 +38,8 @@ pub fn emit(input: TokenStream) -> TokenStream {
 
 /// Lets generated code reach the fields of a `#[repr(C)]` struct.
 ///
-/// Every field must be an `Element` too. The macro language then reads `point.x`, and the builder
-/// takes `Point::FIELDS.x`. If the dependency is renamed, add `#[idom(crate = its_name)]`.
+/// Every field must be an `Element` too, or be marked `#[idom(opaque)]`, which hides it from generated
+/// code. The macro language then reads `point.x`, and the builder takes `Point::FIELDS.x`. If the dependency is renamed, add `#[idom(crate = its_name)]`.
 #[proc_macro_derive(Element, attributes(idom))]
 pub fn derive_element(input: TokenStream) -> TokenStream {
     syn::parse(input).and_then(element::derive).unwrap_or_else(|e| e.to_compile_error()).into()

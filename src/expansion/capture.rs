@@ -81,7 +81,7 @@ handles! {
                 refuse(block, ErrorKind::BadLayout, message, "pass it to the function as a slice");
                 block.never()
             }
-            // An array that is too large for a datum is too large for a frame, which the seal says.
+            // What is too large for a datum, or opaque, cannot be in a frame either, which the seal says.
             Err(_) => block.as_shared(block.array::<T>(N)),
         };
 }

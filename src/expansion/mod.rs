@@ -60,7 +60,7 @@ mod vectors;
 
 pub use bundle::{End, row, unpack, witness};
 pub use control::{Keys, key, key_bits};
-pub use idom_builder::engine::{Vouch, Vouched, member, structure};
+pub use idom_builder::engine::{Vouch, Vouched, member, opaque_member, structure};
 pub use idom_macros::{define, emit, jit};
 pub use length::Length;
 pub use literals::{AnyCount, Count, Target};

@@ -5,22 +5,6 @@ use idom::{Arg, Const, ErrorKind, Module, Signature, TrapKind, Ty};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[test]
-fn no_route_to_an_import_of_overlapping_references_is_safe() {
-    let module = parse(
-        "import @swap(ref mut i64, ref i64)
-        replaceable @front(ref mut i64, ref i64) = @swap
-        fn @caller(%a: ref mut i64, %b: ref i64) {\ncall @front(%a, %b)\nreturn\n}",
-    )
-    .unwrap();
-    module.bind(module.find("swap").unwrap(), |a: &mut i64, b: &i64| *a = *b).unwrap();
-    for code in engines(&module) {
-        for func in module.funcs() {
-            assert_eq!(code.get(func).unwrap_err().kind(), ErrorKind::NeedsUnsafe);
-        }
-    }
-}
-
-#[test]
 fn the_hidden_unsafe_operations_still_need_the_unsafe_look_up() {
     let module = Module::new();
     let f = module.declare::<*const u8, u8>("f");

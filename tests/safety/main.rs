@@ -8,6 +8,8 @@ mod coroutines;
 mod derive;
 mod handles;
 mod memory;
+mod opaque;
+mod overlap;
 mod stack;
 mod support;
 mod tail_calls;

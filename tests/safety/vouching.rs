@@ -6,20 +6,6 @@ fn is_refused<P, R>(outcome: Result<Compiled<P, R>, Error>) -> bool {
     outcome.is_err_and(|error| error.kind() == ErrorKind::NeedsUnsafe)
 }
 
-fn overlap(a: &mut u8, b: &mut u8) -> bool {
-    std::ptr::eq(a, b)
-}
-
-#[test]
-fn overlapping_references_need_a_block_of_their_own() {
-    assert!(is_refused(jit!(|s: &mut [u8]| -> bool {
-        let _first = unsafe { *s.as_ptr() };
-        overlap(&mut s[0], &mut s[0])
-    })));
-    let apart = jit!(|s: &mut [u8]| -> bool { unsafe { overlap(&mut s[0], &mut s[1]) } });
-    assert!(!apart.unwrap().call(&mut [0, 0]).unwrap());
-}
-
 #[test]
 fn what_a_helper_emits_needs_a_block_of_its_own() {
     assert!(is_refused(jit!(|p: *const u8| -> u8 { host!(|b| b.load(p)) + unsafe { *p } })));
@@ -77,13 +63,16 @@ fn the_generator_may_leave_a_block_early() {
 #[test]
 fn the_error_points_at_the_call_that_has_no_block() {
     let line = line!();
-    let refused = jit!(|s: &mut [u8]| -> bool {
-        let apart = unsafe { overlap(&mut s[0], &mut s[1]) };
-        overlap(&mut s[0], &mut s[0]) & apart
+    let refused = jit!(|p: *const u8| -> u8 {
+        unsafe fn peek(p: *const u8) -> u8 {
+            *p
+        }
+        let vouched = unsafe { peek(p) };
+        host!(|b| b.call(peek, p)) + vouched
     });
     let error = refused.unwrap_err();
     let call = error.notes().last().unwrap();
-    assert_eq!((call.role(), call.location().line()), ("called", line + 3));
+    assert_eq!((call.role(), call.location().line()), ("called", line + 6));
 }
 
 #[test]

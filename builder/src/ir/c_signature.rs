@@ -95,6 +95,9 @@ impl CSignature {
                 CType::Struct(layout) if layout.has_atomics() => {
                     return Some("an atomic cannot be passed by value; pass its address");
                 }
+                CType::Struct(layout) if layout.has_opaque() => {
+                    return Some("an opaque field cannot be passed by value; pass its address");
+                }
                 CType::Scalar(ty) if !ty.is_scalar() => {
                     return Some("C takes no slice or reference; pass its address");
                 }

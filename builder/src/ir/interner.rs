@@ -1,11 +1,12 @@
 //! The table of every layout other than a scalar that the process has made.
 //!
 //! It has no lock, so threads never wait for each other, and a child that is forked at any moment
-//! finds it whole. An entry is complete before one atomic write publishes it, and is never changed
-//! or freed. An array of chunks finds an entry by its number, and a hash trie by its structure.
+//! finds it whole. An entry is complete before one atomic write publishes it, and is never freed.
+//! Only the type of an opaque one is set later, once. An array of chunks finds an entry by its number, and a hash trie by its structure.
 
 use super::layout::{Extent, LayoutKind};
 use super::{Layout, Ty, VectorTy};
+use std::any::TypeId;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
@@ -47,12 +48,16 @@ pub(super) enum Key<'a> {
     Struct(&'a [(u32, Layout)], u32),
     Vector(VectorTy),
     Atomic(Ty),
+    /// The name, the size and the alignment.
+    Opaque(&'a str, u32, u32),
 }
 
 struct Entry {
     key: Key<'static>,
     extent: Extent,
     layout: Layout,
+    /// The one Rust type that an opaque layout stands for.
+    owner: Link<TypeId>,
     children: [Link<Entry>; 1 << LEVEL_BITS],
 }
 
@@ -60,17 +65,30 @@ static CHUNKS: [Link<[Link<Entry>; CHUNK]>; CHUNK] = [const { Link::new() }; CHU
 static TRIE: Link<Entry> = Link::new();
 static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(Layout::SCALARS);
 
+#[inline]
+fn entry_of(layout: Layout) -> &'static Entry {
+    let chunk = CHUNKS[layout.index() / CHUNK].get();
+    let entry = chunk.and_then(|chunk| chunk[layout.index() % CHUNK].get());
+    entry.expect("a layout is in the table before anyone has it")
+}
+
+/// Makes the opaque `layout` stand for the type `id`, unless it stands for another, and gives
+/// whether it now does.
+pub(super) fn bind(layout: Layout, id: TypeId) -> bool {
+    let owner = &entry_of(layout).owner;
+    *owner.get().unwrap_or_else(|| owner.get_or_set(Box::leak(Box::new(id)))) == id
+}
+
 /// What `layout`, which is no scalar, is made of.
 #[inline]
 pub(super) fn describe(layout: Layout) -> (LayoutKind, Extent) {
-    let chunk = CHUNKS[layout.index() / CHUNK].get();
-    let entry = chunk.and_then(|chunk| chunk[layout.index() % CHUNK].get());
-    let entry = entry.expect("a layout is in the table before anyone has it");
+    let entry = entry_of(layout);
     let kind = match entry.key {
         Key::Array(element, len) => LayoutKind::Array(element, len),
         Key::Struct(fields, _) => LayoutKind::Struct(fields),
         Key::Vector(vector) => LayoutKind::Vector(vector),
         Key::Atomic(ty) => LayoutKind::Atomic(ty),
+        Key::Opaque(name, ..) => LayoutKind::Opaque(name),
     };
     (kind, entry.extent)
 }
@@ -105,9 +123,10 @@ fn add_entry(key: Key<'_>, extent: Extent) -> Option<&'static Entry> {
         Key::Struct(fields, align) => Key::Struct(fields.to_vec().leak(), align),
         Key::Vector(vector) => Key::Vector(vector),
         Key::Atomic(ty) => Key::Atomic(ty),
+        Key::Opaque(name, size, align) => Key::Opaque(name.to_owned().leak(), size, align),
     };
     let (layout, children) = (Layout::numbered(number), [const { Link::new() }; _]);
-    let entry = Box::leak(Box::new(Entry { key, extent, layout, children }));
+    let entry = Box::leak(Box::new(Entry { key, extent, layout, owner: Link::new(), children }));
     let chunk = &CHUNKS[number / CHUNK];
     let chunk = chunk.get().unwrap_or_else(|| chunk.get_or_set(new_chunk()));
     Some(chunk[number % CHUNK].get_or_set(entry))

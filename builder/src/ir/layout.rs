@@ -5,13 +5,14 @@
 
 use super::interner::{self, Key};
 use super::{Ty, VectorTy};
+use std::any::{TypeId, type_name};
 use std::fmt;
 
 /// A scalar layout's number is its place here.
 const SCALARS: [Ty; 9] =
     [Ty::Bool, Ty::I8, Ty::I16, Ty::I32, Ty::I64, Ty::F32, Ty::F64, Ty::Ptr, Ty::I128];
 
-/// How a scalar, a vector, an atomic, an array or a `#[repr(C)]` struct lies in memory.
+/// How a scalar, a vector, an atomic, an opaque field, an array or a `#[repr(C)]` struct lies in memory.
 ///
 /// Two layouts are equal when they have the same structure. Each distinct one is kept until the
 /// process ends. A layout is at most 1 GiB large, 32 levels deep and 65,536 fields wide, counting
@@ -33,6 +34,8 @@ pub enum LayoutKind {
     Vector(VectorTy),
     /// A scalar that only atomic operations reach.
     Atomic(Ty),
+    /// A value of the Rust type that has this name, which no operation reaches.
+    Opaque(&'static str),
 }
 
 /// Why a [`Layout`] could not be made.
@@ -62,11 +65,19 @@ pub(super) struct Extent {
     depth: u32,
     fields: u64,
     has_atomics: bool,
+    has_opaque: bool,
 }
 
 impl Extent {
     fn leaf(size: u32, align: u32) -> Extent {
-        Extent { size: size.into(), align, depth: 0, fields: 0, has_atomics: false }
+        Extent {
+            size: size.into(),
+            align,
+            depth: 0,
+            fields: 0,
+            has_atomics: false,
+            has_opaque: false,
+        }
     }
 }
 
@@ -112,6 +123,31 @@ impl Layout {
         Layout::intern(Key::Atomic(ty), Extent { has_atomics: true, ..Extent::leaf(size, size) })
     }
 
+    /// The layout that IR text writes as `opaque "name"(size, align)`. It may have no type yet.
+    pub(crate) fn opaque_named(name: &str, size: u32, align: u32) -> Result<Layout, LayoutError> {
+        check_alignment(align)?;
+        if !size.is_multiple_of(align) {
+            return Err(LayoutError("a size must be a multiple of the alignment"));
+        }
+        let extent = Extent { has_opaque: true, ..Extent::leaf(size, align) };
+        Layout::intern(Key::Opaque(name, size, align), extent)
+    }
+
+    /// The layout of an opaque `T`, which no other type has. Types may share a name, so each after
+    /// the first has a number too.
+    pub(crate) fn opaque<T: 'static>() -> Result<Layout, LayoutError> {
+        let size = u32::try_from(size_of::<T>()).unwrap_or(1 << 31);
+        let (mut name, mut bearers) = (std::borrow::Cow::from(type_name::<T>()), 1_usize);
+        loop {
+            let layout = Layout::opaque_named(&name, size, align_of::<T>() as u32)?;
+            if interner::bind(layout, TypeId::of::<T>()) {
+                return Ok(layout);
+            }
+            bearers += 1;
+            name = format!("{}#{bearers}", type_name::<T>()).into();
+        }
+    }
+
     /// The layout of `[element; len]`.
     ///
     /// # Errors
@@ -135,9 +171,7 @@ impl Layout {
     /// # Errors
     /// If `align` is not a power of two up to 4,096, or the result is past a limit of layouts.
     pub fn aligned_structure(fields: &[Layout], align: u32) -> Result<Layout, LayoutError> {
-        if !align.is_power_of_two() || align > Layout::MAX_ALIGN {
-            return Err(LayoutError("an alignment must be a power of two, at most 4096"));
-        }
+        check_alignment(align)?;
         let mut extent = Extent { depth: 1, ..Extent::leaf(0, align) };
         let mut placed = Vec::with_capacity(fields.len());
         for &field in fields {
@@ -150,6 +184,7 @@ impl Layout {
                 depth: extent.depth.max(inner.depth + 1),
                 fields: extent.fields + inner.fields + 1,
                 has_atomics: extent.has_atomics || inner.has_atomics,
+                has_opaque: extent.has_opaque || inner.has_opaque,
             };
         }
         extent.size = extent.size.next_multiple_of(extent.align.into());
@@ -193,6 +228,11 @@ impl Layout {
         self.describe().1.has_atomics
     }
 
+    /// Whether there is an opaque field anywhere in it. Only Rust can make a value that has one.
+    pub fn has_opaque(self) -> bool {
+        self.describe().1.has_opaque
+    }
+
     /// The type that `read` gives, if this is the layout of one scalar or one vector.
     #[inline]
     pub(crate) fn as_value(self) -> Option<Ty> {
@@ -221,6 +261,7 @@ impl Layout {
         match self.kind() {
             LayoutKind::Scalar(ty) => visit(base, ty, false),
             LayoutKind::Atomic(ty) => visit(base, ty, true),
+            LayoutKind::Opaque(_) => {}
             LayoutKind::Vector(vector) => (0..vector.lanes())
                 .for_each(|lane| visit(base + lane * self.align() as usize, vector.lane(), false)),
             LayoutKind::Array(element, len) => {
@@ -271,12 +312,22 @@ impl Layout {
     }
 }
 
+fn check_alignment(align: u32) -> Result<(), LayoutError> {
+    let is_allowed = align.is_power_of_two() && align <= Layout::MAX_ALIGN;
+    is_allowed.then_some(()).ok_or(LayoutError("an alignment must be a power of two, at most 4096"))
+}
+
 impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind() {
             LayoutKind::Scalar(ty) => ty.fmt(f),
             LayoutKind::Vector(vector) => vector.fmt(f),
             LayoutKind::Atomic(ty) => write!(f, "atomic {ty}"),
+            LayoutKind::Opaque(name) => {
+                f.write_str("opaque ")?;
+                crate::print::quote(f, name)?;
+                write!(f, "({}, {})", self.size(), self.align())
+            }
             LayoutKind::Array(element, len) => write!(f, "[{element}; {len}]"),
             LayoutKind::Struct(fields) => {
                 let natural = fields.iter().map(|(_, field)| field.align()).max().unwrap_or(1);

@@ -28,13 +28,15 @@ pub enum TrapKind {
     Signature,
     /// A call reached an empty entry of a [`Table`](crate::Table) that has no fallback.
     EmptyEntry,
+    /// An import was given a `&mut` that overlaps another of its references.
+    Overlap,
     /// A reason of the frontend's own.
     User(u16),
 }
 
 impl TrapKind {
     /// Every kind but `User`, with its name in IR text and its description.
-    pub(crate) const NAMED: [(TrapKind, &str, &str); 11] = [
+    pub(crate) const NAMED: [(TrapKind, &str, &str); 12] = [
         (TrapKind::DivisionByZero, "division_by_zero", "division by zero"),
         (TrapKind::Overflow, "overflow", "integer overflow"),
         (TrapKind::OutOfBounds, "out_of_bounds", "index out of bounds"),
@@ -46,6 +48,7 @@ impl TrapKind {
         (TrapKind::Host, "host", "an imported function failed"),
         (TrapKind::Signature, "signature", "values do not fit the signature"),
         (TrapKind::EmptyEntry, "empty_entry", "the table's entry is empty"),
+        (TrapKind::Overlap, "overlap", "a `&mut` argument overlaps another reference"),
     ];
 
     /// Packs the kind into an instruction's immediate.

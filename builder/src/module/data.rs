@@ -56,7 +56,7 @@ impl Module {
     /// safe code the slice.
     ///
     /// # Errors
-    /// If it takes more than 1 GiB, or `T` holds an atomic.
+    /// If it takes more than 1 GiB, or `T` holds an atomic or an opaque field.
     #[track_caller]
     pub fn data<T: Element>(&self, name: impl AsRef<str>, values: &[T]) -> Result<Data<T>, Error> {
         self.add_values(name.as_ref().into(), values, values.len(), false)
@@ -67,7 +67,7 @@ impl Module {
     /// is zero. Each compilation of the module has a copy of its own.
     ///
     /// # Errors
-    /// If it takes more than 1 GiB, or `first` has more than `len` elements.
+    /// If it takes more than 1 GiB, `first` has more than `len` elements, or `T` holds an opaque field.
     #[track_caller]
     pub fn mutable_data<T: Element>(
         &self,
@@ -151,6 +151,11 @@ pub(crate) fn data_len(
     len: usize,
     mutable: bool,
 ) -> Result<u32, Report> {
+    if element.has_opaque() {
+        let message = format!("`{name}` cannot hold an opaque field, since only Rust can make one");
+        let help = "pass a reference to the value to the function";
+        return Err(Report::new(ErrorKind::BadLayout, message).help(help));
+    }
     if element.has_atomics() && !mutable {
         let message = format!("`{name}` is read-only, so it cannot hold an atomic");
         let help = "make the data mutable, and reach the atomic by its address";

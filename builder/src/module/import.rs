@@ -6,7 +6,7 @@ use crate::ir::{Const, FuncId, Signature, TrapKind, Ty, word_count};
 use crate::program::{Callable, FuncKind};
 use crate::trap::Trap;
 use crate::types::private::{TOKEN, Token};
-use crate::types::{Params, Results, Static, for_each_arity};
+use crate::types::{Borrow, Params, Results, Static, for_each_arity};
 use std::any::TypeId;
 use std::sync::{Arc, PoisonError};
 
@@ -80,10 +80,16 @@ macro_rules! host_fn {
                 fn apply<Output, $($t),*>(function: impl Fn($($t),*) -> Output, $($v: $t),*) -> Output {
                     function($($v),*)
                 }
-                let (mut read, mut written) = (0.., 0..);
-                // SAFETY: the caller gives a word for each part of each argument.
-                let mut next = || unsafe { words.add(read.next().unwrap_or(0)).read() };
-                // SAFETY: the caller gives valid arguments, and no borrow outlives this call.
+                let reader = || {
+                    let mut read = 0..;
+                    // SAFETY: the caller gives a word for each part of each argument.
+                    move || unsafe { words.add(read.next().unwrap_or(0)).read() }
+                };
+                let (mut peek, mut next, mut written) = (reader(), reader(), 0..);
+                if Borrow::any_conflict([$($t::borrow_of_words(&mut peek)),*]) {
+                    return Err(Trap::new(TrapKind::Overlap));
+                }
+                // SAFETY: each argument is valid, no two conflict, and no borrow outlives this call.
                 $(let $v = unsafe { $t::from_words(&mut next) };)*
                 let results = apply::<Output, $($t::Host<'_>),*>(self, $($v),*).into_result(token)?;
                 // SAFETY: the caller leaves room for the results.
@@ -170,7 +176,8 @@ impl Module {
     /// Imports a Rust function or closure. If it panics, the Rust code that called the generated
     /// code sees that panic.
     ///
-    /// Calling it is safe, unless it takes a `&mut` beside another reference: the two could overlap.
+    /// Calling it is safe. If a `&mut` argument overlaps another reference, the function does not run,
+    /// and the call traps with [`TrapKind::Overlap`].
     #[track_caller]
     pub fn import<P: Params, R: Results>(
         &self,

@@ -154,6 +154,7 @@ impl Cursor<'_> {
                 }
                 return Ok(());
             }
+            LayoutKind::Opaque(_) => unreachable!("no datum holds one"),
             LayoutKind::Array(element, len) => {
                 let given = self.elements(element, len, bytes)?;
                 (given, if size == 0 { given } else { len as usize })

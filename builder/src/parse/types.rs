@@ -85,6 +85,17 @@ impl Cursor<'_> {
             let align = stated.transpose()?.unwrap_or(1);
             let fields = self.list(["{", "}"], |cursor| cursor.layout_at(depth + 1))?;
             Layout::aligned_structure(&fields, align)
+        } else if self.eat("opaque") {
+            let Token::Text(name) = self.token.clone() else {
+                return Err(self.unexpected("the name of a Rust type, in quotes").into());
+            };
+            self.advance();
+            let (size, align) = self.in_parens(|cursor| {
+                let size = cursor.bounded("a size")?;
+                cursor.comma()?;
+                Ok((size, cursor.bounded("an alignment")?))
+            })?;
+            Layout::opaque_named(&name, size, align)
         } else if self.eat("atomic") {
             Layout::atomic(self.plain_ty("an integer type, `bool` or `ptr`")?)
         } else {

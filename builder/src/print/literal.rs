@@ -111,6 +111,7 @@ impl Display for Contents<'_> {
                 let bits = own.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
                 Const::from_bits(ty, bits).map_or(Ok(()), |value| scalar(value).fmt(f))
             }
+            LayoutKind::Opaque(_) => unreachable!("no datum holds one"),
             LayoutKind::Array(..) if layout.size() == 0 => f.write_str("[]"),
             LayoutKind::Array(element, len) => {
                 let size = element.size();

@@ -12,7 +12,7 @@ pub(crate) use listing::Line;
 pub use listing::Listing;
 pub(crate) use literal::{ORDERINGS, plain_nan};
 pub use names::Symbols;
-pub(crate) use names::{Ident, Space, block_digits};
+pub(crate) use names::{Ident, Space, block_digits, quote};
 
 use crate::diagram::Diagram;
 use crate::error::Error;

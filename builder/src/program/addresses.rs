@@ -18,7 +18,7 @@ fn has_pointer_at(mut layout: Layout, mut offset: u32) -> bool {
     while offset < layout.size() {
         (offset, layout) = match layout.kind() {
             LayoutKind::Scalar(ty) | LayoutKind::Atomic(ty) => return ty == Ty::Ptr && offset == 0,
-            LayoutKind::Vector(_) => return false,
+            LayoutKind::Vector(_) | LayoutKind::Opaque(_) => return false,
             LayoutKind::Array(element, _) => (offset % element.size(), element),
             LayoutKind::Struct(fields) => {
                 let after = fields.partition_point(|field| field.0 <= offset);

@@ -27,13 +27,8 @@ pub trait Callable: Send + Sync {
     ///
     /// # Safety
     /// `words` must hold valid arguments for the signature that this was made for, and have room
-    /// for its results. References must be valid for the call, as Rust's would be.
+    /// for its results. Each reference must be valid for the call, but they may overlap.
     unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64) -> Result<(), Trap>;
-
-    /// Whether it is generated code, whose references may overlap, and not Rust.
-    fn is_generated(&self) -> bool {
-        false
-    }
 
     /// The function behind it, if that was compiled or prepared for the interpreter earlier.
     fn compiled(&self) -> Option<&Compiled> {

@@ -139,17 +139,8 @@ fn own_verdict(decl: &FuncDecl, vouches: Vouches) -> Verdict {
         }
         FuncKind::C { .. } => "is a C function",
         FuncKind::Rust { is_unsafe: true, .. } => "was imported as unsafe",
-        FuncKind::Rust { callable: Some(callable), .. } if callable.is_generated() => {
-            return Verdict::Safe;
-        }
-        FuncKind::Rust { .. } => {
-            let params = decl.signature.params();
-            let references = params.iter().filter(|ty| ty.pointee().is_some()).count();
-            if references < 2 || !params.iter().any(|ty| ty.is_mutable()) {
-                return Verdict::Safe;
-            }
-            "takes a `&mut` and another reference, and the two could overlap"
-        }
+        // Its own shim refuses references that overlap.
+        FuncKind::Rust { .. } => return Verdict::Safe,
     };
     Verdict::Unsafe(deed, decl.location.clone())
 }

@@ -41,7 +41,7 @@ impl<'a> Arg<'a> {
     ///
     /// # Errors
     /// If the bytes are not aligned for the layout, are not a whole number of elements, or have
-    /// a `bool` that is not 0 or 1. Also if the layout holds an atomic, through which code could
+    /// a `bool` that is not 0 or 1. Also if the layout holds an opaque field, or an atomic, through which code could
     /// write the shared bytes.
     #[track_caller]
     pub fn slice_dyn(element: Layout, bytes: &'a [u8]) -> Result<Arg<'a>, Error> {
@@ -60,14 +60,13 @@ impl<'a> Arg<'a> {
     /// Also if the layout has padding, which an import could leave uninitialised.
     #[track_caller]
     pub fn slice_mut_dyn(element: Layout, bytes: &'a mut [u8]) -> Result<Arg<'a>, Error> {
-        let mut filled = 0;
+        let (len, mut filled) = (count(element, bytes)?, 0);
         element.for_each_scalar(0, &mut |_, ty| filled += ty.size().unwrap_or(0));
         if filled != element.size() {
             return Err(refusal(format!(
                 "`{element}` has padding; fill it with fields of its own"
             )));
         }
-        let len = count(element, bytes)?;
         Ok(Arg::of_parts(Ty::SliceMut(element), bytes.as_mut_ptr(), len))
     }
 
@@ -118,7 +117,9 @@ impl<'a> Arg<'a> {
 #[track_caller]
 fn count(element: Layout, bytes: &[u8]) -> Result<usize, Error> {
     let (size, align) = (element.size() as usize, element.align() as usize);
-    if bytes.is_empty() {
+    if element.has_opaque() {
+        return Err(refusal(format!("`{element}` holds an opaque field, which bytes cannot make")));
+    } else if bytes.is_empty() {
         return Ok(0);
     } else if !bytes.len().is_multiple_of(size) {
         return Err(refusal(format!(

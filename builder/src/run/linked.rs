@@ -42,10 +42,6 @@ impl Callable for Link {
         unsafe { self.target().invoke(words, fuel) }
     }
 
-    fn is_generated(&self) -> bool {
-        true
-    }
-
     fn compiled(&self) -> Option<&Compiled> {
         Some(self.target())
     }

@@ -140,6 +140,11 @@ fn check_own_rule(inst: &Inst, operands: Operands, ty: Ty, program: &Program) ->
             gives(matches!(ty, Ty::Ref(_)) && atomic_behind(ty).is_some())
         }
         op if op.is_atomic() => check_atomic(inst, operands),
+        Op::Array if let Some(element) = ty.pointee().filter(|it| it.has_opaque()) => {
+            let message =
+                format!("an array cannot hold `{element}`: only Rust can make an opaque field");
+            Err(Flaw::Other(ErrorKind::BadLayout, message))
+        }
         Op::Array => gives(matches!(ty, Ty::SliceMut(_))),
         Op::Data => {
             let decl = &program.data[inst.immediate() as usize];

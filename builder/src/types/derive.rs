@@ -17,6 +17,17 @@ pub fn member<S, F: Element>(
     Ok((offset, F::layout()?))
 }
 
+/// The same for an opaque field. A mutable pointer has no subtypes, so `F` is exactly its type.
+///
+/// # Errors
+/// If its type is past a limit of layouts.
+pub fn opaque_member<S, F: 'static>(
+    offset: usize,
+    _reach: fn(&mut S) -> *mut F,
+) -> Result<(usize, Layout), LayoutError> {
+    Ok((offset, Layout::opaque::<F>()?))
+}
+
 /// The layout of `S`, whose fields are `members`.
 ///
 /// # Errors

@@ -10,13 +10,18 @@ use std::marker::PhantomData;
 /// Any safe code can then read and write every field, private ones included, and make a zeroed
 /// value. So it is not for a type whose `unsafe` code relies on what its fields hold.
 ///
+/// A field that is marked `#[idom(opaque)]` may have any `'static` type. Generated code can then pass
+/// a reference to the struct on to an import, but never read, write, copy or make that field.
+///
 /// # Safety
 /// [`layout`](Element::layout) must give the type's true size, alignment and field offsets, the
 /// same each time. Any mix of values for its scalars must be a valid value of the type, and the
-/// type must have no interior mutability, except where its layout has an atomic.
+/// type must have no interior mutability, except where its layout has an atomic. The bytes of an
+/// opaque field are exempt from both, and must be a value of that field's type.
 #[diagnostic::on_unimplemented(
     message = "generated code cannot reach a `{Self}` in memory",
-    note = "for a struct of your own, add `#[repr(C)]` and `#[derive(idom::Element)]`"
+    note = "for a struct of your own, add `#[repr(C)]` and `#[derive(idom::Element)]`",
+    note = "a field of any other type can be `#[idom(opaque)]`, and then only imports reach it"
 )]
 pub unsafe trait Element: Sized + 'static {
     /// How the type lies in memory.

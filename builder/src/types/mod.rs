@@ -4,6 +4,7 @@
 //! them: the seal checks the IR's own types, and a look-up checks a handle against its signature.
 
 mod atomic;
+mod borrow;
 pub mod derive;
 mod element;
 mod handles;
@@ -14,6 +15,7 @@ mod shape;
 mod simd;
 
 pub use atomic::AtomicRef;
+pub(crate) use borrow::Borrow;
 pub use element::{Element, Field};
 pub use handles::{Label, Value, Var};
 pub(crate) use handles::{Marker, Raw};
@@ -103,6 +105,14 @@ pub trait Static: Type + Sized {
     /// `next` must give the words of a valid value, whose borrow may last `'a`.
     #[doc(hidden)]
     unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Self::Host<'a>;
+
+    /// Takes the value's words from `next`, and gives what it borrows, without making a reference.
+    #[doc(hidden)]
+    #[inline]
+    fn borrow_of_words(next: &mut impl FnMut() -> u64) -> Option<Borrow> {
+        (0..Self::ty().words()).for_each(|_| _ = next());
+        None
+    }
 }
 
 impl Ty {

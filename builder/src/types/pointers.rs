@@ -1,7 +1,7 @@
 //! The references, slices and pointers that lead to memory.
 
 use super::private::{Builtin, Sealed};
-use super::{Dyn, Element, Plain, Scalar, Static, Type};
+use super::{Borrow, Dyn, Element, Plain, Scalar, Static, Type};
 use crate::ir::Ty;
 use std::{ptr, slice};
 
@@ -66,7 +66,7 @@ pub trait Pointer: Address {
 }
 
 macro_rules! borrows {
-    ($([$($mut:tt)?] $raw:tt $ref_ty:ident $slice_ty:ident $from_parts:ident)*) => {$(
+    ($([$($mut:tt)?] $raw:tt $ref_ty:ident $slice_ty:ident $from_parts:ident $is_mutable:literal)*) => {$(
         impl<T: Element> Sealed for &$($mut)? T {}
         impl<T: Element> Sealed for &$($mut)? [T] {}
         impl<T: Plain> Builtin for &$($mut)? T {}
@@ -101,6 +101,11 @@ macro_rules! borrows {
                 // SAFETY: the caller gives the address of a `T` that may be borrowed for `'a`.
                 unsafe { &$($mut)? *ptr::with_exposed_provenance_mut(next() as usize) }
             }
+
+            #[inline]
+            fn borrow_of_words(next: &mut impl FnMut() -> u64) -> Option<Borrow> {
+                Some(Borrow::of::<T>(next(), 1, $is_mutable))
+            }
         }
 
         impl<T: Element> Static for &$($mut)? [T] {
@@ -119,6 +124,11 @@ macro_rules! borrows {
                 let start = ptr::with_exposed_provenance_mut::<T>(next() as usize);
                 // SAFETY: the caller gives the parts of a slice that may be borrowed for `'a`.
                 unsafe { slice::$from_parts(start, next() as usize) }
+            }
+
+            #[inline]
+            fn borrow_of_words(next: &mut impl FnMut() -> u64) -> Option<Borrow> {
+                Some(Borrow::of::<T>(next(), next(), $is_mutable))
             }
         }
 
@@ -158,8 +168,8 @@ macro_rules! borrows {
 }
 
 borrows! {
-    [] const Ref Slice from_raw_parts
-    [mut] mut RefMut SliceMut from_raw_parts_mut
+    [] const Ref Slice from_raw_parts false
+    [mut] mut RefMut SliceMut from_raw_parts_mut true
 }
 
 impl<T: Plain + Element> ScalarMut for &mut T {}

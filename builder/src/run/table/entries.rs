@@ -230,10 +230,6 @@ impl Callable for Entries {
         }
     }
 
-    fn is_generated(&self) -> bool {
-        true
-    }
-
     fn reaches_tables(&self) -> bool {
         true
     }
