@@ -42,7 +42,7 @@ pub use ir::{
     AliasClass, CSignature, CType, Const, Layout, LayoutError, LayoutKind, Location, MemFlags, Op,
     Signature, TrapKind, Ty, VectorTy,
 };
-pub use module::{CFn, Data, Func, HostFn, HostResult, Module};
+pub use module::{CFn, Cold, Data, Func, HostFn, HostResult, Module, Pure};
 pub use run::{Arg, Code, Compiled, Table, TableParams};
 pub use trap::Trap;
 pub use types::{

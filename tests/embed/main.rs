@@ -11,6 +11,7 @@ mod heap;
 mod hosts;
 mod linking;
 mod main_thread;
+mod marks;
 #[cfg(feature = "object")]
 mod objects;
 mod perf;

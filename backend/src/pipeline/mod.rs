@@ -99,7 +99,7 @@ impl<T: Target> Pipeline<T> {
                 transformed = outcome
                     .map_err(|error| internal(Stage::Transform, &error.to_string(), decl))?;
             }
-            _ => own.into_iter().for_each(|own| transformer.outline.find(own)),
+            _ => own.into_iter().for_each(|own| transformer.outline.find(program, own)),
         }
         let body = Body::of(func, own, transformed.as_ref());
         analyser.run(body.function, &transformer.outline, &mut forms.flow);

@@ -3,7 +3,7 @@
 use super::{Func, Module, check_shapes, signature_of};
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Const, FuncId, Signature, TrapKind, Ty, word_count};
-use crate::program::{Callable, FuncKind};
+use crate::program::{Callable, FuncKind, Marks};
 use crate::trap::Trap;
 use crate::types::private::{TOKEN, Token};
 use crate::types::{Borrow, Params, Results, Static, for_each_arity};
@@ -53,6 +53,11 @@ pub trait HostFn<P: Params, R: Results>: Send + Sync + 'static {
     /// As for `Callable::invoke`, with parameters `P` and results `R`.
     #[doc(hidden)]
     unsafe fn call_with_words(&self, _: Token, words: *mut u64) -> Result<(), Trap>;
+
+    #[doc(hidden)]
+    fn marks(&self, _: Token) -> Marks {
+        Marks::NONE
+    }
 
     #[doc(hidden)]
     fn into_callable(self, _: Token) -> Arc<dyn Callable>
@@ -184,11 +189,11 @@ impl Module {
         name: impl AsRef<str>,
         function: impl HostFn<P, R>,
     ) -> Func<P, R> {
-        self.add(
-            name.as_ref().into(),
-            signature_of::<P, R>(),
-            rust(function.into_callable(TOKEN), false),
-        )
+        let marks = function.marks(TOKEN);
+        let kind = rust(function.into_callable(TOKEN), false);
+        let func = self.add(name.as_ref().into(), signature_of::<P, R>(), kind);
+        self.mark(func.id, marks);
+        func
     }
 
     /// Imports a Rust function that trusts its arguments, as an `unsafe fn` does. Code that calls
@@ -199,11 +204,11 @@ impl Module {
         name: impl AsRef<str>,
         function: impl HostFn<P, R>,
     ) -> Func<P, R> {
-        self.add(
-            name.as_ref().into(),
-            signature_of::<P, R>(),
-            rust(function.into_callable(TOKEN), true),
-        )
+        let marks = function.marks(TOKEN);
+        let kind = rust(function.into_callable(TOKEN), true);
+        let func = self.add(name.as_ref().into(), signature_of::<P, R>(), kind);
+        self.mark(func.id, marks);
+        func
     }
 
     /// Imports a Rust closure whose signature is known only now. Results of other types than the
@@ -243,7 +248,13 @@ impl Module {
     ) -> Result<(), Error> {
         let id = self.own(func)?;
         check_shapes::<P, R>(self.read().func(id))?;
-        self.bind_callable(id, function.into_callable(TOKEN))
+        let (marks, callable) = (function.marks(TOKEN), function.into_callable(TOKEN));
+        if marks.is_pure {
+            self.read().func(id).check_pure_with(Some(&*callable))?;
+        }
+        self.bind_callable(id, callable)?;
+        self.mark(id, marks);
+        Ok(())
     }
 
     /// `callable` must have the signature of `id`.
@@ -253,7 +264,11 @@ impl Module {
         id: FuncId,
         callable: Arc<dyn Callable>,
     ) -> Result<(), Error> {
-        let is_unsafe = matches!(self.read().func(id).kind, FuncKind::Rust { is_unsafe: true, .. });
+        let decl = self.read().func(id).clone();
+        if decl.marks.is_pure {
+            decl.check_pure_with(Some(&*callable))?;
+        }
+        let is_unsafe = matches!(decl.kind, FuncKind::Rust { is_unsafe: true, .. });
         self.complete(id, rust(callable, is_unsafe))
     }
 }

@@ -4,16 +4,18 @@ mod c;
 mod data;
 mod func;
 mod import;
+mod marks;
 
 pub use c::CFn;
 pub use data::Data;
 pub(crate) use data::data_len;
 pub use func::Func;
 pub use import::{HostFn, HostResult, import_once};
+pub use marks::{Cold, Pure};
 
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{FuncId, Function, Location, Signature};
-use crate::program::{FuncDecl, FuncKind, ModuleId, Program};
+use crate::program::{FuncDecl, FuncKind, Marks, ModuleId, Program};
 use crate::types::{Params, Results};
 use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
@@ -187,7 +189,10 @@ impl Module {
         kind: FuncKind,
     ) -> Func<P, R> {
         let location = Location::from(panic::Location::caller());
-        Func::new(self.id, self.add_decl(FuncDecl { name, signature, kind, location }))
+        Func::new(
+            self.id,
+            self.add_decl(FuncDecl { name, signature, kind, location, marks: Marks::NONE }),
+        )
     }
 
     /// Adds a function that stands in front of another.
@@ -198,7 +203,8 @@ impl Module {
         signature: Signature,
         kind: FuncKind,
     ) -> Result<Func<P, R>, Error> {
-        let decl = FuncDecl { name, signature, kind, location: panic::Location::caller().into() };
+        let location = panic::Location::caller().into();
+        let decl = FuncDecl { name, signature, kind, location, marks: Marks::NONE };
         self.read().check_target(&decl)?;
         Ok(Func::new(self.id, self.add_decl(decl)))
     }

@@ -18,7 +18,7 @@ use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Const, FuncId, Ty};
 use crate::module::{Module, data_len};
 use crate::print::{Space, VERSION};
-use crate::program::{DataDecl, FuncDecl, FuncKind, Item};
+use crate::program::{DataDecl, FuncDecl, FuncKind, Item, Marks};
 use crate::seal::Seal;
 use body::BodyParser;
 use cursor::{Cursor, Parsed};
@@ -123,8 +123,8 @@ impl Parser<'_> {
         self.cursor.advance();
         let attributes = self.attributes(match keyword {
             "data" => &["mut"],
-            "import" => &["c", "unsafe"],
-            _ => &[],
+            "import" => &["c", "unsafe", "pure", "cold"],
+            _ => &["cold"],
         })?;
         let has = |attribute| attributes.contains(&attribute);
         let (at, slot) = (self.cursor.at, self.symbols.mention(&mut self.cursor)?);
@@ -159,7 +159,12 @@ impl Parser<'_> {
             }
         };
         let location = self.cursor.location(at);
-        let func = self.module.add_decl(FuncDecl { name, signature, kind, location });
+        let marks = Marks { is_cold: has("cold"), is_pure: has("pure") };
+        let decl = FuncDecl { name, signature, kind, location, marks };
+        if marks.is_pure {
+            decl.check_pure()?;
+        }
+        let func = self.module.add_decl(decl);
         self.drafts.extend(draft.map(|draft| (func, draft)));
         self.symbols.define(&self.cursor, slot, at, Item::Func(func))
     }

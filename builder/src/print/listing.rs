@@ -121,7 +121,8 @@ impl<'a> Listing<'a> {
     pub fn header(&self) -> impl Display {
         let results = Signature::new(&[], self.symbols.program.func(self.func).signature.results());
         let (name, params) = (self.name(), self.typed(self.blocks[0].params.iter().copied()));
-        format!("fn {name}({params}){} {{", results.to_string().trim_start_matches("()"))
+        let marks = self.symbols.program.func(self.func).marks;
+        format!("fn{marks} {name}({params}){} {{", results.to_string().trim_start_matches("()"))
     }
 
     /// The line that opens `block`.

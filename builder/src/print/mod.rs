@@ -73,21 +73,25 @@ fn write_program(f: &mut fmt::Formatter<'_>, program: &Program) -> fmt::Result {
             writeln!(f)?;
         }
         follows_short_item = is_short;
-        let (name, signature) = (symbols.func(id), &decl.signature);
+        let (name, signature, marks) = (symbols.func(id), &decl.signature, decl.marks);
         match &decl.kind {
             FuncKind::Defined(function) => write!(f, "{}", Listing::new(&symbols, id, function)),
-            FuncKind::Declared | FuncKind::Compiled => writeln!(f, "declare {name}{signature}"),
-            FuncKind::Rust { is_unsafe: false, .. } => writeln!(f, "import {name}{signature}"),
-            FuncKind::Rust { .. } => writeln!(f, "import unsafe {name}{signature}"),
+            FuncKind::Declared | FuncKind::Compiled => {
+                writeln!(f, "declare{marks} {name}{signature}")
+            }
+            FuncKind::Rust { is_unsafe: false, .. } => {
+                writeln!(f, "import{marks} {name}{signature}")
+            }
+            FuncKind::Rust { .. } => writeln!(f, "import unsafe{marks} {name}{signature}"),
             FuncKind::C { signature, .. } => {
-                writeln!(f, "import c {name}{}", literal::c_signature(signature))
+                writeln!(f, "import c{marks} {name}{}", literal::c_signature(signature))
             }
             FuncKind::Export { signature, target } => {
                 let (signature, target) = (literal::c_signature(signature), symbols.func(*target));
-                writeln!(f, "export {name}{signature} = {target}")
+                writeln!(f, "export{marks} {name}{signature} = {target}")
             }
             FuncKind::Replaceable { target } => {
-                writeln!(f, "replaceable {name}{signature} = {}", symbols.func(*target))
+                writeln!(f, "replaceable{marks} {name}{signature} = {}", symbols.func(*target))
             }
         }?;
     }

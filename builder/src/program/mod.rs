@@ -2,10 +2,12 @@
 
 mod addresses;
 mod bearers;
+mod marks;
 mod safety;
 mod storage;
 
 pub use addresses::Item;
+pub use marks::Marks;
 pub(crate) use safety::{Safety, Vouches};
 pub use storage::Storage;
 
@@ -120,6 +122,8 @@ pub struct FuncDecl {
     pub kind: FuncKind,
     /// Where it was declared.
     pub location: Location,
+    /// Whether it is cold or pure.
+    pub marks: Marks,
 }
 
 /// One datum of a module: an array.
@@ -165,12 +169,18 @@ impl Program {
     /// What native code needs of this once it is linked: the functions, without their bodies.
     #[must_use]
     pub fn declarations(&self) -> Program {
-        let without_body = |FuncDecl { name, signature, kind, location }: &FuncDecl| FuncDecl {
-            name: name.clone(),
-            signature: signature.clone(),
-            kind: if let FuncKind::Defined(_) = kind { FuncKind::Compiled } else { kind.clone() },
-            location: location.clone(),
-        };
+        let without_body =
+            |FuncDecl { name, signature, kind, location, marks }: &FuncDecl| FuncDecl {
+                marks: *marks,
+                name: name.clone(),
+                signature: signature.clone(),
+                kind: if let FuncKind::Defined(_) = kind {
+                    FuncKind::Compiled
+                } else {
+                    kind.clone()
+                },
+                location: location.clone(),
+            };
         let (funcs, (data, addresses, names)) =
             (self.funcs.iter().map(without_body).collect(), Default::default());
         Program { id: self.id, funcs, data, addresses, names }
@@ -293,6 +303,11 @@ impl FuncDecl {
     /// Why no function can have this one's signature, if so.
     #[inline]
     pub(crate) fn flaw(&self) -> Option<Report> {
+        if self.marks.is_pure
+            && let Err(report) = self.check_pure()
+        {
+            return Some(report);
+        }
         let flaw = match &self.kind {
             FuncKind::Export { signature, .. } if signature.fixed_params().is_some() => {
                 Some("an export cannot be variadic")

@@ -152,7 +152,8 @@ fn selects(function: &Function, head: BlockId, arms: &[BlockId], block: BlockId)
 fn grow(source: Source<'_>, head: BlockId, open: &mut Vec<Edge>) -> Option<Vec<BlockId>> {
     let Source { function, outline, .. } = source;
     let stays = |edge: &Edge| {
-        outline.loop_of(edge.target) == outline.loop_of(head) && !function.is_cold(edge.target)
+        outline.loop_of(edge.target) == outline.loop_of(head)
+            && !outline.is_cold(function, edge.target)
     };
     let is_simple = |block| {
         function.inst(function.terminator(block)).op != Op::Switch

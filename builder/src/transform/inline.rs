@@ -65,8 +65,8 @@ pub(super) fn run(
         }
         let size = callee.blocks().map(|block| weight(callee, block)).sum();
         let block = function.block_of(call);
-        let is_hot =
-            (is_recursive || source.outline.loop_of(block).is_some()) && !function.is_cold(block);
+        let is_hot = (is_recursive || source.outline.loop_of(block).is_some())
+            && !source.outline.is_cold(function, block);
         let fits = match calls_itself(func, callee) {
             true => recurses && func == source.func && size <= MAX_RECURSIVE && !callee.has_arrays,
             false => {
@@ -76,7 +76,7 @@ pub(super) fn run(
         if !is_hot || !fits || size > MAX_CALLEE {
             continue;
         }
-        outline.find(callee);
+        outline.find(program, callee);
         let is_too_long = size > MAX_LOOPING_CALLEE && !outline.loops.all().is_empty();
         if !outline.loops.is_irreducible() && !is_too_long && context.afford(size) {
             let name = program.func(func).name.escape_debug();
@@ -103,7 +103,7 @@ pub(super) fn run(
                 continue;
             };
             let (_, func, function) = chosen[at];
-            outline.find(function);
+            outline.find(program, function);
             paste(&mut copier, inst, Source { func, function, origins: &[], outline: &outline });
         }
         copier.terminator(block);

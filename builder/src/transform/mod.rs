@@ -125,7 +125,7 @@ impl Transformer {
         function: &Function,
         settings: Settings,
     ) -> Result<Option<Transformed>, Error> {
-        self.outline.find(function);
+        self.outline.find(program, function);
         let has_loops = !self.outline.loops.all().is_empty();
         if !has_loops && !function.has_arrays && !inline::calls_itself(func, function) {
             return Ok(None);
@@ -146,7 +146,7 @@ impl Transformer {
                 return Ok(false);
             }
             match writer.seal(seal, program, func) {
-                Ok(next) => outline.find(&latest.insert(next).function),
+                Ok(next) => outline.find(program, &latest.insert(next).function),
                 Err(error) if error.kind() == ErrorKind::Limit => return Ok(false),
                 Err(error) => return Err(error),
             }

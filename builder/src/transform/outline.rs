@@ -2,6 +2,7 @@
 
 use crate::graphs::{Adjacency, Dominators, Loops};
 use crate::ir::{BlockId, Function, Op};
+use crate::program::Program;
 
 /// The algorithms in `graphs` know a block by its bare number, and so do these tables.
 #[derive(Debug, Default)]
@@ -18,12 +19,17 @@ pub struct Outline {
     /// For each loop, the blocks that are in no loop inside it, in order.
     members: Adjacency,
     search: Dominators,
+    /// The blocks that call a cold function, in order.
+    cold_callers: Vec<BlockId>,
+    /// Whether any block calls a pure function.
+    pub(super) calls_pure: bool,
 }
 
 impl Outline {
     /// Makes this describe `function`, with the dominator tree that the seal found.
-    pub fn find(&mut self, function: &Function) {
-        let Outline { order, successors, loops, predecessors, members, search } = self;
+    pub fn find(&mut self, program: &Program, function: &Function) {
+        self.read_marks(program, function);
+        let Outline { order, successors, loops, predecessors, members, search, .. } = self;
         let tree = |block: u32| function.blocks[block as usize].subtree;
         let dominates = |above, below| tree(above).holds(tree(below));
         let (mut has_cycle, mut is_sorted) = (false, true);
@@ -50,6 +56,25 @@ impl Outline {
         loops.find(order, predecessors, dominates);
         let inside = order.iter().filter_map(|&block| Some((loops.innermost(block)?, block)));
         members.group(loops.all().len(), inside);
+    }
+
+    fn read_marks(&mut self, program: &Program, function: &Function) {
+        self.cold_callers.clear();
+        self.calls_pure = false;
+        for &call in &function.references {
+            let Some(callee) = function.inst(call).callee() else { continue };
+            let marks = program.func(callee).marks;
+            self.calls_pure |= marks.is_pure;
+            if marks.is_cold {
+                self.cold_callers.push(function.block_of(call));
+            }
+        }
+    }
+
+    /// Whether `block` is marked as cold, or calls a function that is.
+    #[inline]
+    pub fn is_cold(&self, function: &Function, block: BlockId) -> bool {
+        function.is_cold(block) || self.cold_callers.binary_search(&block).is_ok()
     }
 
     pub(super) fn blocks(&self) -> impl Iterator<Item = BlockId> {

@@ -60,7 +60,7 @@ impl Analyser {
         for &number in order.iter() {
             let (source, in_loop) = (sources[number as usize], id(loops.innermost(number)));
             let traps = function.inst(function.terminator(source)).op() == Op::Trap;
-            let is_cold = number != 0 && (traps || function.is_cold(source));
+            let is_cold = number != 0 && (traps || outline.is_cold(function, source));
             let subtree = subtree(function, source);
             let mut block = Block { source, is_cold, in_loop, subtree, ..blank };
             if loops.all().get(in_loop.index()).is_some_and(|inner| inner.header == number) {

@@ -1,0 +1,62 @@
+//! The marks of a function, and which functions can be pure.
+
+use super::{Callable, FuncDecl, FuncKind};
+use crate::error::{ErrorKind, Report};
+use std::fmt;
+
+/// What the frontend has said about a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Marks {
+    /// A block that calls it is cold.
+    pub is_cold: bool,
+    /// It has no effect, and its results depend only on its arguments and on what they point at.
+    /// The seal refuses a call of a function that has this mark and cannot be pure.
+    pub is_pure: bool,
+}
+
+impl Marks {
+    pub(crate) const NONE: Marks = Marks { is_cold: false, is_pure: false };
+    pub(crate) const COLD: Marks = Marks { is_cold: true, ..Marks::NONE };
+    pub(crate) const PURE: Marks = Marks { is_pure: true, ..Marks::NONE };
+
+    pub(crate) fn with(self, other: Marks) -> Marks {
+        Marks { is_cold: self.is_cold || other.is_cold, is_pure: self.is_pure || other.is_pure }
+    }
+}
+
+/// As attributes in IR text, each after a space.
+impl fmt::Display for Marks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.is_pure { " pure" } else { "" })?;
+        f.write_str(if self.is_cold { " cold" } else { "" })
+    }
+}
+
+impl FuncDecl {
+    /// Checks that it may be marked as pure.
+    pub(crate) fn check_pure(&self) -> Result<(), Report> {
+        match &self.kind {
+            FuncKind::Rust { callable, .. } => self.check_pure_with(callable.as_deref()),
+            FuncKind::C { .. } => self.check_pure_with(None),
+            _ => Err(self.impure("it is not an import")),
+        }
+    }
+
+    /// The same for an import that is to run `callable`.
+    pub(crate) fn check_pure_with(&self, callable: Option<&dyn Callable>) -> Result<(), Report> {
+        if self.signature.params().iter().any(|ty| ty.is_mutable()) {
+            return Err(self.impure("it takes a mutable reference"));
+        }
+        // Generated code shares its caller's fuel, and may reach any import.
+        if callable.is_some_and(|it| it.compiled().is_some() || it.table().is_some()) {
+            return Err(self.impure("it runs generated code"));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn impure(&self, reason: &str) -> Report {
+        let message = format!("`{}` cannot be pure: {reason}", self.name);
+        Report::new(ErrorKind::BadSignature, message).note("declared", self.location.clone())
+    }
+}
