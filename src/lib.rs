@@ -26,9 +26,9 @@ pub use idom_backend::{Compiler, Interpreter, StackBounds, compile, interpret};
 pub use idom_builder::transform::{Remark, RemarkKind};
 pub use idom_builder::{
     AliasClass, Arg, Block, CSignature, CType, Code, Compiled, Const, Data, Diagram, Dyn, Element,
-    Error, ErrorKind, Field, FnPtr, Func, Graph, Label, Layout, LayoutError, LayoutKind, Location,
-    Mask, MemFlags, Module, Note, Op, Row, Signature, Simd, Table, Trap, TrapKind, Ty, Value, Var,
-    VectorTy, passes,
+    Error, ErrorKind, Field, FnPtr, Frame, Func, Graph, Label, Layout, LayoutError, LayoutKind,
+    Location, Mask, MemFlags, Module, Note, Op, Row, Signature, Simd, Table, Trap, TrapKind, Ty,
+    Value, Var, VectorTy, passes,
 };
 pub use idom_builder::{Cold, Pure};
 pub use idom_macros::Element;

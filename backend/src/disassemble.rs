@@ -64,7 +64,7 @@ impl<'a> Disassembler<'a> {
                     let label = self.quote(own, |listing| listing.label(block).to_string());
                     label.map_or(Ok(()), |label| writeln!(self.out, "{label}"))?;
                 }
-                Note::Inst(Origin { func, inst: Some(inst) })
+                Note::Inst(Origin { func, inst: Some(inst), .. })
                     if latest.replace(note) != Some(note) =>
                 {
                     beside = self.quote(func, |listing| listing.inst(inst).to_string());

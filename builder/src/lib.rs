@@ -44,7 +44,7 @@ pub use ir::{
 };
 pub use module::{CFn, Cold, Data, Func, HostFn, HostResult, Module, Pure};
 pub use run::{Arg, Code, Compiled, Table, TableParams};
-pub use trap::Trap;
+pub use trap::{Frame, Trap};
 pub use types::{
     Address, ArrayRef, AtomicRef, Bits, Borrowed, CastTo, Comparable, Dyn, Element, Field, Float,
     FnPtr, Int, Label, LaneCount, Lanewise, Mask, MaskElement, MaskFor, Num, Pairs, Params, Plain,
@@ -67,7 +67,7 @@ pub mod engine {
     pub use crate::print::{Listing, Symbols};
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Item, Program, Storage};
     pub use crate::run::{Engine, Entries, Link, Vouched, code_parts, new_code};
-    pub use crate::trap::locate_trap;
+    pub use crate::trap::TrapPlace;
     pub use crate::types::derive::{member, opaque_member, structure};
 
     /// The declarations of `module` as they are now.

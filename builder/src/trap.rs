@@ -1,17 +1,49 @@
 //! The error of a call that stopped early.
 
-use crate::ir::{Location, TrapKind};
+use crate::ir::{BlockId, FuncId, InstId, Location, TrapKind};
+use crate::program::{FuncKind, Program};
 use std::error::Error;
 use std::fmt;
+use std::sync::Arc;
 
 type Cause = Box<dyn Error + Send + Sync>;
+
+/// A trap keeps this many of the innermost frames, and prints fewer.
+const MAX_FRAMES: usize = 256;
+const PRINTED_FRAMES: usize = 16;
+
+/// A generated function that was running when a [`Trap`] happened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    function: Arc<str>,
+    location: Location,
+}
+
+impl Frame {
+    /// The function's name.
+    pub fn function(&self) -> &str {
+        &self.function
+    }
+
+    /// Where the frontend made the instruction that trapped, or the call that was running.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` at {}", self.function, self.location)
+    }
+}
 
 /// Why and where running code stopped.
 pub struct Trap(Box<Details>);
 
 struct Details {
     kind: TrapKind,
-    origin: Option<(String, Location)>,
+    message: Option<Arc<str>>,
+    frames: Vec<Frame>,
     cause: Option<Cause>,
 }
 
@@ -19,7 +51,7 @@ impl Trap {
     /// A trap for an imported function to return.
     #[cold]
     pub fn new(kind: TrapKind) -> Trap {
-        Trap(Box::new(Details { kind, origin: None, cause: None }))
+        Trap(Box::new(Details { kind, message: None, frames: Vec::new(), cause: None }))
     }
 
     /// A trap of kind [`TrapKind::Host`] that carries an imported function's own error, which the
@@ -31,7 +63,7 @@ impl Trap {
 
     #[cold]
     pub(crate) fn caused(kind: TrapKind, cause: Cause) -> Trap {
-        Trap(Box::new(Details { kind, origin: None, cause: Some(cause) }))
+        Trap(Box::new(Details { kind, message: None, frames: Vec::new(), cause: Some(cause) }))
     }
 
     /// The reason.
@@ -42,31 +74,99 @@ impl Trap {
     /// The name of the function that trapped, or that called the import that failed. An import
     /// that was called through its address, or from Rust, is itself named.
     pub fn function(&self) -> Option<&str> {
-        self.0.origin.as_ref().map(|origin| origin.0.as_str())
+        self.0.frames.first().map(Frame::function)
     }
 
     /// Where the frontend made the instruction that trapped.
     pub fn location(&self) -> Option<&Location> {
-        self.0.origin.as_ref().map(|origin| &origin.1)
+        self.0.frames.first().map(Frame::location)
+    }
+
+    /// The message of the instruction that trapped, such as that of a `panic!` or an `assert!`.
+    pub fn message(&self) -> Option<&str> {
+        self.0.message.as_deref()
+    }
+
+    /// The generated functions that were running, innermost first, and at most 256 of them. Those
+    /// that were inlined are there. One that had made a tail call is not, nor one that had only to
+    /// return what a call of itself gives.
+    pub fn frames(
+        &self,
+    ) -> impl Iterator<Item = &Frame> + DoubleEndedIterator + ExactSizeIterator + Clone {
+        self.0.frames.iter()
     }
 }
 
-/// Says where `trap` happened, unless a deeper call has said so already.
-pub fn locate_trap(mut trap: Trap, function: &str, location: Location) -> Trap {
-    trap.0.origin.get_or_insert_with(|| (function.to_owned(), location));
-    trap
+/// What a trap reports of one instruction. Both engines make it here, so that they agree.
+#[derive(Clone, Debug)]
+pub struct TrapPlace {
+    func: FuncId,
+    /// Whether an engine may have no frame here. It is then reported only as the innermost.
+    is_optional: bool,
+    location: Location,
+    message: Option<Arc<str>>,
+}
+
+impl TrapPlace {
+    /// That of `inst`, or without one that of `func` as a whole.
+    pub fn new(program: &Program, func: FuncId, inst: Option<InstId>) -> TrapPlace {
+        let decl = program.func(func);
+        let FuncKind::Defined(function) = &decl.kind else {
+            return TrapPlace {
+                func,
+                is_optional: true,
+                location: decl.location.clone(),
+                message: None,
+            };
+        };
+        // A frontend's user knows the function by its code, not by the call that declared it.
+        let first = || function.insts(BlockId::ENTRY).next().expect("a block has its terminator");
+        TrapPlace {
+            func,
+            is_optional: inst
+                .is_some_and(|at| crate::transform::may_lose_frame(func, function, at)),
+            location: function.location(inst.unwrap_or_else(first)),
+            message: inst.and_then(|at| function.trap_message(at)).map(Arc::from),
+        }
+    }
+
+    /// Where the frontend made the instruction.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// Adds it to `trap`, outside the frames so far, and gives whether there is room for more.
+    /// `program` need only have its declarations.
+    pub fn add_to(&self, trap: &mut Trap, program: &Program) -> bool {
+        self.add_named(trap, program.func(self.func).name.clone())
+    }
+
+    /// The same, with another name for its function.
+    pub fn add_named(&self, trap: &mut Trap, function: Arc<str>) -> bool {
+        let Details { message, frames, .. } = &mut *trap.0;
+        if frames.is_empty() {
+            message.clone_from(&self.message);
+        }
+        if frames.is_empty() || (frames.len() < MAX_FRAMES && !self.is_optional) {
+            frames.push(Frame { function, location: self.location.clone() });
+        }
+        frames.len() < MAX_FRAMES
+    }
 }
 
 impl fmt::Display for Trap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0.cause {
-            Some(cause) => write!(f, "trap: {cause}")?,
-            None => write!(f, "trap: {}", self.0.kind)?,
+        let Details { kind, message, frames, cause } = &*self.0;
+        match (cause, message) {
+            (Some(cause), _) => write!(f, "trap: {cause}")?,
+            (None, Some(message)) => write!(f, "trap: {kind}: {message}")?,
+            (None, None) => write!(f, "trap: {kind}")?,
         }
-        match &self.0.origin {
-            Some((function, location)) => write!(f, ", in `{function}` at {location}"),
-            None => Ok(()),
-        }
+        let mut frames = frames.iter();
+        frames.next().map_or(Ok(()), |frame| write!(f, ", in {frame}"))?;
+        let mut callers = frames.by_ref().take(PRINTED_FRAMES - 1);
+        callers.try_for_each(|frame| write!(f, "\n    called from {frame}"))?;
+        frames.next().map_or(Ok(()), |_| f.write_str("\n    and so on"))
     }
 }
 

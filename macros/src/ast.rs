@@ -190,8 +190,8 @@ pub enum Kind {
     Goto(Jump, Vec<Expr>),
     /// A `goto!` to a `Label` from outside the macro.
     GotoHost(TokenStream, Vec<Expr>),
-    /// A trap of this `TrapKind`.
-    Trap(TokenStream),
+    /// A trap of this `TrapKind`, with any message.
+    Trap(TokenStream, Option<String>),
 }
 
 /// A place where Rust suggests a type for a literal.

@@ -98,4 +98,10 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
     pub fn assert(self, condition: Value<'f, '_, bool>) {
         self.0.trap_if(self.0.not(condition), TrapKind::Assertion);
     }
+
+    /// `assert!(condition, "message")`.
+    #[track_caller]
+    pub fn assert_with_message(self, condition: Value<'f, '_, bool>, message: &str) {
+        self.0.trap_if_with_message(self.0.not(condition), TrapKind::Assertion, message);
+    }
 }

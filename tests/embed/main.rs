@@ -7,6 +7,7 @@ mod data;
 mod debugger;
 #[cfg(feature = "disassemble")]
 mod disassembly;
+mod frames;
 mod heap;
 mod hosts;
 mod linking;

@@ -4,10 +4,11 @@
 use super::native::wrap;
 use super::reclaim::Pin;
 use super::replace::{Calls, Slot};
-use crate::repr::ContextField;
+use super::walk;
+use crate::repr::{ContextField, SiteKind};
 use crate::target::host::preserve::Routine;
-use idom_builder::Trap;
 use idom_builder::engine::{Callable, Entries};
+use idom_builder::{Trap, TrapKind};
 use std::any::Any;
 use std::mem::offset_of;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -24,12 +25,10 @@ pub(super) struct Context {
     stack_limit: usize,
     pub fuel: u64,
     saved_stack: usize,
-    pub trap_address: usize,
-    pub trap_image: usize,
     table: u64,
     entry: u64,
     pub failure: Option<Failure>,
-    /// These two keep code alive until the entry has built its trap. A replacement may belong to
+    /// These two keep code alive until the entry ends. A replacement may belong to
     /// code that only the pin keeps, so they are dropped in this order.
     counted: Calls,
     pin: Option<Pin>,
@@ -39,8 +38,6 @@ const _: () = {
     assert!(offset_of!(Context, stack_limit) == ContextField::StackLimit as usize);
     assert!(offset_of!(Context, fuel) == ContextField::Fuel as usize);
     assert!(offset_of!(Context, saved_stack) == ContextField::SavedStack as usize);
-    assert!(offset_of!(Context, trap_address) == ContextField::TrapAddress as usize);
-    assert!(offset_of!(Context, trap_image) == ContextField::TrapImage as usize);
     assert!(offset_of!(Context, table) == ContextField::Table as usize);
     assert!(offset_of!(Context, entry) == ContextField::Entry as usize);
 };
@@ -53,8 +50,6 @@ impl Context {
             stack_limit,
             fuel,
             saved_stack: 0,
-            trap_address: 0,
-            trap_image: 0,
             table: 0,
             entry: 0,
             failure: None,
@@ -73,6 +68,31 @@ impl Context {
             Err(panic) => Some(Failure::Panic(panic)),
         };
         None
+    }
+}
+
+/// Builds the trap that the entry will give, while the frames are still on the stack.
+///
+/// # Safety
+/// `slot` must hold the return address of a trap's stub, or of an entry's own check.
+pub(super) unsafe extern "sysv64" fn raise(context: &mut Context, slot: *const usize) {
+    // SAFETY: the trap exit pops nothing, and unwinds only after this returns.
+    let mut frames = unsafe { walk::frames(slot) }.peekable();
+    let failure = context.failure.get_or_insert_with(|| {
+        let kind = match frames.peek().map(|frame| frame.sites[0].kind) {
+            Some(SiteKind::Trap(kind)) => kind,
+            _ => TrapKind::StackOverflow,
+        };
+        // A charge that fails has wrapped around.
+        if kind == TrapKind::OutOfFuel {
+            context.fuel = 0;
+        }
+        Failure::Trap(Trap::new(kind))
+    });
+    if let Failure::Trap(trap) = failure {
+        frames.all(|walk::Frame { native, sites, .. }| {
+            sites.iter().all(|site| site.place.add_to(trap, &native.program))
+        });
     }
 }
 

@@ -1,10 +1,11 @@
 //! Adds the entries and the table of far addresses to an image, and maps it.
 
-use super::context::{FillEntry, acquire, call_host, release};
+use super::context::{FillEntry, acquire, call_host, raise, release};
 use super::heap::CodeMemory;
 use super::native::{Native, Offsets, Runner, enter_from_c};
 use super::replace::Slot;
-use super::sites::TrapSites;
+use super::sites::Sites;
+use super::walk;
 use crate::jit::Observers;
 use crate::os;
 use crate::pipeline::emit::Assembler;
@@ -45,15 +46,15 @@ impl Linker {
             registration: None,
             memory: None,
             targets: targets.into(),
-            traps: TrapSites::new(&image.sites, &program),
+            len: 0,
+            sites: Sites::new(&image.sites, &program),
             data,
             slots: firsts.clone().map(|(func, _)| Slot::new(func)).collect(),
             reaches_tables: program.reaches_tables(),
             program: Arc::new(program.declarations()),
         });
-        let address = Arc::as_ptr(&shared).expose_provenance();
         let native = Arc::get_mut(&mut shared).expect("nothing has cloned it");
-        let write = |asm: &mut _| Host::trap_exit(asm, address as u64, &Host::CONVENTIONS);
+        let write = |asm: &mut _| Host::trap_exit(asm, &Host::CONVENTIONS);
         let trap_exit = self.asm.routine(Routine::TRAP, image, write);
         self.resolve(native, trap_exit, image)?;
         #[cfg(feature = "debug-info")]
@@ -63,6 +64,7 @@ impl Linker {
         native.memory = Some(memory.map_err(|error| {
             Report::new(ErrorKind::System, format!("the system gave no executable memory: {error}"))
         })?);
+        native.len = image.code.len() as u32;
         for (index, (func, first)) in firsts.enumerate() {
             let (first, wrapper) = (native.address(first), native.address(func));
             native.slots[index].place(first, wrapper);
@@ -80,6 +82,7 @@ impl Linker {
         if observers.perf {
             super::perf::append_to_map(&program, image, base)?;
         }
+        walk::register(&shared);
         // SAFETY: the image was compiled from `program`, after checking that it is complete.
         Ok(unsafe { new_code(&program, shared.program.clone(), Box::new(Runner(shared))) })
     }
@@ -156,6 +159,7 @@ fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
         Symbol::Abort => libc::abort as _,
         Symbol::EnterFromC if native.reaches_tables => enter_from_c::<true> as _,
         Symbol::EnterFromC => enter_from_c::<false> as _,
+        Symbol::Raise => raise as _,
         Symbol::Acquire => acquire as _,
         Symbol::Release => release as _,
         Symbol::FillEntry(vectors) => preserving::<FillEntry>(vectors),

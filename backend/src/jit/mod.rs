@@ -22,6 +22,8 @@ mod replace;
 mod sites;
 #[cfg(all(native, feature = "debug-info"))]
 mod unwind;
+#[cfg(native)]
+mod walk;
 
 #[cfg(native)]
 pub(crate) use link::Linker;

@@ -4,11 +4,12 @@ use super::context::{Context, Failure};
 use super::heap::CodeMemory;
 use super::reclaim::{self, Pin};
 use super::replace::Slot;
-use super::sites::TrapSites;
+use super::sites::Sites;
+use super::walk;
 use crate::jit::stack;
-use idom_builder::engine::{Callable, Engine, FuncKind, Link, Program, Storage, locate_trap};
+use idom_builder::engine::{Callable, Engine, FuncKind, Link, Program, Storage, TrapPlace};
 use idom_builder::ir::FuncId;
-use idom_builder::{Compiled, Error, Module, Trap, TrapKind};
+use idom_builder::{Compiled, Error, Module, Trap};
 use std::io::Write;
 use std::num::NonZeroU32;
 use std::panic::catch_unwind;
@@ -21,7 +22,7 @@ pub(super) struct Offsets {
     pub entry: NonZeroU32,
 }
 
-/// A module in executable memory. Its trap exit holds its address, so it is never moved.
+/// A module in executable memory. Walks of the stack know its address, so it is never moved.
 #[derive(Debug)]
 pub(super) struct Native {
     /// First, so that it is dropped before the memory.
@@ -31,7 +32,8 @@ pub(super) struct Native {
     pub memory: Option<CodeMemory>,
     /// A Rust import has code only if its address is needed.
     pub targets: Box<[Option<Offsets>]>,
-    pub traps: TrapSites,
+    pub len: u32,
+    pub sites: Sites,
     pub data: Box<[Storage]>,
     /// In the order of their functions.
     pub slots: Box<[Slot]>,
@@ -44,6 +46,11 @@ impl Native {
     #[inline]
     pub fn base(&self) -> *const u8 {
         self.memory.as_ref().map_or(std::ptr::null(), |memory| memory.as_ptr())
+    }
+
+    /// Whether a call in this code can return to `address`.
+    pub fn holds(&self, address: usize) -> bool {
+        (1..=self.len as usize).contains(&address.wrapping_sub(self.base().addr()))
     }
 
     /// Those of a function that something refers to.
@@ -74,8 +81,10 @@ impl Native {
     ) -> Result<(), Trap> {
         // SAFETY: the caller's promises are the same.
         let outcome = stack::checked(|| unsafe { self.import(func).invoke(words, fuel) });
-        let decl = self.program.func(func);
-        outcome.map_err(|trap| locate_trap(trap, &decl.name, decl.location.clone()))
+        outcome.map_err(|mut trap| {
+            TrapPlace::new(&self.program, func, None).add_to(&mut trap, &self.program);
+            trap
+        })
     }
 
     /// The slot of `func`, which is replaceable.
@@ -105,25 +114,11 @@ impl Native {
             )
         }
     }
+}
 
-    /// The trap whose stub returns to `address`.
-    #[cold]
-    fn trap_at(&self, address: usize, context: &mut Context) -> Trap {
-        let offset = (address - self.base().addr()) as u32;
-        // Only an entry's own check has no site.
-        let Some(site) = self.traps.at(offset) else { return Trap::new(TrapKind::StackOverflow) };
-        let trap = match context.failure.take() {
-            Some(Failure::Panic(panic)) => std::panic::resume_unwind(panic),
-            Some(Failure::Trap(trap)) => trap,
-            None => {
-                // A charge that fails has wrapped around.
-                if site.kind == TrapKind::OutOfFuel {
-                    context.fuel = 0;
-                }
-                Trap::new(site.kind)
-            }
-        };
-        locate_trap(trap, &self.program.func(site.func).name, site.location.clone())
+impl Drop for Native {
+    fn drop(&mut self) {
+        walk::withdraw(self);
     }
 }
 
@@ -146,11 +141,10 @@ unsafe fn enter(
         let mut context = Context::new(limit, *fuel, pin);
         // SAFETY: the caller vouches for all of it.
         let outcome = if unsafe { entry(&raw mut context, words, code) } {
-            // SAFETY: the trap exit stored the address of its own `Native`. That holds `code`, or is
-            // imported by the one that does, or the context or the caller of a raw call keeps it alive.
-            let native =
-                unsafe { &*std::ptr::with_exposed_provenance::<Native>(context.trap_image) };
-            Err(native.trap_at(context.trap_address, &mut context))
+            match context.failure.take().expect("the trap exit has left one") {
+                Failure::Trap(trap) => Err(trap),
+                Failure::Panic(panic) => std::panic::resume_unwind(panic),
+            }
         } else {
             Ok(())
         };

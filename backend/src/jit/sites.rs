@@ -1,40 +1,34 @@
-//! What linked code keeps of its sites: enough to say where a trap happened, without the IR.
+//! What linked code keeps of its sites: enough to walk its frames and name them, without the IR.
 
-use crate::repr::{Site, SiteKind};
-use idom_builder::engine::Program;
-use idom_builder::ir::FuncId;
-use idom_builder::{Location, TrapKind};
+use crate::repr::{self, FrameShape, SiteKind};
+use idom_builder::engine::{Program, TrapPlace};
 
 #[derive(Debug)]
-pub(super) struct TrapSite {
+pub(super) struct Site {
     return_offset: u32,
-    pub kind: TrapKind,
-    pub func: FuncId,
-    pub location: Location,
+    pub kind: SiteKind,
+    pub frame: FrameShape,
+    pub place: TrapPlace,
 }
 
 /// In the order of the code.
 #[derive(Debug)]
-pub(super) struct TrapSites(Box<[TrapSite]>);
+pub(super) struct Sites(Box<[Site]>);
 
-impl TrapSites {
-    pub fn new(sites: &[Site], program: &Program) -> TrapSites {
-        let traps = sites.iter().filter_map(|site| match site.kind {
-            SiteKind::Trap(kind) => Some((site, kind)),
-            SiteKind::Call => None,
-        });
-        let mut all = Vec::with_capacity(traps.clone().count());
-        all.extend(traps.map(|(&Site { return_offset, origin, .. }, kind)| TrapSite {
+impl Sites {
+    pub fn new(sites: &[repr::Site], program: &Program) -> Sites {
+        let keep = |&repr::Site { return_offset, kind, origin, frame }| Site {
             return_offset,
             kind,
-            func: origin.func,
-            location: origin.location(program),
-        }));
-        TrapSites(all.into())
+            frame,
+            place: origin.place(program),
+        };
+        Sites(sites.iter().map(keep).collect())
     }
 
-    /// The one whose stub returns to `offset`.
-    pub fn at(&self, offset: u32) -> Option<&TrapSite> {
-        self.0.binary_search_by_key(&offset, |site| site.return_offset).ok().map(|at| &self.0[at])
+    /// The call or the stub that returns to `offset`, if any, and then the calls that it was inlined at.
+    pub fn at(&self, offset: u32) -> &[Site] {
+        let rest = &self.0[self.0.partition_point(|site| site.return_offset < offset)..];
+        &rest[..rest.iter().take_while(|site| site.return_offset == offset).count()]
     }
 }

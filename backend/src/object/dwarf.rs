@@ -2,7 +2,7 @@
 //!
 //! Every address is a relocation against the start of the code. Time is linear in the notes.
 
-use crate::repr::{Image, Note, Noted, Routine, Site, notes, printable};
+use crate::repr::{Image, Note, Noted, Routine, Site, SiteKind, notes, printable};
 use crate::target::host::object::{RETURN_ADDRESS, STACK_POINTER, register};
 use gimli::write::{
     Address, AttributeValue, CallFrameInstruction as Rule, CommonInformationEntry, DwarfUnit,
@@ -135,12 +135,13 @@ fn rows(program: &Program, noted: &Noted<'_>, sites: &[Site]) -> Vec<(u32, Locat
     let mut rows = Vec::new();
     for &(at, note) in noted.notes {
         if let Note::Inst(origin) = note {
-            rows.push((at, origin.location(program)));
+            rows.push((at, origin.place(program).location().clone()));
         }
     }
     let first_after = |offset| sites.partition_point(|site| site.return_offset <= offset);
-    for site in &sites[first_after(noted.code.start)..first_after(noted.code.end)] {
-        rows.push((site.return_offset - 1, site.origin.location(program)));
+    let own = &sites[first_after(noted.code.start)..first_after(noted.code.end)];
+    for site in own.iter().filter(|site| site.kind != SiteKind::Inlined) {
+        rows.push((site.return_offset - 1, site.origin.place(program).location().clone()));
     }
     rows.sort_by_key(|row| row.0);
     rows.dedup_by(|next, latest| next.1 == latest.1);

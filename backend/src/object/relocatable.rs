@@ -66,7 +66,7 @@ impl<'a> Writer<'a> {
                 Symbol::CallHost | Symbol::Acquire | Symbol::Release | Symbol::FillEntry(_) => {
                     continue;
                 }
-                Symbol::Func(_) | Symbol::Entry(_) | Symbol::TrapExit => continue,
+                Symbol::Func(_) | Symbol::Entry(_) | Symbol::TrapExit | Symbol::Raise => continue,
                 Symbol::Data(datum) => data[datum.index()],
                 Symbol::EnterFromC => self.file.routines[&ENTER_FROM_C],
                 Symbol::Export(func) => self.file.routines[&Routine::Func(func)],

@@ -7,7 +7,7 @@ use crate::pipeline::emit::Assembler;
 use crate::repr::{Image, Site, SiteKind, Symbol, printable};
 use crate::target::host::encode::substitutes::LIBRARY_FUNCTIONS;
 use crate::target::{Host, Jumps};
-use idom_builder::engine::{FuncDecl, FuncKind, Program, locate_trap};
+use idom_builder::engine::{FuncDecl, FuncKind, Program};
 use idom_builder::ir::FuncId;
 use idom_builder::{Error, Trap, TrapKind};
 use std::collections::HashMap;
@@ -46,10 +46,10 @@ pub(super) fn resolve_near(program: &Program, image: &mut Image) {
 
     // Each stub calls a routine that knows its message. The last is for an entry's own check.
     let (mut stubs, mut messages) = (Vec::new(), Vec::new());
-    for &Site { return_offset, kind, origin } in &image.sites {
+    for &Site { return_offset, kind, origin, .. } in &image.sites {
         let SiteKind::Trap(kind) = kind else { continue };
-        let name = printable(&program.func(origin.func).name);
-        let trap = locate_trap(Trap::new(kind), &name, origin.location(program));
+        let (mut trap, name) = (Trap::new(kind), printable(&program.func(origin.func).name));
+        origin.place(program).add_named(&mut trap, name.into());
         stubs.push(return_offset);
         messages.push(format!("{trap}\n"));
     }

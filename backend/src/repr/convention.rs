@@ -83,13 +83,10 @@ pub(crate) enum ContextField {
     Fuel = 8,
     /// Where a trap resumes.
     SavedStack = 16,
-    /// The return address of the trap's stub, and the image that holds it.
-    TrapAddress = 24,
-    TrapImage = 32,
     /// What `Symbol::FillEntry` takes. It leaves the entry's address in place of the index, or 0 if
     /// the call must trap.
-    Table = 40,
-    Entry = 48,
+    Table = 24,
+    Entry = 32,
 }
 
 /// Where one word of an argument or a result travels.

@@ -2,10 +2,10 @@
 
 use super::Size;
 use super::notes::Note;
-use idom_builder::engine::{FuncDecl, FuncKind, Item, Program, same_location};
-use idom_builder::ir::{BlockId, DataId, FuncId, Function, InstId};
-use idom_builder::transform::Transformed;
-use idom_builder::{Location, TrapKind};
+use idom_builder::TrapKind;
+use idom_builder::engine::{FuncDecl, FuncKind, Item, Program, TrapPlace, same_location};
+use idom_builder::ir::{DataId, FuncId, Function, InstId};
+use idom_builder::transform::{self, InlinedCall, Transformed};
 use std::ops::Range;
 
 /// Something whose address is known only when the module is linked.
@@ -18,8 +18,9 @@ pub(crate) enum Symbol {
     Export(FuncId),
     /// The routine that calls a function of this one's signature from outside.
     Entry(FuncId),
-    /// Where traps go.
+    /// Where traps go, and the routine in Rust that this calls.
     TrapExit,
+    Raise,
     /// What an import stands for: a C function, earlier code, the addresses in a table, or the
     /// argument that `CallHost` needs.
     Import(FuncId),
@@ -69,25 +70,30 @@ pub(crate) struct Origin {
     pub func: FuncId,
     /// Without one, the function as a whole is meant.
     pub inst: Option<InstId>,
+    /// The call that `func` was inlined at, in `Lir::inlined`.
+    pub call: Option<InlinedCall>,
 }
 
 impl Origin {
-    /// Where the frontend made it.
-    pub fn location(self, program: &Program) -> Location {
-        let decl = program.func(self.func);
-        let FuncKind::Defined(function) = &decl.kind else { return decl.location.clone() };
-        // A frontend's user knows the function by its code, not by the call that declared it.
-        let inst = self.inst.or_else(|| function.insts(BlockId::ENTRY).next());
-        inst.map_or_else(|| decl.location.clone(), |inst| function.location(inst))
+    /// What a trap reports of it.
+    #[cfg_attr(not(any(native, feature = "debug-info", feature = "object")), allow(dead_code))]
+    pub fn place(self, program: &Program) -> TrapPlace {
+        TrapPlace::new(program, self.func, self.inst)
     }
 
-    /// Whether both are sure to have the same function and location.
+    /// Whether both are sure to have the same frames.
     pub fn reads_as(self, other: Origin, program: &Program) -> bool {
-        self.func == other.func
+        (self.func, self.call) == (other.func, other.call)
             && match (&program.func(self.func).kind, self.inst.zip(other.inst)) {
                 (FuncKind::Defined(function), Some((a, b))) => same_location(function, a, b),
                 _ => self.inst == other.inst,
             }
+    }
+}
+
+impl From<transform::Origin> for Origin {
+    fn from(transform::Origin { func, inst, call }: transform::Origin) -> Origin {
+        Origin { func, inst: Some(inst), call }
     }
 }
 
@@ -97,7 +103,11 @@ pub(crate) struct Body<'a> {
     pub func: FuncId,
     pub function: Option<&'a Function>,
     /// It is empty for the function's own body.
-    origins: &'a [(FuncId, InstId)],
+    origins: &'a [transform::Origin],
+    /// The calls that the transform stage has inlined into it.
+    pub inlined: &'a [transform::Origin],
+    /// The call that it is itself being inlined at.
+    pub call: Option<InlinedCall>,
 }
 
 impl<'a> Body<'a> {
@@ -108,12 +118,13 @@ impl<'a> Body<'a> {
     ) -> Body<'a> {
         let (function, origins) =
             changed.map_or((own, &[][..]), |it| (Some(&it.function), &it.origins));
-        Body { func, function, origins }
+        let inlined = changed.map_or(&[][..], |it| &it.inlined);
+        Body { func, function, origins, inlined, call: None }
     }
 
     pub fn origin(&self, inst: InstId) -> Origin {
-        let (func, inst) = self.origins.get(inst.index()).copied().unwrap_or((self.func, inst));
-        Origin { func, inst: Some(inst) }
+        let own = Origin { func: self.func, inst: Some(inst), call: self.call };
+        self.origins.get(inst.index()).map_or(own, |&origin| origin.into())
     }
 }
 
@@ -122,6 +133,20 @@ pub(crate) enum SiteKind {
     Call,
     /// A stub, which raises a trap by calling the trap exit.
     Trap(TrapKind),
+    /// The call that the site before this one was inlined at. Both have the same offset.
+    Inlined,
+}
+
+/// A frame while it makes a call. A callee pops its arguments, and a tail call may change their
+/// number, so the one fixed point is where the stack pointer is when the callee has returned.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct FrameShape {
+    /// The bytes from that point down to the frame's own stack pointer.
+    pub popped: u32,
+    /// The bytes from that point up to the frame's return address.
+    pub return_address: u32,
+    /// The bytes from that point up to the same point of its caller.
+    pub caller: u32,
 }
 
 /// A place where the code calls out, known by the offset that the call returns to.
@@ -130,11 +155,14 @@ pub(crate) struct Site {
     pub return_offset: u32,
     pub kind: SiteKind,
     pub origin: Origin,
+    pub frame: FrameShape,
 }
 
-/// The one of `sites`, which are in order, that returns to `offset`.
+/// The first of `sites`, which are in order, that returns to `offset`.
+#[cfg(any(test, feature = "disassemble"))]
 pub(crate) fn site_at(sites: &[Site], offset: u32) -> Option<Site> {
-    sites.binary_search_by_key(&offset, |site| site.return_offset).ok().map(|index| sites[index])
+    let first = sites.get(sites.partition_point(|site| site.return_offset < offset));
+    first.copied().filter(|site| site.return_offset == offset)
 }
 
 /// One function's share of each table of an image.

@@ -251,6 +251,8 @@ pub(crate) struct Lir {
     pub literals: Table<LiteralId, Literal>,
     pub traps: Table<TrapId, Trap>,
     pub c_signatures: Table<CSignatureId, CSignature>,
+    /// The calls that have been inlined, which origins name.
+    pub inlined: Vec<Origin>,
     pub areas: Areas,
     /// The size of the widest vector that a node has, even a dead one, or 0.
     pub vector_bytes: usize,
@@ -270,6 +272,7 @@ impl Lir {
         self.vector_bytes = 0;
         self.traps.clear();
         self.c_signatures.clear();
+        self.inlined.clear();
         self.areas = Areas::default();
     }
 

@@ -48,6 +48,8 @@ pub(crate) trait Target: Jumps + Default + 'static {
     fn prologue(emitter: &mut Emitter<'_, Self>);
     /// Notes the shape of the frame afresh, since it has just become open or closed without any code.
     fn note_frame(emitter: &mut Emitter<'_, Self>);
+    /// The frame as it is here, during a call whose callee pops `popped` bytes.
+    fn frame_shape(emitter: &Emitter<'_, Self>, popped: u32) -> FrameShape;
     fn encode(emitter: &mut Emitter<'_, Self>, inst: &Self::Inst, operands: &machine::Inst);
     /// Writes what `encode` left to `Emitter::take_cold_path`.
     fn encode_cold(emitter: &mut Emitter<'_, Self>, inst: &Self::Inst, operands: &machine::Inst);
@@ -58,9 +60,9 @@ pub(crate) trait Target: Jumps + Default + 'static {
     /// The routine by which Rust calls a function of `signature`. It is
     /// `fn(context, words, function) -> bool`, and gives whether the call trapped.
     fn entry(asm: &mut Assembler<Self>, signature: &Signature, conventions: &Conventions);
-    /// The routine that trap stubs call. It notes `image_address` and its own return address in the
-    /// context, and returns from the entry.
-    fn trap_exit(asm: &mut Assembler<Self>, image_address: u64, conventions: &Conventions);
+    /// The routine that trap stubs call. It calls `Symbol::Raise` with the context and the address of its
+    /// own return address, and returns from the entry.
+    fn trap_exit(asm: &mut Assembler<Self>, conventions: &Conventions);
 }
 
 /// What is written only once all offsets are known: jumps, padding and references.

@@ -1,7 +1,7 @@
 //! Stopping a call early: traps, and running out of fuel.
 
 use super::{Block, Operand};
-use crate::ir::{Inst, Op, TrapKind, Ty};
+use crate::ir::{Inst, InstId, Op, TrapKind, Ty, name_of};
 use crate::types::Dyn;
 
 impl<'f> Block<'f, '_> {
@@ -12,16 +12,41 @@ impl<'f> Block<'f, '_> {
         self.emit_stating::<Dyn>(Op::TrapIf, &[self.operand(condition)], Ty::Never, kind.code());
     }
 
+    /// As [`trap_if`](Self::trap_if), with a [`message`](crate::Trap::message).
+    #[track_caller]
+    pub fn trap_if_with_message(
+        &self,
+        condition: impl Operand<'f, bool>,
+        kind: TrapKind,
+        message: impl AsRef<str>,
+    ) {
+        let (message, operands) = (name_of(message), [self.operand(condition)]);
+        let check = self.emit_stating::<Dyn>(Op::TrapIf, &operands, Ty::Never, kind.code());
+        let body = &mut self.state().draft.body;
+        // There is no instruction if the condition was a mistake.
+        if body.insts.get(check.0.id.index()).is_some_and(|inst| inst.op == Op::TrapIf) {
+            body.names.push((check.0.id, message));
+        }
+    }
+
     /// Ends the block with a trap.
     #[track_caller]
     pub fn trap(self, kind: TrapKind) {
+        self.end_with_trap(kind);
+    }
+
+    /// As [`trap`](Self::trap), with a [`message`](crate::Trap::message).
+    #[track_caller]
+    pub fn trap_with_message(self, kind: TrapKind, message: impl AsRef<str>) {
+        let (message, trap) = (name_of(message), self.end_with_trap(kind));
+        self.state().draft.body.names.push((trap, message));
+    }
+
+    #[track_caller]
+    fn end_with_trap(&self, kind: TrapKind) -> InstId {
         let mut state = self.state();
-        let site = state.site();
-        state.draft.terminate(
-            self.id,
-            Inst::new(Op::Trap, Ty::Never, &[]).with_immediate(kind.code()),
-            site,
-        );
+        let (site, trap) = (state.site(), Inst::new(Op::Trap, Ty::Never, &[]));
+        state.draft.terminate(self.id, trap.with_immediate(kind.code()), site)
     }
 
     /// Takes `amount` from the call's fuel, or traps if there is less than that.

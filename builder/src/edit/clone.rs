@@ -6,7 +6,7 @@
 use super::editor::Editor;
 use super::handles::{At, InstRef};
 use crate::error::{Error, ErrorKind};
-use crate::ir::{Effect, InstId, Op};
+use crate::ir::{Effect, InstId, Op, name_of};
 use std::collections::HashMap;
 
 /// What [`Editor::clone_to`] may repeat besides pure computation.
@@ -50,7 +50,7 @@ impl<'f> Editor<'f> {
         repeat: Repeat,
     ) -> Result<InstRef<'f>, Error> {
         self.check_ordinary(inst.0, "copied")?;
-        let plan = self.plan(inst.0, self.place(to)?, repeat)?;
+        let (plan, original) = (self.plan(inst.0, self.place(to)?, repeat)?, self.original());
         self.at(to, |b| {
             let draft = &mut b.state().draft;
             let mut copies = HashMap::with_capacity(plan.len());
@@ -61,7 +61,17 @@ impl<'f> Editor<'f> {
                 let results: Vec<_> = draft.results(old).map(|result| draft.ty(result)).collect();
                 let (model, site) = (draft.body.insts[old.index()], draft.site(old));
                 let copy = draft.body.with_operands(model, &operands);
-                copies.insert(old, draft.append_call(b.id, copy, &results, site));
+                let new = draft.append_call(b.id, copy, &results, site);
+                copies.insert(old, new);
+                if model.op == Op::TrapIf {
+                    let message = if old.index() < original.inst_count() {
+                        original.trap_message(old).map(name_of)
+                    } else {
+                        let added = &draft.body.names[original.body.names.len()..];
+                        added.iter().rfind(|entry| entry.0 == old).map(|entry| entry.1.clone())
+                    };
+                    draft.body.names.extend(message.map(|message| (new, message)));
+                }
             }
             InstRef::new(copies[&inst.0])
         })

@@ -174,9 +174,7 @@ impl<'a> Paste<'a> {
                 draft.body.switches.push(Switch { edges, cases });
                 draft.terminate(block, inst.with_immediate(table), site);
             }
-            _ => {
-                draft.terminate(block, inst, site);
-            }
+            _ => self.values[old.index()] = draft.terminate(block, inst, site),
         }
     }
 }

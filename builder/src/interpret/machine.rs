@@ -8,10 +8,10 @@ use crate::ir::{Const, Edge, FuncId, InstId, LayoutKind, Op, Signature, TrapKind
 use crate::ir::{atomic_behind, evaluate, evaluate_scalar, word_count};
 use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
 use crate::run::{Compiled, Replacements};
-use crate::transform::Transformed;
-use crate::trap::{Trap, locate_trap};
+use crate::transform::{Origin, Transformed};
+use crate::trap::{Trap, TrapPlace};
 use std::collections::BTreeMap;
-use std::iter::repeat_n;
+use std::iter::{repeat_n, successors};
 
 pub(super) struct Machine<'p> {
     program: &'p Program,
@@ -80,17 +80,8 @@ impl<'p> Machine<'p> {
         }
         self.steps_left = self.steps_left.min(self.step_limit);
         if let Some(mut frame) = self.call(func).map_err(|trap| self.blame_import(func, trap))? {
-            let handover = self.execute(&mut frame).map_err(|trap| {
-                let origin =
-                    self.transformed.get(&frame.func).map(|it| it.origins[frame.inst.index()]);
-                let (func, inst) = origin.unwrap_or((frame.func, frame.inst));
-                let FuncDecl { kind: FuncKind::Defined(function), name, .. } =
-                    self.program.func(func)
-                else {
-                    return trap;
-                };
-                locate_trap(trap, name, function.location(inst))
-            })?;
+            let handover =
+                self.execute(&mut frame).map_err(|trap| self.add_frames(&frame, trap))?;
             if handover.is_some() {
                 return Ok(handover);
             }
@@ -120,7 +111,8 @@ impl<'p> Machine<'p> {
                 Op::Call | Op::CallIndirect => {
                     let callee = self.pass_to_callee(frame)?;
                     self.stack.callers.push(*frame);
-                    match self.call(callee).map_err(|trap| self.blame(frame, callee, trap))? {
+                    let outcome = self.call(callee).inspect_err(|_| _ = self.stack.callers.pop());
+                    match outcome.map_err(|trap| self.blame(frame, callee, trap))? {
                         Some(inner) => *frame = inner,
                         None => _ = self.resume_caller(frame)?,
                     }
@@ -204,18 +196,33 @@ impl<'p> Machine<'p> {
     }
 
     /// Native code knows the caller of an import only where the call names it.
-    fn blame_import(&self, func: FuncId, trap: Trap) -> Trap {
-        let decl = self.program.func(func);
-        match decl.kind {
-            FuncKind::Rust { .. } => locate_trap(trap, &decl.name, decl.location.clone()),
-            _ => trap,
+    fn blame_import(&self, func: FuncId, mut trap: Trap) -> Trap {
+        if let FuncKind::Rust { .. } = self.program.func(func).kind {
+            TrapPlace::new(self.program, func, None).add_to(&mut trap, self.program);
         }
+        trap
     }
 
-    /// Ends the call. The stack is freed first, since it may hold the memory that a trap needs.
+    /// Adds `innermost` and its callers to `trap`.
+    #[cold]
+    fn add_frames(&self, innermost: &Frame, mut trap: Trap) -> Trap {
+        let frames = std::iter::once(innermost).chain(self.stack.callers.iter().rev());
+        let mut origins = frames.flat_map(|&Frame { func, inst, .. }| {
+            let changed = self.transformed.get(&func);
+            let own =
+                changed.map_or(Origin { func, inst, call: None }, |it| it.origins[inst.index()]);
+            successors(Some(own), move |origin| Some(changed?.inlined[origin.call?.index()]))
+        });
+        origins.all(|Origin { func, inst, .. }| {
+            TrapPlace::new(self.program, func, Some(inst)).add_to(&mut trap, self.program)
+        });
+        trap
+    }
+
+    /// Ends the call. The values are freed first, since they may hold the memory that a trap needs.
     #[cold]
     fn trap(&mut self, kind: TrapKind) -> Trap {
-        self.stack = Stack::new();
+        self.stack.free_values();
         Trap::new(kind)
     }
 

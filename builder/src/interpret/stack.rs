@@ -128,6 +128,11 @@ impl<'p> Stack<'p> {
         Ok(Frame { func, function, block: BlockId::ENTRY, inst: InstId(0), below })
     }
 
+    /// Frees all but the list of frames. Nothing can run after that.
+    pub fn free_values(&mut self) {
+        (self.slots, self.arrays) = Default::default();
+    }
+
     /// Frees the newest frame.
     pub fn pop(&mut self, frame: &Frame) {
         self.slots.truncate(frame.below.slots);

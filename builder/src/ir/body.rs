@@ -24,7 +24,7 @@ pub(crate) struct Body {
     pub signatures: Vec<Signature>,
     pub c_signatures: Vec<CSignature>,
     pub positions: Vec<Location>,
-    /// In a draft, a later entry wins. The seal sorts them and keeps one for each value.
+    /// The names of values, and the messages of traps. In a draft, a later entry wins. The seal sorts them and keeps one for each value.
     pub names: Vec<(InstId, Name)>,
 }
 

@@ -45,9 +45,10 @@ pub fn subtree(function: &Function, block: BlockId) -> Subtree {
     function.blocks[block.index()].subtree
 }
 
-/// Whether two instructions have the same [`location`](Function::location).
+/// Whether two instructions have the same [`location`](Function::location) and message.
 #[inline]
 pub fn same_location(function: &Function, a: InstId, b: InstId) -> bool {
-    function.site(a).identity() == function.site(b).identity()
-        || function.location(a) == function.location(b)
+    (function.site(a).identity() == function.site(b).identity()
+        || function.location(a) == function.location(b))
+        && (function.body.names.is_empty() || function.trap_message(a) == function.trap_message(b))
 }

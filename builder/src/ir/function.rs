@@ -212,6 +212,16 @@ impl Function {
 
     /// The name that the value was given.
     pub fn value_name(&self, value: InstId) -> Option<&str> {
+        self.name(value).filter(|_| self.inst(value).trap_kind().is_none())
+    }
+
+    /// The message of a `trap` or a `trap_if`, if it has one.
+    #[inline]
+    pub fn trap_message(&self, inst: InstId) -> Option<&str> {
+        self.inst(inst).trap_kind().and_then(|_| self.name(inst))
+    }
+
+    fn name(&self, value: InstId) -> Option<&str> {
         let at = self.body.names.binary_search_by_key(&value, |entry| entry.0).ok()?;
         Some(&self.body.names[at].1)
     }

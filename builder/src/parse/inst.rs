@@ -47,6 +47,13 @@ impl BodyParser<'_, '_> {
                 self.draft.append(block, inst, site)
             }
         };
+        if matches!(op, Op::Trap | Op::TrapIf) && self.cursor.eat_comma() {
+            let Token::Text(message) = &self.cursor.token else {
+                return Err(self.cursor.unexpected("a message, in quotes").into());
+            };
+            self.draft.body.names.push((first, message.clone().into_owned().into()));
+            self.cursor.advance();
+        }
         bindings.into_iter().zip(first.0..).try_for_each(|(name, id)| self.bind(name, InstId(id)))
     }
 

@@ -1,9 +1,10 @@
 //! The lines of one function, whether it is sealed or is a draft that the seal refused.
 
 use super::literal::{c_signature, commas, ordering, scalar, trap_kind};
-use super::names::{Ident, Names, Space, Symbols};
+use super::names::{Ident, Names, Space, Symbols, quote};
 use crate::draft::{Draft, Variable, Written};
 use crate::ir::{BlockId, Body, Edge, FuncId, Function, InstId, Op, Signature, Ty};
+use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter, from_fn};
 
 /// A switch with more edges than this takes a line for each.
@@ -41,16 +42,23 @@ pub struct Listing<'a> {
     /// The blocks that are shown, in order.
     pub(super) order: Vec<BlockId>,
     value_names: Names<'a>,
+    messages: HashMap<InstId, &'a str>,
     block_names: Names<'a>,
     variable_names: Names<'a>,
 }
 
 fn value_names<'a>(body: &'a Body, written: &[u32]) -> Names<'a> {
     let mut names = vec![None; body.insts.len()];
-    for (value, name) in &body.names {
+    let is_value = |id: &InstId| body.insts[id.index()].trap_kind().is_none();
+    for (value, name) in body.names.iter().filter(|(id, _)| is_value(id)) {
         names[value.index()] = Some(&**name);
     }
     Names::new(Space::Value, names, written)
+}
+
+fn messages(body: &Body) -> HashMap<InstId, &str> {
+    let traps = body.names.iter().filter(|(id, _)| body.insts[id.index()].trap_kind().is_some());
+    traps.map(|(id, message)| (*id, &**message)).collect()
 }
 
 impl<'a> Listing<'a> {
@@ -71,6 +79,7 @@ impl<'a> Listing<'a> {
             blocks: function.blocks().map(outline).collect(),
             order: function.blocks().collect(),
             value_names: value_names(&function.body, &[]),
+            messages: messages(&function.body),
             block_names: Names::new(Space::Block, block_names, &[]),
             variable_names: Names::new(Space::Variable, [], &[]),
         }
@@ -112,6 +121,7 @@ impl<'a> Listing<'a> {
             blocks,
             order: order.collect(),
             value_names: value_names(&draft.body, values),
+            messages: messages(&draft.body),
             block_names: Names::new(Space::Block, block_names, block_numbers),
             variable_names: Names::new(Space::Variable, variable_names, variables),
         }
@@ -265,7 +275,9 @@ impl<'a> Listing<'a> {
                 self.body.edges(id).iter().try_for_each(|&edge| part(&self.edge(edge)))?;
                 let mut orderings = inst.ordering().into_iter().chain(inst.failure_ordering());
                 orderings.try_for_each(|each| part(&ordering(each)))?;
-                inst.trap_kind().map_or(Ok(()), |kind| part(&trap_kind(kind)))
+                inst.trap_kind().map_or(Ok(()), |kind| part(&trap_kind(kind)))?;
+                let message = self.messages.get(&id);
+                message.map_or(Ok(()), |text| part(&fmt::from_fn(|f| quote(f, text))))
             }
         }
     }

@@ -4,7 +4,7 @@
 //! elsewhere are left to the backend, which needs no copy of the caller for them.
 
 use super::outline::weight;
-use super::{Context, Copier, Outline, RemarkKind, Source, Writer};
+use super::{Context, Copier, InlinedCall, Outline, RemarkKind, Source, Writer};
 use crate::ir::{BlockId, Edge, FuncId, Function, InstId, MemFlags, Op, Ty};
 use crate::program::FuncKind;
 
@@ -104,7 +104,12 @@ pub(super) fn run(
             };
             let (_, func, function) = chosen[at];
             outline.find(program, function);
-            paste(&mut copier, inst, Source { func, function, origins: &[], outline: &outline });
+            let call = Some(InlinedCall::add(&mut copier.out.inlined, source.origin(inst)));
+            paste(
+                &mut copier,
+                inst,
+                Source { func, function, origins: &[], call, outline: &outline },
+            );
         }
         copier.terminator(block);
     }
@@ -147,6 +152,14 @@ fn is_in_tail_position(function: &Function, call: InstId) -> bool {
         }
     }
     false
+}
+
+/// Whether `function`, the body of `func`, may have no frame while its instruction `id` runs.
+#[inline]
+pub(crate) fn may_lose_frame(func: FuncId, function: &Function, id: InstId) -> bool {
+    let inst = function.inst(id);
+    inst.op.is_tail_call()
+        || (inst.op == Op::Call && inst.func() == Some(func) && is_in_tail_position(function, id))
 }
 
 /// An argument of a `call` might point into an array of the frame, so it stays a call in a function

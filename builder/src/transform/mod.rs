@@ -29,6 +29,7 @@ mod thread;
 mod unroll;
 mod writer;
 
+pub(crate) use inline::may_lose_frame;
 pub use outline::Outline;
 pub use remarks::{Remark, RemarkKind};
 
@@ -38,6 +39,7 @@ use crate::program::Program;
 use crate::seal::Seal;
 use copy::Copier;
 use effort::Worth;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use writer::Writer;
 
@@ -47,7 +49,32 @@ const ROUNDS: usize = 3;
 const GROWTH: (usize, usize) = (3, 1500);
 
 /// An instruction of a function as the user made it.
-pub type Origin = (FuncId, InstId);
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    /// The function that had it.
+    pub func: FuncId,
+    /// The instruction itself.
+    pub inst: InstId,
+    /// The call in whose place that function was inlined.
+    pub call: Option<InlinedCall>,
+}
+
+/// A place in a list of the calls that have been inlined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InlinedCall(NonZeroU32);
+
+impl InlinedCall {
+    /// Adds `call` to `list`.
+    pub fn add<T>(list: &mut Vec<T>, call: T) -> InlinedCall {
+        list.push(call);
+        InlinedCall(NonZeroU32::new(list.len() as u32).expect("it is not empty"))
+    }
+
+    /// Its index in the list.
+    pub fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
 
 /// What the stage may assume, and what it should do besides.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +92,8 @@ pub struct Transformed {
     pub function: Arc<Function>,
     /// For each instruction, the one whose location it has.
     pub origins: Vec<Origin>,
+    /// The calls that those name.
+    pub inlined: Vec<Origin>,
 }
 
 /// A function that is being read: the user's, or the output of an earlier pass.
@@ -74,12 +103,18 @@ struct Source<'a> {
     function: &'a Function,
     /// It is empty for the user's own function.
     origins: &'a [Origin],
+    /// The call that it is being inlined at.
+    call: Option<InlinedCall>,
     outline: &'a Outline,
 }
 
 impl Source<'_> {
     fn origin(&self, inst: InstId) -> Origin {
-        self.origins.get(inst.index()).copied().unwrap_or((self.func, inst))
+        self.origins.get(inst.index()).copied().unwrap_or(Origin {
+            func: self.func,
+            inst,
+            call: self.call,
+        })
     }
 }
 
@@ -134,11 +169,12 @@ impl Transformer {
         let mut context = Context { program, settings, budget, remarks: self.remarks.as_mut() };
         let (outline, (writer, seal)) =
             (&mut self.outline, &mut **self.tables.get_or_insert_default());
+        writer.inlined.clear();
         let mut latest: Option<Transformed> = None;
         let mut apply = |pass: Pass<'_>| {
             let (function, origins) =
                 latest.as_ref().map_or((function, &[][..]), |it| (&it.function, &it.origins));
-            let source = Source { func, function, origins, outline };
+            let source = Source { func, function, origins, call: None, outline };
             if outline.loops.is_irreducible() {
                 context.irreducible(source);
                 return Ok(false);

@@ -80,7 +80,7 @@ impl Context<'_> {
         message: fmt::Arguments<'_>,
     ) {
         let Some(remarks) = &mut self.remarks else { return };
-        let (func, inst) = source.origin(inst);
+        let super::Origin { func, inst, .. } = source.origin(inst);
         let FuncKind::Defined(original) = &self.program.func(func).kind else { return };
         let (function, location) =
             (self.program.func(source.func).name.to_string(), original.location(inst));

@@ -21,12 +21,20 @@ pub(super) struct Writer {
     /// Those of the instructions so far, up to the latest change of `origin`.
     origins: Vec<Origin>,
     origin: Origin,
+    /// The calls that any pass over this function has inlined.
+    pub inlined: Vec<Origin>,
 }
 
 impl Default for Writer {
     fn default() -> Writer {
-        let origin = (FuncId(0), InstId(0));
-        Writer { draft: Draft::default(), block: BlockId::ENTRY, origins: Vec::new(), origin }
+        let origin = Origin { func: FuncId(0), inst: InstId(0), call: None };
+        Writer {
+            draft: Draft::default(),
+            block: BlockId::ENTRY,
+            origins: Vec::new(),
+            origin,
+            inlined: Vec::new(),
+        }
     }
 }
 
@@ -63,7 +71,7 @@ impl Writer {
         for (old, new) in seal.placements(&self.draft) {
             origins[new.index()] = self.origins[old.index()];
         }
-        Ok(Transformed { function, origins })
+        Ok(Transformed { function, origins, inlined: self.inlined.clone() })
     }
 
     /// Makes `origin` that of the next instructions.

@@ -185,7 +185,7 @@ impl<'h> Checker<'h> {
             }
             Kind::Goto(jump, args) => leaves(self.goto(jump, args))?,
             Kind::GotoHost(_, args) => leaves(self.exprs(args))?,
-            Kind::Trap(_) | Kind::HostExit(_) => true,
+            Kind::Trap(..) | Kind::HostExit(_) => true,
         };
         if expr.diverges {
             self.flow.stop();

@@ -174,7 +174,13 @@ impl Expander<'_> {
             }
             Kind::Goto(jump, args) => self.goto(jump, args, span),
             Kind::GotoHost(label, args) => self.leave(label, args, span),
-            Kind::Trap(kind) => call(build("take", quote!(), span), "trap", kind.clone(), span),
+            Kind::Trap(kind, message) => {
+                let (method, args) = match message {
+                    Some(message) => ("trap_with_message", quote!(#kind, #message)),
+                    None => ("trap", kind.clone()),
+                };
+                call(build("take", quote!(), span), method, args, span)
+            }
         }
     }
 

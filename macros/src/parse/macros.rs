@@ -38,7 +38,20 @@ fn arguments(call: &Macro) -> Result<Vec<Rust>> {
     call.parse_body_with(expressions)
 }
 
-/// The first `N` arguments. A trap has no message, so one that follows is dropped.
+/// The argument at `place`, if it is a string literal. Nothing is formatted, so one that has
+/// placeholders stays as it was written.
+fn message(call: &Macro, place: usize) -> Option<String> {
+    let Rust::Lit(syn::ExprLit { lit: syn::Lit::Str(literal), .. }) =
+        bare(arguments(call).ok()?.into_iter().nth(place)?)
+    else {
+        return None;
+    };
+    let text = literal.value();
+    let is_plain = !text.replace("{{", "").contains('{');
+    Some(if is_plain { text.replace("{{", "{").replace("}}", "}") } else { text })
+}
+
+/// The first `N` arguments.
 fn leading<const N: usize>(call: &Macro, name: &Ident) -> Result<[Rust; N]> {
     let args: Vec<_> = arguments(call)?.into_iter().take(N).collect();
     let plural = if N == 1 { "" } else { "s" };
@@ -52,7 +65,13 @@ impl Parser<'_> {
             return Err(Error::new_spanned(call, "expected the name of a macro"));
         };
         let (span, krate) = (name.span(), &self.krate);
-        let assert = |condition| Kind::Op(Op::new(Method::Ops("assert"), [condition]));
+        let assert = |condition, place| match message(&call, place) {
+            Some(text) => {
+                let op = Op::new(Method::Ops("assert_with_message"), [condition]);
+                Kind::Op(Op { rest: quote!(#text), ..op })
+            }
+            None => Kind::Op(Op::new(Method::Ops("assert"), [condition])),
+        };
         let kind = match name.to_string().as_str() {
             "host" => match host(&call)? {
                 (host, true) => Kind::HostExit(host),
@@ -61,16 +80,20 @@ impl Parser<'_> {
             "goto" => self.goto(&call, span)?,
             "matches" => self.matches(&call, span)?,
             "simd_swizzle" => self.swizzle(arguments(&call)?, span)?,
-            "panic" => Kind::Trap(quote!(#krate::TrapKind::Assertion)),
-            other if PANICS.contains(&other) => Kind::Trap(quote!(#krate::TrapKind::Unreachable)),
-            "trap" => Kind::Trap(leading::<1>(&call, name)?[0].to_token_stream()),
+            "panic" => Kind::Trap(quote!(#krate::TrapKind::Assertion), message(&call, 0)),
+            other if PANICS.contains(&other) => {
+                Kind::Trap(quote!(#krate::TrapKind::Unreachable), message(&call, 0))
+            }
+            "trap" => {
+                Kind::Trap(leading::<1>(&call, name)?[0].to_token_stream(), message(&call, 1))
+            }
             "assert" => {
                 let [condition] = leading(&call, name)?;
-                assert(self.expr(condition)?)
+                assert(self.expr(condition)?, 1)
             }
             equality @ ("assert_eq" | "assert_ne") => {
                 let method = Method::Ops(if equality == "assert_eq" { "eq" } else { "ne" });
-                assert(Op::new(method, self.exprs(leading::<2>(&call, name)?)?).at(span))
+                assert(Op::new(method, self.exprs(leading::<2>(&call, name)?)?).at(span), 2)
             }
             other => {
                 let instead = match other {

@@ -4,7 +4,7 @@ use super::super::dice::Dice;
 use super::super::operations::edge_values;
 use super::body::{Column, Style};
 use fastrand::Rng;
-use idom::{Arg, Code, Const, Func, Location, TrapKind, Ty};
+use idom::{Arg, Code, Const, Func, TrapKind, Ty};
 use std::fmt::Debug;
 
 /// The context holds the address of the raw memory, its size, and two globals, at these offsets.
@@ -30,7 +30,7 @@ pub struct Call {
 
 #[derive(Debug)]
 pub struct Outcome {
-    result: Result<Vec<Const>, (TrapKind, Option<String>, Option<Location>)>,
+    result: Result<Vec<Const>, (TrapKind, Vec<idom::Frame>)>,
     fuel: u64,
     globals: [u64; 2],
     /// Each column, and then the raw memory.
@@ -100,9 +100,7 @@ impl Call {
         // SAFETY: a kernel checks each raw access against the size of its memory.
         let result = unsafe { code.get_unchecked(main) }.unwrap().call_with_fuel(&mut fuel, args);
         Outcome {
-            result: result.map_err(|trap| {
-                (trap.kind(), trap.function().map(Into::into), trap.location().cloned())
-            }),
+            result: result.map_err(|trap| (trap.kind(), trap.frames().cloned().collect())),
             fuel,
             globals: [context[2], context[3]],
             memory: memory

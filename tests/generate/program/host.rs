@@ -3,8 +3,8 @@
 use super::super::operations::argument;
 use super::Call;
 use idom::{
-    Arg, Code, Const, Data, Element, Func, Layout, LayoutError, Location, Module, Signature, Trap,
-    TrapKind, Ty,
+    Arg, Code, Const, Data, Element, Func, Layout, LayoutError, Module, Signature, Trap, TrapKind,
+    Ty,
 };
 use std::fmt::Debug;
 use std::sync::{Arc, Mutex};
@@ -38,7 +38,7 @@ pub fn slice_params() -> [Ty; 4] {
 /// All that one call did.
 #[derive(Debug)]
 pub struct Outcome {
-    pub result: Result<Vec<u128>, (TrapKind, Option<String>, Option<Location>)>,
+    pub result: Result<Vec<u128>, (TrapKind, Vec<idom::Frame>)>,
     pub fuel: u64,
     log: Vec<u64>,
     /// The arena, and then the mutable data.
@@ -160,9 +160,7 @@ impl Host {
         copy_global.call(raw[arena_len / 8..].as_mut_ptr().cast()).unwrap();
         let result = result
             .map(|results| results.into_iter().map(|result| result.to_bits()).collect())
-            .map_err(|trap| {
-                (trap.kind(), trap.function().map(Into::into), trap.location().cloned())
-            });
+            .map_err(|trap| (trap.kind(), trap.frames().cloned().collect()));
         let log = std::mem::take(&mut *self.log.0.lock().unwrap());
         Outcome { result, fuel, log, raw, slices: (bytes, words, records) }
     }

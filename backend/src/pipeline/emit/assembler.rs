@@ -39,7 +39,8 @@ enum Fixup {
     Symbol(Symbol),
     /// Four bytes that hold the distance from the first label to the second.
     Distance(Label, Label),
-    Site(SiteKind, Origin),
+    /// An index into `sites`.
+    Site(u32),
     Note(Note),
 }
 
@@ -50,6 +51,8 @@ pub(crate) struct Assembler<T: Target> {
     gaps: Vec<Gap<T>>,
     labels: Table<Label, Mark>,
     fixups: Vec<(Mark, Fixup)>,
+    /// Their offsets are not known yet.
+    sites: Vec<Site>,
     takes_notes: bool,
     pub encoding: T::Encoding,
 }
@@ -67,6 +70,7 @@ impl<T: Target> Assembler<T> {
         self.bytes.clear();
         self.gaps.clear();
         self.fixups.clear();
+        self.sites.clear();
         self.labels.reset(labels, Mark::default());
         self.encoding = T::Encoding::default();
         self.takes_notes = image.notes.is_some();
@@ -97,8 +101,9 @@ impl<T: Target> Assembler<T> {
     }
 
     /// Notes that the call which was just written returns here.
-    pub fn site(&mut self, kind: SiteKind, origin: Origin) {
-        self.fixups.push((self.mark(), Fixup::Site(kind, origin)));
+    pub fn site(&mut self, kind: SiteKind, origin: Origin, frame: FrameShape) {
+        self.fixups.push((self.mark(), Fixup::Site(self.sites.len() as u32)));
+        self.sites.push(Site { return_offset: 0, kind, origin, frame });
     }
 
     pub fn label(&mut self) -> Label {
@@ -163,8 +168,8 @@ impl<T: Target> Assembler<T> {
                     let distance = offset_of(to).wrapping_sub(offset_of(from));
                     image.code[offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());
                 }
-                Fixup::Site(kind, origin) => {
-                    image.sites.push(Site { return_offset: offset, kind, origin })
+                Fixup::Site(index) => {
+                    image.sites.push(Site { return_offset: offset, ..self.sites[index as usize] })
                 }
                 Fixup::Note(note) => image.notes.get_or_insert_default().push((offset, note)),
             }

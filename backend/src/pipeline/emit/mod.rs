@@ -113,6 +113,16 @@ impl<T: Target> Emitter<'_, T> {
         self.layout.blocks[BlockId::FIRST].is_early
     }
 
+    /// Notes the call that was just written, whose callee pops `popped` bytes.
+    pub fn site(&mut self, kind: SiteKind, mut origin: Origin, popped: u32) {
+        let frame = T::frame_shape(self, popped);
+        self.asm.site(kind, origin, frame);
+        while let Some(call) = origin.call {
+            origin = self.lir.inlined[call.index()];
+            self.asm.site(SiteKind::Inlined, origin, frame);
+        }
+    }
+
     fn open_frame(&mut self) {
         T::prologue(self);
         self.is_open = true;

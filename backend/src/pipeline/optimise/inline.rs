@@ -6,6 +6,7 @@
 use super::{Optimiser, Source};
 use crate::repr::Body;
 use idom_builder::ir::{self, BlockId, FuncId, Function};
+use idom_builder::transform::InlinedCall;
 
 /// The most instructions that a callee may have to be inlined: about twice what a call costs.
 pub(super) const MAX_INLINED: usize = 32;
@@ -21,8 +22,9 @@ pub(super) fn is_worth_inlining(callee: &Function) -> bool {
 impl<'a> Optimiser<'a> {
     pub(super) fn inline(&mut self, func: FuncId, function: &'a Function) {
         let callee = Source { function, base: 0 };
-        let (body, inst) =
-            (std::mem::replace(&mut self.body, Body::of(func, Some(function), None)), self.inst);
+        let (mut inner, call) = (Body::of(func, Some(function), None), self.origin());
+        inner.call = Some(InlinedCall::add(&mut self.lir.inlined, call));
+        let (body, inst) = (std::mem::replace(&mut self.body, inner), self.inst);
         self.bind_words(callee, function.params(BlockId::ENTRY));
         self.lower_body(callee, BlockId::ENTRY);
         self.gather_words(callee, function.operands(function.terminator(BlockId::ENTRY)));

@@ -116,6 +116,7 @@ impl Tables {
         let (Body { func, function, .. }, decl) = (body, program.func(body.func));
         let size = function.map_or(0, Function::inst_count);
         lir.clear();
+        lir.inlined.extend(body.inlined.iter().map(|&call| Origin::from(call)));
         let (params, last, exit) = (Span::default(), Value::NONE, Exit::Unreached);
         lir.blocks
             .reset(flow.blocks.len(), lir::Block { params, last, exit, first_entry: EdgeId::NONE });
@@ -182,7 +183,9 @@ impl Optimiser<'_> {
 
     /// What a trap or a call made now would report.
     fn origin(&self) -> Origin {
-        self.inst.map_or(Origin { func: self.body.func, inst: None }, |inst| self.body.origin(inst))
+        self.inst.map_or(Origin { func: self.body.func, inst: None, call: None }, |inst| {
+            self.body.origin(inst)
+        })
     }
 
     fn parts(&self, source: Source<'_>, value: InstId) -> Parts {

@@ -59,6 +59,7 @@ main: call in main at %f: i64 = call @called(%e)
 main: StackOverflow in main
 main: OutOfFuel in main at charge %n
 main: DivisionByZero in inlined at %quotient: i64 = udiv %a, %b
+main: inlined in main at %a: i64 = call @inlined(%n, %i)
 main: Host in main at %c: i64 = call @host(%b)
 main: User(1) in main at trap user(1)
 ";
@@ -71,10 +72,12 @@ fn the_sites_are_every_call_and_trap_stub_in_order_with_their_origins() {
         let decoder = Decoder::new(64, &image.code, DecoderOptions::NONE).into_iter();
         let calls: Vec<_> = decoder.filter(|inst| inst.mnemonic() == Mnemonic::Call).collect();
         let returns: Vec<_> = calls.iter().map(|call| call.next_ip32()).collect();
-        assert_eq!(Vec::from_iter(image.sites.iter().map(|site| site.return_offset)), returns);
+        let groups = image.sites.chunk_by(|a, b| a.return_offset == b.return_offset);
+        assert_eq!(Vec::from_iter(groups.map(|sites| sites[0].return_offset)), returns);
 
         let mut found = String::new();
-        for (index, (site, call)) in image.sites.iter().zip(calls).enumerate() {
+        for (index, site) in image.sites.iter().enumerate() {
+            let call = calls[returns.binary_search(&site.return_offset).unwrap()];
             let holder =
                 image.funcs.iter().find(|func| func.code.contains(&(call.ip() as usize))).unwrap();
             assert!(holder.sites.contains(&index));
@@ -85,11 +88,14 @@ fn the_sites_are_every_call_and_trap_stub_in_order_with_their_origins() {
             assert_eq!(is_stub, site.kind != SiteKind::Call);
             let what = match site.kind {
                 SiteKind::Call => "call".to_owned(),
+                SiteKind::Inlined => "inlined".to_owned(),
                 SiteKind::Trap(kind) => format!("{kind:?}"),
             };
             let name = |func| &program.func(func).name;
-            let line =
-                TEXT.lines().nth(site.origin.location(&program).line() as usize - 1).unwrap();
+            let line = TEXT
+                .lines()
+                .nth(site.origin.place(&program).location().line() as usize - 1)
+                .unwrap();
             let at = site.origin.inst.map_or(String::new(), |_| format!(" at {}", line.trim()));
             found += &format!("{}: {what} in {}{at}\n", name(holder.func), name(site.origin.func));
         }

@@ -79,6 +79,10 @@ impl Target for X64 {
         emitter.note_frame();
     }
 
+    fn frame_shape(emitter: &Emitter<'_, X64>, popped: u32) -> FrameShape {
+        emitter.frame_shape(popped)
+    }
+
     fn encode(emitter: &mut Emitter<'_, X64>, inst: &Inst, operands: &machine::Inst) {
         emitter.inst(inst, operands);
     }
@@ -101,8 +105,8 @@ impl Target for X64 {
         entry::entry(asm, signature, conventions);
     }
 
-    fn trap_exit(asm: &mut Assembler<X64>, image_address: u64, conventions: &Conventions) {
-        entry::trap_exit(asm, image_address, conventions);
+    fn trap_exit(asm: &mut Assembler<X64>, conventions: &Conventions) {
+        entry::trap_exit(asm, conventions);
     }
 }
 

@@ -1,12 +1,13 @@
 //! The routines through which Rust enters generated code, and through which a trap leaves it.
 //!
-//! An entry saves every register that its caller relies on, and the stack pointer. A trap puts that
-//! stack pointer back and returns from the entry, so it skips only generated frames.
+//! An entry saves every register that its caller relies on, and the stack pointer. A trap first lets Rust
+//! walk the stack. It then puts that stack pointer back and returns from the entry, so it skips only generated frames.
 
-use super::format::{Opcode, Rm};
+use super::format::Rm;
 use super::frame::{Frame, context};
 use super::{Assembler, Flags};
 use crate::repr::*;
+use crate::target::x64::Alu;
 use crate::target::x64::registers::{CALLEE, CONTEXT, R10, RAX, RBX, RSP, SCRATCH, is_float};
 use idom_builder::{Signature, Ty};
 use std::iter::repeat_n;
@@ -77,10 +78,15 @@ pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Co
     asm.call(Symbol::TrapExit);
 }
 
-pub(crate) fn trap_exit(asm: &mut Assembler, image_address: u64, conventions: &Conventions) {
-    asm.op(Opcode::plain(0x8f), 0, context(ContextField::TrapAddress));
-    asm.constant(RAX, image_address, Flags::Free);
-    asm.store(context(ContextField::TrapImage), RAX);
+pub(crate) fn trap_exit(asm: &mut Assembler, conventions: &Conventions) {
+    let (args, shadow) = (conventions.runtime.args[Class::Int], conventions.runtime.shadow_bytes);
+    asm.copy(args[0], CONTEXT);
+    asm.copy(args[1], RSP);
+    asm.alu_immediate(Alu::And, Size::B64, Rm::Reg(RSP), -16);
+    if shadow > 0 {
+        asm.alu_immediate(Alu::Sub, Size::B64, Rm::Reg(RSP), shadow as i32);
+    }
+    asm.call(Symbol::Raise);
     asm.load(RSP, context(ContextField::SavedStack));
     asm.constant(RAX, 1, Flags::Free);
     Frame::new(RegSet::ALL, conventions.runtime, 0, true).restore_and_return(asm);

@@ -94,6 +94,13 @@ impl Emitter<'_> {
         }
     }
 
+    pub(crate) fn frame_shape(&self, popped: u32) -> FrameShape {
+        let frame = self.current_frame();
+        let top = (frame.size + frame.saved_depth()) as u32 - popped;
+        let (return_address, caller) = (top - frame.growth as u32 - 8, top + frame.params as u32);
+        FrameShape { popped, return_address, caller }
+    }
+
     pub(crate) fn note_frame(&mut self) {
         let frame = self.current_frame();
         if self.frame.growth > 0 {

@@ -6,7 +6,7 @@ mod win64;
 use crate::Compiler;
 use crate::pipeline::Pipeline;
 use crate::pipeline::emit::Assembler;
-use crate::repr::{ContextField, Routine, SiteKind, Symbol, site_at};
+use crate::repr::{Routine, SiteKind, Symbol, site_at};
 use crate::target::x64::X64;
 use crate::target::x64::conventions::WINDOWS;
 use crate::target::{Jumps, Target};
@@ -14,7 +14,11 @@ use idom_builder::TrapKind;
 use std::arch::naked_asm;
 use win64::{call_and_check, cargo, carry, overwrite_all};
 
-const IMAGE: u64 = 0x1234_5678_9abc;
+/// Notes the stub's return address in the context's last word, and then overwrites all that a callee may.
+#[unsafe(naked)]
+unsafe extern "win64" fn raise(context: *mut u64, return_address: *const u64) {
+    naked_asm!("mov rax, [rdx]", "mov [rcx + 56], rax", "jmp {}", sym overwrite_all)
+}
 
 /// Copies forwards, and then overwrites all that a callee may.
 #[unsafe(naked)]
@@ -56,10 +60,9 @@ fn run(items: &str, few_registers: bool, flag: bool) -> Result<[u64; 32], TrapKi
     let entry = asm.routine(Routine::Runtime("entry"), &mut image, |asm| {
         X64::entry(asm, signature, conventions)
     });
-    let exit =
-        asm.routine(Routine::TRAP, &mut image, |asm| X64::trap_exit(asm, IMAGE, conventions));
+    let exit = asm.routine(Routine::TRAP, &mut image, |asm| X64::trap_exit(asm, conventions));
     let word = image.align(X64::FILLER);
-    for routine in [memmove as *const (), memset as *const ()] {
+    for routine in [memmove as *const (), memset as *const (), raise as *const ()] {
         image.code.extend(routine.expose_provenance().to_le_bytes());
     }
     for reference in &image.references {
@@ -67,6 +70,7 @@ fn run(items: &str, few_registers: bool, flag: bool) -> Result<[u64; 32], TrapKi
             Symbol::TrapExit => exit,
             Symbol::Memmove => word,
             Symbol::Memset => word + 8,
+            Symbol::Raise => word + 16,
             other => panic!("{other:?} is not linked"),
         };
         X64::resolve(&mut image.code, reference.offset, target);
@@ -84,9 +88,7 @@ fn run(items: &str, few_registers: bool, flag: bool) -> Result<[u64; 32], TrapKi
     if unsafe { call_and_check(memory.as_ptr().add(entry as usize), args) } == 0 {
         return Ok(to);
     }
-    let field = |field: ContextField| context[field as usize / 8];
-    assert_eq!(field(ContextField::TrapImage), IMAGE);
-    let offset = field(ContextField::TrapAddress) - code as u64;
+    let offset = context[7] - code as u64;
     match site_at(&image.sites, offset as u32).map(|site| site.kind) {
         Some(SiteKind::Trap(kind)) => Err(kind),
         other => panic!("the trap came from {other:?}"),

@@ -1,0 +1,63 @@
+//! Walks the generated frames of one entry, from the innermost outwards.
+//!
+//! There is no frame pointer, and a call leaves nothing but its return address. That leads to a
+//! module, by a global map, and to a site of the module, which has the shape of the frame. Only an
+//! entry's own calls have no site, so the walk ends there.
+
+use super::native::Native;
+use super::sites::Site;
+use crate::os::ForkSafeMutex;
+use std::collections::BTreeMap;
+use std::ptr::{from_ref, with_exposed_provenance};
+
+/// The address of each module's `Native`, by that of its code.
+static MODULES: ForkSafeMutex<BTreeMap<usize, usize>> = ForkSafeMutex::new(BTreeMap::new());
+
+/// Lets walks find `native`, which must stay where it is until it is withdrawn.
+pub(super) fn register(native: &Native) {
+    MODULES.lock().insert(native.base().addr(), from_ref(native).expose_provenance());
+}
+
+/// This must come before the code's memory is freed.
+pub(super) fn withdraw(native: &Native) {
+    MODULES.lock().remove(&native.base().addr());
+}
+
+/// One frame of machine code, during a call.
+pub(super) struct Frame<'a> {
+    pub native: &'a Native,
+    /// That of the call, and then those of the calls that it was inlined at. It is never empty.
+    pub sites: &'a [Site],
+    /// Where the frame's stack pointer is between its calls.
+    #[allow(dead_code, reason = "a trap needs only the sites")]
+    pub stack_pointer: usize,
+}
+
+/// The frame that made the call whose return address lies at `slot`, and then its callers.
+///
+/// # Safety
+/// The callee must pop nothing, and its caller must be generated code. The frames must stay on the
+/// stack for `'a`.
+pub(super) unsafe fn frames<'a>(slot: *const usize) -> impl Iterator<Item = Frame<'a>> {
+    // Where the stack pointer is once the callee has returned.
+    let (mut slot, mut resumed) = (slot.addr(), slot.addr() + size_of::<usize>());
+    let mut latest: Option<&Native> = None;
+    std::iter::from_fn(move || {
+        // SAFETY: the first slot holds a return address into generated code, and so does each that a
+        // frame's shape leads to. Code that is on the stack is alive, and so is registered.
+        let (address, native) = unsafe {
+            let address = *with_exposed_provenance::<usize>(slot);
+            let find = || MODULES.lock().range(..address).next_back().map(|(_, &native)| native);
+            let found = || find().map(|native| &*with_exposed_provenance::<Native>(native));
+            (address, latest.filter(|native| native.holds(address)).or_else(found)?)
+        };
+        latest = Some(native);
+        let sites = native.sites.at((address - native.base().addr()) as u32);
+        let shape = sites.first()?.frame;
+        let stack_pointer = resumed - shape.popped as usize;
+        (slot, resumed) =
+            (resumed + shape.return_address as usize, resumed + shape.caller as usize);
+        Some(Frame { native, sites, stack_pointer })
+    })
+    .fuse()
+}
