@@ -8,8 +8,10 @@ use wasmparser::{
     Parser, Payload, TableType, TypeRef, ValidPayload, Validator, ValidatorResources, WasmFeatures,
 };
 
-const FEATURES: WasmFeatures =
-    WasmFeatures::WASM2.union(WasmFeatures::WIDE_ARITHMETIC).union(WasmFeatures::MULTI_MEMORY);
+const FEATURES: WasmFeatures = WasmFeatures::WASM2
+    .union(WasmFeatures::WIDE_ARITHMETIC)
+    .union(WasmFeatures::MULTI_MEMORY)
+    .union(WasmFeatures::TAIL_CALL);
 
 /// A function body that has not been validated yet.
 pub(crate) type Body<'a> = (FuncToValidate<ValidatorResources>, FunctionBody<'a>);

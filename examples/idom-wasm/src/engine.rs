@@ -9,7 +9,7 @@ pub enum Engine {
     /// Native code.
     Compiler(Box<Compiler>),
     /// idom's reference interpreter. The address of a function means nothing in another module
-    /// there, so a call from one instance to another traps.
+    /// there, so a call through a table to a function of another instance traps.
     Interpreter(Interpreter),
 }
 

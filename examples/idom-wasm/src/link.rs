@@ -89,7 +89,7 @@ impl fmt::Debug for HostFunc {
 pub(crate) enum Origin {
     Defined,
     Host(HostFunc),
-    OtherInstance,
+    OtherInstance(Func),
 }
 
 /// A module with its imports in place.
@@ -141,7 +141,7 @@ impl Registry {
                 }
                 (_, Extern::Func(func)) if func_type == Some(self.func_type(func)) => {
                     objects.funcs.push(self.funcs[func.0].clone());
-                    origins.push(Origin::OtherInstance);
+                    origins.push(Origin::OtherInstance(func));
                 }
                 (TypeRef::Table(ty), Extern::Table(table))
                     if let table = &self.tables[table.0]

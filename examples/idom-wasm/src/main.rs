@@ -26,7 +26,7 @@ struct Cli {
     /// Use only the instructions that every supported CPU has
     #[arg(long, global = true)]
     baseline_cpu: bool,
-    /// Run in idom's reference interpreter, where a call between instances traps
+    /// Run in idom's reference interpreter, where a call through a table into another instance traps
     #[arg(long, global = true, conflicts_with_all = ["check_allocation", "baseline_cpu"])]
     interpret: bool,
 }

@@ -130,7 +130,7 @@ impl Store {
             // Being invalid comes before being unlinkable.
             Err(error) => return decode::validate(bodies).and(Err(error)),
         };
-        let translation = translate(&sections, &linked, bodies)?;
+        let translation = translate(&sections, &linked, &self.callables, bodies)?;
         if self.fuel.is_some() {
             translation.meter()?;
         }

@@ -5,7 +5,7 @@ use crate::error::Error;
 use crate::link::{HostFunc, Linked, Origin};
 use crate::runtime::{Objects, TypeId};
 use crate::value::lower_signature;
-use idom::{AliasClass, Func, MemFlags, Module, Signature};
+use idom::{AliasClass, Compiled, Func, MemFlags, Module, Signature};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -29,8 +29,8 @@ pub(super) struct Environment<'e> {
     /// By type index.
     pub signatures: Vec<Signature>,
     pub type_ids: &'e [TypeId],
-    /// By function index. A function of another instance is not in the idom module.
-    pub funcs: Vec<Option<Func>>,
+    /// By function index.
+    pub funcs: Vec<Func>,
     pub func_types: &'e [u32],
     pub helpers: Helpers,
 }
@@ -40,6 +40,7 @@ impl<'e> Environment<'e> {
         module: &Module,
         sections: &'e Sections<'_>,
         linked: &'e Linked,
+        earlier: &[Compiled],
     ) -> Result<Self, Error> {
         let signatures: Vec<_> = sections.types.iter().map(lower_signature).collect();
         let mut funcs = Vec::with_capacity(sections.funcs.len());
@@ -50,11 +51,9 @@ impl<'e> Environment<'e> {
                 None => Cow::Owned(format!("func{index}")),
             };
             funcs.push(match origin {
-                Origin::Defined => Some(module.declare_dyn(name, signature)),
-                Origin::Host(host) => {
-                    Some(import(module, &name, signature, host, &linked.objects)?)
-                }
-                Origin::OtherInstance => None,
+                Origin::Defined => module.declare_dyn(name, signature),
+                Origin::Host(host) => import(module, &name, signature, host, &linked.objects)?,
+                Origin::OtherInstance(func) => module.import_compiled(name, &earlier[func.0]),
             });
         }
         Ok(Environment {

@@ -18,7 +18,7 @@ use crate::error::Error;
 use crate::link::{Linked, Origin};
 use crate::runtime::address;
 use environment::{Environment, TABLES, pointer};
-use idom::{Func, Module};
+use idom::{Compiled, Func, Module};
 use wasmparser::FuncValidatorAllocations;
 
 pub(crate) struct Translation {
@@ -36,13 +36,15 @@ impl Translation {
     }
 }
 
+/// `earlier` holds the functions of the store's other instances.
 pub(crate) fn translate(
     sections: &Sections<'_>,
     linked: &Linked,
+    earlier: &[Compiled],
     bodies: Vec<Body<'_>>,
 ) -> Result<Translation, Error> {
     let module = Module::new();
-    let env = Environment::new(&module, sections, linked)?;
+    let env = Environment::new(&module, sections, linked, earlier)?;
     let mut allocations = FuncValidatorAllocations::default();
     for (func, body) in bodies {
         let mut validator = func.into_validator(allocations);
@@ -52,8 +54,10 @@ pub(crate) fn translate(
 
     let escapes = sections.escaping_funcs();
     let escaping: Vec<_> = (0..escapes.len())
-        .filter(|&index| escapes[index] && !matches!(linked.origins[index], Origin::OtherInstance))
-        .filter_map(|index| Some((index, env.funcs[index]?)))
+        .filter(|&index| {
+            escapes[index] && !matches!(linked.origins[index], Origin::OtherInstance(_))
+        })
+        .map(|index| (index, env.funcs[index]))
         .collect();
     let publish = module.declare::<(), ()>("publish");
     module.define(publish, |b, (), ret| {

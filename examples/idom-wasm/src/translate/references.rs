@@ -1,4 +1,4 @@
-//! Calls, references and tables.
+//! Calls, tail calls, references and tables.
 
 use super::environment::{EXTENTS, TABLES, pointer};
 use super::function::{Function, Value, typed};
@@ -9,19 +9,28 @@ use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 use wasmparser::HeapType;
 
-impl<'f> Function<'f, '_> {
+impl<'f, 'e> Function<'f, 'e> {
     pub fn visit_call(&mut self, index: u32) {
-        let signature = self.env.signature_of(index);
-        match self.env.funcs[index as usize] {
-            Some(func) => self.call(func, &[], signature.params().len()),
-            None => {
-                let code = self.env.objects.funcs[index as usize].code.load(Relaxed);
-                self.call_address(signature, self.constant(Ty::Ptr, code));
-            }
-        }
+        self.call(self.env.funcs[index as usize], &[], self.env.signature_of(index).params().len());
+    }
+
+    pub fn visit_return_call(&mut self, index: u32) {
+        self.pop_args(self.env.signature_of(index).params().len());
+        self.close().tail_call(self.env.funcs[index as usize], &self.args);
     }
 
     pub fn visit_call_indirect(&mut self, ty: u32, table: u32) {
+        let (signature, code) = self.pop_callee(ty, table);
+        self.after_call(self.b().call_indirect_dyn(signature, code, &self.args));
+    }
+
+    pub fn visit_return_call_indirect(&mut self, ty: u32, table: u32) {
+        let (signature, code) = self.pop_callee(ty, table);
+        self.close().tail_call_indirect_dyn(signature, code, &self.args);
+    }
+
+    /// Pops an index and the arguments, checks that element, and gives its signature and its code.
+    fn pop_callee(&mut self, ty: u32, table: u32) -> (&'e Signature, Value<'f>) {
         let element = self.pop_element(table, Fault::UndefinedElement);
         let b = self.b();
         let entry: Value<'f, *mut u8> = b.load_at(element, 0, TABLES);
@@ -29,7 +38,9 @@ impl<'f> Function<'f, '_> {
         let actual: Value<'f, u32> = b.load_at(entry, offset_of!(FuncEntry, ty) as i32, TABLES);
         b.trap_if(b.ne(actual, self.env.type_ids[ty as usize].0), Fault::CallType.kind());
         let code = b.load_dyn(Ty::Ptr, entry, offset_of!(FuncEntry, code) as i32, TABLES);
-        self.call_address(&self.env.signatures[ty as usize], code);
+        let signature = &self.env.signatures[ty as usize];
+        self.pop_args(signature.params().len());
+        (signature, code)
     }
 
     pub fn visit_ref_null(&mut self, _: HeapType) {
@@ -76,11 +87,6 @@ impl<'f> Function<'f, '_> {
 
     pub fn visit_elem_drop(&mut self, segment: u32) {
         self.call(self.env.helpers.elem_drop, &[segment], 0);
-    }
-
-    fn call_address(&mut self, signature: &Signature, code: Value<'f>) {
-        self.pop_args(signature.params().len());
-        self.after_call(self.b().call_indirect_dyn(signature, code, &self.args));
     }
 
     /// Pops an index, checks it, and gives the address of that element.

@@ -19,7 +19,7 @@ pub(super) fn define(
     body: &FunctionBody<'_>,
 ) -> Result<(), Error> {
     let index = validator.index();
-    let func = env.funcs[index as usize].expect("a function with a body is not imported");
+    let func = env.funcs[index as usize];
     module.try_define_graph(func, |graph, entry, params, ret| {
         let mut function = Function::new(env, graph, entry, &params);
         let mut reader = body.get_binary_reader();
@@ -83,6 +83,7 @@ macro_rules! translate {
     ($to:expr, saturating_float_to_int $($rest:tt)*) => { translate!($to, mvp $($rest)*) };
     ($to:expr, bulk_memory $($rest:tt)*) => { translate!($to, mvp $($rest)*) };
     ($to:expr, simd $($rest:tt)*) => { translate!($to, mvp $($rest)*) };
+    ($to:expr, tail_call $($rest:tt)*) => { translate!($to, mvp $($rest)*) };
     ($to:expr, wide_arithmetic $($rest:tt)*) => { translate!($to, mvp $($rest)*) };
     ($to:expr, reference_types TypedSelectMulti $($rest:tt)*) => { refused() };
     ($to:expr, reference_types $($rest:tt)*) => { translate!($to, mvp $($rest)*) };

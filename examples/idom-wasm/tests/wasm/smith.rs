@@ -106,7 +106,7 @@ fn generate(input: &mut Unstructured<'_>) -> Result<Vec<u8>> {
         memory64_enabled: false,
         relaxed_simd_enabled: false,
         simd_enabled: input.ratio(2, 3)?,
-        tail_call_enabled: false,
+        tail_call_enabled: true,
         threads_enabled: false,
         wide_arithmetic_enabled: true,
         ..Default::default()

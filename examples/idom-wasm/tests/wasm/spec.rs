@@ -81,6 +81,56 @@ fn wide_arithmetic_passes_on_every_engine() {
     }
 }
 
+fn pass_tail_calls(store: fn() -> Store) {
+    let expected = [
+        ("assert_invalid", 24),
+        ("assert_malformed", 11),
+        ("assert_return", 71),
+        ("assert_trap", 7),
+    ];
+    assert_eq!(pass(proposal(Proposal::TailCall), store), (2, expected.into()));
+}
+
+#[test]
+fn tail_calls_pass() {
+    pass_tail_calls(checked_store);
+}
+
+#[test]
+#[ignore = "interprets three million calls"]
+fn tail_calls_pass_in_the_interpreter() {
+    pass_tail_calls(interpreted_store);
+}
+
+/// `ping` has one parameter, and reaches `pong`, which has nine, through a table.
+const TWO_INSTANCES: &str = r#"(module
+        (type $pong (func (param i32 i64 i64 i64 i64 i64 i64 i64 v128) (result i32 i64)))
+        (table (export "table") 1 funcref)
+        (func (export "ping") (param i32) (result i32 i64)
+            (if (i32.eqz (local.get 0)) (then (return (i32.const 7) (i64.const 8))))
+            (return_call_indirect (type $pong)
+                (local.get 0) (i64.const 1) (i64.const 2) (i64.const 3) (i64.const 4) (i64.const 5)
+                (i64.const 6) (i64.const 1) (v128.const i64x2 0 0) (i32.const 0))))
+    (register "first")
+    (module
+        (import "first" "ping" (func $ping (param i32) (result i32 i64)))
+        (import "first" "table" (table 1 funcref))
+        (elem (i32.const 0) $pong)
+        (func $pong (param i32 i64 i64 i64 i64 i64 i64 i64 v128) (result i32 i64)
+            (return_call $ping (i32.sub (local.get 0) (i32.wrap_i64 (local.get 7)))))
+        (func (export "start") (param i32) (result i32 i64) (return_call $ping (local.get 0))))"#;
+
+#[test]
+fn tail_calls_pass_between_instances() {
+    // The interpreter cannot call through a table into another instance.
+    for (store, count) in [(checked_store as fn() -> Store, 5_000_000), (interpreted_store, 0)] {
+        let call = format!(r#"(invoke "start" (i32.const {count})) (i32.const 7) (i64.const 8)"#);
+        let report = script::run(&mut store(), &format!("{TWO_INSTANCES} (assert_return {call})"));
+        let report = report.unwrap();
+        assert!(report.failures.is_empty() && report.passed.len() == 1, "{report:?}");
+    }
+}
+
 #[test]
 fn multi_memory_passes() {
     let expected = [
