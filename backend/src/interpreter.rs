@@ -17,7 +17,7 @@ pub fn interpret(module: &Module) -> Result<Code, Error> {
 ///
 /// It gives the results and traps that native code gives, with three differences. It cannot call
 /// C, and traps with [`TrapKind::Host`](idom_builder::TrapKind::Host) there. The address of a function is good only for
-/// `call_indirect`. And its stack is its own: 250,000 frames, and 512 MiB of values and arrays.
+/// an indirect call. And its stack is its own: 250,000 frames, and 512 MiB of values and arrays.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Interpreter {

@@ -190,14 +190,9 @@ impl<S> SameResults<S, Row> for Row {}
 #[derive(Debug)]
 pub struct TailResults<R>(PhantomData<R>);
 
-impl<R> TailResults<R> {
-    /// Has rustc compare them with what the function's return label takes.
-    pub fn are_those_of<S, Kind>(self, _: Label<'_, '_, S>)
-    where
-        R: SameResults<S, Kind>,
-    {
-    }
-}
+/// Has rustc compare them with what the function's return label takes. That comes first, so that
+/// rustc does not infer it from the results.
+pub fn same_results<S, Kind>(_: Label<'_, '_, S>, _: TailResults<impl SameResults<S, Kind>>) {}
 
 impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
     /// `callee(args)`.

@@ -59,6 +59,7 @@ mod variants;
 mod vectors;
 
 pub use bundle::{End, row, unpack, witness};
+pub use calls::same_results;
 pub use control::{Keys, key, key_bits};
 pub use idom_builder::engine::{Vouch, Vouched, member, structure};
 pub use idom_macros::{define, emit, jit};

@@ -192,6 +192,7 @@ fn gdb_unwinds_from_every_instruction_of_a_tail_call() -> Outcome {
     let steps = r#"set breakpoint pending on
         break jit_outer
         run
+        set language c
         while !$_caller_is("idom_entry", 0)
             if $_caller_matches("jit_.*", 0)
                 echo STEP\n

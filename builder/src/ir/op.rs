@@ -277,7 +277,7 @@ opcodes! {
     Fence "fence" Fixed(0), Writes, "orders the accesses around it, as Rust's `fence` does.";
 
     DataAddress "data_address" Fixed(0), Pure, "the address of some module data.";
-    FuncAddress "func_address" Fixed(0), Pure, "the address of a function, for `call_indirect`.";
+    FuncAddress "func_address" Fixed(0), Pure, "the address of a function, for an indirect call or tail call.";
     ByteOffset "byte_offset" Fixed(2), Pure, "pointer `a` moved by the `i64` `b` bytes, wrapping.";
     Load "load" Fixed(1), Reads, "raw: the scalar or vector at pointer `a` plus an offset.";
     Store "store" Fixed(2), Writes, "raw: stores `b` at pointer `a` plus an offset.";

@@ -168,8 +168,8 @@ impl Expander<'_> {
                 if !knows_results {
                     return code!(span => { #tail_call; });
                 }
-                let label = blamed(code!(at => __return), at);
-                let check = call(code!(at => __results), "are_those_of", label, at);
+                let (krate, results) = (self.krate, blamed(code!(at => __results), at));
+                let check = code!(at => #krate::__private::same_results(__return, #results));
                 code!(span => { let __results = #tail_call; #check; })
             }
             Kind::Goto(jump, args) => self.goto(jump, args, span),
