@@ -31,6 +31,9 @@ mod vectors {}
 #[doc = include_str!("../docs/embedding.md")]
 mod embedding {}
 
+#[doc = include_str!("../docs/emulators.md")]
+mod emulators {}
+
 #[cfg(all(feature = "debug-info", feature = "disassemble"))]
 #[doc = include_str!("../docs/debugging.md")]
 mod debugging {}
