@@ -217,3 +217,45 @@ fn replacing_a_terminator_keeps_the_dominator_tree() {
         e.at(At::Start(skipped), |b| b.take().trap(TrapKind::Unreachable))
     });
 }
+
+#[test]
+fn an_array_is_followed_backwards_through_many_blocks_to_a_tail_call() {
+    // Each block passes its slice to the one before it, so a pass in order would advance it by one.
+    const BLOCKS: usize = 30_000;
+    let module = Module::new();
+    let callee = module.declare::<&mut [u8], ()>("callee");
+    let func = module.declare::<(&mut [u8], bool), ()>("f");
+    let refusal = module.define_graph(func, |graph, entry, (given, goes_on), _| {
+        let (given, own) = (given.into_dyn(), entry.array::<u8>(1).into_dyn());
+        let blocks = Vec::from_iter((0..BLOCKS).map(|_| graph.block(&[given.ty()])));
+        let labels = Vec::from_iter(blocks.iter().map(|block| block.0));
+        entry.jump(labels[1], [given]);
+        for (index, (_, block, params)) in blocks.into_iter().enumerate() {
+            match labels.get(index + 1) {
+                _ if index == 0 => block.tail_call(callee.into_dyn(), params),
+                Some(&next) => block.branch(goes_on, (next, [given]), (labels[index - 1], params)),
+                None => block.jump(labels[index - 1], [own]),
+            }
+        }
+    });
+    assert_eq!(refusal.unwrap_err().kind(), ErrorKind::Dangling);
+}
+
+#[test]
+fn many_tail_calls_are_inlined() {
+    assert_linear(|count| {
+        let module = Module::new();
+        let [func, callee] = ["f", "callee"].map(|name| module.declare::<u32, ()>(name));
+        module.define(callee, |b, n, _| b.tail_call(func, n)).unwrap();
+        let sealed = module.define(func, |mut b, n, ret| {
+            let (mut cases, _) = b.switch::<(), _>(n);
+            (0..count as u32).for_each(|key| cases.case([key]).tail_call(callee, key + 1));
+            cases.end();
+            b.jump(ret, ());
+        });
+        sealed.unwrap();
+        allocated_by(|| {
+            assert_eq!(idom::passes::inline(&module, func, |_, _, _| true).unwrap(), count)
+        })
+    });
+}

@@ -31,6 +31,15 @@ fn inlining_a_tail_call_keeps_the_tail_calls_in_it() -> Result<(), Error> {
 }
 
 #[test]
+fn a_diagram_shows_a_tail_call_with_no_edge() -> Result<(), Error> {
+    let module = Module::new();
+    let drawn = module.diagram(ping_pong(&module)[0])?.control_flow();
+    let edges = drawn.lines().filter(|line| line.contains(" -> ")).count();
+    assert!(drawn.contains("tail_call @pong(") && edges == 2, "{drawn}");
+    Ok(())
+}
+
+#[test]
 fn a_pasted_tail_call_becomes_a_call() -> Result<(), Error> {
     let module = Module::new();
     let ([ping, pong], indirect) = (ping_pong(&module), module.declare::<i64, i64>("indirect"));

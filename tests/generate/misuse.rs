@@ -230,7 +230,21 @@ impl<'f> Frontend<'f, '_, '_> {
                     cases.case_dyn(self.keys(case), to, args);
                 }
             }
+            _ if self.dice.one_in(3) => self.tail_call(b),
             _ => b.trap(TrapKind::Unreachable),
+        }
+    }
+
+    /// Its results need not fit, and its arguments may point into the frame.
+    fn tail_call(&mut self, b: Block<'f, '_>) {
+        let func = if self.slips() { self.foreign } else { self.dice.pick(self.funcs) };
+        let signature = b.module().signature(func).unwrap_or_else(|_| Signature::new(&[], &[]));
+        let args = self.values(&b, signature.params());
+        if self.dice.one_in(4) {
+            let address = b.func_address(func).into_dyn();
+            b.tail_call_indirect_dyn(&signature, address, args);
+        } else {
+            b.tail_call(func, args);
         }
     }
 
