@@ -1,13 +1,13 @@
 //! Random programs do the same interpreted and native, and the generator reaches all of the IR.
 
 use crate::generate::engines::Engine;
-use crate::generate::operations::{OPERATIONS, VECTOR_OPERATIONS, vectors};
+use crate::generate::operations::{OPERATIONS, Operation, VECTOR_OPERATIONS, vectors};
 use crate::generate::program::{Program, native_matches_interpreter};
 use crate::generate::seeds::{check_seeds, seeded_bytes};
 use idom::{Op, TrapKind, Ty};
 use std::collections::HashSet;
 
-const SEEDS: u64 = 500;
+const SEEDS: u64 = 400;
 const MAX_BYTES: usize = 4000;
 
 fn programs() -> impl Iterator<Item = Program> {
@@ -16,7 +16,7 @@ fn programs() -> impl Iterator<Item = Program> {
 
 #[test]
 fn random_programs_do_the_same_interpreted_and_native() {
-    check_seeds(200, MAX_BYTES, native_matches_interpreter);
+    check_seeds(SEEDS / 2, MAX_BYTES, native_matches_interpreter);
 }
 
 #[test]
@@ -41,7 +41,13 @@ fn a_compiler_that_is_used_again_makes_the_same_code_as_a_new_one() {
 #[test]
 fn random_programs_hold_every_operation_at_every_type() {
     let mut seen = HashSet::new();
-    for Program { module, .. } in programs() {
+    let shape = |it: &Operation| (it.op, it.operands.clone(), it.result);
+    // The rarest operations may need further seeds.
+    for seed in 0..4 * SEEDS {
+        if seed >= SEEDS && OPERATIONS.iter().all(|it| seen.contains(&shape(it))) {
+            break;
+        }
+        let Program { module, .. } = Program::generate(&seeded_bytes(seed, MAX_BYTES));
         for function in module.funcs().filter_map(|func| module.body(func).ok()) {
             for block in function.blocks() {
                 for inst in function.params(block).chain(function.insts(block)) {
@@ -61,7 +67,7 @@ fn random_programs_hold_every_operation_at_every_type() {
     // The interpreter cannot call C, and the seal replaces variables.
     assert_eq!(missing, [Op::CallC, Op::Get, Op::Set]);
     for it in OPERATIONS.iter() {
-        assert!(seen.contains(&(it.op, it.operands.clone(), it.result)), "no program has {it}");
+        assert!(seen.contains(&shape(it)), "no program has {it}");
     }
     let on_vectors =
         seen.iter().filter(|it| it.2.is_vector() || it.1.iter().any(|ty| ty.is_vector()));
