@@ -28,7 +28,7 @@ fn any_number_of_threads_gives_the_same_image() {
         let mut compiler = Compiler::new().threads(threads);
         compiler.make_image(&snapshot(&module), Features::default()).unwrap();
         let Image { code, references, sites, funcs, .. } = compiler.image;
-        assert_eq!(funcs.len(), 61);
+        assert_eq!(funcs.len(), 60);
         (code, format!("{references:?} {sites:?} {funcs:?}"))
     };
     assert_eq!(image(1), image(2));

@@ -133,6 +133,7 @@ pub(crate) struct Site {
 }
 
 /// The one of `sites`, which are in order, that returns to `offset`.
+#[cfg(any(test, feature = "disassemble"))]
 pub(crate) fn site_at(sites: &[Site], offset: u32) -> Option<Site> {
     sites.binary_search_by_key(&offset, |site| site.return_offset).ok().map(|index| sites[index])
 }

@@ -11,6 +11,7 @@ use crate::program::{Callable, Storage};
 use crate::run::{Compiled, Link};
 use crate::trap::Trap;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry::{Occupied, Vacant};
 use std::panic::Location;
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -117,6 +118,7 @@ impl Entries {
         self.lock().get(&index).map(|entry| entry.function.target().clone())
     }
 
+    #[allow(clippy::result_large_err, reason = "the caller adds its location")]
     pub(super) fn set(&self, index: usize, function: Compiled) -> Result<(), Report> {
         let entry = self.admit(index, function)?;
         let mut filled = self.lock();
@@ -149,6 +151,7 @@ impl Entries {
         iter::from_fn(|| rest.0.pop_first()).for_each(|(_, entry)| entry.retire());
     }
 
+    #[allow(clippy::result_large_err, reason = "the caller adds its location")]
     fn admit(&self, index: usize, function: Compiled) -> Result<Entry, Report> {
         let (wanted, found) = (&self.signature, function.signature());
         if index >= self.len {
@@ -182,11 +185,14 @@ impl Entries {
         let entry = entry.map_err(|report| Trap::host(Error::from(report)))?;
         // An answer that comes second is dropped after the lock, since it was declared before it.
         let mut filled = self.lock();
-        if !filled.contains_key(&index) {
-            self.publish(index, Some(&entry.function));
-            filled.insert(index, entry);
-        }
-        Ok(filled[&index].function.target().clone())
+        let kept = match filled.entry(index) {
+            Occupied(first) => first.into_mut(),
+            Vacant(place) => {
+                self.publish(index, Some(&entry.function));
+                place.insert(entry)
+            }
+        };
+        Ok(kept.function.target().clone())
     }
 
     /// As [`resolve`](Self::resolve), but gives the address of native code, which is retired when it
