@@ -27,8 +27,8 @@ pub use idom_builder::transform::{Remark, RemarkKind};
 pub use idom_builder::{
     AliasClass, Arg, Block, CSignature, CType, Code, Compiled, Const, Data, Diagram, Dyn, Element,
     Error, ErrorKind, Field, FnPtr, Frame, Func, Graph, Label, Layout, LayoutError, LayoutKind,
-    Location, Mask, MemFlags, Module, Note, Op, Row, Signature, Simd, Table, Trap, TrapKind, Ty,
-    Value, Var, VectorTy, passes,
+    Location, Mask, MemFlags, Module, Note, Op, Roots, Row, Signature, Simd, Table, Trap, TrapKind,
+    Ty, Value, Var, VectorTy, passes,
 };
 pub use idom_builder::{Cold, Pure};
 pub use idom_macros::Element;
@@ -53,10 +53,10 @@ pub mod ir {
 pub mod types {
     pub use idom_builder::{
         Address, Args, ArrayRef, AtomicRef, Bits, Borrowed, CFn, CastTo, Comparable, Float, HostFn,
-        HostResult, Int, LaneCount, Lanewise, Literal, MaskElement, MaskFor, Num, Operand, Pairs,
-        Params, Plain, Pointer, Reference, Results, Scalar, ScalarMut, ScalarRef, Shape,
-        ShiftCount, Signed, SimdElement, SliceRef, Static, Storable, SupportedLaneCount,
-        TableParams, ToBytes, Type, Vector,
+        HostParams, HostResult, Int, LaneCount, Lanewise, Literal, MaskElement, MaskFor, Num,
+        Operand, Pairs, Params, Plain, Pointer, Reference, Results, Rootable, Scalar, ScalarMut,
+        ScalarRef, Shape, ShiftCount, Signed, SimdElement, SliceRef, Static, Storable,
+        SupportedLaneCount, TableParams, ToBytes, Type, Vector,
     };
 }
 

@@ -3,7 +3,7 @@
 use crate::jit::stack;
 use idom_builder::engine::{Engine, Interpreted, Program, new_code, snapshot};
 use idom_builder::ir::FuncId;
-use idom_builder::{Code, Compiled, Error, Module, Trap};
+use idom_builder::{Code, Compiled, Error, Module, Roots, Trap};
 
 /// Makes the functions of `module` callable through the reference interpreter, on any host.
 ///
@@ -68,9 +68,10 @@ unsafe impl Engine for Checked {
         func: FuncId,
         words: *mut u64,
         fuel: &mut u64,
+        roots: Roots<'_>,
     ) -> Result<(), Trap> {
         // SAFETY: the caller's promises are the same.
-        stack::checked(|| unsafe { self.0.invoke(program, func, words, fuel) })
+        stack::checked(|| unsafe { self.0.invoke(program, func, words, fuel, roots) })
     }
 
     fn interpreted(&self) -> Option<&Interpreted> {

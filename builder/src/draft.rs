@@ -6,11 +6,13 @@
 //! indices just after it. So nothing can come before a parameter, between a call and its results,
 //! or after a terminator.
 
-use crate::error::Report;
+use crate::error::{ErrorKind, Report};
 use crate::ir::{BlockId, Body, Edge, Inst, InstId, List, Name, Op, Site, SitePacker, Ty};
 use std::ops::Range;
 
 const NO_RUN: u32 = u32::MAX;
+/// Keeps the roots of a frame to half a megabyte.
+const MAX_ROOTS: usize = 1 << 16;
 
 /// Consecutive instructions of one block, which has later ones elsewhere.
 #[derive(Clone, Debug)]
@@ -60,6 +62,8 @@ pub(crate) struct Variable {
     pub site: Site,
     /// The place of `site` in its page, for the parameters that the variable becomes.
     pub site_place: u8,
+    /// Its index in [`Draft::roots`], if it is a root. It then stays in the sealed function.
+    pub root: Option<u32>,
 }
 
 /// A `get` or a `set`. The instruction's second word is its index in [`Draft::accesses`].
@@ -90,6 +94,7 @@ pub(crate) struct Draft {
     /// Each terminated block once, in the order that the sealed function should keep if it can.
     pub order: Vec<BlockId>,
     pub variables: Vec<Variable>,
+    pub roots: Vec<VarId>,
     /// Those of one block are in the order in which they run.
     pub accesses: Vec<Access>,
     pub written: Written,
@@ -105,6 +110,7 @@ impl Draft {
         self.blocks.clear();
         self.order.clear();
         self.variables.clear();
+        self.roots.clear();
         self.accesses.clear();
         self.written = Written::default();
         self.mistake = None;
@@ -134,8 +140,27 @@ impl Draft {
     #[inline]
     pub fn variable(&mut self, ty: Ty, name: Option<Name>, site: Site) -> VarId {
         let site_place = self.sites.place(InstId::new(self.body.insts.len()), site);
-        self.variables.push(Variable { ty, name, site, site_place });
+        self.variables.push(Variable { ty, name, site, site_place, root: None });
         VarId(self.variables.len() as u32 - 1)
+    }
+
+    /// Makes `var`, which has no accesses yet, the next root.
+    pub fn make_root(&mut self, var: VarId) {
+        let variable = &mut self.variables[var.0 as usize];
+        variable.root = Some(self.roots.len() as u32);
+        self.roots.push(var);
+        let Variable { ty, site, .. } = *variable;
+        let report = match ty {
+            _ if self.roots.len() > MAX_ROOTS => {
+                Report::new(ErrorKind::Limit, "a function may have at most 65,536 roots")
+            }
+            Ty::I64 | Ty::Ptr => return,
+            _ => Report::new(
+                ErrorKind::TypeMismatch,
+                format!("a root is an `i64` or a `ptr`, not `{ty}`"),
+            ),
+        };
+        self.record(report.note_site("declared", &self.body, site, None));
     }
 
     /// Makes an instruction that is in no block's list.
@@ -237,7 +262,8 @@ impl Draft {
         self.body.list_of(self.results(call))
     }
 
-    /// Adds a `set` of `var` if there is a `value`, and otherwise a `get`.
+    /// Adds a `set` of `var` if there is a `value`, and otherwise a `get`. A root has operations of
+    /// its own for both.
     #[inline(always)]
     pub fn access(
         &mut self,
@@ -246,6 +272,9 @@ impl Draft {
         value: Option<InstId>,
         site: Site,
     ) -> InstId {
+        if let Some(root) = self.variables[var.0 as usize].root {
+            return self.access_root(block, root, value, site);
+        }
         let index = InstId::new(self.accesses.len());
         let inst = match value {
             Some(value) => Inst::new(Op::Set, Ty::Never, &[value, index]),
@@ -254,6 +283,25 @@ impl Draft {
         let inst = self.append(block, inst.with_immediate(var.0), site);
         self.accesses.push(Access { var, inst, block, is_set: value.is_some() });
         inst
+    }
+
+    #[inline(never)]
+    pub fn access_root(
+        &mut self,
+        block: BlockId,
+        root: u32,
+        value: Option<InstId>,
+        site: Site,
+    ) -> InstId {
+        let inst = match value {
+            Some(value) => Inst::new(Op::SetRoot, Ty::Never, &[value]),
+            None => Inst::new(Op::GetRoot, self.root(root).ty, &[]),
+        };
+        self.append(block, inst.with_immediate(root), site)
+    }
+
+    pub fn root(&self, root: u32) -> &Variable {
+        &self.variables[self.roots[root as usize].0 as usize]
     }
 
     #[inline(always)]

@@ -42,15 +42,15 @@ pub use ir::{
     AliasClass, CSignature, CType, Const, Layout, LayoutError, LayoutKind, Location, MemFlags, Op,
     Signature, TrapKind, Ty, VectorTy,
 };
-pub use module::{CFn, Cold, Data, Func, HostFn, HostResult, Module, Pure};
-pub use run::{Arg, Code, Compiled, Table, TableParams};
+pub use module::{CFn, Cold, Data, Func, HostFn, HostParams, HostResult, Module, Pure};
+pub use run::{Arg, Code, Compiled, Roots, Table, TableParams};
 pub use trap::{Frame, Trap};
 pub use types::{
     Address, ArrayRef, AtomicRef, Bits, Borrowed, CastTo, Comparable, Dyn, Element, Field, Float,
     FnPtr, Int, Label, LaneCount, Lanewise, Mask, MaskElement, MaskFor, Num, Pairs, Params, Plain,
-    Pointer, Reference, Results, Row, Scalar, ScalarMut, ScalarRef, Shape, ShiftCount, Signed,
-    Simd, SimdElement, SliceRef, Static, Storable, SupportedLaneCount, ToBytes, Type, Value, Var,
-    Vector,
+    Pointer, Reference, Results, Rootable, Row, Scalar, ScalarMut, ScalarRef, Shape, ShiftCount,
+    Signed, Simd, SimdElement, SliceRef, Static, Storable, SupportedLaneCount, ToBytes, Type,
+    Value, Var, Vector,
 };
 
 /// What the backend and the macros' expansion need besides the public API.
@@ -66,7 +66,9 @@ pub mod engine {
     pub use crate::module::import_once;
     pub use crate::print::{Listing, Symbols};
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Item, Program, Storage};
-    pub use crate::run::{Engine, Entries, Link, Vouched, code_parts, new_code};
+    pub use crate::run::{
+        Engine, Entries, Link, NO_ROOTS, Vouched, code_parts, new_code, with_roots,
+    };
     pub use crate::trap::TrapPlace;
     pub use crate::types::derive::{member, opaque_member, structure};
 

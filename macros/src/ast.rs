@@ -405,6 +405,8 @@ pub enum PatternKind {
     Bind {
         name: Ident,
         mutable: bool,
+        /// Whether its `let` has `#[root]`.
+        is_root: bool,
         inner: Option<Box<Pattern>>,
     },
     Deref(Box<Pattern>),

@@ -1,7 +1,7 @@
 //! Calls and tail calls, and the coercions that Rust makes where it knows which type it wants.
 
 use super::Ops;
-use crate::types::{Args, HostFn, Params, Results, Shape, Type};
+use crate::types::{Args, HostFn, HostParams, Params, Results, Shape, Type};
 use crate::{Block, Element, FnPtr, Func, Label, Row, Value, Var};
 use idom_builder::engine::import_once;
 use std::marker::PhantomData;
@@ -163,7 +163,7 @@ macro_rules! callees {
 callees! {
     [P, R: Shape, const UNSAFE: bool] Func<P, R>: (), UNSAFE, |func, b, _| call | tail_call(*func);
     [P, R: Shape, const UNSAFE: bool] &Func<P, R>: (), UNSAFE, |func, b, _| call | tail_call(**func);
-    [P: Params, R: Results, F: HostFn<P, R> + Clone, const UNSAFE: bool] F: (P, R), UNSAFE,
+    [P: Params, H: HostParams<Passed = P>, R: Results, F: HostFn<H, R> + Clone, const UNSAFE: bool] F: (H, R), UNSAFE,
         |function, b, name| call | tail_call(import_once(b.module(), name, function.clone()));
     [P: Params + 'static, R: Results + 'static] Value<'f, '_, FnPtr<P, R>>: (), true,
         |pointer, b, _| call_indirect | tail_call_indirect(*pointer);

@@ -14,6 +14,7 @@ mod page_ends;
 mod promises;
 mod random;
 mod registers;
+mod roots;
 mod running;
 mod sweep;
 mod tail_calls;

@@ -10,6 +10,7 @@ mod handles;
 mod memory;
 mod opaque;
 mod overlap;
+mod roots;
 mod stack;
 mod support;
 mod tail_calls;

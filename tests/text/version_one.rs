@@ -5,7 +5,7 @@ use crate::reparsed;
 use idom::{Module, Op, compile, interpret};
 use std::collections::HashSet;
 
-pub const FILES: [(&str, &str); 8] = [
+pub const FILES: [(&str, &str); 9] = [
     ("control.idom", include_str!("v1/control.idom")),
     ("floats.idom", include_str!("v1/floats.idom")),
     ("integers.idom", include_str!("v1/integers.idom")),
@@ -14,6 +14,7 @@ pub const FILES: [(&str, &str); 8] = [
     ("items.idom", include_str!("v1/items.idom")),
     ("wide.idom", include_str!("v1/wide.idom")),
     ("tail_calls.idom", include_str!("v1/tail_calls.idom")),
+    ("roots.idom", include_str!("v1/roots.idom")),
 ];
 
 fn modules() -> impl Iterator<Item = Module> {
@@ -67,7 +68,7 @@ fn their_tests_pass_as_written_and_as_printed() {
             passed += 1;
         }
     }
-    assert_eq!(passed, 2 * 20);
+    assert_eq!(passed, 2 * 21);
 }
 
 #[test]

@@ -7,9 +7,10 @@ use super::replace::{Calls, Slot};
 use super::walk;
 use crate::repr::{ContextField, SiteKind};
 use crate::target::host::preserve::Routine;
-use idom_builder::engine::{Callable, Entries};
-use idom_builder::{Trap, TrapKind};
+use idom_builder::engine::{Callable, Entries, NO_ROOTS, with_roots};
+use idom_builder::{Roots, Trap, TrapKind};
 use std::any::Any;
+use std::cell::Cell;
 use std::mem::offset_of;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -21,13 +22,15 @@ pub(super) enum Failure {
 }
 
 #[repr(C)]
-pub(super) struct Context {
+pub(super) struct Context<'a> {
     stack_limit: usize,
     pub fuel: u64,
     saved_stack: usize,
     table: u64,
     entry: u64,
     pub failure: Option<Failure>,
+    /// Those of the interpreted code that made this entry, and of its callers.
+    outer_roots: Roots<'a>,
     /// These two keep code alive until the entry ends. A replacement may belong to
     /// code that only the pin keeps, so they are dropped in this order.
     counted: Calls,
@@ -42,10 +45,10 @@ const _: () = {
     assert!(offset_of!(Context, entry) == ContextField::Entry as usize);
 };
 
-impl Context {
+impl<'a> Context<'a> {
     /// Code that may call through a table needs a `pin`.
     #[inline]
-    pub fn new(stack_limit: usize, fuel: u64, pin: Option<Pin>) -> Context {
+    pub fn new(stack_limit: usize, fuel: u64, outer_roots: Roots<'a>, pin: Option<Pin>) -> Self {
         Context {
             stack_limit,
             fuel,
@@ -53,6 +56,7 @@ impl Context {
             table: 0,
             entry: 0,
             failure: None,
+            outer_roots,
             counted: Calls::default(),
             pin,
         }
@@ -61,7 +65,7 @@ impl Context {
     /// Runs the user's code. A panic must not unwind through generated frames, so it waits in the
     /// context until they are gone, as a trap does.
     #[inline]
-    fn attempt<T>(&mut self, work: impl FnOnce(&mut Context) -> Result<T, Trap>) -> Option<T> {
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Trap>) -> Option<T> {
         self.failure = match catch_unwind(AssertUnwindSafe(|| work(self))) {
             Ok(Ok(result)) => return Some(result),
             Ok(Err(trap)) => Some(Failure::Trap(trap)),
@@ -106,7 +110,34 @@ pub(super) unsafe extern "sysv64" fn call_host(
     words: *mut u64,
 ) -> u64 {
     // SAFETY: the caller vouches for `words`.
-    context.attempt(|context| unsafe { import.invoke(words, &mut context.fuel) }).is_none().into()
+    context
+        .attempt(|context| unsafe { import.invoke(words, &mut context.fuel, NO_ROOTS) })
+        .is_none()
+        .into()
+}
+
+/// The same for an import that may visit the roots.
+///
+/// # Safety
+/// Also, the caller must be generated code, and `stack` its stack pointer.
+pub(super) unsafe extern "sysv64" fn call_host_with_roots(
+    context: &mut Context,
+    import: &Arc<dyn Callable>,
+    words: *mut u64,
+    stack: *const usize,
+) -> u64 {
+    // SAFETY: this routine pops nothing, and its return address lies just below `stack`. The frames
+    // wait for it, each in a call that may visit roots, so each has stored all of its own.
+    let slots = |visit: &mut dyn FnMut(&Cell<u64>)| unsafe {
+        walk::frames(stack.wrapping_sub(1))
+            .for_each(|frame| frame.roots().iter().rev().for_each(&mut *visit));
+    };
+    let call = |context: &mut Context| {
+        // SAFETY: the caller vouches for `words`.
+        let invoke = |roots: Roots<'_>| unsafe { import.invoke(words, &mut context.fuel, roots) };
+        with_roots(&slots, context.outer_roots, invoke)
+    };
+    context.attempt(call).is_none().into()
 }
 
 /// Gives the address of what `slot` runs now, which lives until `release` or the end of the entry.
@@ -135,9 +166,9 @@ pub(super) extern "sysv64" fn release(context: &mut Context) -> u64 {
 pub(super) struct FillEntry;
 
 impl Routine for FillEntry {
-    type Context = Context;
+    type Context = Context<'static>;
 
-    unsafe extern "sysv64" fn run(context: &mut Context) {
+    unsafe extern "sysv64" fn run(context: &mut Self::Context) {
         // SAFETY: running code has stored the addresses of a table that it imports.
         let (table, index) = (unsafe { Entries::behind(context.table) }, context.entry);
         context.entry = context.attempt(|_| table.resolve_native(index, wrap)).unwrap_or(0);

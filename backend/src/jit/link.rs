@@ -1,6 +1,6 @@
 //! Adds the entries and the table of far addresses to an image, and maps it.
 
-use super::context::{FillEntry, acquire, call_host, raise, release};
+use super::context::{FillEntry, acquire, call_host, call_host_with_roots, raise, release};
 use super::heap::CodeMemory;
 use super::native::{Native, Offsets, Runner, enter_from_c};
 use super::replace::Slot;
@@ -150,6 +150,7 @@ fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
         Symbol::Data(data) => return Ok(native.data[data.index()].address()),
         Symbol::Export(_) => return Ok(0),
         Symbol::CallHost => call_host as _,
+        Symbol::CallHostWithRoots => call_host_with_roots as _,
         Symbol::Memmove => libc::memmove as _,
         Symbol::Memset => libc::memset as _,
         Symbol::Divide => divide as _,

@@ -7,9 +7,11 @@ use super::replace::Slot;
 use super::sites::Sites;
 use super::walk;
 use crate::jit::stack;
-use idom_builder::engine::{Callable, Engine, FuncKind, Link, Program, Storage, TrapPlace};
+use idom_builder::engine::{
+    Callable, Engine, FuncKind, Link, NO_ROOTS, Program, Storage, TrapPlace,
+};
 use idom_builder::ir::FuncId;
-use idom_builder::{Compiled, Error, Module, Trap};
+use idom_builder::{Compiled, Error, Module, Roots, Trap};
 use std::io::Write;
 use std::num::NonZeroU32;
 use std::panic::catch_unwind;
@@ -78,9 +80,10 @@ impl Native {
         func: FuncId,
         words: *mut u64,
         fuel: &mut u64,
+        roots: Roots<'_>,
     ) -> Result<(), Trap> {
         // SAFETY: the caller's promises are the same.
-        let outcome = stack::checked(|| unsafe { self.import(func).invoke(words, fuel) });
+        let outcome = stack::checked(|| unsafe { self.import(func).invoke(words, fuel, roots) });
         outcome.map_err(|mut trap| {
             TrapPlace::new(&self.program, func, None).add_to(&mut trap, &self.program);
             trap
@@ -95,13 +98,19 @@ impl Native {
     /// # Safety
     /// As for [`Engine::invoke`].
     #[inline]
-    unsafe fn call(&self, func: FuncId, words: *mut u64, fuel: &mut u64) -> Result<(), Trap> {
+    unsafe fn call(
+        &self,
+        func: FuncId,
+        words: *mut u64,
+        fuel: &mut u64,
+        roots: Roots<'_>,
+    ) -> Result<(), Trap> {
         let base = self.base();
         // SAFETY: a target's entry is a routine of this type for its signature. The caller vouches
         // for `words`, and for any raw accesses.
         unsafe {
             let Some(target) = self.targets[func.index()] else {
-                return self.call_import(func, words, fuel);
+                return self.call_import(func, words, fuel, roots);
             };
             let entry =
                 std::mem::transmute::<*const u8, Entry>(base.add(target.entry.get() as usize));
@@ -110,6 +119,7 @@ impl Native {
                 words,
                 base.add(target.code as usize),
                 fuel,
+                roots,
                 self.reaches_tables.then(Pin::new),
             )
         }
@@ -122,7 +132,7 @@ impl Drop for Native {
     }
 }
 
-type Entry = unsafe extern "sysv64" fn(*mut Context, *mut u64, *const u8) -> bool;
+type Entry = unsafe extern "sysv64" fn(*mut Context<'_>, *mut u64, *const u8) -> bool;
 
 /// Runs `code` in a context of its own.
 ///
@@ -135,10 +145,11 @@ unsafe fn enter(
     words: *mut u64,
     code: *const u8,
     fuel: &mut u64,
+    roots: Roots<'_>,
     pin: Option<Pin>,
 ) -> Result<(), Trap> {
     stack::with_limit(|limit| {
-        let mut context = Context::new(limit, *fuel, pin);
+        let mut context = Context::new(limit, *fuel, roots, pin);
         // SAFETY: the caller vouches for all of it.
         let outcome = if unsafe { entry(&raw mut context, words, code) } {
             match context.failure.take().expect("the trap exit has left one") {
@@ -163,7 +174,8 @@ pub(super) unsafe extern "sysv64" fn enter_from_c<const PINS: bool>(
     code: *const u8,
 ) {
     // SAFETY: the caller vouches for all of it.
-    let call = || unsafe { enter(entry, words, code, &mut { u64::MAX }, PINS.then(Pin::new)) };
+    let call =
+        || unsafe { enter(entry, words, code, &mut { u64::MAX }, NO_ROOTS, PINS.then(Pin::new)) };
     let why = match catch_unwind(call) {
         Ok(Ok(())) => return,
         Ok(Err(trap)) => trap.to_string(),
@@ -196,9 +208,10 @@ unsafe impl Engine for Runner {
         func: FuncId,
         words: *mut u64,
         fuel: &mut u64,
+        roots: Roots<'_>,
     ) -> Result<(), Trap> {
         // SAFETY: the caller's promises are the same.
-        unsafe { self.0.call(func, words, fuel) }
+        unsafe { self.0.call(func, words, fuel, roots) }
     }
 
     fn address(&self, func: FuncId) -> Option<u64> {

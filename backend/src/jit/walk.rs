@@ -7,8 +7,10 @@
 use super::native::Native;
 use super::sites::Site;
 use crate::os::ForkSafeMutex;
+use crate::repr::RootSlots;
+use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::ptr::{from_ref, with_exposed_provenance};
+use std::ptr::{from_ref, with_exposed_provenance, with_exposed_provenance_mut};
 
 /// The address of each module's `Native`, by that of its code.
 static MODULES: ForkSafeMutex<BTreeMap<usize, usize>> = ForkSafeMutex::new(BTreeMap::new());
@@ -29,8 +31,18 @@ pub(super) struct Frame<'a> {
     /// That of the call, and then those of the calls that it was inlined at. It is never empty.
     pub sites: &'a [Site],
     /// Where the frame's stack pointer is between its calls.
-    #[allow(dead_code, reason = "a trap needs only the sites")]
     pub stack_pointer: usize,
+}
+
+impl<'a> Frame<'a> {
+    /// # Safety
+    /// The call must be one that may visit roots. In any other they may not have been stored.
+    pub unsafe fn roots(&self) -> &'a [Cell<u64>] {
+        let RootSlots { offset, count } = self.sites[0].frame.roots;
+        let start = with_exposed_provenance_mut(self.stack_pointer + offset as usize);
+        // SAFETY: they are aligned words of this frame, to which no reference ever points.
+        unsafe { std::slice::from_raw_parts(start, count as usize) }
+    }
 }
 
 /// The frame that made the call whose return address lies at `slot`, and then its callers.

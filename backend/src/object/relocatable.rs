@@ -63,7 +63,11 @@ impl<'a> Writer<'a> {
         for reference in &image.references {
             let symbol = match reference.symbol {
                 // A call of the host also refers to its import, which is refused by name.
-                Symbol::CallHost | Symbol::Acquire | Symbol::Release | Symbol::FillEntry(_) => {
+                Symbol::CallHost
+                | Symbol::CallHostWithRoots
+                | Symbol::Acquire
+                | Symbol::Release
+                | Symbol::FillEntry(_) => {
                     continue;
                 }
                 Symbol::Func(_) | Symbol::Entry(_) | Symbol::TrapExit | Symbol::Raise => continue,

@@ -23,6 +23,9 @@ impl Pipeline<Host> {
                 .bind_table(import, &idom_builder::Table::new_dyn(1000, entries).unwrap())
                 .unwrap();
         }
+        if let Some(import) = module.find("collect") {
+            module.bind(import, |_: idom_builder::Roots<'_>| {}).unwrap();
+        }
         let (program, mut image) =
             (snapshot(&module), Image { notes: Some(Vec::new()), ..Image::default() });
         for (func, decl) in program.funcs() {

@@ -27,6 +27,8 @@ pub(crate) enum Symbol {
     Data(DataId),
     /// The routine that runs a Rust import.
     CallHost,
+    /// The same for one that may visit the roots. It also takes the stack pointer.
+    CallHostWithRoots,
     /// The routine that gives a call from C its context.
     EnterFromC,
     /// The word that holds the address of what a replaceable function runs now.
@@ -147,6 +149,15 @@ pub(crate) struct FrameShape {
     pub return_address: u32,
     /// The bytes from that point up to the same point of its caller.
     pub caller: u32,
+    /// Their offset is from the frame's own stack pointer.
+    pub roots: RootSlots,
+}
+
+/// The words of a frame that hold its roots. It has none if no root is ever stored.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct RootSlots {
+    pub offset: u32,
+    pub count: u32,
 }
 
 /// A place where the code calls out, known by the offset that the call returns to.

@@ -232,6 +232,8 @@ pub(crate) struct Edge {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Areas {
     pub arrays: u32,
+    /// A part of the arrays.
+    pub roots: super::RootSlots,
     pub words: u32,
     pub outgoing: u32,
     /// How far the stack arguments of tail calls reach below the function's own.

@@ -1,8 +1,8 @@
-//! Mutable variables. The seal turns them into block parameters.
+//! Mutable variables. The seal turns them into block parameters, unless they are roots.
 
 use super::{Block, Operand};
 use crate::ir::{Ty, name_of};
-use crate::types::{Type, Var};
+use crate::types::{Rootable, Type, Var};
 
 impl<'f, 's> Block<'f, 's> {
     /// A variable that starts as `init`. It is scoped like a value, so it is never read unset.
@@ -23,6 +23,23 @@ impl<'f, 's> Block<'f, 's> {
     pub fn declare_var<T: Type>(&self) -> Var<'f, 's, T> {
         let ty = T::known_ty().unwrap_or(Ty::Never);
         Var::new(self.state().variable(ty))
+    }
+
+    /// A variable that is a root: a collector can see it and change it during a call, through
+    /// [`Roots`](crate::Roots). A value that was read from it before that call stays as it was.
+    ///
+    /// It holds its value until it is set again or the function ends, even after its scope.
+    #[must_use]
+    #[track_caller]
+    pub fn root<T: Rootable>(&self, init: impl Operand<'f, T>) -> Var<'f, 's, T> {
+        let init = self.operand_as(init, Ty::I64);
+        let mut state = self.state();
+        // Only dead code may have a placeholder, which the seal checks.
+        let known = Some(init.ty).filter(|&ty| ty != Ty::Never).or(T::known_ty());
+        let site = state.site();
+        let var = state.root(known.unwrap_or(Ty::I64), None, site);
+        state.set(self.id, var, init);
+        Var::new(var)
     }
 
     /// Sets a variable.

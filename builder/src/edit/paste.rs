@@ -3,12 +3,14 @@
 use super::editor::Editor;
 use super::handles::At;
 use crate::build::State;
+use crate::draft::Variable;
 use crate::error::{Error, ErrorKind};
 use crate::ir::direct::without_promises;
 use crate::ir::{BlockId, Edge, Function, Inst, InstId, Op, Site, Switch, Ty};
 use crate::module::Func;
 use crate::seal::{MAX_INSTS, TOO_MANY_INSTS};
 use crate::types::Value;
+use std::ops::Range;
 
 /// What a pasted body does where it returns or makes a tail call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +28,7 @@ impl<'f> Editor<'f> {
     /// The copied loads and stores lose the promises in their [`MemFlags`](crate::MemFlags),
     /// which were made for one run of `source` alone. Volatile ones stay volatile, and atomic
     /// operations keep their orderings. A tail call becomes an ordinary call, since the code after
-    /// `to` needs its results.
+    /// `to` needs its results. The roots of `source` become new roots, which are zero outside the copy.
     ///
     /// # Errors
     /// If `source` has no body or belongs to another module, `args` do not fit it, or the function
@@ -75,6 +77,8 @@ struct Paste<'a> {
     exit: BlockId,
     /// How many positions the draft had before those of the source.
     positions: u32,
+    /// The same for its roots.
+    roots: u32,
 }
 
 impl<'a> Paste<'a> {
@@ -82,7 +86,13 @@ impl<'a> Paste<'a> {
         let positions = state.draft.body.positions.len() as u32;
         state.draft.body.positions.extend_from_slice(&source.body.positions);
         let exit = state.target("", source.signature().results(), false);
-        let mut paste = Paste { state, source, values: args, blocks: vec![head], exit, positions };
+        let roots = state.draft.roots.len() as u32;
+        let mut paste =
+            Paste { state, source, values: args, blocks: vec![head], exit, positions, roots };
+        for root in &source.roots {
+            let site = paste.site(root.site);
+            paste.state.root(root.ty, root.name.clone(), site);
+        }
         paste.values.resize(source.inst_count(), InstId::NONE);
         paste.state.draft.blocks[head.index()].cold = source.is_cold(BlockId::ENTRY);
         for block in source.blocks().skip(1) {
@@ -102,17 +112,37 @@ impl<'a> Paste<'a> {
     /// Copies the instructions, and gives the block where control goes on.
     fn run(mut self, ending: Ending) -> BlockId {
         let source = self.source;
+        if ending == Ending::Leaves {
+            self.clear_roots(self.blocks[0], 0..self.roots);
+        }
         for block in source.blocks() {
             let mut insts = source.insts(block);
             insts.next_back();
             insts.for_each(|inst| self.copy_inst(self.blocks[block.index()], inst));
             self.copy_terminator(block, ending);
         }
+        if ending == Ending::GoesOn {
+            self.clear_roots(self.exit, self.own_roots());
+        }
         let params = source.signature().params().len();
         let names = source.body.names.iter().filter(|(value, _)| value.index() >= params);
         let names = names.map(|(value, name)| (self.values[value.index()], name.clone()));
         self.state.draft.body.names.extend(names);
         self.exit
+    }
+
+    fn own_roots(&self) -> Range<u32> {
+        self.roots..self.roots + self.source.roots.len() as u32
+    }
+
+    /// Zeroes `roots`, whose frame would have ended here.
+    fn clear_roots(&mut self, block: BlockId, roots: Range<u32>) {
+        let draft = &mut self.state.draft;
+        for root in roots {
+            let Variable { ty, site, .. } = *draft.root(root);
+            let zero = draft.append(block, Inst::of_bits(ty, 0), site);
+            draft.access_root(block, root, Some(zero), site);
+        }
     }
 
     fn site(&self, site: Site) -> Site {
@@ -139,6 +169,9 @@ impl<'a> Paste<'a> {
         }
         let (mut inst, site) = self.remapped(old);
         inst.flags = without_promises(inst.flags);
+        if let Some(root) = inst.root() {
+            inst = inst.with_immediate(self.roots + root);
+        }
         if inst.op == Op::Const && inst.ty.is_wide() {
             inst = self.state.draft.body.constant(inst.ty, source.body.wide_constant(&inst));
         }
@@ -164,6 +197,10 @@ impl<'a> Paste<'a> {
             Op::Jump => draft.terminate_with(block, None, &edges, site),
             Op::Branch => draft.terminate_with(block, Some(inst.words[0]), &edges, site),
             Op::Return | Op::TailCall | Op::TailCallIndirect if ending == Ending::GoesOn => {
+                if inst.op.is_tail_call() {
+                    self.clear_roots(block, self.own_roots());
+                }
+                let draft = &mut self.state.draft;
                 let args = draft.returned_by(block, inst, source.signature().results(), site);
                 draft.terminate_with(block, None, &[Edge { target: self.exit, args }], site);
                 self.state.info[self.exit.index()].reachable = true;

@@ -51,6 +51,12 @@ impl<'f> Editor<'f> {
         Var::new(state.variable(ty))
     }
 
+    /// The function's roots, in the order of [`Inst::root`](crate::ir::Inst::root). Code at any place
+    /// may set and read them.
+    pub fn roots(&self) -> Vec<Var<'f, 'f>> {
+        self.state().draft.roots.iter().copied().map(Var::new).collect()
+    }
+
     /// What a variable holds at a place.
     ///
     /// # Errors

@@ -95,6 +95,9 @@ fn open(function: &Function) -> Box<RefCell<State>> {
     state.results.extend(function.signature.results());
     state.draft.body.copy_from(&function.body);
     state.draft.sites.copy_from(&function.sites);
+    for root in &function.roots {
+        state.root(root.ty, root.name.clone(), root.site);
+    }
     for block in function.blocks() {
         state.block_like(&function.blocks[block.index()]);
         let body = &mut state.draft.body;

@@ -7,7 +7,7 @@ use super::{Interpreted, atomics, memory, vectors};
 use crate::ir::{Const, Edge, FuncId, InstId, LayoutKind, Op, Signature, TrapKind, Ty};
 use crate::ir::{atomic_behind, evaluate, evaluate_scalar, word_count};
 use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
-use crate::run::{Compiled, Replacements};
+use crate::run::{Compiled, Replacements, Roots};
 use crate::transform::{Origin, Transformed};
 use crate::trap::{Trap, TrapPlace};
 use std::collections::BTreeMap;
@@ -21,6 +21,8 @@ pub(super) struct Machine<'p> {
     step_limit: u64,
     steps_left: u64,
     fuel: &'p mut u64,
+    /// Those of the generated code that called this machine.
+    outer_roots: Roots<'p>,
     stack: Stack<'p>,
     /// The arguments or results that are on their way to a block or a function. A vector is
     /// here as all of its slots.
@@ -41,6 +43,7 @@ impl<'p> Machine<'p> {
         engine: &'p Interpreted,
         steps: u64,
         fuel: &'p mut u64,
+        outer_roots: Roots<'p>,
     ) -> Self {
         let Interpreted { data, step_limit, replacements, transformed } = engine;
         let (steps_left, stack, passing) = (steps, Stack::new(), Vec::new());
@@ -52,6 +55,7 @@ impl<'p> Machine<'p> {
             step_limit: *step_limit,
             steps_left,
             fuel,
+            outer_roots,
             stack,
             passing,
         }
@@ -125,6 +129,7 @@ impl<'p> Machine<'p> {
                     {
                         return Ok(Some(handover));
                     }
+                    self.stack.end_roots(frame);
                     // An import is an ordinary call, so the frame is there while it runs.
                     let kind = &self.program.func(self.program.behind_export(callee)).kind;
                     if !matches!(kind, FuncKind::Rust { .. }) {
@@ -337,7 +342,9 @@ impl<'p> Machine<'p> {
         words.extend(self.passed_words(params));
         words.resize(count, 0);
         // SAFETY: the seal has checked the arguments' types, and there is room for results.
-        self.stack.wait_for(|| unsafe { callable.invoke(words.as_mut_ptr(), self.fuel) })?;
+        let call =
+            |roots: Roots<'_>| unsafe { callable.invoke(words.as_mut_ptr(), self.fuel, roots) };
+        self.stack.wait_for(|| self.stack.lend_roots(self.outer_roots, call))?;
         self.pass_words(results, &words).map(|()| None)
     }
 
@@ -388,6 +395,8 @@ impl<'p> Machine<'p> {
                 Slot { bits: self.data[index].address(), len: self.program.data[index].len.into() }
             }
             Op::FuncAddress => address_of(self.program, FuncId(inst.immediate())).into(),
+            Op::GetRoot => self.stack.root(frame, inst.immediate()).get().into(),
+            Op::SetRoot => self.stack.root(frame, inst.immediate()).replace(a.bits).into(),
             Op::Len => a.len.into(),
             Op::Element if b.bits < a.len => element().into(),
             Op::Subslice if b.bits <= c.bits && c.bits <= a.len => {

@@ -7,6 +7,7 @@
 use super::memory;
 use crate::ir::{BlockId, FuncId, Function, InstId, Layout, TrapKind};
 use crate::program::Storage;
+use crate::run::{Roots, with_roots};
 use std::cell::Cell;
 
 const MAX_FRAMES: usize = 250_000;
@@ -65,6 +66,7 @@ pub(super) struct Frame<'p> {
 struct Height {
     slots: usize,
     arrays: usize,
+    roots: usize,
     bytes: usize,
 }
 
@@ -74,6 +76,7 @@ pub(super) struct Stack<'p> {
     pub callers: Vec<Frame<'p>>,
     slots: Vec<Slot>,
     arrays: Vec<Storage>,
+    roots: Vec<Cell<u64>>,
     bytes: usize,
     /// What the stacks that were waiting held when this one began.
     others: usize,
@@ -96,6 +99,7 @@ impl<'p> Stack<'p> {
             callers: Vec::new(),
             slots: Vec::new(),
             arrays: Vec::new(),
+            roots: Vec::new(),
             bytes: 0,
             others: WAITING.get(),
         }
@@ -116,14 +120,22 @@ impl<'p> Stack<'p> {
 
     /// Makes a frame whose slots are all zero.
     pub fn push(&mut self, func: FuncId, function: &'p Function) -> Result<Frame<'p>, TrapKind> {
-        let below =
-            Height { slots: self.slots.len(), arrays: self.arrays.len(), bytes: self.bytes };
-        self.claim(function.inst_count().saturating_mul(size_of::<Slot>()))?;
+        let below = Height {
+            slots: self.slots.len(),
+            arrays: self.arrays.len(),
+            roots: self.roots.len(),
+            bytes: self.bytes,
+        };
+        self.claim(
+            (function.inst_count() + function.root_count()).saturating_mul(size_of::<Slot>()),
+        )?;
         if self.callers.len() >= MAX_FRAMES {
             return Err(TrapKind::StackOverflow);
         }
         reserve(&mut self.slots, function.inst_count())?;
         reserve(&mut self.callers, 1)?;
+        reserve(&mut self.roots, function.root_count())?;
+        self.roots.resize(below.roots + function.root_count(), Cell::new(0));
         self.slots.resize(below.slots + function.inst_count(), Slot::default());
         Ok(Frame { func, function, block: BlockId::ENTRY, inst: InstId(0), below })
     }
@@ -137,7 +149,22 @@ impl<'p> Stack<'p> {
     pub fn pop(&mut self, frame: &Frame) {
         self.slots.truncate(frame.below.slots);
         self.arrays.truncate(frame.below.arrays);
+        self.end_roots(frame);
         self.bytes = frame.below.bytes;
+    }
+
+    /// Frees the roots of the newest frame.
+    pub fn end_roots(&mut self, frame: &Frame) {
+        self.roots.truncate(frame.below.roots);
+    }
+
+    pub fn root(&self, frame: &Frame, root: u32) -> &Cell<u64> {
+        &self.roots[frame.below.roots + root as usize]
+    }
+
+    /// Runs `import` with the roots of this stack, and then those of `outer`.
+    pub fn lend_roots<T>(&self, outer: Roots<'_>, import: impl FnOnce(Roots<'_>) -> T) -> T {
+        with_roots(&|visit| self.roots.iter().rev().for_each(visit), outer, import)
     }
 
     #[inline]

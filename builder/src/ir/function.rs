@@ -4,6 +4,7 @@ use super::{
     BlockId, Body, CSignature, Const, Edge, Inst, InstId, Location, Name, Op, Signature, Site,
     Sites, Ty,
 };
+use crate::draft::Variable;
 use crate::graphs::Subtree;
 use std::ops::Range;
 
@@ -34,6 +35,7 @@ pub struct Function {
     /// The first instruction that trusts a raw pointer.
     pub(crate) first_raw: Option<InstId>,
     pub(crate) has_arrays: bool,
+    pub(crate) roots: Box<[Variable]>,
     /// Every `call`, `tail_call`, `func_address` and `data_address`.
     pub(crate) references: Vec<InstId>,
 }
@@ -56,6 +58,12 @@ impl Function {
     #[inline]
     pub fn inst_count(&self) -> usize {
         self.body.insts.len()
+    }
+
+    /// How many roots it has. [`Inst::root`] is below this.
+    #[inline]
+    pub fn root_count(&self) -> usize {
+        self.roots.len()
     }
 
     /// The blocks in order, the entry first.

@@ -153,6 +153,12 @@ impl Inst {
         (self.op == Op::Array).then_some(self.immediate())
     }
 
+    /// Which of its function's roots a `get_root` or `set_root` names, counting from 0.
+    #[inline]
+    pub fn root(&self) -> Option<u32> {
+        matches!(self.op, Op::GetRoot | Op::SetRoot).then_some(self.immediate())
+    }
+
     /// The function that a `call`, `tail_call` or `func_address` names.
     #[inline]
     pub fn func(&self) -> Option<FuncId> {

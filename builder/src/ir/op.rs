@@ -289,6 +289,8 @@ opcodes! {
     CallC "call_c" List, Writes, "raw: calls the C function at `a`.";
     TrapIf "trap_if" Fixed(1), Traps, "traps if `a` holds.";
     Charge "charge" Fixed(1), Writes, "takes the `i64` `a` from the fuel; traps if there is less.";
+    GetRoot "get_root" Fixed(0), Reads, "reads a root, which a collector may have changed in any call.";
+    SetRoot "set_root" Fixed(1), Writes, "sets a root to `a`.";
     Get "get" Fixed(0), Reads, "reads a variable. The seal leaves none.";
     Set "set" Fixed(1), Writes, "sets a variable to `a`. The seal leaves none.";
 

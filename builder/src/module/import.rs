@@ -1,12 +1,14 @@
 //! Rust functions that generated code can call.
 
+use super::host_params::{HostParam, HostParams};
 use super::{Func, Module, check_shapes, signature_of};
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Const, FuncId, Signature, TrapKind, Ty, word_count};
 use crate::program::{Callable, FuncKind, Marks};
+use crate::run::Roots;
 use crate::trap::Trap;
 use crate::types::private::{TOKEN, Token};
-use crate::types::{Borrow, Params, Results, Static, for_each_arity};
+use crate::types::{Borrow, Results, for_each_arity};
 use std::any::TypeId;
 use std::sync::{Arc, PoisonError};
 
@@ -44,15 +46,21 @@ impl<R: Results> HostResult for Result<R, Trap> {
 /// A Rust function or closure with parameters `P` and results `R`.
 ///
 /// A closure must spell out its parameters' types. It cannot keep a reference that it is given.
+/// Its first parameter may be [`Roots`], which generated code does not pass.
 #[diagnostic::on_unimplemented(
     message = "generated code cannot call `{Self}`",
     note = "an import is an `Fn + Send + Sync + 'static` of up to 12 scalars, vectors, references and slices"
 )]
-pub trait HostFn<P: Params, R: Results>: Send + Sync + 'static {
+pub trait HostFn<P: HostParams, R: Results>: Send + Sync + 'static {
     /// # Safety
     /// As for `Callable::invoke`, with parameters `P` and results `R`.
     #[doc(hidden)]
-    unsafe fn call_with_words(&self, _: Token, words: *mut u64) -> Result<(), Trap>;
+    unsafe fn call_with_words(
+        &self,
+        _: Token,
+        words: *mut u64,
+        roots: Roots<'_>,
+    ) -> Result<(), Trap>;
 
     #[doc(hidden)]
     fn marks(&self, _: Token) -> Marks {
@@ -65,7 +73,7 @@ pub trait HostFn<P: Params, R: Results>: Send + Sync + 'static {
         Self: Sized,
     {
         // `P` may name lifetimes, which a function pointer's type leaves out.
-        Arc::new(Typed { function: self, call: Self::call_with_words })
+        Arc::new(Typed { function: self, call: Self::call_with_words, takes_roots: P::TAKES_ROOTS })
     }
 }
 
@@ -73,14 +81,15 @@ macro_rules! host_fn {
     ($($t:ident $o:ident $v:ident),*) => {
         #[allow(unused_parens, unused_variables, unused_mut, unused_unsafe)]
         #[diagnostic::do_not_recommend]
-        impl<Function, Output, $($t: Static),*> HostFn<($($t),*), Output::Results> for Function
+        impl<Function, Output, $($t: HostParam),*> HostFn<($($t),*), Output::Results> for Function
         where
             // The first bound tells rustc the types. The second keeps a borrow from escaping.
-            Function: Fn($($t),*) -> Output + for<'a> Fn($($t::Host<'a>),*) -> Output,
+            Function: Fn($($t),*) -> Output + for<'a> Fn($($t::Lent<'a>),*) -> Output,
             Function: Send + Sync + 'static,
             Output: HostResult,
+            ($($t),*): HostParams,
         {
-            unsafe fn call_with_words(&self, token: Token, words: *mut u64) -> Result<(), Trap> {
+            unsafe fn call_with_words(&self, token: Token, words: *mut u64, roots: Roots<'_>) -> Result<(), Trap> {
                 #[allow(clippy::too_many_arguments)]
                 fn apply<Output, $($t),*>(function: impl Fn($($t),*) -> Output, $($v: $t),*) -> Output {
                     function($($v),*)
@@ -91,12 +100,12 @@ macro_rules! host_fn {
                     move || unsafe { words.add(read.next().unwrap_or(0)).read() }
                 };
                 let (mut peek, mut next, mut written) = (reader(), reader(), 0..);
-                if Borrow::any_conflict([$($t::borrow_of_words(&mut peek)),*]) {
+                if Borrow::any_conflict([$($t::borrow(&mut peek)),*]) {
                     return Err(Trap::new(TrapKind::Overlap));
                 }
                 // SAFETY: each argument is valid, no two conflict, and no borrow outlives this call.
-                $(let $v = unsafe { $t::from_words(&mut next) };)*
-                let results = apply::<Output, $($t::Host<'_>),*>(self, $($v),*).into_result(token)?;
+                $(let $v = unsafe { $t::receive(roots, &mut next) };)*
+                let results = apply::<Output, $($t::Lent<'_>),*>(self, $($v),*).into_result(token)?;
                 // SAFETY: the caller leaves room for the results.
                 results.store(&mut |word| unsafe { words.add(written.next().unwrap_or(0)).write(word) });
                 Ok(())
@@ -110,13 +119,18 @@ for_each_arity!(host_fn);
 
 struct Typed<F> {
     function: F,
-    call: unsafe fn(&F, Token, *mut u64) -> Result<(), Trap>,
+    call: unsafe fn(&F, Token, *mut u64, Roots<'_>) -> Result<(), Trap>,
+    takes_roots: bool,
 }
 
 impl<F: Send + Sync> Callable for Typed<F> {
-    unsafe fn invoke(&self, words: *mut u64, _: &mut u64) -> Result<(), Trap> {
+    unsafe fn invoke(&self, words: *mut u64, _: &mut u64, roots: Roots<'_>) -> Result<(), Trap> {
         // SAFETY: the import's signature is that of `call`, and the caller keeps to it.
-        unsafe { (self.call)(&self.function, TOKEN, words) }
+        unsafe { (self.call)(&self.function, TOKEN, words, roots) }
+    }
+
+    fn visits_roots(&self) -> bool {
+        self.takes_roots
     }
 }
 
@@ -127,7 +141,7 @@ struct Untyped<F> {
 }
 
 impl<F: Fn(&[Const]) -> Result<Vec<Const>, Trap> + Send + Sync> Callable for Untyped<F> {
-    unsafe fn invoke(&self, words: *mut u64, _: &mut u64) -> Result<(), Trap> {
+    unsafe fn invoke(&self, words: *mut u64, _: &mut u64, _: Roots<'_>) -> Result<(), Trap> {
         let (params, wanted) = (self.signature.params(), self.signature.results());
         // SAFETY: the caller gives the words of each parameter.
         let args = unsafe { std::slice::from_raw_parts(words, word_count(params)) };
@@ -140,6 +154,10 @@ impl<F: Fn(&[Const]) -> Result<Vec<Const>, Trap> + Send + Sync> Callable for Unt
         // SAFETY: the caller leaves room for the signature's results, and these are they.
         unsafe { words.copy_from_nonoverlapping(packed.as_ptr(), packed.len()) };
         Ok(())
+    }
+
+    fn visits_roots(&self) -> bool {
+        false
     }
 }
 
@@ -162,11 +180,11 @@ fn rust(callable: Arc<dyn Callable>, is_unsafe: bool) -> FuncKind {
 /// For the macros, which import a Rust function at each mention: as [`Module::import`], where one
 /// that has no state is imported only once under each name.
 #[track_caller]
-pub fn import_once<P: Params, R: Results, F: HostFn<P, R>>(
+pub fn import_once<P: HostParams, R: Results, F: HostFn<P, R>>(
     module: &Module,
     name: &'static str,
     function: F,
-) -> Func<P, R> {
+) -> Func<P::Passed, R> {
     let key = (size_of::<F>() == 0).then(|| (TypeId::of::<F>(), name));
     let stateless = || module.stateless.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(id) = key.and_then(|key| stateless().get(&key).copied()) {
@@ -184,14 +202,14 @@ impl Module {
     /// Calling it is safe. If a `&mut` argument overlaps another reference, the function does not run,
     /// and the call traps with [`TrapKind::Overlap`].
     #[track_caller]
-    pub fn import<P: Params, R: Results>(
+    pub fn import<P: HostParams, R: Results>(
         &self,
         name: impl AsRef<str>,
         function: impl HostFn<P, R>,
-    ) -> Func<P, R> {
+    ) -> Func<P::Passed, R> {
         let marks = function.marks(TOKEN);
         let kind = rust(function.into_callable(TOKEN), false);
-        let func = self.add(name.as_ref().into(), signature_of::<P, R>(), kind);
+        let func = self.add(name.as_ref().into(), signature_of::<P::Passed, R>(), kind);
         self.mark(func.id, marks);
         func
     }
@@ -199,14 +217,14 @@ impl Module {
     /// Imports a Rust function that trusts its arguments, as an `unsafe fn` does. Code that calls
     /// it needs the `unsafe` look-up.
     #[track_caller]
-    pub fn import_unsafe<P: Params, R: Results>(
+    pub fn import_unsafe<P: HostParams, R: Results>(
         &self,
         name: impl AsRef<str>,
         function: impl HostFn<P, R>,
-    ) -> Func<P, R> {
+    ) -> Func<P::Passed, R> {
         let marks = function.marks(TOKEN);
         let kind = rust(function.into_callable(TOKEN), true);
-        let func = self.add(name.as_ref().into(), signature_of::<P, R>(), kind);
+        let func = self.add(name.as_ref().into(), signature_of::<P::Passed, R>(), kind);
         self.mark(func.id, marks);
         func
     }
@@ -241,13 +259,13 @@ impl Module {
     /// # Errors
     /// If the signatures differ, or `func` has a definition already or belongs to another module.
     #[track_caller]
-    pub fn bind<P: Params, R: Results>(
+    pub fn bind<P: HostParams, R: Results>(
         &self,
         func: Func,
         function: impl HostFn<P, R>,
     ) -> Result<(), Error> {
         let id = self.own(func)?;
-        check_shapes::<P, R>(self.read().func(id))?;
+        check_shapes::<P::Passed, R>(self.read().func(id))?;
         let (marks, callable) = (function.marks(TOKEN), function.into_callable(TOKEN));
         if marks.is_pure {
             self.read().func(id).check_pure_with(Some(&*callable))?;

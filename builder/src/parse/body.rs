@@ -81,6 +81,9 @@ impl<'p, 't> BodyParser<'p, 't> {
             *block = Some(self.label(block.is_none())?);
         } else if self.cursor.eat("var") {
             self.variable()?;
+        } else if self.cursor.eat("root") {
+            let var = self.variable()?;
+            self.draft.make_root(var);
         } else {
             self.instruction(*block.get_or_insert(BlockId::ENTRY))?;
         }
@@ -95,7 +98,9 @@ impl<'p, 't> BodyParser<'p, 't> {
         // A lone word may as well be a misspelt operation, so something must speak for a label.
         start.slip_in_line(|word| {
             self.blocks.has_name(word)
-                || Op::named(word).is_none() && word != "var" && block.is_some_and(has_ended)
+                || Op::named(word).is_none()
+                    && !matches!(word, "var" | "root")
+                    && block.is_some_and(has_ended)
         })
     }
 
@@ -171,14 +176,13 @@ impl<'p, 't> BodyParser<'p, 't> {
         self.cursor.expect(":").map(|()| block)
     }
 
-    fn variable(&mut self) -> Parsed<()> {
+    fn variable(&mut self) -> Parsed<VarId> {
         let (at, slot) = (self.cursor.at, self.variables.mention(self.cursor)?);
         self.variables.define(self.cursor, slot, at, VarId(self.draft.variables.len() as u32))?;
         self.cursor.expect(":")?;
         let (ty, site, ident) = (self.cursor.ty()?, self.site(at), self.variables.ident(slot));
-        self.draft.variable(ty, owned_name(ident), site);
         self.draft.written.variables.push(ident.number);
-        Ok(())
+        Ok(self.draft.variable(ty, owned_name(ident), site))
     }
 
     /// Puts values and blocks in place of their slots.

@@ -29,10 +29,16 @@ impl BodyParser<'_, '_> {
         }
         let site = self.site(at);
         let ty = bindings.first().filter(|_| op.gives_value()).map_or(Ty::Never, |first| first.ty);
-        let first = if let Op::Get | Op::Set = op {
+        let first = if let Op::Get | Op::Set | Op::GetRoot | Op::SetRoot = op {
             let slot = self.variables.mention(self.cursor)?;
             let var = self.variables.meaning(self.cursor, slot)?;
-            let value = (op == Op::Set).then(|| self.next_value()).transpose()?;
+            if matches!(op, Op::GetRoot | Op::SetRoot)
+                && self.draft.variables[var.0 as usize].root.is_none()
+            {
+                let message = format!("`{op}` needs a root, and this is a `var`");
+                return self.cursor.fail(ErrorKind::TypeMismatch, at, message);
+            }
+            let value = (!op.gives_value()).then(|| self.next_value()).transpose()?;
             let access = self.draft.access(block, var, value, site);
             self.draft.body.insts[access.index()].ty = ty;
             access

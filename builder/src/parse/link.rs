@@ -71,6 +71,7 @@ fn check_stated(draft: &Draft, id: InstId, program: &Program) -> Result<(), Erro
     let operand = |at: usize| body.operands(id).get(at).map_or(Ty::Never, |&value| draft.ty(value));
     let (giver, actual) = match op {
         Op::Get => (op, Some(draft.variables[index].ty)),
+        Op::GetRoot => (op, Some(draft.root(inst.immediate()).ty)),
         Op::Result => {
             let call = &body.insts[inst.words[0].index()];
             let signature = match (call.op, call.immediate() as usize) {

@@ -2,7 +2,7 @@
 
 use super::literal::{c_signature, commas, ordering, scalar, trap_kind};
 use super::names::{Ident, Names, Space, Symbols, quote};
-use crate::draft::{Draft, Variable, Written};
+use crate::draft::{Draft, VarId, Variable, Written};
 use crate::ir::{BlockId, Body, Edge, FuncId, Function, InstId, Op, Signature, Ty};
 use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter, from_fn};
@@ -37,6 +37,8 @@ pub struct Listing<'a> {
     pub(super) func: FuncId,
     pub(super) body: &'a Body,
     variables: &'a [Variable],
+    /// Where each root is among those. It is empty if they are all roots.
+    roots: &'a [VarId],
     /// By `BlockId`.
     pub(super) blocks: Vec<Outline>,
     /// The blocks that are shown, in order.
@@ -75,13 +77,18 @@ impl<'a> Listing<'a> {
             symbols,
             func,
             body: &function.body,
-            variables: &[],
+            variables: &function.roots,
+            roots: &[],
             blocks: function.blocks().map(outline).collect(),
             order: function.blocks().collect(),
             value_names: value_names(&function.body, &[]),
             messages: messages(&function.body),
             block_names: Names::new(Space::Block, block_names, &[]),
-            variable_names: Names::new(Space::Variable, [], &[]),
+            variable_names: Names::new(
+                Space::Variable,
+                function.roots.iter().map(|root| root.name.as_deref()),
+                &[],
+            ),
         }
     }
 
@@ -118,6 +125,7 @@ impl<'a> Listing<'a> {
             func,
             body: &draft.body,
             variables: &draft.variables,
+            roots: &draft.roots,
             blocks,
             order: order.collect(),
             value_names: value_names(&draft.body, values),
@@ -176,6 +184,10 @@ impl<'a> Listing<'a> {
         self.variable_names.get(index)
     }
 
+    fn root(&self, index: usize) -> Ident<'a> {
+        self.variable(self.roots.get(index).map_or(index, |var| var.0 as usize))
+    }
+
     /// The block that holds `value`, and the line that defines it, in linear time.
     pub(crate) fn find(&self, value: InstId) -> Option<(BlockId, Line)> {
         let inst = &self.body.insts[value.index()];
@@ -205,7 +217,13 @@ impl<'a> Listing<'a> {
         from_fn(move |f| match line {
             Line::Header => self.header().fmt(f),
             Line::Variable(at) => {
-                write!(f, "    var {}: {}", self.variable(at), self.variables[at].ty)
+                let Variable { ty, root, .. } = self.variables[at];
+                write!(
+                    f,
+                    "    {} {}: {ty}",
+                    if root.is_some() { "root" } else { "var" },
+                    self.variable(at)
+                )
             }
             Line::Label(block) => self.label(block).fmt(f),
             Line::Inst(inst) => write!(f, "    {}", self.inst(inst)),
@@ -252,6 +270,8 @@ impl<'a> Listing<'a> {
             Op::Field => write!(f, " {all}, {index}"),
             Op::Get => write!(f, " {}", self.variable(index)),
             Op::Set => write!(f, " {}, {all}", self.variable(index)),
+            Op::GetRoot => write!(f, " {}", self.root(index)),
+            Op::SetRoot => write!(f, " {}, {all}", self.root(index)),
             Op::Load | Op::Store => self.write_access(f, id),
             Op::CallIndirect | Op::TailCallIndirect | Op::CallC => {
                 let (pointer, args) = operands.split_at(operands.len().min(1));

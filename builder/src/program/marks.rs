@@ -51,6 +51,9 @@ impl FuncDecl {
         if callable.is_some_and(|it| it.compiled().is_some() || it.table().is_some()) {
             return Err(self.impure("it runs generated code"));
         }
+        if callable.is_some_and(|it| it.visits_roots()) {
+            return Err(self.impure("it takes the roots"));
+        }
         Ok(())
     }
 

@@ -12,7 +12,8 @@ pub(crate) use safety::{Safety, Vouches};
 pub use storage::Storage;
 
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{CSignature, DataId, FuncId, Function, Layout, Location, Signature};
+use crate::ir::{CSignature, DataId, FuncId, Function, Inst, Layout, Location, Op, Signature};
+use crate::run::Roots;
 use crate::run::{Compiled, Entries};
 use crate::trap::Trap;
 use std::collections::BTreeMap;
@@ -25,12 +26,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// A scalar of up to 64 bits is one word, extended with zeros. A reference is its address. The
 /// other types take several words, as `Ty::words` describes. Results replace the first words.
 pub trait Callable: Send + Sync {
-    /// Makes the call, and lowers `fuel` by what it charges.
+    /// Makes the call, and lowers `fuel` by what it charges. `roots` are those of its generated callers.
     ///
     /// # Safety
     /// `words` must hold valid arguments for the signature that this was made for, and have room
     /// for its results. Each reference must be valid for the call, but they may overlap.
-    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64) -> Result<(), Trap>;
+    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64, roots: Roots<'_>) -> Result<(), Trap>;
+
+    /// Whether it may visit the roots that it is given. If not, it need be given none.
+    fn visits_roots(&self) -> bool {
+        true
+    }
 
     /// The function behind it, if that was compiled or prepared for the interpreter earlier.
     fn compiled(&self) -> Option<&Compiled> {
@@ -164,6 +170,19 @@ impl Program {
         let id = ModuleId(NEXT.fetch_add(1, Ordering::Relaxed));
         let (addresses, names) = Default::default();
         Program { id, funcs: Vec::new(), data: Vec::new(), addresses, names }
+    }
+
+    /// Whether a collector may visit the caller's roots during `call`, which is a call or a tail call.
+    pub fn visits_roots(&self, call: &Inst) -> bool {
+        let Some(callee) = call.callee() else { return call.op != Op::CallC };
+        match &self.func(self.behind_export(callee)).kind {
+            FuncKind::Defined(callee) => {
+                !callee.references.is_empty() || callee.first_raw.is_some()
+            }
+            FuncKind::Rust { callable: Some(callable), .. } => callable.visits_roots(),
+            FuncKind::C { .. } => false,
+            _ => true,
+        }
     }
 
     /// What native code needs of this once it is linked: the functions, without their bodies.

@@ -1,6 +1,7 @@
 //! The handle that calls one function.
 
 use super::Code;
+use super::{NO_ROOTS, Roots};
 use crate::interpret::Interpreted;
 use crate::ir::{FuncId, Signature};
 use crate::program::Program;
@@ -55,10 +56,15 @@ impl<P, R> Compiled<P, R> {
     /// # Safety
     /// `words` must hold valid arguments for the signature, and have room for its results.
     #[inline]
-    pub(super) unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64) -> Result<(), Trap> {
+    pub(super) unsafe fn invoke(
+        &self,
+        words: *mut u64,
+        fuel: &mut u64,
+        roots: Roots<'_>,
+    ) -> Result<(), Trap> {
         let shared = &*self.code.0;
         // SAFETY: the look-up found the function callable, and safe or vouched for.
-        unsafe { shared.engine.invoke(&shared.program, self.func, words, fuel) }
+        unsafe { shared.engine.invoke(&shared.program, self.func, words, fuel, roots) }
     }
 }
 
@@ -102,7 +108,7 @@ macro_rules! typed_calls {
                 $($t::to_words($v, &mut |word| slots.next().map_or((), |slot| *slot = MaybeUninit::new(word)));)*
                 // SAFETY: a `Func<P, R>` is made only for a function of that signature, and the
                 // arguments are borrowed for the call.
-                unsafe { self.invoke(words.as_mut_ptr().cast(), fuel)? };
+                unsafe { self.invoke(words.as_mut_ptr().cast(), fuel, NO_ROOTS)? };
                 let mut slots = words.iter();
                 // SAFETY: a call that succeeds has written the words of each result.
                 Ok(R::load(&mut || slots.next().map_or(0, |slot| unsafe { slot.assume_init() })))

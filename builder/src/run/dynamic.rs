@@ -1,5 +1,6 @@
 //! Calls whose types are checked when they are made.
 
+use super::NO_ROOTS;
 use super::{Arg, Compiled};
 use crate::ir::{Const, Signature, TrapKind, Ty, word_count};
 use crate::trap::Trap;
@@ -46,7 +47,7 @@ impl Compiled {
         }
         words.resize(words.len().max(word_count(signature.results())), 0);
         // SAFETY: the arguments have the signature's types, and their borrows last for `'a`.
-        unsafe { self.invoke(words.as_mut_ptr(), fuel)? };
+        unsafe { self.invoke(words.as_mut_ptr(), fuel, NO_ROOTS)? };
         Ok(Const::unpack(signature.results(), &words))
     }
 }

@@ -1,5 +1,6 @@
 //! Code that other code keeps alive: imports of what was compiled earlier, and replacements.
 
+use super::Roots;
 use super::{Code, Compiled};
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::FuncId;
@@ -37,9 +38,9 @@ impl Link {
 }
 
 impl Callable for Link {
-    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64) -> Result<(), Trap> {
+    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64, roots: Roots<'_>) -> Result<(), Trap> {
         // SAFETY: a link stands for a function of its target's signature.
-        unsafe { self.target().invoke(words, fuel) }
+        unsafe { self.target().invoke(words, fuel, roots) }
     }
 
     fn compiled(&self) -> Option<&Compiled> {

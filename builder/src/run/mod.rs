@@ -4,12 +4,14 @@ mod arg;
 mod compiled;
 mod dynamic;
 mod linked;
+mod roots;
 mod table;
 mod vouched;
 
 pub use arg::Arg;
 pub use compiled::Compiled;
 pub use linked::{Link, Replacements};
+pub use roots::{NO_ROOTS, Roots, with_roots};
 pub use table::{Entries, Table, TableParams};
 pub use vouched::Vouched;
 
@@ -29,7 +31,7 @@ use std::{fmt, panic};
 /// # Safety
 /// It must do what the IR of the program that it is paired with says, and nothing else.
 pub unsafe trait Engine: Any + Send + Sync {
-    /// Calls `func`, and lowers `fuel` by what it charges.
+    /// Calls `func`, and lowers `fuel` by what it charges. `roots` are those of its generated callers.
     ///
     /// # Safety
     /// `func` must be callable, and `words` as [`Callable::invoke`](crate::engine::Callable::invoke)
@@ -40,6 +42,7 @@ pub unsafe trait Engine: Any + Send + Sync {
         func: FuncId,
         words: *mut u64,
         fuel: &mut u64,
+        roots: Roots<'_>,
     ) -> Result<(), Trap>;
 
     /// Where the native code of `func`, which is callable, starts.

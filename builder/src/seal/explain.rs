@@ -250,6 +250,7 @@ impl Story<'_> {
                     Wanted::Kind(kind) => kind.to_owned(),
                 };
                 let demand = match op {
+                    Op::SetRoot => format!("the root holds {wanted}"),
                     Op::Set => format!("`{}` holds {wanted}", self.introduce_variable(user)),
                     _ => format!("`{op}` needs {wanted} as its {} operand", nth(index)),
                 };

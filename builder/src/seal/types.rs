@@ -186,6 +186,15 @@ fn check_own_rule(inst: &Inst, operands: Operands, ty: Ty, program: &Program) ->
     }
 }
 
+/// Checks a `get_root` or a `set_root`. `root` is the type of the one that it names, if there is one.
+pub(super) fn check_root(inst: &Inst, types: [Ty; 3], root: Option<Ty>) -> Result<(), Flaw> {
+    match root {
+        Some(root) if inst.op == Op::SetRoot => Operands(types).exactly(0, root),
+        Some(root) if inst.ty == root => Ok(()),
+        _ => Err(mismatch(format!("`{}` names no root of its type", inst.op))),
+    }
+}
+
 fn check_atomic(inst: &Inst, operands: Operands) -> Result<(), Flaw> {
     use Ordering::*;
     let (op, ordering) = (inst.op, inst.ordering());

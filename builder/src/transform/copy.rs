@@ -82,6 +82,10 @@ impl<'a> Copier<'a> {
     pub fn start(source: Source<'a>, program: &'a Program, out: &'a mut Writer) -> Copier<'a> {
         let first = source.function.terminator(BlockId::ENTRY);
         out.start(source.function.signature().params(), source.origin(first));
+        for root in &source.function.roots {
+            let var = out.variable(root.ty);
+            out.draft.make_root(var);
+        }
         let params = out.draft.blocks[0].params;
         Copier::at_current_block(source, program, out, params)
     }

@@ -48,7 +48,7 @@ fn array_bytes(function: &Function) -> u64 {
         .sum()
 }
 
-/// A callee that makes promises is left alone, since it would lose them.
+/// A callee that makes promises is left alone, since it would lose them. So is one that has roots.
 pub(super) fn run(
     context: &mut Context<'_>,
     source: Source<'_>,
@@ -60,7 +60,7 @@ pub(super) fn run(
     let (mut chosen, mut outline, said) = (Vec::new(), Outline::default(), context.said());
     for (call, func) in calls(function) {
         let FuncKind::Defined(callee) = &program.func(func).kind else { continue };
-        if callee.inst_count() > MAX_CALLEE || has_promises(callee) {
+        if callee.inst_count() > MAX_CALLEE || has_promises(callee) || callee.root_count() > 0 {
             continue;
         }
         let size = callee.blocks().map(|block| weight(callee, block)).sum();
@@ -163,7 +163,7 @@ pub(crate) fn may_lose_frame(func: FuncId, function: &Function, id: InstId) -> b
 }
 
 /// An argument of a `call` might point into an array of the frame, so it stays a call in a function
-/// that has one. A function that makes promises is left alone, since a loop would join its runs.
+/// that has one. A function with promises or roots is left alone, since a loop would join its runs.
 pub(super) fn loop_tail_calls(
     context: &mut Context<'_>,
     source: Source<'_>,
@@ -177,7 +177,7 @@ pub(super) fn loop_tail_calls(
                 || !function.has_arrays && is_in_tail_position(function, id))
     };
     let tails: Vec<_> = function.references.iter().copied().filter(becomes_jump).collect();
-    if tails.is_empty() || has_promises(function) {
+    if tails.is_empty() || has_promises(function) || function.root_count() > 0 {
         return false;
     }
     for &call in &tails {

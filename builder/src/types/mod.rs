@@ -115,6 +115,21 @@ pub trait Static: Type + Sized {
     }
 }
 
+/// The type of a [root](crate::Block::root): an integer of 64 bits, a raw pointer, or [`Dyn`].
+#[diagnostic::on_unimplemented(
+    message = "a root cannot hold a `{Self}`",
+    note = "it holds an `i64`, a `u64`, an `isize`, a `usize` or a raw pointer"
+)]
+pub trait Rootable: Type + private::Builtin {}
+
+impl Rootable for Dyn {}
+impl Rootable for i64 {}
+impl Rootable for u64 {}
+impl Rootable for isize {}
+impl Rootable for usize {}
+impl<T: 'static> Rootable for *const T {}
+impl<T: 'static> Rootable for *mut T {}
+
 impl Ty {
     /// The IR type of `T`. If its layout is past a limit, that is [`Ty::Never`], which no
     /// signature may hold.

@@ -50,7 +50,7 @@ impl Checker<'_> {
 
     pub(super) fn bind_let(&mut self, pattern: &Pattern, value: &Expr) {
         match (&pattern.kind, &value.kind) {
-            (PatternKind::Bind { name, mutable: false, inner: None }, Kind::Call { .. }) => {
+            (PatternKind::Bind { name, mutable: false, inner: None, .. }, Kind::Call { .. }) => {
                 self.declare(name, Binding::Results);
             }
             _ => self.bind(pattern),
@@ -63,7 +63,7 @@ impl Checker<'_> {
 
     pub(super) fn bind_item(&mut self, pattern: &Pattern, items: &Items) {
         match (&pattern.kind, items, pattern.parts()) {
-            (PatternKind::Bind { name, mutable: false, inner: None }, Items::Slice(_), _) => {
+            (PatternKind::Bind { name, mutable: false, inner: None, .. }, Items::Slice(_), _) => {
                 self.declare(name, Binding::Reference);
             }
             (_, Items::Rev(inner), _) => self.bind_item(pattern, inner),

@@ -68,8 +68,9 @@ impl Expander<'_> {
         let parts: Vec<_> =
             pattern.parts().iter().map(|part| self.fresh("part", part.span)).collect();
         let own = match &pattern.kind {
-            PatternKind::Bind { name, mutable: true, .. } => {
-                let var = variable(name, build("var", blamed(value, span), span));
+            PatternKind::Bind { name, mutable: true, is_root, .. } => {
+                let method = if *is_root { "root" } else { "var" };
+                let var = variable(name, build(method, blamed(value, span), span));
                 code!(span => #var #(let #parts = #value;)*)
             }
             PatternKind::Bind { name, .. } => {

@@ -1,6 +1,8 @@
-//! Attributes. The language has `#[host]` and `#[block]`, and refuses most others.
+//! Attributes. The language has `#[host]`, `#[block]` and `#[root]`, and refuses most others.
 
 use syn::{Attribute, Error, Expr as Rust, Result};
+
+pub(super) const MISPLACED_ROOT: &str = "`#[root]` goes on `let mut name = value;`";
 
 fn attributes(expr: &mut Rust) -> Option<&mut Vec<Attribute>> {
     macro_rules! of {
@@ -32,8 +34,9 @@ pub(super) fn no_attributes(attrs: &mut Vec<Attribute>) -> Result<()> {
             "block" => {
                 "`#[block]` goes on a statement with a label, as in `#[block] 'name: { ... }`"
             }
+            "root" => MISPLACED_ROOT,
             "cfg" => "generated code has no `#[cfg]`\nhelp: write `#[host] if cfg!(...)`",
-            _ => "the only attributes of generated code are `#[host]` and `#[block]`",
+            _ => "the only attributes of generated code are `#[host]`, `#[block]` and `#[root]`",
         };
         return Err(Error::new_spanned(attr, message));
     }

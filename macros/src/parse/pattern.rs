@@ -110,7 +110,12 @@ impl Parser<'_> {
                 span = binding.ident.span();
                 let inner = parts(&mut binding.subpat.map(|(_, inner)| *inner).into_iter())?.pop();
                 let mutable = binding.mutability.is_some();
-                PatternKind::Bind { name: binding.ident, mutable, inner: inner.map(Box::new) }
+                PatternKind::Bind {
+                    name: binding.ident,
+                    mutable,
+                    is_root: false,
+                    inner: inner.map(Box::new),
+                }
             }
             Pat::Reference(inner) => PatternKind::Deref(Box::new(self.binding(*inner.pat)?)),
             Pat::Type(typed) => {

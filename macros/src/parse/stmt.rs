@@ -1,6 +1,6 @@
 //! Blocks and statements.
 
-use super::attributes::{no_attributes, take};
+use super::attributes::{MISPLACED_ROOT, no_attributes, take};
 use super::graph::is_labelled_block;
 use super::place::is_array;
 use super::staging::host_names;
@@ -65,7 +65,11 @@ impl Parser<'_> {
 
     fn local(&mut self, mut local: syn::Local) -> Result<Stmt> {
         let is_host = take(&mut local.attrs, "host").is_some();
+        let root = if is_host { None } else { take(&mut local.attrs, "root") };
         no_attributes(&mut local.attrs)?;
+        if let Some(attribute) = root {
+            return self.root(local, &attribute);
+        }
         let Some(init) = local.init else { return self.declaration(local.pat, is_host) };
         if let Some((token, _)) = init.diverge {
             return refuse(token, "`let ... else`", "use `match`, or `#[host] match`");
@@ -86,6 +90,25 @@ impl Parser<'_> {
         }
     }
 
+    /// `#[root] let mut name = value;`, perhaps with a type.
+    fn root(&mut self, local: syn::Local, attribute: &syn::Attribute) -> Result<Stmt> {
+        attribute.meta.require_path_only()?;
+        let mut pattern = self.binding(local.pat)?;
+        let named = match &mut pattern.kind {
+            PatternKind::Typed(named, _) => &mut named.kind,
+            named => named,
+        };
+        match (named, local.init) {
+            (PatternKind::Bind { mutable: true, is_root, inner: None, .. }, Some(init))
+                if init.diverge.is_none() =>
+            {
+                *is_root = true;
+                Ok(Stmt::Let(pattern, self.expr(bare(*init.expr))?))
+            }
+            _ => Err(Error::new_spanned(attribute, MISPLACED_ROOT)),
+        }
+    }
+
     /// Splits `mut name: Type`.
     fn named(&mut self, pattern: Pat, what: &str) -> Result<(syn::Ident, bool, Option<syn::Type>)> {
         let (pattern, ty) = match pattern {
@@ -93,7 +116,7 @@ impl Parser<'_> {
             other => (other, None),
         };
         match self.binding(pattern)? {
-            Pattern { kind: PatternKind::Bind { name, mutable, inner: None }, .. } => {
+            Pattern { kind: PatternKind::Bind { name, mutable, inner: None, .. }, .. } => {
                 Ok((name, mutable, ty))
             }
             other => Err(Error::new(other.span, format!("{what} takes one plain name"))),

@@ -42,6 +42,7 @@ pub struct Body<'f, 'a, 'bytes> {
     pub results: Vec<Ty>,
     pub checksum: Var<'f, 'f>,
     variables: Vec<Var<'f, 'f>>,
+    pub roots: Vec<(Var<'f, 'f>, Ty)>,
     /// How often the open block can run in one call, and how deeply it is nested.
     pub trips: usize,
     pub depth: usize,
@@ -74,6 +75,7 @@ impl<'f> Body<'f, '_, '_> {
                 class_shift: dice.below(4) as u8,
                 scope: Scope::default(),
                 variables: Vec::new(),
+                roots: Vec::new(),
                 trips: 1,
                 depth: 0,
                 cost: 0,
@@ -92,6 +94,7 @@ impl<'f> Body<'f, '_, '_> {
                 body.short_line();
             } else {
                 body.add_variables();
+                body.add_roots();
                 body.control_flow_graph();
             }
             cost = body.cost;

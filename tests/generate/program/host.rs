@@ -3,8 +3,8 @@
 use super::super::operations::argument;
 use super::Call;
 use idom::{
-    Arg, Code, Const, Data, Element, Func, Layout, LayoutError, Module, Signature, Trap, TrapKind,
-    Ty,
+    Arg, Code, Const, Data, Element, Func, Layout, LayoutError, Module, Roots, Signature, Trap,
+    TrapKind, Ty,
 };
 use std::fmt::Debug;
 use std::sync::{Arc, Mutex};
@@ -77,6 +77,8 @@ impl Log {
 pub struct Host {
     log: Log,
     pub imports: Vec<Func>,
+    /// It moves everything: each root gets a new value, so the old one is wrong from then on.
+    pub collect: Func,
     pub table: Data<i16>,
     pub global: Data<u8>,
     copy_global: Func<*mut u8, ()>,
@@ -84,7 +86,7 @@ pub struct Host {
 
 impl Host {
     /// One import takes and gives values of the types `echoed`.
-    pub fn import(module: &Module, echoed: &[Ty]) -> Host {
+    pub fn import(module: &Module, echoed: &[Ty], collects: bool) -> Host {
         let log = Log::default();
         let [first, second, third, fourth, fifth, sixth] = std::array::from_fn(|_| log.clone());
         let mixed = move |a: i8, b: f32, c: u16, d: bool, e: f64| {
@@ -109,7 +111,13 @@ impl Host {
             sixth.note(args.iter().flat_map(|arg| [0, 64].map(|at| (arg.to_bits() >> at) as u64)));
             Ok(args.to_vec())
         };
-        let imports = vec![
+        let seen = log.clone();
+        let collect = move |roots: Roots<'_>, key: u64| {
+            roots.visit(|root| *root = seen.note([*root, key]) | 1);
+            seen.note([key])
+        };
+        let collect = module.import("collect", collect).into_dyn();
+        let mut imports = vec![
             module.import("hash", move |word: u64| first.note([word])).into_dyn(),
             module.import("mixed", mixed).into_dyn(),
             module.import("reverse", reverse).into_dyn(),
@@ -117,6 +125,7 @@ impl Host {
             module.import_dyn("rotate", Signature::new(&many, &many), rotate).unwrap(),
             module.import_dyn("echo", Signature::new(echoed, echoed), echo).unwrap(),
         ];
+        imports.extend(collects.then_some(collect));
 
         let table = module.data("table", &[3, -1, 0, i16::MIN, 255, 7]).unwrap();
         let global = module.mutable_data("global", &[1, 2, 0xff, 0x80], ZONE).unwrap();
@@ -126,7 +135,7 @@ impl Host {
             b.jump(ret, ());
         });
         copied.unwrap();
-        Host { log, imports, table, global, copy_global }
+        Host { log, imports, collect, table, global, copy_global }
     }
 
     pub(super) fn call(&self, code: &Code, main: Func, call: &Call) -> Outcome {

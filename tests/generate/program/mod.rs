@@ -12,6 +12,7 @@ mod checked;
 mod flow;
 mod host;
 mod raw;
+mod roots;
 mod style;
 mod vectors;
 
@@ -55,7 +56,7 @@ impl Program {
         let dice = &mut Dice::new(bytes);
         let module = Module::new();
         let style = Style::choose(dice);
-        let host = Host::import(&module, &[(); 3].map(|()| style.plain_ty(dice)));
+        let host = Host::import(&module, &[(); 3].map(|()| style.plain_ty(dice)), style.has_roots);
         let plain: Vec<Ty> = (0..dice.count(5, 20)).map(|_| style.plain_ty(dice)).collect();
         let calls = (0..3).map(|_| Call {
             values: plain.iter().map(|&ty| dice.lanes(ty)).collect(),

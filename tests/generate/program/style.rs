@@ -17,6 +17,7 @@ pub struct Style {
     /// The vector that it favours, and the most bytes that any may have. Half have no vectors.
     vectors: Option<(Ty, u32)>,
     has_atomics: bool,
+    pub has_roots: bool,
     /// Whether some divisions, indices and checks are left free to trap.
     pub takes_risks: bool,
 }
@@ -51,6 +52,12 @@ const STATEMENTS: [(Statement, usize); 22] = [
 const VECTOR_STATEMENTS: [(Statement, usize); 2] =
     [(|body| body.shuffle(), 3), (|body| body.vector_access(), 3)];
 const ATOMIC_STATEMENTS: [(Statement, usize); 1] = [(|body| body.atomic(), 3)];
+const ROOT_STATEMENTS: [(Statement, usize); 4] = [
+    (|body| body.root(), 24),
+    (|body| body.collect(), 5),
+    (|body| body.diamond(), 3),
+    (|body| body.counted_loop(), 3),
+];
 
 impl Style {
     pub fn choose(dice: &mut Dice<'_>) -> Style {
@@ -70,7 +77,19 @@ impl Style {
         for (statement, weight) in table {
             statements.extend(vec![statement; weight * dice.below(3)]);
         }
-        Style { statements, scalars, favourite, vectors, has_atomics, takes_risks: dice.one_in(3) }
+        let has_roots = dice.bytes_left().is_multiple_of(3);
+        for (statement, weight) in ROOT_STATEMENTS.into_iter().filter(|_| has_roots) {
+            statements.extend(vec![statement; weight]);
+        }
+        Style {
+            statements,
+            scalars,
+            favourite,
+            vectors,
+            has_atomics,
+            has_roots,
+            takes_risks: dice.one_in(3),
+        }
     }
 
     /// Whether the program may compute with a `ty`.

@@ -78,6 +78,10 @@ impl Optimiser<'_> {
                 self.trap_if(word(self, 0), kind)
             }
             ir::Op::Call | ir::Op::CallIndirect | ir::Op::CallC => self.lower_call(source, id),
+            ir::Op::GetRoot if let Some(root) = inst.root() => {
+                return [self.get_root(root), Value::NONE];
+            }
+            ir::Op::SetRoot if let Some(root) = inst.root() => self.set_root(root, word(self, 0)),
             ir::Op::Copy => self.copy(word(self, 0), word(self, 1), word(self, 2)),
             ir::Op::Fill => self.fill_bytes(word(self, 0), word(self, 1), word(self, 2)),
             ir::Op::Charge => {

@@ -82,6 +82,7 @@ impl Optimiser<'_> {
 
     pub(super) fn lower_call(&mut self, source: Source<'_>, id: InstId) {
         let (function, operands) = (source.function, source.function.operands(id));
+        self.store_roots_for(function.inst(id));
         if let Some(func) = function.inst(id).func() {
             self.gather_words(source, operands);
             self.call_func(func);
@@ -99,6 +100,7 @@ impl Optimiser<'_> {
     pub(super) fn lower_tail_call(&mut self, source: Source<'_>, id: InstId) {
         let operands = source.function.operands(id);
         if let Some(func) = source.function.inst(id).func() {
+            self.end_roots_for(func);
             self.gather_words(source, operands);
             self.tail_call_func(func);
         } else {

@@ -5,7 +5,7 @@
 
 use super::Optimiser;
 use crate::repr::*;
-use idom_builder::engine::words_of;
+use idom_builder::engine::{FuncKind, words_of};
 use idom_builder::ir::FuncId;
 use idom_builder::{CSignature, CType, TrapKind, Ty};
 
@@ -33,7 +33,17 @@ impl Optimiser<'_> {
     pub(super) fn call_host(&mut self, func: FuncId, results: &[Ty]) {
         let words = self.store_words(results);
         let args = [self.area(Area::Context, 0), self.symbol(Symbol::Import(func)), words];
-        self.call_runtime(Symbol::CallHost, args);
+        match &self.program.func(func).kind {
+            FuncKind::Rust { callable: Some(import), .. } if import.visits_roots() => {
+                let ([context, import, words], stack) = (args, self.area(Area::Outgoing, 0));
+                self.call_routine(
+                    Symbol::CallHostWithRoots,
+                    &[context, import, words, stack],
+                    Ty::I64,
+                );
+            }
+            _ => self.call_runtime(Symbol::CallHost, args),
+        }
         let failed = self.compare_with(Cond::NotEqual, Width::I64, self.tables.words[0], 0);
         self.trap_if(failed, TrapKind::Host);
         self.load_words(results);

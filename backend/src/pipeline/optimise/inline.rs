@@ -15,6 +15,7 @@ pub(super) const MAX_INLINED: usize = 32;
 pub(super) fn is_worth_inlining(callee: &Function) -> bool {
     let op = |inst| callee.inst(inst).op();
     callee.inst_count() <= MAX_INLINED
+        && callee.root_count() == 0
         && op(callee.terminator(BlockId::ENTRY)) == ir::Op::Return
         && callee.insts(BlockId::ENTRY).all(|inst| !op(inst).is_call() && op(inst) != ir::Op::Array)
 }

@@ -13,6 +13,7 @@
 //! | Expanding operations | `arithmetic`, `divide`, `convert`, `memory`, `atomics`, `checks` |
 //! | Values that are more than a word | `typed`, `expand`, `wide`, `vector` |
 //! | Calls | `calls`, `inline`, `foreign` |
+//! | Roots | `roots` |
 //! | What is known so far | `simplify`, `numbering`, `bounds`, `versions` |
 
 mod arithmetic;
@@ -30,6 +31,7 @@ mod indirect;
 mod inline;
 mod memory;
 mod numbering;
+mod roots;
 mod simplify;
 mod typed;
 mod vector;
@@ -59,6 +61,7 @@ pub(crate) struct Tables {
     bounds: bounds::Bounds,
     checks: checks::Run,
     memory: versions::Versions,
+    roots: roots::Roots,
     /// The arguments of the call that is being made, and afterwards its results.
     words: Vec<Value>,
     vectors: Vec<vector::Vector>,
@@ -163,11 +166,18 @@ impl Optimiser<'_> {
         let source = Source { function, base: Source::OWN_BASE };
         self.bind_words(source, source.function.params(ir::BlockId::ENTRY));
         self.find_changing_params(source);
+        let has_roots = self.start_roots(function);
         self.tables.places.resize(source.function.blocks().len(), BlockId::FIRST);
         for block in self.flow.blocks.ids() {
             if self.enter(source, block) {
                 self.tables.places[self.flow.blocks[block].source.index()] = block;
+                if has_roots {
+                    self.enter_with_roots();
+                }
                 self.fill(source);
+                if has_roots {
+                    self.leave_with_roots();
+                }
                 self.tables.memory.leave(block);
             }
         }

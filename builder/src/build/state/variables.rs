@@ -2,7 +2,7 @@
 
 use super::{RETURN, State};
 use crate::draft::VarId;
-use crate::ir::{BlockId, Ty};
+use crate::ir::{BlockId, Name, Site, Ty};
 use crate::types::Raw;
 
 impl State {
@@ -10,6 +10,21 @@ impl State {
     pub fn variable(&mut self, ty: Ty) -> VarId {
         self.known.push((RETURN, Raw::PLACEHOLDER));
         self.draft.variable(ty, None, self.site())
+    }
+
+    pub fn root(&mut self, ty: Ty, name: Option<Name>, site: Site) -> VarId {
+        self.known.push((RETURN, Raw::PLACEHOLDER));
+        let var = self.draft.variable(ty, name, site);
+        self.draft.make_root(var);
+        var
+    }
+
+    /// Any call may change a root, so its value is never known.
+    #[inline]
+    fn remember(&mut self, block: BlockId, var: VarId, value: Raw) {
+        if self.draft.variables[var.0 as usize].root.is_none() {
+            self.known[var.0 as usize] = (self.info[block.index()].chain, value);
+        }
     }
 
     /// A read within the chain of the last access needs no instruction.
@@ -27,7 +42,7 @@ impl State {
     fn append_get(&mut self, block: BlockId, var: VarId) -> Raw {
         let id = self.draft.access(block, var, None, self.site());
         let value = Raw { id, ty: self.draft.variables[var.0 as usize].ty };
-        self.known[var.0 as usize] = (self.info[block.index()].chain, value);
+        self.remember(block, var, value);
         value
     }
 
@@ -40,7 +55,7 @@ impl State {
             ty = value.ty;
             self.draft.variables[index].ty = ty;
         }
-        self.known[index] = (self.info[block.index()].chain, Raw { id: value.id, ty });
+        self.remember(block, var, Raw { id: value.id, ty });
         self.draft.access(block, var, Some(value.id), self.site());
     }
 }

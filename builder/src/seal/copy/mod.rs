@@ -232,6 +232,13 @@ impl Copier<'_> {
             let placed = self.operand(*word, old)?;
             (*word, *ty) = (placed.new, placed.ty);
         }
+        if let Some(root) = inst.root() {
+            // The cache cannot tell one root from another.
+            let root = self.draft.roots.get(root as usize).map(|_| self.draft.root(root).ty);
+            return types::check_root(&inst, types, root)
+                .map(|()| inst)
+                .map_err(|flaw| invalid(old, flaw));
+        }
         inst.ty = types::check(&inst, types, self.program).map_err(|flaw| invalid(old, flaw))?;
         // An address must come this way each time, to be noted as a reference, and a fence for its
         // ordering to be checked.
@@ -342,6 +349,9 @@ impl Copier<'_> {
             sites,
             blocks: take(&mut self.blocks),
             has_arrays: self.padding > 0,
+            roots: (0..self.draft.roots.len() as u32)
+                .map(|at| self.draft.root(at).clone())
+                .collect(),
             references: self.references.clone(),
         })
     }

@@ -100,6 +100,7 @@ fn obstacle(function: &Function, id: InstId) -> Option<&'static str> {
     Some(match inst.op {
         Op::Call | Op::CallIndirect | Op::CallC => "it makes a call that is not inlined",
         Op::Array => "it makes an array",
+        Op::GetRoot | Op::SetRoot => "it uses a root",
         Op::Copy | Op::Fill | Op::Gather => "it copies, fills or gathers memory",
         Op::Load | Op::Store if inst.flags.is_volatile() => "it has a volatile access",
         Op::Switch

@@ -6,7 +6,7 @@
 //! growth                              only where a tail call passes more on the stack
 //! return address
 //! saved registers                     general ones, and then `xmm` ones
-//! arrays                              aligned to 16
+//! arrays and roots                    aligned to 16
 //! slots
 //! words for Rust
 //! outgoing arguments and results      rsp, aligned to 16 at each call
@@ -98,7 +98,9 @@ impl Emitter<'_> {
         let frame = self.current_frame();
         let top = (frame.size + frame.saved_depth()) as u32 - popped;
         let (return_address, caller) = (top - frame.growth as u32 - 8, top + frame.params as u32);
-        FrameShape { popped, return_address, caller }
+        let mut roots = if self.is_open { self.lir.areas.roots } else { RootSlots::default() };
+        roots.offset += frame.arrays as u32;
+        FrameShape { popped, return_address, caller, roots }
     }
 
     pub(crate) fn note_frame(&mut self) {
