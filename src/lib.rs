@@ -52,11 +52,11 @@ pub mod ir {
 /// The bounds that generic frontends write. Only `idom` implements them.
 pub mod types {
     pub use idom_builder::{
-        Address, Args, ArrayRef, AtomicRef, Bits, Borrowed, CFn, CastTo, Comparable, Float, HostFn,
-        HostParams, HostResult, Int, LaneCount, Lanewise, Literal, MaskElement, MaskFor, Num,
-        Operand, Pairs, Params, Plain, Pointer, Reference, Results, Rootable, Scalar, ScalarMut,
-        ScalarRef, Shape, ShiftCount, Signed, SimdElement, SliceRef, Static, Storable,
-        SupportedLaneCount, TableParams, ToBytes, Type, Vector,
+        Address, Args, ArrayRef, AtomicRef, Bits, Borrowed, CFn, CastTo, Comparable, Float,
+        HandlerParams, HostFn, HostParams, HostResult, Int, LaneCount, Lanewise, Literal,
+        MaskElement, MaskFor, Num, Operand, Pairs, Params, Plain, Pointer, Reference, Results,
+        Rootable, Scalar, ScalarMut, ScalarRef, Shape, ShiftCount, Signed, SimdElement, SliceRef,
+        Static, Storable, SupportedLaneCount, TableParams, ToBytes, Type, Vector,
     };
 }
 

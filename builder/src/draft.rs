@@ -258,7 +258,7 @@ impl Draft {
             return end.list();
         }
         let call =
-            self.append_call(block, Inst { op: end.op.without_tail(), ..end }, results, site);
+            self.append_call(block, Inst { op: end.op.as_plain_call(), ..end }, results, site);
         self.body.list_of(self.results(call))
     }
 

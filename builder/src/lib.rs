@@ -34,7 +34,8 @@ mod trap;
 mod types;
 
 pub use build::{
-    Args, Block, Cases, FloatLiteral, Graph, If, Labels, Literal, Loop, Operand, Region, Switch,
+    Args, Block, Cases, FloatLiteral, Graph, HandlerParams, If, Labels, Literal, Loop, Operand,
+    Region, Switch,
 };
 pub use diagram::Diagram;
 pub use error::{Error, ErrorKind, Note};
@@ -69,7 +70,7 @@ pub mod engine {
     pub use crate::run::{
         Engine, Entries, Link, NO_ROOTS, Vouched, code_parts, new_code, with_roots,
     };
-    pub use crate::trap::TrapPlace;
+    pub use crate::trap::{TrapPlace, rethrown};
     pub use crate::types::derive::{member, opaque_member, structure};
 
     /// The declarations of `module` as they are now.

@@ -42,6 +42,7 @@ pub struct Trap(Box<Details>);
 
 struct Details {
     kind: TrapKind,
+    payload: i64,
     message: Option<Arc<str>>,
     frames: Vec<Frame>,
     cause: Option<Cause>,
@@ -51,7 +52,7 @@ impl Trap {
     /// A trap for an imported function to return.
     #[cold]
     pub fn new(kind: TrapKind) -> Trap {
-        Trap(Box::new(Details { kind, message: None, frames: Vec::new(), cause: None }))
+        Trap(Box::new(Details { kind, payload: 0, message: None, frames: Vec::new(), cause: None }))
     }
 
     /// A trap of kind [`TrapKind::Host`] that carries an imported function's own error, which the
@@ -63,7 +64,22 @@ impl Trap {
 
     #[cold]
     pub(crate) fn caused(kind: TrapKind, cause: Cause) -> Trap {
-        Trap(Box::new(Details { kind, message: None, frames: Vec::new(), cause: Some(cause) }))
+        let mut trap = Trap::new(kind);
+        trap.0.cause = Some(cause);
+        trap
+    }
+
+    /// The same trap with a [`payload`](Self::payload).
+    #[must_use]
+    pub fn with_payload(mut self, payload: i64) -> Trap {
+        self.0.payload = payload;
+        self
+    }
+
+    /// The value that the trap carries to a [handler](crate::Block::try_call). It is 0 unless an
+    /// import or a [`trap_with`](crate::Block::trap_with) gave one.
+    pub fn payload(&self) -> i64 {
+        self.0.payload
     }
 
     /// The reason.
@@ -95,6 +111,14 @@ impl Trap {
     ) -> impl Iterator<Item = &Frame> + DoubleEndedIterator + ExactSizeIterator + Clone {
         self.0.frames.iter()
     }
+}
+
+/// What a `rethrow` of `code` and `payload` raises. That is the trap that was `caught` last if it has
+/// both, and otherwise a new one. Only a new one lacks its frames.
+pub fn rethrown(caught: &mut Option<Trap>, code: u32, payload: i64) -> Trap {
+    let kind = TrapKind::from_code(code).unwrap_or(TrapKind::Unreachable);
+    let same = caught.take_if(|trap| (trap.kind().code(), trap.payload()) == (code, payload));
+    same.unwrap_or_else(|| Trap::new(kind).with_payload(payload))
 }
 
 /// What a trap reports of one instruction. Both engines make it here, so that they agree.
@@ -156,7 +180,7 @@ impl TrapPlace {
 
 impl fmt::Display for Trap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { kind, message, frames, cause } = &*self.0;
+        let Details { kind, message, frames, cause, .. } = &*self.0;
         match (cause, message) {
             (Some(cause), _) => write!(f, "trap: {cause}")?,
             (None, Some(message)) => write!(f, "trap: {kind}: {message}")?,

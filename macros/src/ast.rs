@@ -187,6 +187,10 @@ pub enum Kind {
         /// Checked: whether the macro knows the results of its function, which `emit!` does not.
         knows_results: bool,
     },
+    /// `catch!`, with its `Call`. It may only be what a `Match` tests.
+    Catch(Box<Expr>),
+    /// `trap_with!` or `rethrow!`, as an `Op` that ends the block.
+    Throw(Box<Expr>),
     Goto(Jump, Vec<Expr>),
     /// A `goto!` to a `Label` from outside the macro.
     GotoHost(TokenStream, Vec<Expr>),
@@ -384,6 +388,15 @@ pub struct Arm {
 }
 
 impl Arm {
+    /// What the pattern has inside `Ok` if `is_ok`, or else inside `Err`.
+    pub fn inside(&self, is_ok: bool) -> Option<&Pattern> {
+        match (&self.pattern.kind, is_ok) {
+            (PatternKind::Variant(Variant::Ok, inner), true)
+            | (PatternKind::Variant(Variant::Err, inner), false) => inner.as_deref(),
+            _ => None,
+        }
+    }
+
     pub fn catches_all(&self) -> bool {
         self.guard.is_none() && !self.pattern.is_refutable()
     }

@@ -123,6 +123,16 @@ pub trait Callee<'f, Kind, const UNSAFE: bool> {
         args: impl Args<'f, Self::Params>,
     ) -> <Self::Results as Shape>::Values<'f, 's>;
 
+    /// The same with a handler.
+    #[track_caller]
+    fn try_call<'s>(
+        &self,
+        block: &mut Block<'f, 's>,
+        name: &'static str,
+        args: impl Args<'f, Self::Params>,
+        handler: Label<'f, '_, (u32, i64)>,
+    ) -> <Self::Results as Shape>::Values<'f, 's>;
+
     /// Ends `block` with a tail call.
     #[track_caller]
     fn tail_call(
@@ -135,7 +145,7 @@ pub trait Callee<'f, Kind, const UNSAFE: bool> {
 
 macro_rules! callees {
     ($([$($generics:tt)*] $callee:ty: $kind:ty, $unsafe:tt,
-        |$this:ident, $block:ident, $name:pat_param| $call:ident | $tail_call:ident ($target:expr);)*) => {$(
+        |$this:ident, $block:ident, $name:pat_param| $call:ident | $try_call:ident | $tail_call:ident ($target:expr);)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<'f, $($generics)*> Callee<'f, $kind, $unsafe> for $callee {
             type Params = P;
@@ -151,6 +161,18 @@ macro_rules! callees {
                 $block.$call($target, args)
             }
 
+            fn try_call<'s>(
+                &self,
+                $block: &mut Block<'f, 's>,
+                $name: &'static str,
+                args: impl Args<'f, P>,
+                handler: Label<'f, '_, (u32, i64)>,
+            ) -> R::Values<'f, 's> {
+                let $this = self;
+                let target = $target;
+                $block.$try_call(target, args, handler)
+            }
+
             fn tail_call(&self, $block: Block<'f, '_>, $name: &'static str, args: impl Args<'f, P>) {
                 let $this = self;
                 let target = $target;
@@ -161,14 +183,16 @@ macro_rules! callees {
 }
 
 callees! {
-    [P, R: Shape, const UNSAFE: bool] Func<P, R>: (), UNSAFE, |func, b, _| call | tail_call(*func);
-    [P, R: Shape, const UNSAFE: bool] &Func<P, R>: (), UNSAFE, |func, b, _| call | tail_call(**func);
+    [P, R: Shape, const UNSAFE: bool] Func<P, R>: (), UNSAFE,
+        |func, b, _| call | try_call | tail_call(*func);
+    [P, R: Shape, const UNSAFE: bool] &Func<P, R>: (), UNSAFE,
+        |func, b, _| call | try_call | tail_call(**func);
     [P: Params, H: HostParams<Passed = P>, R: Results, F: HostFn<H, R> + Clone, const UNSAFE: bool] F: (H, R), UNSAFE,
-        |function, b, name| call | tail_call(import_once(b.module(), name, function.clone()));
+        |function, b, name| call | try_call | tail_call(import_once(b.module(), name, function.clone()));
     [P: Params + 'static, R: Results + 'static] Value<'f, '_, FnPtr<P, R>>: (), true,
-        |pointer, b, _| call_indirect | tail_call_indirect(*pointer);
+        |pointer, b, _| call_indirect | try_call_indirect | tail_call_indirect(*pointer);
     [P: Params + 'static, R: Results + 'static] Var<'f, '_, FnPtr<P, R>>: (), true,
-        |pointer, b, _| call_indirect | tail_call_indirect(*pointer);
+        |pointer, b, _| call_indirect | try_call_indirect | tail_call_indirect(*pointer);
 }
 
 /// Results that a function which returns `S` can leave to a tail call. `Kind` only keeps the impls apart.

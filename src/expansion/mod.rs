@@ -46,6 +46,7 @@ mod carries;
 mod control;
 mod floats;
 mod functions;
+mod handlers;
 mod integers;
 mod lanes;
 mod length;

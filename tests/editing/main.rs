@@ -6,6 +6,7 @@ mod generate;
 mod analysis;
 mod changing;
 mod cloning;
+mod handlers;
 mod inserting;
 mod passes;
 mod random;

@@ -126,6 +126,11 @@ fn what_a_linker_cannot_give_is_refused() {
     for (items, kind, message) in [
         ("import @f()", ErrorKind::Unsupported, "`f` lives in this process"),
         ("replaceable @f() = @g", ErrorKind::Unsupported, "`f` is replaceable"),
+        (
+            "fn @f() {\ntry_call @g(), r, c\nr:\nreturn\nc(%c: i32, %p: i64):\nreturn\n}",
+            ErrorKind::Unsupported,
+            "`f` has a `try_call`, but an object file cannot catch traps",
+        ),
         ("export @f() = @g\nexport @f#2() = @g", ErrorKind::Redefined, "`f` is exported twice"),
         ("import c @f()\nexport @\"a\\n\"() = @g", ErrorKind::Unsupported, "`\"a\\n\"` cannot be"),
         ("import c @f()\nexport @\"a@b\"() = @g", ErrorKind::Unsupported, "`a@b` cannot be"),

@@ -246,7 +246,12 @@ impl<'e, 'f, 'd> Edit<'e, 'f, 'd> {
     fn pass_as_param(&mut self, value: Value<'f, 'f>) -> Result<(), Error> {
         let block = self.dice.pick(&self.blocks);
         let is_own = self.e.block_of(self.e.definition(value)?)? == block;
-        if is_own || !self.e.is_available(value, At::Start(block))? {
+        let function = self.e.original();
+        let follows_call = function.idom(block.id()).is_some_and(|above| {
+            function.inst(function.terminator(above)).op().is_try_call()
+                && function.edges(above).iter().any(|edge| edge.target() == block.id())
+        });
+        if is_own || follows_call || !self.e.is_available(value, At::Start(block))? {
             return Ok(());
         }
         let param = self.e.add_param(block, value.ty(), |_, _, _| Ok(value))?;

@@ -8,6 +8,7 @@ mod atomics;
 mod calls;
 mod control;
 mod examples;
+mod handlers;
 mod hygiene;
 mod labelled_blocks;
 mod literals;

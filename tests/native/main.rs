@@ -8,6 +8,7 @@ mod arithmetic;
 mod atomics;
 mod bad_input;
 mod frames;
+mod handlers;
 mod harness;
 mod operations;
 mod page_ends;

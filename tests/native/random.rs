@@ -44,7 +44,12 @@ fn random_programs_hold_every_operation_at_every_type() {
     let shape = |it: &Operation| (it.op, it.operands.clone(), it.result);
     // The rarest operations may need further seeds.
     for seed in 0..4 * SEEDS {
-        if seed >= SEEDS && OPERATIONS.iter().all(|it| seen.contains(&shape(it))) {
+        let has_op = |it: &Operation| seen.iter().any(|seen: &(Op, _, _)| seen.0 == it.op);
+        if seed >= SEEDS
+            && seed.is_multiple_of(50)
+            && OPERATIONS.iter().all(|it| seen.contains(&shape(it)))
+            && VECTOR_OPERATIONS.iter().all(has_op)
+        {
             break;
         }
         let Program { module, .. } = Program::generate(&seeded_bytes(seed, MAX_BYTES));
@@ -74,7 +79,9 @@ fn random_programs_hold_every_operation_at_every_type() {
     let on_vectors: HashSet<Op> = on_vectors.map(|seen| seen.0).collect();
     let passing =
         [Op::Param, Op::Call, Op::Result, Op::Return, Op::Load, Op::Store, Op::Read, Op::Write];
-    for op in VECTOR_OPERATIONS.iter().map(|it| it.op).chain(passing).chain([Op::TailCall]) {
+    for op in
+        VECTOR_OPERATIONS.iter().map(|it| it.op).chain(passing).chain([Op::TailCall, Op::TryCall])
+    {
         assert!(on_vectors.contains(&op), "no program has `{op}` of a vector");
     }
     let types: HashSet<Ty> = seen.iter().map(|seen| seen.2).collect();
@@ -101,6 +108,8 @@ fn most_random_calls_return_and_the_rest_meet_every_check() {
     let traps: Vec<_> =
         outcomes.iter().filter_map(|it| Some(it.result.as_ref().err()?.0)).collect();
     assert!(traps.len() * 4 < outcomes.len(), "{} of {} calls trap", traps.len(), outcomes.len());
+    let catching = outcomes.iter().filter(|it| it.caught() > 0).count();
+    assert!(catching * 20 > outcomes.len(), "{catching} of {} calls catch a trap", outcomes.len());
     use TrapKind::*;
     for kind in [DivisionByZero, OutOfBounds, Unreachable, Assertion, OutOfFuel, User(7), User(8)] {
         assert!(traps.contains(&kind), "no call traps with {kind:?}");

@@ -394,3 +394,32 @@ fn a_call_from_an_import_has_roots_of_its_own() {
         assert_eq!(*seen.lock().unwrap(), [20, 10]);
     }
 }
+
+#[test]
+fn a_handler_finds_its_roots_moved_and_those_of_the_frames_that_trapped_gone() {
+    let module = Module::new();
+    let (_, main) = idom::define!(module, {
+        fn fails(heap: &mut Heap, by: i64) -> i64 {
+            #[root]
+            let mut own = allocate(heap, 30);
+            collect(heap);
+            read(heap, own) / by
+        }
+        fn main(heap: &mut Heap, mut by: i64) -> i64 {
+            #[root]
+            let mut kept = allocate(heap, 1000);
+            loop {
+                match catch!(fails(heap, by)) {
+                    Ok(part) => break read(heap, kept) + part,
+                    Err(_) => {
+                        kept = allocate(heap, read(heap, kept) + 100);
+                        by += 2;
+                    }
+                }
+            }
+        }
+    })
+    .unwrap();
+    let found = [&[][..], &[1000], &[30, 1000], &[1000], &[1100], &[30, 1100]].map(<[i64]>::to_vec);
+    assert_eq!(run(&module, main, 0), (1115, found.to_vec()));
+}

@@ -5,7 +5,7 @@ use crate::reparsed;
 use idom::{Module, Op, compile, interpret};
 use std::collections::HashSet;
 
-pub const FILES: [(&str, &str); 9] = [
+pub const FILES: [(&str, &str); 10] = [
     ("control.idom", include_str!("v1/control.idom")),
     ("floats.idom", include_str!("v1/floats.idom")),
     ("integers.idom", include_str!("v1/integers.idom")),
@@ -15,6 +15,7 @@ pub const FILES: [(&str, &str); 9] = [
     ("wide.idom", include_str!("v1/wide.idom")),
     ("tail_calls.idom", include_str!("v1/tail_calls.idom")),
     ("roots.idom", include_str!("v1/roots.idom")),
+    ("handlers.idom", include_str!("v1/handlers.idom")),
 ];
 
 fn modules() -> impl Iterator<Item = Module> {
@@ -68,7 +69,7 @@ fn their_tests_pass_as_written_and_as_printed() {
             passed += 1;
         }
     }
-    assert_eq!(passed, 2 * 21);
+    assert_eq!(passed, 2 * 22);
 }
 
 #[test]
@@ -104,7 +105,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
 
 #[test]
 fn the_printed_form_is_stable() {
-    for (name, text) in [FILES[0], FILES[3], FILES[4], FILES[5], FILES[6], FILES[7]] {
+    for (name, text) in [FILES[0], FILES[3], FILES[4], FILES[5], FILES[6], FILES[7], FILES[9]] {
         insta::assert_snapshot!(name, Module::parse(text, name).unwrap());
     }
 }

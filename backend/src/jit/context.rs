@@ -4,14 +4,15 @@
 use super::native::wrap;
 use super::reclaim::Pin;
 use super::replace::{Calls, Slot};
+use super::sites::Unwinding;
 use super::walk;
 use crate::repr::{ContextField, SiteKind};
 use crate::target::host::preserve::Routine;
-use idom_builder::engine::{Callable, Entries, NO_ROOTS, with_roots};
+use idom_builder::engine::{Callable, Entries, NO_ROOTS, rethrown, with_roots};
 use idom_builder::{Roots, Trap, TrapKind};
 use std::any::Any;
 use std::cell::Cell;
-use std::mem::offset_of;
+use std::mem::{offset_of, take};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -28,6 +29,12 @@ pub(super) struct Context<'a> {
     saved_stack: usize,
     table: u64,
     entry: u64,
+    payload: i64,
+    rethrown: u64,
+    /// The counted calls that the trap on its way to a handler has left.
+    unwound: usize,
+    /// The trap that a handler took last, for `rethrow`.
+    caught: Option<Trap>,
     pub failure: Option<Failure>,
     /// Those of the interpreted code that made this entry, and of its callers.
     outer_roots: Roots<'a>,
@@ -43,6 +50,8 @@ const _: () = {
     assert!(offset_of!(Context, saved_stack) == ContextField::SavedStack as usize);
     assert!(offset_of!(Context, table) == ContextField::Table as usize);
     assert!(offset_of!(Context, entry) == ContextField::Entry as usize);
+    assert!(offset_of!(Context, payload) == ContextField::Payload as usize);
+    assert!(offset_of!(Context, rethrown) == ContextField::Rethrown as usize);
 };
 
 impl<'a> Context<'a> {
@@ -55,6 +64,10 @@ impl<'a> Context<'a> {
             saved_stack: 0,
             table: 0,
             entry: 0,
+            payload: 0,
+            rethrown: 0,
+            unwound: 0,
+            caught: None,
             failure: None,
             outer_roots,
             counted: Calls::default(),
@@ -75,14 +88,19 @@ impl<'a> Context<'a> {
     }
 }
 
-/// Builds the trap that the entry will give, while the frames are still on the stack.
+/// Builds the trap, while the frames are still on the stack. Gives the address of the handler that
+/// takes it, or 0 if the entry is to give it.
 ///
 /// # Safety
 /// `slot` must hold the return address of a trap's stub, or of an entry's own check.
-pub(super) unsafe extern "sysv64" fn raise(context: &mut Context, slot: *const usize) {
+pub(super) unsafe extern "sysv64" fn raise(context: &mut Context, slot: *const usize) -> usize {
     // SAFETY: the trap exit pops nothing, and unwinds only after this returns.
     let mut frames = unsafe { walk::frames(slot) }.peekable();
+    let (payload, code) = (take(&mut context.payload), take(&mut context.rethrown).checked_sub(1));
     let failure = context.failure.get_or_insert_with(|| {
+        if let Some(code) = code {
+            return Failure::Trap(rethrown(&mut context.caught, code as u32, payload));
+        }
         let kind = match frames.peek().map(|frame| frame.sites[0].kind) {
             Some(SiteKind::Trap(kind)) => kind,
             _ => TrapKind::StackOverflow,
@@ -91,13 +109,46 @@ pub(super) unsafe extern "sysv64" fn raise(context: &mut Context, slot: *const u
         if kind == TrapKind::OutOfFuel {
             context.fuel = 0;
         }
-        Failure::Trap(Trap::new(kind))
+        Failure::Trap(Trap::new(kind).with_payload(payload))
     });
-    if let Failure::Trap(trap) = failure {
+    let Failure::Trap(trap) = failure else { return 0 };
+    if code.is_none() || trap.frames().len() == 0 {
         frames.all(|walk::Frame { native, sites, .. }| {
             sites.iter().all(|site| site.place.add_to(trap, &native.program))
         });
     }
+    if !trap.kind().is_catchable() {
+        return 0;
+    }
+    // SAFETY: as above.
+    for walk::Frame { native, sites, stack_pointer } in unsafe { walk::frames(slot) } {
+        match sites[0].unwinding {
+            Unwinding::Passes => {}
+            Unwinding::EndsCountedCall => context.unwound += 1,
+            Unwinding::Lands(offset) => {
+                context.entry = stack_pointer as u64;
+                return native.base().expose_provenance() + offset as usize;
+            }
+        }
+    }
+    0
+}
+
+/// Takes the trap that `raise` sent to a handler, and gives its code, with its payload in the high
+/// word. If a destructor panics, the low word is all ones.
+///
+/// The replacements that the trap has left are released only here, because `raise` returns into their code.
+pub(super) extern "sysv64" fn land(context: &mut Context) -> u128 {
+    let Some(Failure::Trap(trap)) = context.failure.take() else {
+        unreachable!("only a trap is sent to a handler")
+    };
+    let words = u128::from(trap.payload().cast_unsigned()) << 64 | u128::from(trap.kind().code());
+    let tidy = |context: &mut Context| {
+        (0..take(&mut context.unwound)).for_each(|_| drop(context.counted.pop()));
+        drop(context.caught.replace(trap));
+        Ok(words)
+    };
+    context.attempt(tidy).unwrap_or(u64::MAX.into())
 }
 
 /// Runs a Rust import, and gives 1 if it failed.

@@ -1,6 +1,6 @@
 //! Adds the entries and the table of far addresses to an image, and maps it.
 
-use super::context::{FillEntry, acquire, call_host, call_host_with_roots, raise, release};
+use super::context::{FillEntry, acquire, call_host, call_host_with_roots, land, raise, release};
 use super::heap::CodeMemory;
 use super::native::{Native, Offsets, Runner, enter_from_c};
 use super::replace::Slot;
@@ -161,6 +161,7 @@ fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
         Symbol::EnterFromC if native.reaches_tables => enter_from_c::<true> as _,
         Symbol::EnterFromC => enter_from_c::<false> as _,
         Symbol::Raise => raise as _,
+        Symbol::Land => land as _,
         Symbol::Acquire => acquire as _,
         Symbol::Release => release as _,
         Symbol::FillEntry(vectors) => preserving::<FillEntry>(vectors),

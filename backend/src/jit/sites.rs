@@ -1,7 +1,17 @@
 //! What linked code keeps of its sites: enough to walk its frames and name them, without the IR.
 
 use crate::repr::{self, FrameShape, SiteKind};
-use idom_builder::engine::{Program, TrapPlace};
+use idom_builder::engine::{FuncKind, Program, TrapPlace};
+
+/// What a trap does when it gets to a site.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Unwinding {
+    Passes,
+    /// It passes too, and that ends a call of a replacement.
+    EndsCountedCall,
+    /// It goes to the handler at this offset.
+    Lands(u32),
+}
 
 #[derive(Debug)]
 pub(super) struct Site {
@@ -9,6 +19,7 @@ pub(super) struct Site {
     pub kind: SiteKind,
     pub frame: FrameShape,
     pub place: TrapPlace,
+    pub unwinding: Unwinding,
 }
 
 /// In the order of the code.
@@ -17,11 +28,17 @@ pub(super) struct Sites(Box<[Site]>);
 
 impl Sites {
     pub fn new(sites: &[repr::Site], program: &Program) -> Sites {
-        let keep = |&repr::Site { return_offset, kind, origin, frame }| Site {
+        let keep = |&repr::Site { return_offset, kind, origin, frame, handler }| Site {
             return_offset,
             kind,
             frame,
             place: origin.place(program),
+            unwinding: match (handler, kind, &program.func(origin.func).kind) {
+                (Some(offset), ..) => Unwinding::Lands(offset.get()),
+                // No trap comes out of the wrapper's other calls.
+                (_, SiteKind::Call, FuncKind::Replaceable { .. }) => Unwinding::EndsCountedCall,
+                _ => Unwinding::Passes,
+            },
         };
         Sites(sites.iter().map(keep).collect())
     }

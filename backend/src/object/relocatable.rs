@@ -14,7 +14,7 @@ use crate::target::host::object::REFERENCE_BYTES;
 use gimli::write::RelocationTarget;
 use idom_builder::engine::{FuncDecl, FuncKind, Item, Program, Report};
 
-use idom_builder::{Error, ErrorKind};
+use idom_builder::{Error, ErrorKind, Op};
 use object::write::{Relocation, SectionId, SymbolId, SymbolSection};
 use object::{
     RelocationEncoding, RelocationFlags, RelocationKind, SectionKind, SymbolKind, SymbolScope,
@@ -27,6 +27,7 @@ pub(crate) fn write(
     image: &mut Image,
     compile: Compile,
 ) -> Result<Vec<u8>, Error> {
+    program.funcs().try_for_each(|(_, decl)| check_no_handlers(decl))?;
     fill(program, image, compile)?;
     resolve_near(program, image);
     let mut writer = Writer { file: File::new(program, image), program, globals: HashMap::new() };
@@ -70,7 +71,11 @@ impl<'a> Writer<'a> {
                 | Symbol::FillEntry(_) => {
                     continue;
                 }
-                Symbol::Func(_) | Symbol::Entry(_) | Symbol::TrapExit | Symbol::Raise => continue,
+                Symbol::Func(_)
+                | Symbol::Entry(_)
+                | Symbol::TrapExit
+                | Symbol::Raise
+                | Symbol::Land => continue,
                 Symbol::Data(datum) => data[datum.index()],
                 Symbol::EnterFromC => self.file.routines[&ENTER_FROM_C],
                 Symbol::Export(func) => self.file.routines[&Routine::Func(func)],
@@ -193,6 +198,19 @@ fn global_name(decl: &FuncDecl) -> Result<&str, Error> {
         return Err(report.help(help).into());
     }
     Ok(&decl.name)
+}
+
+/// Finding a handler takes the run-time library's walk of the stack.
+fn check_no_handlers(decl: &FuncDecl) -> Result<(), Error> {
+    let FuncKind::Defined(function) = &decl.kind else { return Ok(()) };
+    let ends = function.blocks().map(|block| function.terminator(block));
+    let mut ops = ends.map(|end| (end, function.inst(end).op()));
+    let Some((end, op)) = ops.find(|&(_, op)| op.is_try_call() || op == Op::Rethrow) else {
+        return Ok(());
+    };
+    let fault = format!("has a `{op}`, but an object file cannot catch traps");
+    let report = refusal(ErrorKind::Unsupported, decl, &fault).note("at", function.location(end));
+    Err(report.help("return an error code instead, or compile the module in memory").into())
 }
 
 fn refusal(kind: ErrorKind, decl: &FuncDecl, fault: &str) -> Report {

@@ -84,9 +84,13 @@ pub(crate) enum ContextField {
     /// Where a trap resumes.
     SavedStack = 16,
     /// What `Symbol::FillEntry` takes. It leaves the entry's address in place of the index, or 0 if
-    /// the call must trap.
+    /// the call must trap. `Symbol::Raise` leaves a handler's stack pointer there.
     Table = 24,
     Entry = 32,
+    /// What `trap_with` and `rethrow` leave for the trap exit, which clears it. The second is the
+    /// code of the kind, plus 1.
+    Payload = 40,
+    Rethrown = 48,
 }
 
 /// Where one word of an argument or a result travels.

@@ -6,6 +6,7 @@ use idom_builder::TrapKind;
 use idom_builder::engine::{FuncDecl, FuncKind, Item, Program, TrapPlace, same_location};
 use idom_builder::ir::{DataId, FuncId, Function, InstId};
 use idom_builder::transform::{self, InlinedCall, Transformed};
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 /// Something whose address is known only when the module is linked.
@@ -21,6 +22,8 @@ pub(crate) enum Symbol {
     /// Where traps go, and the routine in Rust that this calls.
     TrapExit,
     Raise,
+    /// The routine that a handler calls first. It gives the trap's code and its payload.
+    Land,
     /// What an import stands for: a C function, earlier code, the addresses in a table, or the
     /// argument that `CallHost` needs.
     Import(FuncId),
@@ -167,6 +170,8 @@ pub(crate) struct Site {
     pub kind: SiteKind,
     pub origin: Origin,
     pub frame: FrameShape,
+    /// The offset of the handler that takes a trap here or in the callee.
+    pub handler: Option<NonZeroU32>,
 }
 
 /// The first of `sites`, which are in order, that returns to `offset`.
@@ -260,7 +265,12 @@ impl Image {
                 image.references.push(Reference { offset: moved(offset), symbol });
             }
             for &site in &from.sites[extent.sites] {
-                image.sites.push(Site { return_offset: moved(site.return_offset), ..site });
+                let handler = site.handler.and_then(|offset| NonZeroU32::new(moved(offset.get())));
+                image.sites.push(Site {
+                    return_offset: moved(site.return_offset),
+                    handler,
+                    ..site
+                });
             }
             image.code.extend_from_slice(&from.code[extent.code]);
         });

@@ -155,6 +155,8 @@ pub(crate) struct Transfer {
     pub protocol: Protocol,
     pub sent: Span<Item>,
     pub received: Span<Value>,
+    /// The edge that a trap in the callee takes, or `NONE`.
+    pub handler: EdgeId,
     /// The `abi` stage fills in the rest: the registers that are read, written and destroyed, and
     /// the bytes of stack that the callee pops.
     pub uses: Span<PinId>,
@@ -175,7 +177,17 @@ impl TransferKind {
 impl Transfer {
     pub fn new(kind: TransferKind, protocol: Protocol, sent: Span<Item>) -> Transfer {
         let (received, uses, defs, popped) = Default::default();
-        Transfer { kind, protocol, sent, received, uses, defs, clobbers: RegSet::EMPTY, popped }
+        Transfer {
+            kind,
+            protocol,
+            sent,
+            received,
+            handler: EdgeId::NONE,
+            uses,
+            defs,
+            clobbers: RegSet::EMPTY,
+            popped,
+        }
     }
 }
 
@@ -184,6 +196,8 @@ impl Transfer {
 pub(crate) struct Trap {
     pub kind: TrapKind,
     pub origin: Origin,
+    /// The edge that it takes, or `NONE`.
+    pub handler: EdgeId,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -203,6 +217,9 @@ pub(crate) enum Exit {
     Branch(Value),
     /// On a word, and on a high word if there is one. The keys rise. The first edge is the default.
     Switch([Value; 2], Span<CaseId>),
+    /// Takes the first edge, to a block that starts with a call. A trap in that call takes this
+    /// second one, which keeps only what is in the frame. Neither has arguments.
+    Try(EdgeId),
     /// By a return or a tail call.
     Return(TransferId),
     Trap(TrapId),
@@ -256,6 +273,7 @@ pub(crate) struct Lir {
     /// The calls that have been inlined, which origins name.
     pub inlined: Vec<Origin>,
     pub areas: Areas,
+    pub has_handlers: bool,
     /// The size of the widest vector that a node has, even a dead one, or 0.
     pub vector_bytes: usize,
     /// The first node that each instruction of the IR made, in rising order, if that is wanted.
@@ -272,6 +290,7 @@ impl Lir {
         self.symbols.clear();
         self.literals.clear();
         self.vector_bytes = 0;
+        self.has_handlers = false;
         self.traps.clear();
         self.c_signatures.clear();
         self.inlined.clear();

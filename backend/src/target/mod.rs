@@ -61,7 +61,7 @@ pub(crate) trait Target: Jumps + Default + 'static {
     /// `fn(context, words, function) -> bool`, and gives whether the call trapped.
     fn entry(asm: &mut Assembler<Self>, signature: &Signature, conventions: &Conventions);
     /// The routine that trap stubs call. It calls `Symbol::Raise` with the context and the address of its
-    /// own return address, and returns from the entry.
+    /// own return address. It jumps to the handler that this gives, or for 0 returns from the entry.
     fn trap_exit(asm: &mut Assembler<Self>, conventions: &Conventions);
 }
 

@@ -124,7 +124,7 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     #[track_caller]
-    fn owns_func<P, R>(&self, func: Func<P, R>) -> bool {
+    pub(super) fn owns_func<P, R>(&self, func: Func<P, R>) -> bool {
         let is_own = func.module == self.module().id;
         if !is_own {
             self.state().draft.record(foreign("function"));
@@ -165,11 +165,11 @@ impl<'f, 's> Block<'f, 's> {
         state.draft.terminate(self.id, inst, site);
     }
 
-    /// A call or a tail call of the staged operands, which is in no block yet.
+    /// Any kind of call of the staged operands, which is in no block yet.
     #[inline]
     #[track_caller]
-    fn staged_call(&self, op: Op, immediate: u32, signature: &Signature) -> Inst {
-        let pointers = usize::from(op.without_tail() != Op::Call);
+    pub(super) fn staged_call(&self, op: Op, immediate: u32, signature: &Signature) -> Inst {
+        let pointers = usize::from(op.as_plain_call() != Op::Call);
         let operands = self.state().unstage(self.id, |_, index| {
             signature.params().get(index.checked_sub(pointers)?).copied()
         });
@@ -177,7 +177,7 @@ impl<'f, 's> Block<'f, 's> {
     }
 }
 
-fn push<T: Clone>(table: &mut Vec<T>, entry: &T) -> u32 {
+pub(super) fn push<T: Clone>(table: &mut Vec<T>, entry: &T) -> u32 {
     table.push(entry.clone());
     table.len() as u32 - 1
 }

@@ -22,7 +22,7 @@ impl<'f> Vouch<'f> {
 impl Drop for Vouch<'_> {
     fn drop(&mut self) {
         let insts = &mut self.context.state.borrow_mut().draft.body.insts[self.first.index()..];
-        let is_covered = |op: Op| op.is_raw() || op.is_call() || op.is_tail_call();
+        let is_covered = |op: Op| op.is_raw() || op.as_plain_call().is_call();
         for inst in insts.iter_mut().filter(|inst| is_covered(inst.op)) {
             inst.flags = inst.flags.vouched(true);
         }

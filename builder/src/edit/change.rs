@@ -92,7 +92,7 @@ impl<'f> Editor<'f> {
     /// insert code, at [`At::Edge`] for example.
     ///
     /// # Errors
-    /// If the block is the entry, or `arg` fails or gives another type. The parameter is then
+    /// If the block is the entry or a target of a `try_call`, or `arg` fails or gives another type. The parameter is then
     /// erased again. If what `arg` has inserted uses it, the whole edit fails.
     #[track_caller]
     pub fn add_param(
@@ -101,7 +101,7 @@ impl<'f> Editor<'f> {
         ty: Ty,
         mut arg: impl FnMut(&mut Self, EdgeRef<'f>, Value<'f, 'f>) -> Result<Value<'f, 'f>, Error>,
     ) -> Result<Value<'f, 'f>, Error> {
-        self.check_not_entry(block.0, "its parameters are the function's")?;
+        self.check_own_params(block.0)?;
         if ty == Ty::Never {
             let message = "a block parameter needs a type that has values";
             return Err(self.refusal(ErrorKind::TypeMismatch, message).into());
@@ -128,7 +128,8 @@ impl<'f> Editor<'f> {
     /// that nothing leads to any more are dropped when the edit ends.
     ///
     /// # Errors
-    /// If `target` is the entry, or `args` do not fit its parameters.
+    /// If `target` is the entry, or `args` do not fit its parameters. Also if the edge is one of a
+    /// `try_call`, or `target` is the end of one.
     #[track_caller]
     pub fn redirect(
         &mut self,
@@ -137,6 +138,12 @@ impl<'f> Editor<'f> {
         args: &[Value<'f, '_>],
     ) -> Result<(), Error> {
         self.check_not_entry(target.0, "no edge may lead to it")?;
+        if self.is_of_try_call(edge.0) {
+            let help = "insert a jump at the start of its target";
+            let complaint = "has edges that cannot be redirected";
+            return Err(self.refuse_inst(ErrorKind::BadEdit, edge.0.terminator, complaint, help));
+        }
+        self.check_no_try_call(target.0, "no other edge may lead to it")?;
         let types: Vec<_> = self.params(target).iter().map(|param| param.ty()).collect();
         let args = self.live_args("the block", args, &types)?;
         let (leg, mut state) = (self.last_leg(edge.0), self.state());
@@ -182,8 +189,26 @@ impl<'f> Editor<'f> {
         Err(self.refuse_inst(ErrorKind::BadEdit, inst, &format!("cannot be {fate}"), help))
     }
 
+    /// Refuses a block whose parameters come from elsewhere than the arguments of edges.
     #[track_caller]
-    pub(super) fn check_not_entry(&self, block: BlockId, reason: &str) -> Result<(), Error> {
+    pub(super) fn check_own_params(&self, block: BlockId) -> Result<(), Error> {
+        self.check_not_entry(block, "its parameters are the function's")?;
+        self.check_no_try_call(block, "its parameters are what the call gives")
+    }
+
+    /// A block that was inserted is left to the seal.
+    #[track_caller]
+    fn check_no_try_call(&self, block: BlockId, reason: &str) -> Result<(), Error> {
+        if block.index() >= self.original.blocks().len() || !self.original.follows_try_call(block) {
+            return Ok(());
+        }
+        let report =
+            self.refusal(ErrorKind::BadEdit, format!("the block follows a `try_call`: {reason}"));
+        Err(report.help("use a block that it jumps to").into())
+    }
+
+    #[track_caller]
+    fn check_not_entry(&self, block: BlockId, reason: &str) -> Result<(), Error> {
         if block != BlockId::ENTRY {
             return Ok(());
         }

@@ -106,6 +106,10 @@ impl<'f> Editor<'f> {
         Err(self.refuse_inst(ErrorKind::TypeMismatch, id, &complaint, "convert it first"))
     }
 
+    pub(super) fn is_of_try_call(&self, edge: EdgeId) -> bool {
+        self.op_of(edge.terminator).is_try_call()
+    }
+
     /// The edge that carries the arguments of `edge` to its target, past any code on it.
     pub(super) fn last_leg(&self, edge: EdgeId) -> EdgeId {
         self.detours.get(&edge).map_or(edge, |&terminator| EdgeId { terminator, index: 0 })
@@ -119,6 +123,10 @@ impl<'f> Editor<'f> {
         let (inst, complaint, help) = match at {
             At::Start(block) => return Ok(self.layout.marker(block.0)),
             At::End(block) => return Ok(order.prev(self.original.terminator(block.0))),
+            // Nothing else leads to its target, whose parameters the call itself gives.
+            At::Edge(edge) if self.is_of_try_call(edge.0) => {
+                return Ok(self.layout.marker(edge.0.get(&self.state().draft.body).target));
+            }
             At::Edge(edge) => {
                 let detour = self.detours.get(&edge.0);
                 return Ok(detour.map_or(edge.0.terminator, |&jump| order.prev(jump)));

@@ -17,7 +17,7 @@ impl<'f> Editor<'f> {
     ///
     /// # Errors
     /// If its value is still used; the error lists the users. Also if it is a terminator, one
-    /// result of a call, or a parameter of the function.
+    /// result of a call, or a parameter that the function's caller or a `try_call` gives.
     #[track_caller]
     pub fn erase(&mut self, inst: InstRef<'f>) -> Result<(), Error> {
         self.erase_all([inst])
@@ -35,7 +35,7 @@ impl<'f> Editor<'f> {
             let anchor = self.live(inst)?;
             let block = marked_block(&self.state().draft, anchor);
             match block {
-                Some(block) => self.check_not_entry(block, "its parameters are the function's")?,
+                Some(block) => self.check_own_params(block)?,
                 None => self.check_ordinary(inst, "erased")?,
             }
             blocks.extend(block);

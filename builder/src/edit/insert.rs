@@ -118,6 +118,7 @@ impl<'f> Editor<'f> {
     pub(super) fn open_place(&mut self, at: At<'f>) -> Result<InstId, Error> {
         if let At::Edge(edge) = at
             && !self.detours.contains_key(&edge.0)
+            && !self.is_of_try_call(edge.0)
         {
             self.detour(edge.0);
         }

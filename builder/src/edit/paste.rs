@@ -205,6 +205,10 @@ impl<'a> Paste<'a> {
                 draft.terminate_with(block, None, &[Edge { target: self.exit, args }], site);
                 self.state.info[self.exit.index()].reachable = true;
             }
+            Op::TryCall | Op::TryCallIndirect => {
+                let call = draft.body.with_targets(inst, [edges[0].target, edges[1].target]);
+                draft.terminate(block, call, site);
+            }
             Op::Switch => {
                 let cases = source.body.switches[inst.immediate() as usize].cases.clone();
                 let table = draft.body.switches.len() as u32;

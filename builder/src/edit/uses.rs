@@ -58,6 +58,10 @@ impl EdgeId {
         let (at, index) = (inst.immediate() as usize, self.index as usize);
         match inst.op {
             Op::Switch => &mut body.switches[at].edges[index],
+            op if op.is_try_call() => {
+                let first = body.first_try_edge(inst);
+                &mut body.edges[first + index]
+            }
             _ => &mut body.edges[at + index],
         }
     }

@@ -9,7 +9,7 @@ use crate::ir::{atomic_behind, evaluate, evaluate_scalar, word_count};
 use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
 use crate::run::{Compiled, Replacements, Roots};
 use crate::transform::{Origin, Transformed};
-use crate::trap::{Trap, TrapPlace};
+use crate::trap::{Trap, TrapPlace, rethrown};
 use std::collections::BTreeMap;
 use std::iter::{repeat_n, successors};
 
@@ -27,6 +27,8 @@ pub(super) struct Machine<'p> {
     /// The arguments or results that are on their way to a block or a function. A vector is
     /// here as all of its slots.
     passing: Vec<Slot>,
+    /// The trap that a handler took last, for `rethrow`.
+    caught: Option<Trap>,
 }
 
 /// A tail call from the outermost frame to an interpreted function of another module.
@@ -58,6 +60,7 @@ impl<'p> Machine<'p> {
             outer_roots,
             stack,
             passing,
+            caught: None,
         }
     }
 
@@ -84,8 +87,12 @@ impl<'p> Machine<'p> {
         }
         self.steps_left = self.steps_left.min(self.step_limit);
         if let Some(mut frame) = self.call(func).map_err(|trap| self.blame_import(func, trap))? {
-            let handover =
-                self.execute(&mut frame).map_err(|trap| self.add_frames(&frame, trap))?;
+            let handover = loop {
+                match self.execute(&mut frame) {
+                    Ok(handover) => break handover,
+                    Err(trap) => self.catch(&mut frame, trap)?,
+                }
+            };
             if handover.is_some() {
                 return Ok(handover);
             }
@@ -108,11 +115,10 @@ impl<'p> Machine<'p> {
                 Op::Jump | Op::Branch | Op::Switch => {
                     let edge = self.chosen_edge(frame);
                     self.pass(frame, function.args(edge))?;
-                    frame.block = edge.target;
-                    frame.inst = InstId(function.blocks[edge.target.index()].insts.start);
+                    frame.enter(edge.target);
                     self.receive(frame)?;
                 }
-                Op::Call | Op::CallIndirect => {
+                Op::Call | Op::CallIndirect | Op::TryCall | Op::TryCallIndirect => {
                     let callee = self.pass_to_callee(frame)?;
                     self.stack.callers.push(*frame);
                     let outcome = self.call(callee).inspect_err(|_| _ = self.stack.callers.pop());
@@ -140,6 +146,15 @@ impl<'p> Machine<'p> {
                         None if self.leave(frame)? => {}
                         None => return Ok(None),
                     }
+                }
+                Op::TrapWith | Op::Rethrow => {
+                    let bits = |at: usize| self.stack.get(frame, operands[at]).bits;
+                    let payload = bits(operands.len() - 1).cast_signed();
+                    let code = bits(0) as u32;
+                    return Err(match inst.trap_kind() {
+                        Some(kind) => Trap::new(kind).with_payload(payload),
+                        None => rethrown(&mut self.caught, code, payload),
+                    });
                 }
                 Op::CallC => return Err(cannot_call_c()),
                 Op::Return => {
@@ -206,6 +221,24 @@ impl<'p> Machine<'p> {
             TrapPlace::new(self.program, func, None).add_to(&mut trap, self.program);
         }
         trap
+    }
+
+    /// Completes `trap`, which happened in `frame`, and moves to the handler that takes it, if any does.
+    #[cold]
+    fn catch(&mut self, frame: &mut Frame<'p>, trap: Trap) -> Result<(), Trap> {
+        let function = frame.function;
+        let is_rethrown = function.inst(frame.inst).op == Op::Rethrow && trap.frames().len() > 0;
+        let trap = if is_rethrown { trap } else { self.add_frames(frame, trap) };
+        if !trap.kind().is_catchable() || !self.stack.unwind(frame) {
+            return Err(trap);
+        }
+        frame.enter(frame.function.edges(frame.block)[1].target);
+        for word in [trap.kind().code().into(), trap.payload().cast_unsigned()] {
+            self.stack.set(frame, frame.inst, Slot::from(word));
+            frame.inst.0 += 1;
+        }
+        self.caught = Some(trap);
+        Ok(())
     }
 
     /// Adds `innermost` and its callers to `trap`.
@@ -296,7 +329,11 @@ impl<'p> Machine<'p> {
     fn resume_caller(&mut self, frame: &mut Frame<'p>) -> Result<bool, Trap> {
         let Some(caller) = self.stack.callers.pop() else { return Ok(false) };
         *frame = caller;
-        frame.inst.0 += 1;
+        if frame.has_handler() {
+            frame.enter(frame.function.edges(frame.block)[0].target);
+        } else {
+            frame.inst.0 += 1;
+        }
         self.receive(frame).map(|()| true)
     }
 
@@ -314,7 +351,7 @@ impl<'p> Machine<'p> {
                 let function = self.transformed.get(&callee).map_or(function, |it| &it.function);
                 let mut frame =
                     self.stack.push(callee, function).map_err(|kind| self.trap(kind))?;
-                self.receive(&mut frame)?;
+                self.receive(&mut frame).inspect_err(|_| self.stack.pop(&frame))?;
                 Ok(Some(frame))
             }
             FuncKind::Rust { callable: Some(callable), .. } => {

@@ -62,6 +62,19 @@ pub(super) struct Frame<'p> {
     below: Height,
 }
 
+impl Frame<'_> {
+    /// Whether it stands at a `try_call`.
+    pub fn has_handler(&self) -> bool {
+        self.function.inst(self.inst).op.is_try_call()
+    }
+
+    /// Moves to the parameters of `block`.
+    #[inline]
+    pub fn enter(&mut self, block: BlockId) {
+        (self.block, self.inst) = (block, InstId(self.function.blocks[block.index()].insts.start));
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Height {
     slots: usize,
@@ -126,12 +139,12 @@ impl<'p> Stack<'p> {
             roots: self.roots.len(),
             bytes: self.bytes,
         };
-        self.claim(
-            (function.inst_count() + function.root_count()).saturating_mul(size_of::<Slot>()),
-        )?;
         if self.callers.len() >= MAX_FRAMES {
             return Err(TrapKind::StackOverflow);
         }
+        self.claim(
+            (function.inst_count() + function.root_count()).saturating_mul(size_of::<Slot>()),
+        )?;
         reserve(&mut self.slots, function.inst_count())?;
         reserve(&mut self.callers, 1)?;
         reserve(&mut self.roots, function.root_count())?;
@@ -140,9 +153,21 @@ impl<'p> Stack<'p> {
         Ok(Frame { func, function, block: BlockId::ENTRY, inst: InstId(0), below })
     }
 
-    /// Frees all but the list of frames. Nothing can run after that.
+    /// Frees all but the list of frames, unless a handler may need it. Nothing can run after that.
     pub fn free_values(&mut self) {
-        (self.slots, self.arrays) = Default::default();
+        if !self.callers.iter().rev().any(Frame::has_handler) {
+            (self.slots, self.arrays) = Default::default();
+        }
+    }
+
+    /// Frees the frames from `frame` down to the innermost one that stands at a `try_call`, and makes
+    /// that `frame`. Gives whether there is one.
+    pub fn unwind(&mut self, frame: &mut Frame<'p>) -> bool {
+        while !frame.has_handler() {
+            let Some(caller) = self.callers.pop() else { return false };
+            self.pop(&std::mem::replace(frame, caller));
+        }
+        !self.slots.is_empty()
     }
 
     /// Frees the newest frame.
@@ -222,11 +247,11 @@ impl<'p> Stack<'p> {
     }
 
     fn claim(&mut self, bytes: usize) -> Result<(), TrapKind> {
-        self.bytes = self.bytes.saturating_add(bytes);
-        if self.bytes.saturating_add(self.others) > MAX_BYTES {
-            Err(TrapKind::StackOverflow)
-        } else {
-            Ok(())
+        let total = self.bytes.saturating_add(bytes);
+        if total.saturating_add(self.others) > MAX_BYTES {
+            return Err(TrapKind::StackOverflow);
         }
+        self.bytes = total;
+        Ok(())
     }
 }

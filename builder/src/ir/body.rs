@@ -1,6 +1,8 @@
 //! The arrays that a draft and a sealed function have in common.
 
-use super::{CSignature, Const, Edge, Inst, InstId, List, Location, Name, Op, Signature, Site, Ty};
+use super::{
+    BlockId, CSignature, Const, Edge, Inst, InstId, List, Location, Name, Op, Signature, Site, Ty,
+};
 
 /// The edges and cases of one `switch`.
 #[derive(Clone, Debug, Default)]
@@ -16,7 +18,7 @@ pub(crate) struct Switch {
 pub(crate) struct Body {
     pub insts: Vec<Inst>,
     pub pool: Vec<InstId>,
-    /// The edges of jumps and branches.
+    /// The edges of jumps, branches and calls with a handler.
     pub edges: Vec<Edge>,
     pub switches: Vec<Switch>,
     /// The bits of the constants of wide types, each as the words of `Ty::words`.
@@ -129,7 +131,7 @@ impl Body {
             to.push(from[inst.immediate() as usize].clone());
             inst.with_immediate(to.len() as u32 - 1)
         }
-        match inst.op.without_tail() {
+        match inst.op.as_plain_call() {
             Op::CallIndirect => copy(&mut self.signatures, &source.signatures, inst),
             Op::CallC => copy(&mut self.c_signatures, &source.c_signatures, inst),
             _ => inst,
@@ -165,8 +167,24 @@ impl Body {
             Op::Jump => &self.edges[at..at + 1],
             Op::Branch => &self.edges[at..at + 2],
             Op::Switch => &self.switches[at].edges,
+            Op::TryCall | Op::TryCallIndirect => &self.edges[self.first_try_edge(inst)..][..2],
             _ => &[],
         }
+    }
+
+    #[inline]
+    pub fn first_try_edge(&self, call: &Inst) -> usize {
+        self.pool[call.list().range().end].index()
+    }
+
+    /// Completes a `try_call` with the blocks that take its results and its trap.
+    pub fn with_targets(&mut self, mut call: Inst, targets: [BlockId; 2]) -> Inst {
+        let operands = call.list().range();
+        call.words[0] = InstId::new(self.pool.len());
+        self.pool.extend_from_within(operands);
+        self.pool.push(InstId::new(self.edges.len()));
+        self.edges.extend(targets.map(|target| Edge { target, args: List::default() }));
+        call
     }
 
     /// The frontend's own position if it gave one, and otherwise the builder call.

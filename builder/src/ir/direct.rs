@@ -27,7 +27,7 @@ pub fn constant_bits(inst: &Inst) -> u64 {
     inst.ty.wrap(inst.bits())
 }
 
-/// The signature of a `call_indirect` or a `tail_call_indirect`.
+/// The signature of a `call_indirect`, a `tail_call_indirect` or a `try_call_indirect`.
 #[inline]
 pub fn indirect_signature(function: &Function, call: InstId) -> &Signature {
     &function.body.signatures[function.inst(call).immediate() as usize]

@@ -36,7 +36,7 @@ pub struct Function {
     pub(crate) first_raw: Option<InstId>,
     pub(crate) has_arrays: bool,
     pub(crate) roots: Box<[Variable]>,
-    /// Every `call`, `tail_call`, `func_address` and `data_address`.
+    /// Every `call`, `tail_call`, `try_call`, `func_address` and `data_address`.
     pub(crate) references: Vec<InstId>,
 }
 
@@ -133,7 +133,8 @@ impl Function {
         self.body.edges(self.terminator(block))
     }
 
-    /// The values that an edge passes to its target's parameters.
+    /// The values that an edge passes to its target's parameters. Those of a `try_call` have none,
+    /// since the call itself gives the values.
     #[inline]
     pub fn args(&self, edge: Edge) -> &[InstId] {
         &self.body.pool[edge.args.range()]
@@ -155,6 +156,14 @@ impl Function {
     #[inline]
     pub fn idom(&self, block: BlockId) -> Option<BlockId> {
         (block != BlockId::ENTRY).then(|| self.blocks[block.index()].idom)
+    }
+
+    /// Whether the parameters of `block` are the results or the trap of a `try_call`.
+    pub(crate) fn follows_try_call(&self, block: BlockId) -> bool {
+        self.idom(block).is_some_and(|above| {
+            self.inst(self.terminator(above)).op.is_try_call()
+                && self.edges(above).iter().any(|edge| edge.target == block)
+        })
     }
 
     /// Whether the frontend said that the block rarely runs.

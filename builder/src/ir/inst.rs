@@ -52,7 +52,8 @@ pub struct Inst {
     /// Operands come first; a list's are `[start, len]` in the pool. The last word is the
     /// immediate: an offset, index, length, trap kind, variable, callee, datum, signature, first
     /// edge or switch table. A constant's bits fill the first two words, except that a wide one's
-    /// immediate is where they start in `Body::wide`.
+    /// immediate is where they start in `Body::wide`. A `try_call` has no word left for its first
+    /// edge, so that follows its operands in the pool.
     pub(crate) words: [InstId; 3],
 }
 
@@ -159,14 +160,14 @@ impl Inst {
         matches!(self.op, Op::GetRoot | Op::SetRoot).then_some(self.immediate())
     }
 
-    /// The function that a `call`, `tail_call` or `func_address` names.
+    /// The function that a `call`, `tail_call`, `try_call` or `func_address` names.
     #[inline]
     pub fn func(&self) -> Option<FuncId> {
-        matches!(self.op, Op::Call | Op::TailCall | Op::FuncAddress)
+        matches!(self.op, Op::Call | Op::TailCall | Op::TryCall | Op::FuncAddress)
             .then_some(FuncId(self.immediate()))
     }
 
-    /// The function that a `call` or `tail_call` runs.
+    /// The function that a `call`, `tail_call` or `try_call` runs.
     #[inline]
     pub(crate) fn callee(&self) -> Option<FuncId> {
         self.func().filter(|_| self.op != Op::FuncAddress)
@@ -178,9 +179,10 @@ impl Inst {
         matches!(self.op, Op::Data | Op::DataAddress).then_some(DataId(self.immediate()))
     }
 
-    /// The kind that a `trap` or `trap_if` raises.
+    /// The kind that a `trap`, `trap_if` or `trap_with` raises.
     #[inline]
     pub fn trap_kind(&self) -> Option<TrapKind> {
-        matches!(self.op, Op::Trap | Op::TrapIf).then(|| TrapKind::from_code(self.immediate()))
+        matches!(self.op, Op::Trap | Op::TrapIf | Op::TrapWith)
+            .then(|| TrapKind::from_code(self.immediate()))?
     }
 }

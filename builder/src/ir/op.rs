@@ -301,6 +301,10 @@ opcodes! {
     Trap "trap" Fixed(0), Terminates, "traps.";
     TailCall "tail_call" List, Terminates, "frees the frame, and calls a function of the module in its place.";
     TailCallIndirect "tail_call_indirect" List, Terminates, "raw: the same for `a`, which came from `func_address`.";
+    TryCall "try_call" List, Terminates, "calls a function of the module. The block of its first edge takes the results, and that of its second the code and the payload of a trap.";
+    TryCallIndirect "try_call_indirect" List, Terminates, "raw: the same for `a`, which came from `func_address`.";
+    TrapWith "trap_with" Fixed(1), Terminates, "traps with the `i64` `a` as the payload.";
+    Rethrow "rethrow" Fixed(2), Terminates, "raises again the trap whose code is the `i32` `a`, and whose payload is `b`.";
 }
 
 impl Op {
@@ -315,6 +319,7 @@ impl Op {
                 | Op::Fill
                 | Op::CallIndirect
                 | Op::TailCallIndirect
+                | Op::TryCallIndirect
                 | Op::CallC
                 | Op::AsAtomic
         )
@@ -350,13 +355,20 @@ impl Op {
         matches!(self, Op::TailCall | Op::TailCallIndirect)
     }
 
-    /// The ordinary call that has the operands and the immediate of this tail call. Any other
-    /// operation stays as it is.
+    /// Whether the operation is a call with a handler, which ends its block. Its results are the
+    /// parameters of a block, so [`is_call`](Self::is_call) is false for it.
     #[inline]
-    pub(crate) fn without_tail(self) -> Op {
+    pub fn is_try_call(self) -> bool {
+        matches!(self, Op::TryCall | Op::TryCallIndirect)
+    }
+
+    /// The ordinary call that has the operands and the immediate of this tail call or `try_call`.
+    /// Any other operation stays as it is.
+    #[inline]
+    pub(crate) fn as_plain_call(self) -> Op {
         match self {
-            Op::TailCall => Op::Call,
-            Op::TailCallIndirect => Op::CallIndirect,
+            Op::TailCall | Op::TryCall => Op::Call,
+            Op::TailCallIndirect | Op::TryCallIndirect => Op::CallIndirect,
             op => op,
         }
     }

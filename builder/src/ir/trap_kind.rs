@@ -51,21 +51,44 @@ impl TrapKind {
         (TrapKind::Overlap, "overlap", "a `&mut` argument overlaps another reference"),
     ];
 
-    /// Packs the kind into an instruction's immediate.
+    /// The code of `User(0)`.
+    const FIRST_USER: u32 = 1 << 16;
+
+    /// The number by which a [handler](crate::Block::try_call) knows the kind. It is the same in
+    /// every release. That of `User(n)` is 65,536 + `n`.
     #[inline]
-    pub(crate) fn code(self) -> u32 {
+    pub const fn code(self) -> u32 {
+        // Each is the kind's place in `NAMED`.
         match self {
-            TrapKind::User(code) => Self::NAMED.len() as u32 + u32::from(code),
-            _ => Self::NAMED.iter().take_while(|named| named.0 != self).count() as u32,
+            TrapKind::DivisionByZero => 0,
+            TrapKind::Overflow => 1,
+            TrapKind::OutOfBounds => 2,
+            TrapKind::Unreachable => 3,
+            TrapKind::Assertion => 4,
+            TrapKind::StackOverflow => 5,
+            TrapKind::OutOfFuel => 6,
+            TrapKind::StepLimit => 7,
+            TrapKind::Host => 8,
+            TrapKind::Signature => 9,
+            TrapKind::EmptyEntry => 10,
+            TrapKind::Overlap => 11,
+            TrapKind::User(number) => Self::FIRST_USER + number as u32,
         }
     }
 
+    /// The kind that has this [`code`](Self::code), if any does.
     #[inline]
-    pub(crate) fn from_code(code: u32) -> TrapKind {
-        match Self::NAMED.get(code as usize) {
-            Some(named) => named.0,
-            None => TrapKind::User((code - Self::NAMED.len() as u32) as u16),
+    pub fn from_code(code: u32) -> Option<TrapKind> {
+        match code.checked_sub(Self::FIRST_USER) {
+            Some(number) => number.try_into().ok().map(TrapKind::User),
+            None => Self::NAMED.get(code as usize).map(|named| named.0),
         }
+    }
+
+    /// Whether a handler takes traps of this kind. It takes none of those by which the host limits a call.
+    #[inline]
+    pub fn is_catchable(self) -> bool {
+        !matches!(self, TrapKind::OutOfFuel | TrapKind::StepLimit)
     }
 }
 

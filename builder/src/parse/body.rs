@@ -35,6 +35,8 @@ pub(super) struct BodyParser<'p, 't> {
     pub blocks: Scope<'t, BlockId>,
     pub variables: Scope<'t, VarId>,
     pub keys: Vec<Key>,
+    /// Each `try_call`, and the slots of its two blocks.
+    pub try_calls: Vec<(InstId, [u32; 2])>,
 }
 
 fn owned_name(ident: &Ident) -> Option<Name> {
@@ -51,6 +53,7 @@ impl<'p, 't> BodyParser<'p, 't> {
             blocks: Scope::new(Space::Block),
             variables: Scope::new(Space::Variable),
             keys: Vec::new(),
+            try_calls: Vec::new(),
         }
     }
 
@@ -199,6 +202,10 @@ impl<'p, 't> BodyParser<'p, 't> {
         let cases = body.switches.iter_mut().flat_map(|switch| &mut switch.edges);
         for edge in cases.chain(&mut body.edges) {
             edge.target = blocks[edge.target.index()];
+        }
+        for &(call, slots) in &self.try_calls {
+            let targets = slots.map(|slot| blocks[slot as usize]);
+            body.insts[call.index()] = body.with_targets(body.insts[call.index()], targets);
         }
         for key in &self.keys {
             let ty = self.draft.ty(values[key.operand.index()]);

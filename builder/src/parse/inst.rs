@@ -53,7 +53,11 @@ impl BodyParser<'_, '_> {
                 self.draft.append(block, inst, site)
             }
         };
-        if matches!(op, Op::Trap | Op::TrapIf) && self.cursor.eat_comma() {
+        if op.is_try_call() {
+            let targets = [self.try_target()?, self.try_target()?];
+            self.try_calls.push((first, targets));
+        }
+        if matches!(op, Op::Trap | Op::TrapIf | Op::TrapWith) && self.cursor.eat_comma() {
             let Token::Text(message) = &self.cursor.token else {
                 return Err(self.cursor.unexpected("a message, in quotes").into());
             };
@@ -77,6 +81,9 @@ impl BodyParser<'_, '_> {
             _ if op.is_call() => return Ok(op),
             (true, 1) | (false, 0) => return Ok(op),
             (true, _) => format!("`{op}` gives one value, as in `%name: type = {op} …`"),
+            _ if op.is_try_call() => {
+                format!("the results of `{op}` are the parameters of its first block")
+            }
             (false, _) => format!("`{op}` gives no value"),
         };
         self.cursor.fail(ErrorKind::ArgumentCount, at, message)
@@ -103,14 +110,14 @@ impl BodyParser<'_, '_> {
         if op.is_atomic() {
             inst.flags = self.orderings(op)?;
         }
-        if matches!(op, Op::Field | Op::TrapIf | Op::Branch | Op::Switch) {
+        if matches!(op, Op::Field | Op::TrapIf | Op::TrapWith | Op::Branch | Op::Switch) {
             self.cursor.comma()?;
         }
         Ok(inst.with_immediate(match op {
             Op::Array => self.cursor.bounded("a length")?,
             Op::Field => self.cursor.bounded("a field's number")?,
             Op::Data | Op::DataAddress | Op::FuncAddress => self.symbols.mention(self.cursor)?,
-            Op::Trap | Op::TrapIf => self.cursor.trap_kind()?.code(),
+            Op::Trap | Op::TrapIf | Op::TrapWith => self.cursor.trap_kind()?.code(),
             Op::Jump | Op::Branch => {
                 let mut edges = vec![self.edge()?];
                 if op == Op::Branch {
@@ -127,10 +134,10 @@ impl BodyParser<'_, '_> {
         }))
     }
 
-    /// A call, a tail call or a `return`.
+    /// Any kind of call, or a `return`.
     fn listing(&mut self, op: Op) -> Parsed<Inst> {
         let (start, mut immediate) = (self.draft.body.pool.len(), 0);
-        if op.without_tail() == Op::Call {
+        if op.as_plain_call() == Op::Call {
             immediate = self.symbols.mention(self.cursor)?;
         } else if op != Op::Return || !self.cursor.is_at_line_end() {
             let first = self.value()?;
@@ -144,7 +151,7 @@ impl BodyParser<'_, '_> {
         } else {
             self.args()?;
         }
-        if let Op::CallIndirect | Op::CallC = op.without_tail() {
+        if let Op::CallIndirect | Op::CallC = op.as_plain_call() {
             self.cursor.expect("as")?;
             let body = &mut self.draft.body;
             immediate = match op {
@@ -225,6 +232,20 @@ impl BodyParser<'_, '_> {
         let target = BlockId(self.blocks.mention(self.cursor)?);
         let args = if self.cursor.is("(") { self.args()? } else { List::default() };
         Ok(Edge { target, args })
+    }
+
+    /// The slot of one of the blocks of a `try_call`.
+    fn try_target(&mut self) -> Parsed<u32> {
+        if !self.cursor.eat_comma() {
+            let help = "name a block for the results and one for a trap, as in `try_call f(%x), returned, caught`";
+            return Err(self.cursor.unexpected("`,` and a block").help(help).into());
+        }
+        let slot = self.blocks.mention(self.cursor)?;
+        if self.cursor.is("(") {
+            let message = "the edges of a call have no arguments: the call gives the parameters";
+            return self.cursor.fail(ErrorKind::ArgumentCount, self.cursor.at, message);
+        }
+        Ok(slot)
     }
 
     fn args(&mut self) -> Parsed<List> {

@@ -37,7 +37,8 @@ fn needed(function: &Function) -> Vec<bool> {
     let analysis = Analysis::new(function);
     let insts = function.blocks().flat_map(|block| function.insts(block));
     let mut pending: Vec<_> = insts.filter(|&inst| stays_unused(function.inst(inst))).collect();
-    pending.extend(function.params(BlockId::ENTRY));
+    let is_given = |block| block == BlockId::ENTRY || function.follows_try_call(block);
+    pending.extend(function.blocks().filter(|&at| is_given(at)).flat_map(|at| function.params(at)));
     let mut is_needed = vec![false; function.inst_count()];
     while let Some(value) = pending.pop() {
         if std::mem::replace(&mut is_needed[value.index()], true) {
@@ -48,7 +49,7 @@ fn needed(function: &Function) -> Vec<bool> {
         if let (Op::Param, Some(index)) = (inst.op(), inst.index()) {
             let edges = analysis.predecessors(function.block_of(value));
             let edges = edges.map(|(from, edge)| function.edges(from)[edge]);
-            pending.extend(edges.map(|edge| function.args(edge)[index as usize]));
+            pending.extend(edges.filter_map(|edge| function.args(edge).get(index as usize)));
         }
     }
     is_needed

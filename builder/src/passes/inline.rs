@@ -5,7 +5,7 @@ use crate::ir::{Function, InstId};
 use crate::{Error, Func, Module};
 
 /// Inlines the calls in `func` that `choose` picks, and counts them. It is offered each direct
-/// call and tail call of a function that has a body, with that body.
+/// call and tail call of a function that has a body, with that body. A call with a handler stays a call.
 ///
 /// The calls inside an inlined body stay calls, so recursion is unrolled once. A trap in inlined
 /// code keeps its location, and names `func` as its function. A tail call in that body stays one if
@@ -27,7 +27,9 @@ pub fn inline<P, R>(
             let Some(callee) = inst.callee().and_then(|callee| module.func(callee)) else {
                 continue;
             };
-            if !module.body(callee).is_ok_and(|body| choose(&function, id, &body)) {
+            if inst.op().is_try_call()
+                || !module.body(callee).is_ok_and(|body| choose(&function, id, &body))
+            {
                 continue;
             }
             let call = e.inst_ref(id)?;

@@ -59,6 +59,7 @@ impl Listing<'_> {
         let Some(&last) = self.blocks[block.index()].insts.last() else { return Vec::new() };
         let conditions = match self.body.insts[last.index()].op {
             Op::Branch => vec!["true".to_owned(), "false".to_owned()],
+            op if op.is_try_call() => vec!["returns".to_owned(), "traps".to_owned()],
             Op::Switch => {
                 let cases = self.keys(last).into_iter().skip(1).map(|keys| clipped(commas(&keys)));
                 ["default".to_owned()].into_iter().chain(cases).collect()

@@ -273,14 +273,14 @@ impl<'a> Listing<'a> {
             Op::GetRoot => write!(f, " {}", self.root(index)),
             Op::SetRoot => write!(f, " {}, {all}", self.root(index)),
             Op::Load | Op::Store => self.write_access(f, id),
-            Op::CallIndirect | Op::TailCallIndirect | Op::CallC => {
-                let (pointer, args) = operands.split_at(operands.len().min(1));
-                write!(f, " {}({}) as ", self.values(pointer), self.values(args))?;
-                match inst.op {
-                    Op::CallC => f.write_str(&c_signature(&self.body.c_signatures[index])),
-                    _ => self.body.signatures[index].fmt(f),
+            Op::TryCall | Op::TryCallIndirect => {
+                match inst.func() {
+                    Some(func) => write!(f, " {}({all})", self.symbols.func(func))?,
+                    None => self.write_indirect(f, id)?,
                 }
+                self.body.edges(id).iter().try_for_each(|&edge| write!(f, ", {}", self.edge(edge)))
             }
+            Op::CallIndirect | Op::TailCallIndirect | Op::CallC => self.write_indirect(f, id),
             Op::Switch => self.write_switch(f, id),
             _ => {
                 let func = inst.func().map(|func| self.symbols.func(func));
@@ -299,6 +299,17 @@ impl<'a> Listing<'a> {
                 let message = self.messages.get(&id);
                 message.map_or(Ok(()), |text| part(&fmt::from_fn(|f| quote(f, text))))
             }
+        }
+    }
+
+    fn write_indirect(&self, f: &mut Formatter<'_>, id: InstId) -> fmt::Result {
+        let (inst, operands) = (&self.body.insts[id.index()], self.body.operands(id));
+        let ((pointer, args), index) =
+            (operands.split_at(operands.len().min(1)), inst.immediate() as usize);
+        write!(f, " {}({}) as ", self.values(pointer), self.values(args))?;
+        match inst.op {
+            Op::CallC => f.write_str(&c_signature(&self.body.c_signatures[index])),
+            _ => self.body.signatures[index].fmt(f),
         }
     }
 

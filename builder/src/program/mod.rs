@@ -172,7 +172,7 @@ impl Program {
         Program { id, funcs: Vec::new(), data: Vec::new(), addresses, names }
     }
 
-    /// Whether a collector may visit the caller's roots during `call`, which is a call or a tail call.
+    /// Whether a collector may visit the caller's roots during `call`, which is any kind of call.
     pub fn visits_roots(&self, call: &Inst) -> bool {
         let Some(callee) = call.callee() else { return call.op != Op::CallC };
         match &self.func(self.behind_export(callee)).kind {

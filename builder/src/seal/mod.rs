@@ -7,6 +7,7 @@
 //! - each read of a variable has a write on every path to it;
 //! - each operand, argument and result has the type that its place asks for;
 //! - no tail call passes a reference that may point into the function's own arrays;
+//! - only its `try_call` leads to a block that takes results or a trap;
 //! - each switch has each case once, and the function is within its limits.
 //!
 //! It drops every other block, and turns variables into block parameters. It relies on nothing

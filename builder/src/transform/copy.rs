@@ -278,7 +278,7 @@ impl<'a> Copier<'a> {
         fixed_length(inst, self.program, |value| self.out.ty(value))
     }
 
-    /// A copy of a call, a tail call or a `return`, which is in no block yet.
+    /// A copy of any kind of call or of a `return`, which is in no block yet.
     fn listing(&mut self, old: InstId) -> Inst {
         let function = self.source.function;
         let (inst, args) = (function.inst(old), self.list(function.operands(old)));
@@ -354,9 +354,22 @@ impl<'a> Copier<'a> {
             let args = out.draft.returned_by(out.block, end, function.signature().results(), SITE);
             return out.jump(Edge { target, args });
         }
+        if inst.op.is_try_call() {
+            let (call, targets) =
+                (self.listing(old), [0, 1].map(|at| self.new_copy(edges[at].target)));
+            let call = self.out.draft.body.with_targets(call, targets);
+            self.out.draft.terminate(self.out.block, call, SITE);
+            return;
+        } else if edges.is_empty() {
+            let mut trap = inst;
+            for (word, &operand) in trap.words.iter_mut().zip(function.operands(old)) {
+                *word = self.value(operand);
+            }
+            self.out.draft.terminate(self.out.block, trap, SITE);
+            return;
+        }
         let on = function.operands(old).first().map(|&on| self.value(on));
         match (on, on.and_then(|on| self.out.known(on))) {
-            _ if inst.op == Op::Trap => _ = self.out.draft.terminate(self.out.block, inst, SITE),
             (Some(on), None) if inst.op == Op::Branch => {
                 let (yes, no) = (self.edge(edges[0]), self.edge(edges[1]));
                 self.out.branch(on, yes, no);

@@ -156,7 +156,7 @@ fn grow(source: Source<'_>, head: BlockId, open: &mut Vec<Edge>) -> Option<Vec<B
             && !outline.is_cold(function, edge.target)
     };
     let is_simple = |block| {
-        function.inst(function.terminator(block)).op != Op::Switch
+        matches!(function.inst(function.terminator(block)).op, Op::Jump | Op::Branch)
             && function.edges(block).iter().all(stays)
     };
     if function.edges(head).len() != 2 || !is_simple(head) {

@@ -1,7 +1,8 @@
 //! Inlines hot calls, and turns a function's tail calls of itself into a loop.
 //!
 //! A call is hot if it is in a loop, or in a function that calls itself. Short straight callees
-//! elsewhere are left to the backend, which needs no copy of the caller for them.
+//! elsewhere are left to the backend, which needs no copy of the caller for them. A call with a
+//! handler stays a call, since a trap in the function's own code has no way to a handler.
 
 use super::outline::weight;
 use super::{Context, Copier, InlinedCall, Outline, RemarkKind, Source, Writer};

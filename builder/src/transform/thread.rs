@@ -73,7 +73,9 @@ pub(super) fn plan(
             }
             _ => entries.clone().any(is_decided),
         };
-        let is_plain = |id| function.inst(id).op != Op::Array && !function.inst(id).op.is_call();
+        let is_plain = |id| {
+            function.inst(id).op != Op::Array && !function.inst(id).op.as_plain_call().is_call()
+        };
         let added = || {
             edges
                 .iter()
@@ -83,7 +85,7 @@ pub(super) fn plan(
                 .saturating_sub(function.params(block).len())
         };
         if gains
-            && function.body_of(block).all(is_plain)
+            && function.insts(block).all(is_plain)
             && flattened.binary_search(&block).is_err()
             && context.afford(entries.len() * (size + 1 + added()))
         {

@@ -100,6 +100,7 @@ fn simulate(
                     .filter(|inst| inst.op != Op::Array && !inst.op.is_call())?;
                 values[id.index()] = fold(inst.op, inst.ty, |at| known(values, inst.words[at]));
             }
+            (!function.inst(function.terminator(block)).op.is_try_call()).then_some(())?;
             let key = function
                 .operands(function.terminator(block))
                 .first()

@@ -4,6 +4,7 @@
 //! tells the tree where each jump goes and which expressions diverge. After it, the tree
 //! can be expanded without fail.
 
+mod catch;
 mod coerce;
 mod ends;
 mod flow;
@@ -173,7 +174,17 @@ impl<'h> Checker<'h> {
             }
             Kind::Region(exits, body) => self.region(exits, body)?,
             Kind::If(clauses, otherwise) => self.if_chain(clauses, otherwise.as_deref_mut())?,
-            Kind::Match(scrutinee, arms) => self.expr(scrutinee).and_then(|()| self.arms(arms))?,
+            Kind::Catch(_) => return Err(catch::misplaced(span)),
+            Kind::Throw(op) => leaves(self.expr(op))?,
+            Kind::Match(scrutinee, arms) => {
+                match &mut scrutinee.kind {
+                    Kind::Catch(call) => {
+                        catch::check_arms(arms, span).and_then(|()| self.expr(call))?
+                    }
+                    _ => self.expr(scrutinee)?,
+                }
+                self.arms(arms)?
+            }
             Kind::HostIf(arms) | Kind::HostMatch(_, arms) => self.host_arms(arms)?,
             Kind::Loop(exits, header, body) => self.looping(exits, header, body)?,
             Kind::Break(jump, value) => leaves(self.break_(jump, value, span))?,

@@ -130,7 +130,7 @@ impl Expander<'_> {
             Kind::Logic(..) => self.logic(expr),
             Kind::Assign(target, value) => self.assignment(target, value, span),
             Kind::Update(target, method, value) => self.update(target, *method, value, span),
-            Kind::Call { .. } => self.call(expr, "call"),
+            Kind::Call { .. } => self.call(expr, "call", quote!()),
             Kind::Block(stmts, tail) => {
                 let stmts: TokenStream = stmts.iter().map(|stmt| self.stmt(stmt)).collect();
                 let tail = tail
@@ -151,6 +151,11 @@ impl Expander<'_> {
             Kind::Graph(blocks) => self.graph(blocks, span),
             Kind::Region(exits, body) => self.labelled_region(exits, body, expr),
             Kind::If(clauses, otherwise) => self.if_chain(clauses, otherwise.as_deref(), expr),
+            Kind::Match(scrutinee, arms) if let Kind::Catch(call) = &scrutinee.kind => {
+                self.catch(call, arms, expr)
+            }
+            Kind::Catch(_) => unreachable!("the checker lets only `match` have one"),
+            Kind::Throw(op) => self.emit(op),
             Kind::Match(scrutinee, arms) => self.match_(scrutinee, arms, expr),
             Kind::HostIf(arms) => self.host_arms(arms, &quote!(), expr),
             Kind::HostMatch(head, arms) => {
@@ -164,7 +169,7 @@ impl Expander<'_> {
                 self.leave(code!(span => __return), std::slice::from_ref(value), span)
             }
             Kind::Become { call: callee, knows_results } => {
-                let (tail_call, at) = (self.call(callee, "tail_call"), callee.span);
+                let (tail_call, at) = (self.call(callee, "tail_call", quote!()), callee.span);
                 if !knows_results {
                     return code!(span => { #tail_call; });
                 }
@@ -230,11 +235,11 @@ impl Expander<'_> {
         code!(span => { let __rust = &#rust; #call })
     }
 
-    /// Makes the call `expr` by `method`.
-    fn call(&mut self, expr: &Expr, method: &str) -> TokenStream {
+    /// Makes the call `expr` by `method`, which takes any `more` after the arguments.
+    pub(super) fn call(&mut self, expr: &Expr, method: &str, more: TokenStream) -> TokenStream {
         let (Kind::Call { callee, name, chooser, args, parens }, span) = (&expr.kind, expr.span)
         else {
-            unreachable!("the parser lets `become` have only a call")
+            unreachable!("the parser lets `become` and `catch!` have only a call")
         };
         let (function, at) = (self.rust(callee), callee.span);
         let (lets, names) = self.operands(args);
@@ -245,7 +250,7 @@ impl Expander<'_> {
             let itself = (chooser == "from_ptr").then(|| code!(at => *__callee));
             self.choose(chooser, code!(at => __callee), itself.unwrap_or_default(), span)
         });
-        let call = call(ops, method, quote!(#pointer, #name, #args), span);
+        let call = call(ops, method, quote!(#pointer, #name, #args #more), span);
         // A Rust callee is borrowed last, since the arguments may need what it borrows.
         match callee.kind {
             Kind::Name(..) | Kind::Host(_) => {

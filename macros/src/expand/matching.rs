@@ -64,7 +64,7 @@ fn plain(pattern: &Pattern) -> TokenStream {
 
 impl Expander<'_> {
     pub(super) fn match_(&mut self, scrutinee: &Expr, arms: &[Arm], expr: &Expr) -> TokenStream {
-        let (krate, span) = (self.krate, expr.span);
+        let span = expr.span;
         let (on, join) = (self.fresh("on", scrutinee.span), self.fresh("join", span));
         let (value, mut body) = (self.value(scrutinee), TokenStream::new());
         for run in arms.chunk_by(|first, second| case_keys(first).and(case_keys(second)).is_some())
@@ -72,37 +72,54 @@ impl Expander<'_> {
             if run.iter().filter_map(case_keys).flatten().count() >= FEWEST_CASES {
                 body.extend(self.switch(run, &on, &join, span));
             } else {
-                body.extend(run.iter().map(|arm| self.tested(arm, &on, &join)));
+                body.extend(run.iter().map(|arm| self.tested(arm, &arm.pattern, &on, &join)));
             }
         }
         if !arms.last().is_some_and(Arm::catches_all) {
-            // rustc checks that the patterns cover everything, and names what they miss.
-            let patterns =
-                arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| plain(&arm.pattern));
-            let trap =
-                call(code!(span => __block), "trap", quote!(#krate::TrapKind::Unreachable), span);
-            // After an arm from another expansion, rustc suggests no edit, which would be garbled.
-            let last = quote!(_ if false => {});
-            body.extend(code!(scrutinee.span =>
-                if let ::core::option::Option::Some(__plain) = #krate::__private::witness(__b, &#on) {
-                    match __plain { #(#patterns => {})* #last }
-                }
-                #trap;
-            ));
+            let patterns = arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| &arm.pattern);
+            body.extend(self.exhausted(patterns, &on, scrutinee.span, span));
         }
         let region = self.region(&join, Gives::of(expr), body, span);
         code!(span => { let #on = #value; #region })
     }
 
-    /// One arm, which goes on to the next if it does not match.
-    fn tested(&mut self, arm: &Arm, on: &Ident, join: &Ident) -> TokenStream {
-        let span = arm.pattern.span;
+    /// Ends the block that no arm has matched. rustc checks that `patterns` cover everything, and
+    /// names `at` what they miss.
+    pub(super) fn exhausted<'p>(
+        &self,
+        patterns: impl Iterator<Item = &'p Pattern>,
+        on: &Ident,
+        at: Span,
+        span: Span,
+    ) -> TokenStream {
+        let (krate, patterns) = (self.krate, patterns.map(plain));
+        let trap =
+            call(code!(span => __block), "trap", quote!(#krate::TrapKind::Unreachable), span);
+        // After an arm from another expansion, rustc suggests no edit, which would be garbled.
+        let last = quote!(_ if false => {});
+        code!(at =>
+            if let ::core::option::Option::Some(__plain) = #krate::__private::witness(__b, &#on) {
+                match __plain { #(#patterns => {})* #last }
+            }
+            #trap;
+        )
+    }
+
+    /// One arm, which goes on to the next unless `on` matches `pattern`.
+    pub(super) fn tested(
+        &mut self,
+        arm: &Arm,
+        pattern: &Pattern,
+        on: &Ident,
+        join: &Ident,
+    ) -> TokenStream {
+        let span = pattern.span;
         let next = self.fresh("next", span);
-        let (test, bindings) = (self.test(&arm.pattern, on, &next), self.bind(&arm.pattern, on));
-        let guard = arm.guard.as_ref().map(|guard| self.guard(guard, &arm.pattern, on, &next));
+        let (test, bindings) = (self.test(pattern, on, &next), self.bind(pattern, on));
+        let guard = arm.guard.as_ref().map(|guard| self.guard(guard, pattern, on, &next));
         let body = self.finish(&arm.body, join);
         let tokens = quote!(#test #bindings #guard #body);
-        if arm.catches_all() {
+        if arm.guard.is_none() && !pattern.is_refutable() {
             return code!(span => { #tokens });
         }
         let region = self.region(&next, Gives::Nothing, tokens, span);

@@ -7,6 +7,7 @@
 //! Nothing here fails: `check` has refused whatever could not be written.
 
 mod assign;
+mod catch;
 mod control;
 mod expr;
 mod function;

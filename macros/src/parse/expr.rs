@@ -181,6 +181,19 @@ impl Parser<'_> {
         Ok(Expr::new(Kind::Become { call: Box::new(call), knows_results: false }, keyword.span))
     }
 
+    pub(super) fn catch(&mut self, operand: Rust) -> Result<Kind> {
+        let operand = bare(operand);
+        let span = operand.span();
+        if let Rust::Call(call) = operand
+            && let call @ Expr { kind: Kind::Call { .. }, .. } = self.call(call, false)?
+        {
+            return Ok(Kind::Catch(Box::new(call)));
+        }
+        let message = "`catch!` needs a call of a function, as in `catch!(f(x))`\n\
+            help: move the code that may trap into a `fn`";
+        Err(Error::new(span, message))
+    }
+
     /// `may_be_emitted` says whether one of the functions that become instructions can be meant.
     fn call(&mut self, call: syn::ExprCall, may_be_emitted: bool) -> Result<Expr> {
         let parens = call.paren_token.span.join();

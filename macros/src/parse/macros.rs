@@ -53,7 +53,14 @@ fn message(call: &Macro, place: usize) -> Option<String> {
 
 /// The first `N` arguments.
 fn leading<const N: usize>(call: &Macro, name: &Ident) -> Result<[Rust; N]> {
-    let args: Vec<_> = arguments(call)?.into_iter().take(N).collect();
+    counted(arguments(call)?.into_iter().take(N).collect(), call, name)
+}
+
+fn exactly<const N: usize>(call: &Macro, name: &Ident) -> Result<[Rust; N]> {
+    counted(arguments(call)?, call, name)
+}
+
+fn counted<const N: usize>(args: Vec<Rust>, call: &Macro, name: &Ident) -> Result<[Rust; N]> {
     let plural = if N == 1 { "" } else { "s" };
     args.try_into()
         .map_err(|_| Error::new_spanned(call, format!("`{name}!` needs {N} argument{plural}")))
@@ -86,6 +93,19 @@ impl Parser<'_> {
             }
             "trap" => {
                 Kind::Trap(leading::<1>(&call, name)?[0].to_token_stream(), message(&call, 1))
+            }
+            "catch" => {
+                let [operand] = exactly(&call, name)?;
+                self.catch(operand)?
+            }
+            "trap_with" => {
+                let [kind, payload] = exactly(&call, name)?;
+                let op = Op::new(Method::Ops("trap_with"), [self.expr(payload)?]);
+                Kind::Throw(Box::new(Op { rest: kind.into_token_stream(), ..op }.at(span)))
+            }
+            "rethrow" => {
+                let operands = self.exprs(exactly::<2>(&call, name)?)?;
+                Kind::Throw(Box::new(Op::new(Method::Ops("rethrow"), operands).at(span)))
             }
             "assert" => {
                 let [condition] = leading(&call, name)?;

@@ -50,6 +50,7 @@ pub struct Body<'f, 'a, 'bytes> {
     pub cost: usize,
     /// The bytes that are kept for later blocks and functions.
     pub reserved: usize,
+    pub is_main: bool,
     line: u32,
 }
 
@@ -79,6 +80,7 @@ impl<'f> Body<'f, '_, '_> {
                 trips: 1,
                 depth: 0,
                 cost: 0,
+                is_main: later == 0,
                 line: 0,
                 dice,
                 style,

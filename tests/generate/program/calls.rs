@@ -21,6 +21,9 @@ impl<'f> Body<'f, '_, '_> {
             let args = self.exact_list(&callee.signature.params()[1..]);
             (callee.func, [vec![self.arena], args].concat())
         };
+        if self.style.has_handlers && !self.dice.one_in(6) {
+            return self.call_with_handler(func, &args);
+        }
         let results = if self.dice.one_in(4) {
             let signature = self.b.module().signature(func).unwrap();
             self.b.call_indirect_dyn(&signature, self.b.func_address(func).into_dyn(), args)

@@ -9,7 +9,7 @@ use std::mem;
 
 /// How many times one call may leave a block of the graph that has an edge backwards.
 const BACK_EDGES: usize = 6;
-const MAX_DEPTH: usize = 4;
+pub const MAX_DEPTH: usize = 4;
 const MAX_TRIPS: usize = 8;
 
 type Condition<'f> = idom::Value<'f, 'f, bool>;
@@ -238,7 +238,7 @@ impl<'f> Body<'f, '_, '_> {
     }
 
     /// Runs `fill` in a scope of its own.
-    fn nested<T>(&mut self, fill: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn nested<T>(&mut self, fill: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.scope.clone();
         self.depth += 1;
         let result = fill(self);

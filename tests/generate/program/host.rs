@@ -2,6 +2,7 @@
 
 use super::super::operations::argument;
 use super::Call;
+use super::handlers::risky_functions;
 use idom::{
     Arg, Code, Const, Data, Element, Func, Layout, LayoutError, Module, Roots, Signature, Trap,
     TrapKind, Ty,
@@ -13,6 +14,9 @@ use std::sync::{Arc, Mutex};
 pub const ZONE: usize = 96;
 /// The arena has this many zones that may be written, and then one that may not.
 pub const WRITABLE_ZONES: usize = 2;
+
+/// Each handler passes this to the first import.
+pub const CAUGHT: u64 = 0xca7c_4ed0_0000_0001;
 
 /// A struct with padding and an array. It holds its floats as bits, so that NaNs compare.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +42,7 @@ pub fn slice_params() -> [Ty; 4] {
 /// All that one call did.
 #[derive(Debug)]
 pub struct Outcome {
-    pub result: Result<Vec<u128>, (TrapKind, Vec<idom::Frame>)>,
+    pub result: Result<Vec<u128>, (TrapKind, Vec<idom::Frame>, i64)>,
     pub fuel: u64,
     log: Vec<u64>,
     /// The arena, and then the mutable data.
@@ -47,6 +51,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// How many traps handlers took.
+    pub fn caught(&self) -> usize {
+        self.log.iter().filter(|&&word| word == CAUGHT).count()
+    }
+
     pub fn difference(&self, expected: &Outcome) -> Option<String> {
         fn of<T: Debug + PartialEq>(part: &str, found: &T, expected: &T) -> Option<String> {
             (found != expected)
@@ -81,6 +90,7 @@ pub struct Host {
     pub collect: Func,
     pub table: Data<i16>,
     pub global: Data<u8>,
+    pub risky: [Func; 2],
     copy_global: Func<*mut u8, ()>,
 }
 
@@ -100,7 +110,11 @@ impl Host {
         };
         let fallible = move |ints: &[i32], key: u8| {
             let hash = fourth.note(ints.iter().map(|&int| int as u64).chain([key.into()]));
-            if hash % 8 == 0 { Err(Trap::new(TrapKind::User(7))) } else { Ok(hash as i32) }
+            if hash % 8 == 0 {
+                Err(Trap::new(TrapKind::User(7)).with_payload(hash as i64))
+            } else {
+                Ok(hash as i32)
+            }
         };
         let many = [Ty::I64, Ty::F64, Ty::I8, Ty::F32].repeat(5);
         let rotate = move |args: &[Const]| {
@@ -135,7 +149,7 @@ impl Host {
             b.jump(ret, ());
         });
         copied.unwrap();
-        Host { log, imports, collect, table, global, copy_global }
+        Host { log, imports, collect, table, global, copy_global, risky: risky_functions(module) }
     }
 
     pub(super) fn call(&self, code: &Code, main: Func, call: &Call) -> Outcome {
@@ -169,7 +183,7 @@ impl Host {
         copy_global.call(raw[arena_len / 8..].as_mut_ptr().cast()).unwrap();
         let result = result
             .map(|results| results.into_iter().map(|result| result.to_bits()).collect())
-            .map_err(|trap| (trap.kind(), trap.frames().cloned().collect()));
+            .map_err(|trap| (trap.kind(), trap.frames().cloned().collect(), trap.payload()));
         let log = std::mem::take(&mut *self.log.0.lock().unwrap());
         Outcome { result, fuel, log, raw, slices: (bytes, words, records) }
     }

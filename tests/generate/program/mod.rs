@@ -10,6 +10,7 @@ mod body;
 mod calls;
 mod checked;
 mod flow;
+mod handlers;
 mod host;
 mod raw;
 mod roots;

@@ -40,7 +40,9 @@ impl Body<'_, '_, '_> {
     /// Often does so on a cold path, as an allocation would.
     pub fn collect(&mut self) {
         let (collect, key) = (self.host.collect, self.exact(Ty::I64));
-        if self.dice.one_in(2) {
+        if self.style.has_handlers && self.dice.one_in(2) {
+            return self.call_with_handler(collect, &[key]);
+        } else if self.dice.one_in(2) {
             return self.keep_all(&self.b.call(collect, [key]));
         }
         let has_room = self.test(Op::Eq, self.with(Op::And, key, 1), self.int(Ty::I64, 0));

@@ -18,6 +18,8 @@ pub struct Style {
     vectors: Option<(Ty, u32)>,
     has_atomics: bool,
     pub has_roots: bool,
+    /// Whether most calls have a handler, and functions other than the main one throw.
+    pub has_handlers: bool,
     /// Whether some divisions, indices and checks are left free to trap.
     pub takes_risks: bool,
 }
@@ -58,6 +60,8 @@ const ROOT_STATEMENTS: [(Statement, usize); 4] = [
     (|body| body.diamond(), 3),
     (|body| body.counted_loop(), 3),
 ];
+const HANDLER_STATEMENTS: [(Statement, usize); 3] =
+    [(|body| body.call(), 5), (|body| body.risky_call(), 6), (|body| body.throw(), 8)];
 
 impl Style {
     pub fn choose(dice: &mut Dice<'_>) -> Style {
@@ -73,9 +77,13 @@ impl Style {
         let mut table = STATEMENTS.to_vec();
         table.extend(VECTOR_STATEMENTS.into_iter().filter(|_| vectors.is_some()));
         table.extend(ATOMIC_STATEMENTS.into_iter().filter(|_| has_atomics));
+        let has_handlers = dice.one_in(3);
         let mut statements = vec![STATEMENTS[0].0];
         for (statement, weight) in table {
             statements.extend(vec![statement; weight * dice.below(3)]);
+        }
+        for (statement, weight) in HANDLER_STATEMENTS.into_iter().filter(|_| has_handlers) {
+            statements.extend(vec![statement; weight]);
         }
         let has_roots = dice.bytes_left().is_multiple_of(3);
         for (statement, weight) in ROOT_STATEMENTS.into_iter().filter(|_| has_roots) {
@@ -88,6 +96,7 @@ impl Style {
             vectors,
             has_atomics,
             has_roots,
+            has_handlers,
             takes_risks: dice.one_in(3),
         }
     }

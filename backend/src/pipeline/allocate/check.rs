@@ -28,8 +28,18 @@ pub(crate) fn check(forms: &Forms, registers: &Registers) -> Result<(), String> 
         let state = starts[block].clone().unwrap_or_default();
         let mut run = Run { lir, machine, registers, state };
         run.block(block)?;
-        for edge in flow.blocks[block].edges.iter() {
+        // A trap may leave for the handler anywhere from the `try` to the end of the call's block.
+        let from = lir.entries(block).next().map(|edge| flow.edges[edge].from);
+        let handler_of = |block: BlockId| match lir.blocks[block].exit {
+            Exit::Try(edge) => Some(edge),
+            _ => None,
+        };
+        let late = from.and_then(handler_of).filter(|&edge| flow.edges[edge].to != block);
+        for edge in flow.blocks[block].edges.iter().chain(late) {
             let (to, mut branch) = (flow.edges[edge].to, run.clone());
+            if handler_of(flow.edges[edge].from) == Some(edge) {
+                branch.clobber(RegSet::ALL);
+            }
             branch.edge(edge, to);
             let start = &mut starts[to];
             let merged = meet(start.as_ref().unwrap_or(&branch.state), &branch.state);

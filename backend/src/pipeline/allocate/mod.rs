@@ -66,6 +66,7 @@
 //! |---|---|
 //! | `liveness` | Where each value is live and next used |
 //! | `insts`, `calls` | The registers of one instruction |
+//! | `handlers` | What is at home during a call that has a handler |
 //! | `choose` | Which register a value gets, and which value is evicted |
 //! | `merges`, `loops` | The state at the start of a block |
 //! | `variables`, `slots` | Which values share a stack slot |
@@ -76,6 +77,7 @@ mod calls;
 mod check;
 mod choose;
 mod edges;
+mod handlers;
 mod insts;
 mod liveness;
 mod loops;
@@ -131,6 +133,7 @@ pub(super) struct Tables {
     /// Each parameter of a merge, and the register in which the hottest edge brings it.
     arrivals: Vec<(Value, Option<Reg>)>,
     loops: loops::Tables,
+    overhangs: handlers::Overhangs,
     slots: slots::Pool,
     variables: variables::Variables,
     parallel: parallel::Parallel,
@@ -174,6 +177,7 @@ impl Tables {
         tables.holdings.clear();
         tables.stored.clear();
         tables.moves.clear();
+        tables.overhangs.clear();
         tables.variables.find(flow, lir, &tables.liveness);
         machine.used = RegSet::EMPTY;
         let mut insts = std::mem::take(&mut machine.insts);
@@ -234,8 +238,11 @@ impl Allocator<'_> {
         } else if is_merge || self.lir.params(block).next().is_some() {
             self.start_merge();
         } else {
-            if self.flow.edges[first].from != latest {
-                self.adopt(self.flow.edges[first].from);
+            let from = self.flow.edges[first].from;
+            if matches!(self.lir.blocks[from].exit, Exit::Try(handler) if handler == first) {
+                self.held = RegSet::EMPTY;
+            } else if from != latest {
+                self.adopt(from);
             }
             self.drop_dead();
         }
@@ -261,6 +268,9 @@ impl Allocator<'_> {
                 let (arg, after) = (self.lir.lists[item], self.tables.liveness.after_arg[item]);
                 self.note_use(arg, after.max(self.lives[arg].next_use));
             }
+        }
+        if let Exit::Try(handler) = self.lir.blocks[self.block].exit {
+            self.prepare_handler(handler);
         }
         self.tables.at_end[self.block] = self.record();
     }

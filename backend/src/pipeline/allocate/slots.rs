@@ -46,7 +46,7 @@ impl Pool {
 
 impl Allocator<'_> {
     pub(super) fn assign_slots(&mut self) {
-        let super::Tables { stored, slots: pool, variables, .. } = self.tables;
+        let super::Tables { stored, slots: pool, variables, overhangs, .. } = self.tables;
         let slots = &mut self.machine.slots;
         slots.reset(if stored.is_empty() { 0 } else { self.lir.nodes.len() }, Slot::NONE);
         pool.busy_until.clear();
@@ -64,7 +64,8 @@ impl Allocator<'_> {
             let size = self.lir[value].slot_size();
             let is_alike = |_: &Slot| self.lir[life.partner].slot_size() == size;
             let partners = slots.get(life.partner).copied().filter(is_alike);
-            let span = Span { start: life.start, end: self.lives[variable].end.next() };
+            let span =
+                Span { start: life.start, end: overhangs.extend(self.lives[variable].end).next() };
             let preferred = [partners.unwrap_or(Slot::NONE), slots[value]];
             slots[value] = pool.shared[variable]
                 .some()

@@ -59,7 +59,10 @@ impl Analyser {
         reset(places, sources.len(), BlockId::NONE);
         for &number in order.iter() {
             let (source, in_loop) = (sources[number as usize], id(loops.innermost(number)));
-            let traps = function.inst(function.terminator(source)).op() == Op::Trap;
+            let traps = matches!(
+                function.inst(function.terminator(source)).op(),
+                Op::Trap | Op::TrapWith | Op::Rethrow
+            );
             let is_cold = number != 0 && (traps || outline.is_cold(function, source));
             let subtree = subtree(function, source);
             let mut block = Block { source, is_cold, in_loop, subtree, ..blank };

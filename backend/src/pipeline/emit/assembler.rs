@@ -40,7 +40,7 @@ enum Fixup {
     /// Four bytes that hold the distance from the first label to the second.
     Distance(Label, Label),
     /// An index into `sites`.
-    Site(u32),
+    Site(u32, Label),
     Note(Note),
 }
 
@@ -101,9 +101,9 @@ impl<T: Target> Assembler<T> {
     }
 
     /// Notes that the call which was just written returns here.
-    pub fn site(&mut self, kind: SiteKind, origin: Origin, frame: FrameShape) {
-        self.fixups.push((self.mark(), Fixup::Site(self.sites.len() as u32)));
-        self.sites.push(Site { return_offset: 0, kind, origin, frame });
+    pub fn site(&mut self, kind: SiteKind, origin: Origin, frame: FrameShape, handler: Label) {
+        self.fixups.push((self.mark(), Fixup::Site(self.sites.len() as u32, handler)));
+        self.sites.push(Site { return_offset: 0, kind, origin, frame, handler: None });
     }
 
     pub fn label(&mut self) -> Label {
@@ -168,8 +168,13 @@ impl<T: Target> Assembler<T> {
                     let distance = offset_of(to).wrapping_sub(offset_of(from));
                     image.code[offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());
                 }
-                Fixup::Site(index) => {
-                    image.sites.push(Site { return_offset: offset, ..self.sites[index as usize] })
+                Fixup::Site(index, handler) => {
+                    let handler = handler.some().and_then(|label| offset_of(label).try_into().ok());
+                    image.sites.push(Site {
+                        return_offset: offset,
+                        handler,
+                        ..self.sites[index as usize]
+                    })
                 }
                 Fixup::Note(note) => image.notes.get_or_insert_default().push((offset, note)),
             }

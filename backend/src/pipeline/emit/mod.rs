@@ -114,12 +114,13 @@ impl<T: Target> Emitter<'_, T> {
     }
 
     /// Notes the call that was just written, whose callee pops `popped` bytes.
-    pub fn site(&mut self, kind: SiteKind, mut origin: Origin, popped: u32) {
+    pub fn site(&mut self, kind: SiteKind, mut origin: Origin, popped: u32, handler: EdgeId) {
         let frame = T::frame_shape(self, popped);
-        self.asm.site(kind, origin, frame);
+        let handler = handler.some().map_or(Label::NONE, |edge| self.entrance(edge));
+        self.asm.site(kind, origin, frame, handler);
         while let Some(call) = origin.call {
             origin = self.lir.inlined[call.index()];
-            self.asm.site(SiteKind::Inlined, origin, frame);
+            self.asm.site(SiteKind::Inlined, origin, frame, Label::NONE);
         }
     }
 

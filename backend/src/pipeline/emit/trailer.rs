@@ -95,7 +95,7 @@ impl<T: Target> Emitter<'_, T> {
                 self.set_open(is_open);
                 self.asm.bind(stub);
                 T::call_trap_exit(self.asm);
-                self.site(SiteKind::Trap(trap.kind), trap.origin, 0);
+                self.site(SiteKind::Trap(trap.kind), trap.origin, 0, trap.handler);
             }
         }
         let (asm, Trailer { literals, vectors, entries, .. }) = (&mut *self.asm, &*self.trailer);

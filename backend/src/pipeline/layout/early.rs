@@ -52,7 +52,9 @@ impl Layout {
             };
             let (span, moves) =
                 (machine.blocks[block], &machine.moves[this.blocks[block].first_move as usize..]);
-            span.iter().all(is_free_inst)
+            // A handler starts with the frame open.
+            !matches!(lir.blocks[block].exit, Exit::Try(_))
+                && span.iter().all(is_free_inst)
                 && moves.iter().take_while(|it| it.0 < span.end).all(|it| is_free_move(&it.1))
         };
 

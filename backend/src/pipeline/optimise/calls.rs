@@ -58,7 +58,11 @@ impl Optimiser<'_> {
             }
         }
         let received = self.lir.nodes.since(start);
-        self.lir.transfers.push(Transfer { received, ..Transfer::new(kind, protocol, sent) });
+        self.lir.transfers.push(Transfer {
+            received,
+            handler: self.handler,
+            ..Transfer::new(kind, protocol, sent)
+        });
     }
 
     /// Ends the block by returning `words`.
@@ -81,8 +85,14 @@ impl Optimiser<'_> {
     }
 
     pub(super) fn lower_call(&mut self, source: Source<'_>, id: InstId) {
+        self.store_roots_for(source.function.inst(id));
+        self.make_call(source, id);
+        self.bind_words(source, source.function.results(id));
+    }
+
+    /// Leaves the results in `words`.
+    pub(super) fn make_call(&mut self, source: Source<'_>, id: InstId) {
         let (function, operands) = (source.function, source.function.operands(id));
-        self.store_roots_for(function.inst(id));
         if let Some(func) = function.inst(id).func() {
             self.gather_words(source, operands);
             self.call_func(func);
@@ -94,7 +104,6 @@ impl Optimiser<'_> {
                 None => self.call(to, Protocol::Own, indirect_signature(function, id).results()),
             }
         }
-        self.bind_words(source, function.results(id));
     }
 
     pub(super) fn lower_tail_call(&mut self, source: Source<'_>, id: InstId) {

@@ -29,10 +29,13 @@ impl Run {
 impl Optimiser<'_> {
     /// A trap of `kind` at the current instruction, or a recent one that reports the same.
     pub(super) fn trap(&mut self, kind: TrapKind) -> TrapId {
-        let (origin, traps) = (self.origin(), &mut self.lir.traps);
-        let is_same = |trap: &Trap| trap.kind == kind && trap.origin.reads_as(origin, self.program);
+        let (origin, handler, traps) = (self.origin(), self.handler, &mut self.lir.traps);
+        let is_same = |trap: &Trap| {
+            (trap.kind, trap.handler) == (kind, handler)
+                && trap.origin.reads_as(origin, self.program)
+        };
         let recent = traps.ids().rev().take(RECENT_TRAPS).find(|&id| is_same(&traps[id]));
-        recent.unwrap_or_else(|| traps.push(Trap { kind, origin }))
+        recent.unwrap_or_else(|| traps.push(Trap { kind, origin, handler }))
     }
 
     pub(super) fn trap_if(&mut self, condition: Value, kind: TrapKind) {

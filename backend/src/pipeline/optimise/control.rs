@@ -35,6 +35,10 @@ impl Optimiser<'_> {
         let (info, from) = (&self.flow.blocks[block], self.flow.edges[first].from);
         let is_merge = entry.next_entry.is_some() || info.is_reentered || info.role == Role::Header;
         self.tables.memory.enter(self.flow, self.lir, block);
+        if let Exit::Try(handler) = self.lir.blocks[from].exit {
+            self.enter_after_try(source, from, handler);
+            return true;
+        }
         let is_taken = first == self.flow.blocks[from].edges.start;
         if !is_merge
             && let Exit::Branch(condition) = self.lir.blocks[from].exit
@@ -119,6 +123,11 @@ impl Optimiser<'_> {
             }
             Op::TailCall | Op::TailCallIndirect => return self.lower_tail_call(source, terminator),
             Op::Trap => Exit::Trap(self.trap(inst.trap_kind().unwrap_or(TrapKind::Unreachable))),
+            Op::TrapWith | Op::Rethrow => self.throw(source, terminator),
+            Op::TryCall | Op::TryCallIndirect => {
+                self.store_roots_for(inst);
+                Exit::Try(info.edges.start.next())
+            }
             Op::Jump => Exit::Jump,
             op => self.choose(source, op, self.parts(source, fixed_operands(inst)[0])),
         };

@@ -12,7 +12,7 @@
 //! | The walk | `control`, `body` |
 //! | Expanding operations | `arithmetic`, `divide`, `convert`, `memory`, `atomics`, `checks` |
 //! | Values that are more than a word | `typed`, `expand`, `wide`, `vector` |
-//! | Calls | `calls`, `inline`, `foreign` |
+//! | Calls | `calls`, `inline`, `foreign`, `handlers` |
 //! | Roots | `roots` |
 //! | What is known so far | `simplify`, `numbering`, `bounds`, `versions` |
 
@@ -27,6 +27,7 @@ mod convert;
 mod divide;
 mod expand;
 mod foreign;
+mod handlers;
 mod indirect;
 mod inline;
 mod memory;
@@ -103,6 +104,8 @@ struct Optimiser<'a> {
     block: BlockId,
     /// The instruction of `body` that is being lowered.
     inst: Option<InstId>,
+    /// The edge that a trap made now would take, or `NONE`.
+    handler: EdgeId,
 }
 
 impl Tables {
@@ -144,6 +147,7 @@ impl Tables {
             has_wide: false,
             block: BlockId::FIRST,
             inst: None,
+            handler: EdgeId::NONE,
         };
         optimiser.trap(TrapKind::StackOverflow);
         if let FuncKind::Export { signature, target } = &decl.kind {

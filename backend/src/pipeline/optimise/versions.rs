@@ -59,7 +59,7 @@ impl Versions {
                 continue;
             };
             for inst in function.insts(block.source).map(|id| function.inst(id)) {
-                if inst.op().effect() == Effect::Writes
+                if (inst.op().effect() == Effect::Writes || inst.op().is_try_call())
                     && !matches!(inst.op(), ir::Op::Charge | ir::Op::SetRoot)
                 {
                     written.0 |= Classes::written_by(inst.flags()).0;

@@ -157,6 +157,7 @@ impl Verifier<'_> {
         let (flow, lir, edges) = (self.flow, self.lir, self.flow.blocks[self.block].edges);
         let has_its_edges = match lir.blocks[self.block].exit {
             Exit::Jump => edges.len() == 1,
+            Exit::Try(handler) => edges.len() == 2 && handler == edges.start.next(),
             Exit::Branch(on) => self.use_of(on, Some(Class::Int)).map(|()| edges.len() == 2)?,
             Exit::Switch([on, high], cases) => {
                 self.use_of(on, Some(Class::Int))?;

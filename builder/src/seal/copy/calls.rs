@@ -16,7 +16,7 @@ impl<'d> Copier<'d> {
     ) -> Checked<&'a Signature> {
         let inst = &draft.body.insts[old.index()];
         let index = inst.immediate() as usize;
-        let (signature, flaw) = match inst.op.without_tail() {
+        let (signature, flaw) = match inst.op.as_plain_call() {
             Op::Call => (&program.funcs[index].signature, None),
             Op::CallC => {
                 (draft.body.c_signatures[index].operands(), draft.body.c_signatures[index].flaw())
@@ -29,9 +29,9 @@ impl<'d> Copier<'d> {
         }
     }
 
-    /// Copies a call or a tail call with its operands. Gives the copy, and the callee's signature.
+    /// Copies any kind of call with its operands. Gives the copy, and the callee's signature.
     #[inline(always)]
-    fn copy_with_args(&mut self, old: InstId) -> Checked<(InstId, &'d Signature)> {
+    pub(super) fn copy_with_args(&mut self, old: InstId) -> Checked<(InstId, &'d Signature)> {
         let draft = self.draft;
         let inst = &draft.body.insts[old.index()];
         let signature = Self::callee_signature(draft, self.program, old)?;

@@ -3,6 +3,7 @@
 //! Blocks are copied after their dominators, so a value that may be used has its new index by then.
 
 mod calls;
+mod handlers;
 mod order;
 mod sites;
 mod terminators;

@@ -36,6 +36,8 @@ impl Copier<'_> {
         let (body, start) = (&self.draft.body, self.pool.len());
         if body.insts[old.index()].op.is_tail_call() {
             return self.copy_tail_call(old);
+        } else if body.insts[old.index()].op.is_try_call() {
+            return self.copy_try_call(old);
         }
         let wanted = self.signature.results().iter().copied();
         self.pass(old, Receiver::Return, body.operands(old), wanted)?;

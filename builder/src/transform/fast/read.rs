@@ -99,6 +99,7 @@ fn obstacle(function: &Function, id: InstId) -> Option<&'static str> {
     let inst = function.inst(id);
     Some(match inst.op {
         Op::Call | Op::CallIndirect | Op::CallC => "it makes a call that is not inlined",
+        Op::TryCall | Op::TryCallIndirect => "it makes a call that has a handler",
         Op::Array => "it makes an array",
         Op::GetRoot | Op::SetRoot => "it uses a root",
         Op::Copy | Op::Fill | Op::Gather => "it copies, fills or gathers memory",

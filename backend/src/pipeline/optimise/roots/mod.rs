@@ -27,7 +27,7 @@ use idom_builder::ir::{FuncId, Function, Inst};
 use usage::{Set, Usage};
 
 fn is_safepoint(program: &Program, inst: &Inst) -> bool {
-    inst.op().is_call() && program.visits_roots(inst)
+    (inst.op().is_call() || inst.op().is_try_call()) && program.visits_roots(inst)
 }
 
 /// The roots at the end of a block, or as far as it has been lowered.
@@ -107,7 +107,7 @@ impl Optimiser<'_> {
         }
     }
 
-    /// Comes before each call.
+    /// Comes before each call, and before the edges of one that has a handler.
     #[inline]
     pub(super) fn store_roots_for(&mut self, call: &Inst) {
         if self.tables.roots.count > 0 && is_safepoint(self.program, call) {

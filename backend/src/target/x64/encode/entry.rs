@@ -2,13 +2,14 @@
 //!
 //! An entry saves every register that its caller relies on, and the stack pointer. A trap first lets Rust
 //! walk the stack. It then puts that stack pointer back and returns from the entry, so it skips only generated frames.
+//! If Rust finds a handler on the way, the trap goes there instead.
 
 use super::format::Rm;
 use super::frame::{Frame, context};
 use super::{Assembler, Flags};
 use crate::repr::*;
-use crate::target::x64::Alu;
 use crate::target::x64::registers::{CALLEE, CONTEXT, R10, RAX, RBX, RSP, SCRATCH, is_float};
+use crate::target::x64::{Alu, Cond};
 use idom_builder::{Signature, Ty};
 use std::iter::repeat_n;
 
@@ -87,6 +88,12 @@ pub(crate) fn trap_exit(asm: &mut Assembler, conventions: &Conventions) {
         asm.alu_immediate(Alu::Sub, Size::B64, Rm::Reg(RSP), shadow as i32);
     }
     asm.call(Symbol::Raise);
+    let uncaught = asm.label();
+    asm.write(Size::B64, 0x85, Rm::Reg(RAX), RAX);
+    asm.jump(Some(Cond::Eq), uncaught);
+    asm.load(RSP, context(ContextField::Entry));
+    asm.jump_at(Rm::Reg(RAX));
+    asm.bind(uncaught);
     asm.load(RSP, context(ContextField::SavedStack));
     asm.constant(RAX, 1, Flags::Free);
     Frame::new(RegSet::ALL, conventions.runtime, 0, true).restore_and_return(asm);

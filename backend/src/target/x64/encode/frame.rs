@@ -120,6 +120,10 @@ impl Frame {
     fn of(lir: &Lir, machine: &Machine, convention: &Convention) -> Frame {
         // Any instruction may use the reserved `xmm` registers.
         let (mut written, mut calls) = (machine.used | (REGISTERS.reserved & FLOATS), false);
+        // The frames that a trap skips on its way to a handler do not restore what they saved.
+        if lir.has_handlers {
+            written = written | REGISTERS.allowed[Class::Int] | FLOATS;
+        }
         for transfer in lir.transfers.iter() {
             written = written | transfer.clobbers;
             calls |= matches!(transfer.kind, TransferKind::Call(..));

@@ -47,7 +47,7 @@ impl Emitter<'_> {
                     _ => self.asm.call_at(Rm::Reg(CALLEE)),
                 }
                 if let TransferKind::Call(.., origin) = call.kind {
-                    self.site(SiteKind::Call, origin, call.popped);
+                    self.site(SiteKind::Call, origin, call.popped, call.handler);
                 }
                 self.frame.after_call(self.asm, call.popped);
             }

@@ -18,7 +18,7 @@ impl Assembler {
     /// Appends `fn(entry, words, function)`, which calls `entry` with no limit on stack or fuel.
     pub fn enter_from_c(&mut self, image: &mut Image) {
         let asm = self;
-        let frame = Frame::new(RegSet::EMPTY, &SYSTEM_V, ContextField::SavedStack as u32 + 8, true);
+        let frame = Frame::new(RegSet::EMPTY, &SYSTEM_V, ContextField::Payload as u32 + 8, true);
         let field = |field: ContextField| Rm::at(RSP, field as i32);
         asm.begin(0, ENTER_FROM_C, image);
         frame.open(asm);

@@ -70,7 +70,7 @@ impl Selector<'_> {
     pub(super) fn exit(&mut self, exit: Exit) {
         let new = |op| Draft::new(op, Width::I64);
         match exit {
-            Exit::Jump | Exit::Unreached => self.emit_bare(new(Op::Jump).inst),
+            Exit::Jump | Exit::Try(_) | Exit::Unreached => self.emit_bare(new(Op::Jump).inst),
             Exit::Branch(condition) => {
                 let (cond, setter) = self.flags(condition);
                 self.emit_bare(new(Op::Branch(cond)).inst);

@@ -17,7 +17,16 @@ use win64::{call_and_check, cargo, carry, overwrite_all};
 /// Notes the stub's return address in the context's last word, and then overwrites all that a callee may.
 #[unsafe(naked)]
 unsafe extern "win64" fn raise(context: *mut u64, return_address: *const u64) {
-    naked_asm!("mov rax, [rdx]", "mov [rcx + 56], rax", "jmp {}", sym overwrite_all)
+    naked_asm!(
+        "mov rax, [rdx]",
+        "mov [rcx + 56], rax",
+        "sub rsp, 40",
+        "call {}",
+        "add rsp, 40",
+        "xor eax, eax",
+        "ret",
+        sym overwrite_all
+    )
 }
 
 /// Copies forwards, and then overwrites all that a callee may.
