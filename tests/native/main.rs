@@ -15,6 +15,7 @@ mod page_ends;
 mod promises;
 mod random;
 mod registers;
+mod root_graphs;
 mod roots;
 mod running;
 mod sweep;

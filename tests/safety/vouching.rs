@@ -77,10 +77,19 @@ fn the_error_points_at_the_call_that_has_no_block() {
 
 #[test]
 fn a_tail_call_needs_a_block_of_its_own() {
-    assert!(is_refused(jit!(|s: &mut [u8]| -> bool {
-        let _first = unsafe { *s.as_ptr() };
-        become overlap(&mut s[0], &mut s[0])
+    assert!(is_refused(jit!(|p: *const u8| -> u8 {
+        unsafe fn peek(p: *const u8) -> u8 {
+            *p
+        }
+        let _first = unsafe { *p };
+        host!(|b| b.take().tail_call(peek, p));
+        0
     })));
-    let apart = jit!(|s: &mut [u8]| -> bool { unsafe { become overlap(&mut s[0], &mut s[1]) } });
-    assert!(!apart.unwrap().call(&mut [0, 0]).unwrap());
+    let peek = jit!(|p: *const u8| -> u8 {
+        unsafe fn peek(p: *const u8) -> u8 {
+            *p
+        }
+        unsafe { become peek(p) }
+    });
+    assert_eq!(peek.unwrap().call(&4).unwrap(), 4);
 }
