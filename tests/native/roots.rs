@@ -360,6 +360,20 @@ entry:
 }
 
 #[test]
+fn the_types_of_a_generic_import_are_inferred_with_or_without_roots() {
+    fn plain<A, B>(first: A, _: B) -> A {
+        first
+    }
+    fn rooted<A, B>(_: Roots<'_>, first: A, _: B) -> A {
+        first
+    }
+    let _: Func<(u8, f32), u8> = Module::new().import("plain", plain);
+    let _: Func<(u8, f32), u8> = Module::new().import("rooted", rooted);
+    let both = idom::jit!(|x: u8| -> u8 { plain(x, x) + rooted(x, x) });
+    assert_eq!(both.unwrap().call(4).unwrap(), 8);
+}
+
+#[test]
 fn an_import_that_takes_roots_cannot_be_pure() {
     let (module, count) = (Module::new(), |_: Roots<'_>| 0u64);
     let refused = module.mark_pure(module.import_unsafe("count", count)).unwrap_err();

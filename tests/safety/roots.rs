@@ -7,15 +7,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[test]
 fn a_root_holds_only_a_word() {
-    for ty in ["&mut i64", "&[i8]", "bool", "f64", "i32", "i128"] {
+    for ty in ["ref mut i64", "slice i8", "bool", "f64", "i32", "i128"] {
         let error = parse(&format!("fn @f() {{\nroot $r: {ty}\nreturn\n}}")).unwrap_err();
         assert!(error.to_string().contains("a root is an `i64` or a `ptr`"), "{error}");
     }
     for line in
-        ["%r: &mut i64 = get_root $r", "%r: ptr = get $r", "set_root $r, %a", "set_root $v, %n"]
+        ["%r: ref mut i64 = get_root $r", "%r: ptr = get $r", "set_root $r, %a", "set_root $v, %n"]
     {
         let text = format!(
-            "fn @f(%a: &mut i64, %n: i64) {{\nroot $r: i64\nvar $v: i64\n{line}\nreturn\n}}"
+            "fn @f(%a: ref mut i64, %n: i64) {{\nroot $r: i64\nvar $v: i64\n{line}\nreturn\n}}"
         );
         assert_eq!(parse(&text).unwrap_err().kind(), ErrorKind::TypeMismatch, "{line}");
     }

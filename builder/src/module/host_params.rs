@@ -1,25 +1,31 @@
 //! The parameters of a Rust import: those that generated code passes, perhaps after the roots.
 
-use crate::run::Roots;
-use crate::types::{Borrow, Params, Static, for_each_arity};
+use crate::types::Params;
+use std::marker::PhantomData;
 
-/// The parameters of a Rust import: any [`Params`], or [`Roots`] and up to 11 others after it.
+/// The parameters of a Rust import: any [`Params`], alone or after [`Roots`](crate::Roots).
 #[diagnostic::on_unimplemented(
-    message = "an imported function cannot take `{Self}`",
-    note = "it takes up to 12 scalars, vectors, references and slices, of which the first may be `idom::Roots` instead"
+    message = "a generated function cannot take `{Self}`",
+    note = "parameters are `()`, one type, or a tuple of 2 to 12; each is a `bool`, a number, a vector, a raw pointer, a reference or a slice"
 )]
-pub trait HostParams: Listed {
+pub trait HostParams: Closed {
     /// Those that generated code passes.
     type Passed: Params;
 
     #[doc(hidden)]
-    const TAKES_ROOTS: bool = true;
+    const TAKES_ROOTS: bool;
 }
 
 /// Closes [`HostParams`] to other crates.
-pub trait Listed {}
+pub trait Closed {}
 
-impl<P: Params> Listed for P {}
+/// `Roots`, and then `P`. Were this a tuple, rustc could not tell what is passed to a generic function
+/// until it knew the type of the first parameter.
+#[derive(Debug)]
+pub struct AfterRoots<P>(PhantomData<P>);
+
+impl<P: Params> Closed for P {}
+impl<P: Params> Closed for AfterRoots<P> {}
 
 #[diagnostic::do_not_recommend]
 impl<P: Params> HostParams for P {
@@ -27,64 +33,8 @@ impl<P: Params> HostParams for P {
     const TAKES_ROOTS: bool = false;
 }
 
-macro_rules! after_roots {
-    ($($t:ident $o:ident $v:ident),*) => {
-        #[allow(unused_parens)]
-        impl<$($t: Static),*> Listed for (Roots<'_> $(, $t)*) {}
-
-        #[allow(unused_parens)]
-        #[diagnostic::do_not_recommend]
-        impl<$($t: Static),*> HostParams for (Roots<'_> $(, $t)*) {
-            type Passed = ($($t),*);
-        }
-    };
-}
-
-after_roots!(A OA a);
-for_each_arity!(after_roots);
-
-/// One parameter of a Rust import. Its methods are those of [`Static`].
-#[diagnostic::on_unimplemented(
-    message = "generated code cannot take a `{Self}`",
-    note = "it takes `bool`, integers, floats, vectors, raw pointers, and references and slices of those or of `#[derive(idom::Element)]` structs"
-)]
-pub trait HostParam {
-    /// This type, with any borrow lasting `'a`.
-    type Lent<'a>;
-
-    /// # Safety
-    /// As for [`Static::from_words`].
-    unsafe fn receive<'a>(roots: Roots<'a>, next: &mut impl FnMut() -> u64) -> Self::Lent<'a>;
-
-    fn borrow(next: &mut impl FnMut() -> u64) -> Option<Borrow>;
-}
-
 #[diagnostic::do_not_recommend]
-impl<T: Static> HostParam for T {
-    type Lent<'a> = T::Host<'a>;
-
-    #[inline]
-    unsafe fn receive<'a>(_: Roots<'a>, next: &mut impl FnMut() -> u64) -> T::Host<'a> {
-        // SAFETY: the caller's promise is the same.
-        unsafe { T::from_words(next) }
-    }
-
-    #[inline]
-    fn borrow(next: &mut impl FnMut() -> u64) -> Option<Borrow> {
-        T::borrow_of_words(next)
-    }
-}
-
-impl HostParam for Roots<'_> {
-    type Lent<'a> = Roots<'a>;
-
-    #[inline]
-    unsafe fn receive<'a>(roots: Roots<'a>, _: &mut impl FnMut() -> u64) -> Roots<'a> {
-        roots
-    }
-
-    #[inline]
-    fn borrow(_: &mut impl FnMut() -> u64) -> Option<Borrow> {
-        None
-    }
+impl<P: Params> HostParams for AfterRoots<P> {
+    type Passed = P;
+    const TAKES_ROOTS: bool = true;
 }

@@ -1,6 +1,6 @@
 //! Rust functions that generated code can call.
 
-use super::host_params::{HostParam, HostParams};
+use super::host_params::{AfterRoots, HostParams};
 use super::{Func, Module, check_shapes, signature_of};
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Const, FuncId, Signature, TrapKind, Ty, word_count};
@@ -8,7 +8,7 @@ use crate::program::{Callable, FuncKind, Marks};
 use crate::run::Roots;
 use crate::trap::Trap;
 use crate::types::private::{TOKEN, Token};
-use crate::types::{Borrow, Results, for_each_arity};
+use crate::types::{Borrow, Results, Static, for_each_arity};
 use std::any::TypeId;
 use std::sync::{Arc, PoisonError};
 
@@ -79,20 +79,31 @@ pub trait HostFn<P: HostParams, R: Results>: Send + Sync + 'static {
 
 macro_rules! host_fn {
     ($($t:ident $o:ident $v:ident),*) => {
+        host_fn!(@ ($($t),*), roots []; $($t $v),*);
+        host_fn!(@ AfterRoots<($($t),*)>, roots [roots: Roots]; $($t $v),*);
+    };
+    (@ $params:ty, $given:ident [$($roots:ident: $first:ident)?]; $($t:ident $v:ident),*) => {
         #[allow(unused_parens, unused_variables, unused_mut, unused_unsafe)]
         #[diagnostic::do_not_recommend]
-        impl<Function, Output, $($t: HostParam),*> HostFn<($($t),*), Output::Results> for Function
+        impl<Function, Output, $($t),*> HostFn<$params, Output::Results> for Function
         where
-            // The first bound tells rustc the types. The second keeps a borrow from escaping.
-            Function: Fn($($t),*) -> Output + for<'a> Fn($($t::Lent<'a>),*) -> Output,
+            // The first bound tells rustc the types. It must come before the second, which can then
+            // tell a function that takes the roots from one that does not.
+            Function: Fn($($first<'_>,)? $($t),*) -> Output,
+            $($t: Static,)*
+            // This keeps a borrow from escaping.
+            Function: for<'a> Fn($($first<'a>,)? $($t::Host<'a>),*) -> Output,
             Function: Send + Sync + 'static,
             Output: HostResult,
-            ($($t),*): HostParams,
         {
-            unsafe fn call_with_words(&self, token: Token, words: *mut u64, roots: Roots<'_>) -> Result<(), Trap> {
+            unsafe fn call_with_words(&self, token: Token, words: *mut u64, $given: Roots<'_>) -> Result<(), Trap> {
                 #[allow(clippy::too_many_arguments)]
-                fn apply<Output, $($t),*>(function: impl Fn($($t),*) -> Output, $($v: $t),*) -> Output {
-                    function($($v),*)
+                fn apply<Output, $($first,)? $($t),*>(
+                    function: impl Fn($($first,)? $($t),*) -> Output,
+                    $($roots: $first,)?
+                    $($v: $t),*
+                ) -> Output {
+                    function($($roots,)? $($v),*)
                 }
                 let reader = || {
                     let mut read = 0..;
@@ -100,12 +111,13 @@ macro_rules! host_fn {
                     move || unsafe { words.add(read.next().unwrap_or(0)).read() }
                 };
                 let (mut peek, mut next, mut written) = (reader(), reader(), 0..);
-                if Borrow::any_conflict([$($t::borrow(&mut peek)),*]) {
+                if Borrow::any_conflict([$($t::borrow_of_words(&mut peek)),*]) {
                     return Err(Trap::new(TrapKind::Overlap));
                 }
                 // SAFETY: each argument is valid, no two conflict, and no borrow outlives this call.
-                $(let $v = unsafe { $t::receive(roots, &mut next) };)*
-                let results = apply::<Output, $($t::Lent<'_>),*>(self, $($v),*).into_result(token)?;
+                $(let $v = unsafe { $t::from_words(&mut next) };)*
+                let output = apply::<Output, $($first<'_>,)? $($t::Host<'_>),*>(self, $($roots,)? $($v),*);
+                let results = output.into_result(token)?;
                 // SAFETY: the caller leaves room for the results.
                 results.store(&mut |word| unsafe { words.add(written.next().unwrap_or(0)).write(word) });
                 Ok(())
