@@ -148,7 +148,12 @@ impl Optimiser<'_> {
             (Op::Shift(Shift::RightSigned), _) if node.bits < width.bits() => {
                 self.with_constant(Op::Shift(Shift::Right), width, a, constant)
             }
-            (Op::Shift(Shift::RightSigned), _) => self.shifted_back(width, a, constant)?,
+            (Op::Shift(Shift::RightSigned), _) => {
+                self.sign_extend(self.shifted_back(width, a, constant)?, width, node.args[0])
+            }
+            (Op::Shift(Shift::Right), _) => {
+                self.zero_extend(self.shifted_back(width, a, constant)?, node.args[0])
+            }
             (Op::Sub, _) => self.with_constant(Op::Add, width, a, constant.wrapping_neg()),
             (Op::Add, Some(inner)) => {
                 self.with_constant(op, width, node.args[0], inner.wrapping_add(constant))
@@ -208,13 +213,12 @@ impl Optimiser<'_> {
         })
     }
 
-    /// `(x << n) >> n` is how C compilers write a sign extension.
-    fn shifted_back(&mut self, width: Width, a: Value, count: u64) -> Option<Value> {
+    /// `(x << n) >> n` is how C compilers write an extension. This gives the size that it keeps.
+    fn shifted_back(&self, width: Width, a: Value, count: u64) -> Option<Size> {
         let node = self.lir[a];
         let undoes = (node.op, node.width) == (Op::Shift(Shift::Left), width)
             && self.lir.constant(node.args[1])? == count;
-        let size = Size::narrow(u64::from(width.bits()).checked_sub(count).filter(|_| undoes)?)?;
-        Some(self.sign_extend(size, width, node.args[0]))
+        Size::narrow(u64::from(width.bits()).checked_sub(count).filter(|_| undoes)?)
     }
 
     /// A shift reads only the low bits of its count, so a mask that keeps those can go.
