@@ -8,44 +8,15 @@ pub const INST_BYTES: u64 = 4;
 
 #[derive(Clone, Copy)]
 pub enum Inst {
-    /// `lui` and `auipc`.
-    Constant {
-        rd: Register,
-        value: u64,
-    },
-    /// It computes in `ty`, which is `I32` for the W forms, and extends the result by its sign.
-    Compute {
-        operation: Operation,
-        ty: Ty,
-        rd: Register,
-        rs1: Register,
-        second: Operand,
-    },
-    /// `extension` widens what is narrower than a register.
-    Load {
-        rd: Register,
-        access: Access,
-        extension: Op,
-    },
-    Store {
-        rs2: Register,
-        access: Access,
-    },
-    Branch {
-        test: Op,
-        rs1: Register,
-        rs2: Register,
-        target: u64,
-    },
-    /// `jal` and `jalr`.
-    Jump {
-        rd: Register,
-        target: Target,
-    },
+    Constant { rd: Register, value: u64 }, // `lui` and `auipc`
+    Compute { operation: Operation, ty: Ty, rd: Register, rs1: Register, second: Operand },
+    Load { rd: Register, access: Access, extension: Op },
+    Store { rs2: Register, access: Access },
+    Branch { test: Op, rs1: Register, rs2: Register, target: u64 },
+    Jump { rd: Register, target: Target }, // `jal` and `jalr`
     Ecall,
     FenceI,
-    /// `ebreak`, or something that is not RV64IM.
-    Illegal,
+    Illegal, // `ebreak`, and whatever is not RV64IM
 }
 
 #[derive(Clone, Copy)]
@@ -64,7 +35,7 @@ pub enum Operand {
     Immediate(i64),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub enum Target {
     Direct(u64),
     Indirect { rs1: Register, offset: i64 },
@@ -91,8 +62,6 @@ impl Access {
 }
 
 impl Inst {
-    pub const NOP: Inst = Inst::Constant { rd: Register::ZERO, value: 0 };
-
     pub fn reads(self) -> Registers {
         let of = Registers::of;
         match self {
@@ -129,7 +98,7 @@ impl Inst {
     }
 }
 
-pub const ECALL: u32 = 0x0000_0073;
+const ECALL: u32 = 0x0000_0073;
 pub const EBREAK: u32 = 0x0010_0073;
 
 /// The instruction `word`, which is at `pc`.
@@ -145,6 +114,7 @@ fn try_decode(word: u32, pc: u64) -> Option<Inst> {
     let (immediate, upper) = (sign << 11 | bits(30, 20), sign << 31 | bits(30, 12) << 12);
     let access =
         |direction, offset| Access { direction, base: rs1, offset, bytes: 1 << (funct3 & 3) };
+    // The W forms compute in 32 bits.
     let ty = if opcode & 8 == 0 { Ty::I64 } else { Ty::I32 };
     Some(match (opcode, funct3) {
         (0x37, _) => Inst::Constant { rd, value: upper as u64 },
@@ -182,7 +152,7 @@ fn try_decode(word: u32, pc: u64) -> Option<Inst> {
             Inst::Compute { operation, ty, rd, rs1, second: Operand::Register(rs2) }
         }
         // With one thread, a `fence` has nothing to order.
-        (0x0f, 0) => Inst::NOP,
+        (0x0f, 0) => Inst::Constant { rd: Register::ZERO, value: 0 },
         (0x0f, 1) => Inst::FenceI,
         _ if word == ECALL => Inst::Ecall,
         _ => return None,

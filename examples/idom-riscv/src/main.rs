@@ -7,12 +7,11 @@
 //! | `elf`, `memory`, `startup` | Loading a program |
 //! | `decode`, `register`, `text` | The guest's instructions |
 //! | `region`, `liveness` | Choosing the code of one function, and which registers it keeps in variables |
-//! | `translate`, `variables`, `arithmetic` | Building that function |
+//! | `translate/` | Building that function |
 //! | `run`, `linux`, `stop` | The function table, system calls, and the ways in which a run ends |
 
 #![forbid(unsafe_code)]
 
-mod arithmetic;
 mod decode;
 mod elf;
 mod linux;
@@ -25,7 +24,6 @@ mod startup;
 mod stop;
 mod text;
 mod translate;
-mod variables;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

@@ -1,7 +1,7 @@
 //! Runs the guest through a function table, which has an entry for each of its instructions.
 //!
 //! Every entry starts empty. The first call or jump to one runs the table's fallback, which translates
-//! the region that starts there. So translated code seldom comes back to the loops in this file.
+//! the region that starts there. So translated code seldom comes back to Rust.
 
 use crate::Result;
 use crate::decode::INST_BYTES;
@@ -17,7 +17,7 @@ use idom::{Compiled, Table, Trap};
 use std::sync::{Arc, Mutex};
 
 /// How many of the guest's calls may be on the host's stack at once.
-const MAX_DEPTH: u32 = 10_000;
+const MAX_DEPTH: u32 = 2000;
 /// That has room for the largest frames that a region can have.
 pub const STACK_BYTES: usize = 256 << 20;
 
@@ -31,12 +31,15 @@ pub fn run(memory: &mut Memory, program: &Program<'_>, sp: u64) -> Result<u8> {
         space: memory.space,
         heap_end: Arc::new(Break(memory.space.heap_start.into())),
     };
-    let (mut cache, mut cpu, mut next) =
-        (Cache::new(guest.clone())?, Cpu::default(), program.entry);
+    let mut cache = Cache::new(guest.clone())?;
+    let (mut cpu, mut next) = (Cpu::default(), program.entry);
     cpu.registers[Register::SP.number()] = sp;
     loop {
-        let trap = cache.run(&guest.text, &mut cpu, memory, next);
-        let (pc, a0) = match Stop::of(&trap, &guest.text, &guest.space, &cpu) {
+        let stop = match cache.dispatch.call(next, &mut cpu, &mut memory.bytes) {
+            Ok(pc) => Stop::no_code(pc),
+            Err(trap) => Stop::of(&trap, &guest.text, &guest.space, &cpu),
+        };
+        let (pc, a0) = match stop {
             Stop::Exit(status) => return Ok(status),
             Stop::Fault(message) => return Err(message.into()),
             Stop::Grow { pc, end } => {
@@ -61,14 +64,15 @@ pub fn run(memory: &mut Memory, program: &Program<'_>, sp: u64) -> Result<u8> {
 /// The translations for one `Guest`.
 struct Cache {
     table: Table<Params, u64>,
-    /// The way into the table from Rust.
-    enter: Compiled<(usize, &'static mut Cpu, &'static mut [u8]), u64>,
+    /// Runs the guest from an address until it traps, or jumps to one that has no entry.
+    dispatch: Compiled<(u64, &'static mut Cpu, &'static mut [u8]), u64>,
 }
 
 impl Cache {
     fn new(guest: Guest) -> Result<Cache> {
         let finder = Mutex::new(Finder::default());
-        let table = Table::with_fallback(guest.text.len, move |table, entry| {
+        let (start, len) = (guest.text.start, guest.text.len);
+        let table = Table::with_fallback(len, move |table, entry| {
             let pc = guest.text.address(entry);
             let blocks = finder.lock().expect("no search panics").find(&guest.text, pc);
             let blocks = blocks.ok_or_else(|| Trap::host(Stop::no_code(pc)))?;
@@ -77,23 +81,15 @@ impl Cache {
 
         let module = idom::Module::new();
         let regions = module.import_table("table", &table);
-        let enter = idom::define!(module, {
-            fn enter(entry: usize, cpu: &mut Cpu, memory: &mut [u8]) -> u64 {
-                regions(entry, cpu, memory, MAX_DEPTH)
+        let dispatch = idom::define!(module, {
+            fn dispatch(mut pc: u64, cpu: &mut Cpu, memory: &mut [u8]) -> u64 {
+                while pc % INST_BYTES == 0 && pc.wrapping_sub(start) / INST_BYTES < len as u64 {
+                    pc = regions(((pc - start) / INST_BYTES) as usize, cpu, memory, MAX_DEPTH);
+                }
+                pc
             }
         })?;
-        Ok(Cache { table, enter: idom::compile(&module)?.get(enter)? })
-    }
-
-    /// Runs the guest from `pc` until something stops it.
-    fn run(&self, text: &Text, cpu: &mut Cpu, memory: &mut Memory, mut pc: u64) -> Trap {
-        while let Some(entry) = text.entry(pc) {
-            match self.enter.call(entry, cpu, &mut memory.bytes) {
-                Ok(next) => pc = next,
-                Err(trap) => return trap,
-            }
-        }
-        Trap::host(Stop::no_code(pc))
+        Ok(Cache { table, dispatch: idom::compile(&module)?.get(dispatch)? })
     }
 }
 

@@ -49,7 +49,7 @@ fn calls_that_never_return_and_jumps_through_a_table_take_no_stack() {
 }
 
 #[test]
-fn a_small_function_may_change_where_it_returns_to() {
+fn a_function_may_change_where_it_returns_to() {
     let mut code = Code::new();
     let adds = code.function(|code| _ = code.addi(RA, RA, 4).ret());
     let offsets = code.function(|code| _ = code.jalr(ZERO, RA, 4));
@@ -62,8 +62,19 @@ fn a_small_function_may_change_where_it_returns_to() {
 #[test]
 fn a_loop_may_be_larger_than_a_region() {
     let mut code = Code::new();
-    code.repeat(S1, 10, |code| (0..2000).for_each(|step| _ = code.addi(S0, S0, step)));
-    assert_eq!(results(&code.report(S0).finish(&[])), [10 * 1999 * 2000 / 2]);
+    code.repeat(S1, 10, |code| (0..10_000).for_each(|step| _ = code.addi(S0, S0, step % 2000)));
+    assert_eq!(results(&code.report(S0).finish(&[])), [10 * 5 * 1999 * 2000 / 2]);
+}
+
+#[test]
+fn many_cases_may_share_a_long_tail() {
+    let mut code = Code::new();
+    let cases = code.function(|code| {
+        (0..3000).for_each(|_| _ = code.addi(S0, S0, 1));
+        code.ret();
+    });
+    code.la(T1, cases).repeat(S1, 20, |code| _ = code.jalr(RA, T1, 0).addi(T1, T1, 4));
+    assert_eq!(results(&code.report(S0).finish(&[])), [(2981..=3000).sum::<u64>()]);
 }
 
 #[test]

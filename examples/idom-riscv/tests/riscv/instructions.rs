@@ -23,7 +23,7 @@ const EDGES: [u64; 16] = [
     u64::MAX,
 ];
 
-type Model = fn(u64, u64) -> u64;
+type Model<T = u64> = fn(u64, u64) -> T;
 
 fn signed(value: u64) -> i128 {
     (value as i64).into()
@@ -73,7 +73,7 @@ pub const OPERATIONS: [(&str, u32, Model); 28] = [
     ("remuw", 0x0200_703b, |x, y| word((x as u32).checked_rem(y as u32).map_or(x, u64::from))),
 ];
 
-pub const TESTS: [(u32, fn(u64, u64) -> bool); 6] = [
+pub const TESTS: [(u32, Model<bool>); 6] = [
     (0, |x, y| x == y),
     (1, |x, y| x != y),
     (4, |x, y| signed(x) < signed(y)),
@@ -118,6 +118,21 @@ fn arithmetic_on_a_register_that_holds_a_constant() {
         for (x, _, found) in runs {
             assert_eq!(found, EDGES.map(|y| model(x, y)), "{name} {x:#x}");
         }
+    }
+}
+
+#[test]
+fn a_pair_of_shifts_extends_the_low_bits() {
+    let counts = [0, 1, 31, 32, 33, 48, 56, 63];
+    let runs = on_pairs(|code| {
+        for count in counts {
+            code.i(0x1013, A1, A0, count).i(0x5013, A2, A1, count).report(A2);
+            code.i(0x4000_5013, A2, A1, count).report(A2);
+        }
+    });
+    for (x, _, found) in runs {
+        let wanted = counts.map(|by| [x << by >> by, ((x as i64) << by >> by) as u64]);
+        assert_eq!(found, wanted.as_flattened(), "{x:#x}");
     }
 }
 

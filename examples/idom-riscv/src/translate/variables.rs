@@ -2,8 +2,8 @@
 //!
 //! A register whose value is still needed has it in its variable or in the `Cpu`, or in both.
 
+use super::{Builder, Word};
 use crate::register::{Cpu, Register, Registers};
-use crate::translate::{Builder, Word};
 use idom::{Value, Var};
 
 /// Where the registers' values are at some point of the code.

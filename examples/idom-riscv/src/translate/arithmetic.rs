@@ -1,9 +1,10 @@
 //! The IR for arithmetic. Its types are known only at run time, so its values are `Dyn`.
 
+use super::{Builder, Word};
 use crate::decode::Operation;
-use crate::translate::{Builder, Word};
 use idom::{Op, Ty};
 
+/// Computes in `ty`, and extends the result by its sign.
 pub fn compute<'f>(
     b: &Builder<'f>,
     operation: Operation,

@@ -3,11 +3,14 @@
 //! A function gives back the address at which the guest goes on. A guest's call is a call through the
 //! table, and its return is a return, so the processor predicts both. If the address that comes back
 //! is not the one after the call, as with `longjmp`, the caller returns it in turn. That is always
-//! right, since the loop in `run` can go on from any address. Other jumps out are tail calls.
+//! right, since the loop in `run.rs` can go on from any address. Other jumps out are tail calls.
+
+mod arithmetic;
+mod memory;
+mod variables;
 
 use crate::Result;
-use crate::arithmetic::compute;
-use crate::decode::{Access, Direction, INST_BYTES, Inst, Operand, Target};
+use crate::decode::{INST_BYTES, Inst, Operand, Target};
 use crate::linux::{self, Break};
 use crate::liveness::{self, Facts};
 use crate::memory::{AddressSpace, View};
@@ -15,20 +18,19 @@ use crate::region::{BasicBlock, Step};
 use crate::register::{Cpu, Register, Registers};
 use crate::stop::Cause;
 use crate::text::Text;
-use crate::variables::{State, Variables};
+use arithmetic::compute;
 use idom::{Block, Compiled, Func, Graph, Label, Module, Row, Table, Trap, Ty, Value};
-use std::ops::Range;
 use std::sync::Arc;
+use variables::{State, Variables};
 
 /// The guest's registers and memory, and how many more calls the host's stack has room for.
 pub type Params = (&'static mut Cpu, &'static mut [u8], u32);
+/// The memory, the address of the `ecall`, and then `a7`, `a0`, `a1` and `a2`.
+type EcallParams = (&'static mut [u8], u64, u64, u64, u64, u64);
 
-pub type Builder<'f> = Block<'f, 'f>;
-pub type Word<'f> = Value<'f, 'f, u64>;
-pub type Bytes<'f> = Value<'f, 'f, &'static mut [u8]>;
-
-/// How many instructions are searched for accesses that can share a check.
-const MAX_SHARED_STEPS: usize = 32;
+type Builder<'f> = Block<'f, 'f>;
+type Word<'f> = Value<'f, 'f, u64>;
+type Bytes<'f> = Value<'f, 'f, &'static mut [u8]>;
 
 /// What every translation assumes. If the code or the addresses change, all of them are dropped.
 #[derive(Clone)]
@@ -46,13 +48,11 @@ pub fn translate(
     let (pc, space, heap_end) = (blocks[0].steps[0].pc, guest.space, guest.heap_end.clone());
     let module = Module::new();
     let table = module.import_table("table", table);
-    let ecall = module.import(
-        "ecall",
-        move |bytes: &mut [u8], pc: u64, a7: u64, a0: u64, a1: u64, a2: u64| {
-            linux::system_call(&mut View { space, bytes }, &heap_end, pc, [a7, a0, a1, a2])
-                .map_err(Trap::host)
-        },
-    );
+    let ecall = move |bytes: &mut [u8], pc: u64, a7: u64, a0: u64, a1: u64, a2: u64| {
+        let memory = &mut View { space, bytes };
+        linux::system_call(memory, &heap_end, pc, [a7, a0, a1, a2]).map_err(Trap::host)
+    };
+    let ecall = module.import("ecall", ecall);
     let func = module.declare::<Params, u64>(&format!("guest_{pc:x}"));
     module.define_graph(func, |graph, entry, (cpu, memory, depth), ret| {
         // This slice's length is a constant, so no check needs a register for it.
@@ -86,7 +86,7 @@ struct Translator<'f, 'a> {
     facts: &'a [Facts],
     graph: Graph<'f>,
     table: Func<(usize, &'static mut Cpu, &'static mut [u8], u32), u64>,
-    ecall: Func<(&'static mut [u8], u64, u64, u64, u64, u64), u64>,
+    ecall: Func<EcallParams, u64>,
     cpu: Value<'f, 'f, &'static mut Cpu>,
     memory: Bytes<'f>,
     depth: Value<'f, 'f, u32>,
@@ -94,19 +94,9 @@ struct Translator<'f, 'a> {
     registers: Variables<'f>,
     /// The label of each block, and the state that it starts in, once an edge has chosen that.
     entries: Vec<(Label<'f, 'f, Row>, Option<State>)>,
-    /// The blocks that trap, which take the address of the instruction and the base of its access.
     traps: Vec<(Cause, Label<'f, 'f, Row>)>,
     /// What the current block has checked, through registers that have not changed since.
-    checked: Vec<Checked<'f>>,
-}
-
-/// The memory at some offsets from a register.
-struct Checked<'f> {
-    first: Access,
-    offsets: Range<i64>,
-    /// They are at the end of this slice, which has a constant length.
-    bytes: Bytes<'f>,
-    len: usize,
+    checked: Vec<memory::Checked<'f>>,
 }
 
 impl<'f> Translator<'f, '_> {
@@ -186,25 +176,10 @@ impl<'f> Translator<'f, '_> {
                 }
             }
             Inst::Load { rd, access, extension } => {
-                let (bytes, at) = self.check(b, access, steps);
-                let value = match access.bytes {
-                    1 => b.convert(extension, b.read_le::<u8, _>(bytes, at), Ty::I64),
-                    2 => b.convert(extension, b.read_le::<u16, _>(bytes, at), Ty::I64),
-                    4 => b.convert(extension, b.read_le::<u32, _>(bytes, at), Ty::I64),
-                    _ => b.read_le::<u64, _>(bytes, at).into_dyn(),
-                };
-                self.registers.set(b, rd, b.typed(value));
+                let value = self.load(b, access, extension, steps);
+                self.registers.set(b, rd, value);
             }
-            Inst::Store { rs2, access } => {
-                let ((bytes, at), value) =
-                    (self.check(b, access, steps), self.registers.get(b, rs2));
-                match access.bytes {
-                    1 => b.write_le(bytes, at, b.cast::<u8, _>(value)),
-                    2 => b.write_le(bytes, at, b.cast::<u16, _>(value)),
-                    4 => b.write_le(bytes, at, b.cast::<u32, _>(value)),
-                    _ => b.write_le(bytes, at, value),
-                }
-            }
+            Inst::Store { rs2, access } => self.store(b, access, rs2, steps),
             // It is the last step, and `block` knows where it leads.
             Inst::Branch { .. } => {}
             Inst::Jump { rd, target } => self.jump(b, pc, rd, target),
@@ -262,77 +237,12 @@ impl<'f> Translator<'f, '_> {
         }
     }
 
-    /// A slice and a constant index for `access`, which is the first of `steps`. One check covers the
-    /// accesses after it that have the same base, as when a function saves its registers.
-    fn check(&mut self, b: &mut Builder<'f>, access: Access, steps: &[Step]) -> (Bytes<'f>, usize) {
-        let end_of = |access: Access| access.offset + i64::from(access.bytes);
-        let covers = |it: &&Checked<'_>| {
-            it.first.has_same_base(access)
-                && it.offsets.start <= access.offset
-                && end_of(access) <= it.offsets.end
-        };
-        if let Some(it) = self.checked.iter().find(covers) {
-            return (it.bytes, it.len - (it.offsets.end - access.offset) as usize);
-        }
-
-        let (pc, mut offsets) = (steps[0].pc, access.offset..end_of(access));
-        for (count, step) in steps.iter().enumerate().take(MAX_SHARED_STEPS) {
-            // `stop` finds the access that failed by reading on from `pc`, so it must be in line.
-            if step.pc != pc + count as u64 * INST_BYTES || step.inst.leaves() {
-                break;
-            }
-            if let Some(other) = step.inst.access().filter(|it| it.has_same_base(access)) {
-                offsets = offsets.start.min(other.offset)..offsets.end.max(end_of(other));
-            }
-            if step.inst.writes().has(access.base) {
-                break;
-            }
-        }
-
-        // `subslice` would trap by itself, but could not say which address was wrong. The compiler
-        // sees that this test implies its own, and drops that.
-        let (allowed, base) =
-            (self.space.range(access.direction), self.registers.get(b, access.base));
-        let start = b.add(base, (offsets.start as u64).wrapping_sub(allowed.start));
-        let start = b.cast::<usize, _>(start);
-        let len = self.space.index(allowed.start) + (offsets.end - offsets.start) as usize;
-        let is_outside = b.gt(start, self.space.index(allowed.end) - len);
-        self.trap_if(b, is_outside, Cause::BadAccess, pc, base);
-        let bytes = b.subslice(self.memory, start, b.add(start, len));
-        let at = len - (offsets.end - access.offset) as usize;
-        self.checked.push(Checked { first: access, offsets, bytes, len });
-        (bytes, at)
-    }
-
-    /// The guard lies within the range of stores, so a new frame has a check of its own. The first of
-    /// `steps` has lowered `sp`, which makes a frame only if the rest store through it.
-    fn check_stack(&mut self, b: &mut Builder<'f>, sp: Word<'f>, steps: &[Step]) {
-        let rest = steps[1..].iter().map(|step| step.inst);
-        let rest = rest.take_while(|inst| !inst.leaves() && !inst.writes().has(Register::SP));
-        let is_push = |it: Access| (it.direction, it.base) == (Direction::Store, Register::SP);
-        if rest.filter_map(Inst::access).any(is_push) {
-            let guard = self.space.guard();
-            let has_overflowed = b.lt(b.sub(sp, guard.start), guard.end - guard.start);
-            self.trap_if(b, has_overflowed, Cause::StackOverflow, steps[0].pc, sp);
-        }
-    }
-
-    fn trap_if(
-        &mut self,
-        b: &mut Builder<'f>,
-        condition: Value<'f, 'f, bool>,
-        cause: Cause,
-        pc: u64,
-        base: Word<'f>,
-    ) {
-        b.jump_if(condition, self.trap_label(cause), [b.value(pc).into_dyn(), base.into_dyn()]);
-    }
-
     fn trap(&mut self, b: &mut Builder<'f>, cause: Cause, pc: u64) {
         b.write(b.field(self.cpu, Cpu::FIELDS.trap_pc), pc);
         b.take().trap(cause.kind());
     }
 
+    /// The cold block that traps with `cause`. It takes a `trap_pc` and a `trap_base`.
     fn trap_label(&mut self, cause: Cause) -> Label<'f, 'f, Row> {
         if let Some(&(_, label)) = self.traps.iter().find(|it| it.0 == cause) {
             return label;
