@@ -16,7 +16,7 @@ mod vectors;
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand, ValueEnum};
 use report::Table;
-use rows::{Effort, Row, name_of, wasm, workspace};
+use rows::{Effort, Row, code_memory, name_of, wasm, workspace};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -38,6 +38,9 @@ struct Cli {
     /// The folder that examples/idom-wasm/corpus/build.sh filled [default: target/corpus]
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
+    /// The folder that examples/idom-riscv/guests/build.sh filled [default: target/guests]
+    #[arg(long, value_name = "DIR")]
+    guests: Option<PathBuf>,
     /// The folder for results.json and plot.svg [default: target/benches]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -52,6 +55,12 @@ enum Command {
     /// Compiles a file, and prints this process's peak memory
     #[command(hide = true)]
     Peak { engine: wasm::Peer, file: PathBuf },
+    /// Keeps many modules, and prints the memory that each takes
+    #[command(hide = true)]
+    Footprint { function: code_memory::Small },
+    /// Compiles and drops a million modules, and prints the figures of each 100,000
+    #[command(hide = true)]
+    Churn,
 }
 
 fn main() -> Result<()> {
@@ -60,11 +69,13 @@ fn main() -> Result<()> {
     match &cli.command {
         Some(Command::Once(once)) => once.run(),
         Some(Command::Peak { engine, file }) => wasm::print_peak(*engine, file),
+        Some(Command::Footprint { function }) => code_memory::print_footprint(*function),
+        Some(Command::Churn) => code_memory::print_churn(),
         None => measure_rows(cli),
     }
 }
 
-fn measure_rows(Cli { mut rows, quick, only, corpus, out, .. }: Cli) -> Result<()> {
+fn measure_rows(Cli { mut rows, quick, only, corpus, guests, out, .. }: Cli) -> Result<()> {
     only.iter().try_for_each(|name| kernels::find(name).map(drop))?;
     if rows.is_empty() && !only.is_empty() {
         let families =
@@ -77,12 +88,13 @@ fn measure_rows(Cli { mut rows, quick, only, corpus, out, .. }: Cli) -> Result<(
     }
     let effort = if quick { Effort::Quick } else { Effort::Full };
     let corpus = corpus.unwrap_or_else(|| workspace().join("target/corpus"));
+    let guests = guests.unwrap_or_else(|| workspace().join("target/guests"));
     let out = out.unwrap_or_else(|| workspace().join("target/benches"));
     fs::create_dir_all(&out).with_context(|| format!("cannot make {}", out.display()))?;
     let (mut tables, mut failed) = (Vec::new(), Vec::new());
     for (index, &row) in rows.iter().enumerate() {
         eprintln!("[{}/{}] {}", index + 1, rows.len(), name_of(row));
-        match row.measure(effort, &only, &corpus, &out) {
+        match row.measure(effort, &only, &corpus, &guests, &out) {
             Ok(measured) => {
                 measured.iter().for_each(|table| println!("{}", report::details(table)));
                 tables.extend(measured);

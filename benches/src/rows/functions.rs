@@ -106,7 +106,7 @@ pub fn first_call(effort: Effort) -> Result<Table> {
         unit: "µs",
         columns: &["idom", "Cranelift"],
         cases: functions.into_iter().map(case).collect::<Result<_>>()?,
-        targets: vec![Target::new(Over::Worst, Bound::Faster(2.0))],
+        targets: vec![Target::new(Over::Worst, Bound::Faster(10.0))],
     })
 }
 

@@ -1,5 +1,7 @@
 //! The measures. Each gives tables of figures with their targets.
 
+mod calls;
+pub mod code_memory;
 mod cold_build;
 mod compile_kernel;
 pub mod functions;
@@ -7,6 +9,7 @@ pub mod growth;
 mod kernels;
 mod meter;
 mod products;
+mod riscv;
 pub mod vectors;
 pub mod wasm;
 
@@ -33,6 +36,16 @@ pub enum Row {
     FirstCall,
     /// Peak memory compiling SQLite, beside Wasmtime.
     Memory,
+    /// The memory that a module of 10 instructions keeps.
+    Footprint,
+    /// Memory, mappings and time after a million compiles and drops, beside those after 100,000.
+    Churn,
+    /// Run time of 20,000 small modules that call each other, beside the same code in one.
+    Modules,
+    /// A call through a table, of earlier code and of a replacement, beside a direct call.
+    Calls,
+    /// Whole C programs on the RISC-V emulator, beside qemu.
+    Riscv,
     /// Run time of kernels that loop over columns, beside rustc.
     Columns,
     /// Run time of branchy and recursive kernels, beside rustc.
@@ -73,6 +86,7 @@ impl Row {
         effort: Effort,
         only: &[String],
         corpus: &Path,
+        guests: &Path,
         out: &Path,
     ) -> Result<Vec<Table>> {
         Ok(match self {
@@ -82,6 +96,11 @@ impl Row {
             Row::CompileKernel => vec![compile_kernel::compile_kernel(effort)?],
             Row::FirstCall => vec![functions::first_call(effort)?],
             Row::Memory => vec![wasm::memory(corpus, effort)?],
+            Row::Footprint => vec![code_memory::footprint(effort)?],
+            Row::Churn => vec![code_memory::churn(effort)?],
+            Row::Modules => vec![calls::modules(effort)?],
+            Row::Calls => vec![calls::calls(effort)?],
+            Row::Riscv => vec![riscv::riscv(guests, effort)?],
             Row::Columns => vec![kernels::columns(effort, only)?],
             Row::Branchy => vec![kernels::branchy(effort, only)?],
             Row::Dispatch => vec![kernels::dispatch(effort)?],

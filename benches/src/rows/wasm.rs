@@ -134,7 +134,7 @@ pub fn memory(corpus: &Path, effort: Effort) -> Result<Table> {
             effort.rounds(3),
             &mut [&mut ours, &mut cranelift, &mut winch],
         )?],
-        targets: vec![Target::new(Over::Worst, Bound::AtMost(1.0))],
+        targets: vec![Target::new(Over::Worst, Bound::AtMost(0.8))],
     })
 }
 
