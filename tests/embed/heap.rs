@@ -128,7 +128,7 @@ fn eight_threads_compile_at_once_and_all_their_code_is_right() {
     let mut all: Vec<_> = threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
     all.iter().for_each(Probe::check);
     all.sort_by_key(|probe| probe.address);
-    assert!(all.windows(2).all(|pair| pair[1].address - pair[0].address >= 64));
+    assert!(all.windows(2).all(|pair| pair[0].address < pair[1].address));
 }
 
 #[test]
@@ -390,4 +390,25 @@ fn valgrind_runs_the_new_code_at_a_reused_address() {
 #[ignore = "needs qemu-user"]
 fn qemu_runs_the_new_code_at_a_reused_address() {
     reused_addresses_run_their_new_code(&["qemu-x86_64", "-cpu", "max"]);
+}
+
+#[test]
+fn functions_of_more_signatures_than_share_entries_can_all_be_called() {
+    use idom::{Const, Signature, Ty};
+    in_own_process(|| {
+        let define = |index: usize| {
+            let (module, count) = (Module::new(), 9 + index % 30);
+            let ty = |at: usize| if index >> at & 1 == 0 { Ty::I64 } else { Ty::F64 };
+            let params: Vec<_> = (0..count).map(ty).chain([Ty::I64]).collect();
+            let last = module.declare_dyn("last", Signature::new(&params, &[Ty::I64]));
+            module.define(last, |b, all, ret| b.jump(ret, [all[count]])).unwrap();
+            (idom::compile(&module).unwrap().get(last).unwrap(), params)
+        };
+        let all: Vec<_> = (0..400).map(define).collect();
+        for (index, (last, params)) in (0_i64..).zip(all) {
+            let arg = |&ty| if ty == Ty::I64 { Const::I64(index) } else { Const::from(0.5_f64) };
+            let results = last.call(params.iter().map(arg).collect::<Vec<_>>()).unwrap();
+            assert_eq!(results, [Const::I64(index)]);
+        }
+    });
 }

@@ -12,9 +12,13 @@ use idom_builder::{Error, ErrorKind};
 use std::cell::UnsafeCell;
 use std::ptr::null_mut;
 
-/// Held from placing a module until it is registered, so that the modules of a chunk are registered
-/// in the order of their addresses.
-pub(super) static IN_ORDER: ForkSafeMutex<()> = ForkSafeMutex::new(());
+/// Gives a lock to hold from placing a module until it is registered, so that the modules of a chunk
+/// are registered in the order of their addresses.
+pub(super) fn in_order() -> impl Sized {
+    static LOCK: ForkSafeMutex<()> = ForkSafeMutex::new(());
+    super::heap::prepare();
+    LOCK.lock()
+}
 
 #[repr(C)]
 #[derive(Debug)]

@@ -2,7 +2,7 @@
 
 use super::context::{FillEntry, acquire, call_host, release};
 use super::heap::CodeMemory;
-use super::native::{Native, Offsets, Runner, enter_from_c};
+use super::native::{EntryAt, Native, Offsets, Runner, enter_from_c};
 use super::replace::Slot;
 use super::sites::TrapSites;
 use crate::jit::Observers;
@@ -14,14 +14,14 @@ use crate::target::{Host, Jumps, Target};
 use idom_builder::engine::{FuncDecl, FuncKind, Program, Report, Storage, new_code};
 use idom_builder::{Code, Error, ErrorKind, Signature};
 use std::collections::HashMap;
-use std::num::{NonZeroU32, NonZeroU128};
+use std::num::NonZeroU128;
 use std::sync::Arc;
 
 /// Can be reused.
 #[derive(Debug, Default)]
 pub(crate) struct Linker {
     asm: Assembler<Host>,
-    entries: HashMap<Signature, u32>,
+    entries: HashMap<Signature, EntryAt>,
     /// The offset of the word that holds each far symbol's address.
     addresses: HashMap<Symbol, u32>,
 }
@@ -54,10 +54,13 @@ impl Linker {
         let address = Arc::as_ptr(&shared).expose_provenance();
         let native = Arc::get_mut(&mut shared).expect("nothing has cloned it");
         let write = |asm: &mut _| Host::trap_exit(asm, address as u64, &Host::CONVENTIONS);
-        let trap_exit = self.asm.routine(Routine::TRAP, image, write);
+        // The heap takes no empty image.
+        let is_needed = image.code.is_empty()
+            || image.references.iter().any(|to| to.symbol == Symbol::TrapExit);
+        let trap_exit = is_needed.then(|| self.asm.routine(Routine::TRAP, image, write));
         self.resolve(native, trap_exit, image)?;
         #[cfg(feature = "debug-info")]
-        let _in_order = observers.debugger.then(|| super::debugger::IN_ORDER.lock());
+        let _in_order = observers.debugger.then(super::debugger::in_order);
         let finish = |code: &mut [u8], base| self.finish(native, &image.references, code, base);
         let memory = CodeMemory::new(&mut image.code, &finish, observers);
         native.memory = Some(memory.map_err(|error| {
@@ -87,30 +90,42 @@ impl Linker {
     fn add_entries(&mut self, program: &Program, image: &mut Image) -> Vec<Option<Offsets>> {
         let mut targets = vec![None; program.funcs().len()];
         self.entries.clear();
+        // Exports need their entries near, and debuggers and profilers need them described.
+        let is_entry = |to: &Reference| matches!(to.symbol, Symbol::Entry(_));
+        let shares = image.notes.is_none() && !image.references.iter().any(is_entry);
         let mut latest = None;
         for index in 0..image.funcs.len() {
             let (func, code) = (image.funcs[index].func, image.funcs[index].code.start as u32);
             let signature = &program.func(func).signature;
             // Neighbours often share a signature, and comparing is quicker than hashing.
             let known = latest.filter(|&(other, _)| other == signature).map(|(_, entry)| entry);
-            let write = || self.asm.entry(signature, image);
-            let entry = known
+            let shared = || super::entries::shared(signature, &mut self.asm).map(EntryAt::Shared);
+            let entry = if shares { known.or_else(shared) } else { known };
+            let write = || EntryAt::Offset(self.asm.entry(signature, image));
+            let entry = entry
                 .unwrap_or_else(|| *self.entries.entry(signature.clone()).or_insert_with(write));
             latest = Some((signature, entry));
-            let entry = NonZeroU32::new(entry).expect("it follows the function");
             targets[func.index()] = Some(Offsets { code, entry });
         }
         targets
     }
 
-    fn resolve(&mut self, native: &Native, trap_exit: u32, image: &mut Image) -> Result<(), Error> {
+    fn resolve(
+        &mut self,
+        native: &Native,
+        trap_exit: Option<u32>,
+        image: &mut Image,
+    ) -> Result<(), Error> {
         self.addresses.clear();
         image.align(Host::FILLER);
         for reference in &image.references {
             let target = match reference.symbol {
                 Symbol::Func(func) => native.offsets(func).code,
-                Symbol::Entry(func) => native.offsets(func).entry.get(),
-                Symbol::TrapExit => trap_exit,
+                Symbol::Entry(func) => match native.offsets(func).entry {
+                    EntryAt::Offset(offset) => offset,
+                    EntryAt::Shared(_) => unreachable!("such a module shares none"),
+                },
+                Symbol::TrapExit => trap_exit.expect("it was added for this"),
                 far if let Some(&offset) = self.addresses.get(&far) => offset,
                 far => {
                     let offset = image.code.len() as u32;

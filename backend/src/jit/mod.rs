@@ -7,6 +7,8 @@ mod context;
 #[cfg(all(native, feature = "debug-info"))]
 mod debugger;
 #[cfg(native)]
+mod entries;
+#[cfg(native)]
 pub(crate) mod heap;
 #[cfg(native)]
 mod link;

@@ -10,15 +10,20 @@ use idom_builder::engine::{Callable, Engine, FuncKind, Link, Program, Storage, l
 use idom_builder::ir::FuncId;
 use idom_builder::{Compiled, Error, Module, Trap, TrapKind};
 use std::io::Write;
-use std::num::NonZeroU32;
 use std::panic::catch_unwind;
 use std::sync::Arc;
 
-/// The offsets of a function's code, and of the entry for its signature.
+/// The offset of a function's code, and the entry for its signature.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Offsets {
     pub code: u32,
-    pub entry: NonZeroU32,
+    pub entry: EntryAt,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum EntryAt {
+    Offset(u32),
+    Shared(Entry),
 }
 
 /// A module in executable memory. Its trap exit holds its address, so it is never moved.
@@ -94,8 +99,12 @@ impl Native {
             let Some(target) = self.targets[func.index()] else {
                 return self.call_import(func, words, fuel);
             };
-            let entry =
-                std::mem::transmute::<*const u8, Entry>(base.add(target.entry.get() as usize));
+            let entry = match target.entry {
+                EntryAt::Offset(at) => {
+                    std::mem::transmute::<*const u8, Entry>(base.add(at as usize))
+                }
+                EntryAt::Shared(entry) => entry,
+            };
             enter(
                 entry,
                 words,
@@ -127,7 +136,7 @@ impl Native {
     }
 }
 
-type Entry = unsafe extern "sysv64" fn(*mut Context, *mut u64, *const u8) -> bool;
+pub(super) type Entry = unsafe extern "sysv64" fn(*mut Context, *mut u64, *const u8) -> bool;
 
 /// Runs `code` in a context of its own.
 ///
@@ -148,9 +157,13 @@ unsafe fn enter(
         let outcome = if unsafe { entry(&raw mut context, words, code) } {
             // SAFETY: the trap exit stored the address of its own `Native`. That holds `code`, or is
             // imported by the one that does, or the context or the caller of a raw call keeps it alive.
-            let native =
-                unsafe { &*std::ptr::with_exposed_provenance::<Native>(context.trap_image) };
-            Err(native.trap_at(context.trap_address, &mut context))
+            match unsafe {
+                std::ptr::with_exposed_provenance::<Native>(context.trap_image).as_ref()
+            } {
+                Some(native) => Err(native.trap_at(context.trap_address, &mut context)),
+                // A shared entry has none, and checks only the stack.
+                None => Err(Trap::new(TrapKind::StackOverflow)),
+            }
         } else {
             Ok(())
         };

@@ -7,9 +7,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// A module has whole cache lines. Its speed then does not depend on where it lands, and a write
-/// touches no line that is running.
-pub(super) const LINE: usize = 64;
+/// A module has a whole number of these.
+const UNIT: usize = crate::repr::Image::ALIGNMENT;
+/// A module of more than `SMALL` bytes starts a cache line, so that its speed does not depend on
+/// where it lands. Smaller ones gain more from lying close together.
+const CACHE_LINE: usize = 64;
+const SMALL: usize = 256;
 /// How many chunks one search for room looks at. The next goes on from there.
 const SEARCHED: usize = 16;
 /// Opening a chunk again costs a copy of it. That pays if at least one part in this many is free,
@@ -31,9 +34,15 @@ pub(super) struct Allocator<M> {
 #[derive(Debug)]
 struct Chunk<M> {
     memory: M,
-    /// For each line, whether a module has it.
+    /// For each unit, whether a module has it.
     taken: Box<[bool]>,
-    modules: usize,
+    free_bytes: usize,
+}
+
+/// Where in `hole` a module of `len` bytes would start.
+fn fit(hole: &Range<usize>, len: usize) -> Option<usize> {
+    let start = if len > SMALL { hole.start.next_multiple_of(CACHE_LINE) } else { hole.start };
+    (start + len <= hole.end).then_some(start)
 }
 
 impl<M> Chunk<M> {
@@ -41,23 +50,25 @@ impl<M> Chunk<M> {
         let mut end = start;
         self.taken.chunk_by(bool::eq).filter_map(move |run| {
             let start = end;
-            end += run.len() * LINE;
+            end += run.len() * UNIT;
             (!run[0]).then_some(start..end)
         })
     }
 
+    fn size(&self) -> usize {
+        self.taken.len() * UNIT
+    }
+
     fn is_worth_opening(&self, len: usize) -> bool {
-        let (mut free, mut fitting) = (0, 0);
-        for hole in self.holes(0) {
-            free += hole.len();
-            fitting += if hole.len() >= len { hole.len() } else { 0 };
-        }
-        (free * FREE_SHARE).min(fitting * FITTING_SHARE) >= self.taken.len() * LINE
+        let fitting = self.holes(0).filter(|hole| fit(hole, len).is_some()).map(|hole| hole.len());
+        self.free_bytes * FREE_SHARE >= self.size()
+            && fitting.sum::<usize>() * FITTING_SHARE >= self.size()
     }
 
     fn mark(&mut self, offset: usize, len: usize, taken: bool) {
-        self.taken[offset / LINE..][..len.div_ceil(LINE)].fill(taken);
-        self.modules = if taken { self.modules + 1 } else { self.modules - 1 };
+        let len = len.next_multiple_of(UNIT);
+        self.taken[offset / UNIT..][..len / UNIT].fill(taken);
+        self.free_bytes = if taken { self.free_bytes - len } else { self.free_bytes + len };
     }
 }
 
@@ -68,9 +79,9 @@ impl<M> Allocator<M> {
 
     /// The address of `len` bytes, at least one, in the open chunk, and that chunk's memory.
     pub fn take(&mut self, len: usize) -> Option<(usize, &M)> {
-        let index = self.holes.iter().position(|hole| hole.len() >= len)?;
-        let address = self.holes[index].start;
-        self.holes[index].start += len.next_multiple_of(LINE);
+        let mut holes = self.holes.iter().enumerate();
+        let (index, address) = holes.find_map(|(index, hole)| Some((index, fit(hole, len)?)))?;
+        self.holes[index].start = address + len.next_multiple_of(UNIT);
         if self.holes[index].is_empty() {
             self.holes.remove(index);
         }
@@ -92,13 +103,13 @@ impl<M> Allocator<M> {
     pub fn chunk_of(&self, address: usize) -> (&M, usize) {
         let (_, chunk) = self.chunks.range(..=address).next_back().expect("it was taken");
         let last = chunk.taken.iter().rposition(|&taken| taken);
-        (&chunk.memory, last.map_or(0, |line| (line + 1) * LINE))
+        (&chunk.memory, last.map_or(0, |unit| (unit + 1) * UNIT))
     }
 
     /// Opens a new chunk, which has the addresses in `range`.
     pub fn add(&mut self, range: Range<usize>, memory: M) {
-        let taken = vec![false; range.len() / LINE].into();
-        self.chunks.insert(range.start, Chunk { memory, taken, modules: 0 });
+        let taken = vec![false; range.len() / UNIT].into();
+        self.chunks.insert(range.start, Chunk { memory, taken, free_bytes: range.len() });
         self.open(range.start);
     }
 
@@ -122,7 +133,8 @@ impl<M> Allocator<M> {
     }
 
     fn drop_if_unused(&mut self, start: usize) {
-        if self.open != Some(start) && self.chunks[&start].modules == 0 {
+        let chunk = &self.chunks[&start];
+        if self.open != Some(start) && chunk.free_bytes == chunk.size() {
             self.chunks.remove(&start);
         }
     }

@@ -131,13 +131,15 @@ struct Heap {
 static HEAP: ForkSafeMutex<Heap> =
     ForkSafeMutex::new(Heap { pools: Vec::new(), files_forbidden: false });
 
-/// A child must not keep the means to write its parent's code.
-static CLOSE_FILES: os::ChildHandler = os::ChildHandler::new({
+/// Makes every forked child close the files, so that it cannot write its parent's code. Whoever
+/// places code while holding a lock calls this first, since it may wait for a `fork` to end.
+pub(super) fn prepare() {
+    static CLOSE_FILES: os::ChildHandler = os::ChildHandler::new(close_files);
     extern "C" fn close_files() {
         HEAP.lock().pools.iter_mut().for_each(|pool| pool.file = None);
     }
-    close_files
-});
+    CLOSE_FILES.register();
+}
 
 impl Heap {
     fn pool(&mut self, kind: Kind) -> &mut Pool {
@@ -183,7 +185,7 @@ impl CodeMemory {
     /// Places `bytes`, which are not empty.
     pub fn new(bytes: &mut [u8], finish: Finish, observers: Observers) -> io::Result<Self> {
         let mut code = Unplaced { bytes, finish };
-        CLOSE_FILES.register();
+        prepare();
         if let Some(place) = HEAP.lock().pack(&mut code, observers) {
             return Ok(CodeMemory(place));
         }

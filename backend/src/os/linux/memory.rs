@@ -56,7 +56,6 @@ impl Pages {
     }
 
     /// Zeros that can be written, and take no memory until they are.
-    #[cfg(feature = "debug-info")]
     pub fn writable(len: usize) -> io::Result<Pages> {
         Pages::anonymous(len, DATA, libc::MAP_NORESERVE, Placement::Anywhere)
     }
@@ -109,7 +108,7 @@ impl Pages {
     /// Replaces the memory with a new file that has a copy of its first `used` bytes.
     pub fn replace_with_file(&self, used: usize) -> io::Result<CodeFile> {
         within_file_size_limit(self.len)?;
-        let mut file = memory_file()?;
+        let (mut file, owner) = (memory_file()?, ThisProcess::new()?);
         file.set_len(self.len as u64)?;
         file.write_all_at(&self.bytes()[..used], 0)?;
         let mark = file.seek(SeekFrom::Start(1 << 62 | self.start as u64))?;
@@ -117,7 +116,7 @@ impl Pages {
         let flags = libc::MAP_PRIVATE | MAP_FIXED;
         // SAFETY: the mapping is ours, and the code that may be running is the same in the file.
         mapped(unsafe { libc::mmap(self.pointer(), self.len, CODE, flags, file.as_raw_fd(), 0) })?;
-        Ok(CodeFile { file: ManuallyDrop::new(file), mark, process: std::process::id() })
+        Ok(CodeFile { file: ManuallyDrop::new(file), mark, owner })
     }
 }
 
@@ -136,7 +135,7 @@ pub(crate) struct CodeFile {
     /// The file's position, which our writes do not move and no other file has.
     mark: u64,
     /// A child that is made without `fork`'s handlers still has the descriptor.
-    process: u32,
+    owner: ThisProcess,
 }
 
 impl CodeFile {
@@ -146,7 +145,7 @@ impl CodeFile {
 
     /// Makes `code` appear at `offset` of `pages`. After an error the file is of no more use.
     pub fn write(&self, pages: &Pages, offset: usize, code: &[u8]) -> io::Result<()> {
-        if self.process != std::process::id() || !self.is_ours() {
+        if self.owner.is_another() || !self.is_ours() {
             return Err(io::ErrorKind::NotFound.into());
         }
         within_file_size_limit(offset + code.len())?;
@@ -163,6 +162,27 @@ impl Drop for CodeFile {
             // SAFETY: it is not used again.
             unsafe { ManuallyDrop::drop(&mut self.file) };
         }
+    }
+}
+
+/// Knows whether it has been inherited, with no system call: the kernel gives a child zeros for it.
+#[derive(Debug)]
+struct ThisProcess(Pages);
+
+impl ThisProcess {
+    fn new() -> io::Result<ThisProcess> {
+        let page = Pages::writable(1)?;
+        // SAFETY: the page is ours, and can be written.
+        unsafe {
+            // Linux before 4.14 refuses, and then only the handlers of `fork` protect the file.
+            libc::madvise(page.pointer(), page.len, libc::MADV_WIPEONFORK);
+            page.pointer().cast::<u8>().write(1);
+        }
+        Ok(ThisProcess(page))
+    }
+
+    fn is_another(&self) -> bool {
+        self.0.bytes() == [0]
     }
 }
 

@@ -1,11 +1,11 @@
 //! The allocator against a model that knows the owner of every address.
 
-use super::{Allocator, LINE};
+use super::{Allocator, CACHE_LINE, SMALL, UNIT};
 use fastrand::Rng;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-const CHUNK: usize = 256 * LINE;
+const CHUNK: usize = 1024 * UNIT;
 
 struct Model {
     allocator: Allocator<Rc<()>>,
@@ -14,7 +14,7 @@ struct Model {
     added: usize,
     /// The length of the module at each address.
     live: BTreeMap<usize, usize>,
-    /// The lines that have held code since a chunk was last opened.
+    /// The units that have held code since a chunk was last opened.
     written: BTreeSet<usize>,
 }
 
@@ -39,13 +39,14 @@ impl Model {
             self.allocator.take(len).expect("the chunk was opened for it").0
         });
         let (end, start) = (address + len, address / CHUNK * CHUNK);
-        assert!(address.is_multiple_of(LINE) && end <= start + CHUNK);
+        assert!(address.is_multiple_of(UNIT) && end <= start + CHUNK);
+        assert!(len <= SMALL || address.is_multiple_of(CACHE_LINE));
         let before = self.live.range(..end).next_back();
         assert!(before.is_none_or(|(other, len)| other + len <= address), "an overlap");
-        assert!((address..end).step_by(LINE).all(|line| self.written.insert(line)));
+        assert!((address..end).step_by(UNIT).all(|unit| self.written.insert(unit)));
         self.live.insert(address, len);
         let (last, len) = self.live.range(..start + CHUNK).next_back().unwrap();
-        assert_eq!(start + self.allocator.chunk_of(address).1, (last + len).next_multiple_of(LINE));
+        assert_eq!(start + self.allocator.chunk_of(address).1, (last + len).next_multiple_of(UNIT));
         address
     }
 
@@ -57,16 +58,16 @@ impl Model {
 #[test]
 fn modules_lie_in_the_order_in_which_they_come() {
     let mut model = Model::new();
-    let offsets = [1, LINE, LINE + 1, 5].map(|len| model.take(len) - CHUNK);
-    assert_eq!(offsets, [0, LINE, 2 * LINE, 4 * LINE]);
+    let offsets = [1, UNIT, UNIT + 1, 5].map(|len| model.take(len) - CHUNK);
+    assert_eq!(offsets, [0, UNIT, 2 * UNIT, 4 * UNIT]);
 }
 
 #[test]
 fn holes_are_filled_before_the_heap_grows() {
     let mut model = Model::new();
-    let first: Vec<_> = (0..6400).map(|_| model.take(4 * LINE)).collect();
+    let first: Vec<_> = (0..6400).map(|_| model.take(16 * UNIT)).collect();
     first.iter().step_by(2).for_each(|&address| model.release(address));
-    (0..3200).for_each(|_| _ = model.take(4 * LINE));
+    (0..3200).for_each(|_| _ = model.take(16 * UNIT));
     assert_eq!(model.chunks(), 100);
 }
 
@@ -81,7 +82,7 @@ fn random_modules_never_overlap_and_take_bounded_room() {
                 model.release(live.swap_remove(rng.usize(..live.len())));
             }
             if step % 1000 == 999 {
-                let bytes: usize = model.live.values().map(|len| len.next_multiple_of(LINE)).sum();
+                let bytes: usize = model.live.values().map(|len| len.next_multiple_of(UNIT)).sum();
                 assert!(model.chunks() * CHUNK < 3 * bytes, "seed {seed}, step {step}");
             }
         }

@@ -1,0 +1,53 @@
+//! The entries from Rust that modules share, one for each signature.
+//!
+//! An entry is larger than a small function. Without one of its own, such a module is quicker to
+//! compile, and its code lies closer to that of its neighbours. Shared entries are never freed.
+
+use super::Observers;
+use super::heap::CodeMemory;
+use super::native::Entry;
+use crate::os::ForkSafeMutex;
+use crate::pipeline::emit::Assembler;
+use crate::repr::{Image, Routine};
+use crate::target::{Host, Jumps, Target};
+use idom_builder::Signature;
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, DefaultHasher};
+
+/// These two bound the memory that is kept: the most signatures, and the most types in one.
+const MAX_SIGNATURES: usize = 256;
+const MAX_TYPES: usize = 32;
+
+type Entries = HashMap<Signature, CodeMemory, BuildHasherDefault<DefaultHasher>>;
+
+static ENTRIES: ForkSafeMutex<Entries> =
+    ForkSafeMutex::new(HashMap::with_hasher(BuildHasherDefault::new()));
+
+/// The entry for `signature`, unless a module must bring its own.
+pub(super) fn shared(signature: &Signature, asm: &mut Assembler<Host>) -> Option<Entry> {
+    super::heap::prepare();
+    let mut entries = ENTRIES.lock();
+    let start = if let Some(memory) = entries.get(signature) {
+        memory.as_ptr()
+    } else {
+        let types = signature.params().len() + signature.results().len();
+        if entries.len() == MAX_SIGNATURES || types > MAX_TYPES {
+            return None;
+        }
+        entries.entry(signature.clone()).or_insert(place(signature, asm)?).as_ptr()
+    };
+    // SAFETY: the memory starts with an entry, and is never freed.
+    Some(unsafe { std::mem::transmute::<*const u8, Entry>(start) })
+}
+
+/// An entry refers only to the trap exit, which here belongs to no module.
+fn place(signature: &Signature, asm: &mut Assembler<Host>) -> Option<CodeMemory> {
+    let mut image = Image::default();
+    asm.entry(signature, &mut image);
+    let write = |asm: &mut _| Host::trap_exit(asm, 0, &Host::CONVENTIONS);
+    let trap_exit = asm.routine(Routine::TRAP, &mut image, write);
+    for reference in &image.references {
+        Host::resolve(&mut image.code, reference.offset, trap_exit);
+    }
+    CodeMemory::new(&mut image.code, &|_, _| (), Observers::default()).ok()
+}
