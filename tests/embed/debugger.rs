@@ -67,7 +67,7 @@ fn depth() -> i64 {
 /// with `size`.
 fn recursion(size: usize) -> Compiled<i64, i64> {
     let module = Module::new();
-    let depth = module.import("depth", || depth());
+    let depth = module.import("depth", depth);
     let func = module.declare::<i64, i64>("recurse");
     let defined = module.define(func, |mut b, x, ret| {
         let (mut is_last, _) = b.if_::<()>(b.eq(x, 0));

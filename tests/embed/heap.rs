@@ -412,3 +412,14 @@ fn functions_of_more_signatures_than_share_entries_can_all_be_called() {
         }
     });
 }
+
+#[test]
+fn a_shared_entry_traps_on_a_stack_that_has_no_room() {
+    // In a busy process, the thread might be given a larger stack that another has left.
+    in_own_process(|| {
+        let next = idom::jit!(|x: i64| -> i64 { x + 1 }).unwrap();
+        let small = std::thread::Builder::new().stack_size(48 << 10);
+        let outcome = small.spawn(move || next.call(1).map_err(|trap| trap.kind()));
+        assert_eq!(outcome.unwrap().join().unwrap(), Err(idom::TrapKind::StackOverflow));
+    });
+}
