@@ -61,6 +61,26 @@ fn an_import_can_itself_be_called_imported_and_used_as_a_replacement() -> Outcom
 }
 
 #[test]
+fn a_function_that_many_modules_pass_on_is_reached_in_one_step() -> Outcome {
+    for (first, second) in engine_pairs() {
+        let token = Arc::new(());
+        let mut latest = holding(&Arc::new(()), first)?;
+        for _ in 0..3000 {
+            let (module, token) = (Module::new(), token.clone());
+            module.import("holder", move || Arc::strong_count(&token));
+            let passed = module.import_compiled("passed", &latest);
+            latest = second(&module)?.get(passed)?;
+        }
+        assert_eq!(Arc::strong_count(&token), 3001);
+        let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(move || {
+            [after(&latest, second).unwrap(), latest].map(|it| it.call(4).map_err(|it| it.kind()))
+        });
+        assert_eq!((thread?.join().unwrap(), Arc::strong_count(&token)), ([Ok(26), Ok(25)], 1));
+    }
+    Ok(())
+}
+
+#[test]
 fn a_long_chain_of_modules_is_freed_without_recursion() -> Outcome {
     let token = Arc::new(());
     let mut latest = holding(&token, idom::compile)?;

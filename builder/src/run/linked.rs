@@ -14,20 +14,34 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 /// Holds a function on behalf of other code.
 #[derive(Debug)]
-pub struct Link(
+pub struct Link {
     /// It is `None` only while it is dropped.
-    Option<Compiled>,
-);
+    target: Option<Compiled>,
+    /// The code that passed `target` on, if it came that way.
+    giver: Option<Code>,
+}
 
 impl Link {
     /// A link to `target`.
     pub fn new(target: Compiled) -> Link {
-        Link(Some(target))
+        Link { target: Some(target), giver: None }
+    }
+
+    /// A link to `function`, or to the earlier code that it is an import of. So a function that
+    /// passes through many modules is still reached in one step.
+    fn direct(function: Compiled) -> Link {
+        if let FuncKind::Rust { callable: Some(import), .. } =
+            &function.code.0.program.func(function.func).kind
+            && let Some(earlier) = import.compiled()
+        {
+            return Link { target: Some(earlier.clone()), giver: Some(function.code) };
+        }
+        Link::new(function)
     }
 
     /// The function that it holds.
     pub fn target(&self) -> &Compiled {
-        self.0.as_ref().expect("a link has its target until it is dropped")
+        self.target.as_ref().expect("a link has its target until it is dropped")
     }
 
     /// Drops it once no call can be inside it. It must have left the table that held it.
@@ -63,7 +77,7 @@ impl Callable for Link {
 /// In a REPL each module holds the one before it, so the chain is freed in a loop, not by recursion.
 impl Drop for Link {
     fn drop(&mut self) {
-        type Pending = RefCell<Option<Vec<Compiled>>>;
+        type Pending = RefCell<Option<Vec<Code>>>;
         // It is `None` outside the loop. With no destructor, it still serves while a thread ends.
         thread_local!(static PENDING: ManuallyDrop<Pending> = const { ManuallyDrop::new(RefCell::new(None)) });
         /// Ends the loop's turn even if an import's destructor panics.
@@ -73,9 +87,10 @@ impl Drop for Link {
                 drop(self.0.take());
             }
         }
+        let held = self.target.take().map(|it| it.code).into_iter().chain(self.giver.take());
         PENDING.with(|pending| {
             let is_outermost = pending.borrow().is_none();
-            pending.borrow_mut().get_or_insert_default().extend(self.0.take());
+            pending.borrow_mut().get_or_insert_default().extend(held);
             if is_outermost {
                 let _turn = Turn(pending);
                 std::iter::from_fn(|| pending.borrow_mut().as_mut()?.pop()).for_each(drop);
@@ -98,7 +113,7 @@ impl Replacements {
     pub(crate) fn set(&self, func: FuncId, with: Option<Compiled>) -> Option<Arc<dyn Callable>> {
         let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
         match with {
-            Some(with) => all.insert(func, Arc::new(Link(Some(with)))),
+            Some(with) => all.insert(func, Arc::new(Link::new(with))),
             None => all.remove(&func),
         }
     }
@@ -116,7 +131,7 @@ impl Module {
         function: &Compiled<P, R>,
     ) -> Func<P, R> {
         let is_unsafe = !function.code.0.safety.is_safe(function.func);
-        let callable = Arc::new(Link(Some(function.clone().into_dyn())));
+        let callable = Arc::new(Link::direct(function.clone().into_dyn()));
         let kind = FuncKind::Rust { callable: Some(callable), is_unsafe };
         self.add(name.as_ref().into(), function.signature().clone(), kind)
     }
