@@ -195,6 +195,24 @@ fn only_calls_that_began_earlier_and_reach_a_table_delay_it() -> Outcome {
 }
 
 #[test]
+fn an_answer_of_the_fallback_that_is_not_kept_lives_until_its_call_ends() -> Outcome {
+    alone(|| {
+        for (outer, inner) in engine_pairs() {
+            let (sender, tokens) = std::sync::mpsc::channel();
+            let table = Table::with_fallback(1, move |table, _| {
+                let other = Table::new(1).unwrap();
+                sender.send(fill_with_quitter(&other, inner).unwrap()).unwrap();
+                table.clear();
+                Ok(other.remove(0).unwrap())
+            })?;
+            assert_eq!((through(&table, outer)?.call(0, 4)?, table.get(0).is_none()), (25, true));
+            assert_eq!(tokens.try_recv()?.strong_count(), 0);
+        }
+        Ok(())
+    })
+}
+
+#[test]
 fn clearing_breaks_a_cycle_and_a_chain_of_tables_is_freed_without_recursion() -> Outcome {
     alone(|| {
         for engine in ENGINES {

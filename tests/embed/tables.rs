@@ -114,6 +114,31 @@ fn a_fallback_may_use_its_own_table() -> Outcome {
     Ok(())
 }
 
+/// The fallback has read the guest's code when another thread changes that, and invalidates it.
+#[test]
+fn an_entry_that_is_emptied_while_the_fallback_runs_is_not_filled_with_its_answer() -> Outcome {
+    type Change = fn(&Table<i64, i64>);
+    let changes: [(Change, i64); 3] = [
+        (|table| drop(table.remove(0)), 2),
+        (|table| table.clear(), 2),
+        (|table| drop(table.remove(1)), 1),
+    ];
+    for ((outer, inner), (change, later)) in engine_pairs().flat_map(|a| changes.map(|b| (a, b))) {
+        let version = AtomicUsize::new(1);
+        let table = Table::with_fallback(2, move |table, _| {
+            let read = version.swap(2, Ordering::Relaxed);
+            if read == 1 {
+                std::thread::scope(|scope| scope.spawn(|| change(table)).join().unwrap());
+            }
+            adding(read as i64, inner).map_err(Trap::host)
+        })?;
+        let caller = through(&table, outer)?;
+        assert_eq!([caller.call(0, 0)?, caller.call(0, 0)?], [1, later]);
+        assert_eq!(table.get(0).unwrap().call(0)?, later);
+    }
+    Ok(())
+}
+
 /// The cold path must keep every register, since the allocator knows nothing of it.
 #[test]
 fn filling_an_entry_keeps_the_arguments_and_all_that_is_live() -> Outcome {

@@ -3,7 +3,8 @@
 //! A map under a lock owns the functions. Beside it lies an array of their addresses, which native
 //! code reads without the lock. An address is 0 if its entry is empty, or has no native code yet.
 //! A function whose address has been there is *retired* when it leaves, and never simply dropped.
-//! No destructor and no fallback runs under the lock.
+//! No destructor and no fallback runs under the lock, so an entry can be emptied while the fallback is
+//! making its function. That function may then be out of date, and is not kept.
 
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Signature, TrapKind, Ty, word_count};
@@ -11,7 +12,7 @@ use crate::program::{Callable, Storage};
 use crate::run::{Compiled, Link};
 use crate::trap::Trap;
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry::{Occupied, Vacant};
+use std::collections::btree_map::Entry::Vacant;
 use std::panic::Location;
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -36,6 +37,27 @@ impl Entry {
     }
 }
 
+#[derive(Default)]
+struct State {
+    filled: BTreeMap<usize, Entry>,
+    /// The entries that wait for the fallback, each with the number of its request.
+    requests: BTreeMap<usize, u64>,
+    latest_request: u64,
+}
+
+impl State {
+    /// Threads that ask for one entry at once share a request.
+    fn begin_request(&mut self, index: usize) -> u64 {
+        self.latest_request += 1;
+        *self.requests.entry(index).or_insert(self.latest_request)
+    }
+
+    /// Whether the entry was still waiting for it.
+    fn end_request(&mut self, index: usize, request: u64) -> bool {
+        self.requests.get(&index) == Some(&request) && self.requests.remove(&index).is_some()
+    }
+}
+
 /// The contents of a [`Table`](crate::Table).
 pub struct Entries {
     pub(super) signature: Signature,
@@ -44,7 +66,7 @@ pub struct Entries {
     len: usize,
     /// The address of this struct, and then that of each entry's code.
     words: Storage,
-    filled: Mutex<BTreeMap<usize, Entry>>,
+    state: Mutex<State>,
     fallback: Option<Fallback>,
     this: Weak<Entries>,
 }
@@ -75,8 +97,8 @@ impl Entries {
         })?;
         Ok(Arc::new_cyclic(|this: &Weak<Entries>| {
             words.write(0, this.as_ptr().expose_provenance() as u64);
-            let (filled, this) = (Mutex::default(), this.clone());
-            Entries { signature, indexed, len, words, filled, fallback, this }
+            let (state, this) = (Mutex::default(), this.clone());
+            Entries { signature, indexed, len, words, state, fallback, this }
         }))
     }
 
@@ -101,8 +123,8 @@ impl Entries {
         unsafe { &*with_exposed_provenance_mut(*header as usize) }
     }
 
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<usize, Entry>> {
-        self.filled.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Shows native code what entry `index` runs now. The caller holds the lock.
@@ -115,22 +137,26 @@ impl Entries {
     }
 
     pub(super) fn get(&self, index: usize) -> Option<Compiled> {
-        self.lock().get(&index).map(|entry| entry.function.target().clone())
+        self.lock().filled.get(&index).map(|entry| entry.function.target().clone())
     }
 
     #[allow(clippy::result_large_err, reason = "the caller adds its location")]
     pub(super) fn set(&self, index: usize, function: Compiled) -> Result<(), Report> {
         let entry = self.admit(index, function)?;
-        let mut filled = self.lock();
+        let mut state = self.lock();
         self.publish(index, Some(&entry.function));
-        let former = filled.insert(index, entry);
-        drop(filled);
+        let former = state.filled.insert(index, entry);
+        drop(state);
         former.into_iter().for_each(Entry::retire);
         Ok(())
     }
 
     pub(super) fn remove(&self, index: usize) -> Option<Compiled> {
-        let former = self.lock().remove(&index).inspect(|_| self.publish(index, None))?;
+        let mut state = self.lock();
+        state.requests.remove(&index);
+        let former = state.filled.remove(&index)?;
+        self.publish(index, None);
+        drop(state);
         let function = former.function.target().clone();
         former.retire();
         Some(function)
@@ -144,10 +170,11 @@ impl Entries {
                 std::mem::take(&mut self.0).into_values().for_each(Entry::retire);
             }
         }
-        let mut filled = self.lock();
-        filled.keys().for_each(|&index| self.publish(index, None));
-        let mut rest = Rest(std::mem::take(&mut *filled));
-        drop(filled);
+        let mut state = self.lock();
+        state.requests.clear();
+        state.filled.keys().for_each(|&index| self.publish(index, None));
+        let mut rest = Rest(std::mem::take(&mut state.filled));
+        drop(state);
         iter::from_fn(|| rest.0.pop_first()).for_each(|(_, entry)| entry.retire());
     }
 
@@ -169,7 +196,7 @@ impl Entries {
         }
     }
 
-    /// What a call of entry `index` runs. It is in the table, or was at some time during this call.
+    /// What a call of entry `index` runs. It is in the table, or has been retired during this call.
     ///
     /// # Errors
     /// If `index` is past the end, or the entry is empty and the fallback does not fill it.
@@ -181,18 +208,22 @@ impl Entries {
         }
         let (fallback, this) = (self.fallback.as_ref().zip(self.this.upgrade()))
             .ok_or_else(|| Trap::new(TrapKind::EmptyEntry))?;
-        let entry = self.admit(index, fallback(this, index)?);
-        let entry = entry.map_err(|report| Trap::host(Error::from(report)))?;
-        // An answer that comes second is dropped after the lock, since it was declared before it.
-        let mut filled = self.lock();
-        let kept = match filled.entry(index) {
-            Occupied(first) => first.into_mut(),
-            Vacant(place) => {
-                self.publish(index, Some(&entry.function));
-                place.insert(entry)
-            }
-        };
-        Ok(kept.function.target().clone())
+        let request = self.lock().begin_request(index);
+        let answer = fallback(this, index).and_then(|function| {
+            self.admit(index, function).map_err(|report| Trap::host(Error::from(report)))
+        });
+        let mut state = self.lock();
+        let (is_wanted, entry) = (state.end_request(index, request), answer?);
+        let first = state.filled.get(&index).unwrap_or(&entry);
+        let function = first.function.target().clone();
+        if is_wanted && let Vacant(place) = state.filled.entry(index) {
+            self.publish(index, Some(&entry.function));
+            place.insert(entry);
+        } else {
+            drop(state);
+            entry.retire();
+        }
+        Ok(function)
     }
 
     /// As [`resolve`](Self::resolve), but gives the address of native code, which is retired when it
@@ -211,15 +242,15 @@ impl Entries {
         }
         let wrapper = Link::new(wrap(function.target()).map_err(Trap::host)?);
         let address = wrapper.code_address().expect("a wrapper is native code");
-        let mut filled = self.lock();
-        let unused = match filled.get_mut(&(index as usize)) {
+        let mut state = self.lock();
+        let unused = match state.filled.get_mut(&(index as usize)) {
             Some(entry) if entry.function.target().is(function.target()) => {
                 self.publish(index as usize, Some(&wrapper));
                 entry.wrapper.replace(wrapper)
             }
             _ => Some(wrapper),
         };
-        drop(filled);
+        drop(state);
         unused.into_iter().for_each(Link::retire);
         Ok(address)
     }

@@ -71,7 +71,8 @@ impl<P: Params, R: Results> Table<P, R> {
     /// gives a trap, the call ends with that and the entry stays empty.
     ///
     /// No lock is held while `fallback` runs, so two threads may ask it for one index. The first
-    /// answer is kept.
+    /// answer is kept. If the entry is [removed](Self::remove) or the table is [cleared](Self::clear)
+    /// meanwhile, the answer serves only the call that asked for it.
     ///
     /// # Errors
     /// As for [`new`](Self::new).
