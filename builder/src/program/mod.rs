@@ -287,7 +287,9 @@ impl FuncDecl {
                 "give it a body with `define`; if that gives an error, it has none",
             ),
             FuncKind::Rust { callable: None, .. } => {
-                ("imported but not bound", "give it a Rust function with `Module::bind`")
+                let help = "give it a Rust function with `Module::bind`, or a table with \
+                    `Module::bind_table`";
+                ("imported but not bound", help)
             }
             _ => return None,
         };
