@@ -249,6 +249,31 @@ fn endless_recursion_through_a_table_overflows_the_stack() -> Outcome {
 }
 
 #[test]
+fn tail_calls_through_a_table_take_stack_only_where_they_change_engines() -> Outcome {
+    for (first, second) in [(0, 0), (1, 1), (0, 1)] {
+        let table = Table::<i64, i64>::new(2)?;
+        for (index, engine) in [first, second].into_iter().enumerate() {
+            let (module, other) = (Module::new(), 1 - index);
+            let next = module.import_table("table", &table);
+            let count = define!(module, {
+                fn count(n: i64) -> i64 {
+                    if n == 0 { 7 } else { become next(other, n - 1) }
+                }
+            })?;
+            table.set(index, &ENGINES[engine](&module)?.get(count)?)?;
+        }
+        let count = table.get(0).unwrap();
+        let thread = std::thread::Builder::new().stack_size(256 << 10);
+        let outcomes =
+            thread.spawn(move || [4, 20_000].map(|n| count.call(n).map_err(|it| it.kind())));
+        let long = if first == second { Ok(7) } else { Err(TrapKind::StackOverflow) };
+        assert_eq!(outcomes?.join().unwrap(), [Ok(7), long]);
+        table.clear();
+    }
+    Ok(())
+}
+
+#[test]
 fn a_table_takes_only_safe_functions_of_its_signature() -> Outcome {
     let (module, table) = (Module::new(), Table::<i64, i64>::new(1)?);
     let trusting = module.import_unsafe("trusting", |x: i64| x);
