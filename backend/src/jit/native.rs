@@ -13,15 +13,20 @@ use idom_builder::engine::{
 use idom_builder::ir::FuncId;
 use idom_builder::{Compiled, Error, Module, Roots, Trap};
 use std::io::Write;
-use std::num::NonZeroU32;
 use std::panic::catch_unwind;
 use std::sync::Arc;
 
-/// The offsets of a function's code, and of the entry for its signature.
+/// The offset of a function's code, and the entry for its signature.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Offsets {
     pub code: u32,
-    pub entry: NonZeroU32,
+    pub entry: EntryAt,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum EntryAt {
+    Offset(u32),
+    Shared(Entry),
 }
 
 /// A module in executable memory. Walks of the stack know its address, so it is never moved.
@@ -112,8 +117,12 @@ impl Native {
             let Some(target) = self.targets[func.index()] else {
                 return self.call_import(func, words, fuel, roots);
             };
-            let entry =
-                std::mem::transmute::<*const u8, Entry>(base.add(target.entry.get() as usize));
+            let entry = match target.entry {
+                EntryAt::Offset(at) => {
+                    std::mem::transmute::<*const u8, Entry>(base.add(at as usize))
+                }
+                EntryAt::Shared(entry) => entry,
+            };
             enter(
                 entry,
                 words,
@@ -132,7 +141,7 @@ impl Drop for Native {
     }
 }
 
-type Entry = unsafe extern "sysv64" fn(*mut Context<'_>, *mut u64, *const u8) -> bool;
+pub(super) type Entry = unsafe extern "sysv64" fn(*mut Context<'_>, *mut u64, *const u8) -> bool;
 
 /// Runs `code` in a context of its own.
 ///

@@ -20,6 +20,17 @@ pub(super) fn register(native: &Native) {
     MODULES.lock().insert(native.base().addr(), from_ref(native).expose_provenance());
 }
 
+/// The module whose code a call can return to at `address`. A shared entry is in none.
+///
+/// # Safety
+/// If there is one, it must live for `'a`.
+unsafe fn module_at<'a>(address: usize) -> Option<&'a Native> {
+    let modules = MODULES.lock();
+    let (_, &nearest) = modules.range(..address).next_back()?;
+    // SAFETY: a module is withdrawn before it is freed, which the lock delays.
+    Some(unsafe { &*with_exposed_provenance::<Native>(nearest) }).filter(|it| it.holds(address))
+}
+
 /// This must come before the code's memory is freed.
 pub(super) fn withdraw(native: &Native) {
     MODULES.lock().remove(&native.base().addr());
@@ -59,8 +70,7 @@ pub(super) unsafe fn frames<'a>(slot: *const usize) -> impl Iterator<Item = Fram
         // frame's shape leads to. Code that is on the stack is alive, and so is registered.
         let (address, native) = unsafe {
             let address = *with_exposed_provenance::<usize>(slot);
-            let find = || MODULES.lock().range(..address).next_back().map(|(_, &native)| native);
-            let found = || find().map(|native| &*with_exposed_provenance::<Native>(native));
+            let found = || module_at(address);
             (address, latest.filter(|native| native.holds(address)).or_else(found)?)
         };
         latest = Some(native);
