@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|x: i64| matches!(catch!(1 / x), Ok(_)));
+}
