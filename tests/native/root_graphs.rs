@@ -1,4 +1,4 @@
-//! Random graphs of little but roots and collections, which meet each kind of merge and loop often.
+//! Random graphs of roots, collections and handlers, which meet each kind of merge and loop often.
 
 use crate::generate::dice::Dice;
 use crate::generate::engines::Engine;
@@ -23,6 +23,18 @@ fn collect(roots: Roots<'_>, log: &mut Log) {
 fn define(module: &Module, dice: &mut Dice<'_>) -> Func<(&'static mut Log, u64), u64> {
     let main = module.declare::<(&mut Log, u64), u64>("main");
     let (collect, note) = (module.import("collect", collect), module.import("note", note));
+    let risky = idom::define!(module, {
+        fn collects(log: &mut Log, word: u64) {
+            #[root]
+            let mut own = word;
+            collect(log);
+            assert!(own % 4 == 1);
+        }
+        fn is_plain(_log: &mut Log, word: u64) {
+            assert!(word >> 40 & 3 == 0);
+        }
+    });
+    let risky = <[_; 2]>::from(risky.unwrap());
     let (count, is_wild, calls) = (dice.count(8, 40) + 1, dice.one_in(4), dice.below(4));
     let defined = module.define_graph(main, |graph, entry, (log, seed), ret| {
         let first = |dice: &mut Dice<'_>| if dice.one_in(2) { seed } else { entry.value(0) };
@@ -51,6 +63,13 @@ fn define(module: &Module, dice: &mut Dice<'_>) -> Func<(&'static mut Log, u64),
                     }
                     _ => b.call(note, (log, root)),
                 }
+            }
+            if let Some(&next) = labels.get(at + 1).filter(|_| calls > 0 && dice.one_in(6)) {
+                let (mut attempt, handler) = b.region::<(u32, i64)>();
+                let mut body = attempt.body();
+                body.try_call(dice.pick(&risky), (log, state), handler);
+                body.jump(next, []);
+                let _caught = attempt.end();
             }
             for _ in 0..dice.below(3) {
                 let (to, condition) = (at + 1 + dice.below(4), toss(&b, state));
