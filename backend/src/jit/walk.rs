@@ -12,12 +12,13 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ptr::{from_ref, with_exposed_provenance, with_exposed_provenance_mut};
 
-/// The address of each module's `Native`, by that of its code.
-static MODULES: ForkSafeMutex<BTreeMap<usize, usize>> = ForkSafeMutex::new(BTreeMap::new());
+/// By the start of each module's code, its end and the address of its `Native`.
+static MODULES: ForkSafeMutex<BTreeMap<usize, (usize, usize)>> = ForkSafeMutex::new(BTreeMap::new());
 
 /// Lets walks find `native`, which must stay where it is until it is withdrawn.
 pub(super) fn register(native: &Native) {
-    MODULES.lock().insert(native.base().addr(), from_ref(native).expose_provenance());
+    let (start, address) = (native.base().addr(), from_ref(native).expose_provenance());
+    MODULES.lock().insert(start, (start + native.len as usize, address));
 }
 
 /// The module whose code a call can return to at `address`. A shared entry is in none.
@@ -25,10 +26,9 @@ pub(super) fn register(native: &Native) {
 /// # Safety
 /// If there is one, it must live for `'a`.
 unsafe fn module_at<'a>(address: usize) -> Option<&'a Native> {
-    let modules = MODULES.lock();
-    let (_, &nearest) = modules.range(..address).next_back()?;
-    // SAFETY: a module is withdrawn before it is freed, which the lock delays.
-    Some(unsafe { &*with_exposed_provenance::<Native>(nearest) }).filter(|it| it.holds(address))
+    let (_, &(end, native)) = MODULES.lock().range(..address).next_back()?;
+    // SAFETY: the caller vouches for the module that holds the address.
+    (address <= end).then(|| unsafe { &*with_exposed_provenance(native) })
 }
 
 /// This must come before the code's memory is freed.
