@@ -30,7 +30,7 @@ pub use idom_builder::{
     Location, Mask, MemFlags, Module, Note, Op, Roots, Row, Signature, Simd, Table, Trap, TrapKind,
     Ty, Value, Var, VectorTy, passes,
 };
-pub use idom_builder::{Cold, Pure};
+pub use idom_builder::{Cold, Interrupt, Pure};
 pub use idom_macros::Element;
 
 /// Changing a sealed function, through [`Module::edit`].

@@ -1,7 +1,7 @@
 //! The reference interpreter of `idom-builder`, behind the stack check that native code has.
 
 use crate::jit::stack;
-use idom_builder::engine::{Engine, Interpreted, Program, new_code, snapshot};
+use idom_builder::engine::{Engine, Interpreted, Limits, Program, new_code, snapshot};
 use idom_builder::ir::FuncId;
 use idom_builder::{Code, Compiled, Error, Module, Roots, Trap};
 
@@ -67,11 +67,11 @@ unsafe impl Engine for Checked {
         program: &Program,
         func: FuncId,
         words: *mut u64,
-        fuel: &mut u64,
+        limits: &mut Limits<'_>,
         roots: Roots<'_>,
     ) -> Result<(), Trap> {
         // SAFETY: the caller's promises are the same.
-        stack::checked(|| unsafe { self.0.invoke(program, func, words, fuel, roots) })
+        stack::checked(|| unsafe { self.0.invoke(program, func, words, limits, roots) })
     }
 
     fn interpreted(&self) -> Option<&Interpreted> {

@@ -106,17 +106,17 @@ impl Once {
                     let sample = if *rustc {
                         kernel.sample_rustc(data)
                     } else {
-                        kernel.sample(data, (kernel.compile)(&mut compiler)?.1)
+                        kernel.sample(data, kernel.compile(&mut compiler)?.1)
                     };
                     print_sample(sample?, "ns a call");
                 }
                 Workload::KernelCompile { name } => {
                     let kernel = kernels::find(name)?;
-                    let (seconds, _) = timed(|| (kernel.compile)(&mut compiler))?;
+                    let (seconds, _) = timed(|| kernel.compile(&mut compiler))?;
                     print_sample(Sample { figure: seconds * 1e6, outcome: "" }, "µs");
                 }
                 Workload::KernelCode { name } => {
-                    let (module, _) = (kernels::find(name)?.compile)(&mut compiler)?;
+                    let (module, _) = kernels::find(name)?.compile(&mut compiler)?;
                     println!("{}", compiler.disassemble(&module)?);
                     compiler.remarks(&module)?.iter().for_each(|remark| println!("{remark}"));
                 }

@@ -44,7 +44,7 @@ pub use ir::{
     Signature, TrapKind, Ty, VectorTy,
 };
 pub use module::{CFn, Cold, Data, Func, HostFn, HostParams, HostResult, Module, Pure};
-pub use run::{Arg, Code, Compiled, Roots, Table, TableParams};
+pub use run::{Arg, Code, Compiled, Interrupt, Roots, Table, TableParams};
 pub use trap::{Frame, Trap};
 pub use types::{
     Address, ArrayRef, AtomicRef, Bits, Borrowed, CastTo, Comparable, Dyn, Element, Field, Float,
@@ -68,7 +68,7 @@ pub mod engine {
     pub use crate::print::{Listing, Symbols};
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Item, Program, Storage};
     pub use crate::run::{
-        Engine, Entries, Link, NO_ROOTS, Vouched, code_parts, new_code, with_roots,
+        Engine, Entries, Limits, Link, NO_ROOTS, Vouched, code_parts, new_code, watch, with_roots,
     };
     pub use crate::trap::{TrapPlace, rethrown};
     pub use crate::types::derive::{member, opaque_member, structure};

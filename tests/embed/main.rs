@@ -10,6 +10,7 @@ mod disassembly;
 mod frames;
 mod heap;
 mod hosts;
+mod interrupts;
 mod linking;
 mod main_thread;
 mod marks;

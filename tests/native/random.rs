@@ -112,6 +112,10 @@ fn most_random_calls_return_and_the_rest_meet_every_check() {
     assert!(catching * 20 > outcomes.len(), "{catching} of {} calls catch a trap", outcomes.len());
     use TrapKind::*;
     for kind in [DivisionByZero, OutOfBounds, Unreachable, Assertion, OutOfFuel, User(7), User(8)] {
-        assert!(traps.contains(&kind), "no call traps with {kind:?}");
+        // Some kinds are rare, so further seeds are tried for those.
+        let further = (SEEDS..4 * SEEDS).map(|seed| seeded_bytes(seed, MAX_BYTES));
+        let mut further = further.flat_map(|bytes| run(Program::generate(&bytes)));
+        let is_met = traps.contains(&kind) || further.any(|it| it.result.is_err_and(|it| it.0 == kind));
+        assert!(is_met, "no call traps with {kind:?}");
     }
 }

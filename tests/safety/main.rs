@@ -8,9 +8,12 @@ mod coroutines;
 mod derive;
 mod handlers;
 mod handles;
+mod interrupts;
 mod memory;
 mod opaque;
 mod overlap;
+#[allow(unsafe_code, reason = "it vouches for one call of C")]
+mod pure;
 mod roots;
 mod stack;
 mod support;

@@ -5,7 +5,7 @@ use crate::reparsed;
 use idom::{Module, Op, compile, interpret};
 use std::collections::HashSet;
 
-pub const FILES: [(&str, &str); 10] = [
+pub const FILES: [(&str, &str); 11] = [
     ("control.idom", include_str!("v1/control.idom")),
     ("floats.idom", include_str!("v1/floats.idom")),
     ("integers.idom", include_str!("v1/integers.idom")),
@@ -16,6 +16,7 @@ pub const FILES: [(&str, &str); 10] = [
     ("tail_calls.idom", include_str!("v1/tail_calls.idom")),
     ("roots.idom", include_str!("v1/roots.idom")),
     ("handlers.idom", include_str!("v1/handlers.idom")),
+    ("marks.idom", include_str!("v1/marks.idom")),
 ];
 
 fn modules() -> impl Iterator<Item = Module> {

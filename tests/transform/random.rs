@@ -39,6 +39,7 @@ fn a_good_share_of_kernels_gets_each_transform() {
         (Threaded, 3),
         (TailCallLoop, 2),
         (ArrayToValues, 2),
+        (Hoisted, 2),
     ];
     let shares = least_percent.map(|(kind, least)| {
         let count = remarks.iter().filter(|all| all.iter().any(|it| it.kind() == kind)).count();

@@ -8,13 +8,14 @@ use super::sites::Unwinding;
 use super::walk;
 use crate::repr::{ContextField, SiteKind};
 use crate::target::host::preserve::Routine;
-use idom_builder::engine::{Callable, Entries, NO_ROOTS, rethrown, with_roots};
+use idom_builder::engine::{Callable, Entries, Limits, NO_ROOTS, rethrown, with_roots};
 use idom_builder::{Roots, Trap, TrapKind};
 use std::any::Any;
 use std::cell::Cell;
 use std::mem::{offset_of, take};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 /// Why a routine gave no results.
 pub(super) enum Failure {
@@ -25,7 +26,7 @@ pub(super) enum Failure {
 #[repr(C)]
 pub(super) struct Context<'a> {
     stack_limit: usize,
-    pub fuel: u64,
+    pub limits: Limits<'a>,
     saved_stack: usize,
     table: u64,
     entry: u64,
@@ -44,9 +45,17 @@ pub(super) struct Context<'a> {
     pin: Option<Pin>,
 }
 
+/// A context, after the word that another thread may write while it is in use.
+#[repr(C)]
+pub(super) struct Watched<'a> {
+    pub interrupted: AtomicU64,
+    pub context: Context<'a>,
+}
+
 const _: () = {
+    assert!(offset_of!(Watched, context) as isize == -(ContextField::Interrupted as isize));
     assert!(offset_of!(Context, stack_limit) == ContextField::StackLimit as usize);
-    assert!(offset_of!(Context, fuel) == ContextField::Fuel as usize);
+    assert!(offset_of!(Context, limits.fuel) == ContextField::Fuel as usize);
     assert!(offset_of!(Context, saved_stack) == ContextField::SavedStack as usize);
     assert!(offset_of!(Context, table) == ContextField::Table as usize);
     assert!(offset_of!(Context, entry) == ContextField::Entry as usize);
@@ -57,10 +66,15 @@ const _: () = {
 impl<'a> Context<'a> {
     /// Code that may call through a table needs a `pin`.
     #[inline]
-    pub fn new(stack_limit: usize, fuel: u64, outer_roots: Roots<'a>, pin: Option<Pin>) -> Self {
+    pub fn new(
+        stack_limit: usize,
+        limits: Limits<'a>,
+        outer_roots: Roots<'a>,
+        pin: Option<Pin>,
+    ) -> Self {
         Context {
             stack_limit,
-            fuel,
+            limits,
             saved_stack: 0,
             table: 0,
             entry: 0,
@@ -107,7 +121,7 @@ pub(super) unsafe extern "sysv64" fn raise(context: &mut Context, slot: *const u
         };
         // A charge that fails has wrapped around.
         if kind == TrapKind::OutOfFuel {
-            context.fuel = 0;
+            context.limits.fuel = 0;
         }
         Failure::Trap(Trap::new(kind).with_payload(payload))
     });
@@ -162,7 +176,7 @@ pub(super) unsafe extern "sysv64" fn call_host(
 ) -> u64 {
     // SAFETY: the caller vouches for `words`.
     context
-        .attempt(|context| unsafe { import.invoke(words, &mut context.fuel, NO_ROOTS) })
+        .attempt(|context| unsafe { import.invoke(words, &mut context.limits, NO_ROOTS) })
         .is_none()
         .into()
 }
@@ -185,7 +199,7 @@ pub(super) unsafe extern "sysv64" fn call_host_with_roots(
     };
     let call = |context: &mut Context| {
         // SAFETY: the caller vouches for `words`.
-        let invoke = |roots: Roots<'_>| unsafe { import.invoke(words, &mut context.fuel, roots) };
+        let invoke = |roots: Roots<'_>| unsafe { import.invoke(words, &mut context.limits, roots) };
         with_roots(&slots, context.outer_roots, invoke)
     };
     context.attempt(call).is_none().into()

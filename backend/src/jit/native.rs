@@ -1,6 +1,6 @@
 //! Linked code, and calls into it.
 
-use super::context::{Context, Failure};
+use super::context::{Context, Failure, Watched};
 use super::heap::CodeMemory;
 use super::reclaim::{self, Pin};
 use super::replace::Slot;
@@ -8,7 +8,7 @@ use super::sites::Sites;
 use super::walk;
 use crate::jit::stack;
 use idom_builder::engine::{
-    Callable, Engine, FuncKind, Link, NO_ROOTS, Program, Storage, TrapPlace,
+    Callable, Engine, FuncKind, Limits, Link, NO_ROOTS, Program, Storage, TrapPlace, watch,
 };
 use idom_builder::ir::FuncId;
 use idom_builder::{Compiled, Error, Module, Roots, Trap};
@@ -79,11 +79,11 @@ impl Native {
         &self,
         func: FuncId,
         words: *mut u64,
-        fuel: &mut u64,
+        limits: &mut Limits<'_>,
         roots: Roots<'_>,
     ) -> Result<(), Trap> {
         // SAFETY: the caller's promises are the same.
-        let outcome = stack::checked(|| unsafe { self.import(func).invoke(words, fuel, roots) });
+        let outcome = stack::checked(|| unsafe { self.import(func).invoke(words, limits, roots) });
         outcome.map_err(|mut trap| {
             TrapPlace::new(&self.program, func, None).add_to(&mut trap, &self.program);
             trap
@@ -102,7 +102,7 @@ impl Native {
         &self,
         func: FuncId,
         words: *mut u64,
-        fuel: &mut u64,
+        limits: &mut Limits<'_>,
         roots: Roots<'_>,
     ) -> Result<(), Trap> {
         let base = self.base();
@@ -110,7 +110,7 @@ impl Native {
         // for `words`, and for any raw accesses.
         unsafe {
             let Some(target) = self.targets[func.index()] else {
-                return self.call_import(func, words, fuel, roots);
+                return self.call_import(func, words, limits, roots);
             };
             let entry =
                 std::mem::transmute::<*const u8, Entry>(base.add(target.entry.get() as usize));
@@ -118,7 +118,7 @@ impl Native {
                 entry,
                 words,
                 base.add(target.code as usize),
-                fuel,
+                limits,
                 roots,
                 self.reaches_tables.then(Pin::new),
             )
@@ -144,14 +144,22 @@ unsafe fn enter(
     entry: Entry,
     words: *mut u64,
     code: *const u8,
-    fuel: &mut u64,
+    limits: &mut Limits<'_>,
     roots: Roots<'_>,
     pin: Option<Pin>,
 ) -> Result<(), Trap> {
     stack::with_limit(|limit| {
-        let mut context = Context::new(limit, *fuel, roots, pin);
+        let context = Context::new(limit, *limits, roots, pin);
+        let mut watched = Watched { interrupted: 0.into(), context };
+        let start = &raw mut watched.context;
         // SAFETY: the caller vouches for all of it.
-        let outcome = if unsafe { entry(&raw mut context, words, code) } {
+        let run = move || unsafe { entry(start, words, code) };
+        let has_trapped = match limits.interrupt {
+            Some(interrupt) => watch(interrupt, &watched.interrupted, run),
+            None => run(),
+        };
+        let context = &mut watched.context;
+        let outcome = if has_trapped {
             match context.failure.take().expect("the trap exit has left one") {
                 Failure::Trap(trap) => Err(trap),
                 Failure::Panic(panic) => std::panic::resume_unwind(panic),
@@ -159,7 +167,7 @@ unsafe fn enter(
         } else {
             Ok(())
         };
-        *fuel = context.fuel;
+        limits.fuel = context.limits.fuel;
         outcome
     })
 }
@@ -174,8 +182,9 @@ pub(super) unsafe extern "sysv64" fn enter_from_c<const PINS: bool>(
     code: *const u8,
 ) {
     // SAFETY: the caller vouches for all of it.
-    let call =
-        || unsafe { enter(entry, words, code, &mut { u64::MAX }, NO_ROOTS, PINS.then(Pin::new)) };
+    let call = || unsafe {
+        enter(entry, words, code, &mut { Limits::NONE }, NO_ROOTS, PINS.then(Pin::new))
+    };
     let why = match catch_unwind(call) {
         Ok(Ok(())) => return,
         Ok(Err(trap)) => trap.to_string(),
@@ -207,11 +216,11 @@ unsafe impl Engine for Runner {
         _: &Program,
         func: FuncId,
         words: *mut u64,
-        fuel: &mut u64,
+        limits: &mut Limits<'_>,
         roots: Roots<'_>,
     ) -> Result<(), Trap> {
         // SAFETY: the caller's promises are the same.
-        unsafe { self.0.call(func, words, fuel, roots) }
+        unsafe { self.0.call(func, words, limits, roots) }
     }
 
     fn address(&self, func: FuncId) -> Option<u64> {

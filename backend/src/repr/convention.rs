@@ -78,19 +78,21 @@ pub(crate) struct Conventions {
 /// The words of the context that generated code uses, by their offset.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum ContextField {
+    /// It is 0, until another thread sets all its bits. So it lies outside what Rust borrows mutably.
+    Interrupted = -8,
     /// No frame may start below this address.
     StackLimit = 0,
     Fuel = 8,
     /// Where a trap resumes.
-    SavedStack = 16,
+    SavedStack = 24,
     /// What `Symbol::FillEntry` takes. It leaves the entry's address in place of the index, or 0 if
     /// the call must trap. `Symbol::Raise` leaves a handler's stack pointer there.
-    Table = 24,
-    Entry = 32,
+    Table = 32,
+    Entry = 40,
     /// What `trap_with` and `rethrow` leave for the trap exit, which clears it. The second is the
     /// code of the kind, plus 1.
-    Payload = 40,
-    Rethrown = 48,
+    Payload = 48,
+    Rethrown = 56,
 }
 
 /// Where one word of an argument or a result travels.

@@ -283,6 +283,8 @@ pub(crate) enum Op {
     TrapIf,
     /// Takes its operand from the fuel, or raises `traps[imm]`.
     Charge,
+    /// Raises `traps[imm]` if the call is interrupted.
+    CheckInterrupt,
     /// `a`, which was loaded from entry `c` of the table `b`. If that is 0, it has the entry filled
     /// and gives what is there then, or raises `traps[imm]`.
     FillEntry,
@@ -321,7 +323,7 @@ impl Op {
             | Copysign | Sqrt | IntToFloat | ResizeFloat | BitsToFloat | FloatToBits | AndNot
             | Average | Abs | DotHalves | DotBytes | Lesser | Greater | Blend | FromScalar
             | Splat | Insert | Block | Blocks | Permute | Lookup | PermuteLanes | Fence | Call
-            | TrapIf | Charge | FillEntry => 0,
+            | TrapIf | Charge | CheckInterrupt | FillEntry => 0,
         }
     }
 
@@ -337,6 +339,6 @@ impl Op {
     }
 
     pub fn has_effect(self) -> bool {
-        self.is_barrier() || matches!(self, Op::TrapIf | Op::Charge)
+        self.is_barrier() || matches!(self, Op::TrapIf | Op::Charge | Op::CheckInterrupt)
     }
 }

@@ -11,13 +11,12 @@ pub use data::Data;
 use crate::measure::{Sample, cpu_timed};
 use anyhow::{Context, Result, ensure};
 use data::Output;
-use idom::{Compiler, Module};
+use idom::{Compiler, Interrupt, Module};
 
 pub struct Kernel {
     pub name: &'static str,
     calls: u32,
-    /// Builds, seals and compiles it.
-    pub compile: fn(&mut Compiler) -> Result<(Module, Run)>,
+    compile: fn(&mut Compiler, Option<Interrupt>) -> Result<(Module, Run)>,
     rustc: fn(&mut rustc_kernels::data::Data) -> String,
 }
 
@@ -33,17 +32,23 @@ macro_rules! kernels {
         pub const KERNELS: &[super::Kernel] = &[$(super::Kernel {
             name: stringify!($name),
             calls: $calls,
-            compile: |compiler| {
+            compile: |compiler, interrupt| {
                 let module = idom::Module::new();
                 let ($entry $(, $helper)*) = idom::define!(module, {
                     fn $entry $params $(-> $result)? { $($body)* }
                     $(fn $helper $helper_params $(-> $helper_result)? { $($helper_body)* })*
                 })?;
+                for func in module.defined_funcs().filter(|_| interrupt.is_some()) {
+                    idom::passes::interruptible(&module, func)?;
+                }
                 let compiled = compiler.compile(&module)?.get($entry)?;
                 let run = move |$data: &mut super::Data| {
                     let mut result = Default::default();
                     for _ in 0..$calls {
-                        result = compiled.call($($arg),*)?;
+                        result = match &interrupt {
+                            Some(interrupt) => compiled.call_with_interrupt(interrupt, $($arg),*)?,
+                            None => compiled.call($($arg),*)?,
+                        };
                     }
                     Ok(format!("{result:?}"))
                 };
@@ -71,7 +76,7 @@ pub mod dispatch {
     include!("dispatch.rs");
 }
 
-fn all() -> impl Iterator<Item = &'static Kernel> {
+pub fn all() -> impl Iterator<Item = &'static Kernel> {
     [columns::KERNELS, branchy::KERNELS, dispatch::KERNELS].into_iter().flatten()
 }
 
@@ -92,6 +97,16 @@ pub fn check_cpu() -> Result<()> {
 }
 
 impl Kernel {
+    /// Builds, seals and compiles it.
+    pub fn compile(&self, compiler: &mut Compiler) -> Result<(Module, Run)> {
+        (self.compile)(compiler, None)
+    }
+
+    /// The same with tests for an interruption. Its calls have an `Interrupt` that nobody requests.
+    pub fn compile_interruptible(&self, compiler: &mut Compiler) -> Result<(Module, Run)> {
+        (self.compile)(compiler, Some(Interrupt::new()))
+    }
+
     /// The nanoseconds of one call, with the last result and a hash of all that could be written.
     pub fn sample(
         &self,
@@ -124,7 +139,7 @@ mod tests {
     fn every_kernel_agrees_with_rustc() {
         let data = &mut *Data::new();
         for kernel in all() {
-            let (_, run) = (kernel.compile)(&mut Compiler::new()).unwrap();
+            let (_, run) = kernel.compile(&mut Compiler::new()).unwrap();
             let [ours, rustc] = [kernel.sample(data, run), kernel.sample_rustc(data)];
             assert_eq!(ours.unwrap().outcome, rustc.unwrap().outcome, "{}", kernel.name);
         }

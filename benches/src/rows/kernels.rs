@@ -1,7 +1,7 @@
 //! The rows that run the kernels.
 
 use super::Effort;
-use crate::kernels::{Data, Kernel, branchy, columns, dispatch};
+use crate::kernels::{Data, Kernel, all, branchy, columns, dispatch};
 use crate::measure::{Sample, interleave};
 use crate::report::{Bound, Case, Over, Table, Target};
 use anyhow::{Result, ensure};
@@ -60,6 +60,23 @@ pub fn dispatch(effort: Effort) -> Result<Table> {
     })
 }
 
+pub fn interrupt(effort: Effort) -> Result<Table> {
+    let data = &RefCell::new(Data::new());
+    let case = |kernel: &Kernel| {
+        let (_, run) = kernel.compile_interruptible(&mut Compiler::new())?;
+        let mut tested = || kernel.sample(&mut data.borrow_mut(), &run);
+        interleave(kernel.name, effort.rounds(ROUNDS), &mut [&mut tested, &mut ours(kernel, data)?])
+    };
+    Ok(Table {
+        name: "interrupt",
+        title: "Kernels that test for an interruption, run time",
+        unit: "ns a call",
+        columns: &["idom, interruptible", "idom"],
+        cases: all().map(case).collect::<Result<_>>()?,
+        targets: vec![Target::new(Over::Mean, Bound::AtMost(1.03))],
+    })
+}
+
 /// Measures the kernels that `only` names, or all of them if it is empty.
 fn cases(kernels: &[Kernel], effort: Effort, only: &[String]) -> Result<Vec<Case>> {
     let data = &RefCell::new(Data::new());
@@ -77,7 +94,7 @@ fn ours(
     kernel: &Kernel,
     data: &RefCell<Box<Data>>,
 ) -> Result<impl FnMut() -> Result<Sample<String>>> {
-    let (_, run) = (kernel.compile)(&mut Compiler::new())?;
+    let (_, run) = kernel.compile(&mut Compiler::new())?;
     Ok(move || kernel.sample(&mut data.borrow_mut(), &run))
 }
 

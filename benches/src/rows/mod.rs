@@ -48,6 +48,8 @@ pub enum Row {
     Scaling,
     /// The metering pass at 100,000 instructions, beside that at 10,000.
     Meter,
+    /// Run time of every kernel with tests for an interruption, beside that without.
+    Interrupt,
     /// A cold release build of a minimal user, beside one of Cranelift. It takes minutes.
     ColdBuild,
 }
@@ -89,6 +91,7 @@ impl Row {
             Row::Products => vec![products::products(effort)?],
             Row::Scaling => vec![functions::scaling(effort)?, growth::growth(effort)?],
             Row::Meter => vec![meter::meter(effort)?],
+            Row::Interrupt => vec![kernels::interrupt(effort)?],
             Row::ColdBuild => vec![cold_build::cold_build(out)?],
         })
     }

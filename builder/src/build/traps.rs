@@ -1,4 +1,4 @@
-//! Stopping a call early: traps, and running out of fuel.
+//! Stopping a call early: traps, fuel and interruption.
 
 use super::{Block, Operand};
 use crate::ir::{Inst, InstId, Op, TrapKind, Ty, name_of};
@@ -53,5 +53,12 @@ impl<'f> Block<'f, '_> {
     #[track_caller]
     pub fn charge(&self, amount: impl Operand<'f, u64>) {
         self.emit::<Dyn>(Op::Charge, &[self.operand(amount)]);
+    }
+
+    /// Traps if the call's [`Interrupt`](crate::Interrupt) has been requested. The compiler may leave
+    /// out a test that closely follows another, and may test once for many trips of a loop.
+    #[track_caller]
+    pub fn check_interrupt(&self) {
+        self.emit::<Dyn>(Op::CheckInterrupt, &[]);
     }
 }

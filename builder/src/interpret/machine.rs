@@ -7,7 +7,7 @@ use super::{Interpreted, atomics, memory, vectors};
 use crate::ir::{Const, Edge, FuncId, InstId, LayoutKind, Op, Signature, TrapKind, Ty};
 use crate::ir::{atomic_behind, evaluate, evaluate_scalar, word_count};
 use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
-use crate::run::{Compiled, Replacements, Roots};
+use crate::run::{Compiled, Interrupt, Limits, Replacements, Roots};
 use crate::transform::{Origin, Transformed};
 use crate::trap::{Trap, TrapPlace, rethrown};
 use std::collections::BTreeMap;
@@ -21,6 +21,7 @@ pub(super) struct Machine<'p> {
     step_limit: u64,
     steps_left: u64,
     fuel: &'p mut u64,
+    interrupt: Option<&'p Interrupt>,
     /// Those of the generated code that called this machine.
     outer_roots: Roots<'p>,
     stack: Stack<'p>,
@@ -44,7 +45,7 @@ impl<'p> Machine<'p> {
         program: &'p Program,
         engine: &'p Interpreted,
         steps: u64,
-        fuel: &'p mut u64,
+        limits: &'p mut Limits<'_>,
         outer_roots: Roots<'p>,
     ) -> Self {
         let Interpreted { data, step_limit, replacements, transformed } = engine;
@@ -56,7 +57,8 @@ impl<'p> Machine<'p> {
             transformed,
             step_limit: *step_limit,
             steps_left,
-            fuel,
+            fuel: &mut limits.fuel,
+            interrupt: limits.interrupt,
             outer_roots,
             stack,
             passing,
@@ -379,8 +381,11 @@ impl<'p> Machine<'p> {
         words.extend(self.passed_words(params));
         words.resize(count, 0);
         // SAFETY: the seal has checked the arguments' types, and there is room for results.
-        let call =
-            |roots: Roots<'_>| unsafe { callable.invoke(words.as_mut_ptr(), self.fuel, roots) };
+        let call = |roots: Roots<'_>| unsafe {
+            Limits::lend(self.fuel, self.interrupt, |limits| {
+                callable.invoke(words.as_mut_ptr(), limits, roots)
+            })
+        };
         self.stack.wait_for(|| self.stack.lend_roots(self.outer_roots, call))?;
         self.pass_words(results, &words).map(|()| None)
     }
@@ -478,6 +483,10 @@ impl<'p> Machine<'p> {
             }
             Op::TrapIf if a.bits == 0 => a,
             Op::TrapIf | Op::Trap => return Err(stated_trap()),
+            Op::CheckInterrupt => match self.interrupt.is_some_and(Interrupt::is_requested) {
+                true if inst.ty != Ty::Bool => return Err(TrapKind::Interrupted),
+                is_requested => u64::from(is_requested).into(),
+            },
             Op::Charge => {
                 let left = self.fuel.checked_sub(a.bits);
                 *self.fuel = left.unwrap_or(0);

@@ -16,7 +16,7 @@ mod vectors;
 use crate::error::Error;
 use crate::ir::FuncId;
 use crate::program::{FuncKind, Program, Storage};
-use crate::run::{Compiled, Engine, Replacements, Roots};
+use crate::run::{Compiled, Engine, Limits, Replacements, Roots};
 use crate::transform::{Settings, Transformed, Transformer};
 use crate::trap::Trap;
 use machine::{Handover, Machine};
@@ -77,18 +77,19 @@ unsafe impl Engine for Interpreted {
         program: &Program,
         func: FuncId,
         words: *mut u64,
-        fuel: &mut u64,
+        limits: &mut Limits<'_>,
         roots: Roots<'_>,
     ) -> Result<(), Trap> {
         // SAFETY: the caller's promises are the ones that the machine asks for.
-        let mut next =
-            unsafe { Machine::new(program, self, u64::MAX, fuel, roots).run(func, words, words) }?;
+        let mut next = unsafe {
+            Machine::new(program, self, u64::MAX, limits, roots).run(func, words, words)
+        }?;
         // An argument may point into the data of a module that has been left, so those are kept.
         let mut lenders = BTreeMap::new();
         while let Some(Handover { callee, args, steps_left }) = next {
             let (program, engine, func) =
                 callee.interpreted().expect("only an interpreted callee is handed over");
-            let mut machine = Machine::new(program, engine, steps_left, fuel, roots);
+            let mut machine = Machine::new(program, engine, steps_left, limits, roots);
             // SAFETY: the seal has checked the arguments, none of which points into the frame that
             // is gone, and that the callee has the results for which `words` has room.
             next = unsafe { machine.run(func, args.as_ptr(), words) }?;

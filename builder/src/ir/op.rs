@@ -291,6 +291,7 @@ opcodes! {
     Charge "charge" Fixed(1), Writes, "takes the `i64` `a` from the fuel; traps if there is less.";
     GetRoot "get_root" Fixed(0), Reads, "reads a root, which a collector may have changed in any call.";
     SetRoot "set_root" Fixed(1), Writes, "sets a root to `a`.";
+    CheckInterrupt "check_interrupt" Fixed(0), Traps, "traps if another thread has asked to end the call.";
     Get "get" Fixed(0), Reads, "reads a variable. The seal leaves none.";
     Set "set" Fixed(1), Writes, "sets a variable to `a`. The seal leaves none.";
 
@@ -329,7 +330,7 @@ impl Op {
     pub(crate) fn gives_value(self) -> bool {
         match self.effect() {
             Effect::Pure | Effect::Reads => true,
-            Effect::Traps => self != Op::TrapIf,
+            Effect::Traps => !matches!(self, Op::TrapIf | Op::CheckInterrupt),
             Effect::Writes if self.is_atomic() => !matches!(self, Op::AtomicStore | Op::Fence),
             Effect::Writes => self == Op::Array,
             Effect::Terminates => false,

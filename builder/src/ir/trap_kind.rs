@@ -30,13 +30,15 @@ pub enum TrapKind {
     EmptyEntry,
     /// An import was given a `&mut` that overlaps another of its references.
     Overlap,
+    /// An [`Interrupt`](crate::Interrupt) ended the call.
+    Interrupted,
     /// A reason of the frontend's own.
     User(u16),
 }
 
 impl TrapKind {
     /// Every kind but `User`, with its name in IR text and its description.
-    pub(crate) const NAMED: [(TrapKind, &str, &str); 12] = [
+    pub(crate) const NAMED: [(TrapKind, &str, &str); 13] = [
         (TrapKind::DivisionByZero, "division_by_zero", "division by zero"),
         (TrapKind::Overflow, "overflow", "integer overflow"),
         (TrapKind::OutOfBounds, "out_of_bounds", "index out of bounds"),
@@ -49,6 +51,7 @@ impl TrapKind {
         (TrapKind::Signature, "signature", "values do not fit the signature"),
         (TrapKind::EmptyEntry, "empty_entry", "the table's entry is empty"),
         (TrapKind::Overlap, "overlap", "a `&mut` argument overlaps another reference"),
+        (TrapKind::Interrupted, "interrupted", "the call was interrupted"),
     ];
 
     /// The code of `User(0)`.
@@ -72,6 +75,7 @@ impl TrapKind {
             TrapKind::Signature => 9,
             TrapKind::EmptyEntry => 10,
             TrapKind::Overlap => 11,
+            TrapKind::Interrupted => 12,
             TrapKind::User(number) => Self::FIRST_USER + number as u32,
         }
     }
@@ -88,7 +92,7 @@ impl TrapKind {
     /// Whether a handler takes traps of this kind. It takes none of those by which the host limits a call.
     #[inline]
     pub fn is_catchable(self) -> bool {
-        !matches!(self, TrapKind::OutOfFuel | TrapKind::StepLimit)
+        !matches!(self, TrapKind::OutOfFuel | TrapKind::StepLimit | TrapKind::Interrupted)
     }
 }
 

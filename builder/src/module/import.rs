@@ -5,7 +5,7 @@ use super::{Func, Module, check_shapes, signature_of};
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Const, FuncId, Signature, TrapKind, Ty, word_count};
 use crate::program::{Callable, FuncKind, Marks};
-use crate::run::Roots;
+use crate::run::{Limits, Roots};
 use crate::trap::Trap;
 use crate::types::private::{TOKEN, Token};
 use crate::types::{Borrow, Results, Static, for_each_arity};
@@ -136,7 +136,12 @@ struct Typed<F> {
 }
 
 impl<F: Send + Sync> Callable for Typed<F> {
-    unsafe fn invoke(&self, words: *mut u64, _: &mut u64, roots: Roots<'_>) -> Result<(), Trap> {
+    unsafe fn invoke(
+        &self,
+        words: *mut u64,
+        _: &mut Limits<'_>,
+        roots: Roots<'_>,
+    ) -> Result<(), Trap> {
         // SAFETY: the import's signature is that of `call`, and the caller keeps to it.
         unsafe { (self.call)(&self.function, TOKEN, words, roots) }
     }
@@ -153,7 +158,7 @@ struct Untyped<F> {
 }
 
 impl<F: Fn(&[Const]) -> Result<Vec<Const>, Trap> + Send + Sync> Callable for Untyped<F> {
-    unsafe fn invoke(&self, words: *mut u64, _: &mut u64, _: Roots<'_>) -> Result<(), Trap> {
+    unsafe fn invoke(&self, words: *mut u64, _: &mut Limits<'_>, _: Roots<'_>) -> Result<(), Trap> {
         let (params, wanted) = (self.signature.params(), self.signature.results());
         // SAFETY: the caller gives the words of each parameter.
         let args = unsafe { std::slice::from_raw_parts(words, word_count(params)) };

@@ -5,12 +5,14 @@
 
 mod dead_code;
 mod inline;
+mod interruptible;
 mod meter;
 mod promote;
 mod trace;
 
 pub use dead_code::remove_dead_code;
 pub use inline::inline;
+pub use interruptible::interruptible;
 pub use meter::{meter, meter_with};
 pub(crate) use promote::promotable;
 pub use promote::promote_slots;

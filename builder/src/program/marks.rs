@@ -1,7 +1,8 @@
 //! The marks of a function, and which functions can be pure.
 
-use super::{Callable, FuncDecl, FuncKind};
+use super::{Callable, FuncDecl, FuncKind, Program};
 use crate::error::{ErrorKind, Report};
+use crate::ir::{Effect, Inst, Op, Ty};
 use std::fmt;
 
 /// What the frontend has said about a function.
@@ -32,7 +33,28 @@ impl fmt::Display for Marks {
     }
 }
 
+impl Program {
+    /// Whether `inst` is an ordinary call of a pure import.
+    #[inline]
+    pub fn is_pure_call(&self, inst: &Inst) -> bool {
+        inst.op == Op::Call && inst.func().is_some_and(|func| self.func(func).marks.is_pure)
+    }
+
+    /// Whether a load may give something else after `inst` than before it.
+    #[inline]
+    pub fn may_write(&self, inst: &Inst) -> bool {
+        (inst.op.effect() == Effect::Writes || inst.op.is_try_call())
+            && !matches!(inst.op, Op::Charge | Op::SetRoot)
+            && !self.is_pure_call(inst)
+    }
+}
+
 impl FuncDecl {
+    /// Whether its results may depend on memory, although it is pure.
+    pub fn reads_memory(&self) -> bool {
+        self.signature.params().iter().any(|&ty| ty == Ty::Ptr || ty.pointee().is_some())
+    }
+
     /// Checks that it may be marked as pure.
     pub(crate) fn check_pure(&self) -> Result<(), Report> {
         match &self.kind {

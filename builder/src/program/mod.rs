@@ -13,8 +13,8 @@ pub use storage::Storage;
 
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{CSignature, DataId, FuncId, Function, Inst, Layout, Location, Op, Signature};
-use crate::run::Roots;
 use crate::run::{Compiled, Entries};
+use crate::run::{Limits, Roots};
 use crate::trap::Trap;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -26,12 +26,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// A scalar of up to 64 bits is one word, extended with zeros. A reference is its address. The
 /// other types take several words, as `Ty::words` describes. Results replace the first words.
 pub trait Callable: Send + Sync {
-    /// Makes the call, and lowers `fuel` by what it charges. `roots` are those of its generated callers.
+    /// Makes the call, and lowers the fuel of `limits` by what it charges. `roots` are those of its generated callers.
     ///
     /// # Safety
     /// `words` must hold valid arguments for the signature that this was made for, and have room
     /// for its results. Each reference must be valid for the call, but they may overlap.
-    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64, roots: Roots<'_>) -> Result<(), Trap>;
+    unsafe fn invoke(
+        &self,
+        words: *mut u64,
+        limits: &mut Limits<'_>,
+        roots: Roots<'_>,
+    ) -> Result<(), Trap>;
 
     /// Whether it may visit the roots that it is given. If not, it need be given none.
     fn visits_roots(&self) -> bool {

@@ -1,7 +1,7 @@
 //! The handle that calls one function.
 
 use super::Code;
-use super::{NO_ROOTS, Roots};
+use super::{Interrupt, Limits, NO_ROOTS, Roots};
 use crate::interpret::Interpreted;
 use crate::ir::{FuncId, Signature};
 use crate::program::Program;
@@ -59,12 +59,12 @@ impl<P, R> Compiled<P, R> {
     pub(super) unsafe fn invoke(
         &self,
         words: *mut u64,
-        fuel: &mut u64,
+        limits: &mut Limits<'_>,
         roots: Roots<'_>,
     ) -> Result<(), Trap> {
         let shared = &*self.code.0;
         // SAFETY: the look-up found the function callable, and safe or vouched for.
-        unsafe { shared.engine.invoke(&shared.program, self.func, words, fuel, roots) }
+        unsafe { shared.engine.invoke(&shared.program, self.func, words, limits, roots) }
     }
 }
 
@@ -93,7 +93,7 @@ macro_rules! typed_calls {
             /// If the code traps.
             #[inline]
             pub fn call(&self, $($v: $t::Host<'_>),*) -> Result<R, Trap> {
-                self.call_with_fuel(&mut { u64::MAX }, $($v),*)
+                self.call_within(&mut { Limits::NONE }, $($v),*)
             }
 
             /// Calls the function, taking what the code charges from `fuel`.
@@ -102,13 +102,41 @@ macro_rules! typed_calls {
             /// If the code traps, or the fuel runs out, which leaves it at 0.
             #[inline]
             pub fn call_with_fuel(&self, fuel: &mut u64, $($v: $t::Host<'_>),*) -> Result<R, Trap> {
+                Limits::lend(fuel, None, |limits| self.call_within(limits, $($v),*))
+            }
+
+            /// Calls the function, and lets `interrupt` end the call.
+            ///
+            /// # Errors
+            /// If the code traps, or finds that an interruption is requested.
+            #[inline]
+            pub fn call_with_interrupt(&self, interrupt: &Interrupt, $($v: $t::Host<'_>),*) -> Result<R, Trap> {
+                self.call_with_fuel_and_interrupt(&mut { u64::MAX }, interrupt, $($v),*)
+            }
+
+            /// Calls the function with both [fuel](Self::call_with_fuel) and an [`Interrupt`].
+            ///
+            /// # Errors
+            /// If the code traps, runs out of fuel or is interrupted.
+            #[inline]
+            pub fn call_with_fuel_and_interrupt(
+                &self,
+                fuel: &mut u64,
+                interrupt: &Interrupt,
+                $($v: $t::Host<'_>),*
+            ) -> Result<R, Trap> {
+                Limits::lend(fuel, Some(interrupt), |limits| self.call_within(limits, $($v),*))
+            }
+
+            #[inline]
+            fn call_within(&self, limits: &mut Limits<'_>, $($v: $t::Host<'_>),*) -> Result<R, Trap> {
                 let mut buffer = MaybeUninit::<Buffer<($($t::WordBuffer,)*), R::ResultBuffer>>::uninit();
                 let words = words_of(&mut buffer);
                 let mut slots = words.iter_mut();
                 $($t::to_words($v, &mut |word| slots.next().map_or((), |slot| *slot = MaybeUninit::new(word)));)*
                 // SAFETY: a `Func<P, R>` is made only for a function of that signature, and the
                 // arguments are borrowed for the call.
-                unsafe { self.invoke(words.as_mut_ptr().cast(), fuel, NO_ROOTS)? };
+                unsafe { self.invoke(words.as_mut_ptr().cast(), limits, NO_ROOTS)? };
                 let mut slots = words.iter();
                 // SAFETY: a call that succeeds has written the words of each result.
                 Ok(R::load(&mut || slots.next().map_or(0, |slot| unsafe { slot.assume_init() })))

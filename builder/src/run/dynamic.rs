@@ -1,7 +1,7 @@
 //! Calls whose types are checked when they are made.
 
-use super::NO_ROOTS;
 use super::{Arg, Compiled};
+use super::{Interrupt, Limits, NO_ROOTS};
 use crate::ir::{Const, Signature, TrapKind, Ty, word_count};
 use crate::trap::Trap;
 
@@ -31,6 +31,39 @@ impl Compiled {
         fuel: &mut u64,
         args: impl IntoIterator<Item = A>,
     ) -> Result<Vec<Const>, Trap> {
+        Limits::lend(fuel, None, |limits| self.call_within(limits, args))
+    }
+
+    /// As [`call`](Self::call), where `interrupt` may end the call.
+    ///
+    /// # Errors
+    /// Also if the code finds that an interruption is requested.
+    pub fn call_with_interrupt<'a, A: Into<Arg<'a>>>(
+        &self,
+        interrupt: &Interrupt,
+        args: impl IntoIterator<Item = A>,
+    ) -> Result<Vec<Const>, Trap> {
+        self.call_with_fuel_and_interrupt(&mut { u64::MAX }, interrupt, args)
+    }
+
+    /// As [`call`](Self::call), with both [fuel](Self::call_with_fuel) and an [`Interrupt`].
+    ///
+    /// # Errors
+    /// Also if the code runs out of fuel or is interrupted.
+    pub fn call_with_fuel_and_interrupt<'a, A: Into<Arg<'a>>>(
+        &self,
+        fuel: &mut u64,
+        interrupt: &Interrupt,
+        args: impl IntoIterator<Item = A>,
+    ) -> Result<Vec<Const>, Trap> {
+        Limits::lend(fuel, Some(interrupt), |limits| self.call_within(limits, args))
+    }
+
+    fn call_within<'a, A: Into<Arg<'a>>>(
+        &self,
+        limits: &mut Limits<'_>,
+        args: impl IntoIterator<Item = A>,
+    ) -> Result<Vec<Const>, Trap> {
         let signature = self.signature();
         let (mut types, mut words) = (Vec::new(), Vec::new());
         // One more than the parameters shows that there are too many.
@@ -47,7 +80,7 @@ impl Compiled {
         }
         words.resize(words.len().max(word_count(signature.results())), 0);
         // SAFETY: the arguments have the signature's types, and their borrows last for `'a`.
-        unsafe { self.invoke(words.as_mut_ptr(), fuel, NO_ROOTS)? };
+        unsafe { self.invoke(words.as_mut_ptr(), limits, NO_ROOTS)? };
         Ok(Const::unpack(signature.results(), &words))
     }
 }

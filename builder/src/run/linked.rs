@@ -1,7 +1,7 @@
 //! Code that other code keeps alive: imports of what was compiled earlier, and replacements.
 
-use super::Roots;
 use super::{Code, Compiled};
+use super::{Limits, Roots};
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::FuncId;
 use crate::module::{Func, Module};
@@ -38,9 +38,14 @@ impl Link {
 }
 
 impl Callable for Link {
-    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64, roots: Roots<'_>) -> Result<(), Trap> {
+    unsafe fn invoke(
+        &self,
+        words: *mut u64,
+        limits: &mut Limits<'_>,
+        roots: Roots<'_>,
+    ) -> Result<(), Trap> {
         // SAFETY: a link stands for a function of its target's signature.
-        unsafe { self.target().invoke(words, fuel, roots) }
+        unsafe { self.target().invoke(words, limits, roots) }
     }
 
     fn compiled(&self) -> Option<&Compiled> {
@@ -103,7 +108,7 @@ impl Replacements {
 
 impl Module {
     /// Imports a function that was compiled earlier, whose code then lives as long as this
-    /// module's. Native code calls native code directly, with the same fuel and stack limit.
+    /// module's. Native code calls native code directly, with the same fuel, interrupt and stack limit.
     ///
     /// Calling it needs the `unsafe` look-up if `function` did.
     #[track_caller]

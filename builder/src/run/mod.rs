@@ -3,6 +3,7 @@
 mod arg;
 mod compiled;
 mod dynamic;
+mod interrupt;
 mod linked;
 mod roots;
 mod table;
@@ -10,6 +11,7 @@ mod vouched;
 
 pub use arg::Arg;
 pub use compiled::Compiled;
+pub use interrupt::{Interrupt, Limits, watch};
 pub use linked::{Link, Replacements};
 pub use roots::{NO_ROOTS, Roots, with_roots};
 pub use table::{Entries, Table, TableParams};
@@ -31,7 +33,7 @@ use std::{fmt, panic};
 /// # Safety
 /// It must do what the IR of the program that it is paired with says, and nothing else.
 pub unsafe trait Engine: Any + Send + Sync {
-    /// Calls `func`, and lowers `fuel` by what it charges. `roots` are those of its generated callers.
+    /// Calls `func`, and lowers the fuel of `limits` by what it charges. `roots` are those of its generated callers.
     ///
     /// # Safety
     /// `func` must be callable, and `words` as [`Callable::invoke`](crate::engine::Callable::invoke)
@@ -41,7 +43,7 @@ pub unsafe trait Engine: Any + Send + Sync {
         program: &Program,
         func: FuncId,
         words: *mut u64,
-        fuel: &mut u64,
+        limits: &mut Limits<'_>,
         roots: Roots<'_>,
     ) -> Result<(), Trap>;
 

@@ -92,6 +92,8 @@ pub(super) fn check(inst: &Inst, types: [Ty; 3], program: &Program) -> Result<Ty
         Form::Fixed(_) if inst.op == Op::Charge && inst.flags.is_volatile() => {
             operands.exactly(0, Ty::I64).map(|()| a)
         }
+        // Likewise, such a `check_interrupt` does not trap, but gives whether it would.
+        Form::Fixed(_) if inst.op == Op::CheckInterrupt && inst.flags.is_volatile() => Ok(Ty::Bool),
         Form::Fixed(_) if inst.op == Op::Const && inst.ty.is_plain() => Ok(inst.ty),
         Form::Fixed(_) | Form::List => {
             let ty = result_type(inst.op, types, inst.immediate()).unwrap_or(inst.ty);
@@ -180,6 +182,7 @@ fn check_own_rule(inst: &Inst, operands: Operands, ty: Ty, program: &Program) ->
         Op::Fill => list(&[Ty::Ptr, Ty::I8, Ty::I64]),
         Op::TrapIf | Op::Branch => operands.exactly(0, Ty::Bool),
         Op::Charge | Op::TrapWith => operands.exactly(0, Ty::I64),
+        Op::CheckInterrupt => Ok(()),
         Op::Rethrow => list(&[Ty::I32, Ty::I64]),
         Op::Switch => operands.kind(0, a.is_int(), "an integer"),
         Op::DataAddress | Op::FuncAddress | Op::Jump | Op::Trap => Ok(()),

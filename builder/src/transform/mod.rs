@@ -1,6 +1,7 @@
 //! Rewrites a sealed function into a quicker one, for a backend. It is the one stage that makes blocks.
 //!
-//! Results, traps, their order and locations, stores and fuel all stay the same. Each pass first
+//! Results, traps, their order and locations, stores and fuel all stay the same, unless a pure import
+//! traps or the call is interrupted. Each pass first
 //! looks for candidates, in time that depends on the blocks and the calls alone. Only if it finds
 //! some does it copy the function into a draft, changing it on the way, and seal that again. So a
 //! fault here is mostly a seal error, and tests can interpret what comes out.
@@ -8,8 +9,10 @@
 //! | Pass | Does |
 //! |---|---|
 //! | `inline` | Inlines hot calls, and turns self tail calls into loops |
+//! | `pure` | Drops unused calls of pure imports, and makes invariant ones once |
 //! | `unroll` | Writes out each trip of a short loop with a constant count |
 //! | `arrays` | Turns small arrays with constant indices into values |
+//! | `interrupts` | Drops the tests for an interruption that inlining and unrolling have made needless |
 //! | `fast` | Puts a loop without checks, or a vector loop, before a counted loop |
 //! | `flatten` | Turns small branches in loops into selects |
 //! | `thread` | Duplicates small blocks where that saves a branch or a merge |
@@ -23,7 +26,9 @@ mod effort;
 mod fast;
 mod flatten;
 mod inline;
+mod interrupts;
 mod outline;
+mod pure;
 mod remarks;
 mod thread;
 mod unroll;
@@ -81,7 +86,8 @@ impl InlinedCall {
 pub struct Settings {
     /// The size of the machine's vectors.
     pub vector_bytes: usize,
-    /// Whether fast loops repeat the checks that they were proved not to need. This is for tests.
+    /// Whether fast loops repeat the checks that they were proved not to need, and run in short
+    /// strips. This is for tests.
     pub repeats_checks: bool,
 }
 
@@ -162,7 +168,8 @@ impl Transformer {
     ) -> Result<Option<Transformed>, Error> {
         self.outline.find(program, function);
         let has_loops = !self.outline.loops.all().is_empty();
-        if !has_loops && !function.has_arrays && !inline::calls_itself(func, function) {
+        let has_candidates = has_loops || function.has_arrays || self.outline.calls_pure;
+        if !has_candidates && !inline::calls_itself(func, function) {
             return Ok(None);
         }
         let budget = GROWTH.0 * function.inst_count() + GROWTH.1;
@@ -195,12 +202,14 @@ impl Transformer {
                 break;
             }
         }
+        apply(&pure::run)?;
         for _ in 0..ROUNDS {
             if !apply(&unroll::run)? {
                 break;
             }
         }
         apply(&arrays::run)?;
+        apply(&interrupts::merge)?;
         apply(&improve_loops)?;
         Ok(latest)
     }

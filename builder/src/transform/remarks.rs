@@ -29,6 +29,8 @@ pub enum RemarkKind {
     TailCallLoop,
     /// An array is held in values, and not in memory.
     ArrayToValues,
+    /// A call of a pure import is made at most once for each run of a loop.
+    Hoisted,
 }
 
 /// One thing that the optimiser did or could not do, at a line of the user's source.

@@ -26,6 +26,8 @@ enum Pass {
     RemoveDeadCode,
     /// Make each block charge one unit of fuel for each instruction
     Meter,
+    /// Test for an interruption at each entry and loop header
+    Interruptible,
 }
 
 pub fn opt(options: &Options, source: &Source, out: &mut dyn Write) -> Result<(), Failure> {
@@ -40,6 +42,7 @@ pub fn opt(options: &Options, source: &Source, out: &mut dyn Write) -> Result<()
                 Pass::PromoteSlots => _ = passes::promote_slots(&module, func)?,
                 Pass::RemoveDeadCode => _ = passes::remove_dead_code(&module, func)?,
                 Pass::Meter => passes::meter(&module, func)?,
+                Pass::Interruptible => passes::interruptible(&module, func)?,
             }
         }
     }

@@ -29,7 +29,7 @@ const PLAIN: [(Statement, usize); 10] = [
 ];
 
 /// A kernel has few of these, since each may keep its loop from being fast.
-const UNUSUAL: [Statement; 10] = [
+const UNUSUAL: [Statement; 11] = [
     |body| body.exit(),
     |body| body.check(),
     |body| body.charge(),
@@ -40,6 +40,7 @@ const UNUSUAL: [Statement; 10] = [
     |body| body.slice(),
     |body| body.dispatch_loop(),
     |body| body.call(),
+    |body| body.call_pure(),
 ];
 
 /// The elements of a slice: one scalar, or a struct or an array of them with no padding.

@@ -1,7 +1,8 @@
 //! Callees that branch, loop or call themselves, and the calls of them.
 
 use super::body::{Body, Counter, Value};
-use idom::{Func, Op, Ty};
+use super::host::GLOBALS;
+use idom::{Func, Op, Pure, Ty};
 
 impl<'f> Body<'f, '_, '_> {
     /// Its first offset is the caller's index, and it counts its calls of itself down to zero.
@@ -48,6 +49,30 @@ impl<'f> Body<'f, '_, '_> {
         let most = if self.scope.loops.is_empty() || self.dice.one_in(8) { 150 } else { 3 };
         let callee = self.dice.pick(self.callees);
         self.call_with(callee, self.with(Op::UMin, self.trips, most));
+    }
+
+    /// Calls a pure import of a number, or of a number and a global, and mostly uses the result.
+    pub fn call_pure(&mut self) {
+        let mix = |x: u64| x.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(9);
+        // SAFETY: it is given the context, which has this global.
+        let read =
+            move |at: *const u64, x: u64| mix(x) ^ unsafe { *at.byte_offset(GLOBALS[0] as isize) };
+        let (module, varying) = (self.b.module(), self.value(Ty::I64));
+        let number = self.dice.pick(&[self.offsets[0], self.offsets[1], varying]);
+        let results = match self.dice.one_in(2) {
+            true => self.b.call(module.import("mix", Pure(mix)).into_dyn(), vec![number]),
+            false => {
+                let read = module.import_unsafe("read", Pure(read)).into_dyn();
+                self.b.call(read, vec![self.context, number])
+            }
+        };
+        self.scope.values.push(results[0]);
+        if !self.dice.one_in(4) {
+            let var = self.carried[0].0;
+            let old = self.b.value(var);
+            let new = self.cast(results[0], old.ty());
+            self.b.set(var, new);
+        }
     }
 
     /// Sets the first two variables to the results.

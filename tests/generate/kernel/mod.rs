@@ -18,7 +18,7 @@ pub use host::{Call, Outcome};
 use super::dice::Dice;
 use super::engines::Engine;
 use body::{Body, Style};
-use idom::{Code, Func, Interpreter, Module, TrapKind};
+use idom::{Code, Func, Interpreter, Module, TrapKind, passes};
 
 /// The most instructions that the interpreter runs for one call.
 pub const MAX_STEPS: u64 = 40_000;
@@ -43,6 +43,9 @@ impl Kernel {
         }
         let main = module.declare_dyn("main", style.signature(style.carried.len()));
         Body::define(&module, main, dice, &style, &callees, |body| body.main());
+        if dice.one_in(4) {
+            module.defined_funcs().for_each(|func| passes::interruptible(&module, func).unwrap());
+        }
         Kernel { module, calls, style, main }
     }
 

@@ -210,6 +210,9 @@ impl<'f> Body<'f, '_, '_> {
             amount => self.int(Ty::I64, amount as u64),
         };
         self.b.charge(self.word(amount).typed().unwrap());
+        if self.dice.one_in(2) {
+            self.b.check_interrupt();
+        }
     }
 
     /// Operations are equally likely, however many types each has.

@@ -4,8 +4,8 @@ use super::super::operations::argument;
 use super::Call;
 use super::handlers::risky_functions;
 use idom::{
-    Arg, Code, Const, Data, Element, Func, Layout, LayoutError, Module, Roots, Signature, Trap,
-    TrapKind, Ty,
+    Arg, Code, Cold, Const, Data, Element, Func, Layout, LayoutError, Module, Pure, Roots,
+    Signature, Trap, TrapKind, Ty,
 };
 use std::fmt::Debug;
 use std::sync::{Arc, Mutex};
@@ -116,6 +116,7 @@ impl Host {
                 Ok(hash as i32)
             }
         };
+        let total = |ints: &[i32]| ints.iter().fold(0, |sum: i32, &int| sum.rotate_left(1) ^ int);
         let many = [Ty::I64, Ty::F64, Ty::I8, Ty::F32].repeat(5);
         let rotate = move |args: &[Const]| {
             fifth.note(args.iter().map(|arg| arg.to_bits() as u64));
@@ -136,6 +137,8 @@ impl Host {
             module.import("mixed", mixed).into_dyn(),
             module.import("reverse", reverse).into_dyn(),
             module.import("fallible", fallible).into_dyn(),
+            module.import("spread", Pure(|word: u32| word.wrapping_mul(0x9e37_79b9))).into_dyn(),
+            module.import("total", Cold(Pure(total))).into_dyn(),
             module.import_dyn("rotate", Signature::new(&many, &many), rotate).unwrap(),
             module.import_dyn("echo", Signature::new(echoed, echoed), echo).unwrap(),
         ];

@@ -118,6 +118,7 @@ impl Optimiser<'_> {
                 return [start, self.select(Width::I64, a, yes_length, no_length)];
             }
             ir::Op::Select => self.select(Width::of(inst.ty()), a, b, c),
+            ir::Op::CheckInterrupt => self.check_interrupt(inst.ty()),
             ir::Op::Len => length,
             ir::Op::AsPtr | ir::Op::AsAtomic => a,
             ir::Op::AsVector => {

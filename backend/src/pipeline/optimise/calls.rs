@@ -95,7 +95,10 @@ impl Optimiser<'_> {
         let (function, operands) = (source.function, source.function.operands(id));
         if let Some(func) = function.inst(id).func() {
             self.gather_words(source, operands);
-            self.call_func(func);
+            match self.program.is_pure_call(function.inst(id)) {
+                true => self.call_pure(func),
+                false => self.call_func(func),
+            }
         } else {
             let to = Callee::At(self.parts(source, operands[0])[0]);
             self.gather_words(source, &operands[1..]);
@@ -118,7 +121,7 @@ impl Optimiser<'_> {
         }
     }
 
-    fn call_func(&mut self, func: FuncId) {
+    pub(super) fn call_func(&mut self, func: FuncId) {
         if let Some(callee) = self.reach(func) {
             self.call(callee, Protocol::Own, self.program.func(func).signature.results());
         }

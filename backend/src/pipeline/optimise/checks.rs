@@ -7,7 +7,7 @@
 use super::Optimiser;
 use super::bounds::{Bound, TERM_BITS};
 use crate::repr::*;
-use idom_builder::TrapKind;
+use idom_builder::{TrapKind, Ty};
 
 /// The checks of a run that are remembered, so that a look-up takes constant time.
 const MAX_RUN: usize = 8;
@@ -56,6 +56,19 @@ impl Optimiser<'_> {
         if let Some(bound) = bound {
             self.learn(bound);
         }
+    }
+
+    /// The transform stage's own form gives a `bool`, and does not trap.
+    pub(super) fn check_interrupt(&mut self, result: Ty) -> Value {
+        if result != Ty::Bool {
+            let trap = self.trap(TrapKind::Interrupted);
+            self.append(Node::naming(Op::CheckInterrupt, trap, []));
+            return Value::NONE;
+        }
+        let (load, context) = (Op::VolatileLoad(Size::B64), self.area(Area::Context, 0));
+        let word = Node::access(load, Width::I64, [context], ContextField::Interrupted as i32);
+        let word = self.append(word);
+        self.compare_with(Cond::NotEqual, Width::I64, word, 0)
     }
 
     fn continues_run(&self, trap: TrapId) -> bool {

@@ -12,7 +12,7 @@
 //! | The walk | `control`, `body` |
 //! | Expanding operations | `arithmetic`, `divide`, `convert`, `memory`, `atomics`, `checks` |
 //! | Values that are more than a word | `typed`, `expand`, `wide`, `vector` |
-//! | Calls | `calls`, `inline`, `foreign`, `handlers` |
+//! | Calls | `calls`, `inline`, `foreign`, `handlers`, `pure` |
 //! | Roots | `roots` |
 //! | What is known so far | `simplify`, `numbering`, `bounds`, `versions` |
 
@@ -32,6 +32,7 @@ mod indirect;
 mod inline;
 mod memory;
 mod numbering;
+mod pure;
 mod roots;
 mod simplify;
 mod typed;
@@ -63,6 +64,7 @@ pub(crate) struct Tables {
     checks: checks::Run,
     memory: versions::Versions,
     roots: roots::Roots,
+    pure_calls: pure::Calls,
     /// The arguments of the call that is being made, and afterwards its results.
     words: Vec<Value>,
     vectors: Vec<vector::Vector>,
@@ -131,7 +133,8 @@ impl Tables {
         tables.numbering.prepare(size);
         tables.bounds.prepare(size);
         tables.checks.end();
-        tables.memory.prepare(function, flow);
+        tables.memory.prepare(program, function, flow);
+        tables.pure_calls.clear();
         tables.words.clear();
         tables.vectors.clear();
         tables.registers.clear();

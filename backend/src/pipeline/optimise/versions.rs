@@ -1,12 +1,13 @@
 //! Which writes a load can see.
 //!
 //! Each alias class has a *version*, which changes whenever something may write to it: at a store,
-//! at a call, where paths with different versions meet, and at the header of a loop that writes. A
+//! at an impure call, where paths with different versions meet, and at the header of a loop that writes. A
 //! block keeps a fixed number of them, so the cost is linear.
 
 use crate::repr::*;
 use idom_builder::MemFlags;
-use idom_builder::ir::{self, Effect, Function};
+use idom_builder::engine::Program;
+use idom_builder::ir::Function;
 
 ids! {
     /// The first is that of memory which nothing writes.
@@ -47,7 +48,7 @@ pub(super) struct Versions {
 }
 
 impl Versions {
-    pub fn prepare(&mut self, function: Option<&Function>, flow: &Flow) {
+    pub fn prepare(&mut self, program: &Program, function: Option<&Function>, flow: &Flow) {
         self.current = [1; CLASSES];
         self.at_exit.grow(flow.blocks.len(), self.current);
         self.origins.reset(2, BlockId::FIRST);
@@ -59,9 +60,7 @@ impl Versions {
                 continue;
             };
             for inst in function.insts(block.source).map(|id| function.inst(id)) {
-                if (inst.op().effect() == Effect::Writes || inst.op().is_try_call())
-                    && !matches!(inst.op(), ir::Op::Charge | ir::Op::SetRoot)
-                {
+                if program.may_write(inst) {
                     written.0 |= Classes::written_by(inst.flags()).0;
                 }
             }
@@ -93,6 +92,16 @@ impl Versions {
 
     pub fn leave(&mut self, block: BlockId) {
         self.at_exit[block] = self.current;
+    }
+
+    /// The version of each class, for `restore`.
+    pub fn now(&self) -> [u32; CLASSES] {
+        self.current
+    }
+
+    /// Takes back the writes since `now` gave `versions`.
+    pub fn restore(&mut self, versions: [u32; CLASSES]) {
+        self.current = versions;
     }
 
     /// The version that a load with `flags` sees now.

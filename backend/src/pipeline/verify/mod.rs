@@ -58,7 +58,7 @@ fn operand_classes(node: &Node) -> Option<&'static [Class]> {
     use Op::*;
     let class = node.width.class();
     let (width, operands): (Class, &[Class]) = match node.op {
-        Received | Call | Fence => (class, &[]),
+        Received | Call | Fence | CheckInterrupt => (class, &[]),
         Load(_) | VolatileLoad(_) => (class, &[Int]),
         Store(_) if class == Float => (Float, &[Int, Float]),
         Select if class == Float => (Float, &[Int, Float, Float]),

@@ -121,6 +121,8 @@ pub(crate) enum Op {
     Call,
     /// Raises `traps[i]`.
     TrapIf(Cond),
+    /// The flags say "below" if the call is interrupted.
+    TestInterrupt,
     /// As the node of this name, with `traps[i]`.
     FillEntry,
     /// The terminators. The rest of what they need is in the block's exit.

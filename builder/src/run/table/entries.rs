@@ -8,8 +8,7 @@
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Signature, TrapKind, Ty, word_count};
 use crate::program::{Callable, Storage};
-use crate::run::Roots;
-use crate::run::{Compiled, Link};
+use crate::run::{Compiled, Limits, Link, Roots};
 use crate::trap::Trap;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry::{Occupied, Vacant};
@@ -227,13 +226,18 @@ impl Entries {
 }
 
 impl Callable for Entries {
-    unsafe fn invoke(&self, words: *mut u64, fuel: &mut u64, roots: Roots<'_>) -> Result<(), Trap> {
+    unsafe fn invoke(
+        &self,
+        words: *mut u64,
+        limits: &mut Limits<'_>,
+        roots: Roots<'_>,
+    ) -> Result<(), Trap> {
         // SAFETY: the words are the index and then an entry's arguments, and have room for its
         // results. Every entry has the table's signature.
         unsafe {
             let function = Link::new(self.resolve(words.read())?);
             words.copy_from(words.add(1), word_count(self.signature.params()));
-            function.invoke(words, fuel, roots)
+            function.invoke(words, limits, roots)
         }
     }
 

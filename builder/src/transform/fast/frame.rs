@@ -4,9 +4,10 @@
 //! stage does most of what the first leaves over.
 
 use super::super::writer::Writer;
-use super::super::{Copier, Settings};
+use super::super::{Copier, Settings, interrupts};
 use super::Plan;
 use super::guard::Bypasses;
+use super::strips::{STRIP, Strips};
 use super::trip::{Access, Id, Route, Trip};
 use crate::draft::VarId;
 use crate::ir::{BlockId, Inst, InstId, MemFlags, Op, TrapKind, Ty};
@@ -101,9 +102,13 @@ impl<'a, 'c> Frame<'a, 'c> {
         body: impl FnOnce(&mut Self) -> T,
         finish: impl FnOnce(&mut Self, T),
     ) {
+        // A second stage does fewer trips than one trip of the first.
+        let is_in_strips = trips == self.plan.trips
+            && interrupts::is_checked(self.copier.source.function, self.plan.header);
         let out = &mut *self.copier.out;
         let (end, [header, done]) =
             (out.by(Op::And, self.count, !(trips as u64 - 1)), [(); 2].map(|()| out.new_block([])));
+        let count = (self.plan.rest.is_some() && is_in_strips).then(|| out.variable_of(self.count));
         let after = self.plan.rest.map(|_| {
             let (counter, after) = (out.get(self.counter), out.new_block([]));
             let is_empty = out.op(Op::Eq, &[counter, end]);
@@ -111,6 +116,8 @@ impl<'a, 'c> Frame<'a, 'c> {
             after
         });
         (self.trips, self.preheader, self.done, self.is_in_body) = (trips, out.block, done, true);
+        let strip = if self.repeats_checks { 2 * trips as u64 } else { STRIP };
+        let strips = is_in_strips.then(|| Strips::open(out, strip, end)).flatten();
         let start = out.edge(header, &[]);
         out.jump(start);
         out.block = header;
@@ -122,15 +129,24 @@ impl<'a, 'c> Frame<'a, 'c> {
             counter = out.by(Op::Add, before, step.wrapping_mul(trips as i64) as u64);
             out.set(var, counter);
         }
+        let (stop, next) =
+            strips.as_ref().map_or((end, done), |it| (out.get(it.stop), out.new_block([])));
         let (goes_on, again, leaves) =
-            (out.op(Op::Ne, &[counter, end]), out.edge(header, &[]), out.edge(done, &[]));
+            (out.op(Op::Ne, &[counter, stop]), out.edge(header, &[]), out.edge(next, &[]));
         out.branch(goes_on, again, leaves);
+        if let Some(strips) = strips {
+            out.block = next;
+            strips.close(out, count, done);
+        }
         (out.block, self.is_in_body) = (done, false);
         finish(self, state);
         if let Some(after) = after {
             let edge = self.out().edge(after, &[]);
             self.out().jump(edge);
             self.out().block = after;
+        }
+        if let Some(count) = count {
+            self.count = self.out().get(count);
         }
     }
 

@@ -21,6 +21,7 @@
 //! | `overlap` | Finds which accesses must be shown to be apart |
 //! | `vectorise`, `narrow` | Decide whether vectors pay, and how wide each lane is |
 //! | `guard`, `frame`, `scalar`, `vector` | Write the guard, what is around the body, and the two kinds of fast loop |
+//! | `strips` | Tests for an interruption once for many trips |
 
 mod frame;
 mod guard;
@@ -29,6 +30,7 @@ mod narrow;
 mod overlap;
 mod read;
 mod scalar;
+mod strips;
 mod trip;
 mod vector;
 mod vectorise;

@@ -6,7 +6,7 @@
 
 use super::super::copy::lasting_flags;
 use super::super::outline::Body;
-use super::super::{Source, unroll};
+use super::super::{Source, interrupts, unroll};
 use super::trip::{Access, Carried, Id, Node, Route, Trip};
 use super::{Refusal, Verdict, refuse};
 use crate::ir::{BlockId, Edge, Effect, Function, InstId, LayoutKind, MemFlags, Op, TrapKind, Ty};
@@ -82,6 +82,11 @@ impl Tables {
     ) -> Verdict<Trip> {
         let function = source.function;
         for id in body.blocks().flat_map(|block| function.insts(block)) {
+            if function.inst(id).op == Op::CheckInterrupt
+                && !interrupts::is_checked(function, body.header())
+            {
+                return refuse(id, "it tests for an interruption, but not in its header");
+            }
             obstacle(function, id).map_or(Ok(()), |why| refuse(id, why))?;
         }
         self.values.resize(function.inst_count(), None);
@@ -370,6 +375,8 @@ impl Reader<'_> {
                 let ty = operands.get(1).map_or(inst.ty, |&stored| self.function.ty(stored));
                 self.access(address, ty, route, b.node.some())?.into()
             }
+            // The fast loop tests between its strips.
+            Op::CheckInterrupt => Id::NONE.into(),
             Op::TrapIf | Op::Charge => {
                 self.effect(inst.op, &[a.node], inst.immediate().into()).into()
             }

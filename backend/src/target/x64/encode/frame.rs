@@ -52,6 +52,11 @@ pub(super) fn context(field: ContextField) -> Rm {
     Rm::at(CONTEXT, field as i32)
 }
 
+/// Any register that is never all ones will do. Unlike an immediate, it lets the jump fuse with this.
+pub(super) fn test_interrupt(asm: &mut Assembler) {
+    asm.alu(Alu::Cmp, Size::B64, CONTEXT, context(ContextField::Interrupted));
+}
+
 impl Emitter<'_> {
     pub(crate) fn begin(&mut self, convention: &Convention, checks_stack: bool) {
         let frame = Frame::of(self.lir, self.machine, convention);

@@ -53,6 +53,7 @@ impl Emitter<'_> {
             }
             Op::Fence => self.asm.raw(&MFENCE),
             Op::TrapIf(cond) => self.raise(Some(cond), inst.id()),
+            Op::TestInterrupt => super::frame::test_interrupt(self.asm),
             Op::FillEntry => self.test_entry(inst, operands),
             Op::Trap => self.raise(None, inst.id()),
             Op::Jump => self.jump(),

@@ -11,21 +11,25 @@ use std::collections::HashMap;
 pub(crate) const ENTER_FROM_C: Routine = Routine::Runtime("idom_enter_from_c");
 
 pub(super) const SYSCALL: [u8; 2] = [0x0f, 0x05];
+/// Where the context starts in the frame that holds it.
+const CONTEXT_START: i32 = -(ContextField::Interrupted as i32);
 const WRITE: u64 = 1;
 const STANDARD_ERROR: u64 = 2;
 
 impl Assembler {
-    /// Appends `fn(entry, words, function)`, which calls `entry` with no limit on stack or fuel.
+    /// Appends `fn(entry, words, function)`, which calls `entry` with no limits.
     pub fn enter_from_c(&mut self, image: &mut Image) {
         let asm = self;
-        let frame = Frame::new(RegSet::EMPTY, &SYSTEM_V, ContextField::Payload as u32 + 8, true);
-        let field = |field: ContextField| Rm::at(RSP, field as i32);
+        let size = CONTEXT_START + ContextField::Payload as i32 + 8;
+        let frame = Frame::new(RegSet::EMPTY, &SYSTEM_V, size as u32, true);
+        let field = |field: ContextField| Rm::at(RSP, CONTEXT_START + field as i32);
         asm.begin(0, ENTER_FROM_C, image);
         frame.open(asm);
         asm.store_immediate(Size::B64, field(ContextField::StackLimit), 0);
         asm.store_immediate(Size::B64, field(ContextField::Fuel), -1);
+        asm.store_immediate(Size::B64, field(ContextField::Interrupted), 0);
         asm.copy(RAX, RDI);
-        asm.copy(RDI, RSP);
+        asm.lea(Size::B64, RDI, Rm::at(RSP, CONTEXT_START));
         asm.call_at(Rm::Reg(RAX));
         frame.leave(asm);
         asm.append_to(image);

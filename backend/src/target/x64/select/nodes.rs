@@ -115,6 +115,10 @@ impl Selector<'_> {
                 self.emit_bare(new(Op::TrapIf(cond)).with(node.imm as i32).inst);
                 setter
             }
+            ops::Op::CheckInterrupt => {
+                self.emit_bare(new(Op::TrapIf(Cond::Below)).with(node.imm as i32).inst);
+                return self.emit_bare(new(Op::TestInterrupt).inst);
+            }
             ops::Op::Charge => return self.charge(node),
             ops::Op::FillEntry => {
                 new(Op::FillEntry).first(a).second(b).third(c).with(node.imm as i32)
