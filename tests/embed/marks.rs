@@ -213,7 +213,8 @@ fn a_call_with_a_handler_is_always_made() -> Outcome {
         }",
     );
     let kind = idom::TrapKind::User(3);
-    module.bind(module.find("fail").unwrap(), move |_: u32| Err::<u32, _>(idom::Trap::new(kind)))?;
+    module
+        .bind(module.find("fail").unwrap(), move |_: u32| Err::<u32, _>(idom::Trap::new(kind)))?;
     let f = module.typed::<u32, u32>(module.find("f").unwrap())?;
     assert_eq!(compile(&module)?.get(f)?.call(0)?, kind.code());
     Ok(())

@@ -40,11 +40,14 @@ fn a_compiler_that_is_used_again_makes_the_same_code_as_a_new_one() {
 
 #[test]
 fn random_programs_hold_every_operation_at_every_type() {
+    type Seen = (Op, Vec<Ty>, Ty);
+    let has_vector = |it: &Seen| it.2.is_vector() || it.1.iter().any(|ty| ty.is_vector());
     let mut seen = HashSet::new();
     let shape = |it: &Operation| (it.op, it.operands.clone(), it.result);
     // The rarest operations may need further seeds.
     for seed in 0..4 * SEEDS {
-        let has_op = |it: &Operation| seen.iter().any(|seen: &(Op, _, _)| seen.0 == it.op);
+        let has_op =
+            |it: &Operation| seen.iter().any(|seen: &Seen| seen.0 == it.op && has_vector(seen));
         if seed >= SEEDS
             && seed.is_multiple_of(50)
             && OPERATIONS.iter().all(|it| seen.contains(&shape(it)))
@@ -74,9 +77,8 @@ fn random_programs_hold_every_operation_at_every_type() {
     for it in OPERATIONS.iter() {
         assert!(seen.contains(&shape(it)), "no program has {it}");
     }
-    let on_vectors =
-        seen.iter().filter(|it| it.2.is_vector() || it.1.iter().any(|ty| ty.is_vector()));
-    let on_vectors: HashSet<Op> = on_vectors.map(|seen| seen.0).collect();
+    let on_vectors: HashSet<Op> =
+        seen.iter().filter(|it| has_vector(it)).map(|seen| seen.0).collect();
     let passing =
         [Op::Param, Op::Call, Op::Result, Op::Return, Op::Load, Op::Store, Op::Read, Op::Write];
     for op in
@@ -115,7 +117,8 @@ fn most_random_calls_return_and_the_rest_meet_every_check() {
         // Some kinds are rare, so further seeds are tried for those.
         let further = (SEEDS..4 * SEEDS).map(|seed| seeded_bytes(seed, MAX_BYTES));
         let mut further = further.flat_map(|bytes| run(Program::generate(&bytes)));
-        let is_met = traps.contains(&kind) || further.any(|it| it.result.is_err_and(|it| it.0 == kind));
+        let is_met =
+            traps.contains(&kind) || further.any(|it| it.result.is_err_and(|it| it.0 == kind));
         assert!(is_met, "no call traps with {kind:?}");
     }
 }

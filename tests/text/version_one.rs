@@ -70,7 +70,7 @@ fn their_tests_pass_as_written_and_as_printed() {
             passed += 1;
         }
     }
-    assert_eq!(passed, 2 * 22);
+    assert_eq!(passed, 2 * 23);
 }
 
 #[test]

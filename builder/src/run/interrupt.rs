@@ -98,7 +98,12 @@ pub fn watch<T>(interrupt: &Interrupt, word: &AtomicU64, work: impl FnOnce() -> 
     impl Drop for Watching<'_> {
         fn drop(&mut self) {
             let Watching(interrupt, own) = self;
-            if interrupt.0.first.compare_exchange(own.0.as_ptr(), null_mut(), AcqRel, Acquire).is_err() {
+            if interrupt
+                .0
+                .first
+                .compare_exchange(own.0.as_ptr(), null_mut(), AcqRel, Acquire)
+                .is_err()
+            {
                 let mut others = interrupt.others();
                 if let Some(at) = others.iter().rposition(|other| other == own) {
                     others.swap_remove(at);

@@ -26,7 +26,9 @@ pub(super) fn merge(context: &mut Context<'_>, source: Source<'_>, writer: &mut 
                 Op::CheckInterrupt if is_fresh => dropped.push(id),
                 Op::CheckInterrupt => is_fresh = true,
                 Op::Call if inst.callee() == checked_callee => {}
-                op => is_fresh &= !op.as_plain_call().is_call() && !matches!(op, Op::Copy | Op::Fill),
+                op => {
+                    is_fresh &= !op.as_plain_call().is_call() && !matches!(op, Op::Copy | Op::Fill)
+                }
             }
         }
         for edge in function.edges(block) {

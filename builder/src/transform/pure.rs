@@ -131,7 +131,9 @@ fn gains_from_peeling(source: Source<'_>, body: Body<'_>, fates: &BTreeMap<InstI
     let tree = |block: BlockId| function.blocks[block.index()].subtree;
     let latches = source.outline.entries(body.header()).filter(|&from| body.holds(from));
     for block in body.blocks() {
-        for call in function.insts(block).filter(|&id| function.inst(id).op.as_plain_call().is_call()) {
+        for call in
+            function.insts(block).filter(|&id| function.inst(id).op.as_plain_call().is_call())
+        {
             match fates.get(&call) {
                 Some(Fate::Unused) => {}
                 Some(_) if latches.clone().all(|latch| tree(block).holds(tree(latch))) => {
