@@ -52,7 +52,7 @@ fn on_each<P, R>(module: &Module, func: Func<P, R>, check: impl Fn(Compiled<P, R
 fn the_codes_of_the_kinds_never_change() {
     use TrapKind::*;
     let first = [DivisionByZero, Overflow, OutOfBounds, Unreachable, Assertion, StackOverflow];
-    let rest = [OutOfFuel, StepLimit, Host, Signature, EmptyEntry, Overlap];
+    let rest = [OutOfFuel, StepLimit, Host, Signature, EmptyEntry, Overlap, Interrupted];
     let users = [(User(0), 65_536), (User(u16::MAX), 131_071)];
     for (kind, code) in first.into_iter().chain(rest).zip(0..).chain(users) {
         assert_eq!((kind.code(), TrapKind::from_code(code)), (code, Some(kind)));

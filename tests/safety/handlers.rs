@@ -26,7 +26,10 @@ fn the_seal_refuses_blocks_that_would_take_other_values_than_the_call_gives() {
         (format!("r(%x), c\nr(%r: i64):\n return %r\n{caught}\n return %x"), "have no arguments"),
         ("r\nr(%r: i64):\n return %r".to_owned(), "`,` and a block"),
         (format!("r, c\nr(%r: i64):\n return %r\n{caught}\n return %r"), "`r` is used where"),
-        (format!("r, c\nr(%r: i64):\n return %payload\n{caught}\n return %x"), "`payload` is used where"),
+        (
+            format!("r, c\nr(%r: i64):\n return %payload\n{caught}\n return %x"),
+            "`payload` is used where",
+        ),
         (format!("r, c\nr(%r: i64):\n return %r\n{caught}\n rethrow %payload, %code"), "`i32`"),
         (format!("r, c\nr(%r: i64):\n return %r\n{caught}\n trap_with %code, host"), "`i64`"),
     ];
