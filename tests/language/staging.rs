@@ -35,6 +35,22 @@ fn fragments_share_values_variables_and_labels() -> Outcome {
     Ok(())
 }
 
+#[test]
+fn goto_reaches_the_typed_blocks_of_a_graph() -> Outcome {
+    let module = Module::new();
+    let f = module.declare::<i32, i32>("f");
+    module.define_graph(f, |graph, mut b, x, ret| {
+        let (to_zero, mut zero, ()) = graph.typed_block::<()>();
+        let (to_other, mut other, (doubled, is_odd)) = graph.typed_block::<(i32, bool)>();
+        emit!(b, if x == 0 { goto!(to_zero) } else { goto!(to_other, 2 * x, x % 2 == 1) });
+        emit!(zero, goto!(ret, -1));
+        emit!(other, goto!(ret, doubled + is_odd as i32));
+    })?;
+    let f = idom::compile(&module)?.get(f)?;
+    assert_eq!((f.call(0)?, f.call(4)?, f.call(5)?), (-1, 8, 11));
+    Ok(())
+}
+
 enum Expr {
     Number(&'static str),
     Input,

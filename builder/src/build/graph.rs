@@ -3,7 +3,7 @@
 use super::Block;
 use super::state::Context;
 use crate::ir::Ty;
-use crate::types::{Dyn, Label, Marker, Row, Value, Var};
+use crate::types::{Dyn, Label, Marker, Params, Row, Value, Var};
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -33,6 +33,14 @@ impl<'f> Graph<'f> {
             values = state.params(id).map(Value::new).collect();
         }
         (Label::new(id), Block::new(self.0, id), values)
+    }
+
+    /// As [`block`](Self::block), with parameter types that rustc checks. `goto!` can jump to it.
+    #[track_caller]
+    pub fn typed_block<P: Params>(self) -> (Label<'f, 'f, P>, Block<'f, 'f>, P::Values<'f, 'f>) {
+        let (_, block, _) = self.block(P::types().as_ref());
+        let values = block.params_of::<P>(block.id);
+        (Label::new(block.id), block, values)
     }
 
     /// A variable with no value yet. It is a seal error if some path reads it before setting it.
