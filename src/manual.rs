@@ -34,6 +34,9 @@ mod embedding {}
 #[doc = include_str!("../docs/emulators.md")]
 mod emulators {}
 
+#[doc = include_str!("../docs/runtimes.md")]
+mod runtimes {}
+
 #[cfg(all(feature = "debug-info", feature = "disassemble"))]
 #[doc = include_str!("../docs/debugging.md")]
 mod debugging {}
