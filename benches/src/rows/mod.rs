@@ -5,6 +5,7 @@ mod compile_kernel;
 pub mod functions;
 pub mod growth;
 mod kernels;
+mod lox;
 mod meter;
 mod products;
 pub mod vectors;
@@ -43,6 +44,8 @@ pub enum Row {
     Vectors,
     /// Run time of sums of 128-bit products, beside rustc.
     Products,
+    /// Whole Lox programs on the example JIT, beside clox.
+    Lox,
     /// Compile time of six hard shapes at 1,000,000 instructions, and the time of other work at
     /// 100,000 items, each beside that at a tenth of the size.
     Scaling,
@@ -89,6 +92,7 @@ impl Row {
             Row::Dispatch => vec![kernels::dispatch(effort)?],
             Row::Vectors => vec![vectors::vectors(effort)?],
             Row::Products => vec![products::products(effort)?],
+            Row::Lox => vec![lox::lox(out, effort)?],
             Row::Scaling => vec![functions::scaling(effort)?, growth::growth(effort)?],
             Row::Meter => vec![meter::meter(effort)?],
             Row::Interrupt => vec![kernels::interrupt(effort)?],
