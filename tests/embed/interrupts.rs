@@ -65,6 +65,44 @@ fn loops_recursion_and_tail_calls_end() -> Outcome {
 }
 
 #[test]
+fn an_outer_loop_ends_whether_its_inner_loop_is_empty_skipped_or_written_out() -> Outcome {
+    let module = Module::new();
+    let (empty, nested, skipped, written_out) = define!(module, {
+        fn empty(xs: &mut [u8]) {
+            loop {
+                xs.fill(1);
+            }
+        }
+        fn nested(xs: &mut [u8]) {
+            loop {
+                for _ in 0..xs.len() {
+                    xs.fill(1);
+                }
+            }
+        }
+        fn skipped(xs: &mut [u8]) {
+            loop {
+                if xs.len() > 5 {
+                    xs.fill(1);
+                }
+            }
+        }
+        fn written_out(_xs: &mut [u8]) {
+            loop {
+                for _ in 0..2 {}
+            }
+        }
+    })?;
+    make_interruptible(&module);
+    for code in engines(&module) {
+        for func in [empty, nested, skipped, written_out] {
+            is_ended(|interrupt| code.get(func).unwrap().call_with_interrupt(interrupt, &mut []));
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_loop_with_two_entries_ends_after_a_round_trip_through_text() -> Outcome {
     let module = parse(
         "fn @f(%c: bool) {

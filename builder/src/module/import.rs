@@ -285,7 +285,7 @@ impl Module {
         check_shapes::<P::Passed, R>(self.read().func(id))?;
         let (marks, callable) = (function.marks(TOKEN), function.into_callable(TOKEN));
         if marks.is_pure {
-            self.read().func(id).check_pure_with(Some(&*callable))?;
+            self.read().func(id).check_pure_with(&*callable)?;
         }
         self.bind_callable(id, callable)?;
         self.mark(id, marks);
@@ -301,7 +301,7 @@ impl Module {
     ) -> Result<(), Error> {
         let decl = self.read().func(id).clone();
         if decl.marks.is_pure {
-            decl.check_pure_with(Some(&*callable))?;
+            decl.check_pure_with(&*callable)?;
         }
         let is_unsafe = matches!(decl.kind, FuncKind::Rust { is_unsafe: true, .. });
         self.complete(id, rust(callable, is_unsafe))

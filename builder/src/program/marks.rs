@@ -1,7 +1,7 @@
 //! The marks of a function, and which functions can be pure.
 
 use super::{Callable, FuncDecl, FuncKind, Program};
-use crate::error::{ErrorKind, Report};
+use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Effect, Inst, Op, Ty};
 use std::fmt;
 
@@ -56,27 +56,34 @@ impl FuncDecl {
     }
 
     /// Checks that it may be marked as pure.
-    pub(crate) fn check_pure(&self) -> Result<(), Report> {
-        match &self.kind {
-            FuncKind::Rust { callable, .. } => self.check_pure_with(callable.as_deref()),
-            FuncKind::C { .. } => self.check_pure_with(None),
-            _ => Err(self.impure("it is not an import")),
-        }
+    pub(crate) fn check_pure(&self) -> Result<(), Error> {
+        self.impurity().map_or(Ok(()), |report| Err(report.into()))
     }
 
     /// The same for an import that is to run `callable`.
-    pub(crate) fn check_pure_with(&self, callable: Option<&dyn Callable>) -> Result<(), Report> {
-        if self.signature.params().iter().any(|ty| ty.is_mutable()) {
-            return Err(self.impure("it takes a mutable reference"));
+    pub(crate) fn check_pure_with(&self, callable: &dyn Callable) -> Result<(), Error> {
+        self.impurity_with(Some(callable)).map_or(Ok(()), |report| Err(report.into()))
+    }
+
+    /// Why it cannot be pure, if so.
+    pub(super) fn impurity(&self) -> Option<Report> {
+        match &self.kind {
+            FuncKind::Rust { callable, .. } => self.impurity_with(callable.as_deref()),
+            FuncKind::C { .. } => self.impurity_with(None),
+            _ => Some(self.impure("it is not an import")),
         }
-        // Generated code shares its caller's fuel, and may reach any import.
-        if callable.is_some_and(|it| it.compiled().is_some() || it.table().is_some()) {
-            return Err(self.impure("it runs generated code"));
-        }
-        if callable.is_some_and(|it| it.visits_roots()) {
-            return Err(self.impure("it takes the roots"));
-        }
-        Ok(())
+    }
+
+    fn impurity_with(&self, callable: Option<&dyn Callable>) -> Option<Report> {
+        Some(self.impure(match callable {
+            _ if self.signature.params().iter().any(|ty| ty.is_mutable()) => {
+                "it takes a mutable reference"
+            }
+            // Generated code shares its caller's fuel, and may reach any import.
+            Some(it) if it.compiled().is_some() || it.table().is_some() => "it runs generated code",
+            Some(it) if it.visits_roots() => "it takes the roots",
+            _ => return None,
+        }))
     }
 
     #[cold]

@@ -328,7 +328,7 @@ impl FuncDecl {
     #[inline]
     pub(crate) fn flaw(&self) -> Option<Report> {
         if self.marks.is_pure
-            && let Err(report) = self.check_pure()
+            && let Some(report) = self.impurity()
         {
             return Some(report);
         }

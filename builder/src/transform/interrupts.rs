@@ -1,10 +1,14 @@
 //! Drops each `check_interrupt` that closely follows another, as inlining and unrolling leave them.
 //!
 //! A check is dropped if every path to it has made one since its last loop header, call, `copy` or
-//! `fill`. So the time between two checks grows by at most one pass through the function.
+//! `fill`. An outer loop's own is dropped if each trip runs an inner loop that has one. So the time
+//! between two checks grows by at most one pass through the function.
 
 use super::{Context, Copier, Source, Writer};
 use crate::ir::{BlockId, Function, Op};
+
+/// The most edges to the header of an outer loop that is examined, so that the cost stays linear.
+const MAX_ENTRIES: usize = 8;
 
 /// Whether `block` has a `check_interrupt`.
 pub(super) fn is_checked(function: &Function, block: BlockId) -> bool {
@@ -13,7 +17,15 @@ pub(super) fn is_checked(function: &Function, block: BlockId) -> bool {
 
 pub(super) fn merge(context: &mut Context<'_>, source: Source<'_>, writer: &mut Writer) -> bool {
     let Source { func, function, outline, origins, .. } = source;
-    if origins.is_empty() || !function.blocks().any(|block| is_checked(function, block)) {
+    // Only a function that has been copied already is searched in full.
+    let starts_with_check = |block| {
+        function.body_of(block).next().is_some_and(|id| function.inst(id).op == Op::CheckInterrupt)
+    };
+    let has_checks = match origins {
+        [] => outline.loops.all().iter().any(|it| starts_with_check(BlockId(it.header))),
+        _ => function.blocks().any(|block| is_checked(function, block)),
+    };
+    if !has_checks {
         return false;
     }
     let checked_callee = is_checked(function, BlockId::ENTRY).then_some(func);
@@ -33,6 +45,27 @@ pub(super) fn merge(context: &mut Context<'_>, source: Source<'_>, writer: &mut 
         }
         for edge in function.edges(block) {
             starts_checked[edge.target.index()] &= is_fresh;
+        }
+    }
+    let (loops, tree) =
+        (outline.loops.all(), |block: BlockId| function.blocks[block.index()].subtree);
+    // Inner loops come first. One that has lost its own check may run no trip, and so test nothing.
+    let mut has_lost = vec![false; function.blocks.len()];
+    for inner in loops.iter().filter(|inner| is_checked(function, BlockId(inner.header))) {
+        let Some(outer) = inner.parent.map(|it| BlockId(loops[it as usize].header)) else {
+            continue;
+        };
+        let entries = outline.entries(outer);
+        let is_short = entries.len() <= MAX_ENTRIES;
+        let mut latches = entries.filter(|&from| tree(outer).holds(tree(from)));
+        if is_short
+            && !has_lost[inner.header as usize]
+            && starts_checked[outer.index()]
+            && starts_with_check(outer)
+            && latches.all(|latch| tree(BlockId(inner.header)).holds(tree(latch)))
+        {
+            has_lost[outer.index()] = true;
+            dropped.extend(function.body_of(outer).next());
         }
     }
     if dropped.is_empty() {
