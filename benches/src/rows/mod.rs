@@ -7,6 +7,7 @@ mod compile_kernel;
 pub mod functions;
 pub mod growth;
 mod kernels;
+mod lox;
 mod meter;
 mod products;
 mod riscv;
@@ -56,11 +57,15 @@ pub enum Row {
     Vectors,
     /// Run time of sums of 128-bit products, beside rustc.
     Products,
+    /// Whole Lox programs on the example JIT, beside clox.
+    Lox,
     /// Compile time of six hard shapes at 1,000,000 instructions, and the time of other work at
     /// 100,000 items, each beside that at a tenth of the size.
     Scaling,
     /// The metering pass at 100,000 instructions, beside that at 10,000.
     Meter,
+    /// Run time of every kernel with tests for an interruption, beside that without.
+    Interrupt,
     /// A cold release build of a minimal user, beside one of Cranelift. It takes minutes.
     ColdBuild,
 }
@@ -106,8 +111,10 @@ impl Row {
             Row::Dispatch => vec![kernels::dispatch(effort)?],
             Row::Vectors => vec![vectors::vectors(effort)?],
             Row::Products => vec![products::products(effort)?],
+            Row::Lox => vec![lox::lox(out, effort)?],
             Row::Scaling => vec![functions::scaling(effort)?, growth::growth(effort)?],
             Row::Meter => vec![meter::meter(effort)?],
+            Row::Interrupt => vec![kernels::interrupt(effort)?],
             Row::ColdBuild => vec![cold_build::cold_build(out)?],
         })
     }
