@@ -16,9 +16,12 @@ use idom::{Compiler, Interrupt, Module};
 pub struct Kernel {
     pub name: &'static str,
     calls: u32,
-    compile: fn(&mut Compiler, Option<Interrupt>) -> Result<(Module, Run)>,
+    compile: Compile,
     rustc: fn(&mut rustc_kernels::data::Data) -> String,
 }
+
+/// With an `Interrupt`, the kernel tests for it and each call has it.
+type Compile = fn(&mut Compiler, Option<Interrupt>) -> Result<(Module, Run)>;
 
 /// Makes the calls of one sample, and prints the last one's result.
 pub type Run = Box<dyn Fn(&mut Data) -> Result<String>>;
