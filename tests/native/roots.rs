@@ -437,3 +437,60 @@ fn a_handler_finds_its_roots_moved_and_those_of_the_frames_that_trapped_gone() {
     let found = [&[][..], &[1000], &[30, 1000], &[1000], &[1100], &[30, 1100]].map(<[i64]>::to_vec);
     assert_eq!(run(&module, main, 0), (1115, found.to_vec()));
 }
+
+/// `@main(n)` has `roots` roots that hold 1, and its case `n` of `exits` tail-calls `callee`.
+fn with_many_exits(roots: usize, exits: usize, callee: &str) -> (Module, Func<i64, i64>) {
+    let lines = |count, line: &dyn Fn(usize) -> String| (0..count).map(line).collect::<String>();
+    let roots = lines(roots, &|at| format!("root $r{at}: i64\nset $r{at}, %one\n"));
+    let cases = lines(exits, &|at| format!(", [{at}] => case{at}"));
+    let exits = lines(exits, &|at| format!("case{at}:\ntail_call @{callee}()\n"));
+    let text = format!(
+        "idom 1\nimport @count() -> i64
+        fn @rooted() -> i64 {{\nroot $own: i64\n%two: i64 = const 2\nset $own, %two
+        %count: i64 = call @count()\nreturn %count\n}}
+        fn @main(%n: i64) -> i64 {{\n%one: i64 = const 1\n{roots}%all: i64 = call @count()
+        switch %n, other{cases}\nother:\nreturn %all\n{exits}}}"
+    );
+    let module = Module::parse(&text, "exits.idom").unwrap();
+    let count = |roots: Roots<'_>| {
+        let mut count = 0_i64;
+        roots.visit(|_| count += 1);
+        count
+    };
+    module.bind(module.find("count").unwrap(), count).unwrap();
+    let main = module.typed(module.find("main").unwrap()).unwrap();
+    (module, main)
+}
+
+#[test]
+fn ending_many_roots_at_many_tail_calls_takes_linear_code() {
+    let (module, main) = with_many_exits(200, 200, "count");
+    let lines = idom::Compiler::new().disassemble(&module).unwrap().lines().count();
+    assert!(lines < 10_000, "{lines}");
+    for engine in Engine::ALL {
+        let main = engine.load(&module).get(main).unwrap();
+        assert_eq!([-1, 0, 199].map(|case| main.call(case).unwrap()), [200, 0, 0]);
+    }
+}
+
+#[test]
+fn inlining_many_tail_calls_of_a_function_with_roots_takes_linear_code() {
+    let (module, main) = with_many_exits(1, 200, "rooted");
+    assert_eq!(idom::passes::inline(&module, main, |_, _, _| true).unwrap(), 200);
+    let size = module.body(main).unwrap().inst_count();
+    assert!(size < 4_000, "{size}");
+    for engine in Engine::ALL {
+        let main = engine.load(&module).get(main).unwrap();
+        assert_eq!([-1, 0, 199].map(|case| main.call(case).unwrap()), [1, 1, 1]);
+    }
+}
+
+#[test]
+fn a_paste_counts_the_roots_that_it_would_end_towards_its_limit() {
+    let (module, main) = with_many_exits(3_000, 3_000, "count");
+    let outer = module.declare::<i64, i64>("outer");
+    idom::define!(&module, outer, |n: i64| main(n)).unwrap();
+    let error = idom::passes::inline(&module, outer, |_, _, _| true).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit);
+    assert!(error.to_string().contains("call it instead"), "{error}");
+}

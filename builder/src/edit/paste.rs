@@ -53,7 +53,15 @@ impl<'f> Editor<'f> {
     ) -> Result<Vec<Value<'f, 'f>>, Error> {
         let source = self.module().body(source)?;
         let args = self.live_args("the function", args, source.signature().params())?;
-        if self.state().draft.body.insts.len() + source.inst_count() > MAX_INSTS {
+        let ended = self.original().root_count();
+        let tails =
+            source.blocks().filter(|&at| source.inst(source.terminator(at)).op.is_tail_call());
+        let cleared = match ending {
+            Ending::GoesOn => source.root_count().saturating_mul(1 + tails.count()),
+            Ending::Leaves => ended,
+        };
+        let added = source.inst_count().saturating_add(cleared.saturating_mul(2));
+        if self.state().draft.body.insts.len().saturating_add(added) > MAX_INSTS {
             return Err(self
                 .refusal(ErrorKind::Limit, TOO_MANY_INSTS)
                 .help("call it instead")
@@ -61,7 +69,12 @@ impl<'f> Editor<'f> {
         }
         self.at(to, |b| {
             let state = &mut *b.state();
-            b.id = Paste::new(state, &source, b.id, args).run(ending);
+            let mut paste = Paste::new(state, &source, b.id, args);
+            // The roots of earlier copies are zero here already.
+            if ending == Ending::Leaves {
+                paste.clear_roots(b.id, 0..ended as u32);
+            }
+            b.id = paste.run(ending);
             state.params(b.id).map(Value::new).collect()
         })
     }
@@ -112,9 +125,6 @@ impl<'a> Paste<'a> {
     /// Copies the instructions, and gives the block where control goes on.
     fn run(mut self, ending: Ending) -> BlockId {
         let source = self.source;
-        if ending == Ending::Leaves {
-            self.clear_roots(self.blocks[0], 0..self.roots);
-        }
         for block in source.blocks() {
             let mut insts = source.insts(block);
             insts.next_back();

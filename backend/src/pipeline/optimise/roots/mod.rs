@@ -124,9 +124,13 @@ impl Optimiser<'_> {
                 if it.visits_roots() && it.code_address().is_none() && it.table().is_none() =>
             {
                 // No root is needed here, so even one that is known may have a stale slot.
-                let zero = self.int(0);
-                (0..self.tables.roots.count)
-                    .for_each(|root| self.store_root(self.block, root, zero));
+                let (zero, count) = (self.int(0), self.tables.roots.count);
+                if count <= Set::CAPACITY {
+                    (0..count).for_each(|root| self.store_root(self.block, root, zero));
+                } else {
+                    let ((first, _), bytes) = (self.root_slot(0), self.int(8 * u64::from(count)));
+                    self.fill_bytes(first, zero, bytes);
+                }
             }
             _ => {}
         }
