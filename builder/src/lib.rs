@@ -70,7 +70,7 @@ pub mod engine {
     pub use crate::run::{
         Engine, Entries, Limits, Link, NO_ROOTS, Vouched, code_parts, new_code, watch, with_roots,
     };
-    pub use crate::trap::{TrapPlace, rethrown};
+    pub use crate::trap::{CALLS_PAST_HANDLER, TrapPlace, rethrown};
     pub use crate::types::derive::{member, opaque_member, structure};
 
     /// The declarations of `module` as they are now.

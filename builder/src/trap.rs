@@ -12,6 +12,10 @@ type Cause = Box<dyn Error + Send + Sync>;
 const MAX_FRAMES: usize = 256;
 const PRINTED_FRAMES: usize = 16;
 
+/// How many calls outside its handler a caught trap examines. Some of them give no frame, so
+/// without this a catch could take time in proportion to the depth of the stack.
+pub const CALLS_PAST_HANDLER: usize = 4 * MAX_FRAMES;
+
 /// A generated function that was running when a [`Trap`] happened.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Frame {

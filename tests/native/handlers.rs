@@ -579,3 +579,32 @@ fn a_replacement_that_catches_is_still_counted() -> Result<(), Error> {
     assert_eq!((code.get(slot)?.call(-1).unwrap(), Arc::strong_count(&token)), (2, 1));
     Ok(())
 }
+
+/// The calls of `descend` give no frames. Its root keeps the compiler from making a loop of them.
+#[test]
+fn a_catch_does_not_walk_the_whole_of_a_deep_stack() -> Result<(), Error> {
+    let module = Module::new();
+    let thrower = thrower(&module);
+    let (_, main) = define!(&module, {
+        fn descend(left: i64) -> i64 {
+            #[root]
+            let mut _kept = left;
+            match catch!(thrower(-1)) {
+                Err((code, payload)) if left == 0 => rethrow!(code, payload),
+                _ => descend(left - 1),
+            }
+        }
+        fn main(depth: i64) -> i64 {
+            descend(depth) + 1
+        }
+    })?;
+    on_each(&module, main, |main| {
+        let names = |depth| {
+            let trap = main.call(depth).unwrap_err();
+            trap.frames().map(|frame| frame.function().to_owned()).collect::<Vec<_>>()
+        };
+        assert_eq!(names(100), ["thrower", "descend", "main"]);
+        assert_eq!(names(1_100), ["thrower", "descend"]);
+    });
+    Ok(())
+}

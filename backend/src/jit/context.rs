@@ -8,7 +8,9 @@ use super::sites::Unwinding;
 use super::walk;
 use crate::repr::{ContextField, SiteKind};
 use crate::target::host::preserve::Routine;
-use idom_builder::engine::{Callable, Entries, Limits, NO_ROOTS, rethrown, with_roots};
+use idom_builder::engine::{
+    CALLS_PAST_HANDLER, Callable, Entries, Limits, NO_ROOTS, rethrown, with_roots,
+};
 use idom_builder::{Roots, Trap, TrapKind};
 use std::any::Any;
 use std::cell::Cell;
@@ -126,26 +128,28 @@ pub(super) unsafe extern "sysv64" fn raise(context: &mut Context, slot: *const u
         Failure::Trap(Trap::new(kind).with_payload(payload))
     });
     let Failure::Trap(trap) = failure else { return 0 };
-    if code.is_none() || trap.frames().len() == 0 {
-        frames.all(|walk::Frame { native, sites, .. }| {
-            sites.iter().all(|site| site.place.add_to(trap, &native.program))
-        });
-    }
-    if !trap.kind().is_catchable() {
-        return 0;
-    }
-    // SAFETY: as above.
-    for walk::Frame { native, sites, stack_pointer } in unsafe { walk::frames(slot) } {
-        match sites[0].unwinding {
-            Unwinding::Passes => {}
-            Unwinding::EndsCountedCall => context.unwound += 1,
-            Unwinding::Lands(offset) => {
-                context.entry = stack_pointer as u64;
-                return native.base().expose_provenance() + offset as usize;
+    let (mut handler, mut limit) = (0, usize::MAX);
+    if trap.kind().is_catchable() {
+        // SAFETY: as above.
+        for (depth, frame) in unsafe { walk::frames(slot) }.enumerate() {
+            match frame.sites[0].unwinding {
+                Unwinding::Passes => {}
+                Unwinding::EndsCountedCall => context.unwound += 1,
+                Unwinding::Lands(offset) => {
+                    context.entry = frame.stack_pointer as u64;
+                    handler = frame.native.base().expose_provenance() + offset as usize;
+                    limit = depth + CALLS_PAST_HANDLER;
+                    break;
+                }
             }
         }
     }
-    0
+    if code.is_none() || trap.frames().len() == 0 {
+        frames.take(limit).all(|walk::Frame { native, sites, .. }| {
+            sites.iter().all(|site| site.place.add_to(trap, &native.program))
+        });
+    }
+    handler
 }
 
 /// Takes the trap that `raise` sent to a handler, and gives its code, with its payload in the high

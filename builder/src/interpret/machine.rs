@@ -9,7 +9,7 @@ use crate::ir::{atomic_behind, evaluate, evaluate_scalar, word_count};
 use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
 use crate::run::{Compiled, Interrupt, Limits, Replacements, Roots};
 use crate::transform::{Origin, Transformed};
-use crate::trap::{Trap, TrapPlace, rethrown};
+use crate::trap::{CALLS_PAST_HANDLER, Trap, TrapPlace, rethrown};
 use std::collections::BTreeMap;
 use std::iter::{repeat_n, successors};
 
@@ -247,6 +247,9 @@ impl<'p> Machine<'p> {
     #[cold]
     fn add_frames(&self, innermost: &Frame, mut trap: Trap) -> Trap {
         let frames = std::iter::once(innermost).chain(self.stack.callers.iter().rev());
+        let handler = frames.clone().position(Frame::has_handler);
+        let limit = handler.filter(|_| trap.kind().is_catchable());
+        let frames = frames.take(limit.map_or(usize::MAX, |depth| depth + CALLS_PAST_HANDLER));
         let mut origins = frames.flat_map(|&Frame { func, inst, .. }| {
             let changed = self.transformed.get(&func);
             let own =
