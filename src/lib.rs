@@ -30,7 +30,7 @@ pub use idom_builder::{
     Location, Mask, MemFlags, Module, Note, Op, Roots, Row, Signature, Simd, Table, Trap, TrapKind,
     Ty, Value, Var, VectorTy, passes,
 };
-pub use idom_builder::{Cold, Interrupt, Pure};
+pub use idom_builder::{Cold, Interrupt, Pure, WithRoots};
 pub use idom_macros::Element;
 
 /// Changing a sealed function, through [`Module::edit`].
@@ -53,10 +53,10 @@ pub mod ir {
 pub mod types {
     pub use idom_builder::{
         Address, Args, ArrayRef, AtomicRef, Bits, Borrowed, CFn, CastTo, Comparable, Float,
-        HandlerParams, HostFn, HostParams, HostResult, Int, LaneCount, Lanewise, Literal,
-        MaskElement, MaskFor, Num, Operand, Pairs, Params, Plain, Pointer, Reference, Results,
-        Rootable, Scalar, ScalarMut, ScalarRef, Shape, ShiftCount, Signed, SimdElement, SliceRef,
-        Static, Storable, SupportedLaneCount, TableParams, ToBytes, Type, Vector,
+        HandlerParams, HostFn, HostResult, Int, LaneCount, Lanewise, Literal, MaskElement, MaskFor,
+        Num, Operand, Pairs, Params, Plain, Pointer, Reference, Results, Rootable, Scalar,
+        ScalarMut, ScalarRef, Shape, ShiftCount, Signed, SimdElement, SliceRef, Static, Storable,
+        SupportedLaneCount, TableParams, ToBytes, Type, Vector,
     };
 }
 

@@ -43,7 +43,7 @@ pub use ir::{
     AliasClass, CSignature, CType, Const, Layout, LayoutError, LayoutKind, Location, MemFlags, Op,
     Signature, TrapKind, Ty, VectorTy,
 };
-pub use module::{CFn, Cold, Data, Func, HostFn, HostParams, HostResult, Module, Pure};
+pub use module::{CFn, Cold, Data, Func, HostFn, HostResult, Module, Pure, WithRoots};
 pub use run::{Arg, Code, Compiled, Interrupt, Roots, Table, TableParams};
 pub use trap::{Frame, Trap};
 pub use types::{

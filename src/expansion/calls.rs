@@ -1,8 +1,8 @@
 //! Calls and tail calls, and the coercions that Rust makes where it knows which type it wants.
 
 use super::Ops;
-use crate::types::{Args, HostFn, HostParams, Params, Results, Shape, Type};
-use crate::{Block, Element, FnPtr, Func, Label, Row, Value, Var};
+use crate::types::{Args, HostFn, Params, Results, Shape, Type};
+use crate::{Block, Element, FnPtr, Func, Label, Row, Value, Var, WithRoots};
 use idom_builder::engine::import_once;
 use std::marker::PhantomData;
 
@@ -144,10 +144,10 @@ pub trait Callee<'f, Kind, const UNSAFE: bool> {
 }
 
 macro_rules! callees {
-    ($([$($generics:tt)*] $callee:ty: $kind:ty, $unsafe:tt,
+    ($([$($generics:tt)*] $callee:ty: $kind:ty, $unsafe:tt, $(where ($($bound:tt)*))?
         |$this:ident, $block:ident, $name:pat_param| $call:ident | $try_call:ident | $tail_call:ident ($target:expr);)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<'f, $($generics)*> Callee<'f, $kind, $unsafe> for $callee {
+        impl<'f, $($generics)*> Callee<'f, $kind, $unsafe> for $callee $(where $($bound)*)? {
             type Params = P;
             type Results = R;
 
@@ -187,8 +187,11 @@ callees! {
         |func, b, _| call | try_call | tail_call(*func);
     [P, R: Shape, const UNSAFE: bool] &Func<P, R>: (), UNSAFE,
         |func, b, _| call | try_call | tail_call(**func);
-    [P: Params, H: HostParams<Passed = P>, R: Results, F: HostFn<H, R> + Clone, const UNSAFE: bool] F: (H, R), UNSAFE,
+    [P: Params, R: Results, F: HostFn<P, R> + Clone, const UNSAFE: bool] F: (P, R), UNSAFE,
         |function, b, name| call | try_call | tail_call(import_once(b.module(), name, function.clone()));
+    [P: Params, R: Results, F: Clone, const UNSAFE: bool] F: WithRoots<(P, R)>, UNSAFE,
+        where (WithRoots<F>: HostFn<P, R>)
+        |function, b, name| call | try_call | tail_call(import_once(b.module(), name, WithRoots(function.clone())));
     [P: Params + 'static, R: Results + 'static] Value<'f, '_, FnPtr<P, R>>: (), true,
         |pointer, b, _| call_indirect | try_call_indirect | tail_call_indirect(*pointer);
     [P: Params + 'static, R: Results + 'static] Var<'f, '_, FnPtr<P, R>>: (), true,

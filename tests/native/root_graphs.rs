@@ -22,7 +22,8 @@ fn collect(roots: Roots<'_>, log: &mut Log) {
 /// In most graphs an edge leads back only to a dominator, so that there are true loops.
 fn define(module: &Module, dice: &mut Dice<'_>) -> Func<(&'static mut Log, u64), u64> {
     let main = module.declare::<(&mut Log, u64), u64>("main");
-    let (collect, note) = (module.import("collect", collect), module.import("note", note));
+    let (collect, note) =
+        (module.import("collect", idom::WithRoots(collect)), module.import("note", note));
     let risky = idom::define!(module, {
         fn collects(log: &mut Log, word: u64) {
             #[root]

@@ -2,7 +2,7 @@
 
 use crate::generate::engines::Engine;
 use idom::edit::At;
-use idom::{Cold, Compiled, ErrorKind, Func, Module, Op, Pure, Roots, Table, Ty};
+use idom::{Cold, Compiled, ErrorKind, Func, Module, Op, Pure, Roots, Table, Trap, Ty, WithRoots};
 use std::sync::{Arc, Mutex};
 
 const SPOILED: i64 = -1;
@@ -88,7 +88,7 @@ fn a_root_that_is_read_only_at_the_top_of_a_loop_has_its_own_slot() {
 
 #[test]
 fn a_root_is_right_after_a_collection_on_a_cold_path() {
-    let (module, rarely) = (Module::new(), Cold(collect));
+    let (module, rarely) = (Module::new(), Cold(WithRoots(collect)));
     let main = idom::define!(module, {
         fn main(heap: &mut Heap, trips: i64) -> i64 {
             #[root]
@@ -235,7 +235,7 @@ fn roots_are_found_across_modules_tables_and_replacements_of_either_engine() {
     for choice in 0..32 {
         let engine = |bit: u32| [Engine::Interpreter, Engine::Native][choice >> bit & 1];
         let module = Module::new();
-        let import = module.import("innermost", innermost);
+        let import = module.import("innermost", WithRoots(innermost));
         let bare = engine(0).load(&module).get(import).unwrap();
         let fourth = link(engine(1), |module| module.import_compiled("bare", &bare));
 
@@ -251,7 +251,8 @@ fn roots_are_found_across_modules_tables_and_replacements_of_either_engine() {
         });
 
         let module = Module::new();
-        let slot = module.replaceable("slot", module.import("first", innermost)).unwrap();
+        let slot =
+            module.replaceable("slot", module.import("first", WithRoots(innermost))).unwrap();
         let second = idom::define!(module, {
             fn second(heap: &mut Heap, number: i64) -> i64 {
                 #[root]
@@ -274,7 +275,8 @@ fn roots_are_found_across_modules_tables_and_replacements_of_either_engine() {
 fn many_roots_are_found_beside_arrays_and_stack_arguments() {
     for count in [1, 63, 64, 65, 700] {
         let module = Module::new();
-        let (collect, place) = (module.import("collect", collect), module.import("place", place));
+        let (collect, place) =
+            (module.import("collect", WithRoots(collect)), module.import("place", place));
         let wide = idom::define!(module, {
             fn wide(heap: &mut Heap, a: i128, b: i128, c: i128, d: i128, e: i128, f: i128) -> i128 {
                 #[root]
@@ -351,7 +353,7 @@ entry:
 ";
     let module = Module::parse(text, "roots.idom").unwrap();
     assert_eq!(module.to_string(), text);
-    let shift = |roots: Roots<'_>, by: u64| roots.visit(|root| *root += by);
+    let shift = WithRoots(|roots: Roots<'_>, by: u64| roots.visit(|root| *root += by));
     module.bind(module.find("collect").unwrap(), shift).unwrap();
     let main = module.typed::<*const u8, *const u8>(module.find("main").unwrap()).unwrap();
     for handle in crate::harness::handles(&Engine::ALL, &module, main) {
@@ -368,14 +370,18 @@ fn the_types_of_a_generic_import_are_inferred_with_or_without_roots() {
         first
     }
     let _: Func<(u8, f32), u8> = Module::new().import("plain", plain);
-    let _: Func<(u8, f32), u8> = Module::new().import("rooted", rooted);
+    let _: Func<(u8, f32), u8> = Module::new().import("rooted", WithRoots(rooted));
+    let _: Func<u8, u8> = Module::new().import("alone", std::convert::identity);
+    let _: Func<i32, i64> = Module::new().import("widen", i64::from);
+    let _: Func<i64, u8> =
+        Module::new().import("fallible", |x: i64| x.try_into().map_err(Trap::host));
     let both = idom::jit!(|x: u8| -> u8 { plain(x, x) + rooted(x, x) });
     assert_eq!(both.unwrap().call(4).unwrap(), 8);
 }
 
 #[test]
 fn an_import_that_takes_roots_cannot_be_pure() {
-    let (module, count) = (Module::new(), |_: Roots<'_>| 0u64);
+    let (module, count) = (Module::new(), WithRoots(|_: Roots<'_>| 0u64));
     let refused = module.mark_pure(module.import_unsafe("count", count)).unwrap_err();
     assert!(refused.to_string().contains("it takes the roots"), "{refused}");
     let pure = Pure(count);
@@ -390,11 +396,16 @@ fn a_call_from_an_import_has_roots_of_its_own() {
         let seen = Arc::new(Mutex::new(Vec::new()));
         let holding = |engine: Engine, then: Option<Compiled<u64, u64>>| {
             let (module, seen) = (Module::new(), seen.clone());
-            let look = module.import("look", move |roots: Roots<'_>| {
-                let below = then.as_ref().map_or(Ok(0), |then| then.call(20))?;
-                roots.visit(|root| seen.lock().unwrap().push(std::mem::replace(root, *root + 1)));
-                Ok::<_, idom::Trap>(below)
-            });
+            let look = module.import(
+                "look",
+                WithRoots(move |roots: Roots<'_>| {
+                    let below = then.as_ref().map_or(Ok(0), |then| then.call(20))?;
+                    roots.visit(|root| {
+                        seen.lock().unwrap().push(std::mem::replace(root, *root + 1))
+                    });
+                    Ok::<_, Trap>(below)
+                }),
+            );
             let main = idom::define!(module, {
                 fn main(first: u64) -> u64 {
                     #[root]
@@ -457,7 +468,7 @@ fn with_many_exits(roots: usize, exits: usize, callee: &str) -> (Module, Func<i6
         roots.visit(|_| count += 1);
         count
     };
-    module.bind(module.find("count").unwrap(), count).unwrap();
+    module.bind(module.find("count").unwrap(), WithRoots(count)).unwrap();
     let main = module.typed(module.find("main").unwrap()).unwrap();
     (module, main)
 }

@@ -23,7 +23,7 @@ fn no_route_makes_a_function_pure_that_can_write_or_run_generated_code() -> Outc
         module.mark_pure(module.replaceable("replaceable", defined)?),
         module.mark_pure(module.declare::<(), ()>("declared")),
         module.mark_pure(defined),
-        module.mark_pure(module.import("collect", |_: idom::Roots<'_>| {})),
+        module.mark_pure(module.import("collect", idom::WithRoots(|_: idom::Roots<'_>| {}))),
         parsed.bind_table(t, &table),
         parsed.bind(m, clear),
         Module::parse("idom 1\nimport pure @m(slice mut i8)", "").map(drop),

@@ -24,7 +24,7 @@ impl Pipeline<Host> {
                 .unwrap();
         }
         if let Some(import) = module.find("collect") {
-            module.bind(import, |_: idom_builder::Roots<'_>| {}).unwrap();
+            module.bind(import, idom_builder::WithRoots(|_: idom_builder::Roots<'_>| {})).unwrap();
         }
         let (program, mut image) =
             (snapshot(&module), Image { notes: Some(Vec::new()), ..Image::default() });

@@ -1,6 +1,5 @@
 //! Rust functions that generated code can call.
 
-use super::host_params::{AfterRoots, HostParams};
 use super::{Func, Module, check_shapes, signature_of};
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Const, FuncId, Signature, TrapKind, Ty, word_count};
@@ -8,7 +7,7 @@ use crate::program::{Callable, FuncKind, Marks};
 use crate::run::{Limits, Roots};
 use crate::trap::Trap;
 use crate::types::private::{TOKEN, Token};
-use crate::types::{Borrow, Results, Static, for_each_arity};
+use crate::types::{Borrow, Params, Results, Static, for_each_arity};
 use std::any::TypeId;
 use std::sync::{Arc, PoisonError};
 
@@ -46,12 +45,13 @@ impl<R: Results> HostResult for Result<R, Trap> {
 /// A Rust function or closure with parameters `P` and results `R`.
 ///
 /// A closure must spell out its parameters' types. It cannot keep a reference that it is given.
-/// Its first parameter may be [`Roots`], which generated code does not pass.
+/// One whose first parameter is [`Roots`] goes in [`WithRoots`].
 #[diagnostic::on_unimplemented(
     message = "generated code cannot call `{Self}`",
-    note = "an import is an `Fn + Send + Sync + 'static` of up to 12 scalars, vectors, references and slices"
+    note = "an import is an `Fn + Send + Sync + 'static` of up to 12 scalars, vectors, references and slices",
+    note = "if its first parameter is `Roots`, pass `idom::WithRoots(function)`"
 )]
-pub trait HostFn<P: HostParams, R: Results>: Send + Sync + 'static {
+pub trait HostFn<P: Params, R: Results>: Send + Sync + 'static {
     /// # Safety
     /// As for `Callable::invoke`, with parameters `P` and results `R`.
     #[doc(hidden)]
@@ -63,29 +63,38 @@ pub trait HostFn<P: HostParams, R: Results>: Send + Sync + 'static {
     ) -> Result<(), Trap>;
 
     #[doc(hidden)]
+    fn takes_roots(&self, _: Token) -> bool;
+
+    #[doc(hidden)]
     fn marks(&self, _: Token) -> Marks {
         Marks::NONE
     }
 
     #[doc(hidden)]
-    fn into_callable(self, _: Token) -> Arc<dyn Callable>
+    fn into_callable(self, token: Token) -> Arc<dyn Callable>
     where
         Self: Sized,
     {
+        let takes_roots = self.takes_roots(token);
         // `P` may name lifetimes, which a function pointer's type leaves out.
-        Arc::new(Typed { function: self, call: Self::call_with_words, takes_roots: P::TAKES_ROOTS })
+        Arc::new(Typed { function: self, call: Self::call_with_words, takes_roots })
     }
 }
 
+/// A Rust function whose first parameter is [`Roots`], as an import. Generated code does not pass that
+/// parameter. A macro can call such a function without this.
+#[derive(Clone, Copy, Debug)]
+pub struct WithRoots<F>(pub F);
+
 macro_rules! host_fn {
     ($($t:ident $o:ident $v:ident),*) => {
-        host_fn!(@ ($($t),*), roots []; $($t $v),*);
-        host_fn!(@ AfterRoots<($($t),*)>, roots [roots: Roots]; $($t $v),*);
+        host_fn!(@ Function, false, roots []; $($t $v),*);
+        host_fn!(@ WithRoots<Function>, true, roots [roots: Roots, 0]; $($t $v),*);
     };
-    (@ $params:ty, $given:ident [$($roots:ident: $first:ident)?]; $($t:ident $v:ident),*) => {
+    (@ $import:ty, $takes_roots:literal, $given:ident [$($roots:ident: $first:ident, $field:tt)?]; $($t:ident $v:ident),*) => {
         #[allow(unused_parens, unused_variables, unused_mut, unused_unsafe)]
         #[diagnostic::do_not_recommend]
-        impl<Function, Output, $($t),*> HostFn<$params, Output::Results> for Function
+        impl<Function, Output, $($t),*> HostFn<($($t),*), Output::Results> for $import
         where
             // The first bound tells rustc the types. It must come before the second, which can then
             // tell a function that takes the roots from one that does not.
@@ -96,6 +105,10 @@ macro_rules! host_fn {
             Function: Send + Sync + 'static,
             Output: HostResult,
         {
+            fn takes_roots(&self, _: Token) -> bool {
+                $takes_roots
+            }
+
             unsafe fn call_with_words(&self, token: Token, words: *mut u64, $given: Roots<'_>) -> Result<(), Trap> {
                 #[allow(clippy::too_many_arguments)]
                 fn apply<Output, $($first,)? $($t),*>(
@@ -116,7 +129,7 @@ macro_rules! host_fn {
                 }
                 // SAFETY: each argument is valid, no two conflict, and no borrow outlives this call.
                 $(let $v = unsafe { $t::from_words(&mut next) };)*
-                let output = apply::<Output, $($first<'_>,)? $($t::Host<'_>),*>(self, $($roots,)? $($v),*);
+                let output = apply::<Output, $($first<'_>,)? $($t::Host<'_>),*>(&(*self)$(.$field)?, $($roots,)? $($v),*);
                 let results = output.into_result(token)?;
                 // SAFETY: the caller leaves room for the results.
                 results.store(&mut |word| unsafe { words.add(written.next().unwrap_or(0)).write(word) });
@@ -197,11 +210,11 @@ fn rust(callable: Arc<dyn Callable>, is_unsafe: bool) -> FuncKind {
 /// For the macros, which import a Rust function at each mention: as [`Module::import`], where one
 /// that has no state is imported only once under each name.
 #[track_caller]
-pub fn import_once<P: HostParams, R: Results, F: HostFn<P, R>>(
+pub fn import_once<P: Params, R: Results, F: HostFn<P, R>>(
     module: &Module,
     name: &'static str,
     function: F,
-) -> Func<P::Passed, R> {
+) -> Func<P, R> {
     let key = (size_of::<F>() == 0).then(|| (TypeId::of::<F>(), name));
     let stateless = || module.stateless.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(id) = key.and_then(|key| stateless().get(&key).copied()) {
@@ -219,14 +232,14 @@ impl Module {
     /// Calling it is safe. If a `&mut` argument overlaps another reference, the function does not run,
     /// and the call traps with [`TrapKind::Overlap`].
     #[track_caller]
-    pub fn import<P: HostParams, R: Results>(
+    pub fn import<P: Params, R: Results>(
         &self,
         name: impl AsRef<str>,
         function: impl HostFn<P, R>,
-    ) -> Func<P::Passed, R> {
+    ) -> Func<P, R> {
         let marks = function.marks(TOKEN);
         let kind = rust(function.into_callable(TOKEN), false);
-        let func = self.add(name.as_ref().into(), signature_of::<P::Passed, R>(), kind);
+        let func = self.add(name.as_ref().into(), signature_of::<P, R>(), kind);
         self.mark(func.id, marks);
         func
     }
@@ -234,14 +247,14 @@ impl Module {
     /// Imports a Rust function that trusts its arguments, as an `unsafe fn` does. Code that calls
     /// it needs the `unsafe` look-up.
     #[track_caller]
-    pub fn import_unsafe<P: HostParams, R: Results>(
+    pub fn import_unsafe<P: Params, R: Results>(
         &self,
         name: impl AsRef<str>,
         function: impl HostFn<P, R>,
-    ) -> Func<P::Passed, R> {
+    ) -> Func<P, R> {
         let marks = function.marks(TOKEN);
         let kind = rust(function.into_callable(TOKEN), true);
-        let func = self.add(name.as_ref().into(), signature_of::<P::Passed, R>(), kind);
+        let func = self.add(name.as_ref().into(), signature_of::<P, R>(), kind);
         self.mark(func.id, marks);
         func
     }
@@ -276,13 +289,13 @@ impl Module {
     /// # Errors
     /// If the signatures differ, or `func` has a definition already or belongs to another module.
     #[track_caller]
-    pub fn bind<P: HostParams, R: Results>(
+    pub fn bind<P: Params, R: Results>(
         &self,
         func: Func,
         function: impl HostFn<P, R>,
     ) -> Result<(), Error> {
         let id = self.own(func)?;
-        check_shapes::<P::Passed, R>(self.read().func(id))?;
+        check_shapes::<P, R>(self.read().func(id))?;
         let (marks, callable) = (function.marks(TOKEN), function.into_callable(TOKEN));
         if marks.is_pure {
             self.read().func(id).check_pure_with(&*callable)?;

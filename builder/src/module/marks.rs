@@ -1,13 +1,13 @@
 //! What a frontend says about a function for the optimiser: that it is cold, or pure.
 
-use super::{Func, HostFn, HostParams, Module};
+use super::{Func, HostFn, Module};
 use crate::error::Error;
 use crate::ir::FuncId;
 use crate::program::Marks;
 use crate::run::Roots;
 use crate::trap::Trap;
-use crate::types::Results;
 use crate::types::private::Token;
+use crate::types::{Params, Results};
 
 /// A Rust function that is imported as [cold](Module::mark_cold), by [`Module::import`] or by a
 /// macro that calls it.
@@ -22,10 +22,14 @@ pub struct Pure<F>(pub F);
 macro_rules! wrappers {
     ($($wrapper:ident $marks:ident),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<P: HostParams, R: Results, F: HostFn<P, R>> HostFn<P, R> for $wrapper<F> {
+        impl<P: Params, R: Results, F: HostFn<P, R>> HostFn<P, R> for $wrapper<F> {
             unsafe fn call_with_words(&self, token: Token, words: *mut u64, roots: Roots<'_>) -> Result<(), Trap> {
                 // SAFETY: the signature is the same, and the caller keeps to it.
                 unsafe { self.0.call_with_words(token, words, roots) }
+            }
+
+            fn takes_roots(&self, token: Token) -> bool {
+                self.0.takes_roots(token)
             }
 
             fn marks(&self, token: Token) -> Marks {

@@ -3,7 +3,6 @@
 mod c;
 mod data;
 mod func;
-mod host_params;
 mod import;
 mod marks;
 
@@ -11,8 +10,7 @@ pub use c::CFn;
 pub use data::Data;
 pub(crate) use data::data_len;
 pub use func::Func;
-pub use host_params::HostParams;
-pub use import::{HostFn, HostResult, import_once};
+pub use import::{HostFn, HostResult, WithRoots, import_once};
 pub use marks::{Cold, Pure};
 
 use crate::error::{Error, ErrorKind, Report};

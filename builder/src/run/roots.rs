@@ -9,19 +9,20 @@ use std::fmt;
 /// The [roots](crate::Block::root) of the current call from Rust, for a garbage collector.
 ///
 /// An import gets them by taking `Roots<'_>` as its first parameter, which generated code does not
-/// pass. They are good only during that call of the import, and on its thread:
+/// pass. It is imported in [`WithRoots`](crate::WithRoots). They are good only during that call of the
+/// import, and on its thread:
 ///
 /// ```compile_fail
-/// # use idom_builder::{Module, Roots};
+/// # use idom_builder::{Module, Roots, WithRoots};
 /// thread_local!(static KEPT: std::cell::Cell<Option<Roots<'static>>> = None.into());
-/// Module::new().import("keep", |roots: Roots<'static>| KEPT.set(Some(roots)));
+/// Module::new().import("keep", WithRoots(|roots: Roots<'static>| KEPT.set(Some(roots))));
 /// ```
 ///
 /// ```compile_fail,E0277
-/// # use idom_builder::{Module, Roots};
-/// Module::new().import("send", |roots: Roots<'_>| {
+/// # use idom_builder::{Module, Roots, WithRoots};
+/// Module::new().import("send", WithRoots(|roots: Roots<'_>| {
 ///     std::thread::scope(|scope| drop(scope.spawn(move || roots.visit(|_| {}))))
-/// });
+/// }));
 /// ```
 #[derive(Clone, Copy)]
 pub struct Roots<'a>(Option<&'a Frames<'a>>);

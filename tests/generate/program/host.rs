@@ -131,7 +131,7 @@ impl Host {
             roots.visit(|root| *root = seen.note([*root, key]) | 1);
             seen.note([key])
         };
-        let collect = module.import("collect", collect).into_dyn();
+        let collect = module.import("collect", idom::WithRoots(collect)).into_dyn();
         let mut imports = vec![
             module.import("hash", move |word: u64| first.note([word])).into_dyn(),
             module.import("mixed", mixed).into_dyn(),

@@ -14,7 +14,7 @@ use crate::layout::*;
 use crate::syntax::{CLOCK, NameId, Program, Storage};
 use classes::Shapes;
 use heap::Spaces;
-use idom::{Func, Module, Trap};
+use idom::{Func, Module, Trap, WithRoots};
 use print::Output;
 use std::time::Instant;
 use strings::Strings;
@@ -133,19 +133,22 @@ impl Imports {
             ($function:path) => {
                 module.import(stringify!($function), $function)
             };
+            ($function:path, $wrapper:ident) => {
+                module.import(stringify!($function), $wrapper($function))
+            };
         }
         Ok(Imports {
             clock: import!(clock),
             print: import!(print::print),
-            new_class: import!(classes::new_class),
+            new_class: import!(classes::new_class, WithRoots),
             add_method: import!(classes::add_method),
-            bind_super: import!(properties::bind_super),
+            bind_super: import!(properties::bind_super, WithRoots),
             undefined_variable: cold(module, import!(undefined_variable))?,
             find_entry: cold(module, import!(find_entry))?,
-            make_room: cold(module, import!(heap::make_room))?,
-            concatenate: cold(module, import!(strings::concatenate))?,
-            get_property: cold(module, import!(properties::get_property))?,
-            set_field: cold(module, import!(properties::set_field))?,
+            make_room: cold(module, import!(heap::make_room, WithRoots))?,
+            concatenate: cold(module, import!(strings::concatenate, WithRoots))?,
+            get_property: cold(module, import!(properties::get_property, WithRoots))?,
+            set_field: cold(module, import!(properties::set_field, WithRoots))?,
             find_callee: cold(module, import!(properties::find_callee))?,
             find_super: cold(module, import!(properties::find_super))?,
         })
