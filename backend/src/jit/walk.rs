@@ -13,7 +13,8 @@ use std::collections::BTreeMap;
 use std::ptr::{from_ref, with_exposed_provenance, with_exposed_provenance_mut};
 
 /// By the start of each module's code, its end and the address of its `Native`.
-static MODULES: ForkSafeMutex<BTreeMap<usize, (usize, usize)>> = ForkSafeMutex::new(BTreeMap::new());
+static MODULES: ForkSafeMutex<BTreeMap<usize, (usize, usize)>> =
+    ForkSafeMutex::new(BTreeMap::new());
 
 /// Lets walks find `native`, which must stay where it is until it is withdrawn.
 pub(super) fn register(native: &Native) {

@@ -87,12 +87,20 @@ impl Origin {
     }
 
     /// Whether both are sure to have the same frames.
-    pub fn reads_as(self, other: Origin, program: &Program) -> bool {
-        (self.func, self.call) == (other.func, other.call)
-            && match (&program.func(self.func).kind, self.inst.zip(other.inst)) {
-                (FuncKind::Defined(function), Some((a, b))) => same_location(function, a, b),
-                _ => self.inst == other.inst,
+    pub fn reads_as(mut self, mut other: Origin, program: &Program, inlined: &[Origin]) -> bool {
+        loop {
+            let is_same = self.func == other.func
+                && match (&program.func(self.func).kind, self.inst.zip(other.inst)) {
+                    (FuncKind::Defined(function), Some((a, b))) => same_location(function, a, b),
+                    _ => self.inst == other.inst,
+                };
+            match (self.call, other.call) {
+                (Some(a), Some(b)) if is_same && a != b => {
+                    (self, other) = (inlined[a.index()], inlined[b.index()])
+                }
+                (a, b) => return is_same && a == b,
             }
+        }
     }
 }
 

@@ -1,10 +1,9 @@
 //! The row that runs whole programs on the example Lox JIT, beside the book's bytecode interpreter.
 
-use super::{Effort, output_of, workspace};
+use super::{Effort, build_example, output_of, workspace};
 use crate::measure::{Sample, interleave, timed};
 use crate::report::{Bound, Over, Table, Target};
 use anyhow::{Context, Result};
-use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,7 +20,7 @@ const PROGRAMS: [(&str, usize); 6] = [
 
 pub fn lox(out: &Path, effort: Effort) -> Result<Table> {
     let shared = workspace().join("../shared/lox");
-    let (clox, jit) = (build_clox(&shared.join("clox"), out)?, build_jit()?);
+    let (clox, jit) = (build_clox(&shared.join("clox"), out)?, build_example("idom-lox")?);
     let case = |(name, timings): (&str, usize)| {
         let program = shared.join(format!("benchmarks/{name}.lox"));
         let sample = |engine: &Path| {
@@ -53,14 +52,4 @@ fn build_clox(source: &Path, out: &Path) -> Result<PathBuf> {
     let clox = out.join("clox");
     output_of(Command::new("gcc").args(["-O2", "-flto", "-o"]).arg(&clox).args(files))?;
     Ok(clox)
-}
-
-/// Builds it from this checkout, so that an old build is never measured.
-fn build_jit() -> Result<PathBuf> {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--package", "idom-lox", "--message-format", "json"]);
-    let messages = output_of(cargo.current_dir(workspace()))?;
-    let executable =
-        |line| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into());
-    messages.lines().find_map(executable).context("cargo built no idom-lox")
 }

@@ -158,3 +158,14 @@ fn output_of(command: &mut Command) -> Result<String> {
     ensure!(output.status.success(), "{command:?} ended with {}:\n{errors}", output.status);
     Ok(String::from_utf8(output.stdout)?)
 }
+
+/// Builds a program of this checkout, so that an old build is never measured.
+fn build_example(package: &str) -> Result<std::path::PathBuf> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--release", "--package", package, "--message-format", "json"]);
+    let messages = output_of(cargo.current_dir(workspace()))?;
+    let executable = |line| {
+        Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
+    };
+    messages.lines().find_map(executable).with_context(|| format!("cargo built no {package}"))
+}

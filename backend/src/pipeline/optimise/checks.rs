@@ -32,7 +32,7 @@ impl Optimiser<'_> {
         let (origin, handler, traps) = (self.origin(), self.handler, &mut self.lir.traps);
         let is_same = |trap: &Trap| {
             (trap.kind, trap.handler) == (kind, handler)
-                && trap.origin.reads_as(origin, self.program)
+                && trap.origin.reads_as(origin, self.program, &self.lir.inlined)
         };
         let recent = traps.ids().rev().take(RECENT_TRAPS).find(|&id| is_same(&traps[id]));
         recent.unwrap_or_else(|| traps.push(Trap { kind, origin, handler }))
