@@ -26,10 +26,6 @@ impl Pipeline<Host> {
         if let Some(import) = module.find("collect") {
             module.bind(import, idom_builder::WithRoots(|_: idom_builder::Roots<'_>| {})).unwrap();
         }
-        if text.contains("// pass: inline\n") {
-            let inline = |func| idom_builder::passes::inline(&module, func, |_, _, _| true);
-            module.defined_funcs().for_each(|func| _ = inline(func).unwrap());
-        }
         let (program, mut image) =
             (snapshot(&module), Image { notes: Some(Vec::new()), ..Image::default() });
         for (func, decl) in program.funcs() {
