@@ -45,7 +45,7 @@ fn choose_storage(program: &mut Program) {
     for variable in &mut program.variables {
         let is_static = match variable.scope {
             Scope::Global => variable.is_shared || !variable.is_number,
-            Scope::Once => variable.is_shared,
+            Scope::GlobalSuper => variable.is_shared,
             Scope::Local(_) => false,
         };
         if is_static {

@@ -50,7 +50,7 @@ impl<'a> Scanner<'a> {
         loop {
             match self.rest {
                 [b' ' | b'\t' | b'\r' | b'\n', ..] => self.take(1),
-                [b'/', b'/', ..] => self.take(self.end_of(2, |byte| !b"\r\n".contains(byte))),
+                [b'/', b'/', ..] => self.take(self.end_of(2, |&byte| byte != b'\n')),
                 _ => break,
             };
         }

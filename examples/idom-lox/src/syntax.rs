@@ -181,8 +181,8 @@ pub struct Variable {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     Global,
-    /// A local of the script that is in no loop, and so is made at most once.
-    Once,
+    /// The `super` of a global class. It is made only once, so no method needs to capture it.
+    GlobalSuper,
     Local(FunctionId),
 }
 

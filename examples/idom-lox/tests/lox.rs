@@ -260,6 +260,7 @@ fn a_file_runs_the_same_however_it_was_saved() {
         assert_eq!(run(text), expected);
     }
     assert_eq!(run(""), prints(""));
+    assert_eq!(run("// Only a line feed ends a comment.\rprint 1;\nprint 2;"), prints("2\n"));
     assert_eq!(run(b"\n\xff\0;"), fails(65, "[line 2] Error: Unexpected character."));
     let latin = saved(b"// \xe9\nprint \"\xe9\" + \"\0\";");
     assert_eq!(lox().arg(latin.path()).output().unwrap().stdout, b"\xe9\0\n");
@@ -285,12 +286,13 @@ fn a_closed_pipe_ends_the_program_quietly() {
 
 #[test]
 fn garbage_is_freed() {
-    // More strings than the heap can hold are in a list, whose start has gone out of scope.
+    // More strings than the heap can hold are in a list, whose start has gone out of scope. A
+    // closure captured that, and has gone too.
     let source = "class Node {}
     var text = \"0123456789abcdef\";
     for (var i = 0; i < 16; i = i + 1) text = text + text;
     var last;
-    { var first = Node(); last = first; }
+    { var first = Node(); fun get() { return first; } last = get(); }
     for (var i = 0; i < 600; i = i + 1) {
         last = last.next = Node();
         last.text = text = text + \".\";

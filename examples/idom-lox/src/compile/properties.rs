@@ -10,15 +10,24 @@ use crate::syntax::{Property, SiteId};
 use idom::{Label, emit};
 use std::mem;
 
+/// A look in the cache of `site` for the shape of `object`. It jumps to `miss` if it fails.
+#[derive(Clone, Copy)]
+struct Lookup<'f> {
+    site: SiteId,
+    object: Value<'f>,
+    miss: Label<'f, 'f>,
+}
+
 impl<'f> Generator<'f> {
-    /// Gives what `site` has cached for the shape of `object`, or else jumps to `miss`.
-    fn probe(
-        &self,
-        b: &mut Block<'f>,
-        site: SiteId,
-        object: Value<'f>,
-        miss: Label<'f, 'f>,
-    ) -> Value<'f, usize> {
+    /// Gives a look-up, and the block that runs if it fails.
+    fn lookup(&self, site: SiteId, object: Value<'f>) -> (Lookup<'f>, Block<'f>) {
+        let (miss, slow) = self.block();
+        (Lookup { site, object, miss }, slow)
+    }
+
+    /// Gives what the cache holds.
+    fn probe(&self, b: &mut Block<'f>, lookup: Lookup<'f>) -> Value<'f, usize> {
+        let Lookup { site, object, miss } = lookup;
         let (memory, cache, ways) = (self.memory, self.jit.area.cache(site), self.jit.area.ways);
         emit!(b, {
             if object >= NUMBERS {
@@ -33,15 +42,10 @@ impl<'f> Generator<'f> {
         })
     }
 
-    /// Gives a field that `site` has cached and `object` has, or else jumps to `miss`.
-    fn cached_field(
-        &self,
-        b: &mut Block<'f>,
-        site: SiteId,
-        object: Value<'f>,
-        miss: Label<'f, 'f>,
-    ) -> Value<'f> {
-        let (memory, slot) = (self.memory, self.probe(b, site, object, miss));
+    /// Gives the value of a cached field. It also fails if the object has not been given that field.
+    fn cached_field(&self, b: &mut Block<'f>, lookup: Lookup<'f>) -> Value<'f> {
+        let Lookup { object, miss, .. } = lookup;
+        let (memory, slot) = (self.memory, self.probe(b, lookup));
         emit!(b, {
             let value = memory[object as usize + slot];
             if value == UNDEFINED {
@@ -72,15 +76,10 @@ impl<'f> Generator<'f> {
         })
     }
 
-    /// Binds a method that `site` has cached. If that needs a collection, it too jumps to `miss`.
-    fn bind_cached_method(
-        &self,
-        b: &mut Block<'f>,
-        site: SiteId,
-        object: Value<'f>,
-        miss: Label<'f, 'f>,
-    ) -> Value<'f> {
-        let (vm, memory, slot) = (self.vm, self.memory, self.probe(b, site, object, miss));
+    /// Binds a cached method. It also fails if that needs a collection.
+    fn bind_cached_method(&self, b: &mut Block<'f>, lookup: Lookup<'f>) -> Value<'f> {
+        let Lookup { object, miss, .. } = lookup;
+        let (vm, memory, slot) = (self.vm, self.memory, self.probe(b, lookup));
         let header =
             Header::new(Kind::BoundMethod).with_payload(Entry::Stub(Stub::BoundMethod).index());
         emit!(b, {
@@ -104,13 +103,13 @@ impl<'f> Generator<'f> {
         Property { field, method }: Property,
         object: Value<'f>,
     ) -> Value<'f> {
-        let (no_field, mut slow) = self.block();
-        let value = self.cached_field(b, field, object, no_field);
+        let (lookup, mut slow) = self.lookup(field, object);
+        let value = self.cached_field(b, lookup);
         let result = b.var(value);
 
         if self.program[self.program[method].name].is_method {
-            let (no_method, slower) = self.block();
-            let bound = self.bind_cached_method(&mut slow, method, object, no_method);
+            let (lookup, slower) = self.lookup(method, object);
+            let bound = self.bind_cached_method(&mut slow, lookup);
             slow.set(result, bound);
             self.join(b, mem::replace(&mut slow, slower));
         }
@@ -128,8 +127,8 @@ impl<'f> Generator<'f> {
         value: Operand<'f>,
     ) -> Operand<'f> {
         let (memory, object, word) = (self.memory, object.boxed(b), value.boxed(b));
-        let (result, (miss, slow)) = (b.var(word), self.block());
-        let slot = self.probe(b, site, object, miss);
+        let (result, (lookup, slow)) = (b.var(word), self.lookup(site, object));
+        let slot = self.probe(b, lookup);
         emit!(b, memory[object as usize + slot] = word);
         let args = (self.vm, memory, site.0, object, word);
         slow.set(result, slow.call(self.imports.set_field, args));
@@ -149,15 +148,15 @@ impl<'f> Generator<'f> {
         count: usize,
     ) -> (Value<'f, usize>, Value<'f>) {
         let (vm, memory, find_callee) = (self.vm, self.memory, self.imports.find_callee);
-        let (first, (no_method, mut slow)) = (b.var(object), self.block());
-        let found = self.probe(b, method, object, no_method);
+        let (first, (lookup, mut slow)) = (b.var(object), self.lookup(method, object));
+        let found = self.probe(b, lookup);
         let class = emit!(b, memory[object as usize] >> PAYLOAD_SHIFT);
         let entry = self.cached_method(b, method, class, found);
         let entry = b.var(entry);
 
         if self.program[self.program[field].name].is_field {
-            let (no_field, slower) = self.block();
-            let callee = self.cached_field(&mut slow, field, object, no_field);
+            let (lookup, slower) = self.lookup(field, object);
+            let callee = self.cached_field(&mut slow, lookup);
             let callee_entry = self.entry_of(&mut slow, callee, count);
             emit!(slow, (entry, first) = (callee_entry, callee));
             self.join(b, mem::replace(&mut slow, slower));
@@ -176,8 +175,8 @@ impl<'f> Generator<'f> {
         superclass: Value<'f>,
         count: usize,
     ) -> Value<'f, usize> {
-        let (miss, slow) = self.block();
-        let found = self.probe(b, site, superclass, miss);
+        let (lookup, slow) = self.lookup(site, superclass);
+        let found = self.probe(b, lookup);
         let entry = self.cached_method(b, site, superclass, found);
         let (entry, args) = (b.var(entry), (self.vm, self.memory, site.0, superclass, count));
         slow.set(entry, slow.call(self.imports.find_super, args));

@@ -8,8 +8,6 @@ use hashbrown::{HashMap, HashSet};
 pub struct Scopes {
     /// The functions around the current token, innermost last, without the script.
     pub functions: Vec<FunctionId>,
-    /// How many loops are around it.
-    pub loops: usize,
     /// The names that each open block has declared.
     blocks: Vec<Vec<NameId>>,
     /// The locals of each name, innermost last, each with the depth of its block.
@@ -42,9 +40,9 @@ impl Parser<'_> {
             self.program[global].is_assigned |= self.scopes.defined.contains(&global);
             return global;
         }
-        let scope = match (self.current_function(), self.scopes.loops) {
-            (SCRIPT, 0) => Scope::Once,
-            (function, _) => Scope::Local(function),
+        let scope = match (depth, self.program[name].text.as_str()) {
+            (1, "super") => Scope::GlobalSuper,
+            _ => Scope::Local(self.current_function()),
         };
         let variable = self.program.add(variable(name, scope));
         let namesakes = self.scopes.locals.entry(name).or_default();
@@ -77,7 +75,7 @@ impl Parser<'_> {
             self.error("Can't read local variable in its own initializer.");
         }
         let owner = match self.program[variable].scope {
-            Scope::Global | Scope::Once => SCRIPT,
+            Scope::Global | Scope::GlobalSuper => SCRIPT,
             Scope::Local(owner) => {
                 self.capture(variable, owner);
                 owner

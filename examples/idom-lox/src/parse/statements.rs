@@ -206,7 +206,7 @@ impl Parser<'_> {
     }
 
     fn while_(&mut self) -> Stmt {
-        Stmt::While(self.condition("after 'while'"), self.loop_body())
+        Stmt::While(self.condition("after 'while'"), self.statement())
     }
 
     fn condition(&mut self, place: &str) -> ExprId {
@@ -231,15 +231,8 @@ impl Parser<'_> {
         self.expect(";", "after loop condition");
         let step = if self.sees(")") { self.nil() } else { self.expression() };
         self.expect(")", "after for clauses");
-        let trip = vec![self.loop_body(), self.program.add(Stmt::Expr(step))];
+        let trip = vec![self.statement(), self.program.add(Stmt::Expr(step))];
         let trip = self.program.add(Stmt::Block(trip));
         Stmt::Block(vec![start, self.program.add(Stmt::While(condition, trip))])
-    }
-
-    fn loop_body(&mut self) -> StmtId {
-        self.scopes.loops += 1;
-        let body = self.statement();
-        self.scopes.loops -= 1;
-        body
     }
 }
