@@ -473,6 +473,7 @@ fn with_many_exits(roots: usize, exits: usize, callee: &str) -> (Module, Func<i6
     (module, main)
 }
 
+#[cfg(feature = "disassemble")]
 #[test]
 fn ending_many_roots_at_many_tail_calls_takes_linear_code() {
     let (module, main) = with_many_exits(200, 200, "count");
