@@ -19,6 +19,8 @@ type Features = <Host as Target>::Features;
 
 /// [`compile`] keeps its thread's compiler unless that has just made more code than this.
 const KEPT_CODE: usize = 1 << 16;
+/// Linking copies the code. Where there is more than this, the stages' tables make room for that.
+const LARGE_CODE: usize = 1 << 20;
 
 /// Compiles every function of `module` to native code, with the default [`Compiler`].
 ///
@@ -37,7 +39,7 @@ pub fn compile(module: &Module) -> Result<Code, Error> {
 
 /// Turns modules into native code.
 ///
-/// It keeps its tables from one module to the next. Drop it to free them.
+/// It keeps its tables from one module to the next, unless that is very large. Drop it to free them.
 #[derive(Default)]
 #[must_use]
 pub struct Compiler {
@@ -120,6 +122,9 @@ impl Compiler {
         self.image.clear();
         self.image.notes = (self.observers.debugger || self.observers.perf).then(Vec::new);
         self.make_image(&program, features)?;
+        if self.image.code.len() > LARGE_CODE {
+            (self.pipeline, self.workers) = Default::default();
+        }
         self.linker.link(program, &mut self.image, self.observers)
     }
 

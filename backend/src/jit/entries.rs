@@ -1,4 +1,4 @@
-//! The entries from Rust that modules share, one for each signature.
+//! The entries from Rust that modules share, one for each signature, and their shared trap exit.
 //!
 //! An entry is larger than a small function. Without one of its own, such a module is quicker to
 //! compile, and its code lies closer to that of its neighbours. Shared entries are never freed.
@@ -35,16 +35,29 @@ pub(super) fn shared(signature: &Signature, asm: &mut Assembler<Host>) -> Option
         if entries.len() == MAX_SIGNATURES || types > MAX_TYPES {
             return None;
         }
-        entries.entry(signature.clone()).or_insert(place(signature, asm)?).as_ptr()
+        entries.entry(signature.clone()).or_insert(place(Some(signature), asm)?).as_ptr()
     };
     // SAFETY: the memory starts with an entry, and is never freed.
     Some(unsafe { std::mem::transmute::<*const u8, Entry>(start) })
 }
 
-/// An entry refers only to the trap exit, and that only to `raise`.
-fn place(signature: &Signature, asm: &mut Assembler<Host>) -> Option<CodeMemory> {
+/// The address of a trap exit that any module may jump to, unless it must bring its own.
+pub(super) fn trap_exit(asm: &mut Assembler<Host>) -> Option<u64> {
+    static SHARED: ForkSafeMutex<Option<CodeMemory>> = ForkSafeMutex::new(None);
+    super::heap::prepare();
+    let mut shared = SHARED.lock();
+    if shared.is_none() {
+        *shared = place(None, asm);
+    }
+    Some(shared.as_ref()?.as_ptr().expose_provenance() as u64)
+}
+
+/// Any entry, and then a trap exit. An entry refers only to that, and that only to `raise`.
+fn place(signature: Option<&Signature>, asm: &mut Assembler<Host>) -> Option<CodeMemory> {
     let mut image = Image::default();
-    asm.entry(signature, &mut image);
+    if let Some(signature) = signature {
+        asm.entry(signature, &mut image);
+    }
     let write = |asm: &mut _| Host::trap_exit(asm, &Host::CONVENTIONS);
     let trap_exit = asm.routine(Routine::TRAP, &mut image, write);
     let word = image.align(Host::FILLER);

@@ -54,11 +54,10 @@ impl Linker {
             program: Arc::new(program.declarations()),
         });
         let native = Arc::get_mut(&mut shared).expect("nothing has cloned it");
-        let write = |asm: &mut _| Host::trap_exit(asm, &Host::CONVENTIONS);
         // The heap takes no empty image.
         let is_needed = image.code.is_empty()
             || image.references.iter().any(|to| to.symbol == Symbol::TrapExit);
-        let trap_exit = is_needed.then(|| self.asm.routine(Routine::TRAP, image, write));
+        let trap_exit = is_needed.then(|| self.add_trap_exit(image));
         self.resolve(native, trap_exit, image)?;
         #[cfg(feature = "debug-info")]
         let _in_order = observers.debugger.then(super::debugger::in_order);
@@ -88,6 +87,15 @@ impl Linker {
         walk::register(&shared);
         // SAFETY: the image was compiled from `program`, after checking that it is complete.
         Ok(unsafe { new_code(&program, shared.program.clone(), Box::new(Runner(shared))) })
+    }
+
+    /// Where there is a shared one, a module's own is only a jump to that.
+    fn add_trap_exit(&mut self, image: &mut Image) -> u32 {
+        let shared = image.notes.is_none().then(|| super::entries::trap_exit(&mut self.asm));
+        self.asm.routine(Routine::TRAP, image, |asm| match shared.flatten() {
+            Some(address) => Host::jump_far(asm, address),
+            None => Host::trap_exit(asm, &Host::CONVENTIONS),
+        })
     }
 
     fn add_entries(&mut self, program: &Program, image: &mut Image) -> Vec<Option<Offsets>> {

@@ -63,6 +63,9 @@ pub(crate) trait Target: Jumps + Default + 'static {
     /// The routine that trap stubs call. It calls `Symbol::Raise` with the context and the address of its
     /// own return address. It jumps to the handler that this gives, or for 0 returns from the entry.
     fn trap_exit(asm: &mut Assembler<Self>, conventions: &Conventions);
+    /// A jump to anywhere, which may destroy a register that the caller saves.
+    #[cfg(native)]
+    fn jump_far(asm: &mut Assembler<Self>, address: u64);
 }
 
 /// What is written only once all offsets are known: jumps, padding and references.

@@ -108,6 +108,11 @@ impl Target for X64 {
     fn trap_exit(asm: &mut Assembler<X64>, conventions: &Conventions) {
         entry::trap_exit(asm, conventions);
     }
+
+    #[cfg(native)]
+    fn jump_far(asm: &mut Assembler<X64>, address: u64) {
+        entry::jump_far(asm, address);
+    }
 }
 
 #[cfg(test)]

@@ -99,5 +99,11 @@ pub(crate) fn trap_exit(asm: &mut Assembler, conventions: &Conventions) {
     Frame::new(RegSet::ALL, conventions.runtime, 0, true).restore_and_return(asm);
 }
 
+#[cfg(native)]
+pub(crate) fn jump_far(asm: &mut Assembler, address: u64) {
+    asm.constant(RAX, address, Flags::Free);
+    asm.jump_at(Rm::Reg(RAX));
+}
+
 #[cfg(all(test, native))]
 mod tests;
