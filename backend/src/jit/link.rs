@@ -91,7 +91,7 @@ impl Linker {
 
     /// Where there is a shared one, a module's own is only a jump to that.
     fn add_trap_exit(&mut self, image: &mut Image) -> u32 {
-        let shared = image.notes.is_none().then(|| super::entries::trap_exit(&mut self.asm));
+        let shared = shares_routines(image).then(|| super::entries::trap_exit(&mut self.asm));
         self.asm.routine(Routine::TRAP, image, |asm| match shared.flatten() {
             Some(address) => Host::jump_far(asm, address),
             None => Host::trap_exit(asm, &Host::CONVENTIONS),
@@ -101,10 +101,7 @@ impl Linker {
     fn add_entries(&mut self, program: &Program, image: &mut Image) -> Vec<Option<Offsets>> {
         let mut targets = vec![None; program.funcs().len()];
         self.entries.clear();
-        // Exports need their entries near, and debuggers and profilers need them described.
-        let is_entry = |to: &Reference| matches!(to.symbol, Symbol::Entry(_));
-        let shares = image.notes.is_none() && !image.references.iter().any(is_entry);
-        let mut latest = None;
+        let (shares, mut latest) = (shares_routines(image), None);
         for index in 0..image.funcs.len() {
             let (func, code) = (image.funcs[index].func, image.funcs[index].code.start as u32);
             let signature = &program.func(func).signature;
@@ -165,6 +162,13 @@ impl Linker {
             }
         }
     }
+}
+
+/// Whether a module may use the shared entries and trap exit. Exports need their entries near, and
+/// debuggers and profilers need all of them described.
+fn shares_routines(image: &Image) -> bool {
+    let is_entry = |to: &Reference| matches!(to.symbol, Symbol::Entry(_));
+    image.notes.is_none() && !image.references.iter().any(is_entry)
 }
 
 /// That of an export is left to `finish`, since the image has no address yet.
