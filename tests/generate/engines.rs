@@ -14,6 +14,16 @@ pub enum Engine {
 }
 
 impl Engine {
+    /// Both interpreters, and native code for each CPU with all registers and with few.
+    pub const EVERY_SETTING: [Engine; 6] = [
+        Engine::Interpreter,
+        Engine::Transformed(32),
+        Engine::Native,
+        Engine::FewRegisters,
+        Engine::BaselineCpu,
+        Engine::BaselineFewRegisters,
+    ];
+
     pub const TRANSFORMED: [Engine; 2] = [Engine::Transformed(16), Engine::Transformed(32)];
     pub const NATIVE: [Engine; 3] = [Engine::Native, Engine::FewRegisters, Engine::BaselineCpu];
     pub const ALL: [Engine; 4] =

@@ -10,14 +10,6 @@ use std::error::Error as _;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-const ENGINES: [Engine; 6] = [
-    Engine::Interpreter,
-    Engine::Transformed(32),
-    Engine::Native,
-    Engine::FewRegisters,
-    Engine::BaselineCpu,
-    Engine::BaselineFewRegisters,
-];
 const THROWN: TrapKind = TrapKind::User(1);
 const RETURNED: u32 = u32::MAX;
 
@@ -42,7 +34,7 @@ fn thrower(module: &Module) -> Unary {
 }
 
 fn on_each<P, R>(module: &Module, func: Func<P, R>, check: impl Fn(Compiled<P, R>)) {
-    for engine in ENGINES {
+    for engine in Engine::EVERY_SETTING {
         // SAFETY: the only raw operations here are calls with the callee's own signature.
         check(unsafe { engine.load(module).get_unchecked(func) }.unwrap());
     }
@@ -98,8 +90,9 @@ fn each_check_is_caught_in_a_callee_whether_or_not_that_is_inlined() -> Result<(
 
 #[test]
 fn every_way_to_a_callee_has_its_handler() -> Result<(), Error> {
-    for (inner, outer) in
-        ENGINES.into_iter().flat_map(|it| [(Engine::Interpreter, it), (Engine::Native, it)])
+    for (inner, outer) in Engine::EVERY_SETTING
+        .into_iter()
+        .flat_map(|it| [(Engine::Interpreter, it), (Engine::Native, it)])
     {
         let other = Module::new();
         let func = thrower(&other);
@@ -140,7 +133,7 @@ fn every_way_to_a_callee_has_its_handler() -> Result<(), Error> {
 
 #[test]
 fn the_traps_of_a_table_itself_are_caught_and_prove_nothing_in_the_handler() -> Result<(), Error> {
-    for engine in ENGINES {
+    for engine in Engine::EVERY_SETTING {
         let (other, table) = (Module::new(), Table::<i64, i64>::new(2)?);
         let func = thrower(&other);
         table.set(0, &engine.load(&other).get(func)?)?;
@@ -452,7 +445,7 @@ fn no_handler_takes_the_limits_of_the_host_or_a_panic() -> Result<(), Error> {
 
 #[test]
 fn a_trap_under_an_entry_from_rust_goes_to_that_rust() -> Result<(), Error> {
-    for engine in ENGINES {
+    for engine in Engine::EVERY_SETTING {
         let other = Module::new();
         let func = thrower(&other);
         let (inner, module) = (engine.load(&other).get(func)?, Module::new());
@@ -521,7 +514,7 @@ fn a_payload_does_not_stay_for_the_next_trap() -> Result<(), Error> {
 /// The replacement removes itself and then traps, so the trap ends the last call inside it.
 #[test]
 fn a_replacement_that_a_trap_has_left_is_freed_before_the_handler_runs() -> Result<(), Error> {
-    for engine in ENGINES {
+    for engine in Engine::EVERY_SETTING {
         let (module, token) = (Module::new(), Arc::new(AtomicUsize::new(0)));
         let slot = module.replaceable("slot", thrower(&module))?;
         let weak = Arc::downgrade(&token);

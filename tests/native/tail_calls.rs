@@ -13,14 +13,6 @@ use std::sync::{Arc, Mutex};
 
 /// It has room for a few thousand frames at most.
 const SMALL_STACK: usize = 256 << 10;
-const ENGINES: [Engine; 6] = [
-    Engine::Interpreter,
-    Engine::Transformed(32),
-    Engine::Native,
-    Engine::FewRegisters,
-    Engine::BaselineCpu,
-    Engine::BaselineFewRegisters,
-];
 
 fn tail_call<'f>(b: Block<'f, '_>, callee: Func, args: &[Value<'f>], is_indirect: bool) {
     if is_indirect {
@@ -83,7 +75,7 @@ fn a_function_with_no_parameters_tail_calls_one_with_many() {
         sealed.unwrap();
         let func = twice(&module, first, &[Ty::I64; 9]);
         let results = [&all[..1], &all[all.len() + 1 - given..]].concat();
-        let engines = if count > 10 { &[Engine::Native][..] } else { &ENGINES };
+        let engines = if count > 10 { &[Engine::Native][..] } else { &Engine::EVERY_SETTING };
         for function in handles(engines, &module, func) {
             let found = function.call(kept.iter().copied()).unwrap();
             assert_eq!(found, [&results[..], &results, &kept].concat(), "{count} of {ty}");
@@ -190,8 +182,8 @@ fn check_random_chain(bytes: &[u8]) {
         let results = function.call(args.iter().map(|lanes| argument(lanes))).unwrap();
         (results, std::mem::take(&mut *log.lock().unwrap()))
     };
-    let outcomes = Vec::from_iter(handles(&ENGINES, &module, func).iter().map(run));
-    for (found, engine) in outcomes.iter().zip(ENGINES) {
+    let outcomes = Vec::from_iter(handles(&Engine::EVERY_SETTING, &module, func).iter().map(run));
+    for (found, engine) in outcomes.iter().zip(Engine::EVERY_SETTING) {
         assert!(
             *found == outcomes[0],
             "{module}\n{engine:?} gives {found:?}\nnot {:?}",
@@ -281,7 +273,7 @@ fn place(trap: &Trap) -> (TrapKind, &str, u32) {
 #[test]
 fn traps_and_fuel_pass_through_tail_calls() {
     let module = Module::new();
-    for function in handles(&ENGINES, &module, spinner(&module)) {
+    for function in handles(&Engine::EVERY_SETTING, &module, spinner(&module)) {
         let mut fuel = 1000;
         let trap = function.call_with_fuel(&mut fuel, 100).unwrap_err();
         assert_eq!((place(&trap), fuel), ((TrapKind::DivisionByZero, "wide", 7), 1000 - 3 * 101));
@@ -311,7 +303,9 @@ fn a_function_that_tail_calls_itself_never_overflows() {
             b.tail_call(sum, args);
         });
         sealed.unwrap();
-        for (function, engine) in handles(&ENGINES, &module, sum).iter().zip(ENGINES) {
+        for (function, engine) in
+            handles(&Engine::EVERY_SETTING, &module, sum).iter().zip(Engine::EVERY_SETTING)
+        {
             let n = if Engine::EVERY_NATIVE.contains(&engine) { 10_000_000 } else { 1000 };
             assert_eq!(on_stack_of(SMALL_STACK, || function.call(&2, n, 0).unwrap()), 2 * n);
         }
@@ -344,7 +338,9 @@ fn an_inlined_callee_keeps_its_tail_calls_in_constant_stack() {
     sealed.unwrap();
     let remarks = idom::Compiler::new().remarks(&module).unwrap();
     assert!(remarks.iter().any(|remark| remark.kind() == idom::RemarkKind::Inlined));
-    for (function, engine) in handles(&ENGINES, &module, main).iter().zip(ENGINES) {
+    for (function, engine) in
+        handles(&Engine::EVERY_SETTING, &module, main).iter().zip(Engine::EVERY_SETTING)
+    {
         let n = if Engine::EVERY_NATIVE.contains(&engine) { 1_000_000 } else { 100 };
         assert_eq!(on_stack_of(SMALL_STACK, || function.call(n).unwrap()), 21);
     }
@@ -363,7 +359,7 @@ fn an_import_gets_an_ordinary_call_and_is_blamed_as_in_one() {
         let sealed =
             module.define(func, |b, x, _| tail_call(b, host, &[&x, &x[..1]].concat(), is_indirect));
         sealed.unwrap();
-        for function in handles(&ENGINES, &module, func) {
+        for function in handles(&Engine::EVERY_SETTING, &module, func) {
             let expected = [1, 8, 7, 6, 5, 4, 3, 2, 1].map(Const::I64);
             assert_eq!(function.call(numbers(Ty::I64, 1..=8)).unwrap(), expected);
             let trap = function.call(numbers(Ty::I64, 0..=7)).unwrap_err();
