@@ -1,11 +1,19 @@
-//! Sets `cfg(native)` where generated code can run: 64-bit Linux on x86-64.
+//! Sets `cfg(native)` where generated code can run, and a `cfg` for each target that is built.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(native)");
     let is =
         |key, value| std::env::var(format!("CARGO_CFG_TARGET_{key}")).is_ok_and(|v| v == value);
-    if is("ARCH", "x86_64") && is("OS", "linux") && is("POINTER_WIDTH", "64") {
-        println!("cargo::rustc-cfg=native");
+    let has = |feature| std::env::var_os(format!("CARGO_FEATURE_{feature}")).is_some();
+
+    let native = is("ARCH", "x86_64") && is("OS", "linux") && is("POINTER_WIDTH", "64");
+    // A host that has no native code makes objects and assembly for x86-64.
+    let on_aarch64 = native && is("ARCH", "aarch64");
+    let (x64, aarch64) = (has("X86_64") || !on_aarch64, has("AARCH64") || on_aarch64);
+    for (name, holds) in [("native", native), ("x64", x64), ("aarch64", aarch64)] {
+        println!("cargo::rustc-check-cfg=cfg({name})");
+        if holds {
+            println!("cargo::rustc-cfg={name}");
+        }
     }
 }

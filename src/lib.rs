@@ -22,7 +22,7 @@
 //! `debug-info` each add the method of [`Compiler`] with that name. Native code needs Linux on
 //! x86-64; elsewhere only [`interpret`] runs code.
 
-pub use idom_backend::{Compiler, Interpreter, StackBounds, compile, interpret};
+pub use idom_backend::{Compiler, Interpreter, StackBounds, Triple, compile, interpret};
 pub use idom_builder::transform::{Remark, RemarkKind};
 pub use idom_builder::{
     AliasClass, Arg, Block, CSignature, CType, Code, Compiled, Const, Data, Diagram, Dyn, Element,

@@ -1,21 +1,18 @@
 //! Compiles a module: each function through the pipeline, on one thread or several, and then links.
 
+mod offline;
+mod threads;
+
 use crate::jit::{self, Observers};
-use crate::pipeline::{self, within_limit};
-use crate::repr::Image;
-use crate::target::{Host, Jumps, Target, host};
-use idom_builder::engine::{FuncDecl, FuncKind, Program, snapshot};
-use idom_builder::ir::FuncId;
+use crate::pipeline::{Pipeline, Settings};
+use crate::repr::{BLOCK_BYTES, Image};
+use crate::target::{Host, Target, Triple};
+use idom_builder::engine::{FuncDecl, FuncKind, Program, Report, snapshot};
 use idom_builder::transform::Remark;
-use idom_builder::{Code, Error, Module};
+use idom_builder::{Code, Error, ErrorKind, Module};
 use std::cell::Cell;
 use std::fmt;
-use std::panic::resume_unwind;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-type Pipeline = pipeline::Pipeline<Host>;
-type Settings = pipeline::Settings<Host>;
-type Features = <Host as Target>::Features;
+use threads::Workers;
 
 /// [`compile`] keeps its thread's compiler unless that has just made more code than this.
 const KEPT_CODE: usize = 1 << 16;
@@ -44,16 +41,46 @@ pub fn compile(module: &Module) -> Result<Code, Error> {
 #[must_use]
 pub struct Compiler {
     threads: usize,
+    target: Option<Triple>,
+    choices: Choices,
+    observers: Observers,
+    pipeline: Pipeline<Host>,
+    image: Image,
+    workers: Workers,
+    linker: jit::Linker,
+}
+
+/// The settings that mean the same on every target.
+#[derive(Clone, Copy, Debug, Default)]
+struct Choices {
     baseline_cpu: bool,
     few_registers: bool,
-    windows_convention: bool,
+    c_convention: Option<Triple>,
     check_allocation: bool,
-    observers: Observers,
-    pipeline: Pipeline,
-    image: Image,
-    /// The tables and the output of each thread, when there are several.
-    workers: Vec<(Pipeline, Image)>,
-    linker: jit::Linker,
+    debug_info: bool,
+}
+
+impl Choices {
+    /// `T` is the machine of `triple`. `features` are those that the CPU offers, if that is known.
+    fn settings<T: Target>(self, triple: Triple, features: Option<T::Features>) -> Settings<T> {
+        let (mut registers, mut conventions) = (T::REGISTERS, T::conventions(triple.system()));
+        if self.few_registers {
+            registers.allowed.0 = registers.allowed.0.map(|allowed| allowed & T::FEW_REGISTERS);
+        }
+        if let Some(other) = self.c_convention {
+            conventions.c = T::conventions(other.system()).c;
+        }
+        let features = features.filter(|_| !self.baseline_cpu).unwrap_or_default();
+        let (check_allocation, inlines) = (self.check_allocation, !self.debug_info);
+        Settings {
+            features,
+            registers,
+            conventions,
+            check_allocation,
+            inlines,
+            transforms: inlines,
+        }
+    }
 }
 
 impl Compiler {
@@ -67,16 +94,26 @@ impl Compiler {
         Compiler { threads, ..self }
     }
 
-    /// Uses only what every supported CPU has: x86-64-v2, even if this one has BMI2 and AVX2.
+    /// Makes code for `target`, on any host. Code that is not for the host uses only what every CPU
+    /// of its kind has, and cannot be run: [`compile`](Self::compile) gives an error.
+    ///
+    /// A machine other than the host's needs the feature `x86-64` or `aarch64`.
+    pub fn target(self, target: Triple) -> Compiler {
+        Compiler { target: Some(target), ..self }
+    }
+
+    /// Uses only what every supported CPU has, which is x86-64-v2 or Armv8.0-A, even if this one
+    /// has BMI2 and AVX2, or LSE.
     pub fn baseline_cpu(self, baseline_cpu: bool) -> Compiler {
-        Compiler { baseline_cpu, ..self }
+        Compiler { choices: Choices { baseline_cpu, ..self.choices }, ..self }
     }
 
     /// Gives GDB the names and source lines of the code, and lets backtraces pass through it.
     /// Nothing is inlined or vectorised then, and one thread compiles. This needs the feature `debug-info`.
     #[cfg(feature = "debug-info")]
     pub fn debug_info(self, debugger: bool) -> Compiler {
-        Compiler { observers: Observers { debugger, ..self.observers }, ..self }
+        let choices = Choices { debug_info: debugger, ..self.choices };
+        Compiler { choices, observers: Observers { debugger, ..self.observers }, ..self }
     }
 
     /// Appends the name of each function to `/tmp/perf-PID.map`, where `perf` looks for it. The code
@@ -88,26 +125,29 @@ impl Compiler {
     /// Allocates only four registers of each class. This is for testing the backend.
     #[doc(hidden)]
     pub fn few_registers(self, few_registers: bool) -> Compiler {
-        Compiler { few_registers, ..self }
+        Compiler { choices: Choices { few_registers, ..self.choices }, ..self }
     }
 
-    /// Makes C imports and exports follow the Windows convention, whatever the host. This is for
-    /// testing the backend.
+    /// Makes C imports and exports follow the convention that the system of `triple` has on this
+    /// machine. This is for testing the backend.
     #[doc(hidden)]
-    pub fn windows_convention(self, windows_convention: bool) -> Compiler {
-        Compiler { windows_convention, ..self }
+    pub fn c_convention(self, triple: Triple) -> Compiler {
+        Compiler { choices: Choices { c_convention: Some(triple), ..self.choices }, ..self }
     }
 
     /// Proves each function's register allocation, which is slow. A fault is an error of kind
     /// [`Internal`](idom_builder::ErrorKind::Internal).
     pub fn check_allocation(self, check_allocation: bool) -> Compiler {
-        Compiler { check_allocation, ..self }
+        Compiler { choices: Choices { check_allocation, ..self.choices }, ..self }
     }
 
     /// The size of the widest vectors that one instruction handles: 32 bytes with AVX2, and
     /// otherwise 16. Vectors of any size work, and a multiple of this is quickest.
     #[must_use]
     pub fn vector_bytes(&self) -> usize {
+        if self.triple() != Triple::HOST {
+            return BLOCK_BYTES;
+        }
         Host::abilities(self.settings(Host::host_features()).features).vector_bytes
     }
 
@@ -115,142 +155,101 @@ impl Compiler {
     ///
     /// # Errors
     /// If a function that is used has no definition, a C symbol is not found, the code would pass
-    /// 1 GiB, or the system has no memory for it. On a host other than Linux on x86-64-v2 the error
+    /// 1 GiB, or the system has no memory for it. On a host that has no native code, or for a
+    /// [target](Self::target) that is not the host, the error
     /// has the kind [`Unsupported`](idom_builder::ErrorKind::Unsupported).
     pub fn compile(&mut self, module: &Module) -> Result<Code, Error> {
         let (program, features) = (snapshot(module), jit::host_features()?);
+        if self.triple() != Triple::HOST {
+            let message = format!("code for {} cannot run on {}", self.triple(), Triple::HOST);
+            let help = "leave out `Compiler::target`, or use `Compiler::object`";
+            return Err(Report::new(ErrorKind::Unsupported, message).help(help).into());
+        }
         self.image.clear();
         self.image.notes = (self.observers.debugger || self.observers.perf).then(Vec::new);
-        self.make_image(&program, features)?;
+        self.make_image(&program, &self.settings(Some(features)))?;
         if self.image.code.len() > LARGE_CODE {
             (self.pipeline, self.workers) = Default::default();
         }
         self.linker.link(program, &mut self.image, self.observers)
     }
 
-    /// Compiles `module` to a position-independent ELF object for Linux on x86-64-v2, with unwind and
-    /// line tables. Its global symbols are those from [`Module::export_c`].
+    /// Compiles `module` to a position-independent ELF object for Linux, with unwind and line tables.
+    /// Its global symbols are those from [`Module::export_c`]. It is for the baseline CPU of the
+    /// [target](Self::target), or else of the host's machine.
     ///
     /// This needs the feature `object`, and works on any host.
     ///
     /// # Errors
     /// If the code calls a function that is undefined, replaceable or in Rust, two exports share a
     /// name, a global name is empty or has `@` or a control character, or the code would pass 1 GiB.
+    /// Also if the target is not Linux, or is not in this build.
     #[cfg(feature = "object")]
     pub fn object(&mut self, module: &Module) -> Result<Vec<u8>, Error> {
-        let (program, settings) = (snapshot(module), self.settings(None));
-        program.check_complete()?;
-        self.image.clear();
-        self.image.notes = Some(Vec::new());
-        let compile =
-            &mut |func, image: &mut _| self.pipeline.compile(&program, func, &settings, image);
-        crate::object::write(&program, &mut self.image, compile)
+        let triple = self.target.unwrap_or(Triple::HOST.on_linux());
+        if triple != triple.on_linux() {
+            let message = format!("object files are ELF, which {triple} does not use");
+            let help = format!("use the target {}", triple.on_linux());
+            return Err(Report::new(ErrorKind::Unsupported, message).help(help).into());
+        }
+        self.offline(module, triple, |backend, job| backend.object(job))
     }
 
-    /// The code that [`compile`](Self::compile) makes, in Intel's syntax, with the IR that each
-    /// instruction came from beside it. The text is for people, and may change in any release.
+    /// The code that [`compile`](Self::compile) makes, or would make on the [target](Self::target),
+    /// with the IR that each instruction came from beside it. x86-64 is in Intel's syntax. The text is
+    /// for people, and may change in any release.
     ///
     /// This needs the feature `disassemble`, and works on any host.
     ///
     /// # Errors
-    /// If the code would pass 1 GiB.
+    /// If the code would pass 1 GiB, or the target is not in this build.
     #[cfg(feature = "disassemble")]
     pub fn disassemble(&mut self, module: &Module) -> Result<String, Error> {
-        let (program, settings) = (snapshot(module), self.settings(Host::host_features()));
-        self.image.clear();
-        self.image.notes = Some(Vec::new());
-        self.compile_definitions(&program, &settings)?;
-        Ok(crate::disassemble::disassemble(&program, &self.image))
+        self.offline(module, self.triple(), |backend, job| backend.disassemble(job))
     }
 
     /// What [`compile`](Self::compile) does to the loops, calls and arrays of `module`, and why it
     /// does not vectorise a loop or remove a check. Each remark has a line of the user's source.
     ///
     /// # Errors
-    /// Only for a fault of ours, of the kind [`Internal`](idom_builder::ErrorKind::Internal).
+    /// If the target is not in this build, or for a fault of ours, of the kind
+    /// [`Internal`](idom_builder::ErrorKind::Internal).
     pub fn remarks(&mut self, module: &Module) -> Result<Vec<Remark>, Error> {
-        let (program, settings) = (snapshot(module), self.settings(Host::host_features()));
-        self.image.clear();
-        self.pipeline.transformer.remarks = Some(Vec::new());
-        let outcome = self.compile_definitions(&program, &settings);
-        let remarks = self.pipeline.transformer.remarks.take();
-        outcome.map(|()| remarks.unwrap_or_default())
+        self.offline(module, self.triple(), |backend, job| backend.remarks(job))
     }
 
-    fn compile_definitions(&mut self, program: &Program, how: &Settings) -> Result<(), Error> {
-        let mut defined =
-            program.funcs().filter(|(_, decl)| matches!(decl.kind, FuncKind::Defined(_)));
-        defined.try_for_each(|(func, _)| self.pipeline.compile(program, func, how, &mut self.image))
+    /// Compiles the definitions of `module` for the target, and gives only their bytes of code and
+    /// constants. This is for measuring the backend.
+    #[doc(hidden)]
+    pub fn code_size(&mut self, module: &Module) -> Result<usize, Error> {
+        self.offline(module, self.triple(), |backend, job| backend.code_size(job))
     }
 
-    /// The settings for a CPU that offers `features`, or for any that can run our code.
-    fn settings(&self, features: Option<Features>) -> Settings {
-        let (mut registers, mut conventions) = (Host::REGISTERS, Host::CONVENTIONS);
-        if self.few_registers {
-            registers.allowed.0 = registers.allowed.0.map(|allowed| allowed & Host::FEW_REGISTERS);
-        }
-        if self.windows_convention {
-            conventions.c = &host::conventions::WINDOWS;
-        }
-        let features = features.filter(|_| !self.baseline_cpu).unwrap_or_default();
-        let (check_allocation, inlines) = (self.check_allocation, !self.observers.debugger);
-        Settings {
-            features,
-            registers,
-            conventions,
-            check_allocation,
-            inlines,
-            transforms: inlines,
-        }
+    fn triple(&self) -> Triple {
+        self.target.unwrap_or(Triple::HOST)
     }
 
-    fn make_image(&mut self, program: &Program, features: Features) -> Result<(), Error> {
+    fn settings(&self, features: Option<<Host as Target>::Features>) -> Settings<Host> {
+        self.choices.settings(Triple::HOST, features)
+    }
+
+    fn make_image(&mut self, program: &Program, settings: &Settings<Host>) -> Result<(), Error> {
         program.check_complete()?;
-        let settings = self.settings(Some(features));
+        let Compiler { threads, pipeline, image, workers, .. } = self;
         // Rust can call an import of this kind without any code of ours.
         let is_rust = |decl: &FuncDecl| matches!(decl.kind, FuncKind::Rust { .. });
-        let funcs = program.funcs().filter(|(_, decl)| decl.is_callable() && !is_rust(decl));
-        let mut funcs = funcs.map(|(func, _)| func);
-        if self.threads > 1 && program.funcs().len() > 1 && self.image.notes.is_none() {
-            self.share(program, &funcs.collect::<Vec<_>>(), &settings)?;
-        } else {
-            let image = &mut self.image;
-            funcs.try_for_each(|func| self.pipeline.compile(program, func, &settings, image))?;
-        }
-        let wrapped = self.image.addressed(program, is_rust);
-        let image = &mut self.image;
-        wrapped
-            .into_iter()
-            .try_for_each(|func| self.pipeline.compile(program, func, &settings, image))
-    }
-
-    /// Each thread takes the next function that is left. Their output is then put in order.
-    fn share(&mut self, program: &Program, funcs: &[FuncId], how: &Settings) -> Result<(), Error> {
-        self.workers.resize_with(self.threads.min(funcs.len()).max(1), Default::default);
-        let next = AtomicUsize::new(0);
-        let work = |(pipeline, image): &mut (Pipeline, Image)| {
-            let mut mine = std::iter::from_fn(|| funcs.get(next.fetch_add(1, Ordering::Relaxed)));
-            mine.try_for_each(|&func| pipeline.compile(program, func, how, image))
-        };
-        self.workers.iter_mut().for_each(|worker| worker.1.clear());
-        let (own, others) = self.workers.split_at_mut(1);
-        std::thread::scope(|scope| {
-            // If the system refuses a thread, the others take its share.
-            let spawn =
-                |worker| std::thread::Builder::new().spawn_scoped(scope, || work(worker)).ok();
-            let threads: Vec<_> = others.iter_mut().map_while(spawn).collect();
-            let own = work(&mut own[0]);
-            let joined = threads.into_iter().map(|thread| thread.join());
-            joined.fold(own, |all, one| all.and(one.unwrap_or_else(|panic| resume_unwind(panic))))
-        })?;
-        let mut parts = Vec::new();
-        for (_, image) in &self.workers {
-            parts.extend(image.funcs.iter().map(|extent| (image, extent.clone())));
-        }
-        parts.sort_unstable_by_key(|part| part.1.func);
-        parts.into_iter().try_for_each(|(image, extent)| {
-            self.image.copy(image, extent, Host::FILLER);
-            within_limit(&self.image)
+        settings.fill(image, |settings, image| {
+            let funcs = program.funcs().filter(|(_, decl)| decl.is_callable() && !is_rust(decl));
+            let mut funcs = funcs.map(|(func, _)| func);
+            if *threads > 1 && program.funcs().len() > 1 && image.notes.is_none() {
+                workers.share(*threads, program, &funcs.collect::<Vec<_>>(), settings, image)?;
+            } else {
+                funcs.try_for_each(|func| pipeline.compile(program, func, settings, image))?;
+            }
+            let wrapped = image.addressed(program, is_rust);
+            wrapped
+                .into_iter()
+                .try_for_each(|func| pipeline.compile(program, func, settings, image))
         })
     }
 }
@@ -259,7 +258,8 @@ impl fmt::Debug for Compiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Compiler")
             .field("threads", &self.threads.max(1))
-            .field("baseline_cpu", &self.baseline_cpu)
+            .field("target", &self.triple())
+            .field("baseline_cpu", &self.choices.baseline_cpu)
             .finish_non_exhaustive()
     }
 }

@@ -3,11 +3,20 @@
 //! The bytes are decoded afresh, so this shows what would run. Time is linear in the output.
 
 use crate::repr::*;
-use crate::target::host::decode::Printer;
 use idom_builder::engine::{FuncKind, Listing, Program, Symbols};
 use idom_builder::ir::FuncId;
 use std::collections::HashMap;
 use std::fmt::{self, Write};
+use std::ops::Range;
+
+/// A target's decoder.
+pub(crate) trait Printer {
+    /// It takes the name of the symbol of each reference, by its offset.
+    fn new(names: HashMap<u32, String>) -> Self;
+
+    /// The offsets and the text of each instruction in `bytes`, which lie at `start`.
+    fn instructions(&mut self, bytes: &[u8], start: u32) -> Vec<(Range<u32>, String)>;
+}
 
 fn symbol_name(program: &Program, symbol: Symbol) -> String {
     match symbol {
@@ -19,19 +28,19 @@ fn symbol_name(program: &Program, symbol: Symbol) -> String {
     }
 }
 
-struct Disassembler<'a> {
+struct Disassembler<'a, P> {
     symbols: &'a Symbols<'a>,
     program: &'a Program,
     image: &'a Image,
-    printer: Printer,
+    printer: P,
     listings: HashMap<FuncId, Listing<'a>>,
     out: String,
 }
 
 /// The text of an image that was made with notes.
-pub(crate) fn disassemble(program: &Program, image: &Image) -> String {
+pub(crate) fn disassemble<P: Printer>(program: &Program, image: &Image) -> String {
     let names = image.references.iter().map(|to| (to.offset, symbol_name(program, to.symbol)));
-    let (symbols, printer) = (&Symbols::new(program), Printer::new(names.collect()));
+    let (symbols, printer) = (&Symbols::new(program), P::new(names.collect()));
     let (listings, out) = Default::default();
     let mut disassembler = Disassembler { symbols, program, image, printer, listings, out };
     for noted in notes::routines(image.notes()) {
@@ -40,7 +49,7 @@ pub(crate) fn disassemble(program: &Program, image: &Image) -> String {
     disassembler.out
 }
 
-impl<'a> Disassembler<'a> {
+impl<'a, P: Printer> Disassembler<'a, P> {
     /// A piece of the text of `func`, if it has a body.
     fn quote(&mut self, func: FuncId, piece: impl Fn(&Listing<'a>) -> String) -> Option<String> {
         let FuncKind::Defined(function) = &self.program.func(func).kind else { return None };
@@ -86,7 +95,7 @@ impl<'a> Disassembler<'a> {
     /// Writes the instructions from `start` to `end`. The first takes what is `beside`.
     fn instructions(&mut self, start: u32, end: u32, beside: &mut Option<String>) -> fmt::Result {
         let bytes = &self.image.code[start as usize..end as usize];
-        for (std::ops::Range { start: at, end }, text) in self.printer.instructions(bytes, start) {
+        for (Range { start: at, end }, text) in self.printer.instructions(bytes, start) {
             let raised = match site_at(&self.image.sites, end) {
                 Some(Site { kind: SiteKind::Trap(kind), .. }) => Some(kind.to_string()),
                 _ => None,

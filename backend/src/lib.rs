@@ -25,3 +25,4 @@ mod target;
 pub use compiler::{Compiler, compile};
 pub use interpreter::{Interpreter, interpret};
 pub use jit::stack::StackBounds;
+pub use target::Triple;

@@ -217,6 +217,13 @@ enum Convention {
 }
 
 impl Convention {
+    fn triple(self) -> idom::Triple {
+        match self {
+            Convention::SystemV => idom::Triple::X64Linux,
+            Convention::Windows => idom::Triple::X64Windows,
+        }
+    }
+
     /// The macros through which the C source follows it.
     fn prelude(self) -> &'static str {
         match self {
@@ -429,7 +436,7 @@ fn agree(
     for case in &cases {
         let module = parse(&case.ir());
         let mut compiler = idom::Compiler::new()
-            .windows_convention(convention == Convention::Windows)
+            .c_convention(convention.triple())
             .few_registers(case.seed % 4 == 1)
             .check_allocation(case.seed % 8 < 2);
         let test = vouched::<(), i32>(&module, &compiler.compile(&module)?, "test");

@@ -12,7 +12,8 @@ impl Windows {
     /// With all the registers, and with few.
     fn both(items: &str) -> [Windows; 2] {
         [false, true].map(|few| {
-            let compiler = Compiler::new().windows_convention(true).check_allocation(true);
+            let compiler =
+                Compiler::new().c_convention(idom::Triple::X64Windows).check_allocation(true);
             let module = parse(items);
             let code = compiler.few_registers(few).compile(&module).unwrap();
             Windows(module, code)

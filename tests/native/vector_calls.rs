@@ -3,7 +3,7 @@
 use crate::generate::engines::Engine;
 use crate::generate::operations::{argument, lane_count, vector, vectors};
 use crate::harness::{Value, handles, sample, types_of};
-use idom::{Block, CSignature, Compiled, Const, Func, Module, Op, Signature, Ty};
+use idom::{Block, CSignature, Compiled, Const, Func, Module, Op, Signature, Triple, Ty};
 use std::arch::{asm, naked_asm};
 use std::mem;
 
@@ -160,8 +160,11 @@ fn check_across_c_calls(ty: Ty) {
         _ => Const::from_bits(lane.ty(), !lane.to_bits()).unwrap(),
     };
     let expected: Vec<Const> = values.iter().flatten().map(flip).collect();
-    let callees = [(false, spoil_registers as *const _), (true, spoil_as_windows_may as *const _)];
-    for (is_windows, address) in callees {
+    let callees = [
+        (Triple::X64Linux, spoil_registers as *const _),
+        (Triple::X64Windows, spoil_as_windows_may as *const _),
+    ];
+    for (triple, address) in callees {
         let (module, flag) = (Module::new(), idom::CType::Scalar(Ty::Bool));
         let spoil = module.import_c_at("spoil", CSignature::new(&[flag], None), address);
         let func = module.declare_dyn("f", signature(&types_of(&values)));
@@ -176,11 +179,11 @@ fn check_across_c_calls(ty: Ty) {
         });
         sealed.unwrap();
         for engine in Engine::EVERY_NATIVE {
-            let code = engine.compiler().windows_convention(is_windows).compile(&module).unwrap();
+            let code = engine.compiler().c_convention(triple).compile(&module).unwrap();
             // SAFETY: the C function follows the convention, and reaches no memory.
             let function = unsafe { code.get_unchecked(func) }.unwrap();
             let found = call(&function, values.len() as i32 / 4, &values);
-            assert_eq!(found, expected, "{engine:?}, Windows: {is_windows}\n{module}");
+            assert_eq!(found, expected, "{engine:?}, {triple}\n{module}");
         }
     }
 }

@@ -1,9 +1,10 @@
 use super::*;
 
 impl Compiler {
-    /// Its settings for the baseline CPU, with the allocation checker on.
-    pub(crate) fn checked_settings(self) -> Settings {
-        self.check_allocation(true).settings(None)
+    /// Its settings for the baseline CPU of `T`, on Linux unless it has a target, with the allocation checker on.
+    pub(crate) fn checked_settings<T: Target>(self) -> Settings<T> {
+        let triple = self.target.unwrap_or(Triple::X64Linux);
+        self.check_allocation(true).choices.settings(triple, None)
     }
 }
 
@@ -26,7 +27,7 @@ fn any_number_of_threads_gives_the_same_image() {
     }
     let image = |threads| {
         let mut compiler = Compiler::new().threads(threads);
-        compiler.make_image(&snapshot(&module), Features::default()).unwrap();
+        compiler.make_image(&snapshot(&module), &compiler.settings(None)).unwrap();
         let Image { code, references, sites, funcs, .. } = compiler.image;
         assert_eq!(funcs.len(), 60);
         (code, format!("{references:?} {sites:?} {funcs:?}"))

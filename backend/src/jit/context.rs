@@ -7,7 +7,7 @@ use super::replace::{Calls, Slot};
 use super::sites::Unwinding;
 use super::walk;
 use crate::repr::{ContextField, SiteKind};
-use crate::target::host::preserve::Routine;
+use crate::target::ColdRoutine;
 use idom_builder::engine::{
     CALLS_PAST_HANDLER, Callable, Entries, Limits, NO_ROOTS, rethrown, with_roots,
 };
@@ -234,7 +234,7 @@ pub(super) extern "sysv64" fn release(context: &mut Context) -> u64 {
 /// See `Symbol::FillEntry`.
 pub(super) struct FillEntry;
 
-impl Routine for FillEntry {
+impl ColdRoutine for FillEntry {
     type Context = Context<'static>;
 
     unsafe extern "sysv64" fn run(context: &mut Self::Context) {

@@ -10,7 +10,7 @@ use super::native::Entry;
 use crate::os::ForkSafeMutex;
 use crate::pipeline::emit::Assembler;
 use crate::repr::{Image, Routine, Symbol};
-use crate::target::{Host, Jumps, Target};
+use crate::target::{HOST_SYSTEM, Host, Jumps, Target};
 use idom_builder::Signature;
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, DefaultHasher};
@@ -56,9 +56,9 @@ pub(super) fn trap_exit(asm: &mut Assembler<Host>) -> Option<u64> {
 fn place(signature: Option<&Signature>, asm: &mut Assembler<Host>) -> Option<CodeMemory> {
     let mut image = Image::default();
     if let Some(signature) = signature {
-        asm.entry(signature, &mut image);
+        asm.entry(signature, HOST_SYSTEM, &mut image);
     }
-    let write = |asm: &mut _| Host::trap_exit(asm, &Host::CONVENTIONS);
+    let write = |asm: &mut _| Host::trap_exit(asm, &Host::conventions(HOST_SYSTEM));
     let trap_exit = asm.routine(Routine::TRAP, &mut image, write);
     let word = image.align(Host::FILLER);
     image.code.extend((raise as *const ()).expose_provenance().to_le_bytes());

@@ -10,8 +10,8 @@ use crate::jit::Observers;
 use crate::os;
 use crate::pipeline::emit::Assembler;
 use crate::repr::{Image, Reference, Routine, Symbol, printable};
-use crate::target::host::preserve::preserving;
-use crate::target::{Host, Jumps, Target};
+use crate::target::host::preserve::{below_return_address, preserving};
+use crate::target::{HOST_SYSTEM, Host, Jumps, Target};
 use idom_builder::engine::{FuncDecl, FuncKind, Program, Report, Storage, new_code};
 use idom_builder::{Code, Error, ErrorKind, Signature};
 use std::collections::HashMap;
@@ -36,7 +36,12 @@ impl Linker {
     ) -> Result<Code, Error> {
         let data =
             program.all_data().map(|(_, decl)| Storage::of(decl)).collect::<Result<_, _>>()?;
+        // The trap exit comes straight after the functions, whose calls of it may be short ones. The
+        // heap takes no empty image.
+        let is_needed = image.can_trap || image.code.is_empty();
+        let trap_exit = is_needed.then(|| self.add_trap_exit(image));
         let targets = self.add_entries(&program, image);
+        let trap_exit = trap_exit.or_else(|| image.can_trap.then(|| self.add_trap_exit(image)));
         let firsts = program.funcs().filter_map(|(func, decl)| match decl.kind {
             FuncKind::Replaceable { target } => Some((func, target)),
             _ => None,
@@ -54,10 +59,6 @@ impl Linker {
             program: Arc::new(program.declarations()),
         });
         let native = Arc::get_mut(&mut shared).expect("nothing has cloned it");
-        // The heap takes no empty image.
-        let is_needed = image.code.is_empty()
-            || image.references.iter().any(|to| to.symbol == Symbol::TrapExit);
-        let trap_exit = is_needed.then(|| self.add_trap_exit(image));
         self.resolve(native, trap_exit, image)?;
         #[cfg(feature = "debug-info")]
         let _in_order = observers.debugger.then(super::debugger::in_order);
@@ -94,7 +95,7 @@ impl Linker {
         let shared = shares_routines(image).then(|| super::entries::trap_exit(&mut self.asm));
         self.asm.routine(Routine::TRAP, image, |asm| match shared.flatten() {
             Some(address) => Host::jump_far(asm, address),
-            None => Host::trap_exit(asm, &Host::CONVENTIONS),
+            None => Host::trap_exit(asm, &Host::conventions(HOST_SYSTEM)),
         })
     }
 
@@ -109,7 +110,7 @@ impl Linker {
             let known = latest.filter(|&(other, _)| other == signature).map(|(_, entry)| entry);
             let shared = || super::entries::shared(signature, &mut self.asm).map(EntryAt::Shared);
             let entry = if shares { known.or_else(shared) } else { known };
-            let write = || EntryAt::Offset(self.asm.entry(signature, image));
+            let write = || EntryAt::Offset(self.asm.entry(signature, HOST_SYSTEM, image));
             let entry = entry
                 .unwrap_or_else(|| *self.entries.entry(signature.clone()).or_insert_with(write));
             latest = Some((signature, entry));
@@ -167,8 +168,7 @@ impl Linker {
 /// Whether a module may use the shared entries and trap exit. Exports need their entries near, and
 /// debuggers and profilers need all of them described.
 fn shares_routines(image: &Image) -> bool {
-    let is_entry = |to: &Reference| matches!(to.symbol, Symbol::Entry(_));
-    image.notes.is_none() && !image.references.iter().any(is_entry)
+    image.notes.is_none() && !image.names_entries
 }
 
 /// That of an export is left to `finish`, since the image has no address yet.
@@ -177,7 +177,7 @@ fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
         Symbol::Data(data) => return Ok(native.data[data.index()].address()),
         Symbol::Export(_) => return Ok(0),
         Symbol::CallHost => call_host as _,
-        Symbol::CallHostWithRoots => call_host_with_roots as _,
+        Symbol::CallHostWithRoots => below_return_address!(call_host_with_roots),
         Symbol::Memmove => libc::memmove as _,
         Symbol::Memset => libc::memset as _,
         Symbol::Divide => divide as _,

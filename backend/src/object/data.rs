@@ -6,7 +6,6 @@
 
 use super::file::symbol;
 use crate::repr::printable;
-use crate::target::host::object::LARGE_SECTION;
 use idom_builder::engine::DataDecl;
 use object::write::{Object, SectionId, StandardSection, SymbolId, SymbolSection};
 use object::{SectionFlags, SectionKind, SymbolKind};
@@ -23,13 +22,17 @@ pub(super) struct Placed {
     pub start: u64,
 }
 
-#[derive(Default)]
 pub(super) struct DataSections {
+    large_flag: object::elf::SectionFlags,
     ordinary_bytes: usize,
     large: HashMap<&'static str, SectionId>,
 }
 
 impl DataSections {
+    pub fn new(large_flag: object::elf::SectionFlags) -> DataSections {
+        DataSections { large_flag, ordinary_bytes: 0, large: HashMap::new() }
+    }
+
     /// Adds a datum to `object`. If it `has_addresses`, relocations will write to it.
     pub fn place(&mut self, object: &mut Object, decl: &DataDecl, has_addresses: bool) -> Placed {
         let is_zero = decl.bytes.iter().all(|&byte| byte == 0);
@@ -67,7 +70,7 @@ impl DataSections {
         *self.large.entry(name).or_insert_with(|| {
             let section = object.add_section(Vec::new(), name.into(), kind);
             if let SectionFlags::Elf { sh_flags, .. } = object.section_flags_mut(section) {
-                *sh_flags |= LARGE_SECTION;
+                *sh_flags |= self.large_flag;
             }
             section
         })

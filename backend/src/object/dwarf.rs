@@ -2,8 +2,9 @@
 //!
 //! Every address is a relocation against the start of the code. Time is linear in the notes.
 
+use super::Elf;
 use crate::repr::{Image, Note, Noted, Routine, Site, SiteKind, notes, printable};
-use crate::target::host::object::{RETURN_ADDRESS, STACK_POINTER, register};
+use crate::target::Target;
 use gimli::write::{
     Address, AttributeValue, CallFrameInstruction as Rule, CommonInformationEntry, DwarfUnit,
     EndianVec, FrameDescriptionEntry, FrameTable, LineProgram, LineString, RelocateWriter,
@@ -47,11 +48,15 @@ fn code_at(offset: u32) -> Address {
 type Filled = Vec<(SectionId, Section)>;
 
 /// The sections that describe some code. Its unwind table holds addresses as `pointers` says.
-pub(super) fn describe(program: &Program, image: &Image, pointers: DwEhPe) -> Result<Filled> {
+pub(super) fn describe<T: Target>(
+    program: &Program,
+    image: &Image,
+    pointers: DwEhPe,
+) -> Result<Filled> {
     let empty = Section { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() };
     let mut sections = Sections::new(empty);
     unit(program, image).write(&mut sections)?;
-    frames(image.notes(), pointers).write_eh_frame(&mut sections.eh_frame)?;
+    frames::<T>(image.notes(), pointers).write_eh_frame(&mut sections.eh_frame)?;
     let mut filled = Vec::new();
     sections.for_each(|id, section| {
         filled.extend((!section.bytes.slice().is_empty()).then(|| (id, section.clone())));
@@ -60,17 +65,20 @@ pub(super) fn describe(program: &Program, image: &Image, pointers: DwEhPe) -> Re
     Ok(filled)
 }
 
-fn frames(notes: &[(u32, Note)], pointers: DwEhPe) -> FrameTable {
-    let mut common = CommonInformationEntry::new(encoding(1), 1, -8, RETURN_ADDRESS);
+fn frames<T: Target>(notes: &[(u32, Note)], pointers: DwEhPe) -> FrameTable {
+    let Elf { stack_pointer, return_address, pushed_by_call, register, .. } = T::ELF;
+    let mut common = CommonInformationEntry::new(encoding(1), 1, -8, return_address);
     common.fde_address_encoding = pointers;
-    common.add_instruction(Rule::Cfa(STACK_POINTER, 8));
-    common.add_instruction(Rule::Offset(RETURN_ADDRESS, -8));
+    common.add_instruction(Rule::Cfa(stack_pointer, pushed_by_call));
+    if pushed_by_call > 0 {
+        common.add_instruction(Rule::Offset(return_address, -pushed_by_call));
+    }
     let mut table = FrameTable::default();
     let common = table.add_cie(common);
     for Noted { code, notes, .. } in notes::routines(notes) {
         let mut entry = FrameDescriptionEntry::new(code_at(code.start), code.end - code.start);
         // The frame's address is where the caller goes on, which no tail call changes.
-        let (mut depth, mut pops) = (8, 0);
+        let (mut depth, mut pops) = (pushed_by_call, 0);
         for &(at, note) in notes.iter().filter(|note| note.0 < code.end) {
             let rule = match note {
                 Note::Depth(bytes) if depth != pops + bytes => {
@@ -87,7 +95,7 @@ fn frames(notes: &[(u32, Note)], pointers: DwEhPe) -> FrameTable {
                     entry.add_instruction(at - 1 - code.start, Rule::CfaOffset(depth));
                     continue;
                 }
-                Note::ReturnAddress => Rule::Offset(RETURN_ADDRESS, -depth),
+                Note::ReturnAddress => Rule::Offset(return_address, -depth),
                 Note::Saved(reg) => Rule::Offset(register(reg), -depth),
                 Note::Unsaved(reg) => Rule::Restore(register(reg)),
                 Note::DepthFrom(reg) => Rule::CfaRegister(register(reg)),

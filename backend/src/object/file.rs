@@ -1,7 +1,7 @@
 //! What both kinds of file start from: the code, and a symbol for each routine.
 
 use crate::repr::{Image, Routine, notes};
-use crate::target::host::object::ARCHITECTURE;
+use crate::target::Target;
 use idom_builder::engine::{FuncKind, Program, Report};
 use idom_builder::{Error, ErrorKind};
 use object::write::{Object, SectionId, StandardSection, Symbol, SymbolId, SymbolSection};
@@ -17,10 +17,10 @@ pub(super) struct File<'a> {
 
 impl<'a> File<'a> {
     /// `image` must have notes. Only exports are global.
-    pub fn new(program: &Program, image: &'a Image) -> File<'a> {
-        let mut object = Object::new(BinaryFormat::Elf, ARCHITECTURE, Endianness::Little);
+    pub fn new<T: Target>(program: &Program, image: &'a Image) -> File<'a> {
+        let mut object = Object::new(BinaryFormat::Elf, T::ELF.architecture, Endianness::Little);
         let text = object.section_id(StandardSection::Text);
-        object.set_section_data(text, &image.code, 64);
+        object.set_section_data(text, &image.code, (T::ELF.text_alignment)(image.code.len()));
         let routines = notes::routines(image.notes()).map(|noted| {
             let is_export = matches!(noted.routine, Routine::Func(func)
                 if matches!(program.func(func).kind, FuncKind::Export { .. }));

@@ -3,6 +3,7 @@
 use super::dwarf::{Section, describe};
 use super::file::{File, unwritable};
 use crate::repr::Image;
+use crate::target::Host;
 use gimli::write::RelocationTarget;
 use idom_builder::Error;
 use idom_builder::engine::Program;
@@ -19,8 +20,10 @@ pub(crate) struct Loaded {
 
 /// Describes `image`, which has notes, as it lies at `base`.
 pub(crate) fn describe_at(program: &Program, image: &Image, base: u64) -> Result<Loaded, Error> {
-    let (mut object, mut unwind) = (File::new(program, image).object, Vec::new());
-    for (id, section) in describe(program, image, gimli::DW_EH_PE_absptr).map_err(unwritable)? {
+    let (mut object, mut unwind) = (File::new::<Host>(program, image).object, Vec::new());
+    for (id, section) in
+        describe::<Host>(program, image, gimli::DW_EH_PE_absptr).map_err(unwritable)?
+    {
         let bytes = resolved(section, base);
         if id == gimli::SectionId::EhFrame {
             unwind.clone_from(&bytes);

@@ -5,9 +5,11 @@ mod dwarf;
 mod file;
 #[cfg(feature = "debug-info")]
 mod loaded;
+mod machine;
 mod relocatable;
 mod standalone;
 
 #[cfg(feature = "debug-info")]
 pub(crate) use loaded::{Loaded, describe_at};
+pub(crate) use machine::{Elf, Fill};
 pub(crate) use relocatable::write;

@@ -6,11 +6,11 @@
 use super::data::{DataSections, Placed};
 use super::dwarf::describe;
 use super::file::{File, symbol, unwritable};
-use super::standalone::{Compile, fill, resolve_near};
+use super::machine::Fill;
+use super::standalone::{ENTER_FROM_C, LIBRARY_FUNCTIONS, fill, resolve_near};
+use crate::pipeline::{Pipeline, Settings};
 use crate::repr::{Image, Routine, Symbol, printable};
-use crate::target::host::encode::standalone::ENTER_FROM_C;
-use crate::target::host::encode::substitutes::LIBRARY_FUNCTIONS;
-use crate::target::host::object::REFERENCE_BYTES;
+use crate::target::Target;
 use gimli::write::RelocationTarget;
 use idom_builder::engine::{FuncDecl, FuncKind, Item, Program, Report};
 
@@ -21,19 +21,21 @@ use object::{
 };
 use std::collections::{HashMap, HashSet};
 
-/// Makes the object for `program`. `compile` adds one function to `image`, which takes notes.
-pub(crate) fn write(
+/// Makes the object for `program`. `image` is empty, and takes notes.
+pub(crate) fn write<T: Target>(
     program: &Program,
     image: &mut Image,
-    compile: Compile,
+    pipeline: &mut Pipeline<T>,
+    settings: &Settings<T>,
 ) -> Result<Vec<u8>, Error> {
     program.funcs().try_for_each(|(_, decl)| check_no_handlers(decl))?;
-    fill(program, image, compile)?;
-    resolve_near(program, image);
-    let mut writer = Writer { file: File::new(program, image), program, globals: HashMap::new() };
+    settings.fill(image, |settings, image| fill(program, pipeline, settings, image))?;
+    resolve_near::<T>(program, image);
+    let mut writer =
+        Writer { file: File::new::<T>(program, image), program, globals: HashMap::new() };
     writer.name_exports()?;
-    writer.relocate_code(image)?;
-    writer.add_tables(image)?;
+    writer.relocate_code::<T>(image)?;
+    writer.add_tables::<T>(image)?;
     let object = &mut writer.file.object;
     // Without this section the linker would make the stack executable.
     object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
@@ -59,8 +61,8 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn relocate_code(&mut self, image: &Image) -> Result<(), Error> {
-        let data = self.add_data()?;
+    fn relocate_code<T: Target>(&mut self, image: &Image) -> Result<(), Error> {
+        let data = self.add_data::<T>()?;
         for reference in &image.references {
             let symbol = match reference.symbol {
                 // A call of the host also refers to its import, which is refused by name.
@@ -87,10 +89,12 @@ impl<'a> Writer<'a> {
                     self.import(self.program.func(func))?
                 }
             };
-            let flags = flags(RelocationKind::GotRelative, 32);
-            let (offset, addend) = (reference.offset.into(), -i64::from(REFERENCE_BYTES));
-            let relocation = Relocation { offset, symbol, addend, flags };
-            self.file.object.add_relocation(self.file.text, relocation).map_err(unwritable)?;
+            for &Fill { offset, kind, addend } in T::ELF.far_relocations {
+                let (offset, flags) =
+                    ((reference.offset + offset).into(), RelocationFlags::Elf { r_type: kind });
+                let relocation = Relocation { offset, symbol, addend, flags };
+                self.file.object.add_relocation(self.file.text, relocation).map_err(unwritable)?;
+            }
         }
         Ok(())
     }
@@ -107,10 +111,10 @@ impl<'a> Writer<'a> {
 
     /// A function of the C library, or its substitute if the object has one.
     fn library(&mut self, symbol: Symbol) -> SymbolId {
-        let function = LIBRARY_FUNCTIONS.iter().find(|function| function.symbol == symbol);
-        let function = function.expect("the table has each function that code calls");
-        let substitute = self.file.routines.get(&function.substitute).copied();
-        substitute.unwrap_or_else(|| self.global(function.name))
+        let function = LIBRARY_FUNCTIONS.iter().find(|function| function.0 == symbol);
+        let (_, name, substitute) = function.expect("the table has each function that code calls");
+        let substitute = self.file.routines.get(substitute).copied();
+        substitute.unwrap_or_else(|| self.global(name))
     }
 
     /// A function of the compiler's or the mathematics library, for which we have no substitute.
@@ -136,9 +140,10 @@ impl<'a> Writer<'a> {
     }
 
     /// Adds every datum and the addresses in it, and gives their symbols.
-    fn add_data(&mut self) -> Result<Vec<SymbolId>, Error> {
+    fn add_data<T: Target>(&mut self) -> Result<Vec<SymbolId>, Error> {
         let holders: HashSet<_> = self.program.addresses().map(|address| address.0).collect();
-        let (all, mut sections) = (self.program.all_data(), DataSections::default());
+        let (all, mut sections) =
+            (self.program.all_data(), DataSections::new(T::ELF.large_section));
         let object = &mut self.file.object;
         let placed: Vec<_> =
             all.map(|(id, decl)| sections.place(object, decl, holders.contains(&id))).collect();
@@ -155,9 +160,9 @@ impl<'a> Writer<'a> {
         Ok(placed.into_iter().map(|place| place.symbol).collect())
     }
 
-    fn add_tables(&mut self, image: &Image) -> Result<(), Error> {
+    fn add_tables<T: Target>(&mut self, image: &Image) -> Result<(), Error> {
         let relative = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
-        let tables = describe(self.program, image, relative).map_err(unwritable)?;
+        let tables = describe::<T>(self.program, image, relative).map_err(unwritable)?;
         let object = &mut self.file.object;
         let mut sections = HashMap::<_, SectionId>::new();
         for (id, table) in &tables {

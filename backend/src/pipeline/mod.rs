@@ -30,6 +30,22 @@ pub(crate) struct Settings<T: Target> {
     pub transforms: bool,
 }
 
+impl<T: Target> Settings<T> {
+    /// Lets `write` fill the empty `image`, and does that again if its calls would not reach across it.
+    pub fn fill(
+        &self,
+        image: &mut Image,
+        mut write: impl FnMut(&Self, &mut Image) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        write(self, image)?;
+        let Some(features) = T::features_to_reach(self.features, image.code.len()) else {
+            return Ok(());
+        };
+        *image = Image { notes: image.notes.as_ref().map(|_| Vec::new()), ..Image::default() };
+        write(&Settings { features, ..*self }, image)
+    }
+}
+
 /// The stages whose output can be shown and checked, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {

@@ -2,17 +2,17 @@ use super::{Pipeline, Settings, within_limit};
 use crate::Compiler;
 pub(super) use crate::repr::Forms;
 use crate::repr::{Class, Image, Lir, Op, RegSet, Roles, Value};
-use crate::target::Host;
+use crate::target::{Host, Target};
 use idom_builder::engine::{FuncKind, Program, snapshot};
 use idom_builder::{ErrorKind, Module};
 use std::sync::Arc;
 
-impl Pipeline<Host> {
+impl<T: Target> Pipeline<T> {
     /// Compiles the functions and exports of some IR text, with notes. The tables keep the last.
     pub(crate) fn compile_text(
         &mut self,
         text: &str,
-        settings: &Settings<Host>,
+        settings: &Settings<T>,
     ) -> (Arc<Program>, Image) {
         let module = Module::parse(text, "test.idom").unwrap_or_else(|error| panic!("{error}"));
         if let Some(import) = module.find("table") {
@@ -73,7 +73,7 @@ const SAMPLE: &str = "idom 1
 
 /// A function that has been through every stage, for tests to damage. Few registers make it spill.
 pub(super) fn sample() -> Forms {
-    let mut pipeline = Pipeline::default();
+    let mut pipeline = Pipeline::<Host>::default();
     pipeline.compile_text(SAMPLE, &Compiler::new().few_registers(true).checked_settings());
     pipeline.forms
 }
@@ -87,7 +87,7 @@ pub(super) fn find(lir: &Lir, op: Op) -> Value {
 #[test]
 fn an_instruction_may_have_clobbers_without_a_fixed_input() {
     let Settings { features, registers, conventions, .. } =
-        Compiler::new().few_registers(true).checked_settings();
+        Compiler::new().few_registers(true).checked_settings::<Host>();
     let callee_saved = conventions.own.callee_saved;
     let unsaved = Class::ALL.map(|class| registers.allowed[class] - callee_saved);
     for reg in unsaved.into_iter().flat_map(RegSet::iter) {

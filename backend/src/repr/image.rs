@@ -203,6 +203,9 @@ pub(crate) struct Extent {
 pub(crate) struct Image {
     pub code: Vec<u8>,
     pub references: Vec<Reference>,
+    /// Whether any of those is to the trap exit, and whether any is to an entry.
+    pub can_trap: bool,
+    pub names_entries: bool,
     pub sites: Vec<Site>,
     pub funcs: Vec<Extent>,
     /// `None` unless they are wanted. `copy` does not carry them.
@@ -218,9 +221,17 @@ impl Image {
     pub fn clear(&mut self) {
         self.code.clear();
         self.references.clear();
+        (self.can_trap, self.names_entries) = (false, false);
         self.sites.clear();
         self.funcs.clear();
         self.notes = None;
+    }
+
+    /// Adds a reference after those so far.
+    pub fn refer(&mut self, offset: u32, symbol: Symbol) {
+        self.can_trap |= matches!(symbol, Symbol::TrapExit);
+        self.names_entries |= matches!(symbol, Symbol::Entry(_));
+        self.references.push(Reference { offset, symbol });
     }
 
     pub fn notes(&self) -> &[(u32, Note)] {
@@ -268,9 +279,10 @@ impl Image {
     /// Adds a function of another image.
     pub fn copy(&mut self, from: &Image, extent: Extent, filler: u8) {
         self.add(extent.func, filler, |image| {
-            let moved = |offset: u32| offset - extent.code.start as u32 + image.code.len() as u32;
+            let start = image.code.len() as u32;
+            let moved = |offset: u32| offset - extent.code.start as u32 + start;
             for &Reference { offset, symbol } in &from.references[extent.references] {
-                image.references.push(Reference { offset: moved(offset), symbol });
+                image.refer(moved(offset), symbol);
             }
             for &site in &from.sites[extent.sites] {
                 let handler = site.handler.and_then(|offset| NonZeroU32::new(moved(offset.get())));

@@ -1,15 +1,22 @@
 //! What the shared stages need from a machine, and one folder for each machine that provides it.
 
+mod triple;
+#[cfg(x64)]
 pub(crate) mod x64;
 
-use crate::pipeline::emit::{Assembler, Emitter};
+pub use triple::Triple;
+pub(crate) use triple::{Architecture, System};
+
+use crate::pipeline::emit::{Assembler, Emitter, Label, Search};
 use crate::pipeline::select::Selector;
 use crate::repr::*;
 use idom_builder::Signature;
 use std::fmt::Debug;
 
-/// The target that code is compiled for.
+/// The target whose code can run here, or x86-64 on a host that has no native code.
 pub(crate) use x64::{self as host, X64 as Host};
+
+pub(crate) const HOST_SYSTEM: System = Triple::HOST.system();
 
 pub(crate) trait Target: Jumps + Default + 'static {
     /// The optional instruction sets. The default is none.
@@ -20,20 +27,30 @@ pub(crate) trait Target: Jumps + Default + 'static {
     type Frame: Default;
     /// How one routine's instructions are written, where there is a choice.
     type Encoding: Copy + Debug + Default + Send;
+    #[cfg(any(test, feature = "disassemble"))]
+    type Printer: crate::disassemble::Printer;
 
     const REGISTERS: Registers;
     /// The fewest registers that selection can do with. Tests allocate only these.
     const FEW_REGISTERS: RegSet;
-    const CONVENTIONS: Conventions;
     /// Holds the address in an indirect call.
     const CALLEE: Reg;
     /// The instruction that defines the function's parameters, and does nothing.
     const ENTRY: Self::Inst;
 
+    #[cfg(feature = "object")]
+    const ELF: crate::object::Elf<Self>;
+
+    fn conventions(system: System) -> Conventions;
+
     /// Those of this CPU, if it can run our code at all.
     fn host_features() -> Option<Self::Features>;
 
     fn abilities(features: Self::Features) -> Abilities;
+
+    /// If calls made with `features` might not reach across `bytes` of functions and the routines
+    /// that follow them, the features to compile those again with.
+    fn features_to_reach(features: Self::Features, bytes: usize) -> Option<Self::Features>;
 
     /// Selects a block's terminator, and then whatever must come directly before it.
     fn select_exit(selector: &mut Selector<'_, Self>, exit: Exit);
@@ -55,7 +72,16 @@ pub(crate) trait Target: Jumps + Default + 'static {
     fn encode_cold(emitter: &mut Emitter<'_, Self>, inst: &Self::Inst, operands: &machine::Inst);
     /// A move on an edge has no instruction that it comes `before`.
     fn encode_move(emitter: &mut Emitter<'_, Self>, step: Move, before: Option<&Self::Inst>);
-    fn call_trap_exit(asm: &mut Assembler<Self>);
+    /// Sets the flags from the register of a switch's key, or of its high word, and a constant.
+    fn compare_key(emitter: &mut Emitter<'_, Self>, search: Search, reg: Reg, key: u64);
+
+    /// What a jump tests to find whether the two were so related.
+    fn condition(relation: Cond) -> Self::Cond;
+
+    /// Jumps by `table`, which has entries from the first of `keys` to the last, or else to the default.
+    fn jump_by_table(emitter: &mut Emitter<'_, Self>, search: Search, table: Label, keys: [u64; 2]);
+
+    fn call_trap_exit(emitter: &mut Emitter<'_, Self>);
 
     /// The routine by which Rust calls a function of `signature`. It is
     /// `fn(context, words, function) -> bool`, and gives whether the call trapped.
@@ -89,4 +115,15 @@ pub(crate) trait Jumps: Sized + Debug {
     /// a direct one to the offset `target` where that is in range, and otherwise an indirect one.
     #[cfg(native)]
     fn relax(code: &mut [u8], offset: u32, word: u32, target: isize);
+}
+
+/// A Rust function that generated code calls on a cold path, through the host's `preserving`.
+#[cfg(native)]
+pub(crate) trait ColdRoutine {
+    /// What the context register points at.
+    type Context;
+
+    /// # Safety
+    /// The context must hold the routine's arguments.
+    unsafe extern "sysv64" fn run(context: &mut Self::Context);
 }

@@ -8,6 +8,7 @@ mod obj;
 mod opt;
 mod run;
 mod source;
+mod target;
 
 use clap::Parser;
 use failure::Failure;
@@ -28,8 +29,8 @@ enum Command {
     Fmt(Input),
     /// Apply passes to every function, and print the result
     Opt(With<opt::Options>),
-    /// Print the machine code for this CPU, with the IR beside it
-    Asm(Input),
+    /// Print the machine code for this CPU or for a target, with the IR beside it
+    Asm(With<target::Target>),
     /// Print what is done to each loop, and why one is not vectorised
     Remarks(Input),
     /// Compile a file to an ELF object, for `cc` to link
@@ -57,8 +58,8 @@ fn main() -> ExitCode {
     match Command::parse() {
         Command::Check(input) => input.process(|source, _| source.parse().map(drop)),
         Command::Fmt(input) => input.process(|source, out| Ok(write!(out, "{}", source.parse()?)?)),
-        Command::Asm(input) => input.process(|source, out| {
-            Ok(out.write_all(idom::Compiler::new().disassemble(&source.parse()?)?.as_bytes())?)
+        Command::Asm(With { input, options }) => input.process(|source, out| {
+            Ok(out.write_all(options.compiler().disassemble(&source.parse()?)?.as_bytes())?)
         }),
         Command::Remarks(input) => input.process(|source, out| {
             let remarks = idom::Compiler::new().remarks(&source.parse()?)?;

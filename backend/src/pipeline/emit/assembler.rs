@@ -6,7 +6,7 @@
 //! stopping early is always right.
 
 use crate::repr::*;
-use crate::target::{Jumps, Target};
+use crate::target::{Jumps, System, Target};
 use idom_builder::Signature;
 
 const SHORTENING_PASSES: usize = 2;
@@ -85,8 +85,8 @@ impl<T: Target> Assembler<T> {
     }
 
     /// Appends to `image` the entry for functions of `signature`, and gives its offset.
-    pub fn entry(&mut self, signature: &Signature, image: &mut Image) -> u32 {
-        let write = |asm: &mut _| T::entry(asm, signature, &T::CONVENTIONS);
+    pub fn entry(&mut self, signature: &Signature, system: System, image: &mut Image) -> u32 {
+        let write = |asm: &mut _| T::entry(asm, signature, &T::conventions(system));
         self.routine(Routine::Runtime("idom_entry"), image, write)
     }
 
@@ -163,7 +163,7 @@ impl<T: Target> Assembler<T> {
             let offset = start + self.offset(mark);
             match fixup {
                 Fixup::Label(label) => T::resolve(&mut image.code, offset, offset_of(label)),
-                Fixup::Symbol(symbol) => image.references.push(Reference { offset, symbol }),
+                Fixup::Symbol(symbol) => image.refer(offset, symbol),
                 Fixup::Distance(from, to) => {
                     let distance = offset_of(to).wrapping_sub(offset_of(from));
                     image.code[offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());

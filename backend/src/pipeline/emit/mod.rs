@@ -6,9 +6,11 @@
 
 mod assembler;
 mod edges;
+mod switch;
 mod trailer;
 
 pub(crate) use assembler::{Assembler, Label, put};
+pub(crate) use switch::Search;
 
 use super::layout::Layout;
 use crate::repr::*;

@@ -74,7 +74,7 @@ impl<T: Target> Emitter<'_, T> {
 
     /// Adds `target` to the jump table `table`, which must be the latest. An entry is four bytes:
     /// the distance from the table to its target.
-    pub fn add_to_table(&mut self, table: Label, target: Label) {
+    pub(super) fn add_to_table(&mut self, table: Label, target: Label) {
         self.trailer.entries.push((table, target));
     }
 
@@ -94,7 +94,7 @@ impl<T: Target> Emitter<'_, T> {
                 };
                 self.set_open(is_open);
                 self.asm.bind(stub);
-                T::call_trap_exit(self.asm);
+                T::call_trap_exit(self);
                 self.site(SiteKind::Trap(trap.kind), trap.origin, 0, trap.handler);
             }
         }

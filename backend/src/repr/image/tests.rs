@@ -1,5 +1,7 @@
 //! Compares the table of sites with the calls that a decoder finds in the code.
 
+#![cfg(x64)]
+
 use crate::Compiler;
 use crate::pipeline::Pipeline;
 use crate::repr::{SiteKind, Symbol};
@@ -67,7 +69,9 @@ main: User(1) in main at trap user(1)
 #[test]
 fn the_sites_are_every_call_and_trap_stub_in_order_with_their_origins() {
     for few_registers in [false, true] {
-        let settings = Compiler::new().few_registers(few_registers).checked_settings();
+        let settings = Compiler::new()
+            .few_registers(few_registers)
+            .checked_settings::<crate::target::x64::X64>();
         let (program, image) = Pipeline::default().compile_text(TEXT, &settings);
         let decoder = Decoder::new(64, &image.code, DecoderOptions::NONE).into_iter();
         let calls: Vec<_> = decoder.filter(|inst| inst.mnemonic() == Mnemonic::Call).collect();

@@ -2,6 +2,7 @@
 
 use super::registers::{R8, R9, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP, xmm};
 use crate::repr::*;
+use crate::target::System;
 
 const XMM: &[Reg] = &[xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)];
 const R12_TO_R15: u64 = 0xf << 12;
@@ -40,4 +41,7 @@ const OWN: Convention = Convention {
     ..SYSTEM_V
 };
 
-pub(super) const LINUX: Conventions = Conventions { own: &OWN, runtime: &SYSTEM_V, c: &SYSTEM_V };
+pub(super) fn of(system: System) -> Conventions {
+    let c = if system == System::Windows { &WINDOWS } else { &SYSTEM_V };
+    Conventions { own: &OWN, runtime: &SYSTEM_V, c }
+}

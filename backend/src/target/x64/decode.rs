@@ -23,10 +23,10 @@ impl SymbolResolver for Names {
     }
 }
 
-pub(crate) struct Printer(IntelFormatter);
+pub(crate) struct Intel(IntelFormatter);
 
-impl Printer {
-    pub fn new(names: HashMap<u32, String>) -> Printer {
+impl crate::disassemble::Printer for Intel {
+    fn new(names: HashMap<u32, String>) -> Intel {
         let mut formatter = IntelFormatter::with_options(Some(Box::new(Names(names))), None);
         let options = formatter.options_mut();
         options.set_hex_prefix("0x");
@@ -35,11 +35,10 @@ impl Printer {
         options.set_branch_leading_zeros(false);
         options.set_show_branch_size(false);
         options.set_space_after_operand_separator(true);
-        Printer(formatter)
+        Intel(formatter)
     }
 
-    /// The offsets and the text of each instruction in `bytes`, which lie at `start`.
-    pub fn instructions(&mut self, bytes: &[u8], start: u32) -> Vec<(Range<u32>, String)> {
+    fn instructions(&mut self, bytes: &[u8], start: u32) -> Vec<(Range<u32>, String)> {
         let line = |inst: Instruction| {
             let mut text = String::new();
             self.0.format(&inst, &mut text);

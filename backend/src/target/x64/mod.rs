@@ -3,14 +3,14 @@
 mod cond;
 pub(crate) mod conventions;
 #[cfg(any(test, feature = "disassemble"))]
-pub(crate) mod decode;
-pub(crate) mod encode;
+mod decode;
+mod encode;
 mod features;
 mod inst;
 #[cfg(feature = "object")]
-pub(crate) mod object;
+mod object;
 mod packed;
-#[cfg(native)]
+#[cfg(all(native, target_arch = "x86_64"))]
 pub(crate) mod preserve;
 mod registers;
 mod roles;
@@ -18,8 +18,8 @@ mod select;
 
 pub(crate) use features::Features;
 
-use super::Target;
-use crate::pipeline::emit::{Assembler, Emitter};
+use super::{System, Target};
+use crate::pipeline::emit::{Assembler, Emitter, Label, Search};
 use crate::pipeline::select::Selector;
 use crate::repr::*;
 use cond::Cond;
@@ -35,12 +35,20 @@ impl Target for X64 {
     type Inst = Inst;
     type Frame = Frame;
     type Encoding = Encoding;
+    #[cfg(any(test, feature = "disassemble"))]
+    type Printer = decode::Intel;
 
     const REGISTERS: Registers = registers::REGISTERS;
     const FEW_REGISTERS: RegSet = registers::FEW;
-    const CONVENTIONS: Conventions = conventions::LINUX;
     const CALLEE: Reg = registers::CALLEE;
     const ENTRY: Inst = Inst::new(Op::Entry, Width::I64);
+
+    #[cfg(feature = "object")]
+    const ELF: crate::object::Elf<X64> = object::ELF;
+
+    fn conventions(system: System) -> Conventions {
+        conventions::of(system)
+    }
 
     fn host_features() -> Option<Features> {
         Features::of_host()
@@ -48,6 +56,10 @@ impl Target for X64 {
 
     fn abilities(features: Features) -> Abilities {
         packed::abilities(features)
+    }
+
+    fn features_to_reach(_: Features, _: usize) -> Option<Features> {
+        None
     }
 
     fn select_exit(selector: &mut Selector<'_, X64>, exit: Exit) {
@@ -96,9 +108,21 @@ impl Target for X64 {
         emitter.step(step, if keeps_flags { Flags::Keep } else { Flags::Free });
     }
 
-    fn call_trap_exit(asm: &mut Assembler<X64>) {
-        asm.clear_upper_halves();
-        asm.call(Symbol::TrapExit);
+    fn compare_key(emitter: &mut Emitter<'_, X64>, search: Search, reg: Reg, key: u64) {
+        emitter.with_key(Alu::Cmp, reg, key, search.scratch[1]);
+    }
+
+    fn condition(relation: ops::Cond) -> Cond {
+        Cond::of(relation)
+    }
+
+    fn jump_by_table(emitter: &mut Emitter<'_, X64>, search: Search, table: Label, keys: [u64; 2]) {
+        emitter.jump_by_table(search, table, keys);
+    }
+
+    fn call_trap_exit(emitter: &mut Emitter<'_, X64>) {
+        emitter.asm.clear_upper_halves();
+        emitter.asm.call(Symbol::TrapExit);
     }
 
     fn entry(asm: &mut Assembler<X64>, signature: &Signature, conventions: &Conventions) {

@@ -2,21 +2,21 @@
 //! without paying for a call on the hot one.
 
 use crate::repr::Size;
+use crate::target::ColdRoutine;
 use std::arch::naked_asm;
 
-/// A Rust function that generated code calls in that way.
-pub(crate) trait Routine {
-    /// What the context register points at.
-    type Context;
-
-    /// # Safety
-    /// The context must hold the routine's arguments.
-    unsafe extern "sysv64" fn run(context: &mut Self::Context);
+/// The address at which to call `$routine`, so that the return address lies just below the caller's
+/// stack pointer while it runs. Every call puts it there.
+macro_rules! below_return_address {
+    ($routine:path) => {
+        $routine as *const ()
+    };
 }
+pub(crate) use below_return_address;
 
 /// The code that runs `R`, and keeps this much of each vector register. Its caller's stack need not
 /// be aligned.
-pub(crate) fn preserving<R: Routine>(vectors: Size) -> *const () {
+pub(crate) fn preserving<R: ColdRoutine>(vectors: Size) -> *const () {
     if vectors == Size::B256 { keeping_ymm::<R> as _ } else { keeping_xmm::<R> as _ }
 }
 
@@ -25,7 +25,7 @@ macro_rules! keeping {
         // SAFETY: it puts back each register that System V lets `run` destroy, and the stack pointer.
         // Only generated code calls it, which has the context in `r15`.
         #[unsafe(naked)]
-        unsafe extern "sysv64" fn $name<R: Routine>() {
+        unsafe extern "sysv64" fn $name<R: ColdRoutine>() {
             naked_asm!(
                 ".cfi_startproc",
                 "push rbp",

@@ -2,9 +2,9 @@
 //! in comments. `IDOM_BLESS=1` rewrites that part.
 
 use super::Features;
-use crate::Compiler;
 use crate::disassemble::disassemble;
 use crate::pipeline::Pipeline;
+use crate::{Compiler, Triple};
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
@@ -41,12 +41,12 @@ fn each_file_gives_its_expected_code() {
 /// The machine code of `source`, as comments.
 fn expectation(source: &str) -> String {
     let option = |prefix| source.lines().find_map(|line| line.strip_prefix(prefix));
-    let is_windows = match option("// convention: ") {
-        None => false,
-        Some("windows") => true,
+    let convention = match option("// convention: ") {
+        None => Triple::X64Linux,
+        Some("windows") => Triple::X64Windows,
         Some(other) => panic!("there is no convention `{other}`"),
     };
-    let mut settings = Compiler::new().windows_convention(is_windows).checked_settings();
+    let mut settings = Compiler::new().c_convention(convention).checked_settings::<super::X64>();
     settings.features = match option("// cpu: ") {
         None | Some("baseline") => Features::default(),
         Some("bmi avx") => Features { bmi: true, avx: true, avx2: false },
@@ -55,7 +55,7 @@ fn expectation(source: &str) -> String {
     };
     settings.transforms = option("// stage: ") == Some("transform");
     let (program, image) = Pipeline::default().compile_text(source, &settings);
-    let text = disassemble(&program, &image);
+    let text = disassemble::<super::decode::Intel>(&program, &image);
     let functions = text.split("\n\n").flat_map(|text| Listing::parse(text).lines(&image.code));
     functions.map(|line| format!("// {line}").trim_end().to_owned() + "\n").collect()
 }

@@ -105,5 +105,5 @@ pub(crate) fn jump_far(asm: &mut Assembler, address: u64) {
     asm.jump_at(Rm::Reg(RAX));
 }
 
-#[cfg(all(test, native))]
+#[cfg(all(test, native, target_arch = "x86_64"))]
 mod tests;

@@ -58,7 +58,7 @@ impl Emitter<'_> {
             Op::Trap => self.raise(None, inst.id()),
             Op::Jump => self.jump(),
             Op::Branch(cond) => self.branch(cond),
-            Op::Switch => self.switch(operands),
+            Op::Switch => self.switch(operands, [operands.regs[RESULT], operands.regs[INDEX]]),
             Op::Return => {
                 self.asm.clear_upper_halves();
                 let (frame, exit) = (self.current_frame(), &self.lir.transfers[operands.transfer]);

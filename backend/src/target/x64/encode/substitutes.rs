@@ -1,6 +1,4 @@
 //! Our own versions of the C functions that code calls, for an object that exports their names.
-//!
-//! A linker would bind our calls to such an export, which may mean anything or be their caller.
 
 use super::format::Rm;
 use super::standalone::SYSCALL;
@@ -18,33 +16,8 @@ const GETTID: u64 = 186;
 const TKILL: u64 = 200;
 const SIGABRT: u64 = 6;
 
-/// A function of the C library that compiled code relies on.
-#[derive(Clone, Copy)]
-pub(crate) struct LibraryFunction {
-    pub symbol: Symbol,
-    pub name: &'static str,
-    /// It takes the same arguments, and gives no result.
-    pub substitute: Routine,
-    pub write: fn(&mut Assembler),
-}
-
-macro_rules! function {
-    ($symbol:ident, $name:ident) => {{
-        let substitute = Routine::Runtime(concat!("idom_", stringify!($name)));
-        LibraryFunction {
-            symbol: Symbol::$symbol,
-            name: stringify!($name),
-            substitute,
-            write: $name,
-        }
-    }};
-}
-
-pub(crate) const LIBRARY_FUNCTIONS: [LibraryFunction; 3] =
-    [function!(Memmove, memmove), function!(Memset, memset), function!(Abort, abort)];
-
 /// It copies backwards if the destination starts inside the source.
-fn memmove(asm: &mut Assembler) {
+pub(crate) fn memmove(asm: &mut Assembler) {
     let copy = asm.label();
     asm.copy(RCX, RDX);
     asm.copy(RAX, RDI);
@@ -61,7 +34,7 @@ fn memmove(asm: &mut Assembler) {
     asm.ret();
 }
 
-fn memset(asm: &mut Assembler) {
+pub(crate) fn memset(asm: &mut Assembler) {
     asm.copy(RAX, RSI);
     asm.copy(RCX, RDX);
     asm.raw(&REP_STOSB);
@@ -69,7 +42,7 @@ fn memset(asm: &mut Assembler) {
 }
 
 /// If the process survives the signal, an invalid instruction ends it.
-fn abort(asm: &mut Assembler) {
+pub(crate) fn abort(asm: &mut Assembler) {
     asm.constant(RAX, GETTID, Flags::Free);
     asm.raw(&SYSCALL);
     asm.copy(RDI, RAX);

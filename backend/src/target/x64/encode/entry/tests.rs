@@ -60,7 +60,7 @@ unsafe extern "win64" fn memset(to: *mut u8, byte: i32, bytes: usize) {
 
 /// Runs `@carry` from a caller that checks its registers, and gives what it stored or its trap.
 fn run(items: &str, few_registers: bool, flag: bool) -> Result<[u64; 32], TrapKind> {
-    let mut settings = Compiler::new().few_registers(few_registers).checked_settings();
+    let mut settings = Compiler::new().few_registers(few_registers).checked_settings::<X64>();
     (settings.conventions.runtime, settings.conventions.c) = (&WINDOWS, &WINDOWS);
     let (program, mut image) =
         Pipeline::default().compile_text(&format!("idom 1\n{items}"), &settings);
