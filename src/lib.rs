@@ -28,7 +28,7 @@ pub use idom_builder::{
     AliasClass, Arg, Block, CSignature, CType, Code, Compiled, Const, Data, Diagram, Dyn, Element,
     Error, ErrorKind, Field, FnPtr, Frame, Func, Graph, Label, Layout, LayoutError, LayoutKind,
     Location, Mask, MemFlags, Module, Note, Op, Roots, Row, Signature, Simd, Table, Trap, TrapKind,
-    Ty, Value, Var, VectorTy, passes,
+    Ty, Value, Var, Variant, VectorTy, passes,
 };
 pub use idom_builder::{Cold, Interrupt, Pure, WithRoots};
 pub use idom_macros::Element;
@@ -52,9 +52,9 @@ pub mod ir {
 /// The bounds that generic frontends write. Only `idom` implements them.
 pub mod types {
     pub use idom_builder::{
-        Address, Args, ArrayRef, AtomicRef, Bits, Borrowed, CFn, CastTo, Comparable, Float,
-        HandlerParams, HostFn, HostResult, Int, LaneCount, Lanewise, Literal, MaskElement, MaskFor,
-        Num, Operand, Pairs, Params, Plain, Pointer, Reference, Results, Rootable, Scalar,
+        Address, Args, ArrayRef, AtomicRef, Bits, Borrowed, CFn, CastTo, Comparable, ElementRef,
+        Float, HandlerParams, HostFn, HostResult, Int, LaneCount, Lanewise, Literal, MaskElement,
+        MaskFor, Num, Operand, Pairs, Params, Plain, Pointer, Reference, Results, Rootable, Scalar,
         ScalarMut, ScalarRef, Shape, ShiftCount, Signed, SimdElement, SliceRef, Static, Storable,
         SupportedLaneCount, TableParams, ToBytes, Type, Vector,
     };

@@ -41,17 +41,17 @@ pub use diagram::Diagram;
 pub use error::{Error, ErrorKind, Note};
 pub use ir::{
     AliasClass, CSignature, CType, Const, Layout, LayoutError, LayoutKind, Location, MemFlags, Op,
-    Signature, TrapKind, Ty, VectorTy,
+    Signature, TrapKind, Ty, Variant, VectorTy,
 };
 pub use module::{CFn, Cold, Data, Func, HostFn, HostResult, Module, Pure, WithRoots};
 pub use run::{Arg, Code, Compiled, Interrupt, Roots, Table, TableParams};
 pub use trap::{Frame, Trap};
 pub use types::{
-    Address, ArrayRef, AtomicRef, Bits, Borrowed, CastTo, Comparable, Dyn, Element, Field, Float,
-    FnPtr, Int, Label, LaneCount, Lanewise, Mask, MaskElement, MaskFor, Num, Pairs, Params, Plain,
-    Pointer, Reference, Results, Rootable, Row, Scalar, ScalarMut, ScalarRef, Shape, ShiftCount,
-    Signed, Simd, SimdElement, SliceRef, Static, Storable, SupportedLaneCount, ToBytes, Type,
-    Value, Var, Vector,
+    Address, ArrayRef, AtomicRef, Bits, Borrowed, CastTo, Comparable, Dyn, Element, ElementRef,
+    Field, Float, FnPtr, Int, Label, LaneCount, Lanewise, Mask, MaskElement, MaskFor, Num, Pairs,
+    Params, Plain, Pointer, Reference, Results, Rootable, Row, Scalar, ScalarMut, ScalarRef, Shape,
+    ShiftCount, Signed, Simd, SimdElement, SliceRef, Static, Storable, SupportedLaneCount, ToBytes,
+    Type, Value, Var, Vector,
 };
 
 /// What the backend and the macros' expansion need besides the public API.
@@ -64,6 +64,7 @@ pub mod engine {
         constant_bits, fixed_operands, indirect_signature, same_location, subtree, wide_constant,
         without_promises, words_of,
     };
+    pub use crate::ir::validity::{Initialise, initialise, is_valid, valid_ranges};
     pub use crate::module::import_once;
     pub use crate::print::{Listing, Symbols};
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Item, Program, Storage};
@@ -71,7 +72,7 @@ pub mod engine {
         Engine, Entries, Limits, Link, NO_ROOTS, Vouched, code_parts, new_code, watch, with_roots,
     };
     pub use crate::trap::{CALLS_PAST_HANDLER, TrapPlace, rethrown};
-    pub use crate::types::derive::{member, opaque_member, structure};
+    pub use crate::types::derive::{Probe, enumeration, member, opaque_member, placed, structure};
 
     /// The declarations of `module` as they are now.
     pub fn snapshot(module: &crate::Module) -> std::sync::Arc<Program> {

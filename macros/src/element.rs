@@ -1,10 +1,13 @@
-//! `#[derive(Element)]`: the layout of a `#[repr(C)]` struct, and a table of its fields.
+//! `#[derive(Element)]`: the layout of a struct or an enum, and a table of a struct's fields.
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, Fields, Generics, Item, ItemStruct, Result};
+use syn::{Attribute, Error, Fields, Generics, Ident, Item, ItemEnum, ItemStruct, Result};
+
+const INTEGERS: [&str; 12] =
+    ["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize"];
 
 fn is(path: &syn::Path, name: &str) -> bool {
     path.get_ident().is_some_and(|ident| ident.unraw() == name)
@@ -42,10 +45,19 @@ fn generated(tokens: TokenStream) -> TokenStream {
     tokens.into_iter().map(adopt).collect()
 }
 
-/// The path of the `idom` crate, once the attributes are known to promise C's layout.
-fn read_attributes(item: &ItemStruct) -> Result<TokenStream> {
-    let (mut krate, mut is_c) = (quote!(::idom), false);
-    for attr in &item.attrs {
+/// What the attributes of an item say.
+struct Settings {
+    /// The path of the `idom` crate.
+    krate: TokenStream,
+    is_c: bool,
+    is_transparent: bool,
+    /// The integer type in an enum's `repr`.
+    tag: Option<Ident>,
+}
+
+fn read_attributes(attrs: &[Attribute]) -> Result<Settings> {
+    let (mut krate, mut is_c, mut is_transparent, mut tag) = (quote!(::idom), false, false, None);
+    for attr in attrs {
         if attr.path().is_ident("idom") {
             attr.parse_nested_meta(|meta| {
                 if !meta.path.is_ident("crate") {
@@ -62,6 +74,10 @@ fn read_attributes(item: &ItemStruct) -> Result<TokenStream> {
                     );
                 }
                 is_c |= is(&meta.path, "C");
+                is_transparent |= is(&meta.path, "transparent");
+                if INTEGERS.iter().any(|name| is(&meta.path, name)) {
+                    tag = meta.path.get_ident().cloned();
+                }
                 meta.input
                     .peek(syn::token::Paren)
                     .then(|| meta.input.parse::<Group>())
@@ -70,8 +86,7 @@ fn read_attributes(item: &ItemStruct) -> Result<TokenStream> {
             })?;
         }
     }
-    let message = "`Element` needs `#[repr(C)]`, since Rust may otherwise reorder the fields";
-    is_c.then_some(krate).ok_or_else(|| Error::new(item.ident.span(), message))
+    Ok(Settings { krate, is_c, is_transparent, tag })
 }
 
 /// Whether `field` is marked `#[idom(opaque)]`.
@@ -102,29 +117,95 @@ fn mention(tokens: TokenStream, generics: &Generics) -> Option<Span> {
     })
 }
 
-pub fn derive(item: Item) -> Result<TokenStream> {
-    let Item::Struct(mut item) = item else {
-        let message =
-            "only a struct can derive `Element`\nhelp: keep an enum's tag in an integer field";
-        return Err(Error::new(Span::call_site(), message));
-    };
-    let krate = read_attributes(&item)?;
-    if !matches!(item.fields, Fields::Named(_)) {
-        return Err(Error::new(item.ident.span(), "`Element` needs a struct with named fields"));
-    }
-    if let Some(lifetime) = item.generics.lifetimes().next() {
+/// Asks that each type parameter be an `Element`.
+fn add_bounds(generics: &mut Generics, krate: &TokenStream) -> Result<()> {
+    if let Some(lifetime) = generics.lifetimes().next() {
         let message = "an `Element` cannot borrow\nhelp: keep an index or a raw pointer";
         return Err(Error::new_spanned(lifetime, message));
     }
-    let bounds: Vec<syn::WherePredicate> = item
-        .generics
+    let bounds: Vec<syn::WherePredicate> = generics
         .type_params()
         .map(|param| {
             let name = &param.ident;
             syn::parse_quote!(#name: #krate::Element)
         })
         .collect();
-    item.generics.make_where_clause().predicates.extend(bounds);
+    generics.make_where_clause().predicates.extend(bounds);
+    Ok(())
+}
+
+/// An `allow` is itself an error under `forbid`, so there is one only when it is needed.
+fn allow_deprecated<'a>(mut attrs: impl Iterator<Item = &'a Attribute>) -> Option<TokenStream> {
+    attrs.any(|attr| is(attr.path(), "deprecated")).then(|| quote!(#[allow(deprecated)]))
+}
+
+pub fn derive(item: Item) -> Result<TokenStream> {
+    match item {
+        Item::Struct(item) => derive_struct(item),
+        Item::Enum(item) => derive_enum(item),
+        _ => Err(Error::new(Span::call_site(), "only a struct or an enum can derive `Element`")),
+    }
+}
+
+fn derive_enum(mut item: ItemEnum) -> Result<TokenStream> {
+    let Settings { krate, is_c, tag, .. } = read_attributes(&item.attrs)?;
+    let Some(tag) = tag else {
+        let message = "`Element` needs an integer `repr`, since Rust may otherwise put the tag anywhere\nhelp: add `#[repr(u8)]`";
+        return Err(Error::new(item.ident.span(), message));
+    };
+    add_bounds(&mut item.generics, &krate)?;
+    let (mut constructors, mut arms) = (Vec::new(), Vec::new());
+    for syn::Variant { ident, fields, .. } in &item.variants {
+        let mut values = Vec::new();
+        for field in fields {
+            if is_opaque(field)? {
+                let message =
+                    "an enum cannot have an opaque field\nhelp: keep an index or a raw pointer";
+                return Err(Error::new_spanned(&field.ty, message));
+            }
+            values.push(quote_spanned!(field.ty.span()=> __probe.field()?));
+        }
+        let members: Vec<_> = fields.members().collect();
+        let names: Vec<_> =
+            (0..fields.len()).map(|index| format_ident!("__field{index}")).collect();
+        constructors.push(quote! {
+            |__probe| ::core::result::Result::Ok(Self::#ident { #(#members: #values),* })
+        });
+        arms.push(
+            quote!(Self::#ident { #(#members: #names),* } => { #(__probe.locate(#names);)* }),
+        );
+    }
+    let (name, (params, args, bounds)) = (&item.ident, item.generics.split_for_impl());
+    let inner = item.variants.iter().flat_map(|variant| {
+        variant.attrs.iter().chain(variant.fields.iter().flat_map(|field| &field.attrs))
+    });
+    let allow = allow_deprecated(item.attrs.iter().chain(inner));
+    // The `unsafe impl` holds because the `match` proves that this is an enum with just these variants and
+    // fields. `enumeration` takes their types, offsets and discriminants from values that rustc has built.
+    Ok(generated(quote! {
+        #allow
+        #[automatically_derived]
+        unsafe impl #params #krate::Element for #name #args #bounds {
+            fn layout() -> ::core::result::Result<#krate::Layout, #krate::LayoutError> {
+                unsafe {
+                    #krate::__private::enumeration::<Self, ::core::primitive::#tag>(
+                        #is_c,
+                        &[#(#constructors),*],
+                        |__own, __probe| match __own { #(#arms)* },
+                    )
+                }
+            }
+        }
+    }))
+}
+
+fn derive_struct(mut item: ItemStruct) -> Result<TokenStream> {
+    let Settings { krate, is_c, is_transparent, .. } = read_attributes(&item.attrs)?;
+    if !is_c && !is_transparent && !item.fields.is_empty() {
+        let message = "`Element` needs `#[repr(C)]`, since Rust may otherwise reorder the fields";
+        return Err(Error::new(item.ident.span(), message));
+    }
+    add_bounds(&mut item.generics, &krate)?;
 
     let (name, vis, generics) = (&item.ident, &item.vis, &item.generics);
     let (params, args, bounds) = generics.split_for_impl();
@@ -132,8 +213,8 @@ pub fn derive(item: Item) -> Result<TokenStream> {
     let (turbofish, names) = (args.as_turbofish(), item.fields.members());
     let (mut layouts, mut members, mut values) = (Vec::new(), Vec::new(), Vec::new());
     let mut aliases = Vec::new();
-    for (field, index) in item.fields.iter().zip(0u32..) {
-        let syn::Field { vis, ident, ty, .. } = field;
+    for ((field, ident), index) in item.fields.iter().zip(item.fields.members()).zip(0u32..) {
+        let syn::Field { vis, ident: label, colon_token, ty, .. } = field;
         // All of the call lies at the type, which is what an error then underlines.
         let span = ty.span();
         let path = krate.clone().into_iter().map(|mut token| {
@@ -155,15 +236,18 @@ pub fn derive(item: Item) -> Result<TokenStream> {
         } else {
             quote_spanned!(span=> #(#path)*::__private::member(#offset, |__own: &Self| &__own.#ident)?)
         });
-        members.push(quote!(#vis #ident: #krate::Field<#name #args, #ty>));
+        members.push(quote!(#vis #label #colon_token #krate::Field<#name #args, #ty>));
         values.push(quote!(#ident: #krate::Field::new(#index)));
     }
-    let table_body =
-        without_self(quote!(#generics #bounds { #(#members),* }), &quote!(#name #turbofish));
-    // An `allow` is itself an error under `forbid`, so it is there only when it is needed.
-    let mut attrs = item.attrs.iter().chain(item.fields.iter().flat_map(|field| &field.attrs));
+    let table_body = match item.fields {
+        Fields::Unnamed(_) => quote!(#generics (#(#members),*) #bounds;),
+        _ => quote!(#generics #bounds { #(#members),* }),
+    };
+    let table_body = without_self(table_body, &quote!(#name #turbofish));
     let allow =
-        attrs.any(|attr| is(attr.path(), "deprecated")).then(|| quote!(#[allow(deprecated)]));
+        allow_deprecated(item.attrs.iter().chain(item.fields.iter().flat_map(|it| &it.attrs)));
+    // A transparent struct may have its fields of no size anywhere.
+    let arrange = if is_transparent { quote!(placed) } else { quote!(structure) };
     // The `unsafe impl` holds because the pattern proves that these are all the fields, each is an
     // `Element` or opaque, and `structure` compares their offsets with rustc's. So any scalars make a
     // valid struct, whose only interior mutability is the atomics and opaque fields in its layout.
@@ -176,7 +260,7 @@ pub fn derive(item: Item) -> Result<TokenStream> {
             unsafe impl #params #krate::Element for #name #args #bounds {
                 fn layout() -> ::core::result::Result<#krate::Layout, #krate::LayoutError> {
                     let _ = |Self { #(#names: _),* }: &Self| {};
-                    #krate::__private::structure::<Self>(&[#(#layouts),*])
+                    #krate::__private::#arrange::<Self>(&[#(#layouts),*])
                 }
             }
 

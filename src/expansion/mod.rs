@@ -63,6 +63,7 @@ pub use bundle::{End, row, unpack, witness};
 pub use calls::same_results;
 pub use control::{Keys, key, key_bits};
 pub use idom_builder::engine::{Vouch, Vouched, member, opaque_member, structure};
+pub use idom_builder::engine::{enumeration, placed};
 pub use idom_macros::{define, emit, jit};
 pub use length::Length;
 pub use literals::{AnyCount, Count, Target};

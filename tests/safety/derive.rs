@@ -78,3 +78,21 @@ fn what_a_struct_allows_is_not_reported_again() {
     }
     assert_eq!(c_pair::<u16>::layout().unwrap().size(), 4);
 }
+
+#[test]
+fn a_struct_may_be_a_tuple_a_unit_or_transparent() {
+    #[derive(Element)]
+    #[repr(C)]
+    struct Pair<T>(u8, T)
+    where
+        T: Copy;
+    #[derive(Element)]
+    struct Unit;
+    #[derive(Element)]
+    #[repr(transparent)]
+    struct Metres(f32, Unit);
+    assert_eq!(Pair::<u32>::layout().unwrap().to_string(), "{i8, i32}");
+    assert_eq!((Pair::<u32>::FIELDS.1.index(), Metres::FIELDS.0.index()), (1, 0));
+    assert_eq!(Unit::layout().unwrap().to_string(), "{}");
+    assert_eq!(Metres::layout().unwrap().field(0), Some((0, f32::layout().unwrap())));
+}

@@ -6,6 +6,7 @@ mod atomics;
 #[allow(unsafe_code, reason = "it switches stacks, as a safe coroutine library does")]
 mod coroutines;
 mod derive;
+mod enums;
 mod handlers;
 mod handles;
 mod interrupts;

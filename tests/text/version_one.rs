@@ -5,7 +5,7 @@ use crate::reparsed;
 use idom::{Module, Op, compile, interpret};
 use std::collections::HashSet;
 
-pub const FILES: [(&str, &str); 11] = [
+pub const FILES: [(&str, &str); 12] = [
     ("control.idom", include_str!("v1/control.idom")),
     ("floats.idom", include_str!("v1/floats.idom")),
     ("integers.idom", include_str!("v1/integers.idom")),
@@ -17,6 +17,7 @@ pub const FILES: [(&str, &str); 11] = [
     ("roots.idom", include_str!("v1/roots.idom")),
     ("handlers.idom", include_str!("v1/handlers.idom")),
     ("marks.idom", include_str!("v1/marks.idom")),
+    ("enums.idom", include_str!("v1/enums.idom")),
 ];
 
 fn modules() -> impl Iterator<Item = Module> {
@@ -70,7 +71,7 @@ fn their_tests_pass_as_written_and_as_printed() {
             passed += 1;
         }
     }
-    assert_eq!(passed, 2 * 23);
+    assert_eq!(passed, 2 * 25);
 }
 
 #[test]

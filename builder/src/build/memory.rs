@@ -11,7 +11,8 @@ use crate::types::{
 
 impl<'f, 's> Block<'f, 's> {
     /// An array of `len` elements in the stack frame. It is zeroed each time this instruction
-    /// runs, and is the same memory each time.
+    /// runs, and is the same memory each time. An enum that has no discriminant 0 starts as its first
+    /// variant.
     #[must_use]
     #[track_caller]
     pub fn array<T: Element>(&self, len: usize) -> Value<'f, 's, &'static mut [T]> {
@@ -152,7 +153,7 @@ impl<'f, 's> Block<'f, 's> {
         self.emit(Op::Read, &[self.operand(reference)])
     }
 
-    /// `*reference = value`.
+    /// `*reference = value`. It traps if that is no valid `char`, or no discriminant of an enum.
     #[track_caller]
     pub fn write<R: ScalarMut>(
         &self,

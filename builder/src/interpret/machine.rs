@@ -3,9 +3,10 @@
 //! It relies on the seal for types and dominance, and on its caller for raw pointers.
 
 use super::stack::{Frame, Slot, Stack, reserve};
-use super::{Interpreted, atomics, memory, vectors};
-use crate::ir::{Const, Edge, FuncId, InstId, LayoutKind, Op, Signature, TrapKind, Ty};
-use crate::ir::{atomic_behind, evaluate, evaluate_scalar, word_count};
+use super::{Interpreted, atomics, enums, make_valid, memory, vectors};
+use crate::ir::validity::is_valid;
+use crate::ir::{Const, Edge, FuncId, InstId, Op, Signature, TrapKind, Ty};
+use crate::ir::{array_len, atomic_behind, evaluate, evaluate_scalar, word_count};
 use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
 use crate::run::{Compiled, Interrupt, Limits, Replacements, Roots};
 use crate::transform::{Origin, Transformed};
@@ -433,7 +434,10 @@ impl<'p> Machine<'p> {
             Op::Select => [c, b][usize::from(a.bits != 0)],
             Op::Array => {
                 let element = inst.ty.pointee().ok_or(TrapKind::Unreachable)?;
-                self.stack.array(frame, element, inst.immediate())?
+                let array = self.stack.array(frame, element, inst.immediate())?;
+                // SAFETY: the array has that many elements, and the seal has limited its size.
+                unsafe { make_valid(array.bits, element, inst.immediate()) };
+                array
             }
             Op::Data | Op::DataAddress => {
                 let index = inst.immediate() as usize;
@@ -452,25 +456,37 @@ impl<'p> Machine<'p> {
                 let field = pointee().and_then(|layout| layout.field(inst.immediate()));
                 (a.bits + u64::from(field.map_or(0, |(offset, _)| offset))).into()
             }
-            Op::AsSlice => match pointee().map(|layout| layout.kind()) {
-                Some(LayoutKind::Array(_, len)) => Slot { bits: a.bits, len: len.into() },
-                _ => return Err(TrapKind::Unreachable),
-            },
+            Op::AsSlice => Slot { bits: a.bits, len: array_len(ty_of(0)) },
             Op::AsVector => match inst.ty.pointee().and_then(|layout| layout.as_value()?.lanes()) {
                 Some(lanes) if lanes as u64 <= a.len => a.bits.into(),
                 _ => return Err(TrapKind::OutOfBounds),
             },
             Op::AsShared => a,
+            Op::FromRef => Slot { bits: a.bits, len: 1 },
+            Op::Empty => u64::from(inst.ty.pointee().map_or(1, |element| element.align())).into(),
+            Op::AsChunks => Slot { len: a.len / array_len(inst.ty), ..a },
+            Op::AsFlattened => {
+                Slot { len: a.len.checked_mul(array_len(ty_of(0))).ok_or(TrapKind::Overflow)?, ..a }
+            }
+            Op::CopySlice if a.len != b.len => return Err(TrapKind::OutOfBounds),
+            Op::CopySlice => {
+                let size = pointee().map_or(0, |element| element.size());
+                // SAFETY: both slices are valid by their types, which the seal has compared.
+                unsafe { memory::copy(a.bits, b.bits, a.len * u64::from(size)) };
+                a
+            }
+            // SAFETY: a reference is valid by its type.
+            Op::ReadTag | Op::ReadPayload | Op::CopyPayload | Op::WriteVariant => unsafe {
+                enums::run(&mut self.stack, frame)?
+            },
             Op::AsPtr | Op::AsAtomic => a.bits.into(),
             Op::ByteOffset => a.bits.wrapping_add(b.bits).into(),
             // SAFETY: a reference is valid by its type, and the caller of `run` vouches for raw
             // pointers.
-            Op::Read | Op::Load => unsafe {
-                match inst.ty {
-                    Ty::I128 => Slot::wide(memory::load_wide(address())),
-                    ty => memory::load(ty, address()).into(),
-                }
-            },
+            Op::Read | Op::Load => Slot::wide(unsafe { memory::load_bits(inst.ty, address()) }),
+            Op::Write if pointee().is_some_and(|layout| !is_valid(layout, b.wide_bits())) => {
+                return Err(TrapKind::InvalidValue);
+            }
             Op::Write | Op::Store if ty_of(1).is_vector() => self.compute_lanes(frame)?,
             Op::Write | Op::Store | Op::Copy | Op::Fill => {
                 // SAFETY: as for reading; the seal lets `write` have only a mutable reference.
@@ -478,8 +494,7 @@ impl<'p> Machine<'p> {
                     match inst.op {
                         Op::Copy => memory::copy(a.bits, b.bits, c.bits),
                         Op::Fill => memory::fill(a.bits, b.bits as u8, c.bits),
-                        _ if ty_of(1) == Ty::I128 => memory::store_wide(address(), b.wide_bits()),
-                        _ => memory::store(ty_of(1), address(), b.bits),
+                        _ => memory::store_bits(ty_of(1), address(), b.wide_bits()),
                     }
                 }
                 a

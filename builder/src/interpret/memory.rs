@@ -39,18 +39,34 @@ pub(super) unsafe fn store(ty: Ty, address: u64, bits: u64) {
     }
 }
 
+/// As [`load`], for a scalar of any width.
+///
 /// # Safety
-/// An `i128` must be readable at `address`.
-pub(super) unsafe fn load_wide(address: u64) -> u128 {
+/// A `ty` must be readable at `address`.
+#[inline]
+pub(super) unsafe fn load_bits(ty: Ty, address: u64) -> u128 {
     // SAFETY: the caller's promise.
-    u128::from_ne_bytes(unsafe { pointer::<[u8; 16]>(address).read_volatile() })
+    unsafe {
+        match ty {
+            Ty::I128 => u128::from_ne_bytes(pointer::<[u8; 16]>(address).read_volatile()),
+            _ => load(ty, address).into(),
+        }
+    }
 }
 
+/// As [`store`], for a scalar of any width.
+///
 /// # Safety
-/// An `i128` must be writable at `address`.
-pub(super) unsafe fn store_wide(address: u64, bits: u128) {
+/// A `ty` must be writable at `address`.
+#[inline]
+pub(super) unsafe fn store_bits(ty: Ty, address: u64, bits: u128) {
     // SAFETY: the caller's promise.
-    unsafe { pointer::<[u8; 16]>(address).write_volatile(bits.to_ne_bytes()) }
+    unsafe {
+        match ty {
+            Ty::I128 => pointer::<[u8; 16]>(address).write_volatile(bits.to_ne_bytes()),
+            _ => store(ty, address, bits as u64),
+        }
+    }
 }
 
 /// # Safety

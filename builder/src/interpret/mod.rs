@@ -8,10 +8,13 @@
 //! ends, and `invoke` starts the next one. So a chain of those costs no Rust stack either.
 
 mod atomics;
+mod enums;
 mod machine;
 mod memory;
 mod stack;
 mod vectors;
+
+pub(crate) use enums::make_valid;
 
 use crate::error::Error;
 use crate::ir::FuncId;

@@ -30,10 +30,8 @@ pub(super) unsafe fn run(stack: &mut Stack, frame: &Frame) -> Result<Slot, TrapK
         Op::Const => Packed::from_words(inst.ty, function.body.wide_constant(inst).iter().copied()),
         Op::Read | Op::Load => Packed::from_lanes(inst.ty, |at| load_lane(at as u64))?,
         Op::Write | Op::Store => {
-            for (lane, at) in operand(1).lanes().zip(0..) {
-                // SAFETY: the caller vouches for the whole vector.
-                unsafe { memory::store(lane.ty(), lane_address(lane.ty(), at), lane.to_word()) };
-            }
+            // SAFETY: the caller vouches for the whole vector.
+            unsafe { store(lane_address(Ty::I8, 0), &operand(1)) };
             return Ok(Slot::default());
         }
         Op::Gather => {
@@ -52,7 +50,17 @@ pub(super) unsafe fn run(stack: &mut Stack, frame: &Frame) -> Result<Slot, TrapK
     }
 }
 
-fn packed(stack: &Stack, frame: &Frame, value: InstId) -> Packed {
+/// # Safety
+/// All of `vector` must be writable at `address`.
+pub(super) unsafe fn store(address: u64, vector: &Packed) {
+    for (lane, at) in vector.lanes().zip(0..) {
+        let within = at * u64::from(lane.ty().size().unwrap_or(0));
+        // SAFETY: the caller's promise.
+        unsafe { memory::store(lane.ty(), address.wrapping_add(within), lane.to_word()) };
+    }
+}
+
+pub(super) fn packed(stack: &Stack, frame: &Frame, value: InstId) -> Packed {
     match frame.function.ty(value) {
         ty @ Ty::Vector(_) => {
             Packed::from_words(ty, stack.vector(frame, value).iter().flat_map(|slot| slot.words()))

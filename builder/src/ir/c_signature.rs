@@ -98,6 +98,12 @@ impl CSignature {
                 CType::Struct(layout) if layout.has_opaque() => {
                     return Some("an opaque field cannot be passed by value; pass its address");
                 }
+                CType::Struct(layout) if layout.has_enum_or_char() => {
+                    return Some("an enum or a `char` cannot be passed by value; pass its address");
+                }
+                CType::Struct(layout) if layout.extent().is_rearranged => {
+                    return Some("C has no struct with fields at these offsets; pass its address");
+                }
                 CType::Scalar(ty) if !ty.is_scalar() => {
                     return Some("C takes no slice or reference; pass its address");
                 }

@@ -1,6 +1,6 @@
 //! One instruction, and the edges that a terminator has.
 
-use super::{BlockId, Const, DataId, FuncId, InstId, MemFlags, Op, TrapKind, Ty};
+use super::{BlockId, Const, DataId, FuncId, InstId, Layout, MemFlags, Op, TrapKind, Ty};
 use std::sync::atomic::Ordering;
 
 /// A run of values in a function's pool.
@@ -21,6 +21,36 @@ impl From<std::ops::Range<usize>> for List {
     #[inline]
     fn from(range: std::ops::Range<usize>) -> List {
         List { start: range.start as u32, len: (range.end - range.start) as u32 }
+    }
+}
+
+/// A variant of an enum and one of its fields, which share an immediate.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Member {
+    pub variant: u16,
+    pub field: u16,
+}
+
+impl Member {
+    /// A number that is too large becomes one that no layout has.
+    pub fn new(variant: u32, field: u32) -> Member {
+        let [variant, field] = [variant, field].map(|it| it.try_into().unwrap_or(u16::MAX));
+        Member { variant, field }
+    }
+
+    #[inline]
+    pub fn of(immediate: u32) -> Member {
+        Member { variant: (immediate >> 16) as u16, field: immediate as u16 }
+    }
+
+    pub fn immediate(self) -> u32 {
+        u32::from(self.variant) << 16 | u32::from(self.field)
+    }
+
+    /// The field's layout, if `reference` points at an enum that has it.
+    pub fn behind(self, reference: Ty) -> Option<Layout> {
+        let (_, variant) = reference.referent()?.variant(self.variant.into())?;
+        Some(variant.fields().get(usize::from(self.field))?.1)
     }
 }
 
@@ -142,10 +172,22 @@ impl Inst {
         matches!(self.op, Op::Load | Op::Store).then_some(self.immediate() as i32)
     }
 
-    /// Which `field`, `param` or `result` this is, counting from 0.
+    /// Which `field`, `param` or `result` this is, or which field of its variant a `read_payload` or
+    /// `copy_payload` names, counting from 0.
     #[inline]
     pub fn index(&self) -> Option<u32> {
-        matches!(self.op, Op::Field | Op::Param | Op::Result).then_some(self.immediate())
+        match self.op {
+            Op::Field | Op::Param | Op::Result => Some(self.immediate()),
+            Op::ReadPayload | Op::CopyPayload => Some(Member::of(self.immediate()).field.into()),
+            _ => None,
+        }
+    }
+
+    /// Which variant a `read_payload`, `copy_payload` or `write_variant` names, counting from 0.
+    #[inline]
+    pub fn variant(&self) -> Option<u32> {
+        matches!(self.op, Op::ReadPayload | Op::CopyPayload | Op::WriteVariant)
+            .then(|| Member::of(self.immediate()).variant.into())
     }
 
     /// The number of elements of an `array`.

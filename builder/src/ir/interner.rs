@@ -1,9 +1,10 @@
-//! The table of every layout other than a scalar that the process has made.
+//! The table of every layout other than a scalar or `char` that the process has made.
 //!
 //! It has no lock, so threads never wait for each other, and a child that is forked at any moment
 //! finds it whole. An entry is complete before one atomic write publishes it, and is never freed.
 //! Only the type of an opaque one is set later, once. An array of chunks finds an entry by its number, and a hash trie by its structure.
 
+use super::enums::{Tags, Variant};
 use super::layout::{Extent, LayoutKind};
 use super::{Layout, Ty, VectorTy};
 use std::any::TypeId;
@@ -50,6 +51,8 @@ pub(super) enum Key<'a> {
     Atomic(Ty),
     /// The name, the size and the alignment.
     Opaque(&'a str, u32, u32),
+    /// The tag, the variants and the alignment.
+    Enum(Ty, &'a [Variant], u32),
 }
 
 struct Entry {
@@ -58,12 +61,13 @@ struct Entry {
     layout: Layout,
     /// The one Rust type that an opaque layout stands for.
     owner: Link<TypeId>,
+    tags: Option<Box<Tags>>,
     children: [Link<Entry>; 1 << LEVEL_BITS],
 }
 
 static CHUNKS: [Link<[Link<Entry>; CHUNK]>; CHUNK] = [const { Link::new() }; CHUNK];
 static TRIE: Link<Entry> = Link::new();
-static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(Layout::SCALARS);
+static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(Layout::RESERVED);
 
 #[inline]
 fn entry_of(layout: Layout) -> &'static Entry {
@@ -79,7 +83,12 @@ pub(super) fn bind(layout: Layout, id: TypeId) -> bool {
     *owner.get().unwrap_or_else(|| owner.get_or_set(Box::leak(Box::new(id)))) == id
 }
 
-/// What `layout`, which is no scalar, is made of.
+/// The discriminants of `layout`, which is in the table, if it is an enum.
+pub(super) fn tags(layout: Layout) -> Option<&'static Tags> {
+    entry_of(layout).tags.as_deref()
+}
+
+/// What `layout`, which is in the table, is made of.
 #[inline]
 pub(super) fn describe(layout: Layout) -> (LayoutKind, Extent) {
     let entry = entry_of(layout);
@@ -89,6 +98,7 @@ pub(super) fn describe(layout: Layout) -> (LayoutKind, Extent) {
         Key::Vector(vector) => LayoutKind::Vector(vector),
         Key::Atomic(ty) => LayoutKind::Atomic(ty),
         Key::Opaque(name, ..) => LayoutKind::Opaque(name),
+        Key::Enum(tag, variants, _) => LayoutKind::Enum { tag, variants },
     };
     (kind, entry.extent)
 }
@@ -124,9 +134,12 @@ fn add_entry(key: Key<'_>, extent: Extent) -> Option<&'static Entry> {
         Key::Vector(vector) => Key::Vector(vector),
         Key::Atomic(ty) => Key::Atomic(ty),
         Key::Opaque(name, size, align) => Key::Opaque(name.to_owned().leak(), size, align),
+        Key::Enum(tag, variants, align) => Key::Enum(tag, variants.to_vec().leak(), align),
     };
+    let tags = if let Key::Enum(_, all, _) = key { Some(Box::new(Tags::of(all))) } else { None };
     let (layout, children) = (Layout::numbered(number), [const { Link::new() }; _]);
-    let entry = Box::leak(Box::new(Entry { key, extent, layout, owner: Link::new(), children }));
+    let entry =
+        Box::leak(Box::new(Entry { key, extent, layout, owner: Link::new(), tags, children }));
     let chunk = &CHUNKS[number / CHUNK];
     let chunk = chunk.get().unwrap_or_else(|| chunk.get_or_set(new_chunk()));
     Some(chunk[number % CHUNK].get_or_set(entry))

@@ -4,7 +4,8 @@
 //! compares in constant time. No operation on one takes a lock.
 
 use super::interner::{self, Key};
-use super::{Ty, VectorTy};
+use super::placement::{check_places, filled, place, stated_offsets};
+use super::{Ty, Variant, VectorTy};
 use std::any::{TypeId, type_name};
 use std::fmt;
 
@@ -12,11 +13,12 @@ use std::fmt;
 const SCALARS: [Ty; 9] =
     [Ty::Bool, Ty::I8, Ty::I16, Ty::I32, Ty::I64, Ty::F32, Ty::F64, Ty::Ptr, Ty::I128];
 
-/// How a scalar, a vector, an atomic, an opaque field, an array or a `#[repr(C)]` struct lies in memory.
+/// How a scalar, a `char`, a vector, an atomic, an opaque field, an array, a struct or an enum lies
+/// in memory.
 ///
 /// Two layouts are equal when they have the same structure. Each distinct one is kept until the
 /// process ends. A layout is at most 1 GiB large, 32 levels deep and 65,536 fields wide, counting
-/// the fields of nested structs.
+/// the fields of nested structs and the variants of enums.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Layout([u8; 3]);
 
@@ -28,7 +30,7 @@ pub enum LayoutKind {
     Scalar(Ty),
     /// An element and how often it repeats.
     Array(Layout, u32),
-    /// The offset and layout of each field, in order.
+    /// The offset and layout of each field, in the order of declaration. The offsets need not rise.
     Struct(&'static [(u32, Layout)]),
     /// The lanes of a vector, which lie as an array of them does.
     Vector(VectorTy),
@@ -36,13 +38,23 @@ pub enum LayoutKind {
     Atomic(Ty),
     /// A value of the Rust type that has this name, which no operation reaches.
     Opaque(&'static str),
+    /// Four bytes that hold a Unicode scalar value.
+    Char,
+    /// A tag at offset 0, and the fields of the variant that it names.
+    Enum {
+        /// The integer type of the tag.
+        tag: Ty,
+        /// The variants, in the order of declaration.
+        variants: &'static [Variant],
+    },
 }
 
 /// Why a [`Layout`] could not be made.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LayoutError(&'static str);
+pub struct LayoutError(pub(crate) &'static str);
 
 impl LayoutError {
+    const TOO_LARGE: LayoutError = LayoutError("a layout may be at most 1 GiB large");
     pub(crate) const TOO_LONG: LayoutError =
         LayoutError("an array may have at most 4,294,967,295 elements");
     pub(crate) const NOT_AS_DERIVED: LayoutError =
@@ -58,25 +70,51 @@ impl fmt::Display for LayoutError {
 impl std::error::Error for LayoutError {}
 
 /// The measures of a layout, kept so that no query walks its tree.
-#[derive(Clone, Copy)]
-pub(super) struct Extent {
-    size: u64,
-    align: u32,
-    depth: u32,
-    fields: u64,
-    has_atomics: bool,
-    has_opaque: bool,
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extent {
+    pub size: u64,
+    pub align: u32,
+    /// It is 0 for an enum that has no fields.
+    pub depth: u32,
+    pub fields: u64,
+    pub has_atomics: bool,
+    pub has_opaque: bool,
+    pub has_bools: bool,
+    pub has_enum_or_char: bool,
+    /// Whether some value leaves a byte unused.
+    pub has_padding: bool,
+    /// Whether a field lies elsewhere than C would put it.
+    pub is_rearranged: bool,
+    /// Whether bytes that are all zero are no valid value.
+    pub refuses_zeros: bool,
 }
 
 impl Extent {
-    fn leaf(size: u32, align: u32) -> Extent {
+    #[inline]
+    pub(super) fn leaf(size: u32, align: u32) -> Extent {
+        Extent { size: size.into(), align, ..Extent::default() }
+    }
+
+    #[inline]
+    fn scalar(ty: Ty, size: u32) -> Extent {
+        Extent { has_bools: ty == Ty::Bool, ..Extent::leaf(size, size) }
+    }
+
+    /// Itself, with `field` at `offset`. Its size is not rounded up.
+    pub(super) fn holding(self, &(offset, field): &(u32, Layout)) -> Extent {
+        let inner = field.extent();
         Extent {
-            size: size.into(),
-            align,
-            depth: 0,
-            fields: 0,
-            has_atomics: false,
-            has_opaque: false,
+            size: self.size.max(u64::from(offset) + inner.size),
+            align: self.align.max(inner.align),
+            depth: self.depth.max(inner.depth + 1),
+            fields: self.fields + inner.fields + 1,
+            has_atomics: self.has_atomics || inner.has_atomics,
+            has_opaque: self.has_opaque || inner.has_opaque,
+            has_bools: self.has_bools || inner.has_bools,
+            has_enum_or_char: self.has_enum_or_char || inner.has_enum_or_char,
+            has_padding: self.has_padding || inner.has_padding,
+            is_rearranged: self.is_rearranged || inner.is_rearranged,
+            refuses_zeros: self.refuses_zeros || inner.refuses_zeros,
         }
     }
 }
@@ -87,8 +125,8 @@ impl Layout {
     pub(crate) const MAX_DEPTH: u32 = 32;
     pub(crate) const TOO_DEEP: &str = "a layout may nest at most 32 levels deep";
     const MAX_FIELDS: u64 = 1 << 16;
-    /// How many numbers the scalars take.
-    pub(super) const SCALARS: usize = SCALARS.len();
+    /// How many numbers the scalars and `char` take.
+    pub(super) const RESERVED: usize = SCALARS.len() + 1;
 
     /// The layout of one scalar.
     ///
@@ -111,6 +149,11 @@ impl Layout {
         Layout::intern(Key::Vector(vector), Extent::leaf(size, size / vector.lanes() as u32))
     }
 
+    /// The layout of one `char`. Its value is an `i32`.
+    pub fn char() -> Layout {
+        Layout::numbered(SCALARS.len())
+    }
+
     /// The layout of one atomic, such as Rust's `AtomicU32` for `Ty::I32`.
     ///
     /// # Errors
@@ -120,7 +163,7 @@ impl Layout {
         let size = ty.size().filter(|_| is_allowed).ok_or(LayoutError(
             "an atomic is a `bool`, a raw pointer or an integer of up to 64 bits",
         ))?;
-        Layout::intern(Key::Atomic(ty), Extent { has_atomics: true, ..Extent::leaf(size, size) })
+        Layout::intern(Key::Atomic(ty), Extent { has_atomics: true, ..Extent::scalar(ty, size) })
     }
 
     /// The layout that IR text writes as `opaque "name"(size, align)`. It may have no type yet.
@@ -154,7 +197,13 @@ impl Layout {
     /// If the result is past a limit of layouts.
     pub fn array(element: Layout, len: u32) -> Result<Layout, LayoutError> {
         let inner = element.describe().1;
-        let extent = Extent { size: inner.size * u64::from(len), depth: inner.depth + 1, ..inner };
+        let extent = Extent {
+            size: inner.size * u64::from(len),
+            depth: inner.depth + 1,
+            has_padding: inner.has_padding && len > 0,
+            refuses_zeros: inner.refuses_zeros && len > 0,
+            ..inner
+        };
         Layout::intern(Key::Array(element, len), extent)
     }
 
@@ -171,24 +220,28 @@ impl Layout {
     /// # Errors
     /// If `align` is not a power of two up to 4,096, or the result is past a limit of layouts.
     pub fn aligned_structure(fields: &[Layout], align: u32) -> Result<Layout, LayoutError> {
+        Layout::placed_structure(&place(0, fields.iter().map(|&field| (None, field))), align)
+    }
+
+    /// The layout of a struct whose fields lie at these offsets, in any order, as those of a tuple
+    /// do. It is aligned to at least `align`, and ends where its alignment first allows.
+    ///
+    /// # Errors
+    /// As for [`aligned_structure`](Self::aligned_structure). Also if a field is not aligned,
+    /// overlaps another, or follows more than 4,096 bytes of padding.
+    pub fn placed_structure(fields: &[(u32, Layout)], align: u32) -> Result<Layout, LayoutError> {
         check_alignment(align)?;
-        let mut extent = Extent { depth: 1, ..Extent::leaf(0, align) };
-        let mut placed = Vec::with_capacity(fields.len());
-        for &field in fields {
-            let inner = field.describe().1;
-            let offset = extent.size.next_multiple_of(inner.align.into());
-            placed.push((offset as u32, field));
-            extent = Extent {
-                size: offset + inner.size,
-                align: extent.align.max(inner.align),
-                depth: extent.depth.max(inner.depth + 1),
-                fields: extent.fields + inner.fields + 1,
-                has_atomics: extent.has_atomics || inner.has_atomics,
-                has_opaque: extent.has_opaque || inner.has_opaque,
-            };
-        }
+        let mut extent =
+            fields.iter().fold(Extent { depth: 1, ..Extent::leaf(0, align) }, Extent::holding);
         extent.size = extent.size.next_multiple_of(extent.align.into());
-        Layout::intern(Key::Struct(&placed, extent.align), extent)
+        if extent.size > Layout::MAX_SIZE {
+            return Err(LayoutError::TOO_LARGE);
+        } else if stated_offsets(0, fields).any(|offset| offset.is_some()) {
+            check_places(fields)?;
+            extent.is_rearranged = true;
+        }
+        extent.has_padding |= filled(fields) != extent.size;
+        Layout::intern(Key::Struct(fields, extent.align), extent)
     }
 
     /// The size in bytes, a multiple of the alignment.
@@ -233,12 +286,20 @@ impl Layout {
         self.describe().1.has_opaque
     }
 
-    /// The type that `read` gives, if this is the layout of one scalar or one vector.
+    /// Whether there is an enum or a `char` anywhere in it, so that some scalars make no valid value.
+    pub fn has_enum_or_char(self) -> bool {
+        self.describe().1.has_enum_or_char
+    }
+
+    /// The type that `read` gives and `write` takes, if they apply. That is the type of a scalar or a
+    /// vector, `i32` for a `char`, and the tag's type for an enum that has no fields.
     #[inline]
-    pub(crate) fn as_value(self) -> Option<Ty> {
+    pub fn as_value(self) -> Option<Ty> {
         match self.kind() {
             LayoutKind::Scalar(ty) => Some(ty),
             LayoutKind::Vector(vector) => Some(vector.into()),
+            LayoutKind::Char => Some(Ty::I32),
+            LayoutKind::Enum { tag, .. } if self.describe().1.depth == 0 => Some(tag),
             _ => None,
         }
     }
@@ -250,31 +311,34 @@ impl Layout {
         fits.then_some(self).ok_or(LayoutError("the type has another size on this host"))
     }
 
-    /// Calls `visit` with the offset from `base` and the type of every scalar, in order. Those
-    /// include lanes and atomics.
+    /// Calls `visit` with the offset from `base` and the type of every scalar that each value has.
+    /// Those include lanes, atomics and tags, but not the fields of an enum.
     pub(crate) fn for_each_scalar(self, base: usize, visit: &mut impl FnMut(usize, Ty)) {
-        self.for_each_leaf(base, &mut |offset, ty, _| visit(offset, ty));
+        self.for_each_leaf(base, &mut |offset, leaf| match leaf.kind() {
+            LayoutKind::Atomic(ty) | LayoutKind::Enum { tag: ty, .. } => visit(offset, ty),
+            _ => visit(offset, leaf.as_value().unwrap_or(Ty::Never)),
+        });
     }
 
-    /// As [`for_each_scalar`](Self::for_each_scalar), and also says whether each is an atomic.
-    pub(crate) fn for_each_leaf(self, base: usize, visit: &mut impl FnMut(usize, Ty, bool)) {
-        match self.kind() {
-            LayoutKind::Scalar(ty) => visit(base, ty, false),
-            LayoutKind::Atomic(ty) => visit(base, ty, true),
-            LayoutKind::Opaque(_) => {}
-            LayoutKind::Vector(vector) => (0..vector.lanes())
-                .for_each(|lane| visit(base + lane * self.align() as usize, vector.lane(), false)),
-            LayoutKind::Array(element, len) => {
-                let size = element.size() as usize;
-                for index in 0..if size == 0 { 0 } else { len as usize } {
-                    element.for_each_leaf(base + index * size, visit);
-                }
+    /// Calls `visit` with the offset from `base` of every scalar, lane, atomic, `char` and enum.
+    pub(crate) fn for_each_leaf(self, base: usize, visit: &mut impl FnMut(usize, Layout)) {
+        let (element, len) = match self.kind() {
+            LayoutKind::Opaque(_) => return,
+            LayoutKind::Vector(vector) => {
+                (Layout::scalar(vector.lane()).expect("a lane is a scalar"), vector.lanes())
             }
+            LayoutKind::Array(element, len) => (element, len as usize),
             LayoutKind::Struct(fields) => {
                 for &(offset, field) in fields {
                     field.for_each_leaf(base + offset as usize, visit);
                 }
+                return;
             }
+            _ => return visit(base, self),
+        };
+        let size = element.size() as usize;
+        for index in 0..if size == 0 { 0 } else { len } {
+            element.for_each_leaf(base + index * size, visit);
         }
     }
 
@@ -291,17 +355,23 @@ impl Layout {
     }
 
     #[inline]
+    pub(crate) fn extent(self) -> Extent {
+        self.describe().1
+    }
+
+    #[inline]
     fn describe(self) -> (LayoutKind, Extent) {
         if let Some(ty) = self.as_scalar() {
-            let size = ty.size().unwrap_or(1);
-            return (LayoutKind::Scalar(ty), Extent::leaf(size, size));
+            return (LayoutKind::Scalar(ty), Extent::scalar(ty, ty.size().unwrap_or(1)));
+        } else if self == Layout::char() {
+            return (LayoutKind::Char, Extent { has_enum_or_char: true, ..Extent::leaf(4, 4) });
         }
         interner::describe(self)
     }
 
-    fn intern(key: Key<'_>, extent: Extent) -> Result<Layout, LayoutError> {
+    pub(super) fn intern(key: Key<'_>, extent: Extent) -> Result<Layout, LayoutError> {
         if extent.size > Layout::MAX_SIZE {
-            return Err(LayoutError("a layout may be at most 1 GiB large"));
+            return Err(LayoutError::TOO_LARGE);
         } else if extent.depth > Layout::MAX_DEPTH {
             return Err(LayoutError(Layout::TOO_DEEP));
         } else if extent.fields > Layout::MAX_FIELDS {
@@ -312,7 +382,7 @@ impl Layout {
     }
 }
 
-fn check_alignment(align: u32) -> Result<(), LayoutError> {
+pub(super) fn check_alignment(align: u32) -> Result<(), LayoutError> {
     let is_allowed = align.is_power_of_two() && align <= Layout::MAX_ALIGN;
     is_allowed.then_some(()).ok_or(LayoutError("an alignment must be a power of two, at most 4096"))
 }
@@ -329,16 +399,47 @@ impl fmt::Display for Layout {
                 write!(f, "({}, {})", self.size(), self.align())
             }
             LayoutKind::Array(element, len) => write!(f, "[{element}; {len}]"),
+            LayoutKind::Char => f.write_str("char"),
             LayoutKind::Struct(fields) => {
-                let natural = fields.iter().map(|(_, field)| field.align()).max().unwrap_or(1);
-                if self.align() > natural {
-                    write!(f, "align({}) ", self.align())?;
+                write_alignment(f, *self, 1, fields)?;
+                write_fields(f, 0, fields)
+            }
+            LayoutKind::Enum { tag, variants } => {
+                let start = tag.size().unwrap_or(1);
+                write_alignment(f, *self, start, variants.iter().flat_map(Variant::fields))?;
+                write!(f, "enum {tag} {{")?;
+                for (index, variant) in variants.iter().enumerate() {
+                    let comma = if index == 0 { "" } else { ", " };
+                    write!(f, "{comma}{}", tag.signed_wide(variant.bits()))?;
+                    if !variant.fields().is_empty() {
+                        f.write_str(" ")?;
+                        write_fields(f, start, variant.fields())?;
+                    }
                 }
-                let fields: Vec<_> = fields.iter().map(|(_, field)| field.to_string()).collect();
-                write!(f, "{{{}}}", fields.join(", "))
+                f.write_str("}")
             }
         }
     }
+}
+
+/// Writes the alignment of `layout` if it is more than `least` and `fields` need.
+fn write_alignment<'a>(
+    f: &mut fmt::Formatter<'_>,
+    layout: Layout,
+    least: u32,
+    fields: impl IntoIterator<Item = &'a (u32, Layout)>,
+) -> fmt::Result {
+    let natural = fields.into_iter().map(|(_, field)| field.align()).fold(least, u32::max);
+    if layout.align() > natural { write!(f, "align({}) ", layout.align()) } else { Ok(()) }
+}
+
+fn write_fields(f: &mut fmt::Formatter<'_>, start: u32, fields: &[(u32, Layout)]) -> fmt::Result {
+    f.write_str("{")?;
+    for (index, offset) in stated_offsets(start, fields).enumerate() {
+        write!(f, "{}{}", if index == 0 { "" } else { ", " }, fields[index].1)?;
+        offset.map_or(Ok(()), |offset| write!(f, " at {offset}"))?;
+    }
+    f.write_str("}")
 }
 
 impl fmt::Debug for Layout {

@@ -254,10 +254,20 @@ opcodes! {
     AsSlice "as_slice" Fixed(1), Pure, "the array behind reference `a`, as a slice.";
     AsShared "as_shared" Fixed(1), Pure, "the reference or slice `a`, without leave to write.";
     AsPtr "as_ptr" Fixed(1), Pure, "the address that the reference or slice `a` points at.";
-    Read "read" Fixed(1), Reads, "the scalar or vector behind reference `a`.";
-    Write "write" Fixed(2), Writes, "stores `b` behind mutable reference `a`.";
+    Read "read" Fixed(1), Reads, "the scalar, vector, `char` or enum without fields behind reference `a`.";
+    Write "write" Fixed(2), Writes, "stores `b` behind mutable reference `a`; traps if it is no valid `char` or enum.";
     AsVector "as_vector" Fixed(1), Traps, "a reference to the first elements of slice `a` as a vector, checked.";
     Gather "gather" Fixed(3), Reads, "for each index in `b`, that element of slice `a`, or past the end that lane of `c`.";
+    FromRef "from_ref" Fixed(1), Pure, "a slice whose one element is behind reference `a`.";
+    Empty "empty" Fixed(0), Pure, "a mutable slice with no elements.";
+    AsChunks "as_chunks" Fixed(1), Pure, "the whole chunks of slice `a`, as a slice of arrays.";
+    AsFlattened "as_flattened" Fixed(1), Traps, "the elements of the arrays in slice `a`; traps if they have no size and their number overflows.";
+    CopySlice "copy_slice" Fixed(2), Writes, "copies slice `b` to mutable slice `a`, which it may overlap; traps unless their lengths are equal.";
+
+    ReadTag "read_tag" Fixed(1), Reads, "the tag of the enum behind reference `a`.";
+    ReadPayload "read_payload" Fixed(1), Reads, "a field of a variant of the enum behind `a`, or zero if it holds another variant.";
+    CopyPayload "copy_payload" Fixed(2), Writes, "copies a field of a variant of the enum behind `b` to mutable reference `a`, if it holds that variant.";
+    WriteVariant "write_variant" List, Writes, "stores a variant behind mutable reference `a`, with the other operands as its fields; traps as `write` does.";
 
     AsAtomic "as_atomic" Fixed(1), Pure, "raw: the aligned pointer `a`, as a reference to an atomic.";
     AtomicLoad "atomic_load" Fixed(1), Writes, "the value of the atomic behind `a`.";

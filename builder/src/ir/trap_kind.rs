@@ -34,11 +34,13 @@ pub enum TrapKind {
     Interrupted,
     /// A reason of the frontend's own.
     User(u16),
+    /// A value that was to be stored is no `char`, or no discriminant of its enum.
+    InvalidValue,
 }
 
 impl TrapKind {
     /// Every kind but `User`, with its name in IR text and its description.
-    pub(crate) const NAMED: [(TrapKind, &str, &str); 13] = [
+    pub(crate) const NAMED: [(TrapKind, &str, &str); 14] = [
         (TrapKind::DivisionByZero, "division_by_zero", "division by zero"),
         (TrapKind::Overflow, "overflow", "integer overflow"),
         (TrapKind::OutOfBounds, "out_of_bounds", "index out of bounds"),
@@ -52,6 +54,7 @@ impl TrapKind {
         (TrapKind::EmptyEntry, "empty_entry", "the table's entry is empty"),
         (TrapKind::Overlap, "overlap", "a `&mut` argument overlaps another reference"),
         (TrapKind::Interrupted, "interrupted", "the call was interrupted"),
+        (TrapKind::InvalidValue, "invalid_value", "the value is not valid for its type"),
     ];
 
     /// The code of `User(0)`.
@@ -76,6 +79,7 @@ impl TrapKind {
             TrapKind::EmptyEntry => 10,
             TrapKind::Overlap => 11,
             TrapKind::Interrupted => 12,
+            TrapKind::InvalidValue => 13,
             TrapKind::User(number) => Self::FIRST_USER + number as u32,
         }
     }

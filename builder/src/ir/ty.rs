@@ -132,6 +132,12 @@ impl Ty {
         }
     }
 
+    /// The layout of what a reference points at. A slice has `None`.
+    #[inline]
+    pub(crate) fn referent(self) -> Option<Layout> {
+        self.pointee().filter(|_| !self.is_slice())
+    }
+
     /// The bytes that a scalar or a vector takes in memory. A mask, like any other type, has `None`.
     #[inline]
     pub fn size(self) -> Option<u32> {

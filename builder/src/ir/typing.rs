@@ -1,6 +1,6 @@
 //! The type of each operation's result.
 
-use super::{Form, LayoutKind, Op, Ty};
+use super::{Form, LayoutKind, Member, Op, Ty};
 
 /// The type that `op` gives when its operands have `types`, or `None` if the instruction states
 /// it. Ill-typed operands give some type; the seal refuses them.
@@ -17,12 +17,15 @@ pub(crate) fn result_type(op: Op, types: [Ty; 3], immediate: u32) -> Option<Ty> 
             Op::Const | Op::Param | Op::Result | Op::Get | Op::Load | Op::Array | Op::Data => {
                 return None;
             }
-            Op::AsVector | Op::AsAtomic | Op::GetRoot => return None,
+            Op::AsVector | Op::AsAtomic | Op::GetRoot | Op::Empty | Op::AsChunks => return None,
             Op::Select => b,
             Op::Subslice | Op::InsertLane => a,
             Op::Len => Ty::I64,
             Op::AsPtr | Op::ByteOffset | Op::DataAddress | Op::FuncAddress => Ty::Ptr,
             Op::Element | Op::AsShared | Op::Read | Op::Field | Op::AsSlice => {
+                through_reference(op, a, immediate).unwrap_or(Ty::Never)
+            }
+            Op::FromRef | Op::AsFlattened | Op::ReadTag | Op::ReadPayload => {
                 through_reference(op, a, immediate).unwrap_or(Ty::Never)
             }
             Op::ExtractLane => a.lane(),
@@ -44,7 +47,10 @@ fn through_reference(op: Op, reference: Ty, immediate: u32) -> Option<Ty> {
         (Op::AsShared, false) => Some(Ty::Ref(pointee)),
         (Op::Read, false) => pointee.as_value(),
         (Op::Field, false) => Some(reference.ref_to(pointee.field(immediate)?.1)),
-        (Op::AsSlice, false) => match pointee.kind() {
+        (Op::FromRef, false) => Some(reference.slice_of(pointee)),
+        (Op::ReadTag, false) => Some(pointee.variant(0)?.0),
+        (Op::ReadPayload, false) => Member::of(immediate).behind(reference)?.as_value(),
+        (Op::AsSlice, false) | (Op::AsFlattened, true) => match pointee.kind() {
             LayoutKind::Array(element, _) => Some(reference.slice_of(element)),
             _ => None,
         },
@@ -52,9 +58,17 @@ fn through_reference(op: Op, reference: Ty, immediate: u32) -> Option<Ty> {
     }
 }
 
+/// The length of the array that a reference points at, or of each array in a slice. Any other type has 0.
+pub fn array_len(borrowed: Ty) -> u64 {
+    match borrowed.pointee().map(|layout| layout.kind()) {
+        Some(LayoutKind::Array(_, len)) => len.into(),
+        _ => 0,
+    }
+}
+
 /// The type of the atomic that `reference` points at.
 pub(crate) fn atomic_behind(reference: Ty) -> Option<Ty> {
-    match reference.pointee().filter(|_| !reference.is_slice())?.kind() {
+    match reference.referent()?.kind() {
         LayoutKind::Atomic(ty) => Some(ty),
         _ => None,
     }

@@ -2,6 +2,7 @@
 
 use super::{Func, Module, foreign};
 use crate::error::{Error, ErrorKind, Report};
+use crate::ir::validity::{bits_in, inspect};
 use crate::ir::{DataId, Layout, Ty};
 use crate::program::{DataDecl, Item, ModuleId};
 use crate::types::Element;
@@ -68,6 +69,7 @@ impl Module {
     ///
     /// # Errors
     /// If it takes more than 1 GiB, `first` has more than `len` elements, or `T` holds an opaque field.
+    /// Also if `first` has fewer, and zeros are not a `T`, as for an enum with no discriminant 0.
     #[track_caller]
     pub fn mutable_data<T: Element>(
         &self,
@@ -165,6 +167,12 @@ pub(crate) fn data_len(
         let message = format!("`{name}` has {len} elements, but {given} are given");
         return Err(Report::new(ErrorKind::OutOfRange, message));
     }
+    if given < len && element.extent().refuses_zeros {
+        let message = format!(
+            "`{name}` has {len} elements, but only {given} are given, and zeros are not a `{element}`"
+        );
+        return Err(Report::new(ErrorKind::BadLayout, message).help("give every element"));
+    }
     let fits = |&len: &u32| u64::from(len) * u64::from(element.size().max(1)) <= Layout::MAX_SIZE;
     let too_large = || {
         let limit = if element.size() == 0 { "1,073,741,824 elements" } else { "1 GiB" };
@@ -181,7 +189,7 @@ fn bytes_of<T: Element>(values: &[T], element: Layout) -> Arc<[u8]> {
     if size_of_val(values) == 0 {
         return Arc::default();
     }
-    if element.has_atomics() {
+    if element.has_atomics() || element.has_enum_or_char() {
         return snapshot(values, element);
     }
     let mut used = 0;
@@ -202,21 +210,24 @@ fn bytes_of<T: Element>(values: &[T], element: Layout) -> Arc<[u8]> {
     bytes.into()
 }
 
-/// The bytes of `values`, whose atomics another thread may be writing.
+/// The bytes of `values`, one at a time. Another thread may be writing their atomics, and each may
+/// hold other variants than the rest.
 fn snapshot<T: Element>(values: &[T], element: Layout) -> Arc<[u8]> {
     let mut bytes = vec![0; size_of_val(values)];
-    element.for_each_leaf(0, &mut |offset, ty, is_atomic| {
-        for (value, out) in values.iter().zip(bytes.chunks_mut(size_of::<T>())) {
+    for (value, out) in values.iter().zip(bytes.chunks_mut(size_of::<T>())) {
+        inspect(element, 0, &mut |offset, ty, is_atomic| {
             let out = &mut out[offset..][..ty.size().unwrap_or(0) as usize];
-            // SAFETY: `Element` promises that a scalar or an atomic of this type lies there.
+            // SAFETY: `Element` promises that a scalar or an atomic of this type lies there, given
+            // the tags that were read before.
             unsafe {
                 match is_atomic {
                     true => copy_atomic(value, offset, out),
                     false => out.copy_from_slice(scalar_at(value, offset, ty)),
                 }
             }
-        }
-    });
+            bits_in(out, ty)
+        });
+    }
     bytes.into()
 }
 

@@ -6,7 +6,7 @@ use super::lexer::{Position, Token};
 use super::types::PARENS;
 use crate::error::ErrorKind;
 use crate::ir::{
-    AliasClass, BlockId, Edge, Effect, Form, Inst, InstId, List, MemFlags, Op, Switch, Ty,
+    AliasClass, BlockId, Edge, Effect, Form, Inst, InstId, List, MemFlags, Member, Op, Switch, Ty,
 };
 use std::sync::atomic::Ordering;
 
@@ -116,6 +116,10 @@ impl BodyParser<'_, '_> {
         Ok(inst.with_immediate(match op {
             Op::Array => self.cursor.bounded("a length")?,
             Op::Field => self.cursor.bounded("a field's number")?,
+            Op::ReadPayload | Op::CopyPayload => {
+                let variant = self.next_number("a variant's number")?;
+                Member { variant, field: self.next_number("a field's number")? }.immediate()
+            }
             Op::Data | Op::DataAddress | Op::FuncAddress => self.symbols.mention(self.cursor)?,
             Op::Trap | Op::TrapIf | Op::TrapWith => self.cursor.trap_kind()?.code(),
             Op::Jump | Op::Branch => {
@@ -134,7 +138,7 @@ impl BodyParser<'_, '_> {
         }))
     }
 
-    /// Any kind of call, or a `return`.
+    /// Any kind of call, a `return` or a `write_variant`.
     fn listing(&mut self, op: Op) -> Parsed<Inst> {
         let (start, mut immediate) = (self.draft.body.pool.len(), 0);
         if op.as_plain_call() == Op::Call {
@@ -142,6 +146,10 @@ impl BodyParser<'_, '_> {
         } else if op != Op::Return || !self.cursor.is_at_line_end() {
             let first = self.value()?;
             self.draft.body.pool.push(first);
+        }
+        if op == Op::WriteVariant {
+            let variant = self.next_number("a variant's number")?;
+            immediate = Member { variant, field: 0 }.immediate();
         }
         if op == Op::Return {
             while self.cursor.is(",") {
@@ -256,6 +264,11 @@ impl BodyParser<'_, '_> {
 
     fn value(&mut self) -> Parsed<InstId> {
         self.values.mention(self.cursor).map(InstId)
+    }
+
+    fn next_number(&mut self, what: &str) -> Parsed<u16> {
+        self.cursor.comma()?;
+        self.cursor.bounded(what)
     }
 
     fn next_value(&mut self) -> Parsed<InstId> {

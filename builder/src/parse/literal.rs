@@ -1,11 +1,12 @@
 //! Constants and the contents of data.
 //!
 //! Data is written as typed values, never as bytes, so it is always valid for its layout: a `bool`
-//! is 0 or 1, and padding is zero.
+//! is 0 or 1, a `char` or a tag is checked, and padding is zero.
 
 use super::cursor::{Cursor, Parsed, Whole};
 use super::lexer::{Position, Token};
 use crate::error::{Error, ErrorKind};
+use crate::ir::validity::is_valid;
 use crate::ir::{Const, Layout, LayoutKind, TrapKind, Ty, VectorTy};
 use crate::print::{ORDERINGS, plain_nan};
 use std::sync::atomic::Ordering;
@@ -52,7 +53,7 @@ impl Cursor<'_> {
         }
     }
 
-    fn bits(&mut self, ty: Ty) -> Parsed<u128> {
+    pub fn bits(&mut self, ty: Ty) -> Parsed<u128> {
         let (at, value) = (self.at, self.whole()?);
         self.fit(value, ty, at)
     }
@@ -116,8 +117,14 @@ impl Cursor<'_> {
         )
     }
 
-    /// Adds a list of at most `len` elements to `bytes`, and counts them.
-    pub fn elements(&mut self, element: Layout, len: u32, bytes: &mut Vec<u8>) -> Parsed<usize> {
+    /// Puts a list of at most `len` elements in `bytes`, from `start` on, and counts them.
+    pub fn elements(
+        &mut self,
+        element: Layout,
+        len: u32,
+        start: usize,
+        bytes: &mut Vec<u8>,
+    ) -> Parsed<usize> {
         let too_many = |cursor: &Self| {
             let message = format!("more elements are given than the length, {len}");
             cursor.fail(ErrorKind::OutOfRange, cursor.at, message)
@@ -127,53 +134,85 @@ impl Cursor<'_> {
             if count > len as usize {
                 too_many(self)?;
             }
-            bytes.extend(text.bytes());
+            put(bytes, start, text.as_bytes());
             self.advance();
             return Ok(count);
         }
-        let mut places = 0..len;
+        let (mut places, size) = (0..len, element.size() as usize);
         let elements = self.list(["[", "]"], |cursor| match places.next() {
-            Some(_) => cursor.contents(element, bytes),
+            Some(index) => cursor.contents(element, start + index as usize * size, bytes),
             None => too_many(cursor),
         });
         Ok(elements?.len())
     }
 
-    /// Adds one whole value to `bytes`, so that their size is bounded by that of the text.
-    fn contents(&mut self, layout: Layout, bytes: &mut Vec<u8>) -> Parsed<()> {
-        let (at, start, size) = (self.at, bytes.len(), layout.size() as usize);
+    /// Puts one whole value in `bytes`, at `start`. Only padding is left out of the text.
+    fn contents(&mut self, layout: Layout, start: usize, bytes: &mut Vec<u8>) -> Parsed<()> {
+        let (at, size) = (self.at, layout.size() as usize);
         let (given, wanted) = match layout.kind() {
             LayoutKind::Vector(vector) => {
                 let (lane, lanes) = (Layout::scalar(vector.lane()), vector.lanes());
-                (self.elements(lane.expect("a lane is a scalar"), lanes as u32, bytes)?, lanes)
+                let lane = lane.expect("a lane is a scalar");
+                (self.elements(lane, lanes as u32, start, bytes)?, lanes)
             }
             LayoutKind::Scalar(ty) | LayoutKind::Atomic(ty) => {
-                bytes.extend(&self.scalar(ty)?.to_le_bytes()[..size]);
-                if cfg!(target_endian = "big") {
-                    bytes[start..].reverse();
-                }
-                return Ok(());
+                return self.leaf(layout, ty, start, bytes).map(drop);
             }
+            LayoutKind::Char => return self.leaf(layout, Ty::I32, start, bytes).map(drop),
             LayoutKind::Opaque(_) => unreachable!("no datum holds one"),
             LayoutKind::Array(element, len) => {
-                let given = self.elements(element, len, bytes)?;
+                let given = self.elements(element, len, start, bytes)?;
                 (given, if size == 0 { given } else { len as usize })
             }
-            LayoutKind::Struct(fields) => {
-                let mut places = fields.iter();
-                let given = self.list(["{", "}"], |cursor| {
-                    let &(offset, field) = places.next().ok_or_else(|| cursor.unexpected("`}`"))?;
-                    bytes.resize(start + offset as usize, 0);
-                    cursor.contents(field, bytes)
-                });
-                (given?.len(), fields.len())
+            LayoutKind::Struct(fields) => (self.members(fields, start, bytes)?, fields.len()),
+            LayoutKind::Enum { tag, .. } => {
+                let variant = layout.variant_tagged(self.leaf(layout, tag, start, bytes)?);
+                let fields = variant.map_or(&[][..], |variant| variant.fields());
+                let given = self.is("{").then(|| self.members(fields, start, bytes));
+                (given.transpose()?.unwrap_or(0), fields.len())
             }
         };
         if given != wanted {
             let message = format!("`{layout}` takes {wanted} values, not {given}");
             return self.fail(ErrorKind::ArgumentCount, at, message);
         }
-        bytes.resize(start + size, 0);
+        put(bytes, start + size, &[]);
         Ok(())
     }
+
+    /// Puts the fields of a struct or a variant in `bytes`, and counts them.
+    fn members(
+        &mut self,
+        fields: &[(u32, Layout)],
+        start: usize,
+        bytes: &mut Vec<u8>,
+    ) -> Parsed<usize> {
+        let mut places = fields.iter();
+        let given = self.list(["{", "}"], |cursor| {
+            let &(offset, field) = places.next().ok_or_else(|| cursor.unexpected("`}`"))?;
+            cursor.contents(field, start + offset as usize, bytes)
+        });
+        Ok(given?.len())
+    }
+
+    /// Puts the `ty` that `layout` starts with in `bytes`, and gives its bits.
+    fn leaf(&mut self, layout: Layout, ty: Ty, start: usize, bytes: &mut Vec<u8>) -> Parsed<u128> {
+        let (at, bits) = (self.at, self.scalar(ty)?);
+        if !is_valid(layout, bits) {
+            let message = format!("{} is not a valid `{layout}`", ty.signed_wide(bits));
+            return self.fail(ErrorKind::OutOfRange, at, message);
+        }
+        let own = &mut bits.to_le_bytes()[..ty.size().unwrap_or(0) as usize];
+        if cfg!(target_endian = "big") {
+            own.reverse();
+        }
+        put(bytes, start, own);
+        Ok(bits)
+    }
+}
+
+/// Writes `part` at `start`, after any zeros that it takes to get there.
+fn put(bytes: &mut Vec<u8>, start: usize, part: &[u8]) {
+    bytes.resize(bytes.len().max(start + part.len()), 0);
+    bytes[start..][..part.len()].copy_from_slice(part);
 }

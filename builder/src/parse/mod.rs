@@ -199,12 +199,16 @@ impl Parser<'_> {
     fn data(&mut self, name: Arc<str>, at: Position, mutable: bool) -> Parsed<DataDecl> {
         self.cursor.expect(":")?;
         let (element, len) = self.cursor.array_parts(0)?;
-        data_len(&name, element, 0, len as usize, mutable)
-            .map_err(|report| report.note("at", self.cursor.location(at)))?;
+        let at = self.cursor.location(at);
+        let check = |given| {
+            data_len(&name, element, given, len as usize, mutable)
+                .map_err(|report| Error::from(report.note("at", at.clone())))
+        };
+        // The layout and the size are checked before any element is read.
+        check(len as usize)?;
         let mut bytes = Vec::new();
-        if self.cursor.eat("=") {
-            self.cursor.elements(element, len, &mut bytes)?;
-        }
+        let given = self.cursor.eat("=").then(|| self.cursor.elements(element, len, 0, &mut bytes));
+        check(given.transpose()?.unwrap_or(0))?;
         Ok(DataDecl { name, element, len, bytes: bytes.into(), mutable })
     }
 

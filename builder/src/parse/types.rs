@@ -3,6 +3,7 @@
 use super::cursor::{Cursor, Parsed};
 use super::lexer::Token;
 use crate::error::ErrorKind;
+use crate::ir::placement::place;
 use crate::ir::{CSignature, CType, Layout, Signature, Ty, VectorTy};
 
 pub(super) const PARENS: [&str; 2] = ["(", ")"];
@@ -15,6 +16,10 @@ impl Cursor<'_> {
             [Ty::Slice, Ty::SliceMut]
         } else if self.is("atomic") {
             let help = "an atomic is never a value: reach it through `ref atomic i32`, for example";
+            return Err(self.unexpected("a type").help(help).into());
+        } else if self.is("char") || self.is("enum") {
+            let help =
+                "only memory holds a `char` or an enum: `read` and `read_tag` give an integer";
             return Err(self.unexpected("a type").help(help).into());
         } else if self.eat("never") {
             return Ok(Ty::Never);
@@ -80,11 +85,18 @@ impl Cursor<'_> {
         } else if self.is("[") {
             let (element, len) = self.array_parts(depth + 1)?;
             Layout::array(element, len)
-        } else if self.is("{") || self.is("align") {
+        } else if self.is("{") || self.is("align") || self.is("enum") {
             let stated = self.eat("align").then(|| self.in_parens(|c| c.bounded("an alignment")));
             let align = stated.transpose()?.unwrap_or(1);
-            let fields = self.list(["{", "}"], |cursor| cursor.layout_at(depth + 1))?;
-            Layout::aligned_structure(&fields, align)
+            if self.eat("enum") {
+                let tag = self.plain_ty("the integer type of the tag")?;
+                let variants = self.list(["{", "}"], |cursor| cursor.variant(tag, depth))?;
+                Layout::enum_of(tag, variants, align)
+            } else {
+                Layout::placed_structure(&self.fields(0, depth)?, align)
+            }
+        } else if self.eat("char") {
+            Ok(Layout::char())
         } else if self.eat("opaque") {
             let Token::Text(name) = self.token.clone() else {
                 return Err(self.unexpected("the name of a Rust type, in quotes").into());
@@ -105,6 +117,22 @@ impl Cursor<'_> {
             }
         };
         made.or_else(|error| self.fail(ErrorKind::BadLayout, at, error.to_string()))
+    }
+
+    /// The fields of a struct or a variant, from offset `start` on.
+    fn fields(&mut self, start: u32, depth: u32) -> Parsed<Vec<(u32, Layout)>> {
+        let fields = self.list(["{", "}"], |cursor| {
+            let field = cursor.layout_at(depth + 1)?;
+            Ok((cursor.eat("at").then(|| cursor.bounded("an offset")).transpose()?, field))
+        });
+        Ok(place(start, fields?))
+    }
+
+    /// A discriminant, and any fields.
+    fn variant(&mut self, tag: Ty, depth: u32) -> Parsed<(i128, Vec<(u32, Layout)>)> {
+        let discriminant = self.bits(if tag.is_int() { tag } else { Ty::I128 })?.cast_signed();
+        let fields = self.is("{").then(|| self.fields(tag.size().unwrap_or(0), depth));
+        Ok((discriminant, fields.transpose()?.unwrap_or_default()))
     }
 
     /// What follows the parameters: nothing, `-> T` or `-> (T, U)`.

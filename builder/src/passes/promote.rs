@@ -6,7 +6,7 @@
 //! those overlap, because `as_vector` counts as another use.
 
 use crate::edit::{At, Editor};
-use crate::ir::{Function, InstId};
+use crate::ir::{Function, InstId, array_len};
 use crate::{Const, Error, Func, LayoutKind, Module, Op, Ty, Var};
 use std::collections::{BTreeMap, HashSet};
 
@@ -23,7 +23,7 @@ pub(crate) struct Part {
 ///
 /// One goes if it is reached only through fields and constant indices that are in bounds. One that
 /// is passed to a call or a block, or whose address is taken, stays. So does one that `as_vector`,
-/// `gather` or an atomic operation reaches.
+/// `gather`, `copy_slice` or an atomic operation reaches, and one in which a `char` or an enum is used.
 ///
 /// # Errors
 /// As for [`Module::edit`].
@@ -86,6 +86,13 @@ fn step(function: &Function, id: InstId, base: Part) -> Option<Part> {
         |index: usize| u64::try_from(function.inst(operands[index]).constant()?.to_bits()).ok();
     let from = |index: u64| base.offset + index * u64::from(pointee.size());
     match (inst.op(), pointee.kind()) {
+        // A variable would neither check what is written nor start as a valid value.
+        (Op::Read | Op::Write, LayoutKind::Char | LayoutKind::Enum { .. }) => None,
+        (Op::FromRef, _) => Some(Part { len: 1, ..base }),
+        (Op::AsChunks, _) => Some(Part { len: base.len / array_len(inst.ty()), ..base }),
+        (Op::AsFlattened, LayoutKind::Array(_, len)) => {
+            Some(Part { len: base.len.checked_mul(len.into())?, ..base })
+        }
         (Op::Read | Op::Write | Op::Len | Op::AsShared, _) => Some(base),
         (Op::Element, _) => {
             Some(Part { offset: from(constant(1).filter(|&index| index < base.len)?), ..base })

@@ -3,7 +3,7 @@
 use super::literal::{c_signature, commas, ordering, scalar, trap_kind};
 use super::names::{Ident, Names, Space, Symbols, quote};
 use crate::draft::{Draft, VarId, Variable, Written};
-use crate::ir::{BlockId, Body, Edge, FuncId, Function, InstId, Op, Signature, Ty};
+use crate::ir::{BlockId, Body, Edge, FuncId, Function, InstId, Member, Op, Signature, Ty};
 use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter, from_fn};
 
@@ -268,6 +268,18 @@ impl<'a> Listing<'a> {
             },
             Op::Array => write!(f, " {index}"),
             Op::Field => write!(f, " {all}, {index}"),
+            Op::ReadPayload | Op::CopyPayload | Op::WriteVariant => {
+                let Member { variant, field } = Member::of(inst.immediate());
+                if inst.op != Op::WriteVariant {
+                    return write!(f, " {all}, {variant}, {field}");
+                }
+                write!(
+                    f,
+                    " {}, {variant}({})",
+                    self.value(operands[0]),
+                    self.values(&operands[1..])
+                )
+            }
             Op::Get => write!(f, " {}", self.variable(index)),
             Op::Set => write!(f, " {}, {all}", self.variable(index)),
             Op::GetRoot => write!(f, " {}", self.root(index)),

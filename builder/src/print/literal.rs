@@ -1,6 +1,7 @@
 //! Constants, data and signatures as text. Every bit of a constant survives.
 
 use super::names::quote;
+use crate::ir::validity::bits_in;
 use crate::ir::{CSignature, CType, Const, Layout, LayoutKind, TrapKind, Ty};
 use crate::program::DataDecl;
 use std::fmt::{self, Display, Write, from_fn};
@@ -97,6 +98,9 @@ impl Display for Contents<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Contents(layout, bytes) = *self;
         let part = |layout, offset: u32| Contents(layout, &bytes[offset as usize..]);
+        let members = |fields: &'static [(u32, Layout)]| {
+            commas(fields.iter().map(|&(at, field)| part(field, at)))
+        };
         match layout.kind() {
             LayoutKind::Vector(vector) => {
                 let lane = Layout::scalar(vector.lane()).expect("a lane is a scalar");
@@ -104,12 +108,17 @@ impl Display for Contents<'_> {
                 write!(f, "[{}]", commas(lanes.map(|offset| part(lane, offset))))
             }
             LayoutKind::Scalar(ty) | LayoutKind::Atomic(ty) => {
-                let mut own = bytes[..layout.size() as usize].to_vec();
-                if cfg!(target_endian = "little") {
-                    own.reverse();
+                Const::from_bits(ty, bits_in(bytes, ty))
+                    .map_or(Ok(()), |value| scalar(value).fmt(f))
+            }
+            LayoutKind::Char => bits_in(bytes, Ty::I32).fmt(f),
+            LayoutKind::Enum { tag, .. } => {
+                let bits = bits_in(bytes, tag);
+                tag.signed_wide(bits).fmt(f)?;
+                match layout.variant_tagged(bits).map(|variant| variant.fields()) {
+                    None | Some([]) => Ok(()),
+                    Some(fields) => write!(f, " {{{}}}", members(fields)),
                 }
-                let bits = own.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
-                Const::from_bits(ty, bits).map_or(Ok(()), |value| scalar(value).fmt(f))
             }
             LayoutKind::Opaque(_) => unreachable!("no datum holds one"),
             LayoutKind::Array(..) if layout.size() == 0 => f.write_str("[]"),
@@ -117,9 +126,7 @@ impl Display for Contents<'_> {
                 let size = element.size();
                 write!(f, "[{}]", commas((0..len).map(|index| part(element, index * size))))
             }
-            LayoutKind::Struct(fields) => {
-                write!(f, "{{{}}}", commas(fields.iter().map(|&(at, field)| part(field, at))))
-            }
+            LayoutKind::Struct(fields) => write!(f, "{{{}}}", members(fields)),
         }
     }
 }

@@ -13,12 +13,19 @@ pub enum Item {
     Data(DataId),
 }
 
-/// Whether a `ptr` starts `offset` bytes into `layout`.
+/// Whether a `ptr` starts `offset` bytes into `layout`. One in an enum does not count.
 fn has_pointer_at(mut layout: Layout, mut offset: u32) -> bool {
     while offset < layout.size() {
         (offset, layout) = match layout.kind() {
             LayoutKind::Scalar(ty) | LayoutKind::Atomic(ty) => return ty == Ty::Ptr && offset == 0,
             LayoutKind::Vector(_) | LayoutKind::Opaque(_) => return false,
+            LayoutKind::Char | LayoutKind::Enum { .. } => return false,
+            LayoutKind::Struct(fields) if layout.extent().is_rearranged => {
+                let holds =
+                    |field: &&(u32, Layout)| (field.0..field.0 + field.1.size()).contains(&offset);
+                let Some(&(start, field)) = fields.iter().find(holds) else { return false };
+                (offset - start, field)
+            }
             LayoutKind::Array(element, _) => (offset % element.size(), element),
             LayoutKind::Struct(fields) => {
                 let after = fields.partition_point(|field| field.0 <= offset);

@@ -1,6 +1,7 @@
 //! An argument whose type is checked when the call is made.
 
 use crate::error::{Error, ErrorKind, Report};
+use crate::ir::validity::{Invalid, bits_in, inspect};
 use crate::ir::{Const, Layout, LayoutKind, Ty, VectorTy};
 use crate::types::{
     Element, LaneCount, Mask, MaskElement, Simd, SimdElement, Static, SupportedLaneCount,
@@ -36,12 +37,12 @@ impl<'a> Arg<'a> {
         Ok(Arg { lanes: words, ..Arg::new(ty, [0; 2]) })
     }
 
-    /// `bytes` as a slice of elements whose layout is known only now. If that has `bool`s, each is
-    /// checked, in linear time.
+    /// `bytes` as a slice of elements whose layout is known only now. If that has `bool`s, `char`s
+    /// or enums, each is checked, in linear time.
     ///
     /// # Errors
     /// If the bytes are not aligned for the layout, are not a whole number of elements, or have
-    /// a `bool` that is not 0 or 1. Also if the layout holds an opaque field, or an atomic, through which code could
+    /// a `bool`, a `char` or a tag that is not valid. Also if the layout holds an opaque field, or an atomic, through which code could
     /// write the shared bytes.
     #[track_caller]
     pub fn slice_dyn(element: Layout, bytes: &'a [u8]) -> Result<Arg<'a>, Error> {
@@ -57,12 +58,12 @@ impl<'a> Arg<'a> {
     /// As [`slice_dyn`](Self::slice_dyn), for a mutable slice, which may hold atomics.
     ///
     /// # Errors
-    /// Also if the layout has padding, which an import could leave uninitialised.
+    /// Also if the layout has padding, which an import could leave uninitialised. The bytes that a
+    /// variant does not use count as padding.
     #[track_caller]
     pub fn slice_mut_dyn(element: Layout, bytes: &'a mut [u8]) -> Result<Arg<'a>, Error> {
-        let (len, mut filled) = (count(element, bytes)?, 0);
-        element.for_each_scalar(0, &mut |_, ty| filled += ty.size().unwrap_or(0));
-        if filled != element.size() {
+        let len = count(element, bytes)?;
+        if element.extent().has_padding {
             return Err(refusal(format!(
                 "`{element}` has padding; fill it with fields of its own"
             )));
@@ -131,16 +132,18 @@ fn count(element: Layout, bytes: &[u8]) -> Result<usize, Error> {
             "the bytes are not aligned to {align}, as `{element}` must be"
         )));
     }
-    let mut invalid = None;
-    element.for_each_scalar(0, &mut |offset, ty| {
-        if ty == Ty::Bool && invalid.is_none() {
-            invalid = (offset..bytes.len()).step_by(size).find(|&at| bytes[at] > 1);
+    let checked =
+        if element.extent().has_bools || element.has_enum_or_char() { bytes.len() } else { 0 };
+    let mut read = |offset, ty, _| bits_in(&bytes[offset..], ty);
+    let invalid = (0..checked).step_by(size).find_map(|start| inspect(element, start, &mut read));
+    let Some(Invalid { offset, layout, bits }) = invalid else { return Ok(bytes.len() / size) };
+    Err(refusal(match layout.kind() {
+        LayoutKind::Char => format!("byte {offset} starts a `char`, which cannot be {bits:#x}"),
+        LayoutKind::Enum { .. } => {
+            format!("byte {offset} starts an `{layout}`, but its tag is {bits}")
         }
-    });
-    match invalid {
-        Some(at) => Err(refusal(format!("byte {at} is a `bool`, but holds {}", bytes[at]))),
-        None => Ok(bytes.len() / size),
-    }
+        _ => format!("byte {offset} is a `bool`, but holds {bits}"),
+    }))
 }
 
 #[track_caller]

@@ -377,9 +377,17 @@ impl Story<'_> {
 
 /// What to do about a mask or an atomic that `op` refuses. `is_kind` says that it refuses them all.
 fn operand_advice(op: Op, found: Ty, is_kind: bool) -> Option<&'static str> {
+    let holds_enum = found.referent().is_some_and(|layout| layout.variant(0).is_some());
     match op {
         Op::Read | Op::Write if atomic_behind(found).is_some() => {
             Some("only atomic operations reach an atomic; use `atomic_load` or `atomic_store`")
+        }
+        Op::Read | Op::Write | Op::Field if is_kind && holds_enum => Some(
+            "an enum is reached by `read_tag`, `read_payload`, `copy_payload` and `write_variant`",
+        )
+        .filter(|_| found.is_mutable() || op != Op::Write),
+        Op::ReadPayload if holds_enum => {
+            Some("variants and fields count from 0; `copy_payload` reaches a field of any layout")
         }
         Op::Branch | Op::TrapIf if found.is_mask() => {
             Some("`reduce_or` tells whether any lane holds, and `reduce_and` whether all do")

@@ -3,7 +3,7 @@
 use super::fault::{Flaw, Wanted};
 use crate::error::ErrorKind;
 use crate::ir::{
-    Class, Form, Inst, Layout, LayoutKind, Op, Ty, atomic_behind, converts, result_type,
+    Class, Form, Inst, Layout, LayoutKind, Member, Op, Ty, atomic_behind, converts, result_type,
 };
 use crate::program::Program;
 use std::sync::atomic::Ordering;
@@ -104,6 +104,7 @@ pub(super) fn check(inst: &Inst, types: [Ty; 3], program: &Program) -> Result<Ty
 
 fn check_own_rule(inst: &Inst, operands: Operands, ty: Ty, program: &Program) -> Result<(), Flaw> {
     const STORED: &str = "a `bool`, a number, a pointer or a vector of numbers";
+    const WITH_MEMBER: &str = "a reference to an enum with that variant and field";
     let [a, b, c] = operands.0;
     let list =
         |types: &[Ty]| types.iter().enumerate().try_for_each(|(at, &ty)| operands.exactly(at, ty));
@@ -173,6 +174,35 @@ fn check_own_rule(inst: &Inst, operands: Operands, ty: Ty, program: &Program) ->
             operands.kind(0, scalar.is_some(), "a mutable reference to a scalar")?;
             operands.exactly(1, scalar.unwrap_or(Ty::Never))
         }
+        Op::FromRef => operands.kind(0, ty != Ty::Never, "a reference"),
+        Op::Empty => gives(matches!(ty, Ty::SliceMut(_))),
+        Op::AsChunks => {
+            operands.kind(0, a.is_slice(), "a slice")?;
+            let chunk = ty.pointee().filter(|&layout| ty == a.slice_of(layout)).map(Layout::kind);
+            gives(matches!(chunk, Some(LayoutKind::Array(of, 1..)) if Some(of) == a.pointee()))
+        }
+        Op::AsFlattened => operands.kind(0, ty != Ty::Never, "a slice of arrays"),
+        Op::CopySlice => {
+            let Ty::SliceMut(element) = a else {
+                return operands.kind(0, false, "a mutable slice");
+            };
+            let is_plain = !element.has_atomics() && !element.has_opaque();
+            operands.kind(0, is_plain, "a slice that holds no atomic and no opaque field")?;
+            operands.require(
+                1,
+                b == a || b == Ty::Slice(element),
+                Wanted::Exactly(Ty::Slice(element)),
+            )
+        }
+        Op::ReadTag => operands.kind(0, ty != Ty::Never, "a reference to an enum"),
+        Op::ReadPayload => {
+            operands.kind(0, Member::of(inst.immediate()).behind(a).is_some(), WITH_MEMBER)?;
+            operands.kind(0, ty != Ty::Never, "an enum in which that field is one value")
+        }
+        Op::CopyPayload => match Member::of(inst.immediate()).behind(b) {
+            Some(field) => operands.exactly(0, Ty::RefMut(field)),
+            None => operands.kind(1, false, WITH_MEMBER),
+        },
         Op::ByteOffset => list(&[Ty::Ptr, Ty::I64]),
         Op::Load => operands.exactly(0, Ty::Ptr).and_then(|()| gives(ty.size().is_some())),
         Op::Store => {
@@ -188,6 +218,28 @@ fn check_own_rule(inst: &Inst, operands: Operands, ty: Ty, program: &Program) ->
         Op::DataAddress | Op::FuncAddress | Op::Jump | Op::Trap => Ok(()),
         op => Err(mismatch(format!("`{op}` cannot stand here"))),
     }
+}
+
+/// Checks a `write_variant`, whose operands have `types`.
+pub(super) fn check_write_variant(inst: &Inst, types: &[Ty]) -> Result<(), Flaw> {
+    let (found, index) = (types[0], Member::of(inst.immediate()).variant);
+    let target = found.referent().filter(|_| found.is_mutable());
+    let Some((_, variant)) = target.and_then(|layout| layout.variant(index.into())) else {
+        let wanted = Wanted::Kind("a mutable reference to an enum with that variant");
+        return Err(Flaw::Operand { index: 0, found, wanted });
+    };
+    let (wanted, given) = (variant.fields().len(), types.len() - 1);
+    if given != wanted {
+        let message = format!("the number of fields of variant {index} is {wanted}, not {given}");
+        return Err(Flaw::Other(ErrorKind::ArgumentCount, message));
+    }
+    for (index, &(_, field)) in (1..).zip(variant.fields()) {
+        let (found, wanted) = (types[index], field.as_value().unwrap_or(Ty::Ref(field)));
+        if found != wanted && (found, wanted) != (Ty::RefMut(field), Ty::Ref(field)) {
+            return Err(Flaw::Operand { index, found, wanted: Wanted::Exactly(wanted) });
+        }
+    }
+    Ok(())
 }
 
 /// Checks a `get_root` or a `set_root`. `root` is the type of the one that it names, if there is one.

@@ -51,6 +51,8 @@ fn cost(function: &Function, head: BlockId, id: InstId) -> Option<usize> {
         | Op::Len
         | Op::Field
         | Op::AsSlice
+        | Op::FromRef
+        | Op::Empty
         | Op::AsShared
         | Op::Data
         | Op::ZeroExtend => return Some(0),
@@ -61,7 +63,7 @@ fn cost(function: &Function, head: BlockId, id: InstId) -> Option<usize> {
             return earlier.any(|other| is_same(function, id, other, 3)).then_some(0);
         }
         // Every reference that exists can be read.
-        Op::Read => 1,
+        Op::Read | Op::ReadTag => 1,
         Op::FDiv
         | Op::Sqrt
         | Op::MulAdd

@@ -39,7 +39,8 @@ pub(super) fn merge(context: &mut Context<'_>, source: Source<'_>, writer: &mut 
                 Op::CheckInterrupt => is_fresh = true,
                 Op::Call if inst.callee() == checked_callee => {}
                 op => {
-                    is_fresh &= !op.as_plain_call().is_call() && !matches!(op, Op::Copy | Op::Fill)
+                    is_fresh &= !op.as_plain_call().is_call()
+                        && !matches!(op, Op::Copy | Op::Fill | Op::CopySlice)
                 }
             }
         }

@@ -1,11 +1,14 @@
 //! What memory holds.
 
+use super::derive::placed;
 use crate::ir::{Layout, LayoutError};
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::offset_of;
 
-/// A type that generated code can reach through a slice or a reference: a scalar, a vector, an
-/// atomic, or an array or a `#[repr(C)]` struct of such. Derive it.
+/// A type that generated code can reach through a slice or a reference: a scalar, a `char`, a
+/// vector, an atomic, or an array, a tuple, a `#[repr(C)]` struct or an enum with an integer `repr` of
+/// such. Derive it.
 ///
 /// Any safe code can then read and write every field, private ones included, and make a zeroed
 /// value. So it is not for a type whose `unsafe` code relies on what its fields hold.
@@ -17,7 +20,8 @@ use std::marker::PhantomData;
 /// [`layout`](Element::layout) must give the type's true size, alignment and field offsets, the
 /// same each time. Any mix of values for its scalars must be a valid value of the type, and the
 /// type must have no interior mutability, except where its layout has an atomic. The bytes of an
-/// opaque field are exempt from both, and must be a value of that field's type.
+/// opaque field are exempt from both, and must be a value of that field's type. Where the layout has a
+/// `char` or an enum, only the values that it allows there need be valid, and the type may hold no others.
 #[diagnostic::on_unimplemented(
     message = "generated code cannot reach a `{Self}` in memory",
     note = "for a struct of your own, add `#[repr(C)]` and `#[derive(idom::Element)]`",
@@ -38,6 +42,31 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
         Layout::array(T::layout()?, len)?.fitting::<Self>()
     }
 }
+
+// SAFETY: a `char` is four bytes that hold a Unicode scalar value.
+unsafe impl Element for char {
+    fn layout() -> Result<Layout, LayoutError> {
+        Ok(Layout::char())
+    }
+}
+
+macro_rules! tuples {
+    ($($t:ident $index:tt)*;) => {};
+    ($($t:ident $index:tt)*; $next:ident $next_index:tt $($rest:tt)*) => {
+        // SAFETY: a tuple is its members, and rustc says where each lies.
+        unsafe impl<$($t: Element,)* $next: Element> Element for ($($t,)* $next) {
+            fn layout() -> Result<Layout, LayoutError> {
+                placed::<Self>(&[
+                    $((offset_of!(Self, $index), $t::layout()?),)*
+                    (offset_of!(Self, $next_index), $next::layout()?),
+                ])
+            }
+        }
+        tuples!($($t $index)* $next $next_index; $($rest)*);
+    };
+}
+
+tuples!(A 0; B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
 
 /// A field of type `F` in the struct `S`.
 pub struct Field<S, F>(pub(crate) u32, PhantomData<fn(S) -> F>);

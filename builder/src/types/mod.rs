@@ -24,7 +24,7 @@ pub use lanes::{
     SupportedLaneCount, ToBytes, Vector,
 };
 pub use pointers::{
-    Address, ArrayRef, Borrowed, Pointer, Reference, ScalarMut, ScalarRef, SliceRef,
+    Address, ArrayRef, Borrowed, ElementRef, Pointer, Reference, ScalarMut, ScalarRef, SliceRef,
 };
 pub use scalar::{Bits, CastTo, Comparable, Float, FnPtr, Int, Num, Plain, Scalar, Signed};
 pub(crate) use shape::for_each_arity;

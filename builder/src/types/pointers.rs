@@ -30,6 +30,13 @@ pub trait Reference: Borrowed {
     type To<U: Element>: Type;
 }
 
+/// `&T`, `&mut T` or [`Dyn`].
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a reference to one element")]
+pub trait ElementRef: Borrowed {
+    /// A slice of `T`, as mutable as the reference.
+    type Slice: SliceRef;
+}
+
 /// `&[T; N]`, `&mut [T; N]` or [`Dyn`].
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a reference to an array")]
 pub trait ArrayRef: Borrowed + Builtin {
@@ -151,6 +158,10 @@ macro_rules! borrows {
             type To<U: Element> = &'a $($mut)? U;
         }
 
+        impl<'a, T: Element> ElementRef for &'a $($mut)? T {
+            type Slice = &'a $($mut)? [T];
+        }
+
         impl<'a, T: Element, const N: usize> ArrayRef for &'a $($mut)? [T; N] {
             type Slice = &'a $($mut)? [T];
         }
@@ -181,6 +192,10 @@ impl Borrowed for Dyn {
 
 impl SliceRef for Dyn {
     type Element = Dyn;
+}
+
+impl ElementRef for Dyn {
+    type Slice = Dyn;
 }
 
 impl ArrayRef for Dyn {

@@ -22,6 +22,9 @@ impl<'f> Body<'f, '_, '_> {
                 LayoutKind::Scalar(ty) => break ty,
                 LayoutKind::Vector(vector) => break vector.into(),
                 LayoutKind::Atomic(ty) => return self.atomic_access(borrow, ty),
+                LayoutKind::Char | LayoutKind::Enum { .. } => {
+                    return self.checked_value_access(borrow);
+                }
                 LayoutKind::Array(..) => self.b.as_slice(borrow),
                 _ => {
                     let layout = borrow.ty().pointee().unwrap();

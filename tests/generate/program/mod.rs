@@ -9,6 +9,7 @@ mod atomics;
 mod body;
 mod calls;
 mod checked;
+mod enums;
 mod flow;
 mod handlers;
 mod host;

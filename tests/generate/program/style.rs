@@ -2,7 +2,7 @@
 
 use super::super::dice::Dice;
 use super::super::operations::{
-    ALL_SCALARS, ATOMICS, NUMBERS, SCALARS, lane_count, vector, vectors,
+    ALL_SCALARS, ATOMICS, INTS, NUMBERS, SCALARS, lane_count, vector, vectors,
 };
 use super::body::Body;
 use super::host::{Record, slice_params};
@@ -17,6 +17,7 @@ pub struct Style {
     /// The vector that it favours, and the most bytes that any may have. Half have no vectors.
     vectors: Option<(Ty, u32)>,
     has_atomics: bool,
+    has_enums: bool,
     pub has_roots: bool,
     /// Whether most calls have a handler, and functions other than the main one throw.
     pub has_handlers: bool,
@@ -54,6 +55,8 @@ const STATEMENTS: [(Statement, usize); 22] = [
 const VECTOR_STATEMENTS: [(Statement, usize); 2] =
     [(|body| body.shuffle(), 3), (|body| body.vector_access(), 3)];
 const ATOMIC_STATEMENTS: [(Statement, usize); 1] = [(|body| body.atomic(), 3)];
+const ENUM_STATEMENTS: [(Statement, usize); 2] =
+    [(|body| body.enum_accesses(), 8), (|body| body.slice_view(), 5)];
 const ROOT_STATEMENTS: [(Statement, usize); 4] = [
     (|body| body.root(), 24),
     (|body| body.collect(), 5),
@@ -89,12 +92,17 @@ impl Style {
         for (statement, weight) in ROOT_STATEMENTS.into_iter().filter(|_| has_roots) {
             statements.extend(vec![statement; weight]);
         }
+        let has_enums = dice.bytes_left() % 4 == 1;
+        for (statement, weight) in ENUM_STATEMENTS.into_iter().filter(|_| has_enums) {
+            statements.extend(vec![statement; weight]);
+        }
         Style {
             statements,
             scalars,
             favourite,
             vectors,
             has_atomics,
+            has_enums,
             has_roots,
             has_handlers,
             takes_risks: dice.one_in(3),
@@ -143,6 +151,7 @@ impl Style {
     pub fn layout(&self, dice: &mut Dice<'_>) -> Layout {
         let leaf = match self.plain_ty(dice) {
             _ if self.has_atomics && dice.one_in(4) => Layout::atomic(dice.pick(&ATOMICS)),
+            _ if self.has_enums && dice.one_in(3) => Ok(self.enum_layout(dice, 1)),
             ty @ Ty::Vector(vector) if !ty.is_mask() && dice.one_in(2) => Layout::vector(vector),
             ty => Layout::scalar(ty.lane()),
         };
@@ -153,6 +162,37 @@ impl Style {
             7 => Layout::aligned_structure(&[leaf; 2], dice.pick(&[16, 64])).unwrap(),
             _ => leaf,
         }
+    }
+
+    /// A `char` or an enum, whose fields may hold enums `depth` levels down.
+    pub fn enum_layout(&self, dice: &mut Dice<'_>, depth: usize) -> Layout {
+        let tag = Some(dice.pick(&INTS)).filter(|&ty| self.allows(ty)).unwrap_or(Ty::I8);
+        let keys: &[i128] = dice.pick(&[&[0, 1][..], &[2, 0, 1], &[5, -1, 6, 100], &[-128]]);
+        let most = match dice.below(6) {
+            0 => return Layout::char(),
+            1 | 2 => 0,
+            _ => 3,
+        };
+        let field = |dice: &mut Dice<'_>| {
+            let leaf = match self.plain_ty(dice) {
+                _ if depth > 0 && dice.one_in(3) => self.enum_layout(dice, depth - 1),
+                ty @ Ty::Vector(vector) if !ty.is_mask() => Layout::vector(vector).unwrap(),
+                ty => Layout::scalar(ty.lane()).unwrap(),
+            };
+            let reversed = [(leaf.size(), leaf), (0, leaf)];
+            let made = match dice.below(8) {
+                _ if leaf.size() > 64 => Ok(leaf),
+                0 => Layout::array(leaf, 3),
+                1 => Layout::placed_structure(&reversed, 1),
+                _ => Ok(leaf),
+            };
+            made.unwrap()
+        };
+        let fields =
+            keys.iter().map(|_| Vec::from_iter((0..dice.range(0..=most)).map(|_| field(dice))));
+        let fields: Vec<_> = fields.collect();
+        let variants = keys.iter().copied().zip(fields.iter().map(Vec::as_slice));
+        Layout::enumeration(tag, &Vec::from_iter(variants)).unwrap()
     }
 
     pub fn any_ty(&self, dice: &mut Dice<'_>) -> Ty {

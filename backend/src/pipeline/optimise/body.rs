@@ -8,20 +8,24 @@ use super::typed::{Typed, is_wide};
 use super::{NO_PARTS, Optimiser, Parts, Source};
 use crate::repr::*;
 use idom_builder::engine::{FuncKind, constant_bits, fixed_operands, without_promises};
-use idom_builder::ir::{self, Form, Inst, InstId};
-use idom_builder::{Layout, LayoutKind, TrapKind, Ty};
+use idom_builder::ir::{self, Form, Inst, InstId, array_len};
+use idom_builder::{Layout, TrapKind, Ty};
 
 fn pointee(reference: Ty) -> Layout {
     reference.pointee().expect("the seal checked that this is a reference")
 }
 
-/// Whether `reference` is the function's own parameter or a field of one, and so always valid.
-fn is_in_parameter(source: Source<'_>, mut reference: InstId) -> bool {
-    let function = source.function;
-    while function.inst(reference).op() == ir::Op::Field {
-        reference = function.operands(reference)[0];
+impl Source<'_> {
+    /// The block from which on `reference` can be read, if that is known. The function's own
+    /// parameters and their fields always can.
+    pub(super) fn valid_from(self, mut reference: InstId) -> Option<BlockId> {
+        let function = self.function;
+        while function.inst(reference).op() == ir::Op::Field {
+            reference = function.operands(reference)[0];
+        }
+        let is_parameter = reference.index() < function.signature().params().len();
+        (is_parameter && !self.is_inlined()).then_some(BlockId::FIRST)
     }
-    !source.is_inlined() && reference.index() < function.signature().params().len()
 }
 
 impl Optimiser<'_> {
@@ -71,6 +75,9 @@ impl Optimiser<'_> {
             }
             ir::Op::Result => return self.parts(source, id),
             ir::Op::Store | ir::Op::Write => {
+                if let Ty::RefMut(layout) = source.function.ty(operands[0]) {
+                    self.check_valid(layout, self.typed(source, operands[1]));
+                }
                 let access = self.access(source, inst, source.function.ty(operands[1]));
                 self.store(access, word(self, 1));
             }
@@ -139,9 +146,32 @@ impl Optimiser<'_> {
                 let field = inst.index().and_then(|index| target().field(index));
                 self.with_constant(Op::Add, Width::I64, a, field.map_or(0, |field| field.0.into()))
             }
-            ir::Op::AsSlice => {
-                let len = if let LayoutKind::Array(_, len) = target().kind() { len } else { 0 };
-                return [a, self.int(len.into())];
+            ir::Op::AsSlice => return [a, self.int(array_len(source.function.ty(first)))],
+            ir::Op::FromRef => return [a, self.int(1)],
+            ir::Op::Empty => return [self.int(pointee(inst.ty()).align().into()), self.int(0)],
+            ir::Op::AsChunks => {
+                let each = self.int(array_len(inst.ty()));
+                return [a, self.scalar(ir::Op::UDiv, [Ty::I64; 3], length, each)];
+            }
+            ir::Op::AsFlattened => {
+                let each = array_len(source.function.ty(first));
+                if target().size() == 0 && each > 1 {
+                    let wraps = self.compare_with(
+                        Cond::UnsignedGreater,
+                        Width::I64,
+                        length,
+                        u64::MAX / each,
+                    );
+                    self.trap_if(wraps, TrapKind::Overflow);
+                }
+                return [a, self.with_constant(Op::Mul, Width::I64, length, each)];
+            }
+            ir::Op::CopySlice => {
+                self.copy_slice([a, length], [b, yes_length], target());
+                Value::NONE
+            }
+            ir::Op::ReadTag | ir::Op::ReadPayload | ir::Op::CopyPayload | ir::Op::WriteVariant => {
+                return self.lower_enum(source, id);
             }
             ir::Op::Array => return self.array(pointee(inst.ty()), inst.array_len().unwrap_or(0)),
             ir::Op::FuncAddress if let Some(func) = inst.func() => {
@@ -173,7 +203,7 @@ impl Optimiser<'_> {
     pub(super) fn valid_from(&self, source: Source<'_>, inst: &Inst) -> Option<BlockId> {
         let address = fixed_operands(inst)[0];
         if inst.op() == ir::Op::Read {
-            return is_in_parameter(source, address).then_some(BlockId::FIRST);
+            return source.valid_from(address);
         }
         (inst.flags().is_always_valid() && !source.is_inlined())
             .then(|| self.computed_in(source, address))

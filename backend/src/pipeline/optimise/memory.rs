@@ -43,6 +43,10 @@ impl Optimiser<'_> {
         Access { width, size, address, ..access }
     }
 
+    pub(super) fn offset(&mut self, address: Value, bytes: u32) -> Value {
+        self.with_constant(Op::Add, Width::I64, address, bytes.into())
+    }
+
     pub(super) fn array(&mut self, element: Layout, len: u32) -> Parts {
         // The frame is aligned to 16. For more, there is room to round the address up.
         // An empty array takes a byte, since a function with no frame leaves the stack unaligned.
@@ -56,6 +60,7 @@ impl Optimiser<'_> {
         }
         let (zero, bytes) = (self.int(0), self.int(size.into()));
         self.fill_bytes(start, zero, bytes);
+        self.make_valid(start, element, len);
         [start, self.int(len.into())]
     }
 
@@ -164,6 +169,19 @@ impl Optimiser<'_> {
         let mut values = [Value::NONE; MAX_INLINE_BYTES as usize / 8];
         reads.zip(&mut values).for_each(|(read, value)| *value = self.load(read, None));
         writes.zip(values).for_each(|(write, value)| self.store(write, value));
+    }
+
+    pub(super) fn copy_bytes(&mut self, to: Value, from: Value, bytes: u32) {
+        let bytes = self.int(bytes.into());
+        self.copy(to, from, bytes);
+    }
+
+    pub(super) fn copy_slice(&mut self, [to, len]: Parts, [from, other]: Parts, element: Layout) {
+        self.check_bounds(Cond::NotEqual, len, other);
+        // The two are equal now, so a constant may stand for either.
+        let len = if self.lir.constant(other).is_some() { other } else { len };
+        let bytes = self.with_constant(Op::Mul, Width::I64, len, element.size().into());
+        self.copy(to, from, bytes);
     }
 
     pub(super) fn fill_bytes(&mut self, to: Value, byte: Value, bytes: Value) {

@@ -10,7 +10,7 @@
 //! | Part | Files |
 //! |---|---|
 //! | The walk | `control`, `body` |
-//! | Expanding operations | `arithmetic`, `divide`, `convert`, `memory`, `atomics`, `checks` |
+//! | Expanding operations | `arithmetic`, `divide`, `convert`, `memory`, `enums`, `atomics`, `checks` |
 //! | Values that are more than a word | `typed`, `expand`, `wide`, `vector` |
 //! | Calls | `calls`, `inline`, `foreign`, `handlers`, `pure` |
 //! | Roots | `roots` |
@@ -25,6 +25,7 @@ mod checks;
 mod control;
 mod convert;
 mod divide;
+mod enums;
 mod expand;
 mod foreign;
 mod handlers;

@@ -81,7 +81,9 @@ impl Optimiser<'_> {
         let (inst, operands) = (source.function.inst(id), source.function.operands(id));
         let (op, ty) = (inst.op(), inst.ty());
         let takes_wide = || operands.iter().any(|&operand| is_wide(source.function.ty(operand)));
-        if op.is_call() || op == ir::Op::Result || !(is_wide(ty) || takes_wide()) {
+        let is_elsewhere =
+            matches!(op, ir::Op::Result | ir::Op::ReadTag) || inst.variant().is_some();
+        if op.is_call() || is_elsewhere || !(is_wide(ty) || takes_wide()) {
             return None;
         }
         self.come_from(id);
@@ -94,10 +96,13 @@ impl Optimiser<'_> {
         let result = match (op, Form::of(op)) {
             (ir::Op::Load | ir::Op::Read, _) => {
                 let valid_from = self.valid_from(source, inst);
-                self.load_wide(ty, self.access(source, inst, Ty::I64), valid_from)
+                self.load_typed(ty, self.access(source, inst, Ty::I64), valid_from)
             }
             (ir::Op::Store | ir::Op::Write, _) => {
-                self.store_wide(self.access(source, inst, Ty::I64), b);
+                if let Some(layout) = source.function.ty(operands[0]).pointee() {
+                    self.check_valid(layout, b);
+                }
+                self.store_typed(self.access(source, inst, Ty::I64), b);
                 return Some(NO_PARTS);
             }
             (ir::Op::Select, _) => self.pick(a, b, c),
@@ -237,9 +242,16 @@ impl Optimiser<'_> {
         Typed::Word(ty, self.tables.words[0])
     }
 
-    /// `access` gives the address and the flags.
-    fn load_wide(&mut self, ty: Ty, access: Access, valid_from: Option<BlockId>) -> Typed {
-        if ty != Ty::I128 {
+    /// For a wide type, `access` gives only the address and the flags.
+    pub(super) fn load_typed(
+        &mut self,
+        ty: Ty,
+        access: Access,
+        valid_from: Option<BlockId>,
+    ) -> Typed {
+        if !is_wide(ty) {
+            return Typed::Word(ty, self.load(access, valid_from));
+        } else if ty != Ty::I128 {
             return Typed::Vector(self.load_vector(ty, access, valid_from));
         }
         Typed::Wide([0, 8].map(|offset| {
@@ -248,8 +260,12 @@ impl Optimiser<'_> {
         }))
     }
 
-    fn store_wide(&mut self, access: Access, value: Typed) {
-        let Typed::Wide(words) = value else { return self.store_vector(access, value.vector()) };
+    pub(super) fn store_typed(&mut self, access: Access, value: Typed) {
+        let words = match value {
+            Typed::Word(_, word) => return self.store(access, word),
+            Typed::Vector(vector) => return self.store_vector(access, vector),
+            Typed::Wide(words) => words,
+        };
         for (word, offset) in words.into_iter().zip([0, 8]) {
             let half = self.further(access, offset, Width::I64, Size::B64);
             self.store(half, word);

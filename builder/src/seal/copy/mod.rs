@@ -259,6 +259,8 @@ impl Copier<'_> {
         let op = self.draft.body.insts[old.index()].op;
         if matches!(op, Op::Get | Op::Set) {
             return Err(self.access_fault(old));
+        } else if op == Op::WriteVariant {
+            return self.copy_write_variant(old);
         }
         let Some(arity) = op.arity() else { return self.copy_call(old) };
         let inst = self.checked(old, arity)?;
@@ -268,6 +270,21 @@ impl Copier<'_> {
             Op::Array => self.reserve(old, &inst),
             _ => Ok(()),
         }
+    }
+
+    #[inline(never)]
+    fn copy_write_variant(&mut self, old: InstId) -> Checked<()> {
+        let (body, start, mut types) = (&self.draft.body, self.pool.len(), Vec::new());
+        for &operand in body.operands(old) {
+            let &Placed { new, ty, .. } = self.operand(operand, old)?;
+            self.pool.push(new);
+            types.push(ty);
+        }
+        let inst = &body.insts[old.index()];
+        types::check_write_variant(inst, &types).map_err(|flaw| invalid(old, flaw))?;
+        let copy = Inst::listing(inst.op, self.list_from(start)).with_immediate(inst.immediate());
+        self.place(old, copy, inst.site_place);
+        Ok(())
     }
 
     fn reserve(&mut self, old: InstId, array: &Inst) -> Checked<()> {

@@ -107,7 +107,18 @@ fn obstacle(function: &Function, id: InstId) -> Option<&'static str> {
         Op::TryCall | Op::TryCallIndirect => "it makes a call that has a handler",
         Op::Array => "it makes an array",
         Op::GetRoot | Op::SetRoot => "it uses a root",
-        Op::Copy | Op::Fill | Op::Gather => "it copies, fills or gathers memory",
+        Op::Copy | Op::Fill | Op::Gather | Op::CopySlice | Op::CopyPayload => {
+            "it copies, fills or gathers memory"
+        }
+        Op::WriteVariant
+        | Op::ReadTag
+        | Op::ReadPayload
+        | Op::FromRef
+        | Op::AsChunks
+        | Op::AsFlattened => "it reaches an enum, or takes another view of a slice",
+        Op::Write if function.ty(inst.words[0]).pointee()?.has_enum_or_char() => {
+            "it writes a `char` or an enum"
+        }
         Op::Load | Op::Store if inst.flags.is_volatile() => "it has a volatile access",
         Op::Switch
             if let table = &function.body.switches[inst.immediate() as usize]
