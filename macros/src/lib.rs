@@ -36,9 +36,10 @@ pub fn emit(input: TokenStream) -> TokenStream {
     translate("emit", parse::emit, input)
 }
 
-/// Lets generated code reach the fields of a `#[repr(C)]` struct.
+/// Lets generated code reach a `#[repr(C)]` or `#[repr(transparent)]` struct, or an enum with an
+/// integer `repr`.
 ///
-/// Every field must be an `Element` too, or be marked `#[idom(opaque)]`, which hides it from generated
+/// Every field must be an `Element` too, or in a struct be marked `#[idom(opaque)]`, which hides it from generated
 /// code. The macro language then reads `point.x`, and the builder takes `Point::FIELDS.x`. If the dependency is renamed, add `#[idom(crate = its_name)]`.
 #[proc_macro_derive(Element, attributes(idom))]
 pub fn derive_element(input: TokenStream) -> TokenStream {

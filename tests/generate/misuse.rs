@@ -73,6 +73,11 @@ fn any_layout(dice: &mut Dice<'_>) -> Layout {
     let ty = dice.plain_ty();
     let leaf = match ty {
         _ if dice.one_in(6) => Layout::atomic(ty),
+        Ty::I32 if dice.one_in(3) => Ok(Layout::char()),
+        _ if dice.one_in(8) => {
+            let fields = vec![Layout::char(); dice.below(2)];
+            Layout::enumeration(ty, &[(dice.pick(&[1, 0, 300]), &fields), (2, &[])])
+        }
         Ty::Vector(vector) => Layout::vector(vector),
         _ => Layout::scalar(ty),
     };

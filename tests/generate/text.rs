@@ -4,18 +4,19 @@ use super::dice::Dice;
 use super::sealed::check_sealed;
 use idom::Module;
 
-const SAMPLES: [&str; 5] = [
+const SAMPLES: [&str; 6] = [
     include_str!("../text/v1/control.idom"),
     include_str!("../text/v1/floats.idom"),
     include_str!("../text/v1/integers.idom"),
     include_str!("../text/v1/memory.idom"),
     include_str!("../text/v1/wide.idom"),
+    include_str!("../text/v1/enums.idom"),
 ];
 
 const ODD_WORDS: &str = "0 -1 255 256 4294967295 4294967296 -2147483649 18446744073709551616 1e999 \
     0x never bool i8 i64 f32 ptr ref mut slice cold var \" \\ % $ @ # #0 { } [ ] ( ) , : ; => ... \
     \r \t \n \0 \u{feff} é \"\\u{d800}\" // {} [i8;0] [i64;134217728] i128 i8x16 f32x4 boolx8 i64x64 i32x3 \
-    i128x2 atomic relaxed release seq_cst 340282366920938463463374607431768211456";
+    i128x2 char enum at atomic relaxed release seq_cst 340282366920938463463374607431768211456";
 
 /// Bytes that start with `idom` are the text itself. Others describe changes to a sample.
 pub fn parser_never_panics(bytes: &[u8]) {

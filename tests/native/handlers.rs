@@ -46,7 +46,7 @@ fn the_codes_of_the_kinds_never_change() {
     let first = [DivisionByZero, Overflow, OutOfBounds, Unreachable, Assertion, StackOverflow];
     let rest = [OutOfFuel, StepLimit, Host, Signature, EmptyEntry, Overlap, Interrupted];
     let users = [(User(0), 65_536), (User(u16::MAX), 131_071)];
-    for (kind, code) in first.into_iter().chain(rest).zip(0..).chain(users) {
+    for (kind, code) in first.into_iter().chain(rest).chain([InvalidValue]).zip(0..).chain(users) {
         assert_eq!((kind.code(), TrapKind::from_code(code)), (code, Some(kind)));
     }
     assert!((0..100).filter_map(TrapKind::from_code).map(TrapKind::code).is_sorted());

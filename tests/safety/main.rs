@@ -16,6 +16,7 @@ mod overlap;
 #[allow(unsafe_code, reason = "it vouches for one call of C")]
 mod pure;
 mod roots;
+mod slices;
 mod stack;
 mod support;
 mod tail_calls;

@@ -59,7 +59,12 @@ pub(super) enum Effort {
 
 pub(super) fn for_loop(function: &Function, body: Body<'_>) -> Effort {
     let insts = || body.blocks().flat_map(|block| function.body_of(block));
-    let is_checked = |id| matches!(function.inst(id).op, Op::Read | Op::Write);
+    let is_checked = |id| {
+        matches!(
+            function.inst(id).op,
+            Op::Read | Op::Write | Op::ReadTag | Op::ReadPayload | Op::WriteVariant
+        )
+    };
     if Worth::AnyLoop.pays(1, function) || insts().any(is_checked) {
         return Effort::Everything;
     }

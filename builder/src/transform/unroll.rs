@@ -7,7 +7,7 @@ use super::effort::Worth;
 use super::outline::Body;
 use super::writer::{SITE, fold};
 use super::{Context, Copier, RemarkKind, Source, Writer};
-use crate::ir::{BlockId, Const, Function, Inst, InstId, Op, TrapKind, Ty};
+use crate::ir::{BlockId, Const, Function, Inst, InstId, Op, TrapKind, Ty, array_len};
 use crate::program::Program;
 
 const MAX_TRIPS: usize = 16;
@@ -30,6 +30,14 @@ pub(super) fn constant(program: &Program, function: &Function, value: InstId) ->
         match inst.op {
             Op::Const => inst.constant(),
             Op::Len | Op::AsShared => within(program, function, inst.words[0], depth),
+            Op::AsChunks | Op::AsFlattened => {
+                let len = within(program, function, inst.words[0], depth)?.to_word();
+                let len = match inst.op {
+                    Op::AsChunks => len / array_len(inst.ty),
+                    _ => len.checked_mul(array_len(function.ty(inst.words[0])))?,
+                };
+                Some(Const::I64(len.cast_signed()))
+            }
             _ if inst.ty.is_slice() => fixed_length(inst, program, |value| function.ty(value))
                 .map(|len| Const::I64(len.into())),
             _ => fold(inst.op, inst.ty, |at| within(program, function, inst.words[at], depth)),

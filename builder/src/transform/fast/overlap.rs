@@ -32,7 +32,7 @@ pub(super) fn differ(a: MemFlags, b: MemFlags) -> bool {
     a.class() != b.class() && ![a.class(), b.class()].contains(&AliasClass::ANY)
 }
 
-/// Memory that references reach keeps its type.
+/// Memory that references reach keeps its type, except for the payload of an enum.
 fn may_meet(a: &Access, b: &Access) -> bool {
     let is_constant = |access: &Access| matches!(access.route, Route::Raw(flags) if flags.is_read_only() && !access.writes);
     (a.writes || b.writes)
@@ -40,6 +40,9 @@ fn may_meet(a: &Access, b: &Access) -> bool {
         && !is_constant(b)
         && match (a.route, b.route) {
             (Route::Raw(a), Route::Raw(b)) => !differ(a, b),
+            (Route::Checked { in_payload: true, .. }, Route::Checked { in_payload: true, .. }) => {
+                true
+            }
             (Route::Checked { .. }, Route::Checked { .. }) => a.ty.lane() == b.ty.lane(),
             _ => true,
         }

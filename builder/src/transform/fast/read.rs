@@ -4,12 +4,14 @@
 //! An exit is a node like a check, since a trip that takes one is left to the original loop.
 //! References become addresses, with their checks spelled out.
 
+mod enums;
+
 use super::super::copy::lasting_flags;
 use super::super::outline::Body;
 use super::super::{Source, interrupts, unroll};
 use super::trip::{Access, Carried, Id, Node, Route, Trip};
 use super::{Refusal, Verdict, refuse};
-use crate::ir::{BlockId, Edge, Effect, Function, InstId, LayoutKind, MemFlags, Op, TrapKind, Ty};
+use crate::ir::{BlockId, Edge, Effect, Function, InstId, MemFlags, Op, TrapKind, Ty, array_len};
 use crate::program::Program;
 
 const MAX_CASES: usize = 8;
@@ -110,14 +112,9 @@ fn obstacle(function: &Function, id: InstId) -> Option<&'static str> {
         Op::Copy | Op::Fill | Op::Gather | Op::CopySlice | Op::CopyPayload => {
             "it copies, fills or gathers memory"
         }
-        Op::WriteVariant
-        | Op::ReadTag
-        | Op::ReadPayload
-        | Op::FromRef
-        | Op::AsChunks
-        | Op::AsFlattened => "it reaches an enum, or takes another view of a slice",
-        Op::Write if function.ty(inst.words[0]).pointee()?.has_enum_or_char() => {
-            "it writes a `char` or an enum"
+        Op::AsFlattened if inst.ty.pointee()?.size() == 0 => "it flattens arrays of no size",
+        Op::Write | Op::ReadTag | Op::ReadPayload | Op::WriteVariant => {
+            return enums::obstacle(function, id);
         }
         Op::Load | Op::Store if inst.flags.is_volatile() => "it has a volatile access",
         Op::Switch
@@ -332,6 +329,7 @@ impl Reader<'_> {
         let ([a, b, c], nodes) = (values, values.map(|value| value.node));
         let pointee = operands.first().and_then(|&first| self.function.ty(first).pointee());
         let size = pointee.map_or(0, |layout| i64::from(layout.size()));
+        let each = operands.first().map_or(0, |&first| array_len(self.function.ty(first)));
         let moved = |trip: &mut Trip| {
             let (bytes, all) = (trip.by(Op::Mul, b.node, size), trip.by(Op::Mul, a.len, size));
             let extent =
@@ -370,18 +368,23 @@ impl Reader<'_> {
                     ..a
                 }
             }
-            Op::AsSlice
-                if let Some(LayoutKind::Array(_, len)) = pointee.map(|layout| layout.kind()) =>
-            {
-                Value { len: self.trip.constant(Ty::I64, len.into()), ..a }
+            Op::AsSlice => Value { len: self.trip.constant(Ty::I64, each), ..a },
+            Op::FromRef => Value { len: self.trip.constant(Ty::I64, 1), ..a },
+            Op::AsFlattened => Value { len: self.trip.by(Op::Mul, a.len, each as i64), ..a },
+            Op::AsChunks => {
+                Value { len: self.trip.by(Op::UDiv, a.len, array_len(inst.ty) as i64), ..a }
             }
-            Op::Read | Op::Write | Op::Load | Op::Store => {
+            Op::ReadPayload | Op::WriteVariant => self.variant_access(id, a)?.into(),
+            Op::Read | Op::ReadTag | Op::Write | Op::Load | Op::Store => {
+                if let Some(layout) = pointee.filter(|_| inst.op == Op::Write) {
+                    self.check_valid(layout, b.node);
+                }
                 let address =
                     self.trip.by(Op::ByteOffset, a.node, inst.offset().unwrap_or(0).into());
                 let route = if inst.op.is_raw() {
                     Route::Raw(lasting_flags(self.function, id))
                 } else {
-                    Route::Checked { check: a.check, extent: a.extent }
+                    Route::Checked { check: a.check, extent: a.extent, in_payload: false }
                 };
                 let ty = operands.get(1).map_or(inst.ty, |&stored| self.function.ty(stored));
                 self.access(address, ty, route, b.node.some())?.into()
@@ -420,7 +423,8 @@ impl Reader<'_> {
             .blocks()
             .flat_map(|block| self.function.body_of(block))
             .map(|id| self.function.inst(id));
-        let mut stores = insts.filter(|inst| matches!(inst.op, Op::Store | Op::Write));
+        let mut stores =
+            insts.filter(|inst| matches!(inst.op, Op::Store | Op::Write | Op::WriteVariant));
         flags.is_read_only() || stores.all(|store| super::overlap::differ(store.flags, flags))
     }
 

@@ -95,6 +95,8 @@ pub(super) enum Route {
         check: Id,
         /// The start and the bytes of a fixed slice that it lies in.
         extent: Option<[Id; 2]>,
+        /// Whether it is a field of a variant, where another variant may have another type.
+        in_payload: bool,
     },
 }
 
