@@ -17,6 +17,7 @@
 //! | Store it as text | [`Module::parse`], and `Display` for [`Module`] |
 //! | Run it | [`compile`] or [`interpret`], and then [`Code::get`] |
 //! | Compile it piece by piece, as it is reached | [`Table`] |
+//! | Understand an error from rustc | `docs/errors.md` in the manual |
 //!
 //! The manual is the folder `docs` of this package. The features `disassemble`, `object` and
 //! `debug-info` each add the method of [`Compiler`] with that name. Native code needs Linux on
@@ -60,6 +61,9 @@ pub mod types {
     };
 }
 
+#[doc(hidden)]
+#[path = "analyzer.rs"]
+pub mod __analyzer;
 #[doc(hidden)]
 #[path = "expansion/mod.rs"]
 pub mod __private;

@@ -7,6 +7,7 @@
 //!
 //! The first mistake ends the work, so one mistake gives one error.
 
+mod analyzer;
 mod ast;
 mod check;
 mod element;
@@ -51,6 +52,9 @@ fn translate(
     parse: fn(ParseStream, &Hygiene) -> syn::Result<ast::Input>,
     input: TokenStream,
 ) -> TokenStream {
+    if analyzer::is_running() {
+        return analyzer::expand(name, input.into()).into();
+    }
     let hygiene = Hygiene::new(input.into());
     let tokens = parse::settle_fragments(hygiene.source.clone()).unwrap_or(hygiene.source.clone());
     let parsed = (|tokens: ParseStream| parse(tokens, &hygiene)).parse2(tokens);
