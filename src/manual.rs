@@ -11,6 +11,9 @@ mod editing {}
 #[doc = include_str!("../docs/dominance.md")]
 mod dominance {}
 
+#[doc = include_str!("../docs/errors.md")]
+mod errors {}
+
 #[doc = include_str!("../docs/migrating.md")]
 mod migrating {}
 

@@ -89,7 +89,11 @@ impl<'f, 's> Block<'f, 's> {
     /// # Ok::<(), idom_builder::Error>(())
     /// ```
     #[track_caller]
-    pub fn tail_call<P, R>(self, func: Func<P, R>, args: impl Args<'f, P>) {
+    pub fn tail_call<P, R>(
+        self, // Ends the block, so emit all else first. On a `&mut Block`, call `take()` first.
+        func: Func<P, R>,
+        args: impl Args<'f, P>,
+    ) {
         if self.owns_func(func) {
             self.stage(args);
             let program = self.module().read();
@@ -101,7 +105,7 @@ impl<'f, 's> Block<'f, 's> {
     /// [`func_address`](Self::func_address). This is a raw operation.
     #[track_caller]
     pub fn tail_call_indirect<P: Params + 'static, R: Results + 'static>(
-        self,
+        self, // Ends the block, so emit all else first. On a `&mut Block`, call `take()` first.
         callee: impl Operand<'f, FnPtr<P, R>>,
         args: impl Args<'f, P>,
     ) {
@@ -113,7 +117,7 @@ impl<'f, 's> Block<'f, 's> {
     /// As [`tail_call_indirect`](Self::tail_call_indirect), with a signature that is known only now.
     #[track_caller]
     pub fn tail_call_indirect_dyn<A: Address>(
-        self,
+        self, // Ends the block, so emit all else first. On a `&mut Block`, call `take()` first.
         signature: &Signature,
         callee: impl Operand<'f, A>,
         args: impl Args<'f, Row>,

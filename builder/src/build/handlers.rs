@@ -89,7 +89,11 @@ impl<'f, 's> Block<'f, 's> {
 
     /// Ends the block with a trap that has a [`payload`](crate::Trap::payload).
     #[track_caller]
-    pub fn trap_with(self, kind: TrapKind, payload: impl Operand<'f, i64>) {
+    pub fn trap_with(
+        self, // Ends the block, so emit all else first. On a `&mut Block`, call `take()` first.
+        kind: TrapKind,
+        payload: impl Operand<'f, i64>,
+    ) {
         let trap = Inst::new(Op::TrapWith, Ty::Never, &[self.operand(payload).id]);
         self.end_with(trap.with_immediate(kind.code()));
     }
@@ -100,7 +104,11 @@ impl<'f, 's> Block<'f, 's> {
     /// its message and its source. Otherwise a new trap starts here. A `code` that no kind has
     /// gives [`TrapKind::Unreachable`].
     #[track_caller]
-    pub fn rethrow(self, code: impl Operand<'f, u32>, payload: impl Operand<'f, i64>) {
+    pub fn rethrow(
+        self, // Ends the block, so emit all else first. On a `&mut Block`, call `take()` first.
+        code: impl Operand<'f, u32>,
+        payload: impl Operand<'f, i64>,
+    ) {
         let operands = [self.operand(code).id, self.operand(payload).id];
         self.end_with(Inst::new(Op::Rethrow, Ty::Never, &operands));
     }

@@ -11,7 +11,11 @@ impl<'f, 's> Block<'f, 's> {
     /// Ends the block with a jump. A jump to the function's own label returns.
     #[inline]
     #[track_caller]
-    pub fn jump<S>(self, to: Label<'f, '_, S>, args: impl Args<'f, S>) {
+    pub fn jump<S>(
+        self, // Ends the block, so emit all else first. On a `&mut Block`, call `take()` first.
+        to: Label<'f, '_, S>,
+        args: impl Args<'f, S>,
+    ) {
         self.stage(args);
         self.state().jump(self.id, to.0);
     }
@@ -44,7 +48,7 @@ impl<'f, 's> Block<'f, 's> {
     /// label and its arguments.
     #[track_caller]
     pub fn branch<S, T>(
-        self,
+        self, // Ends the block, so emit all else first. On a `&mut Block`, call `take()` first.
         condition: impl Operand<'f, bool>,
         yes: (Label<'f, '_, S>, impl Args<'f, S>),
         no: (Label<'f, '_, T>, impl Args<'f, T>),
@@ -57,7 +61,7 @@ impl<'f, 's> Block<'f, 's> {
     /// added to the result matches.
     #[track_caller]
     pub fn switch_to<T: Int, S>(
-        self,
+        self, // Ends the block, so emit all else first. On a `&mut Block`, call `take()` first.
         on: impl Operand<'f, T>,
         default: Label<'f, '_, S>,
         args: impl Args<'f, S>,

@@ -6,6 +6,8 @@
 //!
 //! Emitting never fails and never folds. A mistake that rustc cannot see is left in the draft, or
 //! recorded with its caller's location, and the seal reports it.
+//!
+//! The comment beside a terminator's `self` is for the user: rustc quotes that line in its errors.
 
 mod arithmetic;
 mod atomics;

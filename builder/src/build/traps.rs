@@ -31,13 +31,20 @@ impl<'f> Block<'f, '_> {
 
     /// Ends the block with a trap.
     #[track_caller]
-    pub fn trap(self, kind: TrapKind) {
+    pub fn trap(
+        self, // Ends the block, so emit all else first. On a `&mut Block`, call `take()` first.
+        kind: TrapKind,
+    ) {
         self.end_with_trap(kind);
     }
 
     /// As [`trap`](Self::trap), with a [`message`](crate::Trap::message).
     #[track_caller]
-    pub fn trap_with_message(self, kind: TrapKind, message: impl AsRef<str>) {
+    pub fn trap_with_message(
+        self, // Ends the block, so emit all else first. On a `&mut Block`, call `take()` first.
+        kind: TrapKind,
+        message: impl AsRef<str>,
+    ) {
         let (message, trap) = (name_of(message), self.end_with_trap(kind));
         self.state().draft.body.names.push((trap, message));
     }
