@@ -54,6 +54,7 @@ macro_rules! tuples {
     ($($t:ident $index:tt)*;) => {};
     ($($t:ident $index:tt)*; $next:ident $next_index:tt $($rest:tt)*) => {
         // SAFETY: a tuple is its members, and rustc says where each lies.
+        #[diagnostic::do_not_recommend]
         unsafe impl<$($t: Element,)* $next: Element> Element for ($($t,)* $next) {
             fn layout() -> Result<Layout, LayoutError> {
                 placed::<Self>(&[
