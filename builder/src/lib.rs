@@ -64,6 +64,7 @@ pub mod engine {
         constant_bits, fixed_operands, indirect_signature, same_location, subtree, wide_constant,
         without_promises, words_of,
     };
+    pub use crate::ir::eval::fused::{mul_add_32, mul_add_64};
     pub use crate::ir::validity::{Initialise, initialise, is_valid, valid_ranges};
     pub use crate::module::import_once;
     pub use crate::print::{Listing, Symbols};

@@ -7,7 +7,7 @@ mod c_signature;
 mod constant;
 pub(crate) mod direct;
 mod enums;
-mod eval;
+pub(crate) mod eval;
 mod flags;
 mod function;
 mod ids;

@@ -1,5 +1,6 @@
 //! The meaning of every arithmetic operation. The interpreter and constant folding both use it.
 
+pub(crate) mod fused;
 mod lanes;
 mod wide;
 
@@ -12,10 +13,10 @@ use super::{Const, Op, TrapKind, Ty};
 pub fn evaluate_scalar(op: Op, ty: Ty, [a, b, c]: [Const; 3]) -> Option<Result<Const, TrapKind>> {
     let bits = match (op, a, b, c) {
         (Op::MulAdd, Const::F32(a), Const::F32(b), Const::F32(c)) => {
-            Ok(quiet_f32(a.mul_add(b, c)).into())
+            Ok(quiet_f32(fused::mul_add_32(a, b, c)).into())
         }
         (Op::MulAdd, Const::F64(a), Const::F64(b), Const::F64(c)) => {
-            Ok(quiet_f64(a.mul_add(b, c)).into())
+            Ok(quiet_f64(fused::mul_add_64(a, b, c)).into())
         }
         _ if ty == Ty::I128 || a.ty() == Ty::I128 => wide::evaluate(op, ty, a, b)?,
         _ => evaluate(op, ty, a, b)?.map(u128::from),
