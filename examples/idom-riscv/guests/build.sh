@@ -10,8 +10,7 @@ shopt -s extglob
 here=$(cd "$(dirname "$0")" && pwd)
 corpus=$here/../../idom-wasm/corpus
 out=${1:-$here/../../../target/guests}
-"$corpus/fetch.sh" "$out"
-cd "$out"
+source "$corpus/fetch.sh" "$out"
 
 picolibc=/usr/lib/picolibc/riscv64-unknown-elf
 
@@ -26,13 +25,6 @@ guest() {
         -isystem $picolibc/include -L$picolibc/lib/rv64im/lp64 -ffunction-sections -Wl,--gc-sections \
         "$here/linux.c" "$driver" "$@" -lc -lgcc -o "$elf"
 }
-
-zlib=sources/libz-sys/src/zlib
-lz4=sources/lz4-sys/liblz4/lib
-bzip2=sources/bzip2-sys/bzip2-1.0.8
-lua=sources/lua-src/lua-5.4.9
-sqlite=sources/libsqlite3-sys/sqlite3
-zstd=sources/zstd-sys/zstd/lib
 
 # SQLite takes as long to build as the rest together.
 guest "$corpus/sqlite.c" -O1 -DSHRINK=10 -I$sqlite -DSQLITE_OS_OTHER -DSQLITE_THREADSAFE=0 \

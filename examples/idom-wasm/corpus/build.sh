@@ -9,8 +9,7 @@ set -euo pipefail
 shopt -s extglob
 here=$(cd "$(dirname "$0")" && pwd)
 out=${1:-$here/../../../target/corpus}
-"$here/fetch.sh" "$out"
-cd "$out"
+source "$here/fetch.sh" "$out"
 
 is_fresh() { [ "$1" -nt "$here/${1%.*}.c" ] && [ "$1" -nt "$here/driver.h" ]; }
 
@@ -35,12 +34,6 @@ native() {
     echo "$checksum" > "$name.expected"
 }
 
-zlib=sources/libz-sys/src/zlib
-lz4=sources/lz4-sys/liblz4/lib
-bzip2=sources/bzip2-sys/bzip2-1.0.8
-lua=sources/lua-src/lua-5.4.9
-sqlite=sources/libsqlite3-sys/sqlite3
-zstd=sources/zstd-sys/zstd/lib
 for build in wasm native; do
     $build floats
     $build zlib -I$zlib $zlib/!(gz*).c
