@@ -6,7 +6,9 @@ fn main() {
         |key, value| std::env::var(format!("CARGO_CFG_TARGET_{key}")).is_ok_and(|v| v == value);
     let has = |feature| std::env::var_os(format!("CARGO_FEATURE_{feature}")).is_some();
 
-    let native = is("ARCH", "x86_64") && is("OS", "linux") && is("POINTER_WIDTH", "64");
+    let is_unix = is("OS", "linux") || is("OS", "macos");
+    let has_backend = is("ARCH", "x86_64") && (is_unix || is("OS", "windows"));
+    let native = has_backend && is("POINTER_WIDTH", "64");
     // A host that has no native code makes objects and assembly for x86-64.
     let on_aarch64 = native && is("ARCH", "aarch64");
     let (x64, aarch64) = (has("X86_64") || !on_aarch64, has("AARCH64") || on_aarch64);

@@ -287,7 +287,7 @@ fn programs_run_and_their_mistakes_have_a_place() -> Result<()> {
 }
 
 #[test]
-#[cfg(feature = "object")]
+#[cfg(all(feature = "object", target_os = "linux"))]
 fn a_program_becomes_an_executable() -> Result<()> {
     let executable = std::env::current_exe()?.with_file_name("tiny-demo");
     build("demo", DEMO, &executable.to_string_lossy())?;

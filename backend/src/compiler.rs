@@ -71,7 +71,9 @@ impl Choices {
             conventions.c = T::conventions(other.system()).c;
         }
         let features = features.filter(|_| !self.baseline_cpu).unwrap_or_default();
-        let (check_allocation, inlines) = (self.check_allocation, !self.debug_info);
+        // This lets a whole suite run with the checker on, in the programs that it starts too.
+        let checks_all = option_env!("IDOM_CHECK_ALLOCATION").is_some();
+        let (check_allocation, inlines) = (self.check_allocation || checks_all, !self.debug_info);
         Settings {
             features,
             registers,
@@ -117,8 +119,9 @@ impl Compiler {
     }
 
     /// Appends the name of each function to `/tmp/perf-PID.map`, where `perf` looks for it. The code
-    /// is the same, and one thread compiles it.
+    /// is the same, and one thread compiles it. On a system other than Linux this does nothing.
     pub fn perf_map(self, perf: bool) -> Compiler {
+        let perf = perf && cfg!(target_os = "linux");
         Compiler { observers: Observers { perf, ..self.observers }, ..self }
     }
 

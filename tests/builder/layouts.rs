@@ -1,7 +1,6 @@
 //! The table of layouts, which all the threads of a process share.
 
-use idom::{Layout, LayoutKind, Module, Ty};
-use std::sync::atomic::{AtomicBool, Ordering};
+use idom::{Layout, LayoutKind, Ty};
 use std::thread;
 
 fn record(len: u32) -> Layout {
@@ -23,6 +22,7 @@ fn threads_that_make_the_same_layouts_get_equal_ones() {
 }
 
 /// Whether a forked child can make a layout and parse a function. An alarm ends one that hangs.
+#[cfg(unix)]
 fn child_succeeds() -> bool {
     let text = "idom 1\nfn @f(%r: ref {i8, [f32; 77]}) {\nreturn\n}";
     // SAFETY: the child allocates, which the C library allows, and ends without unwinding.
@@ -30,7 +30,8 @@ fn child_succeeds() -> bool {
         let child = libc::fork();
         if child == 0 {
             libc::alarm(20);
-            let works = || record(9).size() == 36 && Module::parse(text, "child.idom").is_ok();
+            let works =
+                || record(9).size() == 36 && idom::Module::parse(text, "child.idom").is_ok();
             libc::_exit(i32::from(!std::panic::catch_unwind(works).unwrap_or(false)));
         }
         let mut status = 0;
@@ -39,7 +40,9 @@ fn child_succeeds() -> bool {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_child_forked_while_another_thread_makes_layouts_makes_its_own() {
+    use std::sync::atomic::{AtomicBool, Ordering};
     let is_done = AtomicBool::new(false);
     let fields = [record(1); 200];
     let all_succeed = thread::scope(|scope| {

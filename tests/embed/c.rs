@@ -9,11 +9,16 @@ const WORD: CType = CType::Scalar(Ty::I64);
 
 #[test]
 fn a_variadic_callee_is_told_how_many_floats_it_has() -> Outcome {
+    // Windows' current C library has it only in its headers.
+    let snprintf = if cfg!(windows) { "_snprintf" } else { "snprintf" };
+    if cfg!(windows) {
+        crate::system::load_library("msvcrt.dll".as_ref());
+    }
     for (count, wanted) in [(1, "2.5 "), (9, "2.5 3.5 4.5 5.5 6.5 7.5 8.5 9.5 10.5 ")] {
         let each = |item: fn(usize) -> String| (2..count + 2).map(item).collect::<String>();
         // The call of `abs` leaves 0 in `rax`.
         let module = parse(&format!(
-            "import c @snprintf(ptr, i64, ptr, ...{}) -> i32
+            "import c @{snprintf}(ptr, i64, ptr, ...{}) -> i32
             import c @abs(i32) -> i32
             data @format: [i8; 64] = \"{}\"
             fn @print(%out: ptr, %size: i64) -> i32 {{
@@ -21,7 +26,7 @@ fn a_variadic_callee_is_told_how_many_floats_it_has() -> Outcome {
                 %same: i32 = call @abs(%zero)
                 %format: ptr = data_address @format
                 {}
-                %length: i32 = call @snprintf(%out, %size, %format{})
+                %length: i32 = call @{snprintf}(%out, %size, %format{})
                 return %length
             }}",
             ", f64".repeat(count),
@@ -45,6 +50,7 @@ struct Pair {
 }
 
 #[test]
+#[cfg(not(windows))]
 fn a_struct_that_does_not_fit_goes_wholly_on_the_stack() -> Outcome {
     // The same call as the hardware sees it: the last argument in `r9`, and then the stack.
     extern "C" fn seen(
@@ -86,6 +92,27 @@ fn a_derived_struct_passes_through_an_export() -> Outcome {
     // SAFETY: this is the export's signature, and `code` outlives the call.
     let swap: extern "C" fn(Pair, u8) -> Pair = unsafe { transmute(code.export_address(export)?) };
     assert_eq!(swap(Pair { low: 1, high: 2 }, 200), Pair { low: 202, high: 1 });
+    Ok(())
+}
+
+/// Apple's compilers may rely on this, which other conventions leave open.
+#[test]
+fn an_export_extends_a_narrow_result_to_32_bits() -> Outcome {
+    let module = parse(
+        "export @signed(i32) -> i8 = @low
+        export @unsigned(i32) -> u8 = @low
+        fn @low(%x: i32) -> i8 {
+            %low: i8 = narrow %x
+            return %low
+        }",
+    );
+    let code = idom::compile(&module)?;
+    for (name, expected) in [("signed", -128), ("unsigned", 128)] {
+        let address = code.export_address(module.find(name).unwrap())?;
+        // SAFETY: the result is read from the same register, and `code` outlives the call.
+        let export: extern "C" fn(i32) -> i32 = unsafe { transmute(address) };
+        assert_eq!(export(0x1234_5680), expected);
+    }
     Ok(())
 }
 
@@ -180,7 +207,7 @@ fn aborts_under_c(message: &str, make: fn(&Module) -> Func<i64, i64>) -> Outcome
 
 #[test]
 fn a_trap_under_c_aborts_with_its_location() -> Outcome {
-    aborts_under_c("division by zero, in `invert` at tests/embed/c.rs", |module| {
+    aborts_under_c(concat!("division by zero, in `invert` at ", file!()), |module| {
         define!(module, {
             fn invert(x: i64) -> i64 {
                 1 / x

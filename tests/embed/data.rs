@@ -13,9 +13,8 @@ fn assert_stays_small(work: impl FnOnce() -> Outcome) -> Outcome {
         return Ok(());
     }
     work()?;
-    let status = std::fs::read_to_string("/proc/self/status")?;
-    let peak = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1).unwrap();
-    assert!(peak.parse::<usize>()? << 10 < BYTES / 4, "{peak} KiB were resident");
+    let peak = crate::system::peak_resident();
+    assert!(peak < BYTES / 4, "{peak} bytes were resident");
     Ok(())
 }
 

@@ -49,6 +49,15 @@ fn a_backtrace_in_a_callback_reaches_the_rust_caller() -> Outcome {
 }
 
 /// How many frames the unwinder finds above this one. It looks up no names, which is slow.
+#[cfg(windows)]
+fn depth() -> i64 {
+    use windows_sys::Win32::System::Diagnostics::Debug::RtlCaptureStackBackTrace;
+    let mut frames = [std::ptr::null_mut(); 200];
+    // SAFETY: there is room for that many.
+    unsafe { RtlCaptureStackBackTrace(0, 200, frames.as_mut_ptr(), std::ptr::null_mut()) }.into()
+}
+
+#[cfg(unix)]
 fn depth() -> i64 {
     unsafe extern "C" {
         fn _Unwind_Backtrace(each: extern "C" fn(usize, &mut i64) -> i32, count: &mut i64) -> i32;

@@ -293,11 +293,7 @@ fn dropped_code_gives_its_memory_back() -> Outcome {
         assert!(output.status.success());
         return Ok(());
     }
-    let resident_kib = || {
-        let status = std::fs::read_to_string("/proc/self/status").unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-        line.trim_end_matches("kB").trim().parse::<i64>().unwrap()
-    };
+    let resident_kib = || crate::system::peak_resident() >> 10;
     let before = resident_kib();
     let (double, hook) = doubling(idom::compile)?;
     for n in 0..200_000_i64 {

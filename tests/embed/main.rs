@@ -7,20 +7,30 @@ mod data;
 mod debugger;
 #[cfg(feature = "disassemble")]
 mod disassembly;
+#[cfg(windows)]
+mod fibers;
 mod frames;
 mod heap;
 mod hosts;
 mod interrupts;
 mod linking;
+// Only Linux grows a stack on demand, as far as the limits of the process allow.
+#[cfg(target_os = "linux")]
 mod main_thread;
 mod marks;
-#[cfg(feature = "object")]
+// Only Linux links and runs ELF, and has `perf`.
+#[cfg(all(feature = "object", target_os = "linux"))]
 mod objects;
+#[cfg(target_os = "linux")]
 mod perf;
 mod reclaiming;
 mod signatures;
 mod support;
+#[path = "../system/mod.rs"]
+mod system;
 mod tables;
+#[cfg(windows)]
+mod unwinding;
 #[path = "../../backend/tests/win64/mod.rs"]
 mod win64;
 mod windows;

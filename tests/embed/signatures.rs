@@ -5,7 +5,6 @@
 
 use crate::support::{Outcome, parse, run, scratch, vouched};
 use fastrand::Rng;
-use std::ffi::CString;
 use std::fmt::Write;
 use std::process::Command;
 
@@ -212,22 +211,29 @@ impl Body {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Convention {
-    SystemV,
+    Host,
     Windows,
 }
 
 impl Convention {
-    fn triple(self) -> idom::Triple {
+    /// The second is the first on Windows, and exists only on x86-64.
+    const ALL: &[Convention] = if cfg!(all(target_arch = "x86_64", not(windows))) {
+        &[Convention::Host, Convention::Windows]
+    } else {
+        &[Convention::Host]
+    };
+
+    fn compiler(self) -> idom::Compiler {
         match self {
-            Convention::SystemV => idom::Triple::X64Linux,
-            Convention::Windows => idom::Triple::X64Windows,
+            Convention::Host => idom::Compiler::new(),
+            Convention::Windows => idom::Compiler::new().c_convention(idom::Triple::X64Windows),
         }
     }
 
     /// The macros through which the C source follows it.
     fn prelude(self) -> &'static str {
         match self {
-            Convention::SystemV => {
+            Convention::Host => {
                 "#define ABI
                 #define START(last) va_list rest; va_start(rest, last)
                 #define NEXT(T) va_arg(rest, T)\n"
@@ -393,25 +399,18 @@ impl Case {
 
 #[test]
 fn random_signatures_agree_with_c_in_both_directions() -> Outcome {
-    agree("random", 0..60, Case::new, Convention::SystemV)
-}
-
-#[test]
-fn random_signatures_agree_with_c_under_the_windows_convention() -> Outcome {
-    agree("random", 0..60, Case::new, Convention::Windows)
+    Convention::ALL.iter().try_for_each(|&it| agree("random", 0..60, Case::new, it))
 }
 
 #[test]
 fn an_i128_agrees_with_c_in_every_position() -> Outcome {
-    agree("wide", 0..36, Case::with_i128, Convention::SystemV)?;
-    agree("wide", 0..36, Case::with_i128, Convention::Windows)
+    Convention::ALL.iter().try_for_each(|&it| agree("wide", 0..36, Case::with_i128, it))
 }
 
 #[test]
 #[ignore = "needs a minute"]
 fn a_thousand_more_signatures_agree() -> Outcome {
-    agree("more", 1000..2000, Case::new, Convention::SystemV)?;
-    agree("more", 1000..2000, Case::new, Convention::Windows)
+    Convention::ALL.iter().try_for_each(|&it| agree("more", 1000..2000, Case::new, it))
 }
 
 fn agree(
@@ -429,16 +428,11 @@ fn agree(
     std::fs::write(directory.join("theirs.c"), source)?;
     let flags = ["-shared", "-fPIC", "-w", "-Wno-psabi", "theirs.c", "-o", "theirs.so"];
     run(Command::new("cc").args(flags).current_dir(&directory));
-    let library = CString::new(directory.join("theirs.so").into_os_string().into_encoded_bytes())?;
-    // SAFETY: the library runs nothing when it is loaded.
-    let handle = unsafe { libc::dlopen(library.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
-    assert!(!handle.is_null());
+    crate::system::load_library(&directory.join("theirs.so"));
     for case in &cases {
         let module = parse(&case.ir());
-        let mut compiler = idom::Compiler::new()
-            .c_convention(convention.triple())
-            .few_registers(case.seed % 4 == 1)
-            .check_allocation(case.seed % 8 < 2);
+        let mut compiler =
+            convention.compiler().few_registers(case.seed % 4 == 1).check_allocation(true);
         let test = vouched::<(), i32>(&module, &compiler.compile(&module)?, "test");
         assert!(matches!(test.call(), Ok(0)), "{}\n{}", case.c(), case.ir());
     }

@@ -68,8 +68,7 @@ pub fn in_own_process(test: impl FnOnce()) {
 
 #[track_caller]
 pub fn assert_aborted(output: &Output, message: &str) {
-    use std::os::unix::process::ExitStatusExt;
     let said = String::from_utf8_lossy(&output.stderr);
-    assert_eq!(output.status.signal(), Some(libc::SIGABRT), "{said}");
+    assert!(crate::system::has_aborted(output.status), "{}: {said}", output.status);
     assert!(said.contains(message), "{said}");
 }

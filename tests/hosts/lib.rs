@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 pub extern "C" fn check_this_host() {
     let error = idom::jit!(|x: i64| x + 1).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Unsupported);
-    assert_eq!(error.message(), "native code runs only on Linux on x86-64-v2");
+    assert!(error.message().starts_with("native code needs Linux or macOS"));
 
     let module = Module::new();
     let (sum, nothing) = idom::define!(module, {

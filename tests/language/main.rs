@@ -13,6 +13,8 @@ mod hygiene;
 mod labelled_blocks;
 mod literals;
 mod memory;
+#[cfg(all(windows, target_env = "gnu"))]
+mod mingw;
 mod provenance;
 mod staging;
 mod tail_calls;

@@ -2,8 +2,10 @@
 
 use crate::generate::engines::Engine;
 use crate::generate::operations::{argument, constant, lane_count, width};
+use crate::system::{self, GuardedPage};
 use idom::{Block, Compiled, Const, Func, Graph, Module, Signature, TrapKind, Ty};
-use std::{ptr, thread};
+
+pub use crate::system::on_stack_of;
 
 pub type Value<'f> = idom::Value<'f, 'f>;
 
@@ -151,27 +153,15 @@ pub fn used_each_way<'f>(
     vec![value, branched[0], b.eq(selected, 5).into_dyn()]
 }
 
-pub fn on_stack_of<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> T {
-    let thread = thread::Builder::new().stack_size(bytes);
-    thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap())
-}
-
 /// A page between two that cannot be read, so that an access which is too wide faults.
-pub struct PageEnd(*mut u8);
+pub struct PageEnd(*mut u8, GuardedPage);
 
 impl PageEnd {
-    pub const PAGE: usize = 4096;
+    pub const PAGE: usize = system::PAGE;
 
     pub fn new() -> PageEnd {
-        let (access, kind) =
-            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
-        // SAFETY: the mapping is new, and its pages are this value's own to protect.
-        unsafe {
-            let start = libc::mmap(ptr::null_mut(), 3 * Self::PAGE, libc::PROT_NONE, kind, -1, 0);
-            assert_ne!(start, libc::MAP_FAILED);
-            assert_eq!(libc::mprotect(start.add(Self::PAGE), Self::PAGE, access), 0);
-            PageEnd(start.add(2 * Self::PAGE).cast())
-        }
+        let page = GuardedPage::new();
+        PageEnd(page.0.wrapping_add(Self::PAGE), page)
     }
 
     pub fn last_byte(&self) -> *mut u8 {
@@ -180,10 +170,7 @@ impl PageEnd {
 
     /// Whether anything has read or written the memory.
     pub fn is_touched(&self) -> bool {
-        let mut state = 0;
-        // SAFETY: the page is mapped, and there is one byte for its state.
-        assert_eq!(unsafe { libc::mincore(self.0.sub(Self::PAGE).cast(), 1, &raw mut state) }, 0);
-        state & 1 == 1
+        self.1.is_touched()
     }
 
     /// Puts `value` in the last bytes, and gives its address.
@@ -204,12 +191,5 @@ impl PageEnd {
         assert!(len <= Self::PAGE);
         // SAFETY: they lie in the writable page, which this value owns.
         unsafe { std::slice::from_raw_parts_mut(self.0.sub(len), len) }
-    }
-}
-
-impl Drop for PageEnd {
-    fn drop(&mut self) {
-        // SAFETY: this is the mapping that `new` made.
-        unsafe { libc::munmap(self.0.sub(2 * Self::PAGE).cast(), 3 * Self::PAGE) };
     }
 }

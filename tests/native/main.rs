@@ -2,6 +2,8 @@
 
 #[path = "../generate/mod.rs"]
 mod generate;
+#[path = "../system/mod.rs"]
+mod system;
 
 mod addresses;
 mod arithmetic;

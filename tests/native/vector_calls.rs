@@ -117,17 +117,17 @@ fn check_between_modules(ty: Ty) {
 }
 
 /// Changes every vector register, as a System V function may.
-extern "C" fn spoil_registers() {
+extern "sysv64" fn spoil_registers() {
     // SAFETY: it changes only registers that a call may change, with instructions that the CPU has.
     unsafe {
         if is_x86_feature_detected!("avx") {
-            asm!("vzeroupper", clobber_abi("C"));
+            asm!("vzeroupper", clobber_abi("sysv64"));
         }
         asm!(
             ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
             "pcmpeqd xmm\\n, xmm\\n",
             ".endr",
-            clobber_abi("C"),
+            clobber_abi("sysv64"),
         );
     }
 }

@@ -1,29 +1,51 @@
 //! Coroutines on stacks of their own, as a library gives them to safe code.
 
+use corosensei::stack::{STACK_ALIGNMENT, Stack, StackPointer};
+use corosensei::{Coroutine, Yielder};
 use idom::StackBounds;
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::collections::VecDeque;
-use std::mem::MaybeUninit;
-
-type Body = Box<dyn FnOnce()>;
+use std::ops::Range;
 
 /// Lies below each stack, and shows if it was overrun.
 const MARGIN: usize = 1 << 16;
 const UNTOUCHED: u8 = 0xa5;
 
-thread_local! {
-    static BODIES: RefCell<VecDeque<Body>> = const { RefCell::new(VecDeque::new()) };
-    static READY: RefCell<VecDeque<*mut libc::ucontext_t>> = const { RefCell::new(VecDeque::new()) };
-    /// The running coroutine's context, and the scheduler's.
-    static RUNNING: Cell<Option<[*mut libc::ucontext_t; 2]>> = const { Cell::new(None) };
-}
+thread_local!(static RUNNING: Cell<*const Yielder<(), ()>> = const { Cell::new(std::ptr::null()) });
 
 /// Lets the other coroutines have a turn.
 pub fn pause() {
-    let [own, scheduler] = RUNNING.get().expect("a coroutine is running");
-    READY.with_borrow_mut(|ready| ready.push_back(own));
-    // SAFETY: `run` keeps both contexts until every coroutine has ended.
-    assert_eq!(unsafe { libc::swapcontext(own, scheduler) }, 0);
+    let own = RUNNING.get();
+    // SAFETY: each coroutine puts its own yielder there whenever it goes on, and clears it at its end.
+    unsafe { own.as_ref() }.expect("a coroutine is running").suspend(());
+    RUNNING.set(own);
+}
+
+/// The addresses of a stack, which has a margin below it in place of a guard page.
+struct Borrowed(Range<usize>);
+
+// SAFETY: `run_in` keeps the memory until the coroutine has ended, and then checks the margin.
+unsafe impl Stack for Borrowed {
+    fn base(&self) -> StackPointer {
+        StackPointer::new(self.0.end / STACK_ALIGNMENT * STACK_ALIGNMENT).unwrap()
+    }
+
+    fn limit(&self) -> StackPointer {
+        StackPointer::new(self.0.start.next_multiple_of(STACK_ALIGNMENT)).unwrap()
+    }
+
+    #[cfg(windows)]
+    fn teb_fields(&self) -> corosensei::stack::StackTebFields {
+        corosensei::stack::StackTebFields {
+            StackBase: self.base().get(),
+            StackLimit: self.limit().get(),
+            DeallocationStack: self.limit().get(),
+            GuaranteedStackBytes: 0,
+        }
+    }
+
+    #[cfg(windows)]
+    fn update_teb_fields(&mut self, _: usize, _: usize) {}
 }
 
 /// Runs `bodies` in turns until all have ended, and checks that each stayed within `bytes` of stack.
@@ -45,40 +67,28 @@ pub fn run_in(
     bounds: Bounds,
     bodies: impl IntoIterator<Item: FnOnce() + 'static>,
 ) {
-    extern "C" fn start() {
-        BODIES.with_borrow_mut(VecDeque::pop_front).unwrap()();
-    }
-
-    BODIES.set(bodies.into_iter().map(|body| Box::new(body) as Body).collect());
+    let bodies = Vec::from_iter(bodies);
     memory.fill(UNTOUCHED);
-    let share = memory.len() / BODIES.with_borrow(VecDeque::len);
+    let share = memory.len() / bodies.len();
     let mut stacks: Vec<_> = memory.chunks_exact_mut(share).collect();
     // SAFETY: each is the stack of one coroutine, and outlives these values.
     let declare =
         |stack: &&mut [u8]| unsafe { StackBounds::declare(stack[MARGIN..].as_ptr_range()) };
     let declared = stacks.iter().filter(|_| bounds == Bounds::Declared).map(declare);
     let _declared: Vec<_> = declared.map(Result::unwrap).collect();
-    let mut contexts = vec![MaybeUninit::<libc::ucontext_t>::zeroed(); stacks.len() + 1];
-    let mut pointers = contexts.iter_mut().map(MaybeUninit::as_mut_ptr);
-    let scheduler = pointers.next().unwrap();
-    for (stack, context) in stacks.iter_mut().zip(pointers) {
-        // SAFETY: the context and its stack outlive the coroutine, which ends in the scheduler.
-        unsafe {
-            assert_eq!(libc::getcontext(context), 0);
-            (*context).uc_stack.ss_sp = stack.as_mut_ptr().cast();
-            (*context).uc_stack.ss_size = stack.len();
-            (*context).uc_link = scheduler;
-            libc::makecontext(context, start, 0);
-        }
-        READY.with_borrow_mut(|ready| ready.push_back(context));
+    let mut ready = VecDeque::new();
+    for (stack, body) in stacks.iter_mut().zip(bodies) {
+        let Range { start, end } = stack[MARGIN..].as_mut_ptr_range();
+        let stack = Borrowed(start.expose_provenance()..end.addr());
+        ready.push_back(Coroutine::with_stack(stack, move |yielder, ()| {
+            RUNNING.set(yielder);
+            body();
+            RUNNING.set(std::ptr::null());
+        }));
     }
-    while let Some(next) = READY.with_borrow_mut(VecDeque::pop_front) {
-        RUNNING.set(Some([next, scheduler]));
-        // SAFETY: `next` is new, or was saved by `pause`.
-        assert_eq!(unsafe { libc::swapcontext(scheduler, next) }, 0);
+    while let Some(mut next) = ready.pop_front() {
+        ready.extend(next.resume(()).as_yield().map(|()| next));
     }
-    RUNNING.set(None);
-    assert!(BODIES.with_borrow(VecDeque::is_empty));
     assert!(stacks.iter().all(|stack| stack[..MARGIN].iter().all(|&byte| byte == UNTOUCHED)));
 }
 

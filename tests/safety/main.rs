@@ -19,6 +19,9 @@ mod roots;
 mod slices;
 mod stack;
 mod support;
+#[allow(unsafe_code, reason = "it asks the system about the stack")]
+#[path = "../system/mod.rs"]
+mod system;
 mod tail_calls;
 #[allow(unsafe_code, reason = "each block is right, and must not vouch for what is outside it")]
 #[allow(clippy::undocumented_unsafe_blocks, reason = "each reads a byte that its test passes")]

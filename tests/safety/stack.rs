@@ -83,7 +83,9 @@ fn a_declared_stack_can_be_used_to_its_end_until_its_bounds_are_dropped() {
         replaced.iter().chain([&deep]).for_each(overflows);
     };
     coroutines::run_in(&mut memory, Bounds::Declared, [body.clone(), body]);
-    let body = move || assert_eq!(dive.call(20_000).unwrap_err().kind(), TrapKind::StackOverflow);
+    // Windows has the bounds of every stack, from whoever switches to it.
+    let expected = if cfg!(windows) { Ok(20_000) } else { Err(TrapKind::StackOverflow) };
+    let body = move || assert_eq!(dive.call(20_000).map_err(|trap| trap.kind()), expected);
     coroutines::run_in(&mut memory, Bounds::Unknown, [body.clone(), body]);
 }
 

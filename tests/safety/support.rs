@@ -3,6 +3,8 @@
 use idom::types::{Params, Results};
 use idom::{Code, Error, Func, Module};
 
+pub use crate::system::on_stack_of as on_thread;
+
 pub fn engines(module: &Module) -> [Code; 2] {
     [idom::interpret(module).unwrap(), idom::compile(module).unwrap()]
 }
@@ -13,8 +15,4 @@ pub fn parse(items: &str) -> Result<Module, Error> {
 
 pub fn find<P: Params, R: Results>(module: &Module, name: &str) -> Func<P, R> {
     module.typed(module.find(name).unwrap()).unwrap()
-}
-
-pub fn on_thread(stack_bytes: usize, body: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(stack_bytes).spawn(body).unwrap().join().unwrap();
 }

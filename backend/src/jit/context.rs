@@ -6,7 +6,7 @@ use super::reclaim::Pin;
 use super::replace::{Calls, Slot};
 use super::sites::Unwinding;
 use super::walk;
-use crate::repr::{ContextField, SiteKind};
+use crate::repr::{ContextField, FrameShape, SiteKind};
 use crate::target::ColdRoutine;
 use idom_builder::engine::{
     CALLS_PAST_HANDLER, Callable, Entries, Limits, NO_ROOTS, rethrown, with_roots,
@@ -109,7 +109,7 @@ impl<'a> Context<'a> {
 ///
 /// # Safety
 /// `slot` must hold the return address of a trap's stub, or of an entry's own check.
-pub(super) unsafe extern "sysv64" fn raise(context: &mut Context, slot: *const usize) -> usize {
+pub(super) unsafe extern "C" fn raise(context: &mut Context, slot: *const usize) -> usize {
     // SAFETY: the trap exit pops nothing, and unwinds only after this returns.
     let mut frames = unsafe { walk::frames(slot) }.peekable();
     let (payload, code) = (take(&mut context.payload), take(&mut context.rethrown).checked_sub(1));
@@ -137,6 +137,8 @@ pub(super) unsafe extern "sysv64" fn raise(context: &mut Context, slot: *const u
                 Unwinding::EndsCountedCall => context.unwound += 1,
                 Unwinding::Lands(offset) => {
                     context.entry = frame.stack_pointer as u64;
+                    let FrameShape { popped, return_address, .. } = frame.sites[0].frame;
+                    context.table = context.entry + u64::from(popped + return_address);
                     handler = frame.native.base().expose_provenance() + offset as usize;
                     limit = depth + CALLS_PAST_HANDLER;
                     break;
@@ -156,7 +158,7 @@ pub(super) unsafe extern "sysv64" fn raise(context: &mut Context, slot: *const u
 /// word. If a destructor panics, the low word is all ones.
 ///
 /// The replacements that the trap has left are released only here, because `raise` returns into their code.
-pub(super) extern "sysv64" fn land(context: &mut Context) -> u128 {
+pub(super) extern "C" fn land(context: &mut Context) -> u128 {
     let Some(Failure::Trap(trap)) = context.failure.take() else {
         unreachable!("only a trap is sent to a handler")
     };
@@ -173,7 +175,7 @@ pub(super) extern "sysv64" fn land(context: &mut Context) -> u128 {
 ///
 /// # Safety
 /// `words` must be as [`Callable::invoke`] asks for `import`.
-pub(super) unsafe extern "sysv64" fn call_host(
+pub(super) unsafe extern "C" fn call_host(
     context: &mut Context,
     import: &Arc<dyn Callable>,
     words: *mut u64,
@@ -189,7 +191,7 @@ pub(super) unsafe extern "sysv64" fn call_host(
 ///
 /// # Safety
 /// Also, the caller must be generated code, and `stack` its stack pointer.
-pub(super) unsafe extern "sysv64" fn call_host_with_roots(
+pub(super) unsafe extern "C" fn call_host_with_roots(
     context: &mut Context,
     import: &Arc<dyn Callable>,
     words: *mut u64,
@@ -213,7 +215,7 @@ pub(super) unsafe extern "sysv64" fn call_host_with_roots(
 ///
 /// # Safety
 /// `slot` must live that long too. It does if the caller is its own wrapper.
-pub(super) unsafe extern "sysv64" fn acquire(context: &mut Context, slot: &'static Slot) -> u64 {
+pub(super) unsafe extern "C" fn acquire(context: &mut Context, slot: &'static Slot) -> u64 {
     let call = slot.acquire();
     if call.reaches_tables() {
         context.pin.get_or_insert_with(Pin::new);
@@ -222,7 +224,7 @@ pub(super) unsafe extern "sysv64" fn acquire(context: &mut Context, slot: &'stat
 }
 
 /// Ends the latest call that `acquire` began, and gives 1 if freeing its code panicked.
-pub(super) extern "sysv64" fn release(context: &mut Context) -> u64 {
+pub(super) extern "C" fn release(context: &mut Context) -> u64 {
     let call = context.counted.pop();
     let end = |_: &mut Context| {
         drop(call);
@@ -237,7 +239,7 @@ pub(super) struct FillEntry;
 impl ColdRoutine for FillEntry {
     type Context = Context<'static>;
 
-    unsafe extern "sysv64" fn run(context: &mut Self::Context) {
+    unsafe extern "C" fn run(context: &mut Self::Context) {
         // SAFETY: running code has stored the addresses of a table that it imports.
         let (table, index) = (unsafe { Entries::behind(context.table) }, context.entry);
         context.entry = context.attempt(|_| table.resolve_native(index, wrap)).unwrap_or(0);

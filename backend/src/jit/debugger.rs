@@ -4,9 +4,8 @@
 //! name for changes to it.
 
 use super::heap::CodeMemory;
-use super::unwind::Unwinding;
 use crate::object::Loaded;
-use crate::os::ForkSafeMutex;
+use crate::os::{ForkSafeMutex, Unwinding};
 use idom_builder::engine::Report;
 use idom_builder::{Error, ErrorKind};
 use std::cell::UnsafeCell;
@@ -91,7 +90,7 @@ unsafe impl Sync for Registration {}
 
 impl Registration {
     pub fn new(loaded: Loaded, memory: &CodeMemory) -> Result<Registration, Error> {
-        let unwinding = Unwinding::new(loaded.unwind, memory).map_err(|error| {
+        let unwinding = Unwinding::new(loaded.unwind, memory.chunk()).map_err(|error| {
             Report::new(ErrorKind::System, format!("cannot register unwind tables: {error}"))
         })?;
         let (elf, size) = (loaded.elf.as_ptr(), loaded.elf.len() as u64);

@@ -66,5 +66,5 @@ fn place(signature: Option<&Signature>, asm: &mut Assembler<Host>) -> Option<Cod
         let target = if reference.symbol == Symbol::Raise { word } else { trap_exit };
         Host::resolve(&mut image.code, reference.offset, target);
     }
-    CodeMemory::new(&mut image.code, &|_, _| (), Observers::default()).ok()
+    CodeMemory::new(&mut image, &|_, _, _| (), Observers::default()).ok()
 }

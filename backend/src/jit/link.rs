@@ -12,10 +12,12 @@ use crate::pipeline::emit::Assembler;
 use crate::repr::{Image, Reference, Routine, Symbol, printable};
 use crate::target::host::preserve::{below_return_address, preserving};
 use crate::target::{HOST_SYSTEM, Host, Jumps, Target};
-use idom_builder::engine::{FuncDecl, FuncKind, Program, Report, Storage, new_code};
+use idom_builder::engine::{
+    FuncDecl, FuncKind, Program, Report, Storage, mul_add_32, mul_add_64, new_code,
+};
 use idom_builder::{Code, Error, ErrorKind, Signature};
 use std::collections::HashMap;
-use std::num::NonZeroU128;
+use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 
 /// Can be reused.
@@ -62,8 +64,9 @@ impl Linker {
         self.resolve(native, trap_exit, image)?;
         #[cfg(feature = "debug-info")]
         let _in_order = observers.debugger.then(super::debugger::in_order);
-        let finish = |code: &mut [u8], base| self.finish(native, &image.references, code, base);
-        let memory = CodeMemory::new(&mut image.code, &finish, observers);
+        let finish =
+            |references: &_, code: &mut _, base| self.finish(native, references, code, base);
+        let memory = CodeMemory::new(image, &finish, observers);
         native.memory = Some(memory.map_err(|error| {
             Report::new(ErrorKind::System, format!("the system gave no executable memory: {error}"))
         })?);
@@ -75,6 +78,7 @@ impl Linker {
         let mut data = std::mem::take(&mut native.data);
         program.write_addresses(&mut data, |func| native.address(func));
         native.data = data;
+        #[cfg(any(feature = "debug-info", target_os = "linux"))]
         let base = native.base().expose_provenance() as u64;
         #[cfg(feature = "debug-info")]
         if observers.debugger {
@@ -82,6 +86,7 @@ impl Linker {
             let memory = native.memory.as_ref().expect("it has just been placed");
             native.registration = Some(super::debugger::Registration::new(loaded, memory)?);
         }
+        #[cfg(target_os = "linux")]
         if observers.perf {
             super::perf::append_to_map(&program, image, base)?;
         }
@@ -178,13 +183,13 @@ fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
         Symbol::Export(_) => return Ok(0),
         Symbol::CallHost => call_host as _,
         Symbol::CallHostWithRoots => below_return_address!(call_host_with_roots),
-        Symbol::Memmove => libc::memmove as _,
-        Symbol::Memset => libc::memset as _,
+        Symbol::Memmove => memmove as _,
+        Symbol::Memset => memset as _,
         Symbol::Divide => divide as _,
         Symbol::MulAdd32 => mul_add_32 as _,
         Symbol::MulAdd64 => mul_add_64 as _,
         #[cfg(feature = "object")]
-        Symbol::Abort => libc::abort as _,
+        Symbol::Abort => abort as _,
         Symbol::EnterFromC if native.reaches_tables => enter_from_c::<true> as _,
         Symbol::EnterFromC => enter_from_c::<false> as _,
         Symbol::Raise => raise as _,
@@ -207,17 +212,17 @@ fn far_address(native: &Native, symbol: Symbol) -> Result<u64, Error> {
     Ok(pointer.expose_provenance() as u64)
 }
 
-/// Its callers have checked the divisor.
-extern "sysv64" fn divide(dividend: u128, divisor: NonZeroU128) -> u128 {
-    dividend / divisor
+unsafe extern "C" {
+    fn memmove(to: *mut c_void, from: *const c_void, len: usize) -> *mut c_void;
+    fn memset(to: *mut c_void, byte: c_int, len: usize) -> *mut c_void;
+    #[cfg(feature = "object")]
+    fn abort() -> !;
 }
 
-extern "sysv64" fn mul_add_32(a: f32, b: f32, c: f32) -> f32 {
-    a.mul_add(b, c)
-}
-
-extern "sysv64" fn mul_add_64(a: f64, b: f64, c: f64) -> f64 {
-    a.mul_add(b, c)
+/// It takes words, since Windows passes a `u128` by its address. Its callers have checked the divisor.
+extern "C" fn divide(low: u64, high: u64, divisor_low: u64, divisor_high: u64) -> u128 {
+    let join = |low, high| u128::from(high) << 64 | u128::from(low);
+    join(low, high).checked_div(join(divisor_low, divisor_high)).unwrap_or(0)
 }
 
 fn find_in_process(decl: &FuncDecl) -> Result<*const (), Error> {

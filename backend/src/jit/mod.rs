@@ -14,7 +14,7 @@ pub(crate) mod heap;
 mod link;
 #[cfg(native)]
 mod native;
-#[cfg(native)]
+#[cfg(all(native, target_os = "linux"))]
 mod perf;
 #[cfg(native)]
 mod reclaim;
@@ -22,8 +22,6 @@ mod reclaim;
 mod replace;
 #[cfg(native)]
 mod sites;
-#[cfg(all(native, feature = "debug-info"))]
-mod unwind;
 #[cfg(native)]
 mod walk;
 
@@ -58,6 +56,8 @@ pub(crate) fn host_features() -> Result<<Host as Target>::Features, Error> {
 }
 
 fn unsupported() -> Error {
-    let report = Report::new(ErrorKind::Unsupported, "native code runs only on Linux on x86-64-v2");
+    let message =
+        "native code needs Linux or macOS on x86-64-v2 or AArch64, or Windows on x86-64-v2";
+    let report = Report::new(ErrorKind::Unsupported, message);
     report.help("`idom::interpret` runs a module on any host").into()
 }

@@ -141,7 +141,7 @@ impl Drop for Native {
     }
 }
 
-pub(super) type Entry = unsafe extern "sysv64" fn(*mut Context<'_>, *mut u64, *const u8) -> bool;
+pub(super) type Entry = unsafe extern "C" fn(*mut Context<'_>, *mut u64, *const u8) -> bool;
 
 /// Runs `code` in a context of its own.
 ///
@@ -185,7 +185,7 @@ unsafe fn enter(
 ///
 /// # Safety
 /// As for [`enter`], with a pin if `PINS`.
-pub(super) unsafe extern "sysv64" fn enter_from_c<const PINS: bool>(
+pub(super) unsafe extern "C" fn enter_from_c<const PINS: bool>(
     entry: Entry,
     words: *mut u64,
     code: *const u8,

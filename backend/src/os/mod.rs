@@ -1,10 +1,31 @@
-//! What the backend needs from the operating system: code memory, stack bounds, symbols and unwind
-//! registration. Each system has one module.
+//! What the backend needs from the operating system. Each system has one module, with these names:
+//!
+//! | For | Names |
+//! |---|---|
+//! | Stacks | `thread_stack`, `UNKNOWN_STACK_DEPTH` |
+//! | Code of its own | `Pages` |
+//! | Code that shares a chunk | `Backing`, `Chunk`, `ChunkWriter` |
+//! | Global locks | `ForkSafeMutex`, `ChildHandler` |
+//! | C | `find_symbol` |
+//! | DWARF's unwind tables | `Unwinding` |
+
+#[cfg(all(native, unix))]
+mod unix;
+#[cfg(all(native, unix))]
+pub(crate) use unix::{ChildHandler, ForkSafeMutex, Pages, find_symbol};
 
 cfg_select! {
     target_os = "linux" => {
         mod linux;
         pub(crate) use linux::*;
+    }
+    target_os = "macos" => {
+        mod macos;
+        pub(crate) use macos::*;
+    }
+    windows => {
+        mod windows;
+        pub(crate) use windows::*;
     }
     _ => {
         mod other;
@@ -12,8 +33,19 @@ cfg_select! {
     }
 }
 
-/// The addresses from `low` up to `high`.
+/// Whether the stack that `thread_stack` gives can change while the thread lives.
+pub(crate) const HAS_FIBERS: bool = cfg!(windows);
+
+/// Which addresses new code should have.
 #[derive(Clone, Copy, Debug)]
+pub(crate) enum Placement {
+    Anywhere,
+    /// Addresses that no code has had, for `perf`. Only Linux tries to give those.
+    NeverUsed,
+}
+
+/// The addresses from `low` up to `high`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Extent {
     pub low: usize,
     pub high: usize,

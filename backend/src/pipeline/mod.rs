@@ -89,7 +89,7 @@ impl<T: Target> Pipeline<T> {
             emitter,
             ..
         } = self;
-        let &Settings { features, registers, conventions, inlines, .. } = settings;
+        let &Settings { features, mut registers, conventions, inlines, .. } = settings;
         let decl = program.func(func);
         forms.lir.origins = image.notes.as_ref().map(|_| Vec::new());
 
@@ -124,6 +124,9 @@ impl<T: Target> Pipeline<T> {
         let convention =
             abi::lower(&conventions, T::CALLEE, T::REGISTERS.allowed[Class::Float], &mut forms.lir);
         inspect(Stage::Abi, forms)?;
+        if let Some(pointer) = convention.frame_pointer.filter(|_| forms.lir.makes_calls()) {
+            registers.allowed[Class::Int].remove(pointer);
+        }
         selector.run(features, forms, &mut allocator.liveness);
         inspect(Stage::Select, forms)?;
         allocator.run(registers, convention.callee_saved, forms);

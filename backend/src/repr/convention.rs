@@ -20,6 +20,9 @@ pub(crate) struct Convention {
     /// Where a 128-bit integer is returned. As an argument it is a struct.
     pub wide_result: Class,
     pub variadic: Variadic,
+    /// If there is one, the frames of functions under this convention have [marks](super::FrameMark),
+    /// and one that calls keeps its address in this register.
+    pub frame_pointer: Option<Reg>,
 }
 
 /// Who frees the arguments on the stack. The results there always stay the caller's.
@@ -86,7 +89,8 @@ pub(crate) enum ContextField {
     /// Where a trap resumes.
     SavedStack = 24,
     /// What `Symbol::FillEntry` takes. It leaves the entry's address in place of the index, or 0 if
-    /// the call must trap. `Symbol::Raise` leaves a handler's stack pointer there.
+    /// the call must trap. `Symbol::Raise` leaves a handler's stack pointer there, and in the first
+    /// the address of that frame's return address.
     Table = 32,
     Entry = 40,
     /// What `trap_with` and `rethrow` leave for the trap exit, which clears it. The second is the

@@ -1,7 +1,7 @@
 //! Position-independent code that is not linked yet.
 
-use super::Size;
 use super::notes::Note;
+use super::{FrameMark, Size};
 use idom_builder::TrapKind;
 use idom_builder::engine::{FuncDecl, FuncKind, Item, Program, TrapPlace, same_location};
 use idom_builder::ir::{DataId, FuncId, Function, InstId};
@@ -196,6 +196,7 @@ pub(crate) struct Extent {
     pub code: Range<usize>,
     pub references: Range<usize>,
     pub sites: Range<usize>,
+    pub frames: Range<usize>,
 }
 
 /// The tables are in the order of the code.
@@ -207,6 +208,7 @@ pub(crate) struct Image {
     pub can_trap: bool,
     pub names_entries: bool,
     pub sites: Vec<Site>,
+    pub frames: Vec<(u32, FrameMark)>,
     pub funcs: Vec<Extent>,
     /// `None` unless they are wanted. `copy` does not carry them.
     pub notes: Option<Vec<(u32, Note)>>,
@@ -223,6 +225,7 @@ impl Image {
         self.references.clear();
         (self.can_trap, self.names_entries) = (false, false);
         self.sites.clear();
+        self.frames.clear();
         self.funcs.clear();
         self.notes = None;
     }
@@ -234,6 +237,7 @@ impl Image {
         self.references.push(Reference { offset, symbol });
     }
 
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only features read them"))]
     pub fn notes(&self) -> &[(u32, Note)] {
         self.notes.as_deref().unwrap_or_default()
     }
@@ -267,12 +271,14 @@ impl Image {
     pub fn add(&mut self, func: FuncId, filler: u8, write: impl FnOnce(&mut Image)) {
         let (code, references, sites) =
             (self.align(filler) as usize, self.references.len(), self.sites.len());
+        let frames = self.frames.len();
         write(self);
         self.funcs.push(Extent {
             func,
             code: code..self.code.len(),
             references: references..self.references.len(),
             sites: sites..self.sites.len(),
+            frames: frames..self.frames.len(),
         });
     }
 
@@ -292,6 +298,8 @@ impl Image {
                     ..site
                 });
             }
+            let frames = from.frames[extent.frames].iter();
+            image.frames.extend(frames.map(|&(offset, mark)| (moved(offset), mark)));
             image.code.extend_from_slice(&from.code[extent.code]);
         });
     }

@@ -281,6 +281,11 @@ pub(crate) struct Lir {
 }
 
 impl Lir {
+    /// Whether it calls anything, other than by a tail call.
+    pub fn makes_calls(&self) -> bool {
+        self.transfers.iter().any(|transfer| matches!(transfer.kind, TransferKind::Call(..)))
+    }
+
     pub fn clear(&mut self) {
         self.nodes.clear();
         self.lists.clear();

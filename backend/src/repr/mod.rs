@@ -13,6 +13,7 @@
 
 mod convention;
 pub(crate) mod flow;
+mod frames;
 mod ids;
 mod image;
 pub(crate) mod lir;
@@ -26,7 +27,7 @@ mod vector;
 
 // The flow and the low-level IR each have a `Block` and an `Edge`, which keep their paths.
 #[allow(ambiguous_glob_reexports)]
-pub(crate) use {convention::*, flow::*, ids::*, image::*, lir::*, machine::*};
+pub(crate) use {convention::*, flow::*, frames::*, ids::*, image::*, lir::*, machine::*};
 pub(crate) use {notes::*, ops::*, registers::*, size::*, vector::*};
 
 /// One function in each of its forms.

@@ -125,5 +125,5 @@ pub(crate) trait ColdRoutine {
 
     /// # Safety
     /// The context must hold the routine's arguments.
-    unsafe extern "sysv64" fn run(context: &mut Self::Context);
+    unsafe extern "C" fn run(context: &mut Self::Context);
 }

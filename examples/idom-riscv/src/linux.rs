@@ -2,8 +2,8 @@
 
 use crate::memory::{MAX_HEAP_BYTES, View};
 use crate::stop::Stop;
-use rustix::io::Errno;
-use std::io;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Instant, UNIX_EPOCH};
@@ -24,6 +24,35 @@ const RISCV_FLUSH_ICACHE: u64 = 259;
 const CLOCK_REALTIME: u64 = 0;
 const SIGPIPE: u8 = 13;
 
+/// Linux's numbers, which are not those of every host.
+#[derive(Clone, Copy)]
+enum Errno {
+    NotPermitted = 1,
+    Interrupted = 4,
+    Io = 5,
+    BadFile = 9,
+    Again = 11,
+    Fault = 14,
+    IsDirectory = 21,
+    Invalid = 22,
+    NoSpace = 28,
+    NotSeekable = 29,
+    BrokenPipe = 32,
+}
+
+impl From<io::Error> for Errno {
+    fn from(error: io::Error) -> Errno {
+        match error.kind() {
+            ErrorKind::Interrupted => Errno::Interrupted,
+            ErrorKind::WouldBlock => Errno::Again,
+            ErrorKind::IsADirectory => Errno::IsDirectory,
+            ErrorKind::StorageFull => Errno::NoSpace,
+            ErrorKind::BrokenPipe => Errno::BrokenPipe,
+            _ => Errno::Io,
+        }
+    }
+}
+
 /// The end of the heap, as `brk` last set it.
 pub struct Break(pub AtomicU64);
 
@@ -41,12 +70,12 @@ pub fn system_call(
         EXIT | EXIT_GROUP => return Err(Stop::Exit(a0 as u8)),
         READ => read(memory, file, a1, a2),
         WRITE => match write(memory, file, a1, a2) {
-            Err(Errno::PIPE) => return killed_by(SIGPIPE),
+            Err(Errno::BrokenPipe) => return killed_by(SIGPIPE),
             result => result,
         },
-        CLOSE | LSEEK if file > 2 => Err(Errno::BADF),
+        CLOSE | LSEEK if file > 2 => Err(Errno::BadFile),
         CLOSE => Ok(0),
-        LSEEK => Err(Errno::SPIPE),
+        LSEEK => Err(Errno::NotSeekable),
         BRK => match heap_end.set(memory, a0) {
             end if end > memory.space.end => return Err(Stop::Grow { pc, end }),
             end => Ok(end),
@@ -56,34 +85,47 @@ pub fn system_call(
         GETTIMEOFDAY if a0 == 0 => Ok(0),
         GETTIMEOFDAY => time(memory, CLOCK_REALTIME, a0, 1000),
         GETPID => Ok(pid()),
-        KILL if a0 != pid() => Err(Errno::PERM),
+        KILL if a0 != pid() => Err(Errno::NotPermitted),
         KILL => match a1 {
             0 => Ok(0),
             1..=64 => return killed_by(a1 as u8),
-            _ => Err(Errno::INVAL),
+            _ => Err(Errno::Invalid),
         },
         _ => return Err(Stop::fault(pc, format!("unknown system call {number}"))),
     };
-    // Linux numbers its errors alike on x86-64 and on RISC-V.
-    Ok(result.unwrap_or_else(|errno| -errno.raw_os_error() as u64))
+    Ok(result.unwrap_or_else(|errno| (errno as u64).wrapping_neg()))
+}
+
+/// A copy of one of the three standard streams, which has no buffer.
+fn stream(number: u32) -> Result<&'static File, Errno> {
+    #[cfg(unix)]
+    use std::os::fd::AsFd as Stream;
+    #[cfg(windows)]
+    use std::os::windows::io::AsHandle as Stream;
+    fn copy(stream: impl Stream) -> Option<File> {
+        let borrowed = cfg_select! { unix => stream.as_fd(), windows => stream.as_handle() };
+        borrowed.try_clone_to_owned().ok().map(File::from)
+    }
+    static STREAMS: LazyLock<[Option<File>; 3]> =
+        LazyLock::new(|| [copy(io::stdin()), copy(io::stdout()), copy(io::stderr())]);
+    STREAMS[number as usize].as_ref().ok_or(Errno::BadFile)
 }
 
 fn read(memory: &mut View<'_>, file: u32, address: u64, len: u64) -> Result<u64, Errno> {
     let count = match (file, memory.writable(address, len)) {
-        (1.., _) => return Err(Errno::BADF),
+        (1.., _) => return Err(Errno::BadFile),
         _ if len == 0 => 0,
-        (0, bytes) => rustix::io::read(io::stdin(), bytes.ok_or(Errno::FAULT)?)?,
+        (0, bytes) => stream(0)?.read(bytes.ok_or(Errno::Fault)?)?,
     };
     Ok(count as u64)
 }
 
 fn write(memory: &View<'_>, file: u32, address: u64, len: u64) -> Result<u64, Errno> {
-    let bytes = memory.readable(address, len).ok_or(Errno::FAULT);
+    let bytes = memory.readable(address, len).ok_or(Errno::Fault);
     let count = match file {
         1 | 2 if len == 0 => 0,
-        1 => rustix::io::write(io::stdout(), bytes?)?,
-        2 => rustix::io::write(io::stderr(), bytes?)?,
-        _ => return Err(Errno::BADF),
+        1 | 2 => stream(file)?.write(bytes?)?,
+        _ => return Err(Errno::BadFile),
     };
     Ok(count as u64)
 }
@@ -111,5 +153,5 @@ fn time(memory: &mut View<'_>, clock: u64, address: u64, unit: u32) -> Result<u6
         _ => START.elapsed(),
     };
     let words = [time.as_secs(), (time.subsec_nanos() / unit).into()].map(u64::to_le_bytes);
-    memory.write(address, words.as_flattened()).map(|()| 0).ok_or(Errno::FAULT)
+    memory.write(address, words.as_flattened()).map(|()| 0).ok_or(Errno::Fault)
 }

@@ -77,8 +77,8 @@ impl<M> Allocator<M> {
         Allocator { chunks: BTreeMap::new(), open: None, holes: Vec::new(), last_searched: 0 }
     }
 
-    /// The address of `len` bytes, at least one, in the open chunk, and that chunk's memory.
-    pub fn take(&mut self, len: usize) -> Option<(usize, &M)> {
+    /// The address of `len` bytes, at least one, in the open chunk.
+    pub fn take(&mut self, len: usize) -> Option<usize> {
         let mut holes = self.holes.iter().enumerate();
         let (index, address) = holes.find_map(|(index, hole)| Some((index, fit(hole, len)?)))?;
         self.holes[index].start = address + len.next_multiple_of(UNIT);
@@ -88,7 +88,7 @@ impl<M> Allocator<M> {
         let start = self.open?;
         let chunk = self.chunks.get_mut(&start)?;
         chunk.mark(address - start, len, true);
-        Some((address, &chunk.memory))
+        Some(address)
     }
 
     /// Frees what `take` gave.
@@ -98,12 +98,19 @@ impl<M> Allocator<M> {
         self.drop_if_unused(start);
     }
 
-    /// The memory of the chunk that holds `address`, and how many of its bytes reach to the end of
-    /// its last module.
-    pub fn chunk_of(&self, address: usize) -> (&M, usize) {
-        let (_, chunk) = self.chunks.range(..=address).next_back().expect("it was taken");
-        let last = chunk.taken.iter().rposition(|&taken| taken);
-        (&chunk.memory, last.map_or(0, |unit| (unit + 1) * UNIT))
+    /// The memory of the chunk that holds `address`.
+    pub fn chunk_of(&self, address: usize) -> &M {
+        &self.holding(address).memory
+    }
+
+    /// How many bytes of that chunk reach to the end of its last module.
+    pub fn used(&self, address: usize) -> usize {
+        let last = self.holding(address).taken.iter().rposition(|&taken| taken);
+        last.map_or(0, |unit| (unit + 1) * UNIT)
+    }
+
+    fn holding(&self, address: usize) -> &Chunk<M> {
+        self.chunks.range(..=address).next_back().expect("it was taken").1
     }
 
     /// Opens a new chunk, which has the addresses in `range`.

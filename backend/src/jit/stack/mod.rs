@@ -49,7 +49,17 @@ pub(crate) fn here() -> usize {
 #[inline]
 pub(crate) fn with_limit<T>(call: impl FnOnce(usize) -> T) -> T {
     let recent = RECENT.get();
-    if recent.contains(here()) { call(recent.limit()) } else { with_new_limit(call) }
+    if recent.contains(here()) && !has_changed_fiber() {
+        call(recent.limit())
+    } else {
+        with_new_limit(call)
+    }
+}
+
+/// A new fiber's stack may lie where an old one's did, and end elsewhere.
+#[inline]
+fn has_changed_fiber() -> bool {
+    os::HAS_FIBERS && OWN.get() != Some(os::thread_stack())
 }
 
 /// Runs Rust that stands in for generated code, or traps as that would if the stack is too full.
@@ -73,6 +83,10 @@ fn with_new_limit<T>(call: impl FnOnce(usize) -> T) -> T {
 
 /// A declared stack comes first, since it may be an array on the thread's own.
 fn known_stack(here: usize) -> Option<Extent> {
+    if has_changed_fiber() {
+        OWN.set(Some(os::thread_stack()));
+        RECENT.set(Extent::EMPTY);
+    }
     if let Some(declared) = DECLARED.with(|all| all.around(here)) {
         RECENT.set(declared);
         return Some(declared);

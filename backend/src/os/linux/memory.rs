@@ -3,27 +3,18 @@
 //!
 //! The kernel replaces a mapping in one step, so other threads can run its code meanwhile.
 
-use libc::{MAP_ANONYMOUS, MAP_FIXED, MAP_POPULATE, PROT_EXEC, PROT_READ, PROT_WRITE, c_int, c_void};
+use crate::os::Placement;
+use crate::os::unix::{CODE, DATA, Pages};
+use libc::{MAP_FIXED, MAP_POPULATE, PROT_READ, c_int, c_void};
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
 use std::mem::ManuallyDrop;
-use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-const CODE: c_int = PROT_READ | PROT_EXEC;
-const DATA: c_int = PROT_READ | PROT_WRITE;
-
-/// Which addresses a new mapping should have.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Placement {
-    Anywhere,
-    /// Addresses that no code has had. The kernel picks others if something is in the way.
-    NeverUsed,
-}
-
 impl Placement {
+    /// The kernel picks other addresses if something is in the way.
     fn hint(self, len: usize) -> usize {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         let Placement::NeverUsed = self else { return 0 };
@@ -34,18 +25,9 @@ impl Placement {
     }
 }
 
-/// A mapping, which ends when this is dropped.
-#[derive(Debug)]
-pub(crate) struct Pages {
-    start: usize,
-    len: usize,
-}
-
 impl Pages {
     fn anonymous(len: usize, access: c_int, flags: c_int, place: Placement) -> io::Result<Pages> {
-        let (hint, flags) = (place.hint(len) as _, flags | libc::MAP_PRIVATE | MAP_ANONYMOUS);
-        // SAFETY: without `MAP_FIXED`, the call replaces nothing.
-        Ok(Pages { start: mapped(unsafe { libc::mmap(hint, len, access, flags, -1, 0) })?, len })
+        Pages::map(place.hint(len), len, access, flags)
     }
 
     /// Zeros, to be replaced with code.
@@ -78,15 +60,6 @@ impl Pages {
         Ok(self)
     }
 
-    #[inline]
-    pub fn range(&self) -> Range<usize> {
-        self.start..self.start + self.len
-    }
-
-    fn pointer(&self) -> *mut c_void {
-        std::ptr::with_exposed_provenance_mut(self.start)
-    }
-
     fn bytes(&self) -> &[u8] {
         // SAFETY: every mapping can be read, and none is changed while this file borrows it.
         unsafe { std::slice::from_raw_parts(self.pointer().cast(), self.len) }
@@ -117,13 +90,6 @@ impl Pages {
         // SAFETY: the mapping is ours, and the code that may be running is the same in the file.
         mapped(unsafe { libc::mmap(self.pointer(), self.len, CODE, flags, file.as_raw_fd(), 0) })?;
         Ok(CodeFile { file: ManuallyDrop::new(file), mark, owner })
-    }
-}
-
-impl Drop for Pages {
-    fn drop(&mut self) {
-        // SAFETY: the mapping is ours, and whoever runs its code keeps it alive.
-        unsafe { libc::munmap(self.pointer(), self.len) };
     }
 }
 

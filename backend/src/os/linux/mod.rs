@@ -5,13 +5,16 @@
 //! no memory, and no later change of a limit takes it back.
 
 #[cfg(native)]
-mod fork;
+mod chunks;
 #[cfg(native)]
 mod memory;
+#[cfg(all(native, feature = "debug-info"))]
+mod unwind;
 
 #[cfg(native)]
-pub(crate) use {
- fork::{ChildHandler, ForkSafeMutex}, memory::{CodeFile, Pages, Placement}};
+pub(crate) use chunks::{Backing, Chunk, ChunkWriter};
+#[cfg(all(native, feature = "debug-info"))]
+pub(crate) use unwind::Unwinding;
 
 use super::Extent;
 use std::io::{self, BufRead};
@@ -82,21 +85,4 @@ fn grows_to(address: usize) -> bool {
     // SAFETY: the kernel checks the address, and only reads from it.
     let status = unsafe { libc::syscall(libc::SYS_faccessat, libc::AT_FDCWD, address, libc::F_OK) };
     status == 0 || io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT)
-}
-
-/// The address of the C function that this process knows by `name`.
-pub(crate) fn find_symbol(name: &str) -> Option<*const ()> {
-    let name = std::ffi::CString::new(name).ok()?;
-    // SAFETY: the name ends in a zero.
-    let found = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
-    (!found.is_null()).then_some(found.cast_const().cast())
-}
-
-#[cfg(feature = "debug-info")]
-unsafe extern "C" {
-    /// Gives the unwinder the contents of an `.eh_frame` section, which a zero length ends.
-    #[link_name = "__register_frame"]
-    pub(crate) fn register_unwind_table(table: *const u8);
-    #[link_name = "__deregister_frame"]
-    pub(crate) fn withdraw_unwind_table(table: *const u8);
 }

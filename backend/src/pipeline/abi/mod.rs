@@ -89,6 +89,12 @@ pub(crate) fn lower(
         transfer.uses = lowering.lir.pins.since(start);
         match &signature {
             Some(signature) => lowering.receive_from_c(&transfer, signature),
+            // A routine that gives two words gives them as C gives a 128-bit integer.
+            None if matches!(transfer.protocol, Protocol::Runtime)
+                && transfer.received.len() == 2 =>
+            {
+                lowering.receive_wide_result(transfer.received.start)
+            }
             None => transfer.received.iter().for_each(|value| lowering.receive(value)),
         }
         transfer.defs = lowering.lir.pins.since(transfer.uses.end);

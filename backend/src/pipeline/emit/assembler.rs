@@ -53,6 +53,7 @@ pub(crate) struct Assembler<T: Target> {
     fixups: Vec<(Mark, Fixup)>,
     /// Their offsets are not known yet.
     sites: Vec<Site>,
+    frames: Vec<(Mark, FrameMark)>,
     takes_notes: bool,
     pub encoding: T::Encoding,
 }
@@ -71,6 +72,7 @@ impl<T: Target> Assembler<T> {
         self.gaps.clear();
         self.fixups.clear();
         self.sites.clear();
+        self.frames.clear();
         self.labels.reset(labels, Mark::default());
         self.encoding = T::Encoding::default();
         self.takes_notes = image.notes.is_some();
@@ -97,6 +99,18 @@ impl<T: Target> Assembler<T> {
     pub fn note(&mut self, note: Note) {
         if self.takes_notes {
             self.fixups.push((self.mark(), Fixup::Note(note)));
+        }
+    }
+
+    pub fn mark_frame(&mut self, mark: FrameMark) {
+        self.frames.push((self.mark(), mark));
+    }
+
+    /// Follows calls that never return. Frame marks are looked up by the return address, which must
+    /// so be in the caller's own code.
+    pub fn after_last_call(&mut self) {
+        if !self.frames.is_empty() {
+            self.bytes.push(T::FILLER);
         }
     }
 
@@ -156,8 +170,12 @@ impl<T: Target> Assembler<T> {
     pub fn append_to(&mut self, image: &mut Image) -> u32 {
         let start = image.align(T::FILLER);
         self.note(Note::End);
+        if !self.frames.is_empty() {
+            self.mark_frame(FrameMark::End);
+        }
         self.choose_sizes();
         self.write_code(&mut image.code);
+        image.frames.extend(self.frames.iter().map(|&(at, mark)| (start + self.offset(at), mark)));
         let offset_of = |label| start + self.offset(self.labels[label]);
         for &(mark, fixup) in &self.fixups {
             let offset = start + self.offset(mark);

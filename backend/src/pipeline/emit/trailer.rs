@@ -88,6 +88,7 @@ impl<T: Target> Emitter<'_, T> {
         }
         // The return address of the call tells the runtime which trap it was.
         for is_open in [false, true] {
+            let mut has_stubs = false;
             for (id, trap) in self.lir.traps.ids().zip(self.lir.traps.iter()) {
                 let Some(stub) = self.trailer.stubs[id][usize::from(is_open)].some() else {
                     continue;
@@ -96,6 +97,10 @@ impl<T: Target> Emitter<'_, T> {
                 self.asm.bind(stub);
                 T::call_trap_exit(self);
                 self.site(SiteKind::Trap(trap.kind), trap.origin, 0, trap.handler);
+                has_stubs = true;
+            }
+            if has_stubs {
+                self.asm.after_last_call();
             }
         }
         let (asm, Trailer { literals, vectors, entries, .. }) = (&mut *self.asm, &*self.trailer);

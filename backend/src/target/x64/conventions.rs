@@ -19,6 +19,7 @@ pub(crate) const SYSTEM_V: Convention = Convention {
     structs: Structs::WordsOrStack,
     wide_result: Class::Int,
     variadic: Variadic::FloatCountIn(RAX),
+    frame_pointer: None,
 };
 
 pub(crate) const WINDOWS: Convention = Convention {
@@ -32,6 +33,7 @@ pub(crate) const WINDOWS: Convention = Convention {
     structs: Structs::IntegerOrAddress,
     wide_result: Class::Float,
     variadic: Variadic::FloatsInIntsToo,
+    frame_pointer: Some(RBP),
 };
 
 /// Between generated functions: System V, with more registers for results, and fit for tail calls.
@@ -41,7 +43,14 @@ const OWN: Convention = Convention {
     ..SYSTEM_V
 };
 
+/// Windows unwinds a callee as if it popped nothing, so its caller needs a frame pointer.
+const OWN_ON_WINDOWS: Convention = Convention { frame_pointer: Some(RBP), ..OWN };
+
 pub(super) fn of(system: System) -> Conventions {
-    let c = if system == System::Windows { &WINDOWS } else { &SYSTEM_V };
-    Conventions { own: &OWN, runtime: &SYSTEM_V, c }
+    match system {
+        System::Windows => Conventions { own: &OWN_ON_WINDOWS, runtime: &WINDOWS, c: &WINDOWS },
+        System::Linux | System::MacOs => {
+            Conventions { own: &OWN, runtime: &SYSTEM_V, c: &SYSTEM_V }
+        }
+    }
 }

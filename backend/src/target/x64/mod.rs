@@ -15,6 +15,8 @@ pub(crate) mod preserve;
 mod registers;
 mod roles;
 mod select;
+#[cfg(any(test, all(native, windows)))]
+pub(crate) mod unwind;
 
 pub(crate) use features::Features;
 

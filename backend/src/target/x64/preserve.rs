@@ -20,42 +20,57 @@ pub(crate) fn preserving<R: ColdRoutine>(vectors: Size) -> *const () {
     if vectors == Size::B256 { keeping_ymm::<R> as _ } else { keeping_xmm::<R> as _ }
 }
 
+/// The first lines on Windows, and the second elsewhere.
+#[cfg(windows)]
+macro_rules! by_system {
+    ($windows:literal, $other:literal) => {
+        $windows
+    };
+}
+#[cfg(not(windows))]
+macro_rules! by_system {
+    ($windows:literal, $other:literal) => {
+        $other
+    };
+}
+
 macro_rules! keeping {
     ($name:ident, $move:literal, $register:literal, $before_call:literal) => {
-        // SAFETY: it puts back each register that System V lets `run` destroy, and the stack pointer.
-        // Only generated code calls it, which has the context in `r15`.
+        // SAFETY: it puts back each register that either convention lets `run` destroy, and the stack
+        // pointer. Only generated code calls it, which has the context in `r15`.
         #[unsafe(naked)]
-        unsafe extern "sysv64" fn $name<R: ColdRoutine>() {
+        unsafe extern "C" fn $name<R: ColdRoutine>() {
             naked_asm!(
-                ".cfi_startproc",
+                by_system!(".seh_proc {this}", ".cfi_startproc /* {this} */"),
                 "push rbp",
-                ".cfi_def_cfa_offset 16",
-                ".cfi_offset rbp, -16",
+                by_system!(".seh_pushreg rbp", ".cfi_def_cfa_offset 16\n.cfi_offset rbp, -16"),
                 "mov rbp, rsp",
-                ".cfi_def_cfa_register rbp",
+                by_system!(".seh_setframe rbp, 0\n.seh_endprologue", ".cfi_def_cfa_register rbp"),
                 ".irp name, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11",
                 "push \\name",
                 ".endr",
-                "sub rsp, 32 * 16",
+                // The lowest 32 bytes are Windows' shadow space.
+                "sub rsp, 32 * 17",
                 "and rsp, -32",
                 ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
-                concat!($move, " [rsp + 32 * \\n], ", $register, "\\n"),
+                concat!($move, " [rsp + 32 + 32 * \\n], ", $register, "\\n"),
                 ".endr",
                 $before_call,
-                "mov rdi, r15",
+                by_system!("mov rcx, r15", "mov rdi, r15"),
                 "call {run}",
                 ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
-                concat!($move, " ", $register, "\\n, [rsp + 32 * \\n]"),
+                concat!($move, " ", $register, "\\n, [rsp + 32 + 32 * \\n]"),
                 ".endr",
                 "lea rsp, [rbp - 8 * 9]",
                 ".irp name, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax",
                 "pop \\name",
                 ".endr",
                 "pop rbp",
-                ".cfi_def_cfa rsp, 8",
+                by_system!("", ".cfi_def_cfa rsp, 8"),
                 "ret",
-                ".cfi_endproc",
+                by_system!(".seh_endproc", ".cfi_endproc"),
                 run = sym R::run,
+                this = sym $name::<R>,
             )
         }
     };

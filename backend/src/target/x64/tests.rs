@@ -46,7 +46,7 @@ fn expectation(source: &str) -> String {
         Some("windows") => Triple::X64Windows,
         Some(other) => panic!("there is no convention `{other}`"),
     };
-    let mut settings = Compiler::new().c_convention(convention).checked_settings::<super::X64>();
+    let mut settings = Compiler::new().target(convention).checked_settings::<super::X64>();
     settings.features = match option("// cpu: ") {
         None | Some("baseline") => Features::default(),
         Some("bmi avx") => Features { bmi: true, avx: true, avx2: false },

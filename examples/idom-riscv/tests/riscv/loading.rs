@@ -88,7 +88,7 @@ fn the_command_explains_itself() {
     for (args, status, wanted) in [
         (&["--help"][..], 0, "usage: idom-riscv FILE"),
         (&[], 125, "usage: idom-riscv FILE"),
-        (&["missing"], 125, "idom-riscv: missing: No such file"),
+        (&["missing"], 125, "(os error 2)"),
         (&["."], 125, "idom-riscv: .: not a regular file"),
     ] {
         let mut command = Command::new(env!("CARGO_BIN_EXE_idom-riscv"));

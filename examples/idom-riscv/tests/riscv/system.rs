@@ -5,7 +5,6 @@ use crate::executable::{DATA, TEXT};
 use crate::{command, results, run, words};
 use std::ffi::OsStr;
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::time::UNIX_EPOCH;
 
 fn call(code: &mut Code, number: u64, [a0, a1, a2]: [u64; 3]) -> &mut Code {
@@ -28,19 +27,29 @@ fn the_stack_has_the_arguments_the_environment_and_the_auxiliary_vector() {
     let mut code = Code::new();
     code.li(A0, 0).system_call(214).r(0x4000_0033, A2, A0, SP).addi(A1, SP, 0).li(A0, 1);
     let (mut command, file) = command(&code.system_call(64).report(SP).finish(&[]).bytes());
-    let args: [&[u8]; 4] = [b"--help", b"", b"\xff\xfe", b"two words"];
-    let output =
-        command.args(args.map(OsStr::from_bytes)).env_clear().env("A", "b").output().unwrap();
+    let not_ascii: &OsStr = cfg_select! {
+        unix => std::os::unix::ffi::OsStrExt::from_bytes(b"\xff\xfe"),
+        _ => "größe".as_ref(),
+    };
+    let args = ["--help".as_ref(), "".as_ref(), not_ascii, "two words".as_ref()];
+    let output = command.args(args).env_clear().env("A", "b").output().unwrap();
     let (bytes, words) = (output.stdout.clone(), words(output));
 
     let sp = words[words.len() - 1];
     let string =
         |address: &u64| bytes[(address - sp) as usize..].split(|&it| it == 0).next().unwrap();
-    assert_eq!((sp % 16, words[0], words[6], words[8]), (0, 5, 0, 0));
-    assert_eq!(string(&words[1]), file.path().as_os_str().as_bytes());
-    assert_eq!(words[2..6].iter().map(string).collect::<Vec<_>>(), args);
+    assert_eq!((sp % 16, words[0], words[6]), (0, 5, 0));
+    assert_eq!(string(&words[1]), file.path().as_os_str().as_encoded_bytes());
+    assert_eq!(
+        words[2..6].iter().map(string).collect::<Vec<_>>(),
+        args.map(OsStr::as_encoded_bytes)
+    );
     assert_eq!(string(&words[7]), b"A=b");
-    let pairs: Vec<_> = words[9..].as_chunks().0.iter().take_while(|[key, _]| *key != 0).collect();
+    // Wine adds variables of its own.
+    let end = words[7..].iter().position(|&word| word == 0).unwrap();
+    assert!(end == 1 || cfg!(windows));
+    let pairs: Vec<_> =
+        words[8 + end..].as_chunks().0.iter().take_while(|[key, _]| *key != 0).collect();
     assert!(pairs.contains(&&[6, 4096]) && pairs.contains(&&[9, TEXT]), "{pairs:?}");
 }
 

@@ -1,10 +1,10 @@
 //! A linear memory that never moves.
 //!
-//! Its largest size is mapped at once, and the system backs a page when it is first touched. So
+//! Its largest size is reserved at once, and the system backs a page when it is first touched. So
 //! growing only raises the length, which lies just before the data: one register reaches both.
 
+use super::reservation::Reservation;
 use crate::error::Error;
-use memmap2::{MmapOptions, MmapRaw};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use wasmparser::MemoryType;
 
@@ -16,9 +16,14 @@ const MAX_PAGES: u64 = 1 << 16;
 /// Room for the length, which leaves the data aligned to the system's pages.
 const HEADER: usize = 4096;
 
+/// The offset in the reservation at which this many pages end.
+fn end_of(pages: u64) -> usize {
+    HEADER + (pages << PAGE_BITS) as usize
+}
+
 #[derive(Debug)]
 pub(crate) struct LinearMemory {
-    map: MmapRaw,
+    map: Reservation,
     pub maximum: Option<u64>,
 }
 
@@ -28,19 +33,20 @@ impl LinearMemory {
 
     pub fn new(ty: MemoryType) -> Result<LinearMemory, Error> {
         let most = ty.maximum.unwrap_or(MAX_PAGES) << PAGE_BITS;
-        let map = MmapOptions::new().len(HEADER + most as usize).no_reserve_swap().map_anon();
+        let map = Reservation::new(HEADER + most as usize)
+            .and_then(|map| map.commit(0..end_of(ty.initial)).map(|()| map));
         let map = map.map_err(|error| {
             Error::Resource(format!(
                 "cannot reserve {most} bytes of addresses for a memory: {error}"
             ))
         })?;
-        let memory = LinearMemory { map: map.into(), maximum: ty.maximum };
+        let memory = LinearMemory { map, maximum: ty.maximum };
         memory.len_cell().store(ty.initial << PAGE_BITS, Relaxed);
         Ok(memory)
     }
 
     pub fn base(&self) -> *mut u8 {
-        self.map.as_mut_ptr().wrapping_add(HEADER)
+        self.map.start().wrapping_add(HEADER)
     }
 
     /// The length in bytes. It never falls.
@@ -59,7 +65,8 @@ impl LinearMemory {
     /// Adds `more` pages, and gives the number that there were.
     pub fn grow(&self, more: u32) -> Option<u32> {
         let pages = self.pages() + u64::from(more);
-        (pages <= self.maximum.unwrap_or(MAX_PAGES))
+        let is_allowed = pages <= self.maximum.unwrap_or(MAX_PAGES);
+        (is_allowed && self.map.commit(end_of(self.pages())..end_of(pages)).is_ok())
             .then(|| (self.len_cell().swap(pages << PAGE_BITS, Relaxed) >> PAGE_BITS) as u32)
     }
 

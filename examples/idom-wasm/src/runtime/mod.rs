@@ -4,6 +4,7 @@
 //! hence the `Arc`s and locks, but only one call runs in a store at a time.
 
 mod memory;
+mod reservation;
 mod table;
 
 pub(crate) use memory::{LinearMemory, PAGE_BITS};

@@ -1,11 +1,12 @@
 //! WASI's error numbers, and checked access to the caller's memory.
 
+use super::host;
 use crate::runtime::span;
-use rustix::io::Errno as Host;
 use std::io::{self, ErrorKind};
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(windows, expect(dead_code, reason = "Windows has no such error as some"))]
 pub(super) enum Errno {
     Access = 2,
     Again = 6,
@@ -39,40 +40,10 @@ pub(super) enum Errno {
 
 pub(super) type Result<T = ()> = std::result::Result<T, Errno>;
 
-impl From<Host> for Errno {
-    fn from(error: Host) -> Errno {
-        match error {
-            Host::ACCESS => Errno::Access,
-            Host::AGAIN => Errno::Again,
-            Host::BADF => Errno::BadFile,
-            Host::CONNRESET => Errno::ConnectionReset,
-            Host::DQUOT => Errno::Quota,
-            Host::FBIG => Errno::FileTooLarge,
-            Host::INTR => Errno::Interrupted,
-            Host::INVAL => Errno::Invalid,
-            Host::ISDIR => Errno::IsDirectory,
-            Host::LOOP => Errno::Loop,
-            Host::MFILE => Errno::TooManyDescriptors,
-            Host::NAMETOOLONG => Errno::NameTooLong,
-            Host::NFILE => Errno::TooManyFiles,
-            Host::NOENT => Errno::NoEntry,
-            Host::NOMEM => Errno::NoMemory,
-            Host::NOSPC => Errno::NoSpace,
-            Host::NOTDIR => Errno::NotDirectory,
-            Host::NXIO => Errno::NoDevice,
-            Host::OVERFLOW => Errno::Overflow,
-            Host::PERM => Errno::NotPermitted,
-            Host::PIPE => Errno::BrokenPipe,
-            Host::SPIPE => Errno::NotSeekable,
-            _ => Errno::Io,
-        }
-    }
-}
-
 impl From<io::Error> for Errno {
     fn from(error: io::Error) -> Errno {
-        match (Host::from_io_error(&error), error.kind()) {
-            (Some(host), _) => host.into(),
+        match (host::errno(&error), error.kind()) {
+            (Some(errno), _) => errno,
             // This is how `cap-std` refuses a path that leads out of its directory.
             (None, ErrorKind::PermissionDenied) => Errno::NotPermitted,
             (None, ErrorKind::InvalidInput) => Errno::Invalid,

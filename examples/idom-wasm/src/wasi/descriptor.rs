@@ -1,11 +1,10 @@
 //! What a descriptor stands for, and what it allows.
 
 use super::abi::{Errno, Result};
+use super::host;
 use super::status::Kind;
 use cap_std::fs::{Dir, File, Metadata};
-use rustix::fs::OFlags;
-use std::io::{self, IsTerminal};
-use std::os::fd::AsFd;
+use std::io;
 
 const RIGHT_TO_READ: u64 = 1 << 1;
 const RIGHTS_TO_SEEK: u64 = 1 << 2 | 1 << 5;
@@ -17,27 +16,13 @@ const ALL_RIGHTS: u64 = (1 << 30) - 1;
 
 /// WASI's `fdflags`.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Flags(u32);
+pub(super) struct Flags(pub u32);
 
 impl Flags {
-    /// The host's flag for each bit, from the lowest.
-    const HOST: [OFlags; 5] =
-        [OFlags::APPEND, OFlags::DSYNC, OFlags::NONBLOCK, OFlags::RSYNC, OFlags::SYNC];
+    pub const COUNT: usize = 5;
 
     pub fn new(bits: u32) -> Result<Flags> {
-        if bits >> Flags::HOST.len() == 0 { Ok(Flags(bits)) } else { Err(Errno::Invalid) }
-    }
-
-    fn from_host(host: OFlags) -> Flags {
-        Flags((0..).zip(Flags::HOST).map(|(bit, flag)| u32::from(host.contains(flag)) << bit).sum())
-    }
-
-    pub fn to_host(self) -> OFlags {
-        (0..)
-            .zip(Flags::HOST)
-            .filter(|(bit, _)| self.0 >> bit & 1 == 1)
-            .map(|pair| pair.1)
-            .collect()
+        if bits >> Flags::COUNT == 0 { Ok(Flags(bits)) } else { Err(Errno::Invalid) }
     }
 }
 
@@ -69,9 +54,8 @@ pub(super) struct Descriptor {
 
 impl Descriptor {
     /// A copy of a standard stream, which shares its position. It has no buffer.
-    pub fn of_stream(stream: impl AsFd, direction: Direction) -> io::Result<Descriptor> {
-        let file = File::from(stream.as_fd().try_clone_to_owned()?);
-        let flags = Flags::from_host(rustix::fs::fcntl_getfl(&file)?);
+    pub fn of_stream(stream: impl host::Stream, direction: Direction) -> io::Result<Descriptor> {
+        let (file, flags) = host::copy_stream(stream)?;
         Ok(Descriptor { target: Target::File(file, direction), flags })
     }
 
@@ -111,7 +95,8 @@ impl Descriptor {
             Target::Directory(_) => (RIGHTS_OF_DIRECTORY, ALL_RIGHTS),
             Target::File(file, direction) => {
                 // The C library takes a device that cannot seek for a terminal.
-                let seeks = !file.as_fd().is_terminal() && rustix::fs::tell(file).is_ok();
+                let seeks =
+                    !host::is_terminal(file) && host::seek(file, io::SeekFrom::Current(0)).is_ok();
                 let transfer = match direction {
                     Direction::Read => RIGHT_TO_READ,
                     Direction::Write => RIGHT_TO_WRITE,
@@ -119,7 +104,10 @@ impl Descriptor {
                 (if seeks { transfer | RIGHTS_TO_SEEK } else { transfer }, 0)
             }
         };
-        let kind = Kind::from(self.metadata()?.file_type());
+        let kind = match &self.target {
+            Target::File(file, _) => host::kind_of(file)?,
+            Target::Directory(_) => Kind::Directory,
+        };
         Ok([kind as u64 | u64::from(self.flags.0) << 16, rights | RIGHT_TO_STATUS, inherited])
     }
 }

@@ -2,12 +2,11 @@
 
 use super::abi::{Errno, Guest, Result};
 use super::descriptor::{Descriptor, Direction, Flags, Target};
+use super::host;
 use super::open::{Request, metadata};
-use super::status::{dirents, filestat};
+use super::status::{Kind, dirents, filestat};
 use cap_std::fs::Dir;
-use rustix::fs::SeekFrom;
-use rustix::io::retry_on_intr;
-use std::io::{self, IoSlice};
+use std::io::{self, ErrorKind, IoSlice, Read, SeekFrom, Write};
 use std::ops::Range;
 
 /// The name under which the program finds its directory.
@@ -42,12 +41,10 @@ impl Files {
     ) -> Result {
         let file = self.get(fd)?.file_to(Direction::Read)?;
         let mut buffers = guest.buffers(list, count)?;
-        if buffers.len() > 1 && !file.metadata()?.is_file() {
+        if buffers.len() > 1 && host::kind_of(file)? != Kind::File {
             buffers.truncate(1);
         }
-        guest.report_size(out, |memory| {
-            fill(memory, buffers, |buffer, _| rustix::io::read(file, buffer))
-        })
+        guest.report_size(out, |memory| fill(memory, buffers, |buffer, _| { file }.read(buffer)))
     }
 
     pub fn fd_pread(
@@ -65,7 +62,7 @@ impl Files {
             // The host still checks the offset, and that the file can seek.
             buffers.push(0..0);
         }
-        let read = |buffer: &mut [u8], done| rustix::io::pread(file, buffer, offset + done as u64);
+        let read = |buffer: &mut [u8], done| host::read_at(file, buffer, offset + done as u64);
         guest.report_size(out, |memory| fill(memory, buffers, read))
     }
 
@@ -81,7 +78,7 @@ impl Files {
         let buffers = guest.buffers(list, count)?;
         guest.report_size(out, |memory| {
             let slices: Vec<_> = buffers.into_iter().map(|at| IoSlice::new(&memory[at])).collect();
-            Ok(retry_on_intr(|| rustix::io::writev(file, &slices))?)
+            Ok(uninterrupted(|| { file }.write_vectored(&slices))?)
         })
     }
 
@@ -102,7 +99,7 @@ impl Files {
         };
         // A wild address must not move the position.
         guest.bytes(out, 8)?;
-        guest.write_words(out, &[rustix::fs::seek(file, to)?])
+        guest.write_words(out, &[host::seek(file, to)?])
     }
 
     pub fn fd_tell(&mut self, guest: &mut Guest<'_>, fd: u32, out: u32) -> Result {
@@ -213,15 +210,25 @@ impl Files {
 fn fill(
     memory: &mut [u8],
     buffers: Vec<Range<usize>>,
-    read: impl Fn(&mut [u8], usize) -> rustix::io::Result<usize>,
+    read: impl Fn(&mut [u8], usize) -> io::Result<usize>,
 ) -> Result<usize> {
     let mut total = 0;
     for buffer in buffers {
-        match retry_on_intr(|| read(&mut memory[buffer.clone()], total)) {
+        match uninterrupted(|| read(&mut memory[buffer.clone()], total)) {
             Ok(len) if len == buffer.len() => total += len,
             Err(error) if total == 0 => return Err(error.into()),
             short => return Ok(total + short.unwrap_or(0)),
         }
     }
     Ok(total)
+}
+
+/// Repeats `transfer` for as long as a signal interrupts it.
+fn uninterrupted(mut transfer: impl FnMut() -> io::Result<usize>) -> io::Result<usize> {
+    loop {
+        match transfer() {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            outcome => return outcome,
+        }
+    }
 }

@@ -3,6 +3,9 @@
 mod abi;
 mod descriptor;
 mod files;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod host;
 mod open;
 mod process;
 mod status;

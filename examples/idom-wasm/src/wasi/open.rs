@@ -4,8 +4,9 @@
 
 use super::abi::{Errno, Result};
 use super::descriptor::{Descriptor, Direction, Directory, Flags, RIGHT_TO_WRITE, Target};
+use super::host;
 use super::status::Kind;
-use cap_std::fs::{Dir, Metadata, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{Dir, Metadata};
 use std::path::Path;
 
 const LOOKUP_FOLLOWS_LINKS: u32 = 1;
@@ -49,12 +50,7 @@ impl Request {
             _ if has(DIRECTORY) => return Err(Errno::NotDirectory),
             Kind::Link => return Err(Errno::Loop),
             _ if writes => return Err(Errno::ReadOnly),
-            _ => {
-                let flags = self.flags.to_host().bits().cast_signed();
-                let file =
-                    dir.open_with(path, OpenOptions::new().read(true).custom_flags(flags))?;
-                Target::File(file, Direction::Read)
-            }
+            _ => Target::File(host::open(dir, path, self.flags)?, Direction::Read),
         };
         Ok(Descriptor { target, flags: self.flags })
     }

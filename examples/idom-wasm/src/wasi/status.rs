@@ -1,9 +1,10 @@
 //! The records that describe files: `filestat` and `dirent`.
 
-use cap_std::fs::{Dir, FileType, FileTypeExt, Metadata, MetadataExt};
-use rustix::fs::DirEntryExt;
+use super::host::{self, FileTypeExt, MetadataExt};
+use cap_std::fs::{Dir, FileType, Metadata};
 use std::ffi::OsString;
 use std::io;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 /// WASI has no kind for a pipe, so that is unknown.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,19 +34,21 @@ impl From<FileType> for Kind {
 
 /// A time that WASI cannot hold becomes the nearest that it can.
 pub(super) fn filestat(file: &Metadata) -> [u64; 8] {
-    let time = |seconds: i64, nanoseconds: i64| {
-        let time = i128::from(seconds) * 1_000_000_000 + i128::from(nanoseconds);
-        time.clamp(0, u64::MAX.into()) as u64
+    let time = |time: SystemTime| {
+        let since = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+        since.as_nanos().try_into().unwrap_or(u64::MAX)
     };
+    let [accessed, modified] =
+        [file.accessed(), file.modified()].map(|it| it.map_or(0, |it| time(it.into_std())));
     [
         file.dev(),
         file.ino(),
         Kind::from(file.file_type()) as u64,
         file.nlink(),
         file.len(),
-        time(file.atime(), file.atime_nsec()),
-        time(file.mtime(), file.mtime_nsec()),
-        time(file.ctime(), file.ctime_nsec()),
+        accessed,
+        modified,
+        host::changed(file).map_or(modified, time),
     ]
 }
 
@@ -56,7 +59,7 @@ pub(super) fn dirents(dir: &Dir) -> io::Result<Vec<Vec<u8>>> {
     let mut entries = Vec::from([".", ".."].map(|name| (name.into(), own, Kind::Directory)));
     for entry in dir.entries()? {
         let entry = entry?;
-        entries.push((entry.file_name(), entry.ino(), entry.file_type()?.into()));
+        entries.push((entry.file_name(), host::inode(&entry)?, entry.file_type()?.into()));
     }
     let dirent = |(next, (name, inode, kind)): (u64, (OsString, u64, Kind))| {
         let header = [next, inode, name.len() as u64 | (kind as u64) << 32];

@@ -1,9 +1,13 @@
-//! WASI's calls on descriptors and paths, one at a time.
+//! WASI's calls on descriptors and paths, one at a time. Links, inodes, flags and named pipes are
+//! tested only on Unix.
+
+#![cfg_attr(windows, allow(dead_code))]
 
 use crate::idom_wasm;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Seek;
+#[cfg(unix)]
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -111,7 +115,8 @@ fn program(calls: &[&str]) -> String {
     )
 }
 
-/// A directory `root` with a file that has two names, a directory, and three symbolic links.
+/// A directory `root` with a file that has two names, a directory, and on Unix three symbolic links.
+/// Windows lets only some users make those.
 struct Sandbox(tempfile::TempDir);
 
 impl Sandbox {
@@ -120,6 +125,7 @@ impl Sandbox {
         fs::create_dir_all(sandbox.at("sub")).unwrap();
         fs::write(sandbox.at("digits"), "0123456789").unwrap();
         fs::hard_link(sandbox.at("digits"), sandbox.at("sub/same")).unwrap();
+        #[cfg(unix)]
         for (name, target) in [("link", "digits"), ("loop", "loop"), ("dangling", "absent")] {
             symlink(target, sandbox.at(name)).unwrap();
         }
@@ -184,6 +190,7 @@ fn a_call_with_a_wild_address_leaves_the_file_where_it_was() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_that_cannot_or_may_not_be_followed_is_a_loop() {
     Sandbox::new().assert_errnos([
         ("path_open 3 1 'loop 0 2L 0L 0 OUT", LOOP),
@@ -202,6 +209,7 @@ fn only_an_open_that_would_change_something_finds_the_directory_read_only() {
     sandbox.assert_errnos([
         ("path_open 3 1 'digits 5 64L 0L 0 OUT", EXIST),
         ("path_open 3 1 'sub 5 2L 0L 0 OUT", EXIST),
+        #[cfg(unix)]
         ("path_open 3 1 'dangling 5 64L 0L 0 OUT", EXIST),
         ("path_open 3 1 'digits 1 2L 0L 0 OUT", 0),
         ("path_open 3 1 'digits 1 64L 0L 0 OUT", ROFS),
@@ -226,6 +234,7 @@ fn only_an_open_that_would_change_something_finds_the_directory_read_only() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_listing_can_start_at_any_cookie_and_has_true_inodes() {
     let sandbox = Sandbox::new();
     let [rest, all, past] = sandbox.run([
@@ -241,6 +250,7 @@ fn a_listing_can_start_at_any_cookie_and_has_true_inodes() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_status_of_a_file_is_the_hosts() {
     let sandbox = Sandbox::new();
     let file = File::open(sandbox.at("digits")).unwrap();
@@ -285,6 +295,7 @@ fn a_standard_input_that_is_a_file_can_seek_and_is_not_read_ahead() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_descriptor_reports_its_kind_its_flags_and_what_it_can_do() {
     let describe = |reply: &Reply| {
         let [first, rights] = reply.out();
@@ -311,6 +322,7 @@ fn a_descriptor_reports_its_kind_its_flags_and_what_it_can_do() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_empty_named_pipe_that_is_not_to_block_says_so() {
     let sandbox = Sandbox::new();
     assert!(Command::new("mkfifo").arg(sandbox.at("pipe")).status().unwrap().success());

@@ -46,7 +46,8 @@ fn the_environment_is_passed_on() {
     fs::write(dir.path().join("p"), print_strings("environ")).unwrap();
     let (_, output, _) =
         outcome(idom_wasm().current_dir(&dir).env_clear().env("A", "b=c").args(["run", "p"]));
-    assert_eq!(output, "A=b=c\0");
+    // Wine adds variables of its own.
+    assert_eq!(if cfg!(windows) { &output[..6] } else { &output }, "A=b=c\0");
 }
 
 #[test]
@@ -69,6 +70,7 @@ fn files_can_be_read_only_under_the_directory() {
     fs::create_dir_all(at("root/sub")).unwrap();
     fs::write(at("root/inside"), "inside").unwrap();
     fs::write(at("outside"), "outside").unwrap();
+    #[cfg(unix)]
     std::os::unix::fs::symlink("../outside", at("root/link")).unwrap();
     let cat = |path: &str, open_flags: u32| {
         let imports =
@@ -88,7 +90,10 @@ fn files_can_be_read_only_under_the_directory() {
     };
     assert_eq!(cat("sub/../inside", 0), (0, "inside".into()));
     assert_eq!(cat("absent", 0), (44, "".into()));
-    for path in ["../outside", "sub/../../outside", "link", at("outside").to_str().unwrap()] {
+    let link = cfg!(unix).then_some("link");
+    for path in
+        ["../outside", "sub/../../outside", at("outside").to_str().unwrap()].into_iter().chain(link)
+    {
         assert_eq!(cat(path, 0), (63, "".into()), "{path}");
     }
     let truncate = 8;

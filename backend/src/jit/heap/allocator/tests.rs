@@ -29,14 +29,14 @@ impl Model {
     }
 
     fn take(&mut self, len: usize) -> usize {
-        let address = self.allocator.take(len).map(|taken| taken.0).unwrap_or_else(|| {
+        let address = self.allocator.take(len).unwrap_or_else(|| {
             if !self.allocator.reopen(len) {
                 self.added += 1;
                 let start = self.added * CHUNK;
                 self.allocator.add(start..start + CHUNK, self.counter.clone());
             }
             self.written.clear();
-            self.allocator.take(len).expect("the chunk was opened for it").0
+            self.allocator.take(len).expect("the chunk was opened for it")
         });
         let (end, start) = (address + len, address / CHUNK * CHUNK);
         assert!(address.is_multiple_of(UNIT) && end <= start + CHUNK);
@@ -46,7 +46,7 @@ impl Model {
         assert!((address..end).step_by(UNIT).all(|unit| self.written.insert(unit)));
         self.live.insert(address, len);
         let (last, len) = self.live.range(..start + CHUNK).next_back().unwrap();
-        assert_eq!(start + self.allocator.chunk_of(address).1, (last + len).next_multiple_of(UNIT));
+        assert_eq!(start + self.allocator.used(address), (last + len).next_multiple_of(UNIT));
         address
     }
 

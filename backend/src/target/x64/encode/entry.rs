@@ -34,6 +34,7 @@ pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Co
     words(signature.results(), &mut all).for_each(drop);
     let frame = Frame::new(RegSet::ALL, conventions.runtime, all.stack, true);
     let overflow = asm.label();
+    frame.mark(asm, FrameState::default());
     frame.save(asm);
     for (to, &from) in
         [CONTEXT, WORDS, CALLEE].into_iter().zip(conventions.runtime.args[Class::Int])
@@ -77,12 +78,16 @@ pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Co
     frame.leave(asm);
     asm.bind(overflow);
     asm.call(Symbol::TrapExit);
+    asm.after_last_call();
 }
 
 pub(crate) fn trap_exit(asm: &mut Assembler, conventions: &Conventions) {
     let (args, shadow) = (conventions.runtime.args[Class::Int], conventions.runtime.shadow_bytes);
+    let frame = Frame::new(RegSet::EMPTY, conventions.runtime, 0, true);
+    frame.mark(asm, FrameState::default());
     asm.copy(args[0], CONTEXT);
     asm.copy(args[1], RSP);
+    frame.save(asm);
     asm.alu_immediate(Alu::And, Size::B64, Rm::Reg(RSP), -16);
     if shadow > 0 {
         asm.alu_immediate(Alu::Sub, Size::B64, Rm::Reg(RSP), shadow as i32);
@@ -91,12 +96,21 @@ pub(crate) fn trap_exit(asm: &mut Assembler, conventions: &Conventions) {
     let uncaught = asm.label();
     asm.write(Size::B64, 0x85, Rm::Reg(RAX), RAX);
     asm.jump(Some(Cond::Eq), uncaught);
+    if let Some(pointer) = conventions.own.frame_pointer {
+        let state = Frame::with_handlers(conventions.own).state();
+        asm.load(R10, context(ContextField::Table));
+        asm.lea(Size::B64, pointer, Rm::at(R10, -8 * state.pushed.len() as i32));
+        frame.mark(asm, state);
+    }
     asm.load(RSP, context(ContextField::Entry));
     asm.jump_at(Rm::Reg(RAX));
     asm.bind(uncaught);
+    frame.mark(asm, frame.state());
     asm.load(RSP, context(ContextField::SavedStack));
+    let entry = Frame::new(RegSet::ALL, conventions.runtime, 0, true);
+    entry.mark(asm, FrameState { pointer: None, ..entry.state() });
     asm.constant(RAX, 1, Flags::Free);
-    Frame::new(RegSet::ALL, conventions.runtime, 0, true).restore_and_return(asm);
+    entry.restore_and_return(asm);
 }
 
 #[cfg(native)]

@@ -85,7 +85,7 @@ fn run(items: &str, few_registers: bool, flag: bool) -> Result<[u64; 32], TrapKi
         X64::resolve(&mut image.code, reference.offset, target);
     }
     let memory =
-        crate::jit::heap::CodeMemory::new(&mut image.code, &|_, _| {}, Default::default()).unwrap();
+        crate::jit::heap::CodeMemory::new(&mut image, &|_, _, _| {}, Default::default()).unwrap();
 
     let (from, mut to, mut context) = (cargo(), [0; 32], [0; 8]);
     let address = |words: *const u64| words.expose_provenance();

@@ -3,13 +3,23 @@
 //! Whoever holds such a lock also shares one gate, which `fork` takes for itself. So no child is
 //! made while a lock is held, and the order in which the locks nest does not matter to `fork`.
 
-use std::cell::Cell;
+use std::cell::{Cell, UnsafeCell};
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-static GATE: RwLock<()> = RwLock::new(());
+struct Gate(UnsafeCell<RwLock<()>>);
+
+// SAFETY: the lock is replaced only in a new child, which has one thread.
+unsafe impl Sync for Gate {}
+
+static GATE: Gate = Gate(UnsafeCell::new(RwLock::new(())));
+
+fn gate() -> &'static RwLock<()> {
+    // SAFETY: no reference from before the lock is replaced is used after that.
+    unsafe { &*GATE.0.get() }
+}
 
 // Neither has a destructor, so both can be used while a thread ends.
 thread_local! {
@@ -32,8 +42,11 @@ impl<T> ForkSafeMutex<T> {
         guard_forks();
         // A second share would wait behind a `fork` that waits for the first.
         let share = (!SHARES_GATE.replace(true))
-            .then(|| Share { _gate: GATE.read().unwrap_or_else(PoisonError::into_inner) });
-        ForkSafeGuard { value: self.0.lock().unwrap_or_else(PoisonError::into_inner), _share: share }
+            .then(|| Share { _gate: gate().read().unwrap_or_else(PoisonError::into_inner) });
+        ForkSafeGuard {
+            value: self.0.lock().unwrap_or_else(PoisonError::into_inner),
+            _share: share,
+        }
     }
 }
 
@@ -73,16 +86,22 @@ impl Drop for Share {
 fn guard_forks() {
     static REGISTERED: AtomicBool = AtomicBool::new(false);
     extern "C" fn close_gate() {
-        let close = || ManuallyDrop::new(GATE.write().unwrap_or_else(PoisonError::into_inner));
+        let close = || ManuallyDrop::new(gate().write().unwrap_or_else(PoisonError::into_inner));
         FORKING.set(Some(FORKING.take().unwrap_or_else(close)));
     }
     extern "C" fn open_gate() {
         drop(FORKING.take().map(ManuallyDrop::into_inner));
     }
+    // Opening it would wake threads that the child lacks, and on macOS that is fatal.
+    extern "C" fn replace_gate() {
+        FORKING.set(None);
+        // SAFETY: this is the only thread, and its guard has just been forgotten.
+        unsafe { GATE.0.get().write(RwLock::new(())) };
+    }
     if !REGISTERED.load(Ordering::Acquire) {
         // SAFETY: the handlers take only our own lock, and do not unwind.
         let status =
-            unsafe { libc::pthread_atfork(Some(close_gate), Some(open_gate), Some(open_gate)) };
+            unsafe { libc::pthread_atfork(Some(close_gate), Some(open_gate), Some(replace_gate)) };
         REGISTERED.fetch_or(status == 0, Ordering::Release);
     }
 }

@@ -6,8 +6,7 @@
 //! in the order of their addresses, and each module appends its own. An unwinder stops reading at
 //! the first address past the one that it wants, and so before any byte that is yet to be written.
 
-use super::heap::CodeMemory;
-use crate::os::{self, ForkSafeMutex, Pages};
+use crate::os::unix::{ForkSafeMutex, Pages, eh_frame};
 use gimli::{DW_CFA_remember_state, DW_CFA_restore_state, DW_CFA_set_loc};
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::io;
@@ -24,22 +23,22 @@ static TABLES: ForkSafeMutex<BTreeMap<usize, SharedTable>> = ForkSafeMutex::new(
 
 /// Must be dropped before the code that it describes.
 #[derive(Debug)]
-pub(super) enum Unwinding {
+pub(crate) enum Unwinding {
     Own(Vec<u8>),
     Shared { chunk: usize },
 }
 
 impl Unwinding {
-    /// `table` is the `.eh_frame` of the code in `memory`, with absolute addresses. The modules of a
-    /// chunk must come in the order of their addresses.
-    pub fn new(table: Vec<u8>, memory: &CodeMemory) -> io::Result<Unwinding> {
-        let Some(chunk) = memory.chunk() else {
+    /// `table` is the `.eh_frame` of some code, with absolute addresses. The modules that share a
+    /// `chunk` must come in the order of their addresses.
+    pub fn new(table: Vec<u8>, chunk: Option<Range<usize>>) -> io::Result<Unwinding> {
+        let Some(chunk) = chunk else {
             let _tables = TABLES.lock();
             // SAFETY: the table is well formed, and stays where it is until `drop` takes it back.
-            unsafe { os::register_unwind_table(table.as_ptr()) };
+            unsafe { eh_frame::register(table.as_ptr()) };
             return Ok(Unwinding::Own(table));
         };
-        let mut entries = entries(&table);
+        let mut entries = eh_frame::entries(&table);
         let common = entries.next().expect("a table starts with its common entry");
         let rules = rules(entries);
         let mut tables = TABLES.lock();
@@ -59,7 +58,7 @@ impl Drop for Unwinding {
         let mut tables = TABLES.lock();
         match self {
             // SAFETY: `new` registered it.
-            Unwinding::Own(table) => unsafe { os::withdraw_unwind_table(table.as_ptr()) },
+            Unwinding::Own(table) => unsafe { eh_frame::withdraw(table.as_ptr()) },
             Unwinding::Shared { chunk } => {
                 let shared = tables.get_mut(chunk).expect("it lives as long as its modules");
                 shared.modules -= 1;
@@ -69,14 +68,6 @@ impl Drop for Unwinding {
             }
         }
     }
-}
-
-/// The entries of a table. Each starts with its length, and a zero ends them.
-fn entries(mut table: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let len = u32::from_le_bytes(*table.first_chunk()?) as usize;
-        table.split_off(..4 + len).filter(|_| len > 0)
-    })
 }
 
 /// The rules of all `entries` as one sequence, which leaves the state as it found it.
@@ -116,7 +107,7 @@ impl SharedTable {
         let mut table = SharedTable { pages, room, modules: 0 };
         table.append(&head).expect("an empty table has room");
         // SAFETY: the table is well formed, and stays where it is until `drop` takes it back.
-        unsafe { os::register_unwind_table(table.start()) };
+        unsafe { eh_frame::register(table.start()) };
         Ok(table)
     }
 
@@ -138,6 +129,6 @@ impl SharedTable {
 impl Drop for SharedTable {
     fn drop(&mut self) {
         // SAFETY: `new` registered it.
-        unsafe { os::withdraw_unwind_table(self.start()) };
+        unsafe { eh_frame::withdraw(self.start()) };
     }
 }
