@@ -20,8 +20,8 @@
 //! | Understand an error from rustc | `docs/errors.md` in the manual |
 //!
 //! The manual is the folder `docs` of this package. The features `disassemble`, `object` and
-//! `debug-info` each add the method of [`Compiler`] with that name. Native code needs Linux on
-//! x86-64; elsewhere only [`interpret`] runs code.
+//! `debug-info` each add the method of [`Compiler`] with that name. Native code needs Linux or
+//! macOS on x86-64 or AArch64, or Windows on x86-64. Elsewhere only [`interpret`] runs code.
 
 pub use idom_backend::{Compiler, Interpreter, StackBounds, Triple, compile, interpret};
 pub use idom_builder::transform::{Remark, RemarkKind};

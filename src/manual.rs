@@ -34,6 +34,9 @@ mod vectors {}
 #[doc = include_str!("../docs/embedding.md")]
 mod embedding {}
 
+#[doc = include_str!("../docs/hosts.md")]
+mod hosts {}
+
 #[doc = include_str!("../docs/emulators.md")]
 mod emulators {}
 
