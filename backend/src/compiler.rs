@@ -56,7 +56,7 @@ struct Choices {
     baseline_cpu: bool,
     few_registers: bool,
     c_convention: Option<Triple>,
-    check_allocation: bool,
+    check_allocation: Option<bool>,
     debug_info: bool,
 }
 
@@ -73,7 +73,8 @@ impl Choices {
         let features = features.filter(|_| !self.baseline_cpu).unwrap_or_default();
         // This lets a whole suite run with the checker on, in the programs that it starts too.
         let checks_all = option_env!("IDOM_CHECK_ALLOCATION").is_some();
-        let (check_allocation, inlines) = (self.check_allocation || checks_all, !self.debug_info);
+        let (check_allocation, inlines) =
+            (self.check_allocation.unwrap_or(checks_all), !self.debug_info);
         Settings {
             features,
             registers,
@@ -141,7 +142,10 @@ impl Compiler {
     /// Proves each function's register allocation, which is slow. A fault is an error of kind
     /// [`Internal`](idom_builder::ErrorKind::Internal).
     pub fn check_allocation(self, check_allocation: bool) -> Compiler {
-        Compiler { choices: Choices { check_allocation, ..self.choices }, ..self }
+        Compiler {
+            choices: Choices { check_allocation: Some(check_allocation), ..self.choices },
+            ..self
+        }
     }
 
     /// The size of the widest vectors that one instruction handles: 32 bytes with AVX2, and

@@ -213,6 +213,7 @@ fn a_function_may_be_named_as_the_file_spells_it() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_interpreter_traps_when_its_address_space_runs_out() {
     let values: String = (1..400).map(|n| format!("%{n}: i64 = const 0\n")).collect();
     let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/endless.idom");

@@ -31,7 +31,7 @@ fn is_kernel(seed: u64) -> bool {
     !seed.is_multiple_of(4)
 }
 
-/// `native` is used again and again, and has no allocation checker.
+/// `native` is used again and again, and has no allocation checker unless the build turns that on.
 fn check(seed: u64, native: &mut idom::Compiler) {
     let engines =
         Vec::from_iter(ROTA[seed as usize % ROTA.len()].into_iter().chain([Engine::Native]));

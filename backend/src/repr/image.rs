@@ -237,7 +237,7 @@ impl Image {
         self.references.push(Reference { offset, symbol });
     }
 
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only features read them"))]
+    #[allow(dead_code, reason = "on some systems only features read them")]
     pub fn notes(&self) -> &[(u32, Note)] {
         self.notes.as_deref().unwrap_or_default()
     }

@@ -6,7 +6,8 @@ use idom_wasm::{Error, Store, Val, assemble};
 fn call_on_small_stack(text: &str, args: &[i32]) -> Vec<Result<i32, String>> {
     let bytes = assemble(text).unwrap();
     let run = || {
-        let mut store = Store::default();
+        // The allocation checker takes minutes on these.
+        let mut store = Store::new(idom::Compiler::new().check_allocation(false));
         let f = store.instantiate(&bytes, |_| None).unwrap().func("f").unwrap();
         let call = |&arg| match store.call(f, &[Val::I32(arg)]).as_deref() {
             Ok(&[Val::I32(result)]) => Ok(result),
