@@ -7,7 +7,8 @@ fn main() {
     let has = |feature| std::env::var_os(format!("CARGO_FEATURE_{feature}")).is_some();
 
     let is_unix = is("OS", "linux") || is("OS", "macos");
-    let has_backend = is("ARCH", "x86_64") && (is_unix || is("OS", "windows"));
+    let has_backend = (is("ARCH", "x86_64") && (is_unix || is("OS", "windows")))
+        || (is("ARCH", "aarch64") && is_unix && is("ENDIAN", "little"));
     let native = has_backend && is("POINTER_WIDTH", "64");
     // A host that has no native code makes objects and assembly for x86-64.
     let on_aarch64 = native && is("ARCH", "aarch64");

@@ -1,4 +1,4 @@
-//! Generate code at run time, with malformed IR caught by rustc, and a fast x86-64 backend.
+//! Generate code at run time, with malformed IR caught by rustc, and a fast backend for x86-64 and AArch64.
 //!
 //! ```
 //! let limit = 100; // a Rust value, captured as a constant

@@ -9,6 +9,10 @@
     not(native),
     allow(dead_code, unused_imports, reason = "only `jit` reads some of what is compiled")
 )]
+#![cfg_attr(
+    not(all(x64, aarch64)),
+    allow(dead_code, reason = "the stages offer what any target needs, and only one is built")
+)]
 
 mod compiler;
 #[cfg(any(test, feature = "disassemble"))]

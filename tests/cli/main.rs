@@ -82,6 +82,29 @@ fn obj_writes_an_object_or_says_why_not() {
 }
 
 #[test]
+fn asm_and_obj_take_a_target() {
+    let square = main_of("(%x: i64) -> i64", "%y: i64 = mul %x, %x\nreturn %y");
+    assert!(output("asm - --target arm64-apple-macos", &square).contains("mul x0, x0, x0"));
+    assert!(output("asm - --target x86_64-pc-windows-msvc", &square).contains("imul"));
+    let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/target.o");
+    for (target, machine) in [("aarch64-linux-gnu", 183), ("x86_64-linux-gnu", 62)] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_idom"));
+        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/embed/objects/ours.idom");
+        assert!(
+            command
+                .args(["obj", source, "--target", target, "-o", path])
+                .status()
+                .unwrap()
+                .success()
+        );
+        assert_eq!(std::fs::read(path).unwrap()[18], machine);
+    }
+    let said = complaint("obj - --target aarch64-apple-darwin -o never.o", &square);
+    assert!(said.contains("object files are ELF"), "{said}");
+    assert_eq!(finish(spawn("asm sum.idom --target riscv64-linux-gnu", "")).0, Some(2));
+}
+
+#[test]
 fn run_takes_arguments_and_prints_results() {
     let echo = main_of("(%a: bool, %b: i8, %c: f32) -> (f32, i8, bool)", "return %c, %b, %a");
     let first =

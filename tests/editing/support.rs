@@ -14,7 +14,7 @@ pub fn on_each_engine<P, R>(module: &Module, func: Func<P, R>) -> Vec<Compiled<P
 
 pub fn engines(module: &Module) -> Vec<Code> {
     let mut engines = vec![idom::interpret(module).unwrap()];
-    if cfg!(all(target_arch = "x86_64", unix)) {
+    if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
         engines.push(idom::Compiler::new().check_allocation(true).compile(module).unwrap());
     }
     engines

@@ -50,7 +50,7 @@ struct Pair {
 }
 
 #[test]
-#[cfg(not(windows))]
+#[cfg(all(target_arch = "x86_64", not(windows)))]
 fn a_struct_that_does_not_fit_goes_wholly_on_the_stack() -> Outcome {
     // The same call as the hardware sees it: the last argument in `r9`, and then the stack.
     extern "C" fn seen(

@@ -31,6 +31,8 @@ mod system;
 mod tables;
 #[cfg(windows)]
 mod unwinding;
+#[cfg(target_arch = "x86_64")]
 #[path = "../../backend/tests/win64/mod.rs"]
 mod win64;
+#[cfg(target_arch = "x86_64")]
 mod windows;

@@ -58,16 +58,19 @@ fn assert_traps(limits: &str, scenario: &str) {
 }
 
 #[test]
+#[cfg_attr(target_arch = "aarch64", ignore = "needs a stack that grows, which qemu-user lacks")]
 fn recursion_traps_on_an_unlimited_stack_in_a_limited_address_space() {
     assert_traps("ulimit -s unlimited && ulimit -v 1000000", "only recurse");
 }
 
 #[test]
+#[cfg_attr(target_arch = "aarch64", ignore = "needs a stack that grows, which qemu-user lacks")]
 fn recursion_traps_after_the_limit_on_the_stack_is_lowered() {
     assert_traps("ulimit -s 8192", "lower the limit");
 }
 
 #[test]
+#[cfg_attr(target_arch = "aarch64", ignore = "needs a stack that grows, which qemu-user lacks")]
 fn recursion_traps_after_the_heap_has_taken_the_address_space() {
     assert_traps("ulimit -s 8192 && ulimit -v 1000000", "use up the address space");
 }

@@ -1,9 +1,9 @@
 //! Object files, linked by `cc`.
 
 use crate::support::{Outcome, assert_aborted, parse, run, scratch};
+use crate::system::cross::{program, tool};
 use idom::{Compiler, ErrorKind, Module};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 const OURS: &str = include_str!("objects/ours.idom");
 const EXPECTED: &str = "1: 2.5\n2: 7.0\nscaled 3.0 6\nunwound 1\n";
@@ -14,16 +14,16 @@ fn prepare(test: &str) -> PathBuf {
     prepare_with(test, &module, include_str!("objects/main.c"))
 }
 
-/// A directory with `module` as `ours.o`, and `program` as `main.c`.
-fn prepare_with(test: &str, module: &Module, program: &str) -> PathBuf {
+/// A directory with `module` as `ours.o`, and `source` as `main.c`.
+fn prepare_with(test: &str, module: &Module, source: &str) -> PathBuf {
     let directory = scratch(test);
     std::fs::write(directory.join("ours.o"), Compiler::new().object(module).unwrap()).unwrap();
-    std::fs::write(directory.join("main.c"), program).unwrap();
+    std::fs::write(directory.join("main.c"), source).unwrap();
     directory
 }
 
 fn cc(directory: &Path, args: &str) {
-    run(Command::new("cc").args(args.split(' ')).current_dir(directory));
+    run(tool("cc").args(args.split(' ')).current_dir(directory));
 }
 
 #[test]
@@ -31,9 +31,9 @@ fn an_executable_calls_c_and_is_called_from_it() {
     let directory = prepare("executable");
     for args in ["main.c ours.o -o main", "-no-pie main.c ours.o -o main"] {
         cc(&directory, args);
-        assert_eq!(run(&mut Command::new(directory.join("main"))), EXPECTED);
+        assert_eq!(run(&mut program(directory.join("main"))), EXPECTED);
     }
-    let trapped = Command::new(directory.join("main")).arg("trap").output().unwrap();
+    let trapped = program(directory.join("main")).arg("trap").output().unwrap();
     let line = 1 + OURS.lines().position(|line| line.contains("sdiv")).unwrap();
     assert_aborted(
         &trapped,
@@ -46,9 +46,9 @@ fn a_shared_library_does_too_and_shows_only_its_exports() {
     let directory = prepare("library");
     cc(&directory, "-shared ours.o -o libours.so");
     cc(&directory, "main.c -L. -lours -Wl,-rpath,$ORIGIN -o main");
-    assert_eq!(run(&mut Command::new(directory.join("main"))), EXPECTED);
+    assert_eq!(run(&mut program(directory.join("main"))), EXPECTED);
     let flags = ["-D", "--defined-only", "--format=just-symbols", "libours.so"];
-    let symbols = run(Command::new("nm").args(flags).current_dir(&directory));
+    let symbols = run(tool("nm").args(flags).current_dir(&directory));
     assert_eq!(Vec::from_iter(symbols.lines()), ["apply", "divide", "report", "scale"]);
 }
 
@@ -59,7 +59,7 @@ fn vectors_wide_division_and_mul_add_link_with_the_c_runtime() {
     cc(&directory, "-shared ours.o -lm -o libours.so");
     for args in ["ours.o -lm", "-no-pie ours.o -lm", "-L. -lours -Wl,-rpath,$ORIGIN"] {
         cc(&directory, &format!("main.c {args} -o main"));
-        let said = run(&mut Command::new(directory.join("main")));
+        let said = run(&mut program(directory.join("main")));
         let floats = "118.25: 64.5 49.5 36.5 25.5 16.5 9.5 4.5 1.5";
         assert_eq!(said, format!("3 1\n3 3\n3 0\n-0x1p-60\n{floats}"));
     }
@@ -86,20 +86,21 @@ fn tail_calls_run_in_constant_stack_and_reach_c() {
             tail_call @labs(%fewer)
         }}"
     ));
-    let program = "#include <stdio.h>
+    let source = "#include <stdio.h>
         long count(long);
         int main(void) { printf(\"%ld %ld\", count(10000000), count(-6)); }";
-    let directory = prepare_with("tail_calls", &module, program);
+    let directory = prepare_with("tail_calls", &module, source);
     cc(&directory, "main.c ours.o -o main");
-    assert_eq!(run(&mut Command::new(directory.join("main"))), "1 7");
+    assert_eq!(run(&mut program(directory.join("main"))), "1 7");
 }
 
 #[test]
 fn the_line_table_leads_back_to_the_text() {
     let directory = prepare("lines");
     cc(&directory, "main.c ours.o -o main");
-    let listing = run(Command::new("objdump").args(["-dl", "main"]).current_dir(&directory));
-    let before = listing.split_once("idiv").unwrap().0;
+    let listing = run(tool("objdump").args(["-dl", "main"]).current_dir(&directory));
+    let before =
+        listing.split_once(if cfg!(target_arch = "aarch64") { "sdiv" } else { "idiv" }).unwrap().0;
     let line = 1 + OURS.lines().position(|line| line.contains("sdiv")).unwrap();
     assert!(before.rsplit_once("ours.idom:").unwrap().1.starts_with(&format!("{line}\n")));
     assert!(listing.contains(r#"<"a \"<größe>\"\n@b\0">:"#), "{listing}");
@@ -151,7 +152,7 @@ fn a_large_frame_meets_the_guard_page_at_the_stack_pointer_and_can_be_unwound() 
     );
     let directory = prepare_with("guard", &module, include_str!("objects/guard.c"));
     cc(&directory, "main.c ours.o -pthread -o main");
-    let said = run(&mut Command::new(directory.join("main")));
+    let said = run(&mut program(directory.join("main")));
     assert_eq!(said, "in the guard 1, at the stack pointer 1, unwound 1\n");
 }
 
@@ -162,9 +163,9 @@ fn exports_with_the_names_of_c_functions_do_not_capture_our_own_calls() {
     cc(&directory, "-shared ours.o -o libours.so");
     for ours in ["ours.o", "-L. -lours -Wl,-rpath,$ORIGIN"] {
         cc(&directory, &format!("-fno-builtin main.c {ours} -o main"));
-        let said = run(&mut Command::new(directory.join("main")));
+        let said = run(&mut program(directory.join("main")));
         assert_eq!(said, "a---efgh\nababcdeh\ncdefgfgh\nabcdabcd\nabcdefgh\nour abort\n");
-        let trapped = Command::new(directory.join("main")).arg("trap").output().unwrap();
+        let trapped = program(directory.join("main")).arg("trap").output().unwrap();
         assert_aborted(&trapped, "trap: unreachable");
     }
 }
@@ -186,14 +187,14 @@ fn an_export_has_one_address_in_c_in_our_code_and_in_our_data() {
             return %address
         }",
     );
-    let program = "void *in_code(void), *in_data(void);
+    let source = "void *in_code(void), *in_data(void);
         int main(void) { return (in_code() != in_code) + 2 * (in_data() != in_code); }";
-    let directory = prepare_with("address", &module, program);
+    let directory = prepare_with("address", &module, source);
     cc(&directory, "-shared ours.o -o libours.so");
     for kind in ["-fPIE -pie", "-fno-pic -no-pie"] {
         for ours in ["ours.o", "-L. -lours -Wl,-rpath,$ORIGIN"] {
             cc(&directory, &format!("{kind} main.c {ours} -o main"));
-            run(&mut Command::new(directory.join("main")));
+            run(&mut program(directory.join("main")));
         }
     }
 }
@@ -214,14 +215,14 @@ fn assert_links_with(test: &str, data: &str) {
             return %older
         }}"
     ));
-    let program = "long swap(long), own;
+    let source = "long swap(long), own;
         int main(void) { own = swap(5) + swap(6) + swap(7); return own != 5; }";
-    let directory = prepare_with(test, &module, program);
+    let directory = prepare_with(test, &module, source);
     assert!(directory.join("ours.o").metadata().unwrap().len() < 4 << 20);
     cc(&directory, "-shared ours.o -o libours.so");
     for args in ["ours.o main.c", "-no-pie main.c ours.o", "main.c -L. -lours -Wl,-rpath,$ORIGIN"] {
         cc(&directory, &format!("{args} -o main"));
-        run(&mut Command::new(directory.join("main")));
+        run(&mut program(directory.join("main")));
     }
 }
 

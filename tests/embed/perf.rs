@@ -15,8 +15,9 @@ fn the_map_has_one_line_for_each_function_whatever_its_name() -> Outcome {
     let code = Compiler::new().perf_map(true).threads(2).compile(&module)?;
     let map = std::fs::read_to_string(&path)?;
     std::fs::remove_file(path)?;
+    let one_return = if cfg!(target_arch = "aarch64") { "4" } else { "1" };
     let line = |name: &str| map.lines().rfind(|line| line.splitn(3, ' ').nth(2) == Some(name));
-    assert_eq!(line(&format!("{AWKWARD:?}")).unwrap().split(' ').nth(1), Some("1"), "{map}");
+    assert_eq!(line(&format!("{AWKWARD:?}")).unwrap().split(' ').nth(1), Some(one_return), "{map}");
     let start = format!("{:x} ", code.export_address(export)?.addr());
     assert!(line("plain name").unwrap().starts_with(&start), "{map}");
     Ok(())

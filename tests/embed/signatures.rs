@@ -6,6 +6,7 @@
 use crate::support::{Outcome, parse, run, scratch, vouched};
 use fastrand::Rng;
 use std::fmt::Write;
+use std::path::Path;
 use std::process::Command;
 
 /// A scalar's name in C, in a C signature of ours, and in the IR.
@@ -213,12 +214,15 @@ impl Body {
 enum Convention {
     Host,
     Windows,
+    Apple,
 }
 
 impl Convention {
-    /// The second is the first on Windows, and exists only on x86-64.
+    /// The host's, and any other of the same machine that a C compiler here can follow.
     const ALL: &[Convention] = if cfg!(all(target_arch = "x86_64", not(windows))) {
         &[Convention::Host, Convention::Windows]
+    } else if cfg!(all(target_arch = "aarch64", target_os = "linux")) {
+        &[Convention::Host, Convention::Apple]
     } else {
         &[Convention::Host]
     };
@@ -227,13 +231,40 @@ impl Convention {
         match self {
             Convention::Host => idom::Compiler::new(),
             Convention::Windows => idom::Compiler::new().c_convention(idom::Triple::X64Windows),
+            Convention::Apple => idom::Compiler::new().c_convention(idom::Triple::Aarch64MacOs),
         }
+    }
+
+    /// Gives the file in `directory` that `cc` should take for `theirs.c`. For Apple's convention that
+    /// is clang's assembly, with the halves of addresses spelled as Linux's assembler wants them.
+    fn input(self, directory: &Path) -> std::io::Result<&'static str> {
+        if self != Convention::Apple {
+            return Ok("theirs.c");
+        }
+        let flags =
+            "--target=arm64-apple-macos-elf -ffreestanding -fno-stack-protector -fno-addrsig -w -S";
+        let mut clang = Command::new("clang");
+        let assembly =
+            run(clang.args(flags.split(' ')).args(["theirs.c", "-o-"]).current_dir(directory));
+        let respell = |word: &str| {
+            let Some((name, rest)) = word.split_once('@') else { return word.to_owned() };
+            let kinds = [
+                ("GOTPAGEOFF", ":got_lo12:"),
+                ("GOTPAGE", ":got:"),
+                ("PAGEOFF", ":lo12:"),
+                ("PAGE", ""),
+            ];
+            let respelled = |(old, new)| Some(format!("{new}{name}{}", rest.strip_prefix(old)?));
+            kinds.into_iter().find_map(respelled).unwrap_or(word.to_owned())
+        };
+        let linux: String = assembly.split_inclusive([' ', '\t', '\n']).map(respell).collect();
+        std::fs::write(directory.join("theirs.s"), linux).map(|()| "theirs.s")
     }
 
     /// The macros through which the C source follows it.
     fn prelude(self) -> &'static str {
         match self {
-            Convention::Host => {
+            Convention::Host | Convention::Apple => {
                 "#define ABI
                 #define START(last) va_list rest; va_start(rest, last)
                 #define NEXT(T) va_arg(rest, T)\n"
@@ -426,8 +457,9 @@ fn agree(
     source += "static int wrong;\n";
     source.extend(cases.iter().map(Case::c));
     std::fs::write(directory.join("theirs.c"), source)?;
-    let flags = ["-shared", "-fPIC", "-w", "-Wno-psabi", "theirs.c", "-o", "theirs.so"];
-    run(Command::new("cc").args(flags).current_dir(&directory));
+    let flags =
+        ["-shared", "-fPIC", "-w", "-Wno-psabi", convention.input(&directory)?, "-o", "theirs.so"];
+    run(crate::system::cross::tool("cc").args(flags).current_dir(&directory));
     crate::system::load_library(&directory.join("theirs.so"));
     for case in &cases {
         let module = parse(&case.ir());

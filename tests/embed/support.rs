@@ -1,6 +1,7 @@
 //! Parsing, other programs, and running one test again in a process of its own.
 
 use idom::{Code, Compiled, Module, types::Params, types::Results};
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
@@ -46,7 +47,9 @@ pub fn is_child() -> bool {
 /// Runs the current test again, where [`is_child`] holds, as the last arguments of `launcher`.
 pub fn run_as_child(launcher: &[&str]) -> Output {
     let test = std::thread::current().name().expect("a test names its thread").to_owned();
-    let mut words = launcher.iter().map(PathBuf::from).chain(std::env::current_exe());
+    let program = crate::system::cross::program(std::env::current_exe().unwrap());
+    let launcher = launcher.iter().map(OsStr::new);
+    let mut words = launcher.chain([program.get_program()]).chain(program.get_args());
     let mut command = Command::new(words.next().unwrap());
     command.args(words).env(CHILD, "1");
     command.args([&test, "--exact", "--include-ignored", "--nocapture"]).output().unwrap()

@@ -125,14 +125,17 @@ fn the_largest_arrays_and_arguments_fit_one_frame() {
 /// The stack pointer as it was just before the call.
 #[unsafe(naked)]
 extern "C" fn stack_pointer() -> u64 {
-    naked_asm!("lea rax, [rsp + 8]", "ret")
+    cfg_select! {
+        target_arch = "aarch64" => naked_asm!("mov x0, sp", "ret"),
+        _ => naked_asm!("lea rax, [rsp + 8]", "ret"),
+    }
 }
 
 #[test]
 fn slots_and_calls_are_aligned() {
     let byte = Layout::scalar(Ty::I8).unwrap();
     for (stack_args, aligns) in
-        (0..=3).flat_map(|count| [(count, [1, 16, 64]), (count, [1, 2, 4096]), (count, [1; 3])])
+        (0..=5).flat_map(|count| [(count, [1, 16, 64]), (count, [1, 2, 4096]), (count, [1; 3])])
     {
         let module = Module::new();
         let signature = CSignature::new(&vec![WORD; 6 + stack_args], Some(WORD));

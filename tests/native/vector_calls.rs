@@ -3,8 +3,8 @@
 use crate::generate::engines::Engine;
 use crate::generate::operations::{argument, lane_count, vector, vectors};
 use crate::harness::{Value, handles, sample, types_of};
-use idom::{Block, CSignature, Compiled, Const, Func, Module, Op, Signature, Triple, Ty};
-use std::arch::{asm, naked_asm};
+use crate::spoil::{CALLEES, has_avx, spoil_registers};
+use idom::{Block, CSignature, Compiled, Const, Func, Module, Op, Signature, Ty};
 use std::mem;
 
 /// One type for each way to hold a value.
@@ -116,37 +116,6 @@ fn check_between_modules(ty: Ty) {
     }
 }
 
-/// Changes every vector register, as a System V function may.
-extern "sysv64" fn spoil_registers() {
-    // SAFETY: it changes only registers that a call may change, with instructions that the CPU has.
-    unsafe {
-        if is_x86_feature_detected!("avx") {
-            asm!("vzeroupper", clobber_abi("sysv64"));
-        }
-        asm!(
-            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
-            "pcmpeqd xmm\\n, xmm\\n",
-            ".endr",
-            clobber_abi("sysv64"),
-        );
-    }
-}
-
-/// A Windows function keeps only the low 16 bytes of `xmm6` to `xmm15`.
-#[unsafe(naked)]
-extern "win64" fn spoil_as_windows_may(has_avx: bool) {
-    naked_asm!(
-        "test cl, cl",
-        "jz 2f",
-        "vzeroupper",
-        "2:",
-        ".irp n, 0,1,2,3,4,5",
-        "pcmpeqd xmm\\n, xmm\\n",
-        ".endr",
-        "ret",
-    )
-}
-
 /// The same value, in a register, so that it cannot be read again from where it came.
 fn flipped<'f>(b: &Block<'f, 'f>, value: Value<'f>) -> Value<'f> {
     b.apply(if value.ty().lane().is_float() { Op::FNeg } else { Op::Not }, [value])
@@ -160,11 +129,7 @@ fn check_across_c_calls(ty: Ty) {
         _ => Const::from_bits(lane.ty(), !lane.to_bits()).unwrap(),
     };
     let expected: Vec<Const> = values.iter().flatten().map(flip).collect();
-    let callees = [
-        (Triple::X64Linux, spoil_registers as *const _),
-        (Triple::X64Windows, spoil_as_windows_may as *const _),
-    ];
-    for (triple, address) in callees {
+    for (triple, address) in CALLEES {
         let (module, flag) = (Module::new(), idom::CType::Scalar(Ty::Bool));
         let spoil = module.import_c_at("spoil", CSignature::new(&[flag], None), address);
         let func = module.declare_dyn("f", signature(&types_of(&values)));
@@ -172,7 +137,7 @@ fn check_across_c_calls(ty: Ty) {
             let flipped = Vec::from_iter(x[1..].iter().map(|&it| flipped(&b, it)));
             let (again, header, carried) = graph.block(signature(&types_of(&values)).params());
             mem::replace(&mut b, header).jump(again, [vec![x[0]], flipped].concat());
-            b.call(spoil, [b.value(is_x86_feature_detected!("avx")).into_dyn()]);
+            b.call(spoil, [b.value(has_avx()).into_dyn()]);
             b.jump_if(b.eq(carried[0], b.lit(0)), ret, &carried[1..]);
             let next = [vec![b.sub(carried[0], b.lit(1))], rotated(&carried[1..], 1)].concat();
             b.jump(again, next);

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, unused_imports, reason = "each suite uses a part")]
 
+pub mod cross;
+
 cfg_select! {
     windows => {
         mod windows;

@@ -51,6 +51,10 @@ impl Compiler {
             own if own == Triple::HOST.architecture() => work(&mut self.pipeline, job),
             #[cfg(x64)]
             Architecture::X64 => work(&mut Pipeline::<target::x64::X64>::default(), job),
+            #[cfg(aarch64)]
+            Architecture::Aarch64 => {
+                work(&mut Pipeline::<target::aarch64::Aarch64>::default(), job)
+            }
             other => {
                 let feature = if other == Architecture::X64 { "x86-64" } else { "aarch64" };
                 let message = format!("this build of idom cannot compile for {triple}");

@@ -35,3 +35,26 @@ fn any_number_of_threads_gives_the_same_image() {
     assert_eq!(image(1), image(2));
     assert_eq!(image(1), image(7));
 }
+
+#[test]
+#[cfg(native)]
+fn only_code_for_the_host_can_run() {
+    use Triple::*;
+    for triple in [X64Linux, X64Windows, X64MacOs, Aarch64Linux, Aarch64MacOs] {
+        let outcome = Compiler::new().target(triple).compile(&Module::new());
+        let refusal = format!("code for {triple} cannot run on {}", Triple::HOST);
+        let message = outcome.err().map(|error| (error.kind(), error.message().to_owned()));
+        assert_eq!(message, (triple != Triple::HOST).then_some((ErrorKind::Unsupported, refusal)));
+    }
+}
+
+#[test]
+fn a_target_that_is_not_built_names_its_feature() {
+    for (triple, is_built, feature) in [
+        (Triple::X64Linux, cfg!(x64), "`x86-64`"),
+        (Triple::Aarch64MacOs, cfg!(aarch64), "`aarch64`"),
+    ] {
+        let error = Compiler::new().target(triple).remarks(&Module::new()).err();
+        assert_eq!(error.map(|it| it.to_string().contains(feature)), (!is_built).then_some(true));
+    }
+}

@@ -97,6 +97,7 @@ fn frames<T: Target>(notes: &[(u32, Note)], pointers: DwEhPe) -> FrameTable {
                 }
                 Note::ReturnAddress => Rule::Offset(return_address, -depth),
                 Note::Saved(reg) => Rule::Offset(register(reg), -depth),
+                Note::SavedBelow(reg, bytes) => Rule::Offset(register(reg), -pops - bytes),
                 Note::Unsaved(reg) => Rule::Restore(register(reg)),
                 Note::DepthFrom(reg) => Rule::CfaRegister(register(reg)),
                 _ => continue,

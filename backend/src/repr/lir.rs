@@ -89,7 +89,9 @@ impl Node {
     /// The class of the result.
     pub fn class(&self) -> Class {
         match self.op {
-            Op::FloatCompare(_) | Op::FloatToInt(_) | Op::FloatToBits => Class::Int,
+            Op::FloatCompare(_) | Op::FloatToInt(_) | Op::FloatToUnsigned(_) | Op::FloatToBits => {
+                Class::Int
+            }
             _ => self.width.class(),
         }
     }

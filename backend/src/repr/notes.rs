@@ -42,6 +42,8 @@ pub(crate) enum Note {
     ReturnAddress,
     /// The caller's value of this register is at the stack pointer.
     Saved(Reg),
+    /// It is this many bytes below where the stack pointer was before the call.
+    SavedBelow(Reg, i32),
     /// It is still in the register.
     Unsaved(Reg),
     /// The depth is measured from this register. At the start that is the stack pointer.

@@ -213,6 +213,9 @@ pub(crate) enum Op {
     IntToFloat,
     /// To a signed integer of this size, saturating. The node's width is the float's.
     FloatToInt(Size),
+    /// These two are the same without a sign. They are optional, and only for scalars.
+    UnsignedToFloat,
+    FloatToUnsigned(Size),
     /// From the other float width. Lanes are taken from the start of a block, or put there.
     ResizeFloat,
     BitsToFloat,
@@ -244,7 +247,11 @@ pub(crate) enum Op {
     Greater,
     /// `b` where the mask `a` is set, and otherwise `c`. It is optional.
     Blend,
-    /// From these floats to signed 32-bit lanes. What does not fit gives the least of those.
+    /// Between integer and float lanes of one size, saturating. They are optional.
+    LanesToFloats(Sign),
+    LanesToInts(Sign),
+    /// From these floats to signed 32-bit lanes. What does not fit gives the least of those. A target
+    /// that has `LanesToInts` does not need it.
     Truncate(Lane),
     /// In each block, the signed lanes of `a` and then of `b`, saturated to half their width and this
     /// sign. It is optional.
@@ -265,8 +272,11 @@ pub(crate) enum Op {
     Blocks,
     /// In each block, the bytes of `b` and then of any `c` that the literal `a` names.
     Permute,
-    /// In each block, the bytes of `a` that `b` names. Each index is below 16, or has its top bit set.
+    /// In each block, the bytes of `a` that `b` names. An index is taken modulo 16, but one with its
+    /// top bit set gives zero. A target needs either this or the next.
     Lookup,
+    /// The same, where every index from 16 on gives zero.
+    LookupOrZero,
     /// The lanes of all of `a` that `b` names, modulo their number. It is optional.
     PermuteLanes,
 
@@ -274,6 +284,7 @@ pub(crate) enum Op {
     Load(Size),
     VolatileLoad(Size),
     Store(Size),
+    VolatileStore(Size),
     /// Its address is its first operand. `Node::atomic` has the rest.
     Atomic(Atomic),
     Fence,
@@ -307,9 +318,11 @@ impl Op {
             Shift(shift) | ShiftLanes(shift) => shift as u8,
             MulHigh(sign) | Div(sign) | Rem(sign) | MulHalves(sign) | Pack(sign) => sign as u8,
             AddSaturating(sign) | SubSaturating(sign) | Min(sign) | Max(sign) => sign as u8,
+            LanesToFloats(sign) | LanesToInts(sign) => sign as u8,
+            FloatToUnsigned(size) => size as u8,
             Count(count) => count as u8,
             ZeroExtend(size) | SignExtend(size) | FloatToInt(size) => size as u8,
-            Load(size) | VolatileLoad(size) | Store(size) => size as u8,
+            Load(size) | VolatileLoad(size) | Store(size) | VolatileStore(size) => size as u8,
             Compare(cond) | Mask(cond) => cond as u8,
             FloatCompare(cond) | FloatMask(cond) => cond as u8,
             Overflows(overflow) => overflow as u8,
@@ -323,7 +336,7 @@ impl Op {
             | Copysign | Sqrt | IntToFloat | ResizeFloat | BitsToFloat | FloatToBits | AndNot
             | Average | Abs | DotHalves | DotBytes | Lesser | Greater | Blend | FromScalar
             | Splat | Insert | Block | Blocks | Permute | Lookup | PermuteLanes | Fence | Call
-            | TrapIf | Charge | CheckInterrupt | FillEntry => 0,
+            | UnsignedToFloat | LookupOrZero | TrapIf | Charge | CheckInterrupt | FillEntry => 0,
         }
     }
 
@@ -335,7 +348,10 @@ impl Op {
     /// Whether a load may not move past it.
     pub fn is_barrier(self) -> bool {
         use Op::*;
-        matches!(self, VolatileLoad(_) | Store(_) | Atomic(_) | Fence | Call | FillEntry)
+        matches!(
+            self,
+            VolatileLoad(_) | Store(_) | VolatileStore(_) | Atomic(_) | Fence | Call | FillEntry
+        )
     }
 
     pub fn has_effect(self) -> bool {

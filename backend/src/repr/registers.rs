@@ -53,6 +53,8 @@ pub(crate) struct Registers {
     pub reserved: RegSet,
     /// A reserved register that can hold any value, to break a cycle of moves.
     pub cycle_scratch: Reg,
+    /// Any reserved integer register that can do that more cheaply for a word.
+    pub word_scratch: RegSet,
     pub name: fn(Reg) -> &'static str,
 }
 

@@ -1,5 +1,9 @@
 //! What the shared stages need from a machine, and one folder for each machine that provides it.
 
+#[cfg(aarch64)]
+pub(crate) mod aarch64;
+#[cfg(test)]
+mod filetests;
 mod triple;
 #[cfg(x64)]
 pub(crate) mod x64;
@@ -13,7 +17,10 @@ use crate::repr::*;
 use idom_builder::Signature;
 use std::fmt::Debug;
 
-/// The target whose code can run here, or x86-64 on a host that has no native code.
+// The target whose code can run here, or x86-64 on a host that has no native code.
+#[cfg(all(native, target_arch = "aarch64"))]
+pub(crate) use aarch64::{self as host, Aarch64 as Host};
+#[cfg(not(all(native, target_arch = "aarch64")))]
 pub(crate) use x64::{self as host, X64 as Host};
 
 pub(crate) const HOST_SYSTEM: System = Triple::HOST.system();

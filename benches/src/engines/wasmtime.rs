@@ -4,6 +4,8 @@ use super::Times;
 use super::wasi::Wasi;
 use crate::measure::timed;
 use anyhow::{Result, anyhow};
+use object::read::elf::ElfFile64;
+use object::{Endianness, Object, ObjectSymbol};
 use wasmtime::{
     Config, Engine, Extern, Func, FuncType, Instance, Module, OptLevel, Store, Strategy, Val,
 };
@@ -27,7 +29,17 @@ fn convert(error: wasmtime::Error) -> anyhow::Error {
 
 impl Wasmtime {
     pub fn new(setup: Setup) -> Result<Wasmtime> {
+        Wasmtime::with(Config::new(), setup)
+    }
+
+    /// One that can only compile, for the baseline CPU of `triple`.
+    pub fn for_target(triple: idom::Triple, setup: Setup) -> Result<Wasmtime> {
         let mut config = Config::new();
+        config.target(&triple.to_string()).map_err(convert)?;
+        Wasmtime::with(config, setup)
+    }
+
+    fn with(mut config: Config, setup: Setup) -> Result<Wasmtime> {
         config.cranelift_opt_level(OptLevel::Speed).cranelift_debug_verifier(false);
         config.generate_address_map(false);
         match setup {
@@ -49,6 +61,15 @@ impl Wasmtime {
 
     pub fn compile(&self, bytes: &[u8]) -> Result<Module> {
         Module::from_binary(&self.0, bytes).map_err(convert)
+    }
+
+    /// The bytes of the module's own functions, with their constants but without any trampolines.
+    pub fn code_size(&self, bytes: &[u8]) -> Result<u64> {
+        let compiled = self.0.precompile_module(bytes).map_err(convert)?;
+        let file =
+            ElfFile64::<Endianness>::parse(&*compiled).map_err(|error| anyhow!("{error}"))?;
+        let is_function = |name: &str| name.starts_with("wasm[0]::function[");
+        Ok(file.symbols().filter(|it| it.name().is_ok_and(is_function)).map(|it| it.size()).sum())
     }
 
     /// Compiles a WASI command and runs it.

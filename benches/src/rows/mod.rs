@@ -1,5 +1,6 @@
 //! The measures. Each gives tables of figures with their targets.
 
+mod aarch64;
 mod calls;
 pub mod code_memory;
 mod cold_build;
@@ -29,6 +30,8 @@ pub enum Row {
     Wasm,
     /// Run time of three C programs built for WebAssembly's SIMD, beside Wasmtime.
     WasmSimd,
+    /// The size of the corpus's AArch64 code beside Cranelift's, and its compile time beside x86-64's.
+    Aarch64,
     /// Build, seal and compile 10 to 100,000 instructions, beside Cranelift.
     Compile,
     /// Build, seal and compile three loops that idom vectorises, beside Cranelift.
@@ -97,6 +100,7 @@ impl Row {
         Ok(match self {
             Row::Wasm => wasm::compile_and_run(corpus, effort)?.into(),
             Row::WasmSimd => vec![wasm::simd(corpus, effort)?],
+            Row::Aarch64 => aarch64::size_and_time(corpus, effort)?.into(),
             Row::Compile => vec![functions::compile(effort)?],
             Row::CompileKernel => vec![compile_kernel::compile_kernel(effort)?],
             Row::FirstCall => vec![functions::first_call(effort)?],

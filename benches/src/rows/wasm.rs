@@ -13,10 +13,10 @@ use std::path::Path;
 pub const COMPILE: &str = "wasm-compile";
 pub const RUN: &str = "wasm-run";
 
-const PROGRAMS: [&str; 7] = ["bzip2", "floats", "lua", "lz4", "sqlite", "zlib", "zstd"];
+pub const PROGRAMS: [&str; 7] = ["bzip2", "floats", "lua", "lz4", "sqlite", "zlib", "zstd"];
 const SIMD_PROGRAMS: [&str; 3] = ["audio", "image", "records"];
 
-const CHECKED: &str = "Cranelift, bounds checks";
+pub const CHECKED: &str = "Cranelift, bounds checks";
 const GUARDED: &str = "Cranelift, guard pages";
 const WINCH: &str = "Winch, guard pages";
 

@@ -1,5 +1,8 @@
 //! Runs the `idom-bril` binary as a user does.
 
+#[path = "../../../tests/system/cross.rs"]
+mod cross;
+
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -7,7 +10,7 @@ use std::process::{Command, Output, Stdio};
 use tempfile::NamedTempFile;
 
 fn bril(file: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_idom-bril"));
+    let mut command = cross::program(env!("CARGO_BIN_EXE_idom-bril"));
     command.arg(file);
     command
 }

@@ -2,6 +2,9 @@
 //!
 //! A program in `programs/` says what it should do in comments, as those of the book's suite do.
 
+#[path = "../../../tests/system/cross.rs"]
+mod cross;
+
 use std::fmt::Write;
 use std::fs;
 use std::io::Read;
@@ -25,7 +28,7 @@ fn fails(status: i32, stderr: &str) -> Outcome {
 }
 
 fn lox() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_idom-lox"))
+    cross::program(env!("CARGO_BIN_EXE_idom-lox"))
 }
 
 fn outcome(command: &mut Command) -> Outcome {

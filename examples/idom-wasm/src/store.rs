@@ -165,6 +165,20 @@ impl Store {
         })
     }
 
+    /// The IR that [`compile`](Self::compile) would make of a module, without any metering.
+    ///
+    /// # Errors
+    /// As for `compile`.
+    pub fn translate(
+        &mut self,
+        bytes: &[u8],
+        resolve: impl FnMut(&Import<'_>) -> Option<Extern>,
+    ) -> Result<idom::Module, Error> {
+        let (sections, bodies) = decode::decode(bytes)?;
+        let linked = self.registry.link(&sections, resolve)?;
+        Ok(translate(&sections, &linked, &self.callables, bodies)?.module)
+    }
+
     /// Calls a function.
     ///
     /// # Errors

@@ -97,6 +97,7 @@ fn refuse(call: libc::c_long, flags: i32) {
 }
 
 #[test]
+#[cfg_attr(target_arch = "aarch64", ignore = "needs seccomp, which qemu-user lacks")]
 fn without_memfd_code_is_still_packed_and_never_writable() {
     in_own_process(|| {
         refuse(libc::SYS_memfd_create, 0);
@@ -108,6 +109,7 @@ fn without_memfd_code_is_still_packed_and_never_writable() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "aarch64", ignore = "needs seccomp, which qemu-user lacks")]
 fn a_refusal_to_map_the_file_leaves_earlier_code_alone() {
     in_own_process(|| {
         let mut churn = Churn::new(4);
@@ -204,7 +206,7 @@ fn parent_and_child_both_go_on_after_a_fork() {
 fn parent_and_child_both_go_on_after_a_fork_that_runs_no_handlers() {
     unsafe extern "C" fn bare_fork() -> i32 {
         // SAFETY: the only other thread waits for the test, and holds no lock.
-        unsafe { libc::syscall(libc::SYS_fork) as i32 }
+        unsafe { libc::syscall(libc::SYS_clone, libc::SIGCHLD, 0, 0, 0, 0) as i32 }
     }
     in_own_process(|| both_sides_go_on(bare_fork, 1));
 }
@@ -275,7 +277,15 @@ fn valgrind_runs_the_new_code_at_a_reused_address() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
 #[ignore = "needs qemu-user"]
 fn qemu_runs_the_new_code_at_a_reused_address() {
     reused_addresses_run_their_new_code(&["qemu-x86_64", "-cpu", "max"]);
+}
+
+/// The tests themselves run under qemu there, unless the machine is a real one.
+#[test]
+#[cfg(target_arch = "aarch64")]
+fn a_reused_address_runs_its_new_code() {
+    reused_addresses_run_their_new_code(&[]);
 }

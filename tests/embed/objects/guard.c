@@ -13,7 +13,11 @@ static void *stack_end, *below_thread;
 
 static void on_fault(int signal, siginfo_t *info, void *context) {
     char *at = info->si_addr, *end = stack_end;
+#ifdef __aarch64__
+    char *pointer = (char *)((ucontext_t *)context)->uc_mcontext.sp;
+#else
     char *pointer = (char *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];
+#endif
     void *frames[16];
     int count = backtrace(frames, 16), unwound = 0;
     for (int i = 0; i < count; i++) unwound |= frames[i] == below_thread;

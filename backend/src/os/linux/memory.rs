@@ -3,6 +3,7 @@
 //!
 //! The kernel replaces a mapping in one step, so other threads can run its code meanwhile.
 
+use super::instructions::synchronise;
 use crate::os::Placement;
 use crate::os::unix::{CODE, DATA, Pages};
 use libc::{MAP_FIXED, MAP_POPULATE, PROT_READ, c_int, c_void};
@@ -48,7 +49,8 @@ impl Pages {
         placement: Placement,
         fill: impl FnOnce(&mut [u8]),
     ) -> io::Result<Pages> {
-        Pages::anonymous(len, DATA, MAP_POPULATE, placement)?.finish(fill)
+        let pages = Pages::anonymous(len, DATA, MAP_POPULATE, placement)?.finish(fill)?;
+synchronise(pages.bytes()).map(|()| pages)
     }
 
     /// Fills a mapping that is writable, and protects it.
@@ -75,7 +77,7 @@ impl Pages {
         // SAFETY: both mappings are ours, and the code that may be running is the same in both.
         mapped(unsafe { libc::mremap(copy.pointer(), len, len, flags, self.pointer()) })?;
         std::mem::forget(copy);
-        Ok(())
+        synchronise(&self.bytes()[offset..][..code.len()])
     }
 
     /// Replaces the memory with a new file that has a copy of its first `used` bytes.
@@ -117,8 +119,8 @@ impl CodeFile {
         within_file_size_limit(offset + code.len())?;
         self.file.write_all_at(code, offset as u64)?;
         // A page that has had a breakpoint is a copy, and no longer follows the file.
-        let arrived = pages.bytes()[offset..].starts_with(code);
-        if arrived { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
+        let written = &pages.bytes()[offset..][..code.len()];
+        if written == code { synchronise(written) } else { Err(io::ErrorKind::InvalidData.into()) }
     }
 }
 

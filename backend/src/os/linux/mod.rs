@@ -7,6 +7,8 @@
 #[cfg(native)]
 mod chunks;
 #[cfg(native)]
+mod instructions;
+#[cfg(native)]
 mod memory;
 #[cfg(all(native, feature = "debug-info"))]
 mod unwind;

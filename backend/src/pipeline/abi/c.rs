@@ -1,6 +1,6 @@
 //! What C adds to a transfer: structs by value, 128-bit integers, and variadic callees.
 
-use super::structs::{Part, Passing};
+use super::structs::{Parts, Passing};
 use super::{Cursor, Lowering};
 use crate::repr::*;
 use idom_builder::{CSignature, CType, Layout, Ty};
@@ -22,13 +22,24 @@ impl Lowering<'_> {
                 return self.return_wide([self.lir.lists[transfer.sent.start], last]);
             }
             _ if is_return => return self.send(last),
-            Some((_, Passing::Address | Passing::Stack)) => self.send(last),
+            Some((_, Passing::Address | Passing::Stack(_))) => {
+                match self.carriers.convention.result_address {
+                    Some(reg) => _ = self.lir.pins.push(Pin { value: last, reg }),
+                    None => self.send(last),
+                }
+            }
             _ => {}
         }
         // Copies that are passed by their address lie above every stack argument.
-        let mut copies = self.carriers.stack + 8 * transfer.sent.len() as u32;
+        let mut copies = self.carriers.stack + self.most_stack(transfer, signature);
         let mut items = transfer.sent.iter();
-        for &ty in signature.params() {
+        for (index, &ty) in signature.params().iter().enumerate() {
+            if self.carriers.convention.variadic == Variadic::OnStack
+                && signature.fixed_params() == Some(index)
+            {
+                Class::ALL.into_iter().for_each(|class| self.carriers.exhaust(class));
+                self.carriers.packing = Packing::Words;
+            }
             let mut next = || items.next().map_or(Value::NONE, |item| self.lir.lists[item]);
             let word = next();
             if ty == CType::Scalar(Ty::I128) {
@@ -37,15 +48,12 @@ impl Lowering<'_> {
                 continue;
             }
             let CType::Struct(layout) = ty else {
-                self.send_scalar(word, signature);
+                self.send_scalar(word, ty, signature);
                 continue;
             };
-            match Passing::of(layout, self.carriers) {
+            match Passing::of(layout, &mut self.carriers) {
                 Passing::Parts(parts) => self.send_parts(word, parts),
-                Passing::Stack => {
-                    let offset = self.carriers.reserve(layout.size(), layout.align());
-                    self.copy_out(transfer, offset, word, layout.size());
-                }
+                Passing::Stack(offset) => _ = self.copy_out(transfer, offset, word, layout.size()),
                 Passing::Address => {
                     let offset = self.room_for_copy(&mut copies, layout.size());
                     let copy = self.copy_out(transfer, offset, word, layout.size());
@@ -69,7 +77,10 @@ impl Lowering<'_> {
         }
         match result {
             Some((layout, Passing::Parts(_))) => _ = self.make_room(last, layout),
-            Some(_) => self.receive(last),
+            Some(_) => match self.carriers.convention.result_address {
+                Some(reg) => _ = self.lir.pins.push(Pin { value: last, reg }),
+                None => self.receive(last),
+            },
             None => {}
         }
         let mut values = transfer.received.iter();
@@ -81,18 +92,15 @@ impl Lowering<'_> {
                 continue;
             }
             let CType::Struct(layout) = ty else {
-                self.receive(value);
+                self.receive_scalar(value, ty);
                 continue;
             };
-            match Passing::of(layout, self.carriers) {
+            match Passing::of(layout, &mut self.carriers) {
                 Passing::Parts(parts) => {
                     let address = self.make_room(value, layout);
                     self.receive_parts(value, address, parts);
                 }
-                Passing::Stack => {
-                    let offset = self.carriers.reserve(layout.size(), layout.align());
-                    self.point_at(value, Area::Incoming, offset);
-                }
+                Passing::Stack(offset) => _ = self.point_at(value, Area::Incoming, offset),
                 Passing::Address => self.receive(value),
             }
         }
@@ -108,10 +116,41 @@ impl Lowering<'_> {
 
     fn struct_result(&self, signature: &CSignature) -> Option<(Layout, Passing)> {
         let Some(CType::Struct(layout)) = signature.result() else { return None };
-        Some((layout, Passing::of(layout, self.carriers.for_results())))
+        Some((layout, Passing::of(layout, &mut self.carriers.for_results())))
     }
 
-    fn send_scalar(&mut self, word: Value, signature: &CSignature) {
+    /// A bound on the bytes of stack arguments, in a call that passes some copy by its address.
+    fn most_stack(&self, call: &Transfer, signature: &CSignature) -> u32 {
+        let has_more =
+            matches!(self.carriers.convention.structs, Structs::FloatsWordsOrAddress { .. });
+        let more = |ty: &CType| match ty {
+            CType::Struct(layout) if has_more && layout.size() <= 32 => {
+                layout.size().next_multiple_of(8)
+            }
+            CType::Scalar(Ty::I128) if has_more => 8,
+            _ => 0,
+        };
+        8 * call.sent.len() as u32 + signature.params().iter().map(more).sum::<u32>()
+    }
+
+    /// The offset and the size of a scalar that goes on the stack, if it may take less than a word there.
+    fn packed(&mut self, ty: CType) -> Option<(i32, Size)> {
+        let (class, size) = (Width::of(ty.ty()).class(), Size::of(ty.ty()));
+        let is_packed = self.carriers.packing == Packing::Tight && self.carriers.left(class) == 0;
+        is_packed.then(|| (self.carriers.reserve(size.bytes(), size.bytes()) as i32, size))
+    }
+
+    fn receive_scalar(&mut self, value: Value, ty: CType) {
+        let Some((offset, size)) = self.packed(ty) else { return self.receive(value) };
+        let (width, base) = (self.lir[value].width, self.address(Area::Incoming, 0));
+        self.rewrite(value, Node::access(Op::Load(size), width, [base], offset));
+    }
+
+    fn send_scalar(&mut self, word: Value, ty: CType, signature: &CSignature) {
+        if let Some((offset, size)) = self.packed(ty) {
+            let base = self.address(Area::Outgoing, 0);
+            return self.store(Width::of(ty.ty()), size, base, offset, word);
+        }
         let (convention, position) = (self.carriers.convention, self.carriers.taken[Class::Int]);
         let Node { width, .. } = self.lir[word];
         self.send(word);
@@ -136,7 +175,7 @@ impl Lowering<'_> {
     }
 
     /// Reads no byte beyond the struct at `address`.
-    fn send_parts(&mut self, address: Value, parts: [Option<Part>; 2]) {
+    fn send_parts(&mut self, address: Value, parts: Parts) {
         for part in parts.into_iter().flatten() {
             let mut word = Value::NONE;
             for (size, at) in part.pieces() {
@@ -154,7 +193,7 @@ impl Lowering<'_> {
     }
 
     /// Stores the parts that arrive to the struct at `address`, just before the node `next`.
-    fn receive_parts(&mut self, next: Value, address: Value, parts: [Option<Part>; 2]) {
+    fn receive_parts(&mut self, next: Value, address: Value, parts: Parts) {
         self.cursor = Cursor::Before(next);
         for part in parts.into_iter().flatten() {
             let word = self.insert(Node::new(Op::Received, part.width, []));

@@ -8,15 +8,15 @@ use idom_builder::{Layout, Ty};
 const BYTES: u32 = 16;
 
 impl Lowering<'_> {
-    fn wide_passing(&self) -> Passing {
-        Passing::of(Layout::scalar(Ty::I128).expect("it is a scalar"), self.carriers)
+    fn wide_passing(&mut self) -> Passing {
+        Passing::of(Layout::scalar(Ty::I128).expect("it is a scalar"), &mut self.carriers)
     }
 
     pub(super) fn send_wide(&mut self, words: [Value; 2], copies: &mut u32) {
         let passing = self.wide_passing();
         let offset = match passing {
             Passing::Parts(_) => return words.into_iter().for_each(|word| self.send(word)),
-            Passing::Stack => self.carriers.reserve(BYTES, BYTES),
+            Passing::Stack(offset) => offset,
             Passing::Address => self.room_for_copy(copies, BYTES),
         };
         let copy = self.address(Area::Outgoing, offset);
@@ -33,10 +33,7 @@ impl Lowering<'_> {
         let words = [low, low.next()];
         let address = match self.wide_passing() {
             Passing::Parts(_) => return words.into_iter().for_each(|word| self.receive(word)),
-            Passing::Stack => {
-                let offset = self.carriers.reserve(BYTES, BYTES);
-                self.address(Area::Incoming, offset)
-            }
+            Passing::Stack(offset) => self.address(Area::Incoming, offset),
             Passing::Address => self.receive_before(low, Width::I64),
         };
         for (word, offset) in words.into_iter().zip([0, 8]) {

@@ -62,7 +62,8 @@ impl Allocator<'_> {
     pub(super) fn scratch(&self, busy: RegSet) -> Scratch {
         let ints = self.registers.allowed[Class::Int];
         // A slot in a cycle may hold a vector, which no integer register can.
-        let free = if self.lir.vector_bytes == 0 { ints - busy } else { RegSet::EMPTY };
+        let spare = self.registers.word_scratch;
+        let free = if self.lir.vector_bytes == 0 { (ints - busy) | spare } else { RegSet::EMPTY };
         Scratch { ints, free, reserved: self.registers.cycle_scratch }
     }
 }

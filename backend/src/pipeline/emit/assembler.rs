@@ -14,7 +14,7 @@ const SHORTENING_PASSES: usize = 2;
 ids!(Label "label");
 
 /// A point in the code, before the sizes of the gaps ahead of it are known.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Mark {
     bytes: u32,
     gaps: u32,
@@ -50,6 +50,7 @@ pub(crate) struct Assembler<T: Target> {
     /// Once the code is finished, the last is an empty one at its end.
     gaps: Vec<Gap<T>>,
     labels: Table<Label, Mark>,
+    latest_label: Mark,
     fixups: Vec<(Mark, Fixup)>,
     /// Their offsets are not known yet.
     sites: Vec<Site>,
@@ -74,6 +75,7 @@ impl<T: Target> Assembler<T> {
         self.sites.clear();
         self.frames.clear();
         self.labels.reset(labels, Mark::default());
+        self.latest_label = Mark::default();
         self.encoding = T::Encoding::default();
         self.takes_notes = image.notes.is_some();
         self.note(Note::Start(routine));
@@ -94,6 +96,10 @@ impl<T: Target> Assembler<T> {
 
     pub fn mark(&self) -> Mark {
         Mark { bytes: self.bytes.len() as u32, gaps: self.gaps.len() as u32 }
+    }
+
+    pub fn takes_notes(&self) -> bool {
+        self.takes_notes
     }
 
     pub fn note(&mut self, note: Note) {
@@ -125,7 +131,18 @@ impl<T: Target> Assembler<T> {
     }
 
     pub fn bind(&mut self, label: Label) {
-        self.labels[label] = self.mark();
+        self.latest_label = self.mark();
+        self.labels[label] = self.latest_label;
+    }
+
+    /// Removes the `len` bytes before `end`, if nothing follows them yet and no jump can lead past
+    /// them. As many bytes must then take their place.
+    pub fn take_back(&mut self, end: Mark, len: usize) -> bool {
+        let is_last = end == self.mark() && end != self.latest_label;
+        if is_last {
+            self.bytes.truncate(self.bytes.len() - len);
+        }
+        is_last
     }
 
     pub fn put(&mut self, word: u64, len: usize) {

@@ -9,7 +9,8 @@ mod edges;
 mod switch;
 mod trailer;
 
-pub(crate) use assembler::{Assembler, Label, put};
+#[allow(unused_imports, reason = "no target needs all of these")]
+pub(crate) use assembler::{Assembler, Label, Mark, put};
 pub(crate) use switch::Search;
 
 use super::layout::Layout;

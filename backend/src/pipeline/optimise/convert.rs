@@ -38,6 +38,9 @@ impl Optimiser<'_> {
     }
 
     fn unsigned_to_float(&mut self, width: Width, a: Value) -> Value {
+        if (self.abilities.has)(Op::UnsignedToFloat, width) {
+            return self.full(Op::UnsignedToFloat, width, &[a]);
+        }
         let small = self.full(Op::IntToFloat, width, &[a]);
         if self.bits(a) < 64 {
             return small;
@@ -74,6 +77,9 @@ impl Optimiser<'_> {
 
     fn float_to_unsigned(&mut self, from: Width, size: Size, a: Value) -> Value {
         const TOP_BIT: u64 = 1 << 63;
+        if size >= Size::B32 && (self.abilities.has)(Op::FloatToUnsigned(size), from) {
+            return self.pure(Op::FloatToUnsigned(size), from, &[a], size.bits());
+        }
         let wide = self.saturated(from, Size::B64, a);
         if size < Size::B64 {
             let clamped = self.clamp(wide, 0, size.mask() as i64);

@@ -145,7 +145,8 @@ impl Optimiser<'_> {
     pub(super) fn store(&mut self, access: Access, value: Value) {
         let Access { width, size, address, offset, flags } = self.normalise(access);
         let version = self.tables.memory.store(flags, self.block);
-        let mut node = Node::access(Op::Store(size), width, [address, value], offset);
+        let op = if flags.is_volatile() { Op::VolatileStore(size) } else { Op::Store(size) };
+        let mut node = Node::access(op, width, [address, value], offset);
         node.imm |= u64::from(version.0) << 32;
         let store = self.append(node);
         if !flags.is_volatile() {

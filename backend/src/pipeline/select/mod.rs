@@ -5,6 +5,7 @@
 //! memory operand or a condition, disappears along with the dead ones. Each choice looks a fixed
 //! depth into its operands, so the cost is linear.
 
+mod patterns;
 mod uses;
 
 use super::allocate::Liveness;
@@ -118,10 +119,19 @@ impl<T: Target> Selector<'_, T> {
 
     /// A new value, for one instruction to hand to another.
     pub fn temporary(&mut self, width: Width) -> Value {
+        self.add_value(Node { block: self.block, ..Node::new(Op::Temporary, width, []) })
+    }
+
+    /// A new vector constant of one block, for an instruction to read from a register.
+    pub fn vector_constant(&mut self, bytes: Literal) -> Value {
+        let node = Node::naming(Op::Literal, self.literal(bytes), []);
+        self.add_value(Node { width: Width::I8x16, ..node })
+    }
+
+    fn add_value(&mut self, node: Node) -> Value {
         self.tables.uses.counts.push(1);
         self.liveness.add_value();
-        let node = Node::new(Op::Temporary, width, []);
-        self.forms.lir.nodes.push(Node { block: self.block, ..node })
+        self.forms.lir.nodes.push(node)
     }
 
     /// A new vector constant, for an instruction to read from memory.
@@ -143,7 +153,7 @@ impl<T: Target> Selector<'_, T> {
         is_previous
     }
 
-    pub fn is_dead(&self, value: Value) -> bool {
+    fn is_dead(&self, value: Value) -> bool {
         self.tables.uses.counts[value] == 0
     }
 

@@ -60,7 +60,7 @@ fn operand_classes(node: &Node) -> Option<&'static [Class]> {
     let (width, operands): (Class, &[Class]) = match node.op {
         Received | Call | Fence | CheckInterrupt => (class, &[]),
         Load(_) | VolatileLoad(_) => (class, &[Int]),
-        Store(_) if class == Float => (Float, &[Int, Float]),
+        Store(_) | VolatileStore(_) if class == Float => (Float, &[Int, Float]),
         Select if class == Float => (Float, &[Int, Float, Float]),
         MulAdd | Blend => (Float, &[Float; 3]),
         _ if node.width.is_vector() => return vector_operands(node),
@@ -73,10 +73,12 @@ fn operand_classes(node: &Node) -> Option<&'static [Class]> {
         Neg | Not | Count(_) | SwapBytes | ZeroExtend(_) | SignExtend(_) => (Int, &[Int]),
         Carry | TrapIf | Charge => (Int, &[Int]),
         Add | Sub | Mul | And | Or | Xor | Shift(_) | MulHigh(_) => (Int, &[Int; 2]),
-        Div(_) | Rem(_) | Compare(_) | Overflows(_) | Store(_) => (Int, &[Int; 2]),
-        IntToFloat | BitsToFloat => (Float, &[Int]),
+        Div(_) | Rem(_) | Compare(_) | Overflows(_) | Store(_) | VolatileStore(_) => {
+            (Int, &[Int; 2])
+        }
+        IntToFloat | UnsignedToFloat | BitsToFloat => (Float, &[Int]),
         FloatNeg | FloatAbs | Sqrt | Round(_) => (Float, &[Float]),
-        FloatToInt(_) | ResizeFloat | FloatToBits => (Float, &[Float]),
+        FloatToInt(_) | FloatToUnsigned(_) | ResizeFloat | FloatToBits => (Float, &[Float]),
         FloatAdd | FloatSub | FloatMul | FloatDiv => (Float, &[Float; 2]),
         FloatMask(_) | Lesser | Greater => (Float, &[Float; 2]),
         Copysign | Extremum(_) | FloatCompare(_) => (Float, &[Float; 2]),
@@ -91,7 +93,9 @@ fn vector_operands(node: &Node) -> Option<&'static [Class]> {
     use Op::*;
     Some(match node.op {
         ZeroExtend(_) | SignExtend(_) | IntToFloat | ResizeFloat | Truncate(_) => &[Float],
-        Abs | Sqrt | Round(_) | Splat => &[Float],
+        Abs | Sqrt | Round(_) | Splat | Count(_) | FloatNeg | FloatAbs => &[Float],
+        LanesToFloats(_) | LanesToInts(_) => &[Float],
+        Extremum(_) | LookupOrZero => &[Float; 2],
         Add | Sub | Mul | And | Or | Xor | AndNot | MulHigh(_) | MulHalves(_) => &[Float; 2],
         AddSaturating(_) | SubSaturating(_) | Average | Min(_) | Max(_) | DotHalves => &[Float; 2],
         FloatAdd | FloatSub | FloatMul | FloatDiv | Lesser | Greater | DotBytes => &[Float; 2],
@@ -120,7 +124,11 @@ impl Verifier<'_> {
         for (operand, &class) in node.operands().zip(classes) {
             self.use_of(operand, Some(class))?;
         }
-        let width = if let Op::FloatToInt(_) = node.op { Width::I64 } else { node.width };
+        let width = if let Op::FloatToInt(_) | Op::FloatToUnsigned(_) = node.op {
+            Width::I64
+        } else {
+            node.width
+        };
         ensure!(node.bits <= width.bits(), "claims too many bits");
         if node.op == Op::Call {
             self.transfer(node.id())?;

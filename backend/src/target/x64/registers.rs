@@ -33,6 +33,7 @@ pub(super) const REGISTERS: Registers = Registers {
     allowed: ByClass([RegSet(INTS.0 & !RESERVED.0), RegSet(FLOATS.0 & !RESERVED.0)]),
     reserved: RESERVED,
     cycle_scratch: xmm(14),
+    word_scratch: RegSet::EMPTY,
     name: |reg| NAMES.split(' ').nth(reg.index()).unwrap_or_default(),
 };
 pub(super) const FEW: RegSet = RegSet::of(&[RAX, RCX, RDX, RBX, xmm(0), xmm(1), xmm(2), xmm(3)]);

@@ -1,6 +1,8 @@
 //! The tests of `idom-wasm`.
 
 mod command;
+#[path = "../../../../tests/system/cross.rs"]
+mod cross;
 mod files;
 mod limits;
 mod linking;
@@ -19,7 +21,7 @@ fn checked_store() -> Store {
 }
 
 fn idom_wasm() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_idom-wasm"))
+    cross::program(env!("CARGO_BIN_EXE_idom-wasm"))
 }
 
 /// The exit status, stdout and stderr of `command`.

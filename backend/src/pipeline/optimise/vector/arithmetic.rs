@@ -78,6 +78,8 @@ impl Optimiser<'_> {
             ir::Op::Or => Some(self.bitwise(Op::Or, a, b)),
             ir::Op::Xor => Some(self.bitwise(Op::Xor, a, b)),
             ir::Op::Abs => self.native(Op::Abs, [a]),
+            ir::Op::CountOnes => self.native(Op::Count(Count::Ones), [a]),
+            ir::Op::LeadingZeros => self.native(Op::Count(Count::LeadingZeros), [a]),
             ir::Op::Mul => self.multiply(a, b),
             ir::Op::Add if a.lane() == Lane::I16 => Some(self.zip([a, b], Self::add_words)),
             ir::Op::SwapBytes => {

@@ -38,6 +38,7 @@ impl Optimiser<'_> {
             SNarrowSat => self.pack(Sign::Signed, a, to)?,
             SUNarrowSat => self.pack(Sign::Unsigned, a, to)?,
             UNarrowSat => return None,
+            _ if let Some(converted) = self.convert_directly(op, a, to) => return Some(converted),
             _ if a.lane() == Lane::I64 || to == Lane::I64 => {
                 self.assemble(to, a.lanes, |this, lane| {
                     let scalar = this.extract(a, lane);
@@ -47,6 +48,30 @@ impl Optimiser<'_> {
             SignedToFloat | UnsignedToFloat => return Some(self.ints_to_floats(op, a, to)),
             _ => return Some(self.floats_to_ints(op, a, to)),
         }))
+    }
+
+    /// Converts between integers and floats at the larger of their sizes, if the machine can.
+    fn convert_directly(&mut self, op: Conversion, a: Vector, to: Lane) -> Option<Typed> {
+        let (sign, extend, narrow) = match op {
+            SignedToFloat | FloatToSigned => (Sign::Signed, SignExtend, SNarrowSat),
+            _ => (Sign::Unsigned, ZeroExtend, UNarrowSat),
+        };
+        let (node, lane, widen) = match to.is_float() {
+            true => (Op::LanesToFloats(sign), to, extend),
+            false => (Op::LanesToInts(sign), Lane::int(to.size().max(a.lane().size())), Promote),
+        };
+        // Going through a larger float would round twice.
+        if lane.size() < a.lane().size() || !(self.abilities.has)(node, a.width.with_lane(lane)) {
+            return None;
+        }
+        let wide = if to.is_float() { lane.size().int_type() } else { Ty::F64 };
+        let a = if lane.size() > a.lane().size() {
+            self.cast(widen, a.into(), wide).vector()
+        } else {
+            a
+        };
+        let converted = self.native(node, [a.viewed_as(lane)])?.into();
+        Some(if lane == to { converted } else { self.cast(narrow, converted, to.ty()) })
     }
 
     /// `op` takes the lanes for each part of the result from the start of a block.

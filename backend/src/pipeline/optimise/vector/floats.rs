@@ -13,6 +13,19 @@ pub(super) fn float_bits(lane: Lane, value: f64) -> u128 {
 impl Optimiser<'_> {
     pub(super) fn on_floats(&mut self, op: ir::Op, a: Vector, b: Vector) -> Option<Vector> {
         let sign = float_bits(a.lane(), -0.0);
+        // These take several steps on a machine that does not have them.
+        let direct = match op {
+            ir::Op::FNeg => self.native(Op::FloatNeg, [a]),
+            ir::Op::FAbs => self.native(Op::FloatAbs, [a]),
+            ir::Op::FMin => self.native(Op::Extremum(Extremum::Min), [a, b]),
+            ir::Op::FMax => self.native(Op::Extremum(Extremum::Max), [a, b]),
+            ir::Op::FMinimum => self.native(Op::Extremum(Extremum::Minimum), [a, b]),
+            ir::Op::FMaximum => self.native(Op::Extremum(Extremum::Maximum), [a, b]),
+            _ => None,
+        };
+        if direct.is_some() {
+            return direct;
+        }
         let mut compare = |cond, pair| self.native(Op::FloatMask(cond), pair).map(Vector::as_mask);
         match op {
             ir::Op::FEq => compare(FloatCond::Equal, [a, b]),

@@ -373,11 +373,13 @@ impl Optimiser<'_> {
                     let start = this.literal(width, |_| start as u8);
                     own = this.full(Op::Sub, width, &[own, start]);
                 }
-                if limit >= BLOCK_BYTES {
+                let is_direct = (this.abilities.has)(Op::LookupOrZero, width);
+                if limit >= BLOCK_BYTES && !is_direct {
                     let bias = this.literal(width, |_| ZERO_BYTE - BLOCK_BYTES as u8);
                     own = this.full(Op::AddSaturating(Sign::Unsigned), width, &[own, bias]);
                 }
-                let bytes = this.full(Op::Lookup, width, &[blocks, own]);
+                let op = if is_direct { Op::LookupOrZero } else { Op::Lookup };
+                let bytes = this.full(op, width, &[blocks, own]);
                 found = this.logic(Op::Or, width, found, bytes);
             }
             found

@@ -10,29 +10,13 @@ use super::{Assembler, Flags};
 use crate::repr::*;
 use crate::target::x64::registers::{CALLEE, CONTEXT, R10, RAX, RBX, RSP, SCRATCH, is_float};
 use crate::target::x64::{Alu, Cond};
-use idom_builder::{Signature, Ty};
-use std::iter::repeat_n;
+use idom_builder::Signature;
 
 const WORDS: Reg = RBX;
 
-/// The width, the carrier and the place in memory of each word of `types`.
-fn words(types: &[Ty], carriers: &mut Carriers) -> impl Iterator<Item = (Width, Carrier, Rm)> {
-    let widths =
-        types.iter().map(|&ty| Width::words(ty)).flat_map(|(width, count)| repeat_n(width, count));
-    widths.scan(0, |offset, width| {
-        let place = Rm::at(WORDS, *offset);
-        *offset += width.bytes().max(8) as i32;
-        Some((width, carriers.next(width), place))
-    })
-}
-
 pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Conventions) {
     let mut args = Carriers::for_args(conventions.own);
-    let mut all = args;
-    words(signature.params(), &mut all).for_each(drop);
-    all = all.for_results();
-    words(signature.results(), &mut all).for_each(drop);
-    let frame = Frame::new(RegSet::ALL, conventions.runtime, all.stack, true);
+    let frame = Frame::new(RegSet::ALL, conventions.runtime, args.stack_for(signature), true);
     let overflow = asm.label();
     frame.mark(asm, FrameState::default());
     frame.save(asm);
@@ -46,7 +30,8 @@ pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Co
     asm.jump(Some(overflows), overflow);
     frame.open(asm);
 
-    for (width, carrier, word) in words(signature.params(), &mut args) {
+    for (width, carrier, offset) in args.words(signature.params()) {
+        let word = Rm::at(WORDS, offset);
         match carrier {
             Carrier::Reg(reg) => asm.load_whole(width, reg, word),
             Carrier::Stack(offset) => {
@@ -58,7 +43,7 @@ pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Co
     asm.call_at(Rm::Reg(CALLEE));
     frame.after_call(asm, args.popped());
     // Each scalar fills its word, extended with zeros.
-    for (width, carrier, word) in words(signature.results(), &mut args.for_results()) {
+    for (width, carrier, word) in args.for_results().words(signature.results()) {
         let mut result = if width.is_vector() { SCRATCH } else { R10 };
         match carrier {
             Carrier::Reg(reg) if is_float(reg) && !width.is_vector() => {
@@ -72,7 +57,7 @@ pub(crate) fn entry(asm: &mut Assembler, signature: &Signature, conventions: &Co
                 asm.zero_extend(width.size(), result, Rm::at(RSP, offset as i32))
             }
         }
-        asm.store_whole(width, word, result);
+        asm.store_whole(width, Rm::at(WORDS, word), result);
     }
     asm.constant(RAX, 0, Flags::Free);
     frame.leave(asm);

@@ -22,16 +22,6 @@ impl Selector<'_> {
         i32::try_from(size.signed(self.lir.constant(value)?)).ok()
     }
 
-    /// `value` for an operation that reads only its low `size`.
-    pub(super) fn low(&self, size: Size, value: Value) -> Value {
-        let node = &self.lir[value];
-        // If the cut value has other users, using the whole one would keep both alive.
-        match node.op {
-            ops::Op::ZeroExtend(kept) if kept >= size && self.is_used_once(value) => node.args[0],
-            _ => value,
-        }
-    }
-
     /// Makes `value` the second operand of an instruction that reads `size` of it.
     #[inline(always)]
     pub(super) fn operand(&self, draft: Draft, size: Size, value: Value) -> Draft {
@@ -77,10 +67,8 @@ impl Selector<'_> {
         let is_exact = node.op == op && (node.width == Width::I64 || mode.width == Width::I32);
         let is_wanted = || mode.is_shared || self.is_used_once(value);
         // What was hoisted out of this loop needs one register, where its operands might need two.
-        let is_hoisted =
-            || self.flow.loop_of(self.block).is_some_and(|it| node.block < it.blocks.start);
         let has_two = || op == ops::Op::Add && self.lir.constant(node.args[1]).is_none();
-        (is_exact && is_wanted() && !(has_two() && is_hoisted())).then_some(node)
+        (is_exact && is_wanted() && !(has_two() && self.is_hoisted(node))).then_some(node)
     }
 
     fn sum(&self, mode: &Mode, value: Value) -> Option<[Value; 2]> {

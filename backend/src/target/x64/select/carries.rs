@@ -6,9 +6,6 @@ use super::{Draft, Selector};
 use crate::repr::*;
 use crate::target::x64::{Alu, Cond, Op};
 
-/// How many nodes may lie between a step and the reader of its flag.
-const MAX_BETWEEN: usize = 16;
-
 impl Selector<'_> {
     pub(super) fn with_carry(&mut self, value: Value, node: &Node) {
         let ([a, b, carry], is_sum) = (node.args, node.op == ops::Op::AddCarry);
@@ -38,21 +35,15 @@ impl Selector<'_> {
 
     /// Whether the flags here will be those of `step`. If so, it sees that `step` is selected.
     fn takes_flag_of(&mut self, step: Value) -> bool {
-        let keeps_flags = |value: Value| {
-            let Node { op, args: [a, b, _], .. } = self.lir[value];
-            // An `xor` would make a zero address, and arithmetic may be folded into its store.
-            match op {
-                ops::Op::Load(_) => self.lir.constant(a) != Some(0),
-                ops::Op::Store(size) => {
-                    let stored = self.lir[self.low(size, b)].op;
-                    self.lir.constant(a) != Some(0) && binary_of(stored).is_none()
-                }
-                ops::Op::Carry if a == step => true,
-                _ => !op.has_effect() && self.is_dead(value),
+        // An `xor` would make a zero address, and arithmetic may be folded into its store.
+        let is_kept = self.has_flags_of(step, |&Node { op, args: [a, b, _], .. }| match op {
+            ops::Op::Load(_) => self.lir.constant(a) != Some(0),
+            ops::Op::Store(size) => {
+                let stored = self.lir[self.low(size, b)].op;
+                self.lir.constant(a) != Some(0) && binary_of(stored).is_none()
             }
-        };
-        let earlier = || self.lir.back_from(self.before).take(MAX_BETWEEN);
-        let is_kept = earlier().find(|&it| it == step || !keeps_flags(it)) == Some(step);
+            _ => false,
+        });
         if is_kept && !self.is_needed(step) {
             self.add(&Draft::new(Op::Keep, Width::I64).first(step));
         }

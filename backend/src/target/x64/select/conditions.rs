@@ -5,9 +5,6 @@ use super::{Draft, Selector};
 use crate::repr::*;
 use crate::target::x64::{Alu, Cond, Op};
 
-/// How many nodes that need no instruction may lie between two selects that share their flags.
-const MAX_SKIPPED: usize = 4;
-
 impl Selector<'_> {
     /// Adds the `reader` of a condition, and before it what sets the flags from `condition`.
     pub(super) fn on_condition(&mut self, condition: Value, reader: impl FnOnce(Cond) -> Draft) {
@@ -18,34 +15,20 @@ impl Selector<'_> {
         }
     }
 
-    /// Whether the instruction before this will be a select that leaves the flags of `condition`.
-    fn follows_select_on(&self, condition: Value) -> bool {
-        let is_selected = |&it: &Value| self.is_needed(it) || self.lir[it].op.has_effect();
-        let previous = self.lir.back_from(self.before).take(MAX_SKIPPED).find(is_selected);
-        previous.is_some_and(|it| {
-            (self.lir[it].op, self.lir[it].args[0]) == (ops::Op::Select, condition)
-        })
-    }
-
     /// An instruction that sets the flags, and what they say if `condition` is 1.
     pub(super) fn flags(&mut self, mut condition: Value) -> (Cond, Draft) {
-        let node = &self.lir[condition];
-        let is_negated = node.op == ops::Op::Xor && self.flips_a_bool(node);
+        let negated = self.negated(condition);
         // A load may be folded only if this is the one place that computes the condition.
         let mut is_only = self.is_used_once(condition);
-        if is_negated {
-            condition = node.args[0];
+        if let Some(plain) = negated {
+            condition = plain;
             is_only &= self.is_used_once(condition);
         }
         let before = self.before;
         self.before = if is_only { before } else { Value::NONE };
         let (cond, setter) = self.set_flags(condition);
         self.before = if is_only { self.before } else { before };
-        (if is_negated { cond.negated() } else { cond }, setter)
-    }
-
-    fn flips_a_bool(&self, node: &Node) -> bool {
-        (node.bits, self.lir[node.args[0]].bits, self.lir.constant(node.args[1])) == (1, 1, Some(1))
+        (if negated.is_some() { cond.negated() } else { cond }, setter)
     }
 
     fn set_flags(&mut self, condition: Value) -> (Cond, Draft) {
@@ -80,12 +63,8 @@ impl Selector<'_> {
             Overflow::SignedMul => (Op::Mul, ops::Op::Mul),
             Overflow::UnsignedMul => (Op::MulWide(Sign::Unsigned), ops::Op::Mul),
         };
-        let Node { args: args @ [a, b, _], width, previous, .. } = self.lir[test];
-        let is_same = |it: &Node| (it.op, it.width, it.args) == (plain, width, args);
-        let is_joined = self.lir.nodes.get(previous).is_some_and(is_same)
-            && self.take_previous(test)
-            && self.take_previous(previous);
-        let result = if is_joined { previous } else { self.temporary(width) };
+        let Node { args: [a, b, _], width, .. } = self.lir[test];
+        let result = self.take_tested(test, plain).unwrap_or_else(|| self.temporary(width));
         let draft = Draft::new(op, width).giving(result).first(a);
         let constant = self.immediate(width.size(), b).filter(|_| plain != ops::Op::Mul);
         constant.map_or(draft.second(b), |constant| draft.with(constant))

@@ -105,7 +105,9 @@ impl Selector<'_> {
                 let load = if width.is_float() { Op::FloatLoad } else { Op::ZeroExtend(from) };
                 self.memory(new(load), node)
             }
-            ops::Op::Store(size) => self.memory(self.store(node, size), node),
+            ops::Op::Store(size) | ops::Op::VolatileStore(size) => {
+                self.memory(self.store(node, size), node)
+            }
             ops::Op::Atomic(atomic) => return self.atomic(value, atomic, node),
             ops::Op::Fence => return self.fence(node),
             ops::Op::Received => return,

@@ -22,7 +22,7 @@ impl Selector<'_> {
             ops::Op::Load(size) | ops::Op::VolatileLoad(size) => {
                 self.memory(Draft::new(Op::FloatLoad, moved_as(size, width)), node)
             }
-            ops::Op::Store(size) => {
+            ops::Op::Store(size) | ops::Op::VolatileStore(size) => {
                 let store = Draft::new(Op::FloatStore, moved_as(size, width)).first(b);
                 return self.add(&self.memory(store, node));
             }
