@@ -17,6 +17,8 @@ pub(super) const STANDARD: Convention = Convention {
     callee_saved: RegSet(X19_TO_X28 | V8_TO_V15),
     saved_bytes: ByClass([8, 8]),
     shadow_bytes: 0,
+    // `x29` is reserved in every function, and no frame needs marks.
+    frame_pointer: None,
     pops: Pops::Caller,
     packing: Packing::Words,
     structs: Structs::FloatsWordsOrAddress { aligns_pairs: true },

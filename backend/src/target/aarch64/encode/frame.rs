@@ -54,7 +54,7 @@ impl Emitter<'_> {
         checks_stack: bool,
     ) {
         let (lir, areas) = (self.lir, self.lir.areas);
-        let calls = lir.transfers.iter().any(|it| matches!(it.kind, TransferKind::Call(..)));
+        let calls = lir.makes_calls();
         // The frames that a trap skips on its way to a handler do not restore what they saved.
         let written =
             if lir.has_handlers { RegSet::ALL - REGISTERS.reserved } else { self.machine.used };
