@@ -3,6 +3,8 @@
 #[allow(dead_code, reason = "only the child process is needed here")]
 #[path = "../embed/support.rs"]
 mod support;
+#[path = "../system/mod.rs"]
+mod system;
 
 mod allocations;
 mod allocator;

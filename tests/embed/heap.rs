@@ -111,10 +111,12 @@ fn modules_are_packed_and_their_memory_is_reused_and_returned() {
 #[cfg(not(target_os = "macos"))]
 fn a_large_module_has_a_mapping_of_its_own() {
     in_own_process(|| {
+        // qemu has one of its own.
+        let before = system::own_mappings();
         let large = Probe::with(&mut Compiler::new(), 1 << 40, 3000);
-        assert_eq!((system::chunks(), system::own_mappings()), (0, 1));
+        assert_eq!((system::chunks(), system::own_mappings()), (0, before + 1));
         drop(large);
-        assert_eq!(system::own_mappings(), 0);
+        assert_eq!(system::own_mappings(), before);
     });
 }
 

@@ -1,14 +1,27 @@
 use super::PAGE;
 use std::ffi::CString;
+use std::hint::black_box;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
 
 pub(super) const UNUSABLE_STACK: usize = 0;
 
-/// A thread gets the stack that it asks for.
-pub(super) fn leaving<T>(_bytes: usize, work: impl FnOnce() -> T) -> T {
-    work()
+/// A thread gets the stack that it asks for, but on AArch64 glibc gives at least 128 KiB.
+pub(super) fn leaving<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+    #[inline(never)]
+    fn below<T>(address: usize, work: impl FnOnce() -> T) -> T {
+        let padding = [0_u8; 1024];
+        let is_there = black_box(&padding).as_ptr().addr() <= address;
+        let result = if is_there { work() } else { below(address, work) };
+        black_box(&padding);
+        result
+    }
+    let has_minimum = cfg!(all(target_os = "linux", target_arch = "aarch64"));
+    match (128_usize << 10).checked_sub(bytes.max(32 << 10)).filter(|_| has_minimum) {
+        Some(excess) => below((&raw const bytes).addr() - excess, work),
+        None => work(),
+    }
 }
 
 /// Makes the functions of a library, which must run nothing as it loads, known to the process.

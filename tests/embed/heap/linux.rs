@@ -16,7 +16,7 @@ pub fn chunks() -> usize {
 }
 
 pub fn own_mappings() -> usize {
-    mappings().iter().filter(|line| line.ends_with("xp 00000000 00:00 0 ")).count()
+    mappings().iter().filter(|line| line.trim_end().ends_with("xp 00000000 00:00 0")).count()
 }
 
 pub fn writable_code() -> Option<String> {
