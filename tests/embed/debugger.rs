@@ -1,9 +1,11 @@
 //! Backtraces through generated code, from Rust and from GDB.
 
-use crate::support::{AWKWARD, Outcome, is_child, run_as_child, scratch};
+use crate::support::{AWKWARD, Outcome, as_child, is_child, run_as_child, scratch};
 use idom::{Compiled, Compiler, Error, Module, define};
 use std::backtrace::Backtrace;
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 /// Two generated frames above `callback`, and the line of the inner one's first statement.
 fn nested(
@@ -114,6 +116,37 @@ fn every_frame_is_found_while_other_threads_add_and_drop_its_neighbours() {
     check(&recursion(2000));
 }
 
+/// What GDB prints as it follows `steps`, once the current test has stopped in `function`. qemu
+/// cannot be traced, but serves GDB on a socket.
+fn under_gdb(function: &str, steps: &str) -> Result<String, Box<dyn std::error::Error>> {
+    let (directory, is_emulated) = (scratch(function), crate::system::cross::is_emulated());
+    // The path of a socket must be short.
+    let socket = std::env::temp_dir().join(format!("idom-{}-{function}", std::process::id()));
+    let script = directory.join("steps.gdb");
+    let start = match is_emulated {
+        true => format!("target remote {}\ncontinue", socket.display()),
+        false => "run".to_owned(),
+    };
+    let steps = format!("set breakpoint pending on\nbreak {function}\n{start}\n{steps}");
+    std::fs::write(&script, String::from_iter(steps.lines().flat_map(|it| [it.trim(), "\n"])))?;
+    let options =
+        ["-batch", "-nx", "-iex", "set debuginfod enabled off", "-x", script.to_str().unwrap()];
+    let output = if is_emulated {
+        let mut child = as_child(&[]).env("QEMU_GDB", &socket).stdout(Stdio::null()).spawn()?;
+        while !socket.exists() && child.try_wait()?.is_none() {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        let mut gdb = Command::new("gdb-multiarch");
+        gdb.args(["-iex", "set sysroot /usr/aarch64-linux-gnu"]).args(options);
+        let output = gdb.arg(std::env::current_exe()?).output();
+        _ = std::fs::remove_file(&socket);
+        child.kill().and_then(|()| child.wait()).and(output)?
+    } else {
+        run_as_child(&[&["gdb"], &options[..], &["--args"]].concat())
+    };
+    Ok(String::from_utf8([output.stdout, output.stderr].concat())?)
+}
+
 #[test]
 #[ignore = "needs gdb"]
 fn gdb_breaks_by_name_shows_the_line_and_unwinds_into_rust() -> Outcome {
@@ -122,11 +155,7 @@ fn gdb_breaks_by_name_shows_the_line_and_unwinds_into_rust() -> Outcome {
         rust_caller(&outer);
         return Ok(());
     }
-    let commands = ["set breakpoint pending on", "break jit_inner", "run", "next", "backtrace"];
-    let mut gdb = vec!["gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off"];
-    gdb.extend(commands.into_iter().flat_map(|command| ["-ex", command]).chain(["--args"]));
-    let output = run_as_child(&gdb);
-    let text = String::from_utf8([output.stdout, output.stderr].concat())?;
+    let text = under_gdb("jit_inner", "next\nbacktrace")?;
     println!("{text}");
     assert!(text.contains(&format!("jit_inner () at tests/embed/debugger.rs:{line}\n")));
     assert!(text.contains("let tripled = x * 3;") && text.contains("callback(tripled) + tripled"));
@@ -146,16 +175,18 @@ fn tail_calling(
     let callback = module.import("callback", move |x: i64| callback(x));
     let (outer, ..) = define!(module, {
         fn jit_outer(x: i64) -> i64 {
-            jit_seven(0, x, x, x, x, x, x) + jit_seven(x, x, x, x, x, x, 10) + x
+            jit_nine(0, x, x, x, x, x, x, x, x) + jit_nine(x, x, x, x, x, x, x, x, 10) + x
         }
-        fn jit_seven(a: i64, b: i64, _: i64, _: i64, _: i64, _: i64, g: i64) -> i64 {
+        fn jit_nine(a: i64, b: i64, _: i64, _: i64, _: i64, _: i64, _: i64, _: i64, g: i64) -> i64 {
             if a == 0 {
                 return b;
             }
-            become jit_ten(callback(a), a, a, a, a, a, a, a, a, g)
+            become jit_twelve(callback(a), a, a, a, a, a, a, a, a, a, a, g)
         }
-        fn jit_ten(
+        fn jit_twelve(
             a: i64,
+            _: i64,
+            _: i64,
             _: i64,
             _: i64,
             _: i64,
@@ -197,11 +228,7 @@ fn gdb_unwinds_from_every_instruction_of_a_tail_call() -> Outcome {
         return Ok(());
     }
     // It steps over the calls of Rust, and stops in the entry.
-    let script = scratch("tail_calls").join("steps.gdb");
-    let steps = r#"set breakpoint pending on
-        break jit_outer
-        run
-        set language c
+    let steps = r#"set language c
         while !$_caller_is("idom_entry", 0)
             if $_caller_matches("jit_.*", 0)
                 echo STEP\n
@@ -211,11 +238,7 @@ fn gdb_unwinds_from_every_instruction_of_a_tail_call() -> Outcome {
                 finish
             end
         end"#;
-    std::fs::write(&script, steps.lines().map(str::trim).collect::<Vec<_>>().join("\n") + "\n")?;
-    let script = script.to_str().unwrap();
-    let gdb =
-        ["gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off", "-x", script, "--args"];
-    let text = String::from_utf8(run_as_child(&gdb).stdout)?;
+    let text = under_gdb("jit_outer", steps)?;
     let traces = Vec::from_iter(text.split("STEP\n").skip(1));
     assert!(traces.len() > 80 && text.contains("jit_one"), "{text}");
     for trace in traces {

@@ -46,13 +46,19 @@ pub fn is_child() -> bool {
 
 /// Runs the current test again, where [`is_child`] holds, as the last arguments of `launcher`.
 pub fn run_as_child(launcher: &[&str]) -> Output {
+    as_child(launcher).output().unwrap()
+}
+
+/// The command that [`run_as_child`] runs.
+pub fn as_child(launcher: &[&str]) -> Command {
     let test = std::thread::current().name().expect("a test names its thread").to_owned();
     let program = crate::system::cross::program(std::env::current_exe().unwrap());
     let launcher = launcher.iter().map(OsStr::new);
     let mut words = launcher.chain([program.get_program()]).chain(program.get_args());
     let mut command = Command::new(words.next().unwrap());
     command.args(words).env(CHILD, "1");
-    command.args([&test, "--exact", "--include-ignored", "--nocapture"]).output().unwrap()
+    command.args([&test, "--exact", "--include-ignored", "--nocapture"]);
+    command
 }
 
 /// Asserts that the current test passes when [`run_as_child`] runs it.

@@ -262,3 +262,31 @@ fn only_the_path_that_needs_a_frame_can_overflow_the_stack() {
         [Ok(1), Err(TrapKind::DivisionByZero), Err(TrapKind::StackOverflow)]
     );
 }
+
+/// Callees pop their arguments, and these tail calls pass an odd number more, and then fewer.
+#[test]
+fn the_stack_pointer_stays_a_multiple_of_16_through_tail_calls() {
+    let list = |count: usize, item: &dyn Fn(usize) -> String| {
+        Vec::from_iter((0..count).map(item)).join(", ")
+    };
+    let counts = [1, 9, 12, 11, 7, 10, 2];
+    let mut text = "idom 1\n".to_owned();
+    let address = (stack_pointer as *const ()).expose_provenance();
+    let probe = format!("%to: ptr = const {address}\n%sp: i64 = call_c %to() as () -> i64");
+    for (at, &count) in counts.iter().enumerate() {
+        let end = match counts.get(at + 1) {
+            Some(&next) => format!("tail_call @f{}({})", at + 1, list(next, &|_| "%seen".into())),
+            None => "return %seen".to_owned(),
+        };
+        text += &format!(
+            "fn @f{at}({}) -> i64 {{\n{probe}\n%seen: i64 = or %sp, %p{}\n{end}\n}}\n",
+            list(count, &|param| format!("%p{param}: i64")),
+            count - 1,
+        )
+    }
+    let module = Module::parse(&text, "test.idom").unwrap_or_else(|error| panic!("{error}"));
+    let first = module.typed::<u64, u64>(module.find("f0").unwrap()).unwrap();
+    for handle in handles(&Engine::NATIVE, &module, first) {
+        assert_eq!(handle.call(0).unwrap().trailing_zeros().min(4), 4);
+    }
+}

@@ -5,6 +5,8 @@ mod generate;
 #[path = "../system/mod.rs"]
 mod system;
 
+#[cfg(all(feature = "disassemble", any(feature = "aarch64", target_arch = "aarch64")))]
+mod aarch64;
 mod addresses;
 mod arithmetic;
 mod atomics;
