@@ -82,7 +82,7 @@ fn a_c_function_is_not_called_ahead_of_the_test_of_its_pointer() -> Outcome {
     let strlen = module.import_c_fn("strlen", strlen);
     module.mark_pure(strlen)?;
     let f = define!(module, {
-        fn f(text: *const i8, is_valid: bool, n: usize) -> usize {
+        fn f(text: *const std::ffi::c_char, is_valid: bool, n: usize) -> usize {
             let mut sum = 0;
             for _ in 0..n {
                 if is_valid {
