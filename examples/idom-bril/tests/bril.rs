@@ -214,11 +214,15 @@ fn suite(folder: &str) -> Vec<PathBuf> {
 }
 
 /// The command that runs `file` with the arguments of its `# ARGS:` comment.
-fn with_its_args(file: &Path) -> Command {
+fn its_args(file: &Path) -> Vec<String> {
     let text = fs::read_to_string(file).unwrap();
     let args = text.lines().find_map(|line| line.split_once('#')?.1.trim().strip_prefix("ARGS:"));
+    args.unwrap_or("").split_whitespace().map(String::from).collect()
+}
+
+fn with_its_args(file: &Path) -> Command {
     let mut command = bril(file);
-    command.args(args.unwrap_or("").split_whitespace());
+    command.args(its_args(file));
     command
 }
 
@@ -247,7 +251,7 @@ fn the_bril_suite_runs_as_many_instructions_as_its_profiles_say() {
     files.retain(|file| file.with_extension("prof").exists());
     assert!(!files.is_empty());
     for file in &files {
-        let output = bril("--profile".as_ref()).args(with_its_args(file).get_args()).output();
+        let output = bril("--profile".as_ref()).arg(file).args(its_args(file)).output();
         let output = output.unwrap();
         let expected = |extension| fs::read_to_string(file.with_extension(extension)).unwrap();
         let profile = String::from_utf8_lossy(&output.stderr);

@@ -66,7 +66,8 @@ impl Pattern {
             }
         }
         (0..lanes).find_map(|to| {
-            let from = usize::from(self.bytes[to << size as usize]) % BLOCK_BYTES >> size as usize;
+            let from =
+                (usize::from(self.bytes[to << size as usize]) % BLOCK_BYTES) >> size as usize;
             let word = INS_LANE.lane(size, to as u32).with(11, (from << size as usize) as u32);
             let inserts = is(&|lane| if lane == to { lanes + from } else { lane });
             inserts.then(|| word.doing(machine::Op::InPlace, [a, b]))
