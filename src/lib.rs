@@ -32,7 +32,7 @@ pub use idom_builder::{
     Ty, Value, Var, Variant, VectorTy, passes,
 };
 pub use idom_builder::{Cold, Interrupt, Pure, WithRoots};
-pub use idom_macros::Element;
+pub use idom_macros::{Aggregate, Element};
 
 /// Changing a sealed function, through [`Module::edit`].
 pub mod edit {
@@ -55,9 +55,9 @@ pub mod types {
     pub use idom_builder::{
         Address, Args, ArrayRef, AtomicRef, Bits, Borrowed, CFn, CastTo, Comparable, ElementRef,
         Float, HandlerParams, HostFn, HostResult, Int, LaneCount, Lanewise, Literal, MaskElement,
-        MaskFor, Num, Operand, Pairs, Params, Plain, Pointer, Reference, Results, Rootable, Scalar,
-        ScalarMut, ScalarRef, Shape, ShiftCount, Signed, SimdElement, SliceRef, Static, Storable,
-        SupportedLaneCount, TableParams, ToBytes, Type, Vector,
+        MaskFor, Num, Operand, Pairs, Parameter, Params, Plain, Pointer, Reference, Results,
+        Returns, Rootable, Scalar, ScalarMut, ScalarRef, Shape, ShiftCount, Signed, SimdElement,
+        SliceRef, Static, Storable, SupportedLaneCount, TableParams, ToBytes, Type, Vector,
     };
 }
 

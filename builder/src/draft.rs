@@ -52,8 +52,9 @@ pub(crate) struct DraftBlock {
     pub site: Site,
 }
 
+/// A variable of a draft.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct VarId(pub u32);
+pub struct VarId(pub(crate) u32);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Variable {

@@ -49,15 +49,20 @@ pub use trap::{Frame, Trap};
 pub use types::{
     Address, ArrayRef, AtomicRef, Bits, Borrowed, CastTo, Comparable, Dyn, Element, ElementRef,
     Field, Float, FnPtr, Int, Label, LaneCount, Lanewise, Mask, MaskElement, MaskFor, Num, Pairs,
-    Params, Plain, Pointer, Reference, Results, Rootable, Row, Scalar, ScalarMut, ScalarRef, Shape,
-    ShiftCount, Signed, Simd, SimdElement, SliceRef, Static, Storable, SupportedLaneCount, ToBytes,
-    Type, Value, Var, Vector,
+    Parameter, Params, Plain, Pointer, Reference, Results, Returns, Rootable, Row, Scalar,
+    ScalarMut, ScalarRef, Shape, ShiftCount, Signed, Simd, SimdElement, SliceRef, Static, Storable,
+    SupportedLaneCount, ToBytes, Type, Value, Var, Vector,
 };
 
 /// What the backend and the macros' expansion need besides the public API.
 pub mod engine {
     pub use crate::build::Vouch;
-    pub use crate::build::direct::{local_array_len, refuse, retype};
+    pub use crate::build::direct::{
+        constant_of, duplicate, element_of, go_on, known_len, new_label, pin_caller, refuse,
+        relabel, retype, unscoped, variable, variable_ty,
+    };
+    pub use crate::build::groups::{Group, add_group, group_as_var, group_of, var_as_group};
+    pub use crate::draft::VarId;
     pub use crate::error::Report;
     pub use crate::interpret::Interpreted;
     pub use crate::ir::direct::{
@@ -66,7 +71,7 @@ pub mod engine {
     };
     pub use crate::ir::eval::fused::{mul_add_32, mul_add_64};
     pub use crate::ir::validity::{Initialise, initialise, is_valid, valid_ranges};
-    pub use crate::module::import_once;
+    pub use crate::module::{ValueFn, data_once, import_once, import_value_once};
     pub use crate::print::{Listing, Symbols};
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Item, Program, Storage};
     pub use crate::run::{
@@ -74,6 +79,9 @@ pub mod engine {
     };
     pub use crate::trap::{CALLS_PAST_HANDLER, TrapPlace, rethrown};
     pub use crate::types::derive::{Probe, enumeration, member, opaque_member, placed, structure};
+    pub use crate::types::{
+        AggregateWords, Flat, NotResult, Owned, Raw, Repr, Sink, Tuple, Words, skip,
+    };
 
     /// The declarations of `module` as they are now.
     pub fn snapshot(module: &crate::Module) -> std::sync::Arc<Program> {

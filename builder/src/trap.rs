@@ -209,3 +209,10 @@ impl Error for Trap {
         self.0.cause.as_deref().map(|cause| cause as _)
     }
 }
+
+/// The trap for words that generated code gave to Rust as a `T`, and that make none.
+#[cold]
+pub(crate) fn invalid_value<T>() -> Trap {
+    let message = format!("generated code gave Rust an invalid `{}`", std::any::type_name::<T>());
+    Trap::caused(TrapKind::InvalidValue, message.into())
+}

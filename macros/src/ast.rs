@@ -1,38 +1,76 @@
 //! The tree that the stages share.
 //!
-//! It is much smaller than Rust's: operators, methods and places are all an [`Op`], and whatever
-//! runs while generating stays as tokens. Fields marked *checked* are filled in by `check`.
+//! It is smaller than Rust's: most methods and macros are an [`Op`], and whatever runs while generating
+//! stays as tokens. Its nodes live in arenas, because some have several parents. Each use of a name
+//! shares its [`Binding`], each call of a closure or an inlined `fn` shares that, and the alternatives of
+//! an or-pattern share their other parts and their guard. `check` fills in the cells.
 
 use crate::hygiene::Name;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::Lifetime;
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
+use syn::{Lifetime, Member};
+use typed_arena::Arena;
 
-/// One use of a macro.
-pub struct Input {
-    /// The path of the `idom` crate.
-    pub krate: TokenTree,
-    pub form: Form,
+/// Owns the nodes of one use of a macro.
+#[derive(Default)]
+pub struct Tree<'a> {
+    exprs: Arena<Expr<'a>>,
+    patterns: Arena<Pattern<'a>>,
+    bindings: Arena<Binding<'a>>,
+    closures: Arena<Closure<'a>>,
 }
 
-pub enum Form {
+pub type Node<'a> = &'a Expr<'a>;
+
+impl<'a> Tree<'a> {
+    pub fn expr(&'a self, kind: Kind<'a>, span: Span) -> Node<'a> {
+        let (diverges, evidence, is_owned, coercion) = Default::default();
+        self.exprs.alloc(Expr { kind, span, diverges, evidence, is_owned, coercion })
+    }
+
+    pub fn pattern(&'a self, kind: PatternKind<'a>, span: Span) -> &'a Pattern<'a> {
+        self.patterns.alloc(Pattern { kind, span })
+    }
+
+    pub fn binding(&'a self, name: Ident, mutable: bool) -> &'a Binding<'a> {
+        let (role, evidence, uses) = Default::default();
+        self.bindings.alloc(Binding { name, mutable, role, evidence, uses })
+    }
+
+    pub fn closure(&'a self, closure: Closure<'a>) -> &'a Closure<'a> {
+        self.closures.alloc(closure)
+    }
+}
+
+/// One use of a macro.
+pub struct Input<'a> {
+    /// The path of the `idom` crate.
+    pub krate: TokenTree,
+    pub form: Form<'a>,
+    /// Every word in the Rust that runs while generating, and so every name that it may use.
+    pub host_words: HashSet<String>,
+}
+
+pub enum Form<'a> {
     Jit {
-        function: Function,
+        function: Function<'a>,
         unsafety: Option<Unsafety>,
     },
     Define {
         module: TokenStream,
-        functions: Vec<Function>,
+        functions: Vec<Function<'a>>,
     },
     /// A body for a function that is declared already.
     Complete {
         module: TokenStream,
         func: TokenStream,
-        function: Function,
+        function: Function<'a>,
     },
     Emit {
         block: TokenStream,
-        body: Expr,
+        body: Node<'a>,
     },
 }
 
@@ -43,19 +81,45 @@ pub struct Unsafety {
     pub braces: Span,
 }
 
-pub struct Function {
+pub struct Function<'a> {
     pub name: Ident,
     /// Checked: `name` as other macros spell it. An item is visible to all of them.
-    pub aliases: Vec<Ident>,
+    pub aliases: RefCell<Vec<Ident>>,
     pub is_unsafe: bool,
-    pub params: Vec<(Pattern, TokenStream)>,
+    pub params: Vec<Param<'a>>,
     /// `None` leaves it to inference.
-    pub result: Option<TokenStream>,
+    pub result: RefCell<Option<TokenStream>>,
     pub coercions: Coercions,
     /// The `fn` items at the top of the body, and the other items there, which they can see.
-    pub helpers: Vec<Function>,
+    pub helpers: Vec<Function<'a>>,
+    /// Those of the `fn` items whose signatures the IR cannot have.
+    pub inlined: Vec<&'a Closure<'a>>,
     pub items: TokenStream,
-    pub body: Expr,
+    pub body: Node<'a>,
+    /// Checked: the inlined `fn`s that it needs, each after those that it calls.
+    pub needs: RefCell<Vec<&'a Closure<'a>>>,
+}
+
+pub struct Param<'a> {
+    pub pattern: &'a Pattern<'a>,
+    /// `None` leaves it to inference.
+    pub ty: Option<Type>,
+}
+
+/// A closure, or a `fn` that is emitted at each call.
+pub struct Closure<'a> {
+    /// That of a `fn`, and whether it is `unsafe`.
+    pub function: Option<(Ident, bool)>,
+    pub moves: Option<Span>,
+    pub params: Vec<Param<'a>>,
+    pub result: Option<Type>,
+    pub body: Node<'a>,
+    /// Checked: the region that `return` and `?` leave.
+    pub exits: Exits,
+    /// Checked: the variables around it that it uses.
+    pub variables: RefCell<Vec<&'a Binding<'a>>>,
+    /// Checked: the inlined `fn`s that it calls.
+    pub calls: RefCell<Vec<&'a Closure<'a>>>,
 }
 
 /// For each member of a function's result, its type if that is a `*const`. Of all that a function
@@ -63,164 +127,288 @@ pub struct Function {
 #[derive(Clone, Default)]
 pub struct Coercions(pub Vec<Option<TokenStream>>);
 
-pub struct Expr {
-    pub kind: Kind,
+/// One name that the source binds.
+pub struct Binding<'a> {
+    pub name: Ident,
+    pub mutable: bool,
+    pub role: Cell<Role<'a>>,
+    /// Checked.
+    pub evidence: Cell<Evidence>,
+    /// Checked.
+    pub uses: Cell<Uses>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub enum Role<'a> {
+    #[default]
+    Plain,
+    /// Its `let` has `#[root]`.
+    Root,
+    /// Its `let` has no value.
+    Deferred(Deferred),
+    /// It stands for a slice of a local array, whose length is this Rust.
+    Array(Node<'a>),
+    /// It holds a Rust value, which if that is an array is a slice of all of it.
+    Captured,
+    /// It holds what a call gives, which may be a `Vec` of values.
+    Results,
+    /// A `for` binds it. `true` says that this runs over a Rust value.
+    Item(bool),
+    /// It is a parameter of a closure that has no type.
+    Parameter,
+    Closure(&'a Closure<'a>),
+}
+
+/// A variable that was declared with no value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Deferred(pub usize);
+
+/// What is done with a name anywhere in its scope.
+#[derive(Clone, Copy, Default)]
+pub struct Uses {
+    /// It is indexed by more than a literal, or borrowed.
+    pub as_place: bool,
+    /// A `&mut` to it is taken, other than for a call.
+    pub addressed: bool,
+    /// It is written through, or stands where an array would be a value.
+    pub as_array: bool,
+    /// `*` is applied to it.
+    pub dereferenced: bool,
+}
+
+impl Binding<'_> {
+    pub fn note(&self, used: impl FnOnce(&mut Uses)) {
+        let mut uses = self.uses.get();
+        used(&mut uses);
+        self.uses.set(uses);
+    }
+
+    /// Whether it is bound to a variable of the builder.
+    pub fn is_variable(&self) -> bool {
+        match self.role.get() {
+            Role::Deferred(_) => true,
+            Role::Array(_) | Role::Closure(_) => false,
+            _ => self.mutable,
+        }
+    }
+}
+
+/// What the source alone shows of a type. It saves asking rustc, which takes time.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Evidence {
+    #[default]
+    Nothing,
+    /// A `bool` or a number.
+    Number,
+    NoReference,
+    /// One reference, to what is no reference.
+    Reference,
+    /// A reference to a slice or an array of numbers.
+    Numbers,
+}
+
+pub struct Expr<'a> {
+    pub kind: Kind<'a>,
     /// The token that errors and traps point at.
     pub span: Span,
     /// Checked: its type is `!`, so it has no value.
-    pub diverges: bool,
+    pub diverges: Cell<bool>,
+    /// Checked.
+    pub evidence: Cell<Evidence>,
+    /// Checked: if it is a Rust array, it is wanted as a value and not as a slice.
+    pub is_owned: Cell<bool>,
+    /// Checked: the type that it is converted to, as the function's result.
+    pub coercion: RefCell<Option<TokenStream>>,
 }
 
-impl Expr {
-    pub fn new(kind: Kind, span: Span) -> Expr {
-        Expr { kind, span, diverges: false }
-    }
-
-    pub fn unit(span: Span) -> Expr {
-        Expr::new(Kind::Tuple(Vec::new()), span)
-    }
-
-    /// A Rust expression that becomes a constant or gives a handle.
-    pub fn captured(code: impl ToTokens, span: Span) -> Expr {
-        Expr::new(Kind::Host(Host { block: None, code: code.into_token_stream() }), span)
-    }
-
-    /// The same, as an operand of an operator.
-    pub fn into_operand(mut self) -> Expr {
-        if let Kind::Name(_, usage) = &mut self.kind {
-            *usage = Usage::Operand;
-        }
-        self
-    }
-
-    /// The same, where the source says that it is a `ty`.
-    pub fn ascribed(self, ty: impl ToTokens) -> Expr {
-        let span = self.span;
-        Op { turbofish: quote!(::<#ty>), ..Op::new(Method::Ops("ascribe"), [self]) }.at(span)
-    }
-
-    pub fn borrowed(self) -> Expr {
-        let span = self.span;
-        Expr::new(Kind::Borrowed(Box::new(self)), span)
-    }
-
-    pub fn hinted(self, hint: Hint) -> Expr {
-        let span = self.span;
-        Expr::new(Kind::Hinted(hint, Box::new(self)), span)
-    }
-
+impl<'a> Expr<'a> {
     /// What it is computed from, or `None` if it is more than a name, a constant or an operation.
-    pub fn operands(&self) -> Option<Vec<&Expr>> {
+    pub fn operands(&self) -> Option<Vec<Node<'a>>> {
         use Kind::*;
         Some(match &self.kind {
-            Int(_) | Float(_) | Name(..) | Local(_) | Variable(_) => Vec::new(),
+            Int(_) | Float(_) | Name(..) => Vec::new(),
             Host(host) if host.block.is_none() => Vec::new(),
-            Tuple(parts) | Op(self::Op { args: parts, .. }) => parts.iter().collect(),
-            Member(inner, _) | Not(inner) | Hinted(_, inner) | Borrowed(inner) => vec![inner],
-            Logic(_, left, right) => vec![left, right],
+            Tuple(parts) | Array(parts) | Op(self::Op { args: parts, .. }) => parts.clone(),
+            Method(call) => [call.receiver].into_iter().chain(call.args.iter().copied()).collect(),
+            Field(inner, _) | Deref(inner) | Borrow(_, inner) | Unary(_, inner) | As(_, inner) => {
+                vec![inner]
+            }
+            Cast(inner, _) | Repeat(inner, _) => vec![inner],
+            Logic(_, left, right) | Binary(_, left, right) | Index(left, right) => {
+                vec![left, right]
+            }
+            Slice(base, start, end, _) => [*base, *start].into_iter().chain(*end).collect(),
             _ => return None,
         })
     }
 
-    /// A call of `method` on this alone, at the same token.
-    pub fn through(self, method: Method) -> Expr {
-        let span = self.span;
-        Op::new(method, [self]).at(span)
+    /// The binding that it names, once it is checked.
+    pub fn binding(&self) -> Option<&'a Binding<'a>> {
+        if let Kind::Name(_, binding) = &self.kind { binding.get() } else { None }
+    }
+
+    /// Whether it is a Rust value, once it is checked.
+    pub fn is_rust(&self) -> bool {
+        matches!(self.kind, Kind::Host(_) | Kind::Name(..)) && self.binding().is_none()
+    }
+
+    /// What it is the `!` of, if that is sure to be a `bool`.
+    pub fn negated_logic(&self) -> Option<Node<'a>> {
+        let Kind::Unary("not", &Expr { kind: Kind::As(_, inner), .. }) = self.kind else {
+            return None;
+        };
+        let is_bool =
+            matches!(inner.kind, Kind::Logic(..) | Kind::Binary(Operator::Comparison(_), ..));
+        (is_bool || inner.negated_logic().is_some()).then_some(inner)
+    }
+
+    pub fn is_place(&self) -> bool {
+        matches!(self.kind, Kind::Field(..) | Kind::Index(..) | Kind::Slice(..) | Kind::Deref(_))
     }
 }
 
-pub enum Kind {
+pub enum Kind<'a> {
     /// An unsuffixed integer.
     Int(i128),
     /// The digits of an unsuffixed float.
     Float(String),
-    Name(Ident, Usage),
-    /// Checked: a name that the macro itself binds to handles.
-    Local(Ident),
-    /// Checked: a name that the macro itself binds to a `Var`.
-    Variable(Ident),
+    /// Checked: its binding, unless it is Rust's.
+    Name(Ident, Cell<Option<&'a Binding<'a>>>),
     /// A path, a typed literal or a `host!`.
     Host(Host),
     /// A `host!` that leaves the generator, by `return` or a panic.
     HostExit(Host),
-    Tuple(Vec<Expr>),
-    Member(Box<Expr>, syn::Index),
-    /// The elements of a local array.
-    List(Vec<Expr>),
-    /// A Rust reference to the handles or the Rust value, for a method that decides whether to
-    /// capture it. A `List` in it is a Rust array of handles.
-    Borrowed(Box<Expr>),
-    Op(Op),
-    Hinted(Hint, Box<Expr>),
-    Not(Box<Expr>),
-    Logic(Logic, Box<Expr>, Box<Expr>),
-    Assign(Target, Box<Expr>),
+    Tuple(Vec<Node<'a>>),
+    Array(Vec<Node<'a>>),
+    Repeat(Node<'a>, Length),
+    Struct(syn::Path, Vec<(Member, Node<'a>)>, Option<Node<'a>>),
+    Field(Node<'a>, Member),
+    Index(Node<'a>, Node<'a>),
+    /// `base[start..end]`, and whether that has `=`.
+    Slice(Node<'a>, Node<'a>, Option<Node<'a>>, bool),
+    Deref(Node<'a>),
+    Borrow(Borrow, Node<'a>),
+    /// How an operation takes one of its operands.
+    As(Mode, Node<'a>),
+    Op(Op<'a>),
+    Method(MethodCall<'a>),
+    /// `-` or `!`, by the name of its method.
+    Unary(&'static str, Node<'a>),
+    Binary(Operator, Node<'a>, Node<'a>),
+    Logic(Logic, Node<'a>, Node<'a>),
+    Cast(Node<'a>, TokenStream),
+    Assign(Target<'a>, Node<'a>),
     /// A compound assignment.
-    Update(Target, Method, Box<Expr>),
+    Update(Node<'a>, Operator, Node<'a>),
     Call {
-        callee: Box<Expr>,
+        callee: Node<'a>,
         name: String,
         /// The method of `Pick` that decides whether the callee is emitted as instructions.
-        chooser: Option<&'static str>,
-        args: Vec<Expr>,
+        chooser: Cell<Option<&'static str>>,
+        args: Vec<Node<'a>>,
         parens: Span,
+        /// Checked.
+        target: Cell<Callee<'a>>,
     },
-    Block(Vec<Stmt>, Option<Box<Expr>>),
+    /// It is an argument of a method, or the value of a `let`.
+    Closure(&'a Closure<'a>),
+    Block(Vec<Stmt<'a>>, Option<Node<'a>>),
     /// Labelled blocks. The first has no label, and is where control enters.
-    Graph(Vec<Labelled>),
-    Unsafe(Box<Expr>),
+    Graph(Vec<Labelled<'a>>),
+    Unsafe(Node<'a>),
     /// `'a: { ... }`.
-    Region(Exits, Box<Expr>),
+    Region(Exits, Node<'a>),
     /// A whole chain of `else if`, and its `else`.
-    If(Vec<(Expr, Expr)>, Option<Box<Expr>>),
-    Match(Box<Expr>, Vec<Arm>),
+    If(Vec<(Node<'a>, Node<'a>)>, Option<Node<'a>>),
+    /// `let` in a condition.
+    Let(&'a Pattern<'a>, Node<'a>),
+    Match(Node<'a>, Vec<Arm<'a>>),
     /// `#[host] if`, where each head ends before the braces, and the last is `else`.
-    HostIf(Vec<HostArm>),
-    HostMatch(TokenStream, Vec<HostArm>),
-    Loop(Exits, Box<Header>, Box<Expr>),
-    Break(Jump, Box<Expr>),
+    HostIf(Vec<HostArm<'a>>),
+    HostMatch(TokenStream, Vec<HostArm<'a>>),
+    Loop(Exits, Header<'a>, Node<'a>),
+    Break(Jump, Node<'a>),
     Continue(Jump),
-    Return(Box<Expr>),
-    /// `become`, with its `Call`.
-    Become {
-        call: Box<Expr>,
-        /// Checked: whether the macro knows the results of its function, which `emit!` does not.
-        knows_results: bool,
-    },
+    /// Checked: the closure's region, if it is in one.
+    Return(Node<'a>, Cell<Option<LabelId>>),
+    /// `?`, with the same.
+    Try(Node<'a>, Cell<Option<LabelId>>),
+    /// `become`, with its `Call`. Checked: whether the macro knows the results of its function.
+    Become(Node<'a>, Cell<bool>),
     /// `catch!`, with its `Call`. It may only be what a `Match` tests.
-    Catch(Box<Expr>),
+    Catch(Node<'a>),
     /// `trap_with!` or `rethrow!`, as an `Op` that ends the block.
-    Throw(Box<Expr>),
-    Goto(Jump, Vec<Expr>),
+    Throw(Node<'a>),
+    Goto(Jump, Vec<Node<'a>>),
     /// A `goto!` to a `Label` from outside the macro.
-    GotoHost(TokenStream, Vec<Expr>),
+    GotoHost(TokenStream, Node<'a>),
     /// A trap of this `TrapKind`, with any message.
     Trap(TokenStream, Option<String>),
 }
 
-/// A place where Rust suggests a type for a literal.
-pub enum Hint {
+/// The length of `[value; length]`.
+pub struct Length {
+    pub tokens: TokenStream,
+    pub span: Span,
+    /// The names that it is computed from.
+    pub names: Vec<Ident>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Borrow {
+    Shared,
+    Unique,
+    RawConst,
+    RawMut,
+}
+
+pub enum Mode {
+    /// What any references lead to, as Rust's operators take it.
+    Operand,
+    /// The place of an atomic, behind any references.
+    Place,
+    /// What a parameter or a field takes, which Rust may coerce.
+    Argument,
+    /// An array is a value, and never a slice.
+    Owned,
+    /// The same, which is used at once, and so need not be copied.
+    Viewed,
+    /// A Rust reference to the handle or the Rust value, for a method that decides whether to
+    /// capture it. An `Array` in it is a Rust array of handles.
+    Borrowed,
     /// An integer literal that is cast to this type.
     CastInteger(TokenStream),
     CastFloat(TokenStream),
     /// The count of a method that shifts or rotates.
     Count,
+    /// The iterator that `sum` and `product` take.
+    Numbers,
 }
 
-/// What is done with a name.
+/// A binary operator, by the name of its method.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Usage {
-    Value,
-    /// It is indexed or borrowed, which a local array allows.
-    Place,
-    /// It is an operand of an operator, which Rust also defines on references to numbers.
-    Operand,
+pub enum Operator {
+    Arithmetic(&'static str),
+    Comparison(&'static str),
+    /// `mask.set(lane, value)`.
+    SetLane,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Logic {
     And,
     Or,
+}
+
+/// What a call's callee is.
+#[derive(Clone, Copy, Default)]
+pub enum Callee<'a> {
+    /// Only rustc can tell.
+    #[default]
+    Unknown,
+    /// A `fn` of the macro.
+    Function,
+    Closure(&'a Closure<'a>),
 }
 
 /// Rust that runs while generating.
@@ -230,96 +418,106 @@ pub struct Host {
     pub code: TokenStream,
 }
 
-/// A method of the builder.
-#[derive(Clone, Copy)]
-pub enum Method {
-    /// One of `idom::Block`.
-    Block(&'static str),
-    /// One of `idom::__private::Ops`.
-    Ops(&'static str),
-    /// One of `Ops` that Rust allows only inside `unsafe`.
-    Unsafe(&'static str),
-    /// One of `Ops` that writes memory, or synchronises with another thread.
-    Writes(&'static str),
-    /// One that depends on the type of its receiver.
-    Chosen(Choice, &'static str),
-}
-
-/// What the receiver of a method decides between.
-#[derive(Clone, Copy)]
-pub enum Choice {
-    /// A scalar and a vector.
-    Number,
-    /// A slice and an atomic.
-    Place,
-}
-
-pub struct Op {
-    pub method: Method,
+/// A method of `idom::__private::Ops`.
+pub struct Op<'a> {
+    pub name: &'static str,
+    pub effect: Effect,
+    /// The method of `Pick` that looks at the first argument, and may choose other operations.
+    pub chooser: Option<&'static str>,
     pub turbofish: TokenStream,
-    pub args: Vec<Expr>,
+    pub args: Vec<Node<'a>>,
     /// Rust arguments that follow the others.
     pub rest: TokenStream,
-    /// The names that an array's length in `rest` is computed from.
-    pub lengths: Vec<Ident>,
 }
 
-impl Op {
-    pub fn new(method: Method, args: impl Into<Vec<Expr>>) -> Op {
-        let (turbofish, rest) = (TokenStream::new(), TokenStream::new());
-        Op { method, turbofish, args: args.into(), rest, lengths: Vec::new() }
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    None,
+    /// It writes memory or a variable, or synchronises with another thread.
+    Writes,
+}
 
-    pub fn at(self, span: Span) -> Expr {
-        Expr::new(Kind::Op(self), span)
+impl<'a> Op<'a> {
+    pub fn new(name: &'static str, args: impl Into<Vec<Node<'a>>>) -> Op<'a> {
+        let (turbofish, rest) = (TokenStream::new(), TokenStream::new());
+        Op { name, effect: Effect::None, chooser: None, turbofish, args: args.into(), rest }
     }
+}
+
+/// A call of a method that the type of its receiver decides.
+pub struct MethodCall<'a> {
+    pub receiver: Node<'a>,
+    /// As the source has it.
+    pub method: Ident,
+    /// `None` for one that only Rust has.
+    pub own: Option<OwnMethod>,
+    pub turbofish: TokenStream,
+    pub args: Vec<Node<'a>>,
+    pub rest: TokenStream,
+}
+
+/// A method that the language has for some types.
+#[derive(Clone, Copy)]
+pub struct OwnMethod {
+    pub name: &'static str,
+    pub group: Group,
+    pub effect: Effect,
+    /// Whether it is Rust's to run if the receiver has a type of the user's.
+    pub is_common: bool,
+}
+
+/// The first of these that has a method of some name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    /// Numbers, and in a form of their own vectors.
+    Lanewise,
+    Numeric,
+    Iterating,
+    Other,
 }
 
 /// The left side of an assignment.
-pub enum Target {
-    /// A name, or Rust that gives a `Var`.
-    Var(Box<Expr>),
-    /// The reference or pointer to write through.
-    Place(Box<Expr>),
-    Tuple(Vec<Target>),
+pub enum Target<'a> {
+    /// A name, a place, or Rust that gives a `Var`.
+    One(Node<'a>),
+    Tuple(Vec<Target<'a>>),
     Ignore,
 }
 
-pub enum Stmt {
-    Let(Pattern, Expr),
-    /// `let name = [...]`. The name stands for a slice of the array.
+pub enum Stmt<'a> {
+    /// The last is its `else`.
+    Let(&'a Pattern<'a>, Node<'a>, Option<Node<'a>>),
+    /// `let name = [...]`, and the type of an element if that is stated.
     ///
-    /// The tokens make rustc compare its length with that of its stated type.
-    Array(Ident, Expr, TokenStream),
-    /// `let name;`.
-    Declare {
-        name: Ident,
-        mutable: bool,
-        ty: TokenStream,
-    },
+    /// The last tokens make rustc compare its length with that of its stated type.
+    Array(&'a Binding<'a>, Node<'a>, Option<TokenStream>, TokenStream),
+    /// `let name = |...| ...`.
+    Closure(&'a Binding<'a>, &'a Closure<'a>),
+    /// `let name: Type;`.
+    Declare(&'a Binding<'a>, Option<Type>),
     /// `#[host] let`: the pattern with its type, the names in it, and the value.
     HostLet(TokenStream, Vec<Ident>, Host),
     /// A `const` or a `use`.
     Item(TokenStream),
-    Expr(Expr),
+    Expr(Node<'a>),
 }
 
-pub struct Labelled {
+pub struct Labelled<'a> {
     pub label: Option<Lifetime>,
-    pub params: Vec<(Pattern, TokenStream)>,
-    pub steps: Vec<Step>,
+    pub params: Vec<Param<'a>>,
+    pub steps: Vec<Step<'a>>,
     /// The closing brace.
     pub end: Span,
     /// Checked.
-    pub id: LabelId,
+    pub id: Cell<LabelId>,
 }
 
 /// A statement directly inside a labelled block: one node of the dominator tree.
-pub struct Step {
-    pub stmt: Stmt,
+pub struct Step<'a> {
+    pub stmt: Stmt<'a>,
     pub gotos: Vec<Goto>,
     /// Checked: the blocks that it immediately dominates, in reverse postorder.
-    pub dominated: Vec<usize>,
+    pub dominated: RefCell<Vec<usize>>,
 }
 
 /// A `goto!` that may leave the statement that holds it.
@@ -330,69 +528,66 @@ pub struct Goto {
     pub has_namesake: bool,
 }
 
-/// Tells apart the loops, regions and labelled blocks of one function.
+/// Tells apart the loops, regions, closures and labelled blocks of one use of a macro.
 #[derive(Clone, Copy, Default)]
 pub struct LabelId(pub usize);
 
-/// The ways out of a loop or a region. All but `label` are checked.
+/// The ways out of a loop, a region or a closure. All but `label` are checked.
 #[derive(Default)]
 pub struct Exits {
     pub label: Option<Lifetime>,
-    pub id: LabelId,
-    pub has_break: bool,
-    pub has_continue: bool,
+    pub id: Cell<LabelId>,
+    pub has_break: Cell<bool>,
+    pub has_continue: Cell<bool>,
 }
 
 pub struct Jump {
     pub label: Option<Lifetime>,
     /// Checked.
-    pub target: LabelId,
+    pub target: Cell<LabelId>,
+    /// Checked: whether that takes a value, as a `for` and a `while` do not.
+    pub passes_value: Cell<bool>,
 }
 
 impl Jump {
     pub fn new(label: Option<Lifetime>) -> Jump {
-        Jump { label, target: LabelId::default() }
+        Jump { label, target: Cell::default(), passes_value: Cell::default() }
     }
 }
 
-pub enum Header {
+pub enum Header<'a> {
     Forever,
-    While(Expr),
-    Range(Pattern, Box<Range>),
-    Items(Pattern, Items),
+    While(Node<'a>),
+    Range(&'a Pattern<'a>, Range<'a>),
+    Items(&'a Pattern<'a>, Node<'a>),
     /// `#[host] for`: the tokens before the body, and the names that they bind.
     Host(TokenStream, Vec<Ident>),
 }
 
-pub struct Range {
-    pub start: Expr,
-    pub end: Option<Expr>,
+/// A range that a `for` spells out, with any `rev` and then any `step_by`.
+pub struct Range<'a> {
+    pub start: Node<'a>,
+    pub end: Option<Node<'a>>,
     pub inclusive: bool,
     pub reversed: bool,
-    pub step: Option<Expr>,
+    pub step: Option<Node<'a>>,
 }
 
-/// An iterator whose length is known first, and whose items are found by index.
-pub enum Items {
-    Slice(Expr),
-    Copied(Box<Items>),
-    Enumerate(Box<Items>),
-    Rev(Box<Items>),
-    Zip(Box<Items>, Box<Items>),
+pub struct Arm<'a> {
+    pub pattern: &'a Pattern<'a>,
+    pub guard: Option<Node<'a>>,
+    pub body: Node<'a>,
 }
 
-pub struct Arm {
-    pub pattern: Pattern,
-    pub guard: Option<Expr>,
-    pub body: Expr,
-}
-
-impl Arm {
+impl<'a> Arm<'a> {
     /// What the pattern has inside `Ok` if `is_ok`, or else inside `Err`.
-    pub fn inside(&self, is_ok: bool) -> Option<&Pattern> {
-        match (&self.pattern.kind, is_ok) {
-            (PatternKind::Variant(Variant::Ok, inner), true)
-            | (PatternKind::Variant(Variant::Err, inner), false) => inner.as_deref(),
+    pub fn inside(&self, is_ok: bool) -> Option<&'a Pattern<'a>> {
+        match &self.pattern.kind {
+            PatternKind::Fields(fields)
+                if fields.path.is_ident(if is_ok { "Ok" } else { "Err" }) =>
+            {
+                if let [only] = fields.parts[..] { Some(only) } else { None }
+            }
             _ => None,
         }
     }
@@ -402,91 +597,129 @@ impl Arm {
     }
 }
 
-pub struct HostArm {
+pub struct HostArm<'a> {
     pub head: TokenStream,
     pub names: Vec<Ident>,
-    pub body: Expr,
+    pub body: Node<'a>,
 }
 
-pub struct Pattern {
-    pub kind: PatternKind,
+pub struct Pattern<'a> {
+    pub kind: PatternKind<'a>,
     pub span: Span,
 }
 
-pub enum PatternKind {
+#[derive(Clone)]
+pub enum PatternKind<'a> {
     Wild,
-    Bind {
-        name: Ident,
-        mutable: bool,
-        /// Whether its `let` has `#[root]`.
-        is_root: bool,
-        inner: Option<Box<Pattern>>,
-    },
-    Deref(Box<Pattern>),
-    Typed(Box<Pattern>, Type),
-    Tuple(Vec<Pattern>),
-    /// `[a, b]`, for the results of a call whose signature is known only while generating.
-    Row(Vec<Pattern>),
-    /// `Ok(x)`, `Err(x)`, `Some(x)` or `None`.
-    Variant(Variant, Option<Box<Pattern>>),
-    Equal(Box<Constant>),
+    /// The name as it is written here, whether it has `ref`, and what follows any `@`.
+    Bind(&'a Binding<'a>, Ident, bool, Option<&'a Pattern<'a>>),
+    /// `&` or `&mut`, or no tokens where the scrutinee has been borrowed in its place.
+    Deref(TokenStream, &'a Pattern<'a>),
+    Typed(&'a Pattern<'a>, Type),
+    Elements(Elements<'a>),
+    Fields(Fields<'a>),
+    Equal(Constant<'a>),
+    /// A string or a byte string, and its bytes.
+    Bytes(TokenStream, Vec<u8>),
     Range {
-        low: Option<Box<Constant>>,
-        high: Option<Box<Constant>>,
+        low: Option<Constant<'a>>,
+        high: Option<Constant<'a>>,
         inclusive: bool,
     },
-    Or(Vec<Pattern>),
+    /// Alternatives that bind nothing, and are tested with no branch.
+    Or(Vec<&'a Pattern<'a>>),
+    /// Any others, which are tried in turn. It is a whole pattern, and never a part of one.
+    Alternatives(Vec<&'a Pattern<'a>>),
 }
 
-/// A variant of `Result` or of `Option`.
-#[derive(Clone, Copy)]
-pub enum Variant {
-    Ok,
-    Err,
-    Some,
-    None,
+/// A tuple or a slice pattern.
+#[derive(Clone)]
+pub struct Elements<'a> {
+    pub is_slice: bool,
+    /// With that of the `..`, if that has a name.
+    pub parts: Vec<&'a Pattern<'a>>,
+    /// How many parts come before any `..`, and whether that has a name.
+    pub rest: Option<(usize, bool)>,
 }
 
-impl Pattern {
-    pub fn parts(&self) -> &[Pattern] {
+/// The pattern of a struct or of a variant that has fields.
+#[derive(Clone)]
+pub struct Fields<'a> {
+    pub path: syn::Path,
+    pub members: Vec<Member>,
+    pub parts: Vec<&'a Pattern<'a>>,
+    pub has_braces: bool,
+    pub has_rest: bool,
+}
+
+impl<'a> Pattern<'a> {
+    pub fn parts(&self) -> &[&'a Pattern<'a>] {
         use PatternKind::*;
         match &self.kind {
-            Bind { inner: Some(inner), .. }
-            | Deref(inner)
-            | Typed(inner, _)
-            | Variant(_, Some(inner)) => std::slice::from_ref(inner),
-            Tuple(parts) | Row(parts) | Or(parts) => parts,
-            Wild | Bind { .. } | Variant(_, None) | Equal(_) | Range { .. } => &[],
+            Bind(.., inner) => inner.as_slice(),
+            Deref(_, inner) | Typed(inner, _) => std::slice::from_ref(inner),
+            Elements(self::Elements { parts, .. }) | Fields(self::Fields { parts, .. }) => parts,
+            Or(parts) | Alternatives(parts) => parts,
+            Wild | Equal(_) | Bytes(..) | Range { .. } => &[],
         }
     }
 
+    /// Whether it may not match, as far as its text says. A path may name a struct or a variant.
     pub fn is_refutable(&self) -> bool {
+        use PatternKind::*;
         match &self.kind {
-            PatternKind::Equal(_) | PatternKind::Range { .. } | PatternKind::Variant(..) => true,
-            PatternKind::Or(cases) => cases.iter().all(Pattern::is_refutable),
-            _ => self.parts().iter().any(Pattern::is_refutable),
+            Equal(_) | Bytes(..) | Range { .. } | Fields(_) => true,
+            Elements(list)
+                if list.is_slice
+                    && list.parts.len() > list.rest.map_or(0, |rest| rest.1.into()) =>
+            {
+                true
+            }
+            Elements(list) if list.is_slice && list.rest.is_none() => true,
+            Or(cases) | Alternatives(cases) => cases.iter().all(|case| case.is_refutable()),
+            _ => self.parts().iter().any(|part| part.is_refutable()),
         }
     }
 
-    /// Whether the alternatives of some `|` in it are `such`.
-    pub fn has_alternatives(&self, such: &impl Fn(&[Pattern]) -> bool) -> bool {
-        matches!(&self.kind, PatternKind::Or(cases) if such(cases))
-            || self.parts().iter().any(|part| part.has_alternatives(such))
+    /// Whether it or a part of it is `such`.
+    pub fn has(&self, such: &impl Fn(&PatternKind<'a>) -> bool) -> bool {
+        such(&self.kind) || self.parts().iter().any(|part| part.has(such))
     }
 
-    /// Each name that it binds, and whether that is `mut`.
-    pub fn names(&self) -> Vec<(&Ident, bool)> {
-        let own = match &self.kind {
-            PatternKind::Bind { name, mutable, .. } => Some((name, *mutable)),
-            _ => None,
+    /// Whether a part of it can be reached only once another has matched.
+    pub fn has_variants(&self) -> bool {
+        self.has(&|kind| {
+            matches!(
+                kind,
+                PatternKind::Fields(_) | PatternKind::Elements(Elements { is_slice: true, .. })
+            )
+        })
+    }
+
+    /// Each name that it binds.
+    pub fn bindings(&self) -> Vec<&'a Binding<'a>> {
+        let (own, parts) = match &self.kind {
+            PatternKind::Bind(binding, ..) => (Some(*binding), self.parts()),
+            PatternKind::Alternatives(cases) => (None, &cases[..1]),
+            _ => (None, self.parts()),
         };
-        own.into_iter().chain(self.parts().iter().flat_map(Pattern::names)).collect()
+        own.into_iter().chain(parts.iter().flat_map(|part| part.bindings())).collect()
+    }
+
+    /// Its binding, if it is only a name and perhaps a type.
+    pub fn name(&self) -> Option<&'a Binding<'a>> {
+        match self.kind {
+            PatternKind::Bind(binding, _, false, None) => Some(binding),
+            PatternKind::Typed(inner, _) => inner.name(),
+            _ => None,
+        }
     }
 }
 
 /// A literal or a path in a pattern.
-pub struct Constant {
-    pub expr: Expr,
+#[derive(Clone)]
+pub struct Constant<'a> {
+    pub expr: Node<'a>,
     pub tokens: TokenStream,
     pub value: Known,
 }
@@ -495,14 +728,25 @@ pub struct Constant {
 #[derive(Clone, Copy)]
 pub enum Known {
     Int(i128),
-    /// A path, which may name a scalar of any type, or a `u128` that no `i128` holds.
+    Char(char),
+    /// A path, which may name anything, or a `u128` that no `i128` holds.
     Nothing,
+    /// A float or a `bool`.
     NotInt,
 }
 
-pub enum Type {
-    One(TokenStream),
-    Tuple(Vec<Type>),
+#[derive(Clone)]
+pub struct Type {
+    pub tokens: TokenStream,
+    pub evidence: Evidence,
+    /// Those of a tuple, each of which is coerced by itself.
+    pub members: Option<Vec<Type>>,
+}
+
+impl ToTokens for Type {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.tokens.to_tokens(tokens);
+    }
 }
 
 /// A list as a function's signature has it: one member alone, and any other number in a tuple.

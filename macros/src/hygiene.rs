@@ -139,8 +139,8 @@ impl Hygiene {
 
     /// An expression that settles every open comparison and then calls the macro `name` again, or
     /// `None` if none is open.
-    pub fn ask(self, name: &str) -> Option<TokenStream> {
-        let comparisons = Vec::from_iter(self.comparisons.into_inner().into_values());
+    pub fn ask(&self, name: &str) -> Option<TokenStream> {
+        let comparisons = Vec::from_iter(self.comparisons.take().into_values());
         if comparisons.iter().all(|comparison| comparison.is_same.is_some()) {
             return None;
         }
@@ -158,7 +158,7 @@ impl Hygiene {
         let (krate, name) = (self.source.clone().into_iter().next(), format_ident!("{name}"));
         let verdicts = as_matcher(&verdicts);
         // The source goes through as an argument, which keeps its hygiene.
-        let source = Group::new(Delimiter::Brace, self.source);
+        let source = Group::new(Delimiter::Brace, self.source.clone());
         Some(quote_spanned!(Span::mixed_site()=> {
             macro_rules! __idom_compare {
                 (#($#bound:tt)* $krate:tt $($rest:tt)*) => {

@@ -10,13 +10,17 @@
 mod analyzer;
 mod ast;
 mod check;
-mod element;
+mod derive;
 mod expand;
 mod hygiene;
+mod mistake;
 mod parse;
 
+use ast::Tree;
 use hygiene::Hygiene;
+use mistake::Mistake;
 use proc_macro::TokenStream;
+use quote::{format_ident, quote};
 use syn::parse::{ParseStream, Parser};
 
 /// The body of `idom::jit!`, after the path of the `idom` crate.
@@ -44,12 +48,35 @@ pub fn emit(input: TokenStream) -> TokenStream {
 /// code. The macro language then reads `point.x`, and the builder takes `Point::FIELDS.x`. If the dependency is renamed, add `#[idom(crate = its_name)]`.
 #[proc_macro_derive(Element, attributes(idom))]
 pub fn derive_element(input: TokenStream) -> TokenStream {
-    syn::parse(input).and_then(element::derive).unwrap_or_else(|e| e.to_compile_error()).into()
+    syn::parse(input).and_then(derive::element).unwrap_or_else(|e| e.to_compile_error()).into()
+}
+
+/// Lets generated code hold a struct or an enum as a value: make it, match it, copy it, and pass it to
+/// and from Rust.
+///
+/// Each field must be a type of generated code, such as a number, an `Option` or another such struct. The
+/// type needs no `repr`. To reach it through a reference or a slice, derive `Element` instead, which
+/// does all this too. If the dependency is renamed, add `#[idom(crate = its_name)]`.
+#[proc_macro_derive(Aggregate, attributes(idom))]
+pub fn derive_aggregate(input: TokenStream) -> TokenStream {
+    syn::parse(input).and_then(derive::aggregate).unwrap_or_else(|e| e.to_compile_error()).into()
+}
+
+/// Calls a macro of the expansion's with the methods whose names users' own types often have too.
+#[proc_macro]
+pub fn common_methods(callback: TokenStream) -> TokenStream {
+    let methods = parse::common_methods().map(|(arity, name, own)| {
+        let (types, values): (Vec<_>, Vec<_>) =
+            (0..arity).map(|at| (format_ident!("A{at}"), format_ident!("a{at}"))).unzip();
+        quote!(#arity #name #own (#(#types #values),*);)
+    });
+    let callback = proc_macro2::TokenStream::from(callback);
+    quote!(#callback! { #(#methods)* }).into()
 }
 
 fn translate(
     name: &str,
-    parse: fn(ParseStream, &Hygiene) -> syn::Result<ast::Input>,
+    parse: for<'a> fn(ParseStream, &'a Tree<'a>, &'a Hygiene) -> syn::Result<ast::Input<'a>>,
     input: TokenStream,
 ) -> TokenStream {
     if analyzer::is_running() {
@@ -57,8 +84,13 @@ fn translate(
     }
     let hygiene = Hygiene::new(input.into());
     let tokens = parse::settle_fragments(hygiene.source.clone()).unwrap_or(hygiene.source.clone());
-    let parsed = (|tokens: ParseStream| parse(tokens, &hygiene)).parse2(tokens);
-    let checked = parsed.and_then(|mut input| check::input(&mut input, &hygiene).map(|()| input));
-    let expand = || checked.map_or_else(|e| e.to_compile_error(), |input| expand::input(&input));
+    let tree = Tree::default();
+    let parsed = (|tokens: ParseStream| parse(tokens, &tree, &hygiene)).parse2(tokens);
+    let checked = match &parsed {
+        Ok(input) => check::input(input, &hygiene).map(|facts| (input, facts)),
+        Err(error) => Err(error.clone().into()),
+    };
+    let expand =
+        || checked.map_or_else(Mistake::report, |(input, facts)| expand::input(input, &facts));
     hygiene.ask(name).unwrap_or_else(expand).into()
 }

@@ -2,7 +2,7 @@
 
 use super::Ops;
 use crate::types::{CastTo, Int, Scalar};
-use crate::{Dyn, Op, TrapKind, Ty, Value};
+use crate::{TrapKind, Ty, Value};
 use std::collections::HashSet;
 
 /// The keys that a switch has so far. In a `match` the first arm wins, but a switch takes no key twice.
@@ -27,34 +27,10 @@ pub fn key<T: Int + Scalar>(_: Value<'_, '_, T>, constant: T) -> i128 {
     if T::SIGNED { bits << unused >> unused } else { bits }
 }
 
-/// A constant pattern of any type, as a key for [`Ops::switch_bits`].
-pub fn key_bits<T: Scalar>(_: Value<'_, '_, T>, constant: T) -> i128 {
-    let bits = constant.to_double_word();
-    match T::ty() {
-        Ty::F32 if f32::from_double_word(bits) == 0.0 => 0,
-        Ty::F64 if f64::from_double_word(bits) == 0.0 => 0,
-        _ => bits as i128,
-    }
-}
-
 impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
-    /// An integer that is the same for two scalars if they are equal.
-    #[track_caller]
-    pub fn switch_bits<T: Scalar>(self, value: Value<'f, '_, T>) -> Value<'f, 's, Dyn> {
-        let (b, value) = (&*self.0, value.into_dyn());
-        // Adding 0 turns -0 into 0, and changes nothing else.
-        let float = |bits| b.convert(Op::Bitcast, b.add(value, b.float_lit(0.0, 0.0f32)), bits);
-        match T::ty() {
-            Ty::F32 => float(Ty::I32),
-            Ty::F64 => float(Ty::I64),
-            Ty::Bool | Ty::Ptr => b.cast_dyn(value, Ty::I64),
-            _ => b.value(value),
-        }
-    }
-
     /// The ends of a range. A `Dyn` literal takes the type of the other end.
     #[track_caller]
-    pub fn range<T: Int>(
+    pub fn bounds<T: Int>(
         self,
         start: Value<'f, '_, T>,
         end: Value<'f, '_, T>,
@@ -92,16 +68,16 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
         let distance = b.sub(b.cast::<usize, T>(high), b.cast::<usize, T>(low));
         (b.ge(distance, step), b.cast::<T, usize>(step))
     }
+}
 
-    /// `assert!(condition)`.
-    #[track_caller]
-    pub fn assert(self, condition: Value<'f, '_, bool>) {
-        self.0.trap_if(self.0.not(condition), TrapKind::Assertion);
+methods! {
+    fn assert(e, condition: bool) -> () {
+        e.trap_if(e.not(condition), TrapKind::Assertion);
+        e.unit()
     }
 
-    /// `assert!(condition, "message")`.
-    #[track_caller]
-    pub fn assert_with_message(self, condition: Value<'f, '_, bool>, message: &str) {
-        self.0.trap_if_with_message(self.0.not(condition), TrapKind::Assertion, message);
+    fn assert_with_message(e, condition: bool; message: &str) -> () {
+        e.panic_if(e.not(condition), message);
+        e.unit()
     }
 }

@@ -10,13 +10,13 @@
 use super::Ops;
 use super::calls::{Arguments, Callee, Coerce};
 use super::capture::Capture;
-use super::lanes::Lanes;
+use super::methods::vectors::every;
+use super::methods::{Lanes, indices};
 use super::pick::{Pick, Second, Third};
-use super::swizzles::indices;
-use super::vectors::every;
+use super::values::{Emitter, Retype};
 use crate::types::{
-    AtomicRef, Comparable, Float, HostFn, LaneCount, MaskElement, Plain, Scalar, Shape,
-    SimdElement, Static, SupportedLaneCount, ToBytes, Vector,
+    AtomicRef, Comparable, Float, HostFn, LaneCount, Lanewise, MaskElement, Plain, Scalar,
+    SimdElement, SupportedLaneCount, ToBytes, Vector,
 };
 use crate::{Block, Element, ErrorKind, Mask, Op, Simd, Value};
 use idom_builder::engine::{import_once, refuse, retype};
@@ -105,12 +105,13 @@ macro_rules! functions {
                 name: &'static str,
                 ($($arg,)*): ($(impl Coerce<'f, $ty>,)*),
             ) -> Value<'f, 's, $result> {
-                let $b = self.0;
-                $(let $arg: Value<'f, 's, $ty> = $arg.coerce($b);)*
-                if TypeId::of::<F>() != $id {
-                    return $b.call(import_once($b.module(), name, callee.clone()), ($($arg),*));
-                }
-                $body
+                let $b = &mut Emitter::new(self.0);
+                $(let $arg = $arg.coerce($b).to::<$ty>();)*
+                let result: Value<'f, 'f, $result> = match TypeId::of::<F>() == $id {
+                    true => $body,
+                    false => $b.call(import_once($b.module(), name, callee.clone()), ($($arg),*)),
+                };
+                result.into_scope()
             }
         }
     )*};
@@ -201,7 +202,7 @@ pub struct Capturing<'b, 'f, 's, const UNSAFE: bool>(Ops<'b, 'f, 's, UNSAFE>);
 /// parameter that tells an ordinary call.
 macro_rules! borrowing {
     ($($name:ident [$($generics:tt)*] ($param:ty) -> $result:ty = $marker:ty;)*) => {$(
-        borrowing!(@ordinary $name [F: Fn(A) -> R, A: Static, R] Pick<F, (A, R)>);
+        borrowing!(@ordinary $name [F: Fn(A) -> R, A: Lanewise, R] Pick<F, (A, R)>);
         borrowing!(@ordinary $name [F] Third<F, ()>);
 
         #[allow(clippy::wrong_self_convention, clippy::unused_unit)]
@@ -230,7 +231,7 @@ macro_rules! borrowing {
 }
 
 borrowing! {
-    from_array [V: Constructed] (V::Array) -> V = FromArray;
+    from_array [V: Constructed<Array = [L; N]>, L, const N: usize] ([L; N]) -> V = FromArray;
     fence [] (Ordering) -> () = Fence<false>;
     relaxed_fence [] (Ordering) -> () = Fence<true>;
 }
@@ -243,13 +244,13 @@ impl<'f, 's, const UNSAFE: bool> Capturing<'_, 'f, 's, UNSAFE> {
         callee: &C,
         name: &'static str,
         (argument,): (&A,),
-    ) -> <C::Results as Shape>::Values<'f, 's>
+    ) -> Value<'f, 's, C::Results>
     where
         C: Callee<'f, Kind, UNSAFE>,
-        A: Capture<'f, 's, CaptureKind>,
-        (A::Bundle,): Arguments<'f, C::Params, ArgsKind>,
+        A: Capture<'f, CaptureKind>,
+        (Value<'f, 's, A::Type>,): Arguments<'f, C::Params, ArgsKind>,
     {
-        let argument = argument.capture(self.0.0);
+        let argument = Ops::<UNSAFE>(self.0.0).capture(argument);
         self.0.call(callee, name, (argument,))
     }
 }
@@ -275,7 +276,7 @@ impl<'f, 's, V: Constructed> Function<'_, 'f, 's, FromArray, V> {
         (lanes,): (&impl Lanes<'f, V>,),
     ) -> Value<'f, 's, V> {
         require::<F>(self.0, V::id_of_from_array(), name);
-        lanes.assemble(self.0)
+        lanes.assemble(&mut Emitter::new(self.0)).into_scope()
     }
 }
 
@@ -289,7 +290,7 @@ pub trait Orders<const RELAXED: bool> {}
 #[diagnostic::do_not_recommend]
 impl<F> Orders<false> for F {}
 
-impl<const RELAXED: bool> Function<'_, '_, '_, Fence<RELAXED>, ()> {
+impl<'f, 's, const RELAXED: bool> Function<'_, 'f, 's, Fence<RELAXED>, ()> {
     /// `fence(ordering)`.
     #[track_caller]
     pub fn call<F: Orders<RELAXED> + 'static>(
@@ -297,9 +298,10 @@ impl<const RELAXED: bool> Function<'_, '_, '_, Fence<RELAXED>, ()> {
         _: &F,
         name: &'static str,
         (ordering,): (&Ordering,),
-    ) {
+    ) -> Value<'f, 's, ()> {
         require::<F>(self.0, atomic::fence.type_id(), name);
         self.0.fence(*ordering);
+        Ops::<false>(self.0).unit()
     }
 }
 

@@ -1,24 +1,34 @@
 //! `catch!`, `trap_with!` and `rethrow!`.
 
 use super::Ops;
-use super::calls::{Arguments, Callee};
-use crate::types::Shape;
-use crate::{Label, TrapKind, Value};
+use super::calls::{Arguments, Callee, Destination};
+use crate::{Label, Row, TrapKind, Value};
+use idom_builder::engine::relabel;
 
-impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
-    /// `catch!(callee(args))`, whose `Err` arms start at `handler`.
-    #[track_caller]
-    pub fn try_call<Kind, ArgsKind, C: Callee<'f, Kind, UNSAFE>>(
-        self,
-        callee: &C,
-        name: &'static str,
-        args: impl Arguments<'f, C::Params, ArgsKind>,
-        handler: Label<'f, '_, (u32, i64)>,
-    ) -> <C::Results as Shape>::Values<'f, 's> {
-        let args = args.pass(self.0);
-        callee.try_call(self.0, name, args, handler)
+methods! {
+    fn try_call[Kind, ArgsKind, C: Callee<'f, Kind, UNSAFE>](
+        e; callee: &C, name: &'static str, args: impl Arguments<'f, C::Params, ArgsKind>,
+        handler: Label<'f, '_, ((u32, i64),)>
+    ) -> C::Results {
+        let (args, to, handler) = (args.pass(e), callee.destination(e, name), relabel::<Row, _>(handler));
+        let loans = e.loans();
+        let caught = if loans.is_empty() { handler } else { e.target("caught") };
+        let results = match to {
+            Destination::Direct(func) => e.try_call(func, args, caught),
+            Destination::Indirect(signature, at) => e.try_call_indirect_dyn(&signature, at, args, caught),
+        };
+        if !loans.is_empty() {
+            let returned = e.target("");
+            let trap = e.go(returned, &[], caught);
+            e.take_back(&loans);
+            e.go(handler, &trap, returned);
+            e.take_back(&loans);
+        }
+        e.results::<C::Results>(&results)
     }
+}
 
+impl<'f, const UNSAFE: bool> Ops<'_, 'f, '_, UNSAFE> {
     /// `trap_with!(kind, payload)`. What follows is unreachable.
     #[track_caller]
     pub fn trap_with(self, payload: Value<'f, '_, i64>, kind: TrapKind) {

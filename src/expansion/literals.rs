@@ -5,8 +5,7 @@
 //! method of the same name that takes anything.
 
 use super::Ops;
-use super::floats::FloatBits;
-use super::integers::Integer;
+use super::methods::{FloatBits, Integer};
 use crate::Value;
 use crate::types::{Int, Literal};
 use std::marker::PhantomData;
@@ -29,6 +28,10 @@ pub trait TypesIntegers {
 
 impl<T: Integer> TypesIntegers for T {
     type Literal = T;
+}
+
+impl TypesIntegers for char {
+    type Literal = u8;
 }
 
 impl<T> TypesIntegers for *const T {

@@ -16,59 +16,73 @@ macro_rules! for_each_tuple {
     };
 }
 
-/// Defines methods of [`Ops`], or of a type like it, that take values and give one.
-/// The first parameter is the block.
+/// Defines methods of [`Ops`], or of a type like it, that take values and give one. The first
+/// parameter is the [`Emitter`](values::Emitter). Any parameters after a `;` are as they are written.
 ///
 /// They take a `Value`, not any `Operand`, so that a wrong type is a plain mismatch.
 macro_rules! methods {
     (fn $($methods:tt)*) => {
-        methods!(Ops: fn $($methods)*);
+        methods!([const UNSAFE: bool] Ops<'_, 'f, 's, UNSAFE>: fn $($methods)*);
     };
-    ($ops:ident: $(fn $name:ident $([$($generics:tt)*])? ($b:ident $(, $arg:ident: $ty:ty)*) -> $result:ty $body:block)*) => {
-        impl<'f, 's, const UNSAFE: bool> $ops<'_, 'f, 's, UNSAFE> {$(
+    ([$($outer:tt)*] $ops:ty: $(fn $name:ident $([$($generics:tt)*])? ($b:ident $(, $arg:ident: $ty:ty)* $(; $($raw:ident: $raw_ty:ty),*)?)
+        -> $result:ty $(where [$($bounds:tt)*])? $body:block)*) => {
+        impl<'f, 's, $($outer)*> $ops {$(
             #[doc = concat!("Rust's `", stringify!($name), "`.")]
             #[track_caller]
             #[allow(clippy::should_implement_trait, clippy::wrong_self_convention)]
-            pub fn $name<$($($generics)*)?>(self $(, $arg: Value<'f, '_, $ty>)*) -> Value<'f, 's, $result> {
-                let $b = self.0;
-                $(let $arg = $b.value($arg);)*
-                $body
+            pub fn $name<$($($generics)*)?>(
+                self $(, $arg: Value<'f, '_, $ty>)* $($(, $raw: $raw_ty)*)?
+            ) -> Value<'f, 's, $result> $(where $($bounds)*)? {
+                let $b = &mut $crate::__private::values::Emitter::new(self.0);
+                $(let $arg = $crate::__private::values::Retype::to::<$ty>($arg);)*
+                $crate::__private::values::Retype::into_scope($body)
             }
         )*}
     };
 }
 
-mod atomics;
-mod bundle;
+mod aggregates;
 mod calls;
 mod capture;
-mod carries;
+mod closures;
+mod compare;
 mod control;
-mod floats;
 mod functions;
 mod handlers;
-mod integers;
-mod lanes;
+mod iterators;
+mod jumps;
 mod length;
 mod literals;
+mod methods;
+mod names;
 mod operators;
+mod patterns;
 mod pick;
 mod places;
+mod receivers;
+mod rust_methods;
 mod signature;
-mod swizzles;
-mod variants;
-mod vectors;
+mod values;
 
-pub use bundle::{End, row, unpack, witness};
+pub use aggregates::{Derived, Members, Struct, Variant};
 pub use calls::same_results;
-pub use control::{Keys, key, key_bits};
-pub use idom_builder::engine::{Vouch, Vouched, member, opaque_member, structure};
-pub use idom_builder::engine::{enumeration, placed};
+pub use capture::Rust;
+pub use closures::{Body, closure, split};
+pub use control::{Keys, key};
+pub use idom_builder::aggregate_type;
+pub use idom_builder::engine::{
+    AggregateWords, Flat, NotResult, Owned, Repr, Sink, Vouch, Vouched, enumeration, member,
+    opaque_member, placed, skip, structure,
+};
 pub use idom_macros::{define, emit, jit};
+pub use jumps::{End, joined, returned};
 pub use length::Length;
 pub use literals::{AnyCount, Count, Target};
+pub use operators::Fieldless;
+pub use patterns::{Split, witness};
 pub use pick::pick;
-pub use places::Struct;
+pub use receivers::{follow, follow_slice};
+pub use rust_methods::{Number, Unknown};
 pub use signature::{Parameters, Returned};
 
 use crate::{Block, Error};

@@ -1,71 +1,91 @@
-//! Places in memory: `*p`, `xs[i]` and `p.x`.
+//! Places: `*p`, `xs[i]` and `p.x`, and local arrays.
 //!
 //! A place is the reference, slice or raw pointer that leads to it. Raw pointers have their impls
-//! only where `UNSAFE` holds. [`Load`], [`Store`] and [`Mutable`] are traits of the handle, not of
-//! its type, or rustc would suggest borrowing the pointer.
+//! only where `UNSAFE` holds. [`Load`] and [`Store`] are traits of the handle, not of its type, or
+//! rustc would suggest borrowing the pointer.
 
 use super::Ops;
-use super::capture::Capture;
+use super::methods::text;
+use super::pick::{Pick, Second};
 use super::signature::Impossible;
-use crate::types::{Borrowed, CastTo, Plain, Pointer, ScalarMut, SliceRef, Type};
-use crate::{Block, Dyn, Element, Field, MemFlags, TrapKind, Value};
+use super::values::{Any, Emitter, Index as Position, Retype};
+use crate::types::{CastTo, LaneCount, Pointer, SimdElement, SupportedLaneCount};
+use crate::{Dyn, Element, MemFlags, Simd, TrapKind, Ty, Value};
+use idom_builder::engine::{Flat, Repr};
 
-/// A struct whose fields generated code can name. `#[derive(Element)]` implements it.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no fields that generated code can reach",
-    note = "for a struct of your own, add `#[repr(C)]` and `#[derive(idom::Element)]`"
-)]
-pub trait Struct: Element {
-    /// A struct with the same field names, each a [`Field`].
-    type Fields;
-    /// Its only value.
-    const FIELDS: Self::Fields;
-}
-
-/// A place that holds a scalar or a vector. `Kind` only keeps the impls apart.
+/// A place whose value can be copied. `Kind` only keeps the impls apart.
 #[diagnostic::on_unimplemented(
     message = "cannot read through `{Self}` here",
-    label = "not a reference to a `bool`, a number, a pointer or a vector",
-    note = "a raw pointer is dereferenced inside `unsafe`; a struct or an array is borrowed with `&`, not copied",
-    note = "an atomic is read with `load`"
+    label = "not a reference to a value that generated code can copy",
+    note = "a raw pointer is dereferenced inside `unsafe`, and an atomic is read with `load`",
+    note = "a struct with an atomic or an opaque field is borrowed, and only an import reaches such a field"
 )]
-pub trait Load<'f, Kind, const UNSAFE: bool> {
-    /// The scalar.
-    type Scalar: Type;
+pub trait Load<'f, Kind, const UNSAFE: bool>: Retype<'f> {
+    /// The value's type.
+    type Value;
 
-    /// `*place`.
-    #[track_caller]
-    fn load<'s>(self, b: &Block<'f, 's>) -> Value<'f, 's, Self::Scalar>;
+    /// `*place`, which may change when the place is written.
+    fn view(self, e: &mut Emitter<'_, 'f>) -> Any<'f> {
+        e.view(self.to())
+    }
 }
 
-/// A place that holds a scalar or a vector, and may be written.
+/// Such a place that may be written.
 #[diagnostic::on_unimplemented(
     message = "cannot write through `{Self}`",
-    label = "not a `&mut` to a `bool`, a number, a pointer or a vector",
-    note = "a local array or vector needs `let mut`, and a `*mut` pointer is dereferenced inside `unsafe`"
+    label = "not a `&mut` to a value that generated code can copy",
+    note = "a local struct, array or vector needs `let mut`, and a `*mut` pointer is dereferenced inside `unsafe`"
 )]
-pub trait Store<'f, const UNSAFE: bool>: Sized {
+pub trait Store<'f, const UNSAFE: bool>: Retype<'f> {
     /// `Self`. Whatever goes through it reports no second error if the trait is not implemented.
     type Checked: From<Self>;
 
     /// `*place = value`.
-    #[track_caller]
-    fn store(self, b: &Block<'f, '_>, value: Value<'f, '_, Dyn>);
+    fn store(self, e: &mut Emitter<'_, 'f>, value: Any<'f>) {
+        e.put(self.to(), value);
+    }
 }
+
+/// A place that is not behind a raw pointer.
+#[diagnostic::on_unimplemented(
+    message = "cannot borrow through `{Self}`",
+    label = "no reference can be made from a raw pointer",
+    note = "`&raw const` and `&raw mut` give its address"
+)]
+pub trait Referable {}
+
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> Referable for &T {}
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> Referable for &mut T {}
+#[diagnostic::do_not_recommend]
+impl Referable for Dyn {}
 
 /// A place that holds a slice or an array.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a slice or an array",
     note = "to count in a `for`, write a range, as in `0..n`"
 )]
-pub trait Sequence: Type + Sized {
-    /// The slice of its elements.
-    type Slice: SliceRef;
-
-    /// `place[..]`.
-    #[track_caller]
-    fn slice<'f, 's>(b: &Block<'f, 's>, place: Value<'f, '_, Self>) -> Value<'f, 's, Self::Slice>;
+pub trait Sequence: Sized {
+    /// The type of an element.
+    type Item;
+    /// The place of one.
+    type Place;
+    /// The slice of all.
+    type Slice: Sequence<Item = Self::Item, Place = Self::Place>;
+    /// The same without leave to write.
+    type Shared: Sequence<Item = Self::Item>;
+    /// A raw pointer to an element.
+    type Pointer;
 }
+
+/// Such a place that may be written.
+#[diagnostic::on_unimplemented(
+    message = "cannot borrow through `{Self}` as mutable",
+    label = "not a `&mut` to a slice or an array",
+    note = "a local array needs `let mut`"
+)]
+pub trait SequenceMut: Sequence {}
 
 /// A place that can be indexed.
 #[diagnostic::on_unimplemented(
@@ -73,340 +93,327 @@ pub trait Sequence: Type + Sized {
     label = "not a slice, an array or a vector",
     note = "with a raw pointer, write `*pointer.add(index)` inside `unsafe`"
 )]
-pub trait Index<const UNSAFE: bool>: Type + Sized {
-    /// The place of one element. That of a lane keeps the `H` that holds its vector.
-    type Place<'f, 's, H>;
+pub trait Index<const UNSAFE: bool> {
+    /// The place of one element.
+    type Place;
 
     /// `place[index]`, checked.
-    #[track_caller]
-    fn element<'f, 's, H>(
-        b: &Block<'f, 's>,
-        place: Value<'f, '_, Self>,
-        index: Value<'f, '_, usize>,
-        holder: H,
-    ) -> Self::Place<'f, 's, H>;
+    fn element<'f>(e: &mut Emitter<'_, 'f>, place: Any<'f>, index: Position<'f>) -> Any<'f> {
+        e.item(place, index)
+    }
 }
 
-/// A place that holds a struct.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no fields that generated code can reach",
-    label = "not a reference to a struct that derives `idom::Element`",
-    note = "with a raw pointer, write `(*pointer).field` inside `unsafe`"
-)]
-pub trait Record<const UNSAFE: bool>: Type + Sized {
-    /// The struct.
-    type Struct: Struct;
-    /// The place of a field of type `F`.
-    type Field<F: Element>: Type;
+/// A place that a range can index.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a slice, an array or a `&str`")]
+pub trait Slice {
+    /// The part.
+    type Part;
 
-    /// `place.field`.
-    #[track_caller]
-    fn field<'f, 's, F: Element>(
-        b: &Block<'f, 's>,
-        place: Value<'f, '_, Self>,
-        field: Field<Self::Struct, F>,
-    ) -> Value<'f, 's, Self::Field<F>>;
+    /// `place[start..end]`, checked.
+    fn part<'f>(
+        e: &mut Emitter<'_, 'f>,
+        place: Any<'f>,
+        start: Position<'f>,
+        end: Position<'f>,
+    ) -> Any<'f> {
+        e.part(place, start, end)
+    }
 }
 
-/// A place that `&mut` can borrow.
-#[diagnostic::on_unimplemented(
-    message = "cannot borrow through `{Self}` as mutable",
-    label = "not a `&mut` reference or slice",
-    note = "a local array needs `let mut`; a variable has no address, but an array of one element has",
-    note = "no reference can be made from a raw pointer"
-)]
-pub trait Mutable: Sized {
-    /// `Self`, as in [`Store`].
-    type Checked: From<Self>;
+/// A place whose address `&raw` can take.
+#[diagnostic::on_unimplemented(message = "cannot take an address through `{Self}`")]
+pub trait Addressed {
+    /// What lies there.
+    type Target: 'static;
 }
 
-macro_rules! handles {
-    (Load: $([$($generics:tt)*] $unsafe:tt, $place:ty => $scalar:ty, $method:ident;)*) => {$(
+macro_rules! places {
+    ($([$($mut:tt)?] $raw:tt)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<'f, $($generics)*> Load<'f, (), $unsafe> for Value<'f, '_, $place> {
-            type Scalar = $scalar;
+        impl<'f, T: Flat, const UNSAFE: bool> Load<'f, (), UNSAFE> for Value<'f, '_, &$($mut)? T> {
+            type Value = T;
+        }
 
-            fn load<'s>(self, b: &Block<'f, 's>) -> Value<'f, 's, $scalar> {
-                b.$method(self)
+        #[diagnostic::do_not_recommend]
+        impl<'f, T: Flat + Element> Load<'f, (), true> for Value<'f, '_, *$raw T> {
+            type Value = T;
+
+            fn view(self, e: &mut Emitter<'_, 'f>) -> Any<'f> {
+                match (T::flat_repr(), T::layout()) {
+                    (Repr::Leaf(ty), _) => e.load_dyn(ty, self, 0, MemFlags::new()),
+                    (_, Ok(layout)) => e.get_raw(self.to(), layout),
+                    (_, Err(_)) => e.slot::<T>().to(),
+                }
             }
         }
-    )*};
-    (Store: $([$($generics:tt)*] $unsafe:tt, $place:ty, |$b:ident, $at:ident, $value:ident| $store:expr;)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<'f, $($generics)*> Store<'f, $unsafe> for Value<'f, '_, $place> {
-            type Checked = Self;
 
-            fn store(self, $b: &Block<'f, '_>, $value: Value<'f, '_, Dyn>) {
-                let $at = self;
-                $store
+        places!(@sequence [$($mut)?] $raw [] [T]);
+        places!(@sequence [$($mut)?] $raw [const N: usize] [T; N]);
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Element, const N: usize> Index<true> for *$raw [T; N] {
+            type Place = *$raw T;
+
+            fn element<'f>(e: &mut Emitter<'_, 'f>, place: Any<'f>, index: Position<'f>) -> Any<'f> {
+                e.trap_if(e.ge(index, N), TrapKind::OutOfBounds);
+                e.offset(place.to::<*$raw T>(), index).to()
             }
         }
-    )*};
-    (Mutable: $([$($generics:tt)*] $place:ty;)*) => {$(
+
         #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Mutable for Value<'_, '_, $place> {
-            type Checked = Self;
+        impl<'a, T: SimdElement, const N: usize, const UNSAFE: bool> Index<UNSAFE> for &'a $($mut)? Simd<T, N>
+        where
+            LaneCount<N>: SupportedLaneCount,
+        {
+            type Place = &'a $($mut)? T;
+
+            fn element<'f>(e: &mut Emitter<'_, 'f>, place: Any<'f>, index: Position<'f>) -> Any<'f> {
+                e.lane_place(place, index)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Element> Addressed for &$($mut)? T {
+            type Target = T;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: 'static> Addressed for *$raw T {
+            type Target = T;
         }
     )*};
+    (@sequence [$($mut:tt)?] $raw:tt [$($generics:tt)*] $elements:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<'a, T, $($generics)*> Sequence for &'a $($mut)? $elements {
+            type Item = T;
+            type Place = &'a $($mut)? T;
+            type Slice = &'a $($mut)? [T];
+            type Shared = &'a [T];
+            type Pointer = *$raw T;
+        }
+    };
 }
 
-handles! { Load:
-    [T: Plain + Element, const UNSAFE: bool] UNSAFE, &T => T, read;
-    [T: Plain + Element, const UNSAFE: bool] UNSAFE, &mut T => T, read;
-    [const UNSAFE: bool] UNSAFE, Dyn => Dyn, read;
-    [T: Plain + Element] true, *const T => T, load;
-    [T: Plain + Element] true, *mut T => T, load;
+places!([] const [mut] mut);
+
+#[diagnostic::do_not_recommend]
+impl<'f, const UNSAFE: bool> Load<'f, (), UNSAFE> for Value<'f, '_, Dyn> {
+    type Value = Dyn;
+
+    fn view(self, e: &mut Emitter<'_, 'f>) -> Any<'f> {
+        e.read(self)
+    }
 }
 
 // With two impls that never hold, no failing one is alone, so a bad read is reported only once.
 macro_rules! never_loads {
     ($($kind:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<'f, P: Impossible, const UNSAFE: bool> Load<'f, $kind, UNSAFE> for P {
-            type Scalar = Dyn;
-
-            fn load<'s>(self, b: &Block<'f, 's>) -> Value<'f, 's, Dyn> {
-                b.never()
-            }
+        impl<'f, P: Impossible + Retype<'f>, const UNSAFE: bool> Load<'f, $kind, UNSAFE> for P {
+            type Value = Dyn;
         }
     )*};
 }
 
 never_loads!(bool, char);
 
-handles! { Store:
-    [T: Plain + Element, const UNSAFE: bool] UNSAFE, &mut T, |b, place, value| b.write(place.into_dyn(), value);
-    [const UNSAFE: bool] UNSAFE, Dyn, |b, place, value| b.write(place, value);
-    [T: Plain + Element] true, *mut T, |b, place, value| b.store_at(place, 0, value, MemFlags::new());
+#[diagnostic::do_not_recommend]
+impl<'f, T: Flat, const UNSAFE: bool> Store<'f, UNSAFE> for Value<'f, '_, &mut T> {
+    type Checked = Self;
 }
 
-handles! { Mutable:
-    [T: Element] &mut T;
-    [T: Element] &mut [T];
-    [] Dyn;
+#[diagnostic::do_not_recommend]
+impl<'f, const UNSAFE: bool> Store<'f, UNSAFE> for Value<'f, '_, Dyn> {
+    type Checked = Self;
 }
 
-/// A place whose address `&raw` can take.
-#[diagnostic::on_unimplemented(message = "cannot take an address through `{Self}`")]
-pub trait Addressed: Type + Sized {
-    /// What lies there.
-    type Target: 'static;
+#[diagnostic::do_not_recommend]
+impl<'f, T: Flat + Element> Store<'f, true> for Value<'f, '_, *mut T> {
+    type Checked = Self;
 
-    /// `&raw mut *place`.
-    #[track_caller]
-    fn address<'f, 's>(
-        b: &Block<'f, 's>,
-        place: Value<'f, '_, Self>,
-    ) -> Value<'f, 's, *mut Self::Target>;
-}
-
-/// Implements a trait whose one method takes a block, a place and perhaps more.
-macro_rules! place {
-    ([$($generics:tt)*] $trait:path, $place:ty { $($items:tt)* }
-        fn $method:ident $([$($own:tt)*])? ($b:ident, $at:ident $(, $arg:ident: $ty:ty)*) -> $result:ty $body:block) => {
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> $trait for $place {
-            $($items)*
-
-            fn $method<'f, 's, $($($own)*)?>(
-                $b: &Block<'f, 's>,
-                $at: Value<'f, '_, Self>,
-                $($arg: $ty),*
-            ) -> Value<'f, 's, $result> $body
+    fn store(self, e: &mut Emitter<'_, 'f>, value: Any<'f>) {
+        match (T::flat_repr(), T::layout()) {
+            (Repr::Leaf(_), _) => e.store_at(self, 0, value, MemFlags::new()),
+            (_, Ok(layout)) => e.put_raw(self.to(), layout, value),
+            // It has no slot either, and that records the reason.
+            (_, Err(_)) => _ = e.slot::<T>(),
         }
-    };
+    }
 }
 
-macro_rules! places {
-    ($([$($mut:tt)?] $raw:tt)*) => {$(
-        place!([T: Element] Sequence, &$($mut)? [T] { type Slice = Self; }
-            fn slice(b, place) -> Self { b.value(place) });
-        place!(['a, T: Element, const N: usize] Sequence, &'a $($mut)? [T; N] { type Slice = &'a $($mut)? [T]; }
-            fn slice(b, place) -> Self::Slice { b.as_slice(place) });
-
-        place!([T: Element, const N: usize] Index<true>, *$raw [T; N] { type Place<'f, 's, H> = Value<'f, 's, *$raw T>; }
-            fn element[H](b, place, index: Value<'f, '_, usize>, _holder: H) -> *$raw T {
-                b.trap_if(b.ge(index, N), TrapKind::OutOfBounds);
-                b.offset(b.cast::<*$raw T, Self>(place), index)
-            });
-
-        place!(['a, S: Struct, const UNSAFE: bool] Record<UNSAFE>, &'a $($mut)? S {
-                type Struct = S;
-                type Field<F: Element> = &'a $($mut)? F;
-            }
-            fn field[F: Element](b, place, field: Field<S, F>) -> &'a $($mut)? F { b.field(place, field) });
-        place!([S: Struct] Record<true>, *$raw S {
-                type Struct = S;
-                type Field<F: Element> = *$raw F;
-            }
-            fn field[F: Element](b, place, field: Field<S, F>) -> *$raw F {
-                match S::layout().ok().and_then(|layout| layout.field(field.index())) {
-                    Some((offset, _)) => b.cast(b.byte_offset(place, offset)),
-                    // A struct with no layout has no slot either, and that records the reason.
-                    None => b.cast(b.as_ptr(b.slot::<S>())),
-                }
-            });
-
-        place!([T: Element] Addressed, &$($mut)? T { type Target = T; }
-            fn address(b, place) -> *mut T { b.cast(b.as_ptr(place)) });
-        place!([T: 'static] Addressed, *$raw T { type Target = T; }
-            fn address(b, place) -> *mut T { b.cast(place) });
-    )*};
+#[diagnostic::do_not_recommend]
+impl Sequence for Dyn {
+    type Item = Dyn;
+    type Place = Dyn;
+    type Slice = Dyn;
+    type Shared = Dyn;
+    type Pointer = Dyn;
 }
 
-places!([] const [mut] mut);
+#[diagnostic::do_not_recommend]
+impl SequenceMut for Dyn {}
+#[diagnostic::do_not_recommend]
+impl<T> SequenceMut for &mut [T] {}
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize> SequenceMut for &mut [T; N] {}
 
-place!([] Sequence, Dyn { type Slice = Dyn; }
-    fn slice(b, place) -> Dyn { if place.ty().is_slice() { b.value(place) } else { b.as_slice(place) } });
-place!([S: Sequence, const UNSAFE: bool] Index<UNSAFE>, S { type Place<'f, 's, H> = Value<'f, 's, Item<S>>; }
-    fn element[H](b, place, index: Value<'f, '_, usize>, _holder: H) -> Item<S> { b.element(S::slice(b, place), index) });
+#[diagnostic::do_not_recommend]
+impl<S: Sequence, const UNSAFE: bool> Index<UNSAFE> for S {
+    type Place = S::Place;
+}
 
-type Item<S> = <<S as Sequence>::Slice as SliceRef>::Element;
+#[diagnostic::do_not_recommend]
+impl<S: Sequence> Slice for S {
+    type Part = S::Slice;
+}
 
-type Fields<P, const UNSAFE: bool> = <<P as Record<UNSAFE>>::Struct as Struct>::Fields;
+#[diagnostic::do_not_recommend]
+impl Slice for &str {
+    type Part = Self;
+
+    fn part<'f>(
+        e: &mut Emitter<'_, 'f>,
+        place: Any<'f>,
+        start: Position<'f>,
+        end: Position<'f>,
+    ) -> Any<'f> {
+        text::part(e, place, start, end)
+    }
+}
 
 impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
-    /// `place.field`, where `pick` names the field.
-    #[track_caller]
-    pub fn field<P: Record<UNSAFE>, F: Element>(
-        self,
-        place: Value<'f, '_, P>,
-        pick: impl FnOnce(Fields<P, UNSAFE>) -> Field<P::Struct, F>,
-    ) -> Value<'f, 's, P::Field<F>> {
-        P::field(self.0, place, pick(P::Struct::FIELDS))
-    }
-
     /// `*place = value`.
     #[track_caller]
     pub fn store<P: Store<'f, UNSAFE> + Load<'f, (), UNSAFE>>(
         self,
         place: P,
-        value: Value<'f, '_, P::Scalar>,
-    ) {
-        place.store(self.0, value.into_dyn());
-    }
-
-    /// `*place`.
-    #[track_caller]
-    pub fn load<Kind, P: Load<'f, Kind, UNSAFE>>(self, place: P) -> Value<'f, 's, P::Scalar> {
-        place.load(self.0)
+        value: Value<'f, '_, P::Value>,
+    ) -> Value<'f, 's, ()> {
+        let e = &mut Emitter::new(self.0);
+        place.store(e, value.to());
+        e.unit().into_scope()
     }
 
     /// The left side of an assignment.
     pub fn writable<P: Store<'f, UNSAFE>>(self, place: P) -> P::Checked {
         place.into()
     }
+}
 
-    /// `&mut *place`.
-    pub fn borrow_mut<P: Mutable>(self, place: P) -> P::Checked {
-        place.into()
+/// The address of a place.
+fn address<'f>(e: &mut Emitter<'_, 'f>, place: Any<'f>) -> Any<'f> {
+    if place.ty() == Ty::Ptr {
+        return place;
     }
-
-    /// `place[index]`.
-    #[track_caller]
-    pub fn element<P: Index<UNSAFE>>(
-        self,
-        place: Value<'f, '_, P>,
-        index: Value<'f, '_, usize>,
-    ) -> P::Place<'f, 's, ()> {
-        P::element(self.0, place, index, ())
-    }
-
-    /// `name[index]` on the left of an assignment, which for a vector changes the variable `holder`.
-    #[track_caller]
-    pub fn element_of<P: Index<UNSAFE>, H>(
-        self,
-        place: Value<'f, '_, P>,
-        index: Value<'f, '_, usize>,
-        holder: H,
-    ) -> P::Place<'f, 's, H> {
-        P::element(self.0, place, index, holder)
-    }
-
-    /// `slice.fill(value)`.
-    #[track_caller]
-    pub fn fill<T: Plain + Element>(self, slice: Value<'f, '_, &mut [T]>, value: Value<'f, '_, T>) {
-        let len = self.0.len(slice);
-        let (mut guard, again, done) = self.0.loop_::<usize, ()>(0);
-        let (mut b, index) = guard.body();
-        b.jump_unless(b.lt(index, len), done, ());
-        b.set_index(slice, index, value);
-        let next = b.add(index, 1);
-        b.jump(again, next);
-        guard.end();
-    }
-
-    /// One element of `[a, b, c]`.
-    #[track_caller]
-    pub fn initialise<T: Plain + Element>(
-        self,
-        array: Value<'f, '_, &mut [T]>,
-        index: usize,
-        value: Value<'f, '_, T>,
-    ) {
-        self.0.set_index(array, index, value);
-    }
-
-    /// `[value; len]`. The array starts zeroed, so a zero needs no filling.
-    #[track_caller]
-    pub fn repeat<T: Plain + Element>(
-        self,
-        value: Value<'f, '_, T>,
-        len: usize,
-        is_zero: bool,
-    ) -> Value<'f, 's, &'static mut [T]> {
-        let array = self.0.array(len);
-        if !is_zero {
-            self.fill(array, value);
-        }
-        array
-    }
+    let reference = e.own_address(place);
+    e.as_ptr(reference)
 }
 
 methods! {
-    fn slice[P: Sequence](b, place: P) -> P::Slice { P::slice(b, place) }
-    fn raw_mut[P: Addressed](b, place: P) -> *mut P::Target { P::address(b, place) }
-    fn raw_const[P: Addressed](b, place: P) -> *const P::Target { b.cast(P::address(b, place)) }
-    fn is_empty[S: SliceRef](b, slice: S) -> bool { b.eq(b.len(slice), 0) }
-    fn tail[S: SliceRef](b, slice: S, start: usize) -> S { b.subslice(slice, start, b.len(slice)) }
-
-    fn subslice_inclusive[S: SliceRef](b, slice: S, start: usize, last: usize) -> S {
-        b.trap_if(b.eq(last, usize::MAX), TrapKind::OutOfBounds);
-        b.subslice(slice, start, b.add(last, 1))
+    fn load[Kind, P: Load<'f, Kind, UNSAFE>](e; place: P) -> P::Value {
+        let view = place.view(e);
+        e.owned(view)
     }
 
+    // What is matched, compared or taken apart at once needs no copy.
+    fn view[Kind, P: Load<'f, Kind, UNSAFE>](e; place: P) -> P::Value { place.view(e) }
+
+    fn referable[P: Referable](_e, place: P) -> P { place }
+    fn element[P: Index<UNSAFE>](e, place: P, index: usize) -> P::Place { P::element(e, place.to(), index) }
+    fn subslice[S: Slice](e, place: S, start: usize, end: usize) -> S::Part { S::part(e, place.to(), start, end) }
+    fn tail[S: Slice](e, place: S, start: usize) -> S::Part { S::part(e, place.to(), start, e.length(place.to())) }
+
+    fn subslice_inclusive[S: Slice](e, place: S, start: usize, last: usize) -> S::Part {
+        e.trap_if(e.eq(last, usize::MAX), TrapKind::OutOfBounds);
+        S::part(e, place.to(), start, e.add(last, 1))
+    }
+
+    fn raw_mut[P: Addressed](e, place: P) -> *mut P::Target { address(e, place.to()) }
+    fn raw_const[P: Addressed](e, place: P) -> *const P::Target { address(e, place.to()) }
     fn is_null[P: Pointer + CastTo<usize>](b, pointer: P) -> bool { b.eq(b.cast::<usize, P>(pointer), 0) }
-    fn add_elements[P: Pointer<Target: Element>](b, pointer: P, count: usize) -> P { b.offset(pointer, count) }
-    fn sub_elements[P: Pointer<Target: Element>](b, pointer: P, count: usize) -> P { b.offset(pointer, b.neg(count)) }
     fn offset[P: Pointer<Target: Element>](b, pointer: P, count: isize) -> P { b.offset(pointer, count) }
 }
 
-/// The methods of slices and arrays whose names atomics also have.
-#[derive(Debug)]
-pub struct SequenceOps<'b, 'f, 's, const UNSAFE: bool>(pub(super) &'b mut Block<'f, 's>);
+/// The operations inside an `unsafe` block.
+#[diagnostic::on_unimplemented(
+    message = "this method of raw pointers needs an `unsafe` block",
+    label = "not inside `unsafe`"
+)]
+pub trait InUnsafe {}
 
-methods! { SequenceOps:
-    fn as_ptr[P: Sequence<Slice: Borrowed<Shared: Borrowed>>](b, place: P) -> <Shared<P> as Borrowed>::Pointer {
-        b.as_ptr(b.as_shared(P::slice(b, place)))
+#[diagnostic::do_not_recommend]
+impl InUnsafe for Ops<'_, '_, '_, true> {}
+
+methods! {
+    fn add_elements[P: Pointer<Target: Element>](b, pointer: P, count: usize) -> P where [Self: InUnsafe] { b.offset(pointer, count) }
+    fn sub_elements[P: Pointer<Target: Element>](b, pointer: P, count: usize) -> P where [Self: InUnsafe] { b.offset(pointer, b.neg(count)) }
+    fn offset_elements[P: Pointer<Target: Element>](b, pointer: P, count: isize) -> P where [Self: InUnsafe] { b.offset(pointer, count) }
+    fn read[P: Load<'f, (), true>](e; pointer: P) -> P::Value where [Self: InUnsafe] { Ops::<true>(e).load(pointer) }
+
+    fn write[P: Store<'f, true> + Load<'f, (), true>](e; pointer: P, value: Value<'f, '_, P::Value>) -> () where [Self: InUnsafe] {
+        Ops::<true>(e).store(pointer, value)
     }
 }
 
-type Shared<P> = <<P as Sequence>::Slice as Borrowed>::Shared;
+// The name of a local array stands for a slice of it, since its length need not be a constant.
+methods! {
+    fn local_array['a, T: 'a, const N: usize](e, array: [T; N]) -> &'a mut [T] { e.local_array(array.to()) }
+    fn frozen[S: Sequence](e, slice: S) -> S::Shared { e.shared(slice.to()) }
 
-impl<'f, 's, const UNSAFE: bool> SequenceOps<'_, 'f, 's, UNSAFE> {
-    /// `place.swap(first, second)`. The last is borrowed, as an atomic's ordering would be.
-    #[track_caller]
-    pub fn swap<Kind, P: Sequence<Slice: SliceRef<Element: ScalarMut>>>(
-        self,
-        place: Value<'f, '_, P>,
-        first: Value<'f, '_, usize>,
-        second: &impl Capture<'f, 's, Kind, Bundle = Value<'f, 's, usize>>,
-    ) {
-        let b = self.0;
-        let (slice, second) = (P::slice(b, place), second.capture(b));
-        let (first, second) = (b.element(slice, first), b.element(slice, second));
-        let held = b.read(first);
-        b.write(first, b.read(second));
-        b.write(second, held);
+    fn repeat['a, T: Flat + 'a](e, element: T; len: usize) -> &'a mut [T] {
+        e.local_array(e.repeated(T::flat_repr(), element.to(), len))
+    }
+
+    fn whole[const N: usize, S: AsArray<N>](e, slice: S) -> S::Array { e.array_place(slice.to(), N) }
+}
+
+/// A slice, and the reference to an array of `N` of its elements.
+pub trait AsArray<const N: usize> {
+    /// That.
+    type Array;
+    /// The slice of such arrays.
+    type Chunks;
+}
+
+impl<'a, T, const N: usize> AsArray<N> for &'a [T] {
+    type Array = &'a [T; N];
+    type Chunks = &'a [[T; N]];
+}
+
+impl<'a, T, const N: usize> AsArray<N> for &'a mut [T] {
+    type Array = &'a mut [T; N];
+    type Chunks = &'a mut [[T; N]];
+}
+
+// The receiver of a method that numbers have, where it is a place.
+impl<T: ?Sized> Pick<Value<'_, '_, &T>, ()> {
+    /// A reference stays one, for the method to read or to change.
+    pub fn settle<O>(&self, _: O) -> Settled {
+        Settled
+    }
+}
+
+impl<T: ?Sized> Pick<Value<'_, '_, &mut T>, ()> {
+    /// The same.
+    pub fn settle<O>(&self, _: O) -> Settled {
+        Settled
+    }
+}
+
+impl<X> Second<X, ()> {
+    /// A raw pointer and a `Dyn` look the same as a place and as a value, so they are read now.
+    pub fn settle<O>(&self, ops: O) -> O {
+        ops
+    }
+}
+
+/// Leaves a place as it is.
+#[derive(Debug)]
+pub struct Settled;
+
+impl Settled {
+    /// `place`.
+    pub fn load<P>(self, place: P) -> P {
+        place
     }
 }

@@ -4,7 +4,7 @@
 //! mistake at each use. Where it has two impls to choose from and neither holds, it gives up on the
 //! type, and reports nothing further. So each trait has a second impl, which never holds.
 
-use crate::types::{Params, Results};
+use crate::types::{Params, Returns};
 
 /// Nothing implements it.
 pub trait Impossible {}
@@ -13,19 +13,20 @@ pub trait Impossible {}
 #[diagnostic::on_unimplemented(
     message = "a generated function cannot take `{Self}`",
     label = "not a type of generated code",
-    note = "a parameter is a `bool`, a number, a vector, a raw pointer, or a reference or slice of those",
-    note = "for a reference to a struct of your own, add `#[repr(C)]` and `#[derive(idom::Element)]`"
+    note = "a parameter is a scalar, a vector, a `&str`, a reference or a slice, or an `Option`, a tuple or an array that borrows nothing",
+    note = "for a struct or an enum of your own, add `#[derive(idom::Aggregate)]`; to take a reference to it, give it a `repr` and derive `idom::Element` instead"
 )]
 pub trait Parameters<Kind> {
     /// `Self`.
     type Checked;
 }
 
-/// [`Results`]. `Kind` only keeps the impls apart.
+/// [`Returns`]. `Kind` only keeps the impls apart.
 #[diagnostic::on_unimplemented(
     message = "a generated function cannot return `{Self}`",
     label = "not a type of generated code",
-    note = "it returns `()`, a `bool`, a number, a vector, a raw pointer, or a tuple of those"
+    note = "it returns scalars and vectors, and an `Option`, a `Result`, a tuple or an array of those",
+    note = "for a struct or an enum of your own, add `#[derive(idom::Aggregate)]`"
 )]
 pub trait Returned<Kind> {
     /// `Self`.
@@ -44,6 +45,6 @@ macro_rules! checked {
 checked! {
     Parameters<()>: Params,
     Parameters<bool>: Impossible,
-    Returned<()>: Results,
+    Returned<()>: Returns,
     Returned<bool>: Impossible,
 }

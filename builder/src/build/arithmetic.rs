@@ -201,6 +201,9 @@ impl<'f, 's> Block<'f, 's> {
         no: impl Operand<'f, T>,
     ) -> Value<'f, 's, T> {
         let (condition, yes, no) = (self.operand(condition), self.operand(yes), self.operand(no));
+        if T::IS_AGGREGATE {
+            return Value::new(self.select_group(condition, yes, no));
+        }
         let (yes, no) = self.state().settle_pair(self.id, yes, no);
         self.emit(Op::Select, &[condition, yes, no])
     }

@@ -134,7 +134,11 @@ impl<'f, 's> Block<'f, 's> {
 
     #[inline]
     pub(crate) fn params_of<'c, S: Shape>(&self, block: BlockId) -> S::Values<'f, 'c> {
-        S::wrap(TOKEN, self.state().params(block))
+        if S::HAS_AGGREGATES {
+            let params = Vec::from_iter(self.state().params(block));
+            return S::wrap(TOKEN, self, params.into_iter());
+        }
+        S::wrap(TOKEN, self, self.state().params(block))
     }
 }
 

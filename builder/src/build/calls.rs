@@ -11,11 +11,15 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     pub fn call<P, R: Shape>(&self, func: Func<P, R>, args: impl Args<'f, P>) -> R::Values<'f, 's> {
         if !self.owns_func(func) {
-            return R::wrap(TOKEN, std::iter::empty());
+            return R::wrap(TOKEN, self, std::iter::empty());
         }
         self.stage(args);
         let program = self.module().read();
-        R::wrap(TOKEN, self.finish_call(Op::Call, func.id.0, &program.func(func.id).signature))
+        R::wrap(
+            TOKEN,
+            self,
+            self.finish_call(Op::Call, func.id.0, &program.func(func.id).signature),
+        )
     }
 
     /// The address of a function or an import, for [`call_indirect`](Self::call_indirect). It is
@@ -40,7 +44,7 @@ impl<'f, 's> Block<'f, 's> {
     ) -> R::Values<'f, 's> {
         self.stage::<FnPtr<P, R>>(callee);
         self.stage(args);
-        R::wrap(TOKEN, self.finish_indirect(&signature_of::<P, R>()))
+        R::wrap(TOKEN, self, self.finish_indirect(&signature_of::<P, R>()))
     }
 
     /// As [`call_indirect`](Self::call_indirect), with a signature that is known only now.
@@ -53,7 +57,7 @@ impl<'f, 's> Block<'f, 's> {
     ) -> Vec<Value<'f, 's, Dyn>> {
         self.stage::<A>(callee);
         self.stage(args);
-        Row::wrap(TOKEN, self.finish_indirect(signature))
+        Row::wrap(TOKEN, self, self.finish_indirect(signature))
     }
 
     /// Calls the C function at an address. This is a raw operation.

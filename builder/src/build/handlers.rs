@@ -49,7 +49,7 @@ impl<'f, 's> Block<'f, 's> {
         handler: Label<'f, '_, impl HandlerParams>,
     ) -> R::Values<'f, 's> {
         if !self.owns_func(func) {
-            return R::wrap(TOKEN, std::iter::empty());
+            return R::wrap(TOKEN, self, std::iter::empty());
         }
         self.stage(args);
         let program = self.module().read();

@@ -19,6 +19,7 @@ pub(crate) mod direct;
 mod emit;
 mod enums;
 mod graph;
+pub(crate) mod groups;
 mod guards;
 mod handlers;
 mod jumps;

@@ -3,7 +3,7 @@
 use super::Block;
 use crate::ir::Ty;
 use crate::types::private::{TOKEN, Token};
-use crate::types::{Plain, Raw, Row, Type, Value, Var, for_each_arity};
+use crate::types::{Flat, Plain, Raw, Row, Type, Value, Var, for_each_arity};
 
 /// What an instruction accepts as a `T`: a [`Value`], a [`Var`], which is read on the spot, or a
 /// Rust scalar or vector, which becomes a constant.
@@ -30,6 +30,9 @@ impl<'f, T> Operand<'f, T> for Var<'f, '_, T> {
     #[inline]
     #[track_caller]
     fn raw(self, _: Token, block: &Block<'f, '_>) -> Raw {
+        if self.0.is_group() {
+            return block.get_group(self.0);
+        }
         block.state().get(block.id, self.0)
     }
 }
@@ -66,8 +69,7 @@ impl<'f, T: Type, O: Operand<'f, T>> Args<'f, T> for O {
     #[inline]
     #[track_caller]
     fn stage(self, _: Token, block: &Block<'f, '_>) {
-        let raw = block.operand(self);
-        block.state().staged.push(raw);
+        block.stage_one(self);
     }
 }
 
@@ -94,12 +96,12 @@ rows! {
 macro_rules! tuple {
     ($($t:ident $o:ident $v:ident),*) => {
         #[allow(unused_variables)]
-        impl<'f, $($t: Type, $o: Operand<'f, $t>),*> Args<'f, ($($t,)*)> for ($($o,)*) {
+        impl<'f, $($t: Flat, $o: Operand<'f, $t>),*> Args<'f, ($($t,)*)> for ($($o,)*) {
             #[inline]
             #[track_caller]
-            fn stage(self, token: Token, block: &Block<'f, '_>) {
+            fn stage(self, _: Token, block: &Block<'f, '_>) {
                 let ($($v,)*) = self;
-                $(Args::<$t>::stage($v, token, block);)*
+                $(block.stage_one::<$t>($v);)*
             }
         }
     };
@@ -143,6 +145,22 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     fn settle(&self, raw: Raw, wanted: Ty, signed: bool) -> Raw {
         self.state().settle_with_sign(self.id, raw, wanted, signed)
+    }
+
+    /// Adds the leaves of one argument to those of the call or the jump that is being made.
+    #[inline]
+    #[track_caller]
+    fn stage_one<T: Flat>(&self, operand: impl Operand<'f, T>) {
+        let mut raw = operand.raw(TOKEN, self);
+        if T::IS_AGGREGATE {
+            let leaves = self.leaves(raw).map(|(_, leaves)| leaves);
+            let leaves = leaves.as_deref().unwrap_or(&[Raw::PLACEHOLDER]);
+            return self.state().staged.extend(leaves);
+        }
+        if !raw.is_settled() && T::flat_ty() != Ty::Never {
+            raw = self.settle(raw, T::flat_ty(), T::FLAT_SIGNED);
+        }
+        self.state().staged.push(raw);
     }
 
     #[inline]

@@ -10,6 +10,11 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     pub fn var<T: Type>(&self, init: impl Operand<'f, T>) -> Var<'f, 's, T> {
         let init = self.operand(init);
+        if T::IS_AGGREGATE {
+            let var = self.declare_group(T::flat_repr());
+            self.set_group(var, init);
+            return Var::new(var);
+        }
         let mut state = self.state();
         let var = state.variable(init.ty);
         state.set(self.id, var, init);
@@ -21,6 +26,9 @@ impl<'f, 's> Block<'f, 's> {
     #[must_use]
     #[track_caller]
     pub fn declare_var<T: Type>(&self) -> Var<'f, 's, T> {
+        if T::IS_AGGREGATE {
+            return Var::new(self.declare_group(T::flat_repr()));
+        }
         let ty = T::known_ty().unwrap_or(Ty::Never);
         Var::new(self.state().variable(ty))
     }
@@ -47,13 +55,18 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     pub fn set<T: Type>(&self, var: Var<'f, '_, T>, value: impl Operand<'f, T>) {
         let value = self.operand(value);
+        if var.0.is_group() {
+            return self.set_group(var.0, value);
+        }
         self.state().set(self.id, var.0, value);
     }
 
     /// Names a variable in errors, and the parameters that it becomes in IR text. Gives it back.
     pub fn name_var<'v, T>(&self, var: Var<'f, 'v, T>, name: impl AsRef<str>) -> Var<'f, 'v, T> {
         let name = name_of(name);
-        self.state().draft.variables[var.0.0 as usize].name = Some(name);
+        if !var.0.is_group() {
+            self.state().draft.variables[var.0.0 as usize].name = Some(name);
+        }
         var
     }
 }

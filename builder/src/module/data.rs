@@ -7,8 +7,9 @@ use crate::ir::{DataId, Layout, Ty};
 use crate::program::{DataDecl, Item, ModuleId};
 use crate::types::Element;
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::marker::PhantomData;
-use std::sync::{Arc, atomic};
+use std::sync::{Arc, PoisonError, atomic};
 
 /// An array of `T` in a [`Module`]. Using it with another module is an error.
 pub struct Data<T> {
@@ -128,11 +129,7 @@ impl Module {
         len: usize,
         mutable: bool,
     ) -> Result<Data<T>, Error> {
-        let element = T::layout()?;
-        let at = std::panic::Location::caller();
-        let len = data_len(&name, element, first.len(), len, mutable)
-            .map_err(|report| report.note("at", at))?;
-        let decl = DataDecl { name, element, len, bytes: bytes_of(first, element), mutable };
+        let decl = declaration(name, first, len, mutable)?;
         Ok(Data { module: self.id, id: self.add_data(decl), element: PhantomData })
     }
 
@@ -142,6 +139,38 @@ impl Module {
             DataId::new(program.data.len() - 1)
         })
     }
+}
+
+#[track_caller]
+fn declaration<T: Element>(
+    name: Arc<str>,
+    first: &[T],
+    len: usize,
+    mutable: bool,
+) -> Result<DataDecl, Error> {
+    let element = T::layout()?;
+    let at = std::panic::Location::caller();
+    let len = data_len(&name, element, first.len(), len, mutable)
+        .map_err(|report| report.note("at", at))?;
+    Ok(DataDecl { name, element, len, bytes: bytes_of(first, element), mutable })
+}
+
+/// For the macros, which capture a table at each mention: as [`Module::data`], where equal tables
+/// share one datum.
+///
+/// # Errors
+/// As for [`Module::data`].
+#[track_caller]
+pub fn data_once<T: Element>(module: &Module, values: &[T]) -> Result<Data<T>, Error> {
+    let decl = declaration("table".into(), values, values.len(), false)?;
+    let contents = |decl: &DataDecl| (decl.element, decl.len, decl.bytes.clone());
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(contents(&decl));
+    let mut captured = module.captured.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = captured.get(&hash).copied();
+    let known = known.filter(|&id| contents(module.read().data(id)) == contents(&decl));
+    let id = known.unwrap_or_else(|| module.add_data(decl));
+    captured.insert(hash, id);
+    Ok(Data { module: module.id, id, element: PhantomData })
 }
 
 /// Checks the layout and the length of a datum, of which `given` elements are spelled out.

@@ -5,16 +5,18 @@ use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{Const, FuncId, Signature, TrapKind, Ty, word_count};
 use crate::program::{Callable, FuncKind, Marks};
 use crate::run::{Limits, Roots};
-use crate::trap::Trap;
+use crate::trap::{Trap, invalid_value};
 use crate::types::private::{TOKEN, Token};
-use crate::types::{Borrow, Params, Results, Static, for_each_arity};
+use crate::types::{
+    Borrow, Parameter, Params, Results, Returns, Static, Tuple, Words, for_each_arity,
+};
 use std::any::TypeId;
 use std::sync::{Arc, PoisonError};
 
 /// What an imported Rust function returns: its [`Results`], or a `Result` of them and a [`Trap`].
 #[diagnostic::on_unimplemented(
     message = "an imported function cannot return `{Self}`",
-    note = "it returns `()`, a `bool`, a number, a vector, a raw pointer, a tuple of those, or any of these in a `Result<_, idom::Trap>`"
+    note = "it returns scalars, vectors, and `Copy` aggregates of those, or any of these in a `Result<_, idom::Trap>`"
 )]
 pub trait HostResult {
     /// What generated code sees.
@@ -86,22 +88,92 @@ pub trait HostFn<P: Params, R: Results>: Send + Sync + 'static {
 #[derive(Clone, Copy, Debug)]
 pub struct WithRoots<F>(pub F);
 
+/// For the macros: a Rust function whose result is a value, whatever its type. So a `Result` is no trap.
+#[diagnostic::on_unimplemented(
+    message = "generated code cannot call this Rust function",
+    note = "it passes scalars, vectors, references and slices of an `idom::Element`, and aggregates that borrow nothing, and takes no reference back"
+)]
+pub trait ValueFn<P: Params, R: Returns>: Send + Sync + 'static {
+    /// # Safety
+    /// As for `Callable::invoke`, with parameters `P` and results `R`.
+    unsafe fn call_for_value(
+        &self,
+        _: Token,
+        words: *mut u64,
+        roots: Roots<'_>,
+    ) -> Result<(), Trap>;
+}
+
+/// # Safety
+/// `words` must have room for those of `results`.
+#[inline]
+unsafe fn write_results<R: Returns>(results: &R, words: *mut u64) {
+    let mut written = 0..;
+    // SAFETY: the caller's promise.
+    let put = |word| unsafe { words.add(written.next().unwrap_or(0)).write(word) };
+    R::flat_put(results, &mut Words(put));
+}
+
 macro_rules! host_fn {
     ($($t:ident $o:ident $v:ident),*) => {
-        host_fn!(@ Function, false, roots []; $($t $v),*);
-        host_fn!(@ WithRoots<Function>, true, roots [roots: Roots, 0]; $($t $v),*);
+        host_fn!(($($t,)*) where []: $($t $v),*);
     };
-    (@ $import:ty, $takes_roots:literal, $given:ident [$($roots:ident: $first:ident, $field:tt)?]; $($t:ident $v:ident),*) => {
+    // Calls `function` with the arguments that `words` holds. It is unsafe as `Callable::invoke` is.
+    (@apply $function:expr, $words:ident, [$($roots:ident: $first:ident)?]; $($t:ident $v:ident),*) => {{
+        #[allow(clippy::too_many_arguments)]
+        fn apply<Output, $($first,)? $($t),*>(
+            function: impl Fn($($first,)? $($t),*) -> Output,
+            $($roots: $first,)?
+            $($v: $t),*
+        ) -> Output {
+            function($($roots,)? $($v),*)
+        }
+        let reader = || {
+            let mut read = 0..;
+            move || $words.add(read.next().unwrap_or(0)).read()
+        };
+        let (mut peek, mut next) = (reader(), reader());
+        if Borrow::any_conflict([$($t::borrow_of_argument(&mut peek)),*]) {
+            return Err(Trap::new(TrapKind::Overlap));
+        }
+        // No two conflict, and no borrow outlives this call.
+        $(let $v = $t::take_argument(&mut next).ok_or_else(invalid_value::<$t>)?;)*
+        apply::<Output, $($first<'_>,)? $($t::Argument<'_>),*>($function, $($roots,)? $($v),*)
+    }};
+    ($params:ty where [$($bounds:tt)*]: $($t:ident $v:ident),*) => {
+        host_fn!(@ $params, [$($bounds)*], Function, false, roots []; $($t $v),*);
+        host_fn!(@ $params, [$($bounds)*], WithRoots<Function>, true, roots [roots: Roots, 0]; $($t $v),*);
+
         #[allow(unused_parens, unused_variables, unused_mut, unused_unsafe)]
         #[diagnostic::do_not_recommend]
-        impl<Function, Output, $($t),*> HostFn<($($t),*), Output::Results> for $import
+        impl<Function, Output, $($t),*> ValueFn<$params, Output> for Function
+        where
+            Function: Fn($($t),*) -> Output,
+            $($t: Parameter,)*
+            $($bounds)*
+            Function: for<'a> Fn($($t::Argument<'a>),*) -> Output,
+            Function: Send + Sync + 'static,
+            Output: Returns,
+        {
+            unsafe fn call_for_value(&self, _: Token, words: *mut u64, _: Roots<'_>) -> Result<(), Trap> {
+                // SAFETY: the caller gives valid arguments, and leaves room for the results.
+                unsafe { write_results(&host_fn!(@apply self, words, []; $($t $v),*), words) };
+                Ok(())
+            }
+        }
+    };
+    (@ $params:ty, [$($bounds:tt)*], $import:ty, $takes_roots:literal, $given:ident [$($roots:ident: $first:ident, $field:tt)?]; $($t:ident $v:ident),*) => {
+        #[allow(unused_parens, unused_variables, unused_mut, unused_unsafe)]
+        #[diagnostic::do_not_recommend]
+        impl<Function, Output, $($t),*> HostFn<$params, Output::Results> for $import
         where
             // The first bound tells rustc the types. It must come before the second, which can then
             // tell a function that takes the roots from one that does not.
             Function: Fn($($first<'_>,)? $($t),*) -> Output,
-            $($t: Static,)*
+            $($t: Parameter,)*
+            $($bounds)*
             // This keeps a borrow from escaping.
-            Function: for<'a> Fn($($first<'a>,)? $($t::Host<'a>),*) -> Output,
+            Function: for<'a> Fn($($first<'a>,)? $($t::Argument<'a>),*) -> Output,
             Function: Send + Sync + 'static,
             Output: HostResult,
         {
@@ -110,36 +182,18 @@ macro_rules! host_fn {
             }
 
             unsafe fn call_with_words(&self, token: Token, words: *mut u64, $given: Roots<'_>) -> Result<(), Trap> {
-                #[allow(clippy::too_many_arguments)]
-                fn apply<Output, $($first,)? $($t),*>(
-                    function: impl Fn($($first,)? $($t),*) -> Output,
-                    $($roots: $first,)?
-                    $($v: $t),*
-                ) -> Output {
-                    function($($roots,)? $($v),*)
-                }
-                let reader = || {
-                    let mut read = 0..;
-                    // SAFETY: the caller gives a word for each part of each argument.
-                    move || unsafe { words.add(read.next().unwrap_or(0)).read() }
-                };
-                let (mut peek, mut next, mut written) = (reader(), reader(), 0..);
-                if Borrow::any_conflict([$($t::borrow_of_words(&mut peek)),*]) {
-                    return Err(Trap::new(TrapKind::Overlap));
-                }
-                // SAFETY: each argument is valid, no two conflict, and no borrow outlives this call.
-                $(let $v = unsafe { $t::from_words(&mut next) };)*
-                let output = apply::<Output, $($first<'_>,)? $($t::Host<'_>),*>(&(*self)$(.$field)?, $($roots,)? $($v),*);
-                let results = output.into_result(token)?;
+                // SAFETY: the caller's promise.
+                let output = unsafe { host_fn!(@apply &(*self)$(.$field)?, words, [$($roots: $first)?]; $($t $v),*) };
                 // SAFETY: the caller leaves room for the results.
-                results.store(&mut |word| unsafe { words.add(written.next().unwrap_or(0)).write(word) });
+                unsafe { write_results(&output.into_result(token)?, words) };
                 Ok(())
             }
         }
     };
 }
 
-host_fn!(A OA a);
+host_fn!(A where [A: Static,]: A a);
+host_fn!((A,) where [A: Tuple,]: A a);
 for_each_arity!(host_fn);
 
 struct Typed<F> {
@@ -215,13 +269,37 @@ pub fn import_once<P: Params, R: Results, F: HostFn<P, R>>(
     name: &'static str,
     function: F,
 ) -> Func<P, R> {
-    let key = (size_of::<F>() == 0).then(|| (TypeId::of::<F>(), name));
-    let stateless = || module.stateless.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(id) = key.and_then(|key| stateless().get(&key).copied()) {
-        return Func::new(module.id, id);
+    match imported::<F, P, R>(module, name) {
+        Some(func) => func,
+        None => remember::<F, P, R>(module, name, module.import(name, function)),
     }
-    let func = module.import(name, function);
-    stateless().extend(key.map(|key| (key, func.id)));
+}
+
+/// The same for a [`ValueFn`].
+#[track_caller]
+pub fn import_value_once<P: Params, R: Returns, F: ValueFn<P, R>>(
+    module: &Module,
+    name: &'static str,
+    function: F,
+) -> Func<P, R> {
+    if let Some(func) = imported::<F, P, R>(module, name) {
+        return func;
+    }
+    let callable = Arc::new(Typed { function, call: F::call_for_value, takes_roots: false });
+    let func = module.add(name.into(), signature_of::<P, R>(), rust(callable, false));
+    remember::<F, P, R>(module, name, func)
+}
+
+fn imported<F: 'static, P, R>(module: &Module, name: &'static str) -> Option<Func<P, R>> {
+    let stateless = module.stateless.lock().unwrap_or_else(PoisonError::into_inner);
+    stateless.get(&(TypeId::of::<F>(), name)).map(|&id| Func::new(module.id, id))
+}
+
+fn remember<F: 'static, P, R>(module: &Module, name: &'static str, func: Func<P, R>) -> Func<P, R> {
+    if size_of::<F>() == 0 {
+        let mut stateless = module.stateless.lock().unwrap_or_else(PoisonError::into_inner);
+        stateless.insert((TypeId::of::<F>(), name), func.id);
+    }
     func
 }
 

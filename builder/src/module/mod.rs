@@ -7,16 +7,16 @@ mod import;
 mod marks;
 
 pub use c::CFn;
-pub use data::Data;
 pub(crate) use data::data_len;
+pub use data::{Data, data_once};
 pub use func::Func;
-pub use import::{HostFn, HostResult, WithRoots, import_once};
+pub use import::{HostFn, HostResult, ValueFn, WithRoots, import_once, import_value_once};
 pub use marks::{Cold, Pure};
 
 use crate::error::{Error, ErrorKind, Report};
-use crate::ir::{FuncId, Function, Location, Signature};
+use crate::ir::{DataId, FuncId, Function, Location, Signature};
 use crate::program::{FuncDecl, FuncKind, Marks, ModuleId, Program};
-use crate::types::{Params, Results};
+use crate::types::{Params, Returns};
 use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
@@ -33,6 +33,8 @@ pub struct Module {
     pub(crate) being_edited: Mutex<BTreeSet<FuncId>>,
     /// What `import_once` has imported.
     stateless: Mutex<BTreeMap<(TypeId, &'static str), FuncId>>,
+    /// What `data_once` has copied, by a hash of its bytes.
+    captured: Mutex<BTreeMap<u64, DataId>>,
 }
 
 impl fmt::Debug for Module {
@@ -60,12 +62,13 @@ impl Module {
             program: RwLock::new(Arc::new(program)),
             being_edited: Mutex::default(),
             stateless: Mutex::default(),
+            captured: Mutex::default(),
         }
     }
 
     /// Declares a function whose signature rustc checks. It can be called before it is defined.
     #[track_caller]
-    pub fn declare<P: Params, R: Results>(&self, name: impl AsRef<str>) -> Func<P, R> {
+    pub fn declare<P: Params, R: Returns>(&self, name: impl AsRef<str>) -> Func<P, R> {
         self.add(name.as_ref().into(), signature_of::<P, R>(), FuncKind::Declared)
     }
 
@@ -136,7 +139,7 @@ impl Module {
     /// # Errors
     /// If it has another signature, or belongs to another module.
     #[track_caller]
-    pub fn typed<P: Params, R: Results>(&self, func: Func) -> Result<Func<P, R>, Error> {
+    pub fn typed<P: Params, R: Returns>(&self, func: Func) -> Result<Func<P, R>, Error> {
         check_shapes::<P, R>(self.read().func(self.own(func)?))?;
         Ok(Func::new(self.id, func.id))
     }
@@ -247,13 +250,13 @@ pub(crate) fn foreign(what: &str) -> Report {
         .help("a handle means something only in the module that made it")
 }
 
-pub(crate) fn signature_of<P: Params, R: Results>() -> Signature {
+pub(crate) fn signature_of<P: Params, R: Returns>() -> Signature {
     Signature::new(P::types().as_ref(), R::types().as_ref())
 }
 
 /// Checks that `decl` has parameters `P` and results `R`.
 #[track_caller]
-pub(crate) fn check_shapes<P: Params, R: Results>(decl: &FuncDecl) -> Result<(), Error> {
+pub(crate) fn check_shapes<P: Params, R: Returns>(decl: &FuncDecl) -> Result<(), Error> {
     if decl.signature.params() == P::types().as_ref()
         && decl.signature.results() == R::types().as_ref()
     {

@@ -5,8 +5,9 @@ use super::{Interrupt, Limits, NO_ROOTS, Roots};
 use crate::interpret::Interpreted;
 use crate::ir::{FuncId, Signature};
 use crate::program::Program;
-use crate::trap::Trap;
-use crate::types::{Results, Row, Static, for_each_arity};
+use crate::trap::{Trap, invalid_value};
+use crate::types::private::TOKEN;
+use crate::types::{Parameter, Returns, Row, Static, Tuple, for_each_arity};
 use std::fmt;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -85,14 +86,17 @@ fn words_of<A: Copy, R: Copy>(buffer: &mut MaybeUninit<Buffer<A, R>>) -> &mut [M
 
 macro_rules! typed_calls {
     ($($t:ident $o:ident $v:ident),*) => {
+        typed_calls!(($($t,)*) where []: $($t $v),*);
+    };
+    ($params:ty where [$($bounds:tt)*]: $($t:ident $v:ident),*) => {
         #[allow(unused_parens, unused_variables, unused_mut, clippy::too_many_arguments)]
-        impl<$($t: Static,)* R: Results> Compiled<($($t),*), R> {
+        impl<$($t: Parameter,)* R: Returns> Compiled<$params, R> where $($bounds)* {
             /// Calls the function.
             ///
             /// # Errors
             /// If the code traps.
             #[inline]
-            pub fn call(&self, $($v: $t::Host<'_>),*) -> Result<R, Trap> {
+            pub fn call(&self, $($v: $t::Argument<'_>),*) -> Result<R, Trap> {
                 self.call_within(&mut { Limits::NONE }, $($v),*)
             }
 
@@ -101,7 +105,7 @@ macro_rules! typed_calls {
             /// # Errors
             /// If the code traps, or the fuel runs out, which leaves it at 0.
             #[inline]
-            pub fn call_with_fuel(&self, fuel: &mut u64, $($v: $t::Host<'_>),*) -> Result<R, Trap> {
+            pub fn call_with_fuel(&self, fuel: &mut u64, $($v: $t::Argument<'_>),*) -> Result<R, Trap> {
                 Limits::lend(fuel, None, |limits| self.call_within(limits, $($v),*))
             }
 
@@ -110,7 +114,7 @@ macro_rules! typed_calls {
             /// # Errors
             /// If the code traps, or finds that an interruption is requested.
             #[inline]
-            pub fn call_with_interrupt(&self, interrupt: &Interrupt, $($v: $t::Host<'_>),*) -> Result<R, Trap> {
+            pub fn call_with_interrupt(&self, interrupt: &Interrupt, $($v: $t::Argument<'_>),*) -> Result<R, Trap> {
                 self.call_with_fuel_and_interrupt(&mut { u64::MAX }, interrupt, $($v),*)
             }
 
@@ -123,29 +127,36 @@ macro_rules! typed_calls {
                 &self,
                 fuel: &mut u64,
                 interrupt: &Interrupt,
-                $($v: $t::Host<'_>),*
+                $($v: $t::Argument<'_>),*
             ) -> Result<R, Trap> {
                 Limits::lend(fuel, Some(interrupt), |limits| self.call_within(limits, $($v),*))
             }
 
             #[inline]
-            fn call_within(&self, limits: &mut Limits<'_>, $($v: $t::Host<'_>),*) -> Result<R, Trap> {
-                let mut buffer = MaybeUninit::<Buffer<($($t::WordBuffer,)*), R::ResultBuffer>>::uninit();
-                let words = words_of(&mut buffer);
+            fn call_within(&self, limits: &mut Limits<'_>, $($v: $t::Argument<'_>),*) -> Result<R, Trap> {
+                let mut buffer = MaybeUninit::<Buffer<($($t::WordBuffer,)*), R::WordBuffer>>::uninit();
+                let (mut words, mut heap) = (words_of(&mut buffer), Vec::new());
+                let needed = 0usize$(.saturating_add($t::FLAT_WORDS))*.max(R::FLAT_WORDS);
+                if needed > words.len() {
+                    heap.reserve(needed);
+                    words = heap.spare_capacity_mut();
+                }
                 let mut slots = words.iter_mut();
-                $($t::to_words($v, &mut |word| slots.next().map_or((), |slot| *slot = MaybeUninit::new(word)));)*
+                $($t::put_argument(TOKEN, $v, &mut |word| slots.next().map_or((), |slot| *slot = MaybeUninit::new(word)));)*
                 // SAFETY: a `Func<P, R>` is made only for a function of that signature, and the
                 // arguments are borrowed for the call.
                 unsafe { self.invoke(words.as_mut_ptr().cast(), limits, NO_ROOTS)? };
                 let mut slots = words.iter();
                 // SAFETY: a call that succeeds has written the words of each result.
-                Ok(R::load(&mut || slots.next().map_or(0, |slot| unsafe { slot.assume_init() })))
+                let mut next = || slots.next().map_or(0, |slot| unsafe { slot.assume_init() });
+                R::flat_take(&mut next).ok_or_else(invalid_value::<R>)
             }
         }
     };
 }
 
-typed_calls!(A OA a);
+typed_calls!(A where [A: Static]: A a);
+typed_calls!((A,) where [A: Tuple]: A a);
 for_each_arity!(typed_calls);
 
 impl<P, R> Clone for Compiled<P, R> {

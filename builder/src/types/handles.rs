@@ -23,6 +23,11 @@ use std::marker::PhantomData;
 /// ```
 pub(crate) type Marker<'f, 's, T> = PhantomData<(fn(&'f ()) -> &'f (), &'s (), fn() -> T)>;
 
+/// As [`Marker`], but contravariant in `'f`, so that rustc refuses the program above with one error
+/// rather than two. A block is still invariant, so it takes a handle only if its own brand outlives
+/// the handle's. Each brand is bound by a `for<'f>` of its own, and so outlives no other.
+type HandleMarker<'f, 's, T> = PhantomData<(fn(&'f ()), &'s (), fn() -> T)>;
+
 /// A value with no brand, scope or Rust type.
 ///
 /// With the type `Never` it may also be no instruction yet: a placeholder, or a `Dyn` literal that
@@ -54,13 +59,13 @@ impl Raw {
 ///     b.jump(ret, doubled) // not computed when `x >= 0`
 /// });
 /// ```
-pub struct Value<'f, 's, T = Dyn>(pub(crate) Raw, Marker<'f, 's, T>);
+pub struct Value<'f, 's, T = Dyn>(pub(crate) Raw, HandleMarker<'f, 's, T>);
 
 /// A block to jump to, with parameters of shape `S`, usable while scope `'s` is open.
-pub struct Label<'f, 's, S = ()>(pub(crate) BlockId, Marker<'f, 's, S>);
+pub struct Label<'f, 's, S = ()>(pub(crate) BlockId, HandleMarker<'f, 's, S>);
 
 /// A mutable variable, usable while scope `'s` is open. As an operand it is read on the spot.
-pub struct Var<'f, 's, T = Dyn>(pub(crate) VarId, Marker<'f, 's, T>);
+pub struct Var<'f, 's, T = Dyn>(pub(crate) VarId, HandleMarker<'f, 's, T>);
 
 macro_rules! handles {
     ($($name:ident($inner:ty))*) => {$(

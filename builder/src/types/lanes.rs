@@ -1,6 +1,7 @@
 //! The families of vectors and of their lanes, and how a vector crosses a call.
 
-use super::private::{Builtin, Masks, Sealed, Shifts};
+use super::flat::{Flat, NotResult, Owned, plain};
+use super::private::{Builtin, Masks, Shifts};
 use super::{
     Bits, Comparable, Dyn, Element, Int, Mask, Num, Plain, Scalar, Signed, Simd, Static, Type,
 };
@@ -192,7 +193,7 @@ pub union VectorWords<Lanes: Copy> {
 macro_rules! vectors {
     ($($vector:ident: $family:ident, $lane:ty, $words:ty;)*) => {$(
         vectors!(@impl $vector $family
-            [Sealed] {}
+            [NotResult] {}
             [Builtin] {}
             [Lanewise] { type Lane = $lane; }
             [Vector] { type Mask = Mask<T::Mask, N>; }
@@ -206,7 +207,6 @@ macro_rules! vectors {
             }
             [Static] {
                 type Host<'a> = Self;
-                type WordBuffer = $words;
 
                 #[inline]
                 fn to_words(value: Self, put: &mut impl FnMut(u64)) {
@@ -214,11 +214,30 @@ macro_rules! vectors {
                 }
 
                 #[inline]
-                unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Self::Host<'a> {
-                    Self::take_words(next)
+                unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Option<Self::Host<'a>> {
+                    Self::flat_take(next)
                 }
             }
         );
+
+        // SAFETY: it is one value, and the buffer is its words.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: $family, const N: usize> Flat for $vector<T, N>
+        where
+            LaneCount<N>: SupportedLaneCount,
+        {
+            type WordBuffer = $words;
+            plain!(Flat);
+        }
+
+        // SAFETY: it borrows nothing.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: $family, const N: usize> Owned for $vector<T, N>
+        where
+            LaneCount<N>: SupportedLaneCount,
+        {
+            plain!(Owned);
+        }
 
         impl<M: MaskElement, T: $family, const N: usize> Masks<$vector<T, N>> for Mask<M, N>
         where

@@ -3,32 +3,39 @@
 //! These traits give rustc what it needs to refuse a mistake early. Soundness does not rest on
 //! them: the seal checks the IR's own types, and a look-up checks a handle against its signature.
 
+mod aggregates;
 mod atomic;
 mod borrow;
 pub mod derive;
 mod element;
+mod flat;
 mod handles;
 mod lanes;
+mod parameter;
 mod pointers;
 mod scalar;
 mod shape;
 mod simd;
 
+pub use aggregates::{AggregateWords, Tuple};
 pub use atomic::AtomicRef;
 pub(crate) use borrow::Borrow;
 pub use element::{Element, Field};
+pub use flat::{Flat, NotResult, Owned, Repr, Sink, Words, skip};
+pub(crate) use handles::Marker;
+pub use handles::Raw;
 pub use handles::{Label, Value, Var};
-pub(crate) use handles::{Marker, Raw};
 pub use lanes::{
     LaneCount, Lanewise, MaskElement, MaskFor, Pairs, ShiftCount, SimdElement, Storable,
     SupportedLaneCount, ToBytes, Vector,
 };
+pub use parameter::Parameter;
 pub use pointers::{
     Address, ArrayRef, Borrowed, ElementRef, Pointer, Reference, ScalarMut, ScalarRef, SliceRef,
 };
 pub use scalar::{Bits, CastTo, Comparable, Float, FnPtr, Int, Num, Plain, Scalar, Signed};
 pub(crate) use shape::for_each_arity;
-pub use shape::{Params, Results, Row, Shape};
+pub use shape::{Params, Results, Returns, Row, Shape};
 pub use simd::{Mask, Simd};
 
 use crate::ir::Ty;
@@ -36,6 +43,10 @@ use crate::ir::Ty;
 pub(crate) mod private {
     /// Closes a trait to other crates.
     pub trait Sealed {}
+
+    /// A derive implements `Flat` for users' types, and it is `unsafe` for anyone else to.
+    #[diagnostic::do_not_recommend]
+    impl<T: super::Flat> Sealed for T {}
 
     /// Closes a family of [`Type`](super::Type)s. `Sealed` cannot: it holds for a reference to a
     /// user's struct, which that user's crate may implement any trait for.
@@ -69,28 +80,25 @@ pub enum Dyn {}
 /// The type of a [`Value`]: a [`Static`] one, or [`Dyn`].
 #[diagnostic::on_unimplemented(
     message = "generated code has no values of type `{Self}`",
-    note = "it has `bool`, integers, floats, vectors, raw pointers, and references and slices of those or of `#[derive(idom::Element)]` structs"
+    note = "it has `bool`, `char`, numbers, vectors, raw pointers, arrays, `Option`, `Result`, what derives `idom::Aggregate` or `idom::Element`, and references and slices of an `Element`"
 )]
-pub trait Type: private::Sealed {
+pub trait Type: private::Sealed + Flat {
     #[doc(hidden)]
     const SIGNED: bool = false;
 
-    /// The IR type, or `None` for [`Dyn`].
+    /// The IR type, or `None` for [`Dyn`] and for an aggregate, which is several values.
     fn known_ty() -> Option<Ty>;
 }
 
-/// A [`Type`] that rustc knows: a [`Plain`] one, or a reference or slice of an [`Element`].
+/// A [`Type`] that rustc knows, and that can pass from Rust: a [`Plain`] one, a `char`, a `&str`, a
+/// reference or slice of an [`Element`], or an aggregate that borrows nothing.
 #[diagnostic::on_unimplemented(
     message = "generated code cannot take a `{Self}`",
-    note = "it takes `bool`, integers, floats, vectors, raw pointers, and references and slices of those or of `#[derive(idom::Element)]` structs"
+    note = "it takes `bool`, `char`, numbers, vectors, raw pointers, aggregates of those, and references and slices of what derives `idom::Element`"
 )]
 pub trait Static: Type + Sized {
     /// The Rust value that crosses a call: this type, with any borrow lasting `'a`.
     type Host<'a>;
-
-    /// A type with room for the value's words, and their alignment.
-    #[doc(hidden)]
-    type WordBuffer: Copy;
 
     #[doc(hidden)]
     fn ty() -> Ty {
@@ -101,16 +109,18 @@ pub trait Static: Type + Sized {
     #[doc(hidden)]
     fn to_words(value: Self::Host<'_>, put: &mut impl FnMut(u64));
 
+    /// Gives `None` if the IR's types allow these words, but Rust's does not.
+    ///
     /// # Safety
-    /// `next` must give the words of a valid value, whose borrow may last `'a`.
+    /// `next` must give the words of valid values of the IR, whose borrows may last `'a`.
     #[doc(hidden)]
-    unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Self::Host<'a>;
+    unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Option<Self::Host<'a>>;
 
     /// Takes the value's words from `next`, and gives what it borrows, without making a reference.
     #[doc(hidden)]
     #[inline]
     fn borrow_of_words(next: &mut impl FnMut() -> u64) -> Option<Borrow> {
-        (0..Self::ty().words()).for_each(|_| _ = next());
+        skip::<Self>(next);
         None
     }
 }
@@ -131,14 +141,31 @@ impl<T: 'static> Rootable for *const T {}
 impl<T: 'static> Rootable for *mut T {}
 
 impl Ty {
-    /// The IR type of `T`. If its layout is past a limit, that is [`Ty::Never`], which no
-    /// signature may hold.
+    /// The IR type of `T`. For an aggregate, and for a layout that is past a limit, it is
+    /// [`Ty::Never`], which no signature may hold.
     pub fn of<T: Static>() -> Ty {
         T::ty()
     }
 }
 
-impl private::Sealed for Dyn {}
+// SAFETY: there is no value to hand over.
+unsafe impl Flat for Dyn {
+    type WordBuffer = u64;
+    const FLAT_SIGNED: bool = true;
+
+    fn flat_repr() -> Repr {
+        Repr::Leaf(Ty::Never)
+    }
+
+    fn flat_put(value: &Dyn, _: &mut impl Sink) {
+        match *value {}
+    }
+
+    fn flat_sample() -> Option<Dyn> {
+        None
+    }
+}
+
 impl private::Builtin for Dyn {}
 
 impl Type for Dyn {

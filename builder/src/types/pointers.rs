@@ -1,7 +1,7 @@
 //! The references, slices and pointers that lead to memory.
 
-use super::private::{Builtin, Sealed};
-use super::{Borrow, Dyn, Element, Plain, Scalar, Static, Type};
+use super::private::Builtin;
+use super::{Borrow, Dyn, Element, Flat, Plain, Repr, Scalar, Sink, Static, Type};
 use crate::ir::Ty;
 use std::{ptr, slice};
 
@@ -72,10 +72,44 @@ pub trait Pointer: Address {
     type Target;
 }
 
+/// The methods of `Flat` for a reference or a slice.
+macro_rules! borrowed {
+    (|$value:ident, $sink:ident| $put:expr, $sample:expr) => {
+        fn flat_repr() -> Repr {
+            Repr::member(Self::ty())
+        }
+
+        #[inline]
+        fn flat_ty() -> Ty {
+            Self::ty()
+        }
+
+        fn flat_put($value: &Self, $sink: &mut impl Sink) {
+            $put;
+        }
+
+        fn flat_sample() -> Option<Self> {
+            $sample
+        }
+    };
+}
+
 macro_rules! borrows {
     ($([$($mut:tt)?] $raw:tt $ref_ty:ident $slice_ty:ident $from_parts:ident $is_mutable:literal)*) => {$(
-        impl<T: Element> Sealed for &$($mut)? T {}
-        impl<T: Element> Sealed for &$($mut)? [T] {}
+        // SAFETY: it is one value, of one word.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: Element> Flat for &$($mut)? T {
+            type WordBuffer = u64;
+            borrowed!(|value, sink| sink.reference::<T>(value), None);
+        }
+
+        // SAFETY: it is one value, of two words.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: Element> Flat for &$($mut)? [T] {
+            type WordBuffer = [u64; 2];
+            borrowed!(|values, sink| sink.slice(values), Some(&$($mut)? []));
+        }
+
         impl<T: Plain> Builtin for &$($mut)? T {}
         impl<T> Builtin for &$($mut)? [T] {}
         impl<T, const N: usize> Builtin for &$($mut)? [T; N] {}
@@ -96,7 +130,6 @@ macro_rules! borrows {
 
         impl<T: Element> Static for &$($mut)? T {
             type Host<'a> = &'a $($mut)? T;
-            type WordBuffer = u64;
 
             #[inline]
             fn to_words(value: Self::Host<'_>, put: &mut impl FnMut(u64)) {
@@ -104,9 +137,9 @@ macro_rules! borrows {
             }
 
             #[inline]
-            unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Self::Host<'a> {
+            unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Option<Self::Host<'a>> {
                 // SAFETY: the caller gives the address of a `T` that may be borrowed for `'a`.
-                unsafe { &$($mut)? *ptr::with_exposed_provenance_mut(next() as usize) }
+                Some(unsafe { &$($mut)? *ptr::with_exposed_provenance_mut(next() as usize) })
             }
 
             #[inline]
@@ -117,7 +150,6 @@ macro_rules! borrows {
 
         impl<T: Element> Static for &$($mut)? [T] {
             type Host<'a> = &'a $($mut)? [T];
-            type WordBuffer = [u64; 2];
 
             #[inline]
             fn to_words(value: Self::Host<'_>, put: &mut impl FnMut(u64)) {
@@ -127,10 +159,10 @@ macro_rules! borrows {
             }
 
             #[inline]
-            unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Self::Host<'a> {
+            unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Option<Self::Host<'a>> {
                 let start = ptr::with_exposed_provenance_mut::<T>(next() as usize);
                 // SAFETY: the caller gives the parts of a slice that may be borrowed for `'a`.
-                unsafe { slice::$from_parts(start, next() as usize) }
+                Some(unsafe { slice::$from_parts(start, next() as usize) })
             }
 
             #[inline]
@@ -181,6 +213,37 @@ macro_rules! borrows {
 borrows! {
     [] const Ref Slice from_raw_parts false
     [mut] mut RefMut SliceMut from_raw_parts_mut true
+}
+
+// SAFETY: it is one value, of two words.
+unsafe impl Flat for &str {
+    type WordBuffer = [u64; 2];
+    borrowed!(|text, sink| sink.slice(text.as_bytes()), Some(""));
+}
+
+impl Type for &str {
+    fn known_ty() -> Option<Ty> {
+        <&[u8]>::known_ty()
+    }
+}
+
+/// To the IR it is any bytes, so they are checked on their way to Rust.
+impl Static for &str {
+    type Host<'a> = &'a str;
+
+    #[inline]
+    fn to_words(text: &str, put: &mut impl FnMut(u64)) {
+        <&[u8]>::to_words(text.as_bytes(), put);
+    }
+
+    unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Option<Self::Host<'a>> {
+        // SAFETY: the caller gives the parts of a slice of bytes that may be borrowed for `'a`.
+        str::from_utf8(unsafe { <&[u8]>::from_words(next) }?).ok()
+    }
+
+    fn borrow_of_words(next: &mut impl FnMut() -> u64) -> Option<Borrow> {
+        <&[u8]>::borrow_of_words(next)
+    }
 }
 
 impl<T: Plain + Element> ScalarMut for &mut T {}

@@ -1,14 +1,15 @@
 //! Scalars, and the families of them that operations accept.
 
-use super::private::{Builtin, Casts, Sealed};
-use super::{Dyn, Element, Lanewise, Static, Type};
+use super::flat::plain;
+use super::private::{Builtin, Casts};
+use super::{Dyn, Element, Flat, Lanewise, NotResult, Owned, Static, Type};
 use crate::ir::{Const, Layout, LayoutError, Ty};
 use std::marker::PhantomData;
 use std::{fmt, ptr};
 
 /// A `bool`, integer, float or raw pointer. In generated code a Rust one is a constant.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a `bool`, a number or a raw pointer")]
-pub trait Scalar: Static + Element + Comparable + Copy {
+pub trait Scalar: Static + Element + Comparable + NotResult + Copy {
     /// The bits, extended with zeros.
     #[doc(hidden)]
     fn to_double_word(self) -> u128;
@@ -34,7 +35,7 @@ pub trait Scalar: Static + Element + Comparable + Copy {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a `bool`, a number, a raw pointer or a vector"
 )]
-pub trait Plain: Static + Lanewise + Copy {
+pub trait Plain: Static + Lanewise + NotResult + Copy {
     /// Hands the value's words to `put`.
     #[doc(hidden)]
     fn put_words(self, put: &mut impl FnMut(u64));
@@ -118,7 +119,18 @@ impl<P, R> fmt::Debug for FnPtr<P, R> {
 macro_rules! scalars {
     ($([$($generics:tt)*] $rust:ty: $ty:ident, $signed:literal, [$($family:ident),*],
         |$value:ident| $to_bits:expr, |$bits:ident| $from_bits:expr;)*) => {$(
-        impl<$($generics)*> Sealed for $rust {}
+        // SAFETY: it is one value, of one word or two.
+        unsafe impl<$($generics)*> Flat for $rust {
+            type WordBuffer = [u64; if matches!(Ty::$ty, Ty::I128) { 2 } else { 1 }];
+            plain!(Flat);
+        }
+
+        // SAFETY: it borrows nothing.
+        unsafe impl<$($generics)*> Owned for $rust {
+            plain!(Owned);
+        }
+
+        impl<$($generics)*> NotResult for $rust {}
         impl<$($generics)*> Builtin for $rust {}
         impl<$($generics)*> Comparable for $rust {}
         scalars!(@families [$($generics)*] $rust: $($family)*);
@@ -134,7 +146,6 @@ macro_rules! scalars {
 
         impl<$($generics)*> Static for $rust {
             type Host<'a> = Self;
-            type WordBuffer = [u64; if matches!(Ty::$ty, Ty::I128) { 2 } else { 1 }];
 
             #[inline]
             fn to_words(value: Self, put: &mut impl FnMut(u64)) {
@@ -142,8 +153,8 @@ macro_rules! scalars {
             }
 
             #[inline]
-            unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Self::Host<'a> {
-                Self::take_words(next)
+            unsafe fn from_words<'a>(next: &mut impl FnMut() -> u64) -> Option<Self::Host<'a>> {
+                Self::flat_take(next)
             }
         }
 

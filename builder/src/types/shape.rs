@@ -1,7 +1,8 @@
 //! Lists of types: what a label or a function takes or gives.
 
-use super::private::{Builtin, Sealed, Token};
-use super::{Dyn, Plain, Raw, Static, Type, Value};
+use super::private::{Sealed, Token};
+use super::{Dyn, Flat, NotResult, Owned, Parameter, Raw, Repr, Static, Tuple, Type, Value};
+use crate::build::Block;
 use crate::ir::Ty;
 
 /// Any number of [`Dyn`] values.
@@ -19,36 +20,94 @@ pub trait Shape: Sealed {
     #[doc(hidden)]
     const IS_ROW: bool = false;
 
-    /// The types, with `Never` for a `Dyn`.
     #[doc(hidden)]
-    fn types() -> impl AsRef<[Ty]> + IntoIterator<Item = Ty>;
+    const IS_TUPLE: bool = false;
 
     #[doc(hidden)]
-    fn wrap<'f, 's>(_: Token, raws: impl Iterator<Item = Raw>) -> Self::Values<'f, 's>;
+    const HAS_AGGREGATES: bool;
+
+    /// The types of the leaves, with `Never` for a `Dyn`.
+    #[doc(hidden)]
+    fn types() -> impl AsRef<[Ty]>;
+
+    /// The leaves of each member.
+    #[doc(hidden)]
+    fn reprs() -> Vec<Repr>;
+
+    #[doc(hidden)]
+    fn wrap<'f, 's>(
+        _: Token,
+        block: &Block<'f, '_>,
+        raws: impl Iterator<Item = Raw>,
+    ) -> Self::Values<'f, 's>;
 }
 
-/// The parameters of a function that rustc checks: `()`, one [`Static`] type, or a tuple of 2 to 12.
+/// The parameters of a function that rustc checks: `()`, one [`Static`] type, or a tuple of 2 to 12
+/// [`Parameter`]s. One parameter that is a tuple is written `((A, B),)`.
 #[diagnostic::on_unimplemented(
     message = "a generated function cannot take `{Self}`",
-    note = "parameters are `()`, one type, or a tuple of 2 to 12; each is a `bool`, a number, a vector, a raw pointer, a reference or a slice"
+    note = "parameters are `()`, one type, or a tuple of 2 to 12; each is a scalar, a vector, a reference, a slice, or an aggregate that borrows nothing"
 )]
 pub trait Params: Shape {}
 
-/// The results of a function that rustc checks: `()`, one [`Plain`] type, or a tuple of 2 to 12.
+/// What a generated function that rustc checks can return: any type that borrows nothing.
 #[diagnostic::on_unimplemented(
     message = "a generated function cannot return `{Self}`",
-    note = "results are `()`, one type, or a tuple of 2 to 12; each is a `bool`, a number, a vector or a raw pointer"
+    note = "it returns scalars, vectors, and aggregates of those, but no reference or slice"
 )]
-pub trait Results: Params + Copy + Builtin {
-    /// A type with room for the words of all the results.
-    #[doc(hidden)]
-    type ResultBuffer: Copy;
+pub trait Returns: Shape + Owned {}
 
-    #[doc(hidden)]
-    fn store(self, put: &mut impl FnMut(u64));
+/// What an import can return too: any of [`Returns`] that is `Copy` and is not a `Result`.
+#[diagnostic::on_unimplemented(
+    message = "a function cannot return `{Self}` here",
+    note = "results are scalars, vectors, and `Copy` aggregates of those; a `Result` must stand inside a tuple"
+)]
+pub trait Results: Params + Returns + Copy + NotResult {}
 
-    #[doc(hidden)]
-    fn load(next: &mut impl FnMut() -> u64) -> Self;
+#[diagnostic::do_not_recommend]
+impl<T: Shape + Owned> Returns for T {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Params + Copy + NotResult> Results for T {}
+
+/// The types of a shape's leaves. Only one with an aggregate takes the heap.
+enum Leaves<const N: usize> {
+    OneEach([Ty; N]),
+    Spread(Vec<Ty>),
+}
+
+impl<const N: usize> Leaves<N> {
+    #[inline]
+    fn of<S: Shape>(members: [Ty; N]) -> Leaves<N> {
+        if !S::HAS_AGGREGATES {
+            return Leaves::OneEach(members);
+        }
+        let mut types = Vec::new();
+        S::reprs().iter().for_each(|repr| repr.push_types(&mut types));
+        Leaves::Spread(types)
+    }
+}
+
+impl<const N: usize> AsRef<[Ty]> for Leaves<N> {
+    #[inline]
+    fn as_ref(&self) -> &[Ty] {
+        match self {
+            Leaves::OneEach(types) => types,
+            Leaves::Spread(types) => types,
+        }
+    }
+}
+
+/// The member whose leaves come next.
+#[inline]
+fn member<'f, 's, T: Flat>(
+    block: &Block<'f, '_>,
+    raws: &mut impl Iterator<Item = Raw>,
+) -> Value<'f, 's, T> {
+    Value::new(match T::IS_AGGREGATE {
+        true => block.gather_group(T::flat_repr(), raws),
+        false => raws.next().unwrap_or(Raw::PLACEHOLDER),
+    })
 }
 
 impl Sealed for Row {}
@@ -56,28 +115,46 @@ impl Sealed for Row {}
 impl Shape for Row {
     type Values<'f, 's> = Vec<Value<'f, 's, Dyn>>;
     const IS_ROW: bool = true;
+    const HAS_AGGREGATES: bool = false;
 
-    fn types() -> impl AsRef<[Ty]> + IntoIterator<Item = Ty> {
+    fn types() -> impl AsRef<[Ty]> {
         []
     }
 
+    fn reprs() -> Vec<Repr> {
+        Vec::new()
+    }
+
     #[inline]
-    fn wrap<'f, 's>(_: Token, raws: impl Iterator<Item = Raw>) -> Self::Values<'f, 's> {
+    fn wrap<'f, 's>(
+        _: Token,
+        _: &Block<'f, '_>,
+        raws: impl Iterator<Item = Raw>,
+    ) -> Self::Values<'f, 's> {
         raws.map(Value::new).collect()
     }
 }
 
 impl<T: Type> Shape for T {
     type Values<'f, 's> = Value<'f, 's, T>;
+    const HAS_AGGREGATES: bool = T::IS_AGGREGATE;
 
     #[inline]
-    fn types() -> impl AsRef<[Ty]> + IntoIterator<Item = Ty> {
-        [T::known_ty().unwrap_or(Ty::Never)]
+    fn types() -> impl AsRef<[Ty]> {
+        Leaves::of::<T>([T::flat_ty()])
+    }
+
+    fn reprs() -> Vec<Repr> {
+        vec![T::flat_repr().alone()]
     }
 
     #[inline]
-    fn wrap<'f, 's>(_: Token, mut raws: impl Iterator<Item = Raw>) -> Self::Values<'f, 's> {
-        Value::new(raws.next().unwrap_or(Raw::PLACEHOLDER))
+    fn wrap<'f, 's>(
+        _: Token,
+        block: &Block<'f, '_>,
+        mut raws: impl Iterator<Item = Raw>,
+    ) -> Self::Values<'f, 's> {
+        member(block, &mut raws)
     }
 }
 
@@ -85,19 +162,7 @@ impl<T: Type> Shape for T {
 impl<T: Static> Params for T {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Plain> Results for T {
-    type ResultBuffer = T::WordBuffer;
-
-    #[inline]
-    fn store(self, put: &mut impl FnMut(u64)) {
-        self.put_words(put);
-    }
-
-    #[inline]
-    fn load(next: &mut impl FnMut() -> u64) -> T {
-        T::take_words(next)
-    }
-}
+impl<T: Tuple + Parameter> Params for (T,) {}
 
 /// Calls a macro for 0 and for 2 to 12 members, each as `Type OtherType value`.
 macro_rules! for_each_arity {
@@ -118,21 +183,28 @@ pub(crate) use for_each_arity;
 
 macro_rules! shape {
     ($($t:ident $o:ident $v:ident),*) => {
-        impl<$($t: Type),*> Sealed for ($($t,)*) {}
-        impl<$($t),*> Builtin for ($($t,)*) {}
-
         #[allow(unused, clippy::unused_unit)]
-        impl<$($t: Type),*> Shape for ($($t,)*) {
+        impl<$($t: Flat),*> Shape for ($($t,)*) {
             type Values<'f, 's> = ($(Value<'f, 's, $t>,)*);
+            const IS_TUPLE: bool = true;
+            const HAS_AGGREGATES: bool = false $(|| $t::IS_AGGREGATE)*;
 
             #[inline]
-            fn types() -> impl AsRef<[Ty]> + IntoIterator<Item = Ty> {
-                [$($t::known_ty().unwrap_or(Ty::Never)),*]
+            fn types() -> impl AsRef<[Ty]> {
+                Leaves::of::<Self>([$($t::flat_ty()),*])
+            }
+
+            fn reprs() -> Vec<Repr> {
+                vec![$($t::flat_repr().alone()),*]
             }
 
             #[inline]
-            fn wrap<'f, 's>(token: Token, mut raws: impl Iterator<Item = Raw>) -> Self::Values<'f, 's> {
-                ($($t::wrap(token, &mut raws),)*)
+            fn wrap<'f, 's>(
+                _: Token,
+                block: &Block<'f, '_>,
+                mut raws: impl Iterator<Item = Raw>,
+            ) -> Self::Values<'f, 's> {
+                ($(member::<$t>(block, &mut raws),)*)
             }
         }
     };
@@ -141,24 +213,7 @@ macro_rules! shape {
 macro_rules! signature {
     ($($t:ident $o:ident $v:ident),*) => {
         #[diagnostic::do_not_recommend]
-        impl<$($t: Static),*> Params for ($($t,)*) {}
-
-        #[allow(unused, clippy::unused_unit)]
-        #[diagnostic::do_not_recommend]
-        impl<$($t: Plain),*> Results for ($($t,)*) {
-            type ResultBuffer = ($($t::WordBuffer,)*);
-
-            #[inline]
-            fn store(self, put: &mut impl FnMut(u64)) {
-                let ($($v,)*) = self;
-                $($v.put_words(put);)*
-            }
-
-            #[inline]
-            fn load(next: &mut impl FnMut() -> u64) -> Self {
-                ($($t::take_words(next),)*)
-            }
-        }
+        impl<$($t: Parameter),*> Params for ($($t,)*) {}
     };
 }
 

@@ -3,15 +3,12 @@
 //! The walk over a function records a graph of the points where a `let x;` is declared, read or
 //! assigned. Each such variable then costs two searches of that graph.
 
+use crate::ast::Deferred;
 use proc_macro2::Ident;
 use syn::{Error, Result};
 
 #[derive(Clone, Copy)]
 pub struct Point(usize);
-
-/// A variable that was declared with no value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Deferred(usize);
 
 enum Event {
     Declare,

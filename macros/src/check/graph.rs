@@ -6,12 +6,13 @@
 use super::Checker;
 use super::ends::ends;
 use super::flow::Point;
-use crate::ast::{Goto, LabelId, Labelled, Stmt};
+use crate::ast::{Binding, Goto, LabelId, Labelled, Stmt};
 use crate::hygiene::{Hygiene, Name};
+use crate::mistake::{Mistake, Result};
 use idom_builder::graphs::{Adjacency, Dominators};
-use proc_macro2::{Ident, Span};
+use proc_macro2::Ident;
 use std::collections::{HashMap, VecDeque};
-use syn::{Error, Lifetime, Result};
+use syn::{Error, Lifetime};
 
 /// What a `goto!` needs to know of a block.
 pub struct Entrance {
@@ -35,18 +36,14 @@ pub struct Graph {
     current: u32,
 }
 
-fn bound_names(stmt: &Stmt) -> Vec<&Ident> {
-    match stmt {
-        Stmt::Let(pattern, _) => pattern.names().into_iter().map(|(name, _)| name).collect(),
-        Stmt::Array(name, ..) | Stmt::Declare { name, .. } => vec![name],
+fn bound_names<'a>(stmt: &Stmt<'a>) -> Vec<&'a Binding<'a>> {
+    match *stmt {
+        Stmt::Let(pattern, ..) => pattern.bindings(),
+        Stmt::Array(binding, ..) | Stmt::Declare(binding, _) | Stmt::Closure(binding, _) => {
+            vec![binding]
+        }
         Stmt::HostLet(..) | Stmt::Item(_) | Stmt::Expr(_) => Vec::new(),
     }
-}
-
-/// A second error would be the only other way to point at a second place.
-fn position(span: Span) -> String {
-    let span = span.unwrap();
-    format!("{}:{}:{}", span.file(), span.line(), span.column())
 }
 
 impl Graph {
@@ -59,11 +56,14 @@ impl Graph {
                 block.label.as_ref().map_or("start".to_owned(), Lifetime::to_string),
                 first,
             ));
-            let params = block.params.iter().flat_map(|(pattern, _)| pattern.names());
-            definitions.extend(params.map(|(name, _)| (Name::of(name), first)));
+            let params = block.params.iter().flat_map(|param| param.pattern.bindings());
+            definitions.extend(params.map(|binding| (Name::of(&binding.name), first)));
             for (step, next) in block.steps.iter().zip(first + 1..) {
-                definitions
-                    .extend(bound_names(&step.stmt).into_iter().map(|name| (Name::of(name), next)));
+                definitions.extend(
+                    bound_names(&step.stmt)
+                        .into_iter()
+                        .map(|binding| (Name::of(&binding.name), next)),
+                );
             }
             // One more node stands for the block's end.
             owners.extend(std::iter::repeat_n(index, block.steps.len() + 1));
@@ -73,14 +73,17 @@ impl Graph {
     }
 
     /// Tells each step which blocks it immediately dominates.
-    fn nest(&self, blocks: &mut [Labelled]) -> Dominators {
+    fn nest(&self, blocks: &[Labelled]) -> Dominators {
         let mut dominators = Dominators::default();
         dominators.compute(&self.successors);
         for &node in dominators.order() {
             let block = self.owners[node as usize];
             if let Some(above) = dominators.idom(node).filter(|_| self.blocks[block].1 == node) {
                 let owner = self.owners[above as usize];
-                blocks[owner].steps[(above - self.blocks[owner].1) as usize].dominated.push(block);
+                blocks[owner].steps[(above - self.blocks[owner].1) as usize]
+                    .dominated
+                    .borrow_mut()
+                    .push(block);
             }
         }
         dominators
@@ -122,17 +125,24 @@ impl Graph {
                 continue;
             }
             let Some(path) = self.path_around(*node) else { continue };
-            let message = format!(
-                "`{name}` is used where it may not have been computed\n\
-                 defined: {}, in block {}\n   \
-                 path: {} reaches this use without passing the definition\n   \
-                 help: pass it to {} as an argument, or declare it with `let mut` before the blocks",
-                position(definition.span),
-                self.title(*node),
-                path.join(" -> "),
-                self.title(self.current),
-            );
-            return Err(Error::new(name.span(), message));
+            let notes = [
+                format!(
+                    "{} reaches this use without passing the definition, in {}",
+                    path.join(" -> "),
+                    self.title(*node)
+                ),
+                format!(
+                    "pass it to {} as an argument, or declare it with `let mut` before the blocks",
+                    self.title(self.current)
+                ),
+            ];
+            let label = "its definition does not dominate this use".to_owned();
+            return Err(Mistake::NotDominated {
+                name: name.clone(),
+                definition: definition.span,
+                label,
+                notes,
+            });
         }
         Ok(())
     }
@@ -145,7 +155,7 @@ pub struct Destination {
     pub entrance: usize,
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a, '_> {
     /// The blocks whose labels have the text of `label`, innermost first.
     pub(super) fn namesakes(&self, label: &Name) -> impl Iterator<Item = (Destination, &Name)> {
         let all = self.graphs.iter().enumerate().rev().flat_map(|(depth, graph)| {
@@ -182,18 +192,18 @@ impl Checker<'_> {
         successors
     }
 
-    pub(super) fn graph(&mut self, blocks: &mut [Labelled]) -> Result<()> {
+    pub(super) fn graph(&mut self, blocks: &'a [Labelled<'a>]) -> Result<()> {
         let mut entrances = Vec::<Entrance>::new();
-        for block in blocks.iter_mut() {
+        for block in blocks {
             let Some(written) = &block.label else { continue };
             let label = Name::of(&written.ident);
             if entrances.iter().any(|earlier| self.hygiene.same(&earlier.label, &label)) {
                 let message = format!("two blocks are labelled `{written}`");
-                return Err(Error::new_spanned(written, message));
+                return Err(Error::new_spanned(written, message).into());
             }
-            block.id = self.label_id();
+            block.id.set(self.label_id());
             let (point, params) = (self.flow.point(), block.params.len());
-            entrances.push(Entrance { label, id: block.id, point, params });
+            entrances.push(Entrance { label, id: block.id.get(), point, params });
         }
         let depth = self.graphs.len();
         self.graphs.push(Graph::new(blocks, entrances));
@@ -207,24 +217,26 @@ impl Checker<'_> {
             Some(label) => {
                 let message =
                     format!("no `goto!` that can run leads to `{label}`\nhelp: remove the block");
-                Err(Error::new_spanned(label, message))
+                Err(Error::new_spanned(label, message).into())
             }
             None => Ok(()),
         }
     }
 
     /// Checks one block and all that it dominates, each with the names that it can see.
-    fn labelled(&mut self, blocks: &mut [Labelled], index: usize) -> Result<()> {
-        let (outer, depth, block) = (self.names.len(), self.graphs.len() - 1, &mut blocks[index]);
+    fn labelled(&mut self, blocks: &'a [Labelled<'a>], index: usize) -> Result<()> {
+        let (outer, depth, block) = (self.names.len(), self.graphs.len() - 1, &blocks[index]);
         if let Some(entrance) = index.checked_sub(1) {
             self.flow.enter(self.graphs[depth].entrances[entrance].point);
         }
-        block.params.iter().for_each(|(pattern, _)| self.bind(pattern));
+        self.params(&block.params)?;
         let mut nested = Vec::new();
-        for (step, node) in block.steps.iter_mut().zip(self.graphs[depth].blocks[index].1..) {
+        for (step, node) in block.steps.iter().zip(self.graphs[depth].blocks[index].1..) {
             self.graphs[depth].current = node;
-            nested.extend(step.dominated.iter().rev().map(|&below| (below, self.names.len())));
-            self.stmt(&mut step.stmt)?;
+            nested.extend(
+                step.dominated.borrow().iter().rev().map(|&below| (below, self.names.len())),
+            );
+            self.stmt(&step.stmt)?;
         }
         if !block.steps.iter().any(|step| ends(&step.stmt)) {
             let what = match &block.label {
@@ -233,7 +245,7 @@ impl Checker<'_> {
             };
             let help =
                 "control never falls into the next block; end with `goto!`, `return` or `break`";
-            return Err(Error::new(block.end, format!("{what}\nhelp: {help}")));
+            return Err(Mistake::at(block.end, format!("{what}\nhelp: {help}")));
         }
         for (below, visible) in nested.into_iter().rev() {
             self.names.truncate(visible);

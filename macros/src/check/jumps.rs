@@ -1,12 +1,12 @@
 //! Loops, regions, and the jumps that lead out of them.
 
 use super::Checker;
-use super::coerce::coerce;
 use super::flow::Point;
-use crate::ast::{Exits, Expr, Goto, Header, Items, Jump, Kind};
+use crate::ast::{Evidence, Exits, Goto, Header, Jump, Kind, Node};
 use crate::hygiene::Name;
+use crate::mistake::{Mistake, Result};
 use proc_macro2::Span;
-use syn::{Error, Lifetime, Result};
+use syn::{Error, Lifetime};
 
 const PASS_THE_LABEL: &str = "help: pass the label to that macro, as a `$label:lifetime`";
 
@@ -19,56 +19,55 @@ enum Construct {
 }
 
 /// A loop or a region around the code that is being checked.
-pub struct Enclosing {
-    exits: Exits,
+#[derive(Clone, Copy)]
+pub struct Enclosing<'a> {
+    exits: &'a Exits,
     construct: Construct,
     head: Point,
     after: Point,
 }
 
-impl Checker<'_> {
-    fn open(&mut self, exits: &mut Exits, construct: Construct) -> (Point, Point) {
+impl<'a> Checker<'a, '_> {
+    fn open(&mut self, exits: &'a Exits, construct: Construct) -> (Point, Point) {
         let (head, after) = (self.flow.point(), self.flow.point());
-        let exits = Exits { id: self.label_id(), ..std::mem::take(exits) };
+        exits.id.set(self.label_id());
         self.enclosing.push(Enclosing { exits, construct, head, after });
         self.flow.enter(head);
         (head, after)
     }
 
-    fn close(&mut self, exits: &mut Exits) {
+    fn close(&mut self) {
         if let Some(closed) = self.enclosing.pop() {
-            *exits = closed.exits;
             self.flow.enter(closed.after);
         }
     }
 
     /// Says whether it diverges.
-    pub(super) fn region(&mut self, exits: &mut Exits, body: &mut Expr) -> Result<bool> {
+    pub(super) fn region(&mut self, exits: &'a Exits, body: Node<'a>) -> Result<bool> {
         self.open(exits, Construct::Region);
         self.expr(body)?;
-        self.close(exits);
-        Ok(body.diverges && !exits.has_break)
+        self.close();
+        Ok(body.diverges.get() && !exits.has_break.get())
     }
 
     /// Says whether it diverges.
     pub(super) fn looping(
         &mut self,
-        exits: &mut Exits,
-        header: &mut Header,
-        body: &mut Expr,
+        exits: &'a Exits,
+        header: &'a Header<'a>,
+        body: Node<'a>,
     ) -> Result<bool> {
         let outer = self.names.len();
         match header {
             Header::Forever | Header::While(_) => {}
             Header::Range(pattern, range) => {
-                self.exprs(
-                    [&mut range.start].into_iter().chain(&mut range.end).chain(&mut range.step),
-                )?;
-                self.bind(pattern);
+                self.exprs([range.start].into_iter().chain(range.end).chain(range.step))?;
+                pattern.name().inspect(|counter| counter.evidence.set(Evidence::Number));
+                self.bind(pattern)?;
             }
-            Header::Items(pattern, items) => {
-                self.items(items)?;
-                self.bind_item(pattern, items);
+            Header::Items(pattern, source) => {
+                self.arguments(&[source])?;
+                self.bind_item(pattern, source)?;
             }
             Header::Host(_, names) => self.bind_host(names),
         }
@@ -82,17 +81,9 @@ impl Checker<'_> {
         }
         self.expr(body)?;
         self.flow.jump(head);
-        self.close(exits);
+        self.close();
         self.names.truncate(outer);
-        Ok(is_endless && !exits.has_break)
-    }
-
-    fn items(&mut self, items: &mut Items) -> Result<()> {
-        match items {
-            Items::Slice(slice) => self.expr(slice),
-            Items::Copied(inner) | Items::Enumerate(inner) | Items::Rev(inner) => self.items(inner),
-            Items::Zip(first, second) => self.items(first).and_then(|()| self.items(second)),
-        }
+        Ok(is_endless && !exits.has_break.get())
     }
 
     /// The labels of the loops and regions around this, innermost last.
@@ -105,7 +96,7 @@ impl Checker<'_> {
     }
 
     /// The construct that a `break` or a `continue` means.
-    fn target(&mut self, jump: &mut Jump, keyword: &str, span: Span) -> Result<&mut Enclosing> {
+    fn target(&self, jump: &Jump, keyword: &str, span: Span) -> Result<Enclosing<'a>> {
         let found = match jump.label.as_ref().map(|label| Name::of(&label.ident)) {
             Some(label) => self
                 .labels_around()
@@ -113,19 +104,19 @@ impl Checker<'_> {
             None => self.enclosing.iter().rposition(|around| around.construct != Construct::Region),
         };
         let Some(at) = found else {
-            return Err(match &jump.label {
+            return Err(Mistake::from(match &jump.label {
                 Some(label) => Error::new_spanned(label, self.unknown_label(label, keyword)),
                 None => Error::new(
                     span,
                     format!(
-                        "`{keyword}` outside a loop of this macro\n\
+                        "`{keyword}` outside a loop of this macro or closure\n\
                          help: to jump to a `Label` of the builder, write `goto!(label)`"
                     ),
                 ),
-            });
+            }));
         };
-        jump.target = self.enclosing[at].exits.id;
-        Ok(&mut self.enclosing[at])
+        jump.target.set(self.enclosing[at].exits.id.get());
+        Ok(self.enclosing[at])
     }
 
     fn unknown_label(&self, label: &Lifetime, keyword: &str) -> String {
@@ -139,51 +130,38 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn break_(&mut self, jump: &mut Jump, value: &mut Expr, span: Span) -> Result<()> {
+    pub(super) fn break_(&mut self, jump: &Jump, value: Node<'a>, span: Span) -> Result<()> {
         self.expr(value)?;
         let target = self.target(jump, "break", span)?;
         let has_value = !matches!(&value.kind, Kind::Tuple(members) if members.is_empty());
         if has_value && target.construct == Construct::ForOrWhile {
             let message = "`break` with a value cannot leave `for` or `while`\n\
                 help: use `loop`, or put `'found: { ... }` around the loop and break from that";
-            return Err(Error::new(span, message));
+            return Err(Mistake::at(span, message));
         }
-        target.exits.has_break = true;
-        let after = target.after;
-        self.flow.jump(after);
+        target.exits.has_break.set(true);
+        jump.passes_value.set(target.construct != Construct::ForOrWhile);
+        self.flow.jump(target.after);
         Ok(())
     }
 
-    pub(super) fn continue_(&mut self, jump: &mut Jump, span: Span) -> Result<()> {
+    pub(super) fn continue_(&mut self, jump: &Jump, span: Span) -> Result<()> {
         let target = self.target(jump, "continue", span)?;
         if target.construct == Construct::Region {
-            return Err(Error::new(span, "`continue` needs a loop, and this label is on a block"));
+            return Err(Mistake::at(span, "`continue` needs a loop, and this label is on a block"));
         }
-        target.exits.has_continue = true;
-        let head = target.head;
-        self.flow.jump(head);
+        target.exits.has_continue.set(true);
+        self.flow.jump(target.head);
         Ok(())
     }
 
-    pub(super) fn return_(&mut self, value: &mut Expr, span: Span) -> Result<()> {
-        let Some(coercions) = self.result.clone() else {
-            let message = "`emit!` does not know the function that it is in, so it cannot `return`\n\
-                help: jump to the function's return label, as in `goto!(ret, value)`";
-            return Err(Error::new(span, message));
-        };
-        self.has_return = true;
-        self.expr(value)?;
-        coerce(value, &coercions.0);
-        Ok(())
-    }
-
-    pub(super) fn goto(&mut self, jump: &mut Jump, args: &mut [Expr]) -> Result<()> {
-        self.exprs(args.iter_mut())?;
+    pub(super) fn goto(&mut self, jump: &Jump, args: &[Node<'a>]) -> Result<()> {
+        self.exprs(args.iter().copied())?;
         let Some(label) = &jump.label else { return Ok(()) };
         let Some(to) =
             self.destination(&Goto { label: Name::of(&label.ident), has_namesake: false })
         else {
-            return Err(Error::new_spanned(label, self.unknown_block(label)));
+            return Err(Error::new_spanned(label, self.unknown_block(label)).into());
         };
         let entrance = &self.graphs[to.depth].entrances[to.entrance];
         let (wanted, given) = (entrance.params, args.len());
@@ -191,9 +169,9 @@ impl Checker<'_> {
             let plural = if wanted == 1 { "" } else { "s" };
             let message =
                 format!("the block `{label}` takes {wanted} argument{plural}, not {given}");
-            return Err(Error::new_spanned(label, message));
+            return Err(Error::new_spanned(label, message).into());
         }
-        jump.target = entrance.id;
+        jump.target.set(entrance.id);
         self.flow.jump(entrance.point);
         Ok(())
     }

@@ -1,187 +1,193 @@
 //! Names and control flow, in one walk over each function.
 //!
 //! It finds the mistakes that rustc would miss or would describe in the expansion's terms, and
-//! tells the tree where each jump goes and which expressions diverge. After it, the tree
-//! can be expanded without fail.
+//! tells the tree what each name is, where each jump goes and which expressions diverge. After it, the
+//! tree can be expanded without fail.
 
 mod catch;
 mod coerce;
 mod ends;
+pub mod evidence;
 mod flow;
+mod functions;
 mod graph;
 mod jumps;
 mod names;
 
 use crate::ast::{
-    Arm, Coercions, Expr, Form, Function, HostArm, Input, Kind, LabelId, Logic, Method, Stmt,
+    Arm, Binding, Borrow, Closure, Evidence, Form, HostArm, Input, Kind, LabelId, Logic, Mode,
+    Node, Pattern, Role, Stmt,
 };
 use crate::hygiene::{Hygiene, Name};
-use coerce::coerce;
+use crate::mistake::{Mistake, Result};
+use coerce::own;
 use ends::ends;
 use flow::{Flow, Point};
-use names::Binding;
-use std::collections::HashSet;
-use syn::{Error, Result};
+use functions::{Inside, Visible};
+use std::cell::Cell;
 
-struct Checker<'h> {
+/// What is true of one whole use of a macro.
+#[derive(Default)]
+pub struct Facts {
+    labels: Cell<usize>,
+    /// Whether `*` is applied to a name whose value a `let` gives.
+    pub dereferences_a_let: Cell<bool>,
+}
+
+struct Checker<'a, 'h> {
     hygiene: &'h Hygiene,
-    /// Innermost last, as are the next two.
-    names: Vec<(Name, Binding)>,
-    enclosing: Vec<jumps::Enclosing>,
+    facts: &'h Facts,
+    /// Innermost last, as are the next three. A name with no binding is Rust's, from `#[host]`.
+    names: Vec<(Name, Option<&'a Binding<'a>>)>,
+    enclosing: Vec<jumps::Enclosing<'a>>,
     graphs: Vec<graph::Graph>,
+    /// The closures around, each with the number of names outside it.
+    closures: Vec<(&'a Closure<'a>, usize)>,
     flow: Flow,
-    labels: usize,
-    /// Those of the function, or `None` in an `emit!`, which knows of none.
-    result: Option<Coercions>,
+    inside: Inside,
     in_unsafe: bool,
-    /// The functions in scope, innermost last, and whether each is an `unsafe fn`.
-    functions: Vec<(String, bool)>,
+    /// The `fn`s in scope, innermost last.
+    functions: Vec<Visible<'a>>,
+    /// The inlined ones that are called.
+    calls: Vec<&'a Closure<'a>>,
     has_return: bool,
 }
 
-pub fn input(input: &mut Input, hygiene: &Hygiene) -> Result<()> {
-    match &mut input.form {
+pub fn input<'a>(input: &'a Input<'a>, hygiene: &Hygiene) -> Result<Facts> {
+    let facts = Facts::default();
+    let checker = Checker::new(hygiene, &facts, Vec::new(), Inside::Fragment);
+    match &input.form {
         Form::Jit { function, .. } | Form::Complete { function, .. } => {
-            functions(std::slice::from_mut(function), &[], hygiene)
+            checker.function(function)?
         }
-        Form::Define { functions: all, .. } => {
-            find_aliases(all, hygiene);
-            let visible = in_scope(&[], all);
-            functions(all, &visible, hygiene)
-        }
-        Form::Emit { body, .. } => Checker::new(hygiene).body(body),
+        Form::Define { functions, .. } => _ = checker.items(functions, &[])?,
+        Form::Emit { body, .. } => { checker }.body(body)?,
     }
+    Ok(facts)
 }
 
-fn in_scope(outer: &[(String, bool)], own: &[Function]) -> Vec<(String, bool)> {
-    let own = own.iter().map(|function| (Name::of(&function.name).text, function.is_unsafe));
-    outer.iter().cloned().chain(own).collect()
-}
-
-fn find_aliases(items: &mut [Function], hygiene: &Hygiene) {
-    items.iter_mut().for_each(|item| item.aliases = hygiene.other_spellings(&item.name));
-}
-
-fn functions(all: &mut [Function], outer: &[(String, bool)], hygiene: &Hygiene) -> Result<()> {
-    let mut seen = HashSet::new();
-    for function in all {
-        let name = &function.name;
-        if !seen.insert(Name::of(name).text) {
-            return Err(Error::new(name.span(), format!("two functions are named `{name}`")));
-        }
-        let visible = in_scope(outer, &function.helpers);
-        find_aliases(&mut function.helpers, hygiene);
-        functions(&mut function.helpers, &visible, hygiene)?;
-        for helper in &function.helpers {
-            let hidden = Name::of(&helper.name);
-            function.params.iter_mut().for_each(|(pattern, _)| names::unbind(pattern, &hidden));
-        }
-        let mut checker = Checker {
-            result: Some(function.coercions.clone()),
-            functions: visible,
-            ..Checker::new(hygiene)
-        };
-        function.params.iter().for_each(|(pattern, _)| checker.bind(pattern));
-        checker.body(&mut function.body)?;
-        coerce(&mut function.body, &function.coercions.0);
-        // Nothing would tell rustc the result of a closure that never returns.
-        if function.body.diverges && !checker.has_return {
-            function.result.get_or_insert(quote::quote!(()));
-        }
-    }
-    Ok(())
-}
-
-impl<'h> Checker<'h> {
-    fn new(hygiene: &'h Hygiene) -> Checker<'h> {
+impl<'a, 'h> Checker<'a, 'h> {
+    fn new(
+        hygiene: &'h Hygiene,
+        facts: &'h Facts,
+        functions: Vec<Visible<'a>>,
+        inside: Inside,
+    ) -> Self {
+        let (names, enclosing, graphs, closures, flow, calls, in_unsafe, has_return) =
+            Default::default();
         Checker {
             hygiene,
-            names: Vec::new(),
-            enclosing: Vec::new(),
-            graphs: Vec::new(),
-            flow: Flow::default(),
-            labels: 0,
-            result: None,
-            in_unsafe: false,
-            functions: Vec::new(),
-            has_return: false,
+            facts,
+            names,
+            enclosing,
+            graphs,
+            closures,
+            flow,
+            inside,
+            in_unsafe,
+            functions,
+            calls,
+            has_return,
         }
     }
 
-    fn body(&mut self, body: &mut Expr) -> Result<()> {
+    fn body(&mut self, body: Node<'a>) -> Result<()> {
         self.expr(body)?;
-        self.flow.check()
+        Ok(self.flow.check()?)
     }
 
     fn label_id(&mut self) -> LabelId {
-        self.labels += 1;
-        LabelId(self.labels)
+        self.facts.labels.update(|count| count + 1);
+        LabelId(self.facts.labels.get())
     }
 
-    fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> Result<()> {
+    fn exprs(&mut self, exprs: impl IntoIterator<Item = Node<'a>>) -> Result<()> {
         exprs.into_iter().try_for_each(|expr| self.expr(expr))
     }
 
-    fn expr(&mut self, expr: &mut Expr) -> Result<()> {
+    /// Checks operands that are used at once. So a `&mut` among them needs no address.
+    fn arguments(&mut self, args: &[Node<'a>]) -> Result<()> {
+        args.iter().try_for_each(|&arg| match arg.kind {
+            Kind::Borrow(Borrow::Unique, place) => self.borrow(place, Borrow::Unique, false),
+            _ => self.expr(arg),
+        })
+    }
+
+    fn expr(&mut self, expr: Node<'a>) -> Result<()> {
         let span = expr.span;
         let goes_on = |checked: Result<()>| checked.map(|()| false);
         let leaves = |checked: Result<()>| checked.map(|()| true);
-        expr.diverges = match &mut expr.kind {
-            Kind::Int(_) | Kind::Float(_) | Kind::Host(_) | Kind::Local(_) | Kind::Variable(_) => {
+        let diverges = match &expr.kind {
+            Kind::Int(_) | Kind::Float(_) | Kind::Host(_) => false,
+            Kind::Name(..) => goes_on(self.name(expr))?,
+            Kind::Tuple(parts) => goes_on(self.exprs(parts.iter().copied()))?,
+            Kind::Array(parts) => {
+                goes_on(parts.iter().try_for_each(|part| self.expr(part).map(|()| own(part))))?
+            }
+            Kind::Repeat(element, length) => {
+                length.names.iter().try_for_each(|name| self.check_length(name))?;
+                goes_on(self.expr(element))?
+            }
+            Kind::Struct(_, fields, base) => {
+                goes_on(self.exprs(fields.iter().map(|field| field.1).chain(*base)))?
+            }
+            Kind::Field(inner, _) | Kind::Unary(_, inner) | Kind::Cast(inner, _) => {
+                goes_on(self.expr(inner))?
+            }
+            Kind::Index(base, index) if matches!(index.kind, Kind::Int(_)) => {
+                goes_on(self.exprs([*base, *index]))?
+            }
+            Kind::Index(base, index) => goes_on(self.place(base).and_then(|()| self.expr(index)))?,
+            Kind::Slice(base, start, end, _) => goes_on(
+                self.place(base).and_then(|()| self.exprs([*start].into_iter().chain(*end))),
+            )?,
+            Kind::Deref(reference) => goes_on(self.dereference(reference))?,
+            Kind::Borrow(borrow, place) => goes_on(self.borrow(place, *borrow, true))?,
+            Kind::As(mode, inner) => {
+                self.expr(inner)?;
+                if matches!(mode, Mode::Owned | Mode::Viewed) {
+                    own(inner);
+                }
                 false
             }
-            Kind::Name(..) => goes_on(self.name(expr))?,
-            Kind::Tuple(parts) | Kind::List(parts) => goes_on(self.exprs(parts))?,
-            Kind::Member(inner, _)
-            | Kind::Not(inner)
-            | Kind::Hinted(_, inner)
-            | Kind::Borrowed(inner) => goes_on(self.expr(inner))?,
-            Kind::Op(op) if matches!(op.method, Method::Unsafe(_)) && !self.in_unsafe => {
-                return Err(Error::new(
-                    span,
-                    "this method of raw pointers needs an `unsafe` block",
-                ));
+            Kind::Op(op) => goes_on(self.arguments(&op.args))?,
+            Kind::Method(call) => {
+                goes_on(self.receiver(call).and_then(|()| self.arguments(&call.args)))?
             }
-            Kind::Op(op) => {
-                op.lengths.iter().try_for_each(|name| self.check_length(name))?;
-                goes_on(self.exprs(&mut op.args))?
-            }
-            Kind::Logic(..) => {
+            Kind::Binary(_, left, right) => goes_on(self.exprs([*left, *right]))?,
+            Kind::Logic(..) | Kind::Let(..) => {
                 let after = self.flow.point();
                 self.condition(expr, false, after)?;
                 self.flow.enter(after);
                 false
             }
             Kind::Assign(target, value) => {
-                goes_on(self.expr(value).and_then(|()| self.assign(target, false)))?
+                goes_on(self.expr(value).and_then(|()| self.assign(target, value)))?
             }
             Kind::Update(target, _, value) => {
-                goes_on(self.expr(value).and_then(|()| self.assign(target, true)))?
+                goes_on(self.expr(value).and_then(|()| self.write(target, true)))?
             }
-            Kind::Call { callee, args, chooser, .. } => {
-                // Outside `unsafe`, only a safe function of that name can be meant.
-                chooser.take_if(|&mut name| name == "from_ptr" && !self.in_unsafe);
-                self.check_safe_callee(callee)?;
-                goes_on(self.exprs([&mut **callee].into_iter().chain(args)))?
-            }
-            Kind::Block(stmts, tail) => self.block(stmts, tail.as_deref_mut())?,
+            Kind::Call { .. } => goes_on(self.call(expr))?,
+            Kind::Closure(closure) => goes_on(self.closure(closure))?,
+            Kind::Block(stmts, tail) => self.block(stmts, *tail)?,
             Kind::Graph(blocks) => leaves(self.graph(blocks))?,
             Kind::Unsafe(body) => {
                 let outer = std::mem::replace(&mut self.in_unsafe, true);
                 self.expr(body)?;
                 self.in_unsafe = outer;
-                body.diverges
+                body.diverges.get()
             }
             Kind::Region(exits, body) => self.region(exits, body)?,
-            Kind::If(clauses, otherwise) => self.if_chain(clauses, otherwise.as_deref_mut())?,
-            Kind::Catch(_) => return Err(catch::misplaced(span)),
+            Kind::If(clauses, otherwise) => self.if_chain(clauses, *otherwise)?,
+            Kind::Catch(_) => return Err(catch::misplaced(span).into()),
             Kind::Throw(op) => leaves(self.expr(op))?,
             Kind::Match(scrutinee, arms) => {
-                match &mut scrutinee.kind {
+                match scrutinee.kind {
                     Kind::Catch(call) => {
-                        catch::check_arms(arms, span).and_then(|()| self.expr(call))?
+                        catch::check_arms(arms, span)?;
+                        self.real_call(call, "`catch!`")?
                     }
-                    _ => self.expr(scrutinee)?,
+                    _ => self.scrutinee(scrutinee, arms.iter().map(|arm| arm.pattern))?,
                 }
                 self.arms(arms)?
             }
@@ -189,70 +195,116 @@ impl<'h> Checker<'h> {
             Kind::Loop(exits, header, body) => self.looping(exits, header, body)?,
             Kind::Break(jump, value) => leaves(self.break_(jump, value, span))?,
             Kind::Continue(jump) => leaves(self.continue_(jump, span))?,
-            Kind::Return(value) => leaves(self.return_(value, span))?,
-            Kind::Become { call, knows_results } => {
-                (*knows_results, self.has_return) = (self.result.is_some(), true);
-                leaves(self.expr(call))?
-            }
+            Kind::Return(value, region) => leaves(self.return_(value, region, span))?,
+            Kind::Try(value, region) => goes_on(self.try_(value, region, span))?,
+            Kind::Become(call, knows_results) => leaves(self.become_(call, knows_results, span))?,
             Kind::Goto(jump, args) => leaves(self.goto(jump, args))?,
-            Kind::GotoHost(_, args) => leaves(self.exprs(args))?,
+            Kind::GotoHost(_, args) => leaves(self.expr(args))?,
             Kind::Trap(..) | Kind::HostExit(_) => true,
         };
-        if expr.diverges {
+        expr.diverges.set(diverges);
+        if expr.evidence.get() == Evidence::Nothing {
+            expr.evidence.set(evidence::of(expr));
+        }
+        if diverges {
             self.flow.stop();
         }
         Ok(())
     }
 
+    /// Checks what `patterns` take apart.
+    fn scrutinee(
+        &mut self,
+        value: Node<'a>,
+        mut patterns: impl Iterator<Item = &'a Pattern<'a>>,
+    ) -> Result<()> {
+        self.arguments(&[value])?;
+        if patterns.any(coerce::wants_array) {
+            own(value);
+        }
+        Ok(())
+    }
+
     /// Checks a condition that leads to `to` if it equals `when`, and otherwise carries on.
-    fn condition(&mut self, condition: &mut Expr, when: bool, to: Point) -> Result<()> {
-        match &mut condition.kind {
-            Kind::Not(inner) => self.condition(inner, !when, to),
+    fn condition(&mut self, condition: Node<'a>, when: bool, to: Point) -> Result<()> {
+        match condition.kind {
+            _ if let Some(inner) = condition.negated_logic() => self.condition(inner, !when, to),
             Kind::Logic(logic, left, right) => {
-                let (decides, skip) = (*logic == Logic::Or, self.flow.point());
+                let (decides, skip) = (logic == Logic::Or, self.flow.point());
                 self.condition(left, decides, if decides == when { to } else { skip })?;
                 self.condition(right, when, to)?;
                 self.flow.enter(skip);
                 Ok(())
             }
+            Kind::Let(pattern, value) => {
+                self.scrutinee(value, [pattern].into_iter())?;
+                self.flow.fork(to);
+                self.bind(pattern)
+            }
             _ => self.expr(condition).map(|()| self.flow.fork(to)),
         }
     }
 
-    fn stmt(&mut self, stmt: &mut Stmt) -> Result<()> {
-        match stmt {
+    fn stmt(&mut self, stmt: &'a Stmt<'a>) -> Result<()> {
+        match *stmt {
             Stmt::Expr(expr) => self.expr(expr)?,
-            Stmt::Let(pattern, value) => {
+            Stmt::Let(pattern, value, None) if pattern.name().is_some() => {
                 self.expr(value)?;
-                self.bind_let(pattern, value);
+                self.bind_let(pattern, value)?;
             }
-            Stmt::Array(name, slice, _) => {
-                self.expr(slice)?;
-                self.declare(name, Binding::Array);
+            Stmt::Let(pattern, value, otherwise) => {
+                self.scrutinee(value, [pattern].into_iter())?;
+                if let Some(otherwise) = otherwise {
+                    self.let_else(otherwise)?;
+                }
+                self.bind(pattern)?;
             }
-            Stmt::Declare { name, mutable, .. } => {
-                let variable = self.flow.declare(*mutable);
-                self.declare(name, Binding::Deferred(variable));
+            Stmt::Array(binding, value, ..) => {
+                self.expr(value)?;
+                binding.evidence.set(evidence::of_local_array(value));
+                self.declare(binding);
             }
-            Stmt::HostLet(_, names, _) => self.bind_host(names),
+            Stmt::Closure(binding, closure) => {
+                self.closure(closure)?;
+                self.declare(binding);
+            }
+            Stmt::Declare(binding, ref ty) => {
+                binding.role.set(Role::Deferred(self.flow.declare(binding.mutable)));
+                binding.evidence.set(ty.as_ref().map_or(Evidence::Nothing, |ty| ty.evidence));
+                self.declare(binding);
+            }
+            Stmt::HostLet(_, ref names, _) => self.bind_host(names),
             Stmt::Item(_) => {}
         }
         Ok(())
     }
 
+    fn let_else(&mut self, otherwise: Node<'a>) -> Result<()> {
+        let matched = self.flow.point();
+        self.flow.fork(matched);
+        self.expr(otherwise)?;
+        if !ends(&Stmt::Expr(otherwise)) {
+            let message = "the `else` of a `let` must not end\nhelp: end it with `return`, `break`, `continue` or a trap";
+            return Err(Mistake::at(otherwise.span, message));
+        }
+        self.flow.stop();
+        self.flow.enter(matched);
+        Ok(())
+    }
+
     /// This and the functions after it that give a `bool` say whether the code diverges.
-    fn block(&mut self, stmts: &mut [Stmt], mut tail: Option<&mut Expr>) -> Result<bool> {
+    fn block(&mut self, stmts: &'a [Stmt<'a>], tail: Option<Node<'a>>) -> Result<bool> {
         let outer = self.names.len();
-        stmts.iter_mut().try_for_each(|stmt| self.stmt(stmt))?;
-        self.exprs(tail.as_deref_mut())?;
+        stmts.iter().try_for_each(|stmt| self.stmt(stmt))?;
+        self.exprs(tail)?;
         self.names.truncate(outer);
-        Ok(tail.map_or_else(|| stmts.iter().any(ends), |tail| tail.diverges))
+        Ok(tail.map_or_else(|| stmts.iter().any(ends), |tail| tail.diverges.get()))
     }
 
     /// Checks the body of one alternative, and goes on with the one at `next`.
     fn alternative(
         &mut self,
-        body: &mut Expr,
+        body: Node<'a>,
         outer: usize,
         join: Point,
         next: Point,
@@ -266,53 +318,53 @@ impl<'h> Checker<'h> {
 
     fn if_chain(
         &mut self,
-        clauses: &mut [(Expr, Expr)],
-        mut otherwise: Option<&mut Expr>,
+        clauses: &[(Node<'a>, Node<'a>)],
+        otherwise: Option<Node<'a>>,
     ) -> Result<bool> {
         let join = self.flow.point();
-        for (condition, body) in clauses.iter_mut() {
-            let next = self.flow.point();
+        for (condition, body) in clauses {
+            let (outer, next) = (self.names.len(), self.flow.point());
             self.condition(condition, false, next)?;
-            self.alternative(body, self.names.len(), join, next)?;
+            self.alternative(body, outer, join, next)?;
         }
-        self.exprs(otherwise.as_deref_mut())?;
+        self.exprs(otherwise)?;
         self.flow.enter(join);
-        Ok(otherwise.is_some_and(|last| last.diverges)
-            && clauses.iter().all(|(_, body)| body.diverges))
+        Ok(otherwise.is_some_and(|last| last.diverges.get())
+            && clauses.iter().all(|(_, body)| body.diverges.get()))
     }
 
-    fn arms(&mut self, arms: &mut [Arm]) -> Result<bool> {
+    fn arms(&mut self, arms: &[Arm<'a>]) -> Result<bool> {
         if let Some([first, _]) = arms.array_windows().find(|[arm, _]| arm.catches_all()) {
             let message = "this pattern matches everything, so the arms after it never run\n\
                 help: to compare with a Rust variable, use a guard, as in `n if n == limit`";
-            return Err(Error::new(first.pattern.span, message));
+            return Err(Mistake::at(first.pattern.span, message));
         }
         let join = self.flow.point();
-        for arm in arms.iter_mut() {
+        for arm in arms {
             let (outer, next) = (self.names.len(), self.flow.point());
             self.flow.fork(next);
-            self.bind(&arm.pattern);
-            if let Some(guard) = &mut arm.guard {
+            self.bind(arm.pattern)?;
+            if let Some(guard) = arm.guard {
                 self.condition(guard, false, next)?;
             }
-            self.alternative(&mut arm.body, outer, join, next)?;
+            self.alternative(arm.body, outer, join, next)?;
         }
         self.flow.stop();
         self.flow.enter(join);
-        Ok(arms.iter().all(|arm| arm.body.diverges))
+        Ok(arms.iter().all(|arm| arm.body.diverges.get()))
     }
 
     /// The generator takes one arm, and it could be any.
-    fn host_arms(&mut self, arms: &mut [HostArm]) -> Result<bool> {
+    fn host_arms(&mut self, arms: &[HostArm<'a>]) -> Result<bool> {
         let join = self.flow.point();
-        for arm in arms.iter_mut() {
+        for arm in arms {
             let (outer, next) = (self.names.len(), self.flow.point());
             self.flow.fork(next);
             self.bind_host(&arm.names);
-            self.alternative(&mut arm.body, outer, join, next)?;
+            self.alternative(arm.body, outer, join, next)?;
         }
         self.flow.stop();
         self.flow.enter(join);
-        Ok(arms.iter().all(|arm| arm.body.diverges))
+        Ok(arms.iter().all(|arm| arm.body.diverges.get()))
     }
 }

@@ -1,175 +1,247 @@
-//! What each name stands for, and whether it may be used so.
+//! What each name stands for, how it is used, and whether it may be used so.
 //!
 //! A name that is found here is used as it is. Any other goes through a trait that takes every kind
 //! of handle and constant, which costs rustc more time.
 
 use super::Checker;
-use super::flow::Deferred;
-use crate::ast::{Expr, Items, Kind, Method, Op, Pattern, PatternKind, Target, Usage};
+use super::coerce::own;
+use super::evidence;
+use crate::ast::{
+    Binding, Borrow, Effect, Evidence, Kind, MethodCall, Mode, Node, Pattern, PatternKind, Role,
+    Target,
+};
 use crate::hygiene::Name;
+use crate::mistake::{Mistake, Result};
 use proc_macro2::Ident;
-use syn::{Error, Result};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Binding {
-    Value,
-    /// What a call gives, which may be a `Vec` of values.
-    Results,
-    Variable,
-    Deferred(Deferred),
-    Array,
-    /// What a `for` over a slice gives.
-    Reference,
-    /// A Rust name, from a `#[host]` construct.
-    Host,
-}
-
-/// Takes the name of `item` out of a parameter. An item hides it throughout the function's body.
-pub fn unbind(pattern: &mut Pattern, item: &Name) {
-    use PatternKind::*;
-    match &mut pattern.kind {
-        Bind { name, inner, .. } if Name::of(name).text == item.text => {
-            pattern.kind = inner.take().map_or(Wild, |inner| inner.kind);
-            unbind(pattern, item);
-        }
-        Bind { inner: Some(inner), .. } | Deref(inner) | Typed(inner, _) => unbind(inner, item),
-        _ => {}
+/// The name that a place is a part of, unless a `*` comes between.
+fn root<'a>(place: Node<'a>) -> Option<&'a Binding<'a>> {
+    match place.kind {
+        Kind::Field(base, _)
+        | Kind::Index(base, _)
+        | Kind::Slice(base, ..)
+        | Kind::As(Mode::Owned, base) => root(base),
+        _ => place.binding(),
     }
 }
 
-impl Checker<'_> {
-    pub(super) fn declare(&mut self, name: &Ident, binding: Binding) {
-        self.names.push((Name::of(name), binding));
+impl<'a> Checker<'a, '_> {
+    pub(super) fn declare(&mut self, binding: &'a Binding<'a>) {
+        self.names.push((Name::of(&binding.name), Some(binding)));
     }
 
-    pub(super) fn bind(&mut self, pattern: &Pattern) {
-        for (name, mutable) in pattern.names() {
-            self.declare(name, if mutable { Binding::Variable } else { Binding::Value });
-        }
-    }
-
-    pub(super) fn bind_let(&mut self, pattern: &Pattern, value: &Expr) {
-        match (&pattern.kind, &value.kind) {
-            (PatternKind::Bind { name, mutable: false, inner: None, .. }, Kind::Call { .. }) => {
-                self.declare(name, Binding::Results);
+    pub(super) fn bind(&mut self, pattern: &'a Pattern<'a>) -> Result<()> {
+        let outer = self.names.len();
+        for binding in pattern.bindings() {
+            let name = Name::of(&binding.name);
+            if self.names[outer..].iter().any(|(earlier, _)| self.hygiene.same(earlier, &name)) {
+                return Err(Mistake::at(
+                    name.span,
+                    format!("`{}` is bound twice in one pattern", binding.name),
+                ));
             }
-            _ => self.bind(pattern),
+            self.declare(binding);
         }
+        Ok(())
+    }
+
+    /// For a pattern that is only a name, and perhaps a type.
+    pub(super) fn bind_let(&mut self, pattern: &'a Pattern<'a>, value: Node<'a>) -> Result<()> {
+        let Some(binding) = pattern.name() else { return self.bind(pattern) };
+        match (&pattern.kind, &value.kind, binding.role.get()) {
+            (PatternKind::Typed(_, ty), ..) => binding.evidence.set(ty.evidence),
+            (_, Kind::Call { .. }, Role::Plain) => binding.role.set(Role::Results),
+            (_, _, Role::Plain) if value.is_rust() && value.evidence.get() == Evidence::Nothing => {
+                binding.role.set(Role::Captured)
+            }
+            _ => binding.evidence.set(value.evidence.get()),
+        }
+        self.bind(pattern)
     }
 
     pub(super) fn bind_host(&mut self, names: &[Ident]) {
-        names.iter().for_each(|name| self.declare(name, Binding::Host));
+        self.names.extend(names.iter().map(|name| (Name::of(name), None)));
     }
 
-    pub(super) fn bind_item(&mut self, pattern: &Pattern, items: &Items) {
-        match (&pattern.kind, items, pattern.parts()) {
-            (PatternKind::Bind { name, mutable: false, inner: None, .. }, Items::Slice(_), _) => {
-                self.declare(name, Binding::Reference);
-            }
-            (_, Items::Rev(inner), _) => self.bind_item(pattern, inner),
-            (PatternKind::Tuple(_), Items::Enumerate(inner), [index, item]) => {
-                self.bind(index);
-                self.bind_item(item, inner);
-            }
-            (PatternKind::Tuple(_), Items::Zip(first, second), [left, right]) => {
-                self.bind_item(left, first);
-                self.bind_item(right, second);
-            }
-            _ => self.bind(pattern),
+    /// For the pattern of a `for` over `source`.
+    pub(super) fn bind_item(&mut self, pattern: &'a Pattern<'a>, source: Node<'a>) -> Result<()> {
+        pattern
+            .bindings()
+            .iter()
+            .for_each(|binding| binding.role.set(Role::Item(source.is_rust())));
+        if let (PatternKind::Deref(_, inner), Evidence::Numbers) =
+            (&pattern.kind, evidence::of_items(source))
+            && let Some(binding) = inner.name()
+        {
+            binding.evidence.set(Evidence::Number);
         }
+        self.bind(pattern)
     }
 
-    /// `None` is a name from outside the macro.
-    fn resolve(&self, name: &Ident) -> Result<Option<Binding>> {
+    /// `None` is a name of Rust's.
+    pub(super) fn resolve(&self, name: &Ident) -> Result<Option<&'a Binding<'a>>> {
         let used = Name::of(name);
-        let found = self.names.iter().rfind(|(own, _)| self.hygiene.same(own, &used));
-        let binding = found.map(|&(_, binding)| binding);
-        if binding.is_none() {
-            let mut graphs = self.graphs.iter().rev();
-            graphs.try_for_each(|graph| graph.check_visible(name, self.hygiene))?;
+        let Some(at) = self.names.iter().rposition(|(own, _)| self.hygiene.same(own, &used)) else {
+            self.graphs
+                .iter()
+                .rev()
+                .try_for_each(|graph| graph.check_visible(name, self.hygiene))?;
+            return Ok(None);
+        };
+        let binding = self.names[at].1;
+        if let Some(variable) = binding.filter(|binding| binding.is_variable()) {
+            for (closure, _) in self.closures.iter().filter(|&&(_, outside)| at < outside) {
+                let mut variables = closure.variables.borrow_mut();
+                if !variables.iter().any(|&known| std::ptr::eq(known, variable)) {
+                    variables.push(variable);
+                }
+            }
         }
         Ok(binding)
     }
 
-    pub(super) fn name(&mut self, expr: &mut Expr) -> Result<()> {
-        let Kind::Name(name, usage) = &expr.kind else { return Ok(()) };
-        expr.kind = match (self.resolve(name)?, usage) {
-            (None | Some(Binding::Host), _) => return Ok(()),
-            (Some(Binding::Variable), _) => Kind::Variable(name.clone()),
-            (Some(Binding::Deferred(variable)), _) => {
-                self.flow.read(variable, name);
-                Kind::Variable(name.clone())
-            }
-            (Some(Binding::Array), Usage::Value | Usage::Operand) => {
+    /// Finds what `expr` names, if it is a name.
+    pub(super) fn find(&mut self, expr: Node<'a>) -> Result<Option<&'a Binding<'a>>> {
+        let Kind::Name(name, binding) = &expr.kind else { return Ok(None) };
+        binding.set(self.resolve(name)?);
+        expr.evidence.set(evidence::of(expr));
+        Ok(binding.get())
+    }
+
+    pub(super) fn name(&mut self, expr: Node<'a>) -> Result<()> {
+        let Kind::Name(name, _) = &expr.kind else { return Ok(()) };
+        match self.find(expr)?.map(|binding| binding.role.get()) {
+            Some(Role::Deferred(variable)) => self.flow.read(variable, name),
+            Some(Role::Closure(_)) => {
                 let message = format!(
-                    "generated code cannot copy the array `{name}`\n\
-                     help: borrow it, as `&{name}` or `&mut {name}`"
+                    "the closure `{name}` can only be called, or passed to a method such as `map`"
                 );
-                return Err(Error::new(name.span(), message));
+                return Err(Mistake::at(name.span(), message));
             }
-            (Some(Binding::Reference), Usage::Operand) => {
-                let reference = Expr::new(Kind::Local(name.clone()), expr.span);
-                Kind::Op(Op::new(Method::Ops("load"), [reference]))
+            None if self
+                .function_named(name)
+                .is_some_and(|function| function.inlined.is_some()) =>
+            {
+                let message = format!(
+                    "`{name}` is inlined, since its signature has references, so it can only be called"
+                );
+                return Err(Mistake::at(name.span(), message));
             }
-            _ => Kind::Local(name.clone()),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Checks what is indexed or borrowed.
+    pub(super) fn place(&mut self, place: Node<'a>) -> Result<()> {
+        self.expr(place)?;
+        root(place).inspect(|binding| binding.note(|uses| uses.as_place = true));
+        Ok(())
+    }
+
+    pub(super) fn dereference(&mut self, reference: Node<'a>) -> Result<()> {
+        self.expr(reference)?;
+        if let Some(binding) = reference.binding() {
+            binding.note(|uses| uses.dereferenced = true);
+            let is_let = matches!(binding.role.get(), Role::Plain | Role::Deferred(_));
+            self.facts
+                .dereferences_a_let
+                .update(|any| any || is_let && binding.evidence.get() == Evidence::Nothing);
+        }
+        Ok(())
+    }
+
+    /// `may_be_kept` says whether the reference can outlast the operation that it is given to.
+    pub(super) fn borrow(
+        &mut self,
+        place: Node<'a>,
+        borrow: Borrow,
+        may_be_kept: bool,
+    ) -> Result<()> {
+        self.place(place)?;
+        let Some(binding) = root(place).filter(|_| borrow != Borrow::Shared) else { return Ok(()) };
+        if matches!(binding.role.get(), Role::Root) {
+            return Err(Mistake::at(
+                place.span,
+                "a root has no address\nhelp: copy it to another variable",
+            ));
+        }
+        binding
+            .note(|uses| (uses.as_array, uses.addressed) = (true, uses.addressed || may_be_kept));
+        Ok(())
+    }
+
+    pub(super) fn receiver(&mut self, call: &MethodCall<'a>) -> Result<()> {
+        self.place(call.receiver)?;
+        let name = call.method.to_string();
+        let is_writing = |effect| {
+            effect == Effect::Writes
+                && ["fill", "swap", "reverse", "rotate", "copy", "clone_"]
+                    .iter()
+                    .any(|start| name.starts_with(start))
         };
+        if call.own.is_none_or(|own| is_writing(own.effect)) || name.ends_with("_mut") {
+            root(call.receiver).inspect(|binding| binding.note(|uses| uses.as_array = true));
+        }
         Ok(())
     }
 
     /// Refuses a value of the generated code in the length of an array.
     pub(super) fn check_length(&self, name: &Ident) -> Result<()> {
-        if matches!(self.resolve(name)?, None | Some(Binding::Host | Binding::Results)) {
+        if self
+            .resolve(name)?
+            .is_none_or(|binding| matches!(binding.role.get(), Role::Results) && !binding.mutable)
+        {
             return Ok(());
         }
         let message = format!(
             "the length of an array must be known while generating, but `{name}` is a run-time value\n\
              help: make the array as long as it can need to be, and borrow a part, as in `&mut xs[..n]`"
         );
-        Err(Error::new(name.span(), message))
+        Err(Mistake::at(name.span(), message))
     }
 
-    /// Refuses a call of an `unsafe fn` of the macro outside `unsafe`, as Rust does.
-    pub(super) fn check_safe_callee(&self, callee: &Expr) -> Result<()> {
-        let Kind::Name(name, _) = &callee.kind else { return Ok(()) };
-        let text = Name::of(name).text;
-        let is_unsafe = self.functions.iter().rfind(|own| own.0 == text).is_some_and(|own| own.1);
-        if !is_unsafe || self.in_unsafe || self.resolve(name)?.is_some() {
-            return Ok(());
+    pub(super) fn assign(&mut self, target: &Target<'a>, value: Node<'a>) -> Result<()> {
+        match *target {
+            Target::Ignore => Ok(()),
+            Target::Tuple(ref targets) => {
+                targets.iter().try_for_each(|target| self.assign(target, value))
+            }
+            Target::One(target) => {
+                self.write(target, false)?;
+                if target.is_place()
+                    || target.binding().is_some_and(|it| matches!(it.role.get(), Role::Array(_)))
+                {
+                    own(value);
+                }
+                Ok(())
+            }
         }
-        Err(Error::new(
-            name.span(),
-            format!("a call of the `unsafe fn` `{name}` needs an `unsafe` block"),
-        ))
     }
 
     /// Checks a store to `target`, which `reads_first` in a compound assignment.
-    pub(super) fn assign(&mut self, target: &mut Target, reads_first: bool) -> Result<()> {
-        let var = match target {
-            Target::Ignore => return Ok(()),
-            Target::Place(place) => return self.expr(place),
-            Target::Tuple(targets) => {
-                return targets.iter_mut().try_for_each(|target| self.assign(target, reads_first));
-            }
-            Target::Var(var) => var,
+    pub(super) fn write(&mut self, target: Node<'a>, reads_first: bool) -> Result<()> {
+        let Kind::Name(name, _) = &target.kind else {
+            self.expr(target)?;
+            root(target).inspect(|binding| binding.note(|uses| uses.as_array = true));
+            return Ok(());
         };
-        let Kind::Name(name, _) = &var.kind else { return Ok(()) };
-        let help = match self.resolve(name)? {
-            Some(Binding::Deferred(variable)) => {
+        let Some(binding) = self.find(target)? else { return Ok(()) };
+        let help = match binding.role.get() {
+            Role::Deferred(variable) => {
                 if reads_first {
                     self.flow.read(variable, name);
                 }
                 self.flow.assign(variable, name);
-                var.kind = Kind::Variable(name.clone());
                 return Ok(());
             }
-            Some(Binding::Variable) => return self.name(var),
-            None | Some(Binding::Host) => return Ok(()),
-            Some(Binding::Value | Binding::Results) => {
-                format!("is not `mut`\nhelp: declare it as `mut {name}`")
-            }
-            Some(Binding::Array) => "is an array\nhelp: assign its elements".to_owned(),
-            Some(Binding::Reference) => format!("is a reference\nhelp: assign to `*{name}`"),
+            Role::Closure(_) => "is a closure".to_owned(),
+            _ if binding.mutable => return Ok(()),
+            Role::Item(_) => format!(
+                "is not `mut`\nhelp: declare it as `mut {name}`; if it is a reference, assign to `*{name}`"
+            ),
+            _ => format!("is not `mut`\nhelp: declare it as `mut {name}`"),
         };
-        Err(Error::new(name.span(), format!("cannot assign to `{name}`, which {help}")))
+        Err(Mistake::at(name.span(), format!("cannot assign to `{name}`, which {help}")))
     }
 }

@@ -1,13 +1,13 @@
 //! Assignments, plain and compound. As for Rust's own numbers, the right side is evaluated first.
 
 use super::Expander;
-use super::tokens::{blamed, build, code, local};
-use crate::ast::{Expr, Kind, Method, Target};
+use super::places::{Intent, array_length};
+use super::tokens::{blamed, call, code, local};
+use crate::ast::{Evidence, Kind, Node, Operator, Target};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
 /// The ways to use the left side of an assignment.
-#[derive(Default)]
 struct Access {
     /// The `let` that the other two need.
     find: TokenStream,
@@ -15,61 +15,89 @@ struct Access {
     write: TokenStream,
 }
 
-impl Expander<'_> {
-    pub(super) fn assignment(&mut self, target: &Target, value: &Expr, span: Span) -> TokenStream {
-        let name = local("value", 0, value.span);
-        let value =
-            if matches!(target, Target::Tuple(_)) { self.value(value) } else { self.single(value) };
+impl<'a> Expander<'a, '_> {
+    pub(super) fn assignment(
+        &mut self,
+        target: &Target<'a>,
+        value: Node<'a>,
+        span: Span,
+    ) -> TokenStream {
+        let (name, value) = (local("value", 0, value.span), self.value(value));
         let assignment = self.assign(target, &name, span);
         code!(span => { let #name = #value; #assignment })
     }
 
     pub(super) fn update(
         &mut self,
-        target: &Target,
-        method: Method,
-        value: &Expr,
+        target: Node<'a>,
+        operator: Operator,
+        value: Node<'a>,
         span: Span,
     ) -> TokenStream {
         let (right, new) = (local("value", 0, value.span), local("value", 1, span));
-        let value = self.single(value);
+        let value = self.value(value);
         let Access { find, read, write } = self.access(target, &new, span);
-        let result = self.method(method, &quote!(), code!(span => __old, #right), span);
+        let (name, chooser) = match operator {
+            Operator::Arithmetic(name) => {
+                (name, Some("update").filter(|_| target.evidence.get() != Evidence::Number))
+            }
+            _ => ("set", None),
+        };
+        let result = call(
+            self.choose(code!(span => &(__old, #right)), chooser, span),
+            name,
+            code!(span => __old, #right),
+            span,
+        );
         code!(span => { let #right = #value; #find let __old = #read; let #new = #result; #write })
     }
 
-    fn assign(&mut self, target: &Target, value: &Ident, span: Span) -> TokenStream {
-        let Target::Tuple(targets) = target else {
-            let Access { find, write, .. } = self.access(target, value, span);
-            return quote!(#find #write);
-        };
-        let names: Vec<_> = targets.iter().map(|_| self.fresh("member", value.span())).collect();
-        let assignments =
-            targets.iter().zip(&names).map(|(target, name)| self.assign(target, name, span));
-        code!(span => let (#(#names),*) = #value; #(#assignments)*)
+    fn assign(&mut self, target: &Target<'a>, value: &Ident, span: Span) -> TokenStream {
+        match target {
+            Target::Ignore => quote!(),
+            Target::One(target) => {
+                let Access { find, write, .. } = self.access(target, value, span);
+                quote!(#find #write)
+            }
+            Target::Tuple(targets) => {
+                let names: Vec<_> =
+                    targets.iter().map(|_| self.fresh("member", value.span())).collect();
+                let members = self.spread(value.to_token_stream(), names.len(), value.span());
+                let assignments = targets
+                    .iter()
+                    .zip(&names)
+                    .map(|(target, name)| self.assign(target, name, span));
+                code!(span => let (#(#names,)*) = #members; #(#assignments)*)
+            }
+        }
     }
 
     /// Its `write` stores `value`.
-    fn access(&mut self, target: &Target, value: &Ident, span: Span) -> Access {
-        let (found, read, write) = match target {
-            Target::Var(var) => (
-                match &var.kind {
-                    Kind::Variable(name) => name.to_token_stream(),
-                    _ => self.on_rust("variable", var),
-                },
-                build("value", code!(var.span => __target), var.span),
+    fn access(&mut self, target: Node<'a>, value: &Ident, span: Span) -> Access {
+        let at = target.span;
+        let (found, read, write) = if target.is_place() || array_length(target).is_some() {
+            let place = self.place(target, Intent::Write);
+            (
+                self.with(place, at, |place| self.ops("writable", place, at)),
+                self.ops("load", code!(at => __target), at),
+                self.ops("store", code!(at => __target, #value), at),
+            )
+        } else {
+            let variable = match (&target.kind, target.binding()) {
+                (Kind::Name(name, _), Some(_)) => name.to_token_stream(),
+                _ => {
+                    let (rust, variable) = (
+                        self.rust(target),
+                        self.ops("variable", blamed(code!(at => __rust), at), at),
+                    );
+                    code!(at => { let __rust = &#rust; #variable })
+                }
+            };
+            (
+                variable,
+                self.ops("current", code!(at => &__target), at),
                 self.ops("assign", code!(span => __target, #value), span),
-            ),
-            Target::Place(place) => {
-                let (at, reference) = (place.span, self.single(place));
-                let writable = self.ops("writable", blamed(code!(at => __place), at), at);
-                (
-                    code!(at => { let __place = #reference; #writable }),
-                    self.ops("load", code!(at => __target), at),
-                    self.ops("store", code!(at => __target, #value), at),
-                )
-            }
-            Target::Tuple(_) | Target::Ignore => return Access::default(),
+            )
         };
         Access { find: code!(span => let __target = #found;), read, write: code!(span => #write;) }
     }

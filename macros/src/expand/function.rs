@@ -1,17 +1,29 @@
 //! Functions: their declarations and bodies, and the compiling and look-up that `jit!` adds.
 
 use super::Expander;
-use super::tokens::{blamed, call, call_with, code, name_text};
-use crate::ast::{Function, Unsafety, signature};
+use super::tokens::{blamed, call, call_with, code, local, name_text};
+use crate::ast::{Evidence, Function, Param, Unsafety, signature};
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
+/// What stands for each of `params`, as a signature lists it. There, a lone tuple is in another.
+fn listed(params: &[Param], members: Vec<TokenStream>) -> TokenStream {
+    match params {
+        [Param { ty: Some(ty), .. }] if ty.members.is_some() => quote!((#(#members,)*)),
+        _ => signature(members),
+    }
+}
+
 /// The `P, R` of the function's `Func<P, R>`.
 fn types(function: &Function, krate: &TokenTree) -> TokenStream {
-    let params = signature(function.params.iter().map(|(_, ty)| ty.clone()).collect());
-    let (span, result) = (function.name.span(), function.result.as_ref());
-    let result =
-        result.map_or(quote!(_), |ty| quote!(<#ty as #krate::__private::Returned<_>>::Checked));
+    let params = listed(
+        &function.params,
+        function.params.iter().map(|param| param.ty.to_token_stream()).collect(),
+    );
+    let (span, result) = (function.name.span(), function.result.borrow());
+    let result = result
+        .as_ref()
+        .map_or(quote!(_), |ty| quote!(<#ty as #krate::__private::Returned<_>>::Checked));
     code!(span => <#params as #krate::__private::Parameters<_>>::Checked, #result)
 }
 
@@ -21,9 +33,13 @@ fn declaration(function: &Function, krate: &TokenTree) -> TokenStream {
     call_with(code!(span => __module), "declare", &quote!(::<#types>), quote!(#name), span)
 }
 
-impl Expander<'_> {
+impl<'a> Expander<'a, '_> {
     /// The statements that compile `function`, and then the look-up.
-    pub(super) fn jit(&mut self, function: &Function, unsafety: Option<Unsafety>) -> TokenStream {
+    pub(super) fn jit(
+        &mut self,
+        function: &Function<'a>,
+        unsafety: Option<Unsafety>,
+    ) -> TokenStream {
         let (krate, span) = (self.krate, function.name.span());
         let func = code!(span => __func);
         let (declaration, definition) =
@@ -52,7 +68,7 @@ impl Expander<'_> {
     }
 
     /// The statements that give the declared `func` its body.
-    pub(super) fn complete(&mut self, func: &TokenStream, function: &Function) -> TokenStream {
+    pub(super) fn complete(&mut self, func: &TokenStream, function: &Function<'a>) -> TokenStream {
         let (krate, span) = (self.krate, function.name.span());
         let (types, definition) =
             (types(function, krate), self.definition(code!(span => __func), function));
@@ -64,12 +80,12 @@ impl Expander<'_> {
     }
 
     /// Declares all before it defines any, so that they can call each other.
-    pub(super) fn functions(&mut self, functions: &[Function]) -> TokenStream {
+    pub(super) fn functions(&mut self, functions: &[Function<'a>]) -> TokenStream {
         let mut tokens = TokenStream::new();
         for function in functions {
             let (name, declaration) = (&function.name, declaration(function, self.krate));
             // A `let` is hygienic and an item is not, so there is one for each spelling.
-            let aliases = &function.aliases;
+            let aliases = function.aliases.take();
             tokens.extend(code!(name.span() =>
                 let #name = #declaration;
                 #(let #aliases = #name; let _ = #aliases;)*
@@ -79,19 +95,49 @@ impl Expander<'_> {
         tokens
     }
 
-    fn definition(&mut self, func: impl ToTokens, function: &Function) -> TokenStream {
+    fn definition(&mut self, func: impl ToTokens, function: &Function<'a>) -> TokenStream {
         let (krate, span, items) = (self.krate, function.name.span(), &function.items);
         let helpers = self.functions(&function.helpers);
         let (params, bindings) = self.params(&function.params);
-        let params = signature(params.iter().map(ToTokens::to_token_stream).collect());
+        // The alias of a tuple comes as its members.
+        let whole = match (&function.params[..], params.first()) {
+            ([Param { ty: Some(ty), .. }], Some(only)) if ty.evidence == Evidence::Nothing => {
+                let captured = self.ops("capture", code!(span => &#only), only.span());
+                Some(code!(span => let #only = #captured;))
+            }
+            _ => None,
+        };
+        let params =
+            listed(&function.params, params.iter().map(ToTokens::to_token_stream).collect());
+        // An item hides a parameter of its name.
+        let is_parameter = |name: &&Ident| {
+            function
+                .params
+                .iter()
+                .any(|param| param.pattern.name().is_some_and(|own| own.name == **name))
+        };
+        let hiding =
+            Vec::from_iter(function.helpers.iter().map(|helper| &helper.name).filter(is_parameter));
+        let bindings = match hiding.is_empty() {
+            true => bindings,
+            false => {
+                code!(span => let __items = (#(#hiding,)*); #bindings #(let _ = #hiding;)* let (#(#hiding,)*) = __items;)
+            }
+        };
         let at = function.body.span;
         // What an `unsafe fn` does is for its callers to promise.
         let vouches = self.vouches;
         self.vouches &= !function.is_unsafe;
-        let body = if function.body.diverges {
-            self.effect(&function.body)
+        let needs = function.needs.take().into_iter();
+        let inlined: TokenStream = needs
+            .map(|inlined| {
+                self.named_closure(&local("inlined", inlined.exits.id.get().0, span), inlined)
+            })
+            .collect();
+        let body = if function.body.diverges.get() {
+            self.effect(function.body)
         } else {
-            let value = self.value(&function.body);
+            let value = self.value(function.body);
             let args = blamed(code!(at => __value), at);
             let jump = self.end(code!(at => __block), "jump", code!(at => __return, #args), at);
             code!(at => let __value = #value; #jump;)
@@ -99,6 +145,8 @@ impl Expander<'_> {
         self.vouches = vouches;
         let args = code!(span => __defined, |mut __block, #params, __return| {
             let __b = &mut __block;
+            #inlined
+            #whole
             #bindings
             #body
             ::core::result::Result::<(), #krate::Error>::Ok(())

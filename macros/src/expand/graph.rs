@@ -6,34 +6,24 @@
 
 use super::Expander;
 use super::control::{Gives, name_block, scope};
-use super::tokens::{blamed, call, call_with, code, local, name_text};
-use crate::ast::{Expr, Jump, Labelled};
+use super::tokens::{call, call_with, code, local, name_text};
+use crate::ast::Labelled;
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 
-impl Expander<'_> {
-    pub(super) fn graph(&mut self, blocks: &[Labelled], span: Span) -> TokenStream {
+impl<'a> Expander<'a, '_> {
+    pub(super) fn graph(&mut self, blocks: &[Labelled<'a>], span: Span) -> TokenStream {
         let entry = self.steps(blocks, &blocks[0]);
         code!(span => { #entry })
     }
 
-    pub(super) fn goto(&mut self, jump: &Jump, args: &[Expr], span: Span) -> TokenStream {
-        let (lets, names) = self.operands(args);
-        self.jump(
-            local("block", jump.target.0, span),
-            lets,
-            blamed(quote!((#(#names,)*)), span),
-            span,
-        )
-    }
-
-    fn steps(&mut self, blocks: &[Labelled], block: &Labelled) -> TokenStream {
+    fn steps(&mut self, blocks: &[Labelled<'a>], block: &Labelled<'a>) -> TokenStream {
         let mut rest = TokenStream::new();
         for step in block.steps.iter().rev() {
             let stmt = self.stmt(&step.stmt);
             rest = quote!(#stmt #rest);
-            if !step.dominated.is_empty() {
-                rest = self.siblings(blocks, &step.dominated, rest, block.end);
+            if !step.dominated.borrow().is_empty() {
+                rest = self.siblings(blocks, &step.dominated.borrow(), rest, block.end);
             }
         }
         rest
@@ -41,7 +31,7 @@ impl Expander<'_> {
 
     fn siblings(
         &mut self,
-        blocks: &[Labelled],
+        blocks: &[Labelled<'a>],
         siblings: &[usize],
         start: TokenStream,
         span: Span,
@@ -50,8 +40,13 @@ impl Expander<'_> {
         for block in siblings.iter().map(|&index| &blocks[index]) {
             let Some(name) = block.label.as_ref().map(|label| &label.ident) else { continue };
             let span = name.span();
-            let (label, types) =
-                (local("block", block.id.0, span), block.params.iter().map(|(_, ty)| ty));
+            let (label, types) = (
+                local("block", block.id.get().0, span),
+                block
+                    .params
+                    .iter()
+                    .map(|param| param.ty.as_ref().map_or(quote!(_), ToTokens::to_token_stream)),
+            );
             let made = call_with(
                 code!(span => __guard),
                 "label",
@@ -69,7 +64,7 @@ impl Expander<'_> {
         }
         let guard = call_with(code!(span => __b), "labels", &quote!(::<()>), quote!(), span);
         let start = scope(code!(span => mut __block), code!(span => __guard.start()), start, span);
-        let end = self.end_guard(Gives::Nothing, span);
+        let end = Gives::Nothing.end_guard(span);
         code!(span => { let (mut __guard, _) = #guard; #labels #start #bodies #end; })
     }
 }

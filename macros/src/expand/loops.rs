@@ -1,23 +1,24 @@
-//! `loop`, `while` and `for`. A `for` keeps its counter in the loop's parameter.
+//! `loop`, `while` and `for`. A `for` over a range that it spells out keeps its counter in the loop's
+//! parameter, and any other has its iterator emit the loop.
 
 use super::Expander;
-use super::control::{Gives, end_with_jump, name_block, scope};
-use super::tokens::{build, call_with, code, local};
-use crate::ast::{Exits, Expr, Header, Items, Pattern, Range};
+use super::control::{Gives, Join, end_with_jump, name_block, scope};
+use super::tokens::{build, call_with, code, local, name_text};
+use crate::ast::{Binding, Exits, Header, Node, Pattern, PatternKind, Range};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
 /// One loop of the source.
 struct Loop<'a> {
     exits: &'a Exits,
-    body: &'a Expr,
+    body: Node<'a>,
     exit: Ident,
     span: Span,
 }
 
 impl Loop<'_> {
     fn continue_label(&self) -> Ident {
-        local("continue", self.exits.id.0, self.span)
+        local("continue", self.exits.id.get().0, self.span)
     }
 
     /// Leaves the loop unless `left` and `right` compare so.
@@ -28,16 +29,16 @@ impl Loop<'_> {
     }
 }
 
-impl Expander<'_> {
+impl<'a> Expander<'a, '_> {
     pub(super) fn looping(
         &mut self,
-        exits: &Exits,
-        header: &Header,
-        body: &Expr,
-        expr: &Expr,
+        exits: &'a Exits,
+        header: &Header<'a>,
+        body: Node<'a>,
+        expr: Node<'a>,
     ) -> TokenStream {
         let span = expr.span;
-        let the_loop = Loop { exits, body, exit: local("break", exits.id.0, span), span };
+        let the_loop = Loop { exits, body, exit: local("break", exits.id.get().0, span), span };
         match header {
             Header::Forever => self.uncounted(&the_loop, quote!(), Gives::of(expr)),
             Header::While(condition) => {
@@ -45,28 +46,11 @@ impl Expander<'_> {
                 self.uncounted(&the_loop, test, Gives::Nothing)
             }
             Header::Range(pattern, range) => self.range(&the_loop, pattern, range),
-            Header::Items(pattern, items) => {
-                let (setup, len, item) = self.items(items, span);
-                let test = the_loop.go_on_if(code!(span => __counter), "lt", quote!(#len));
-                let trip = self.trip(
-                    &the_loop,
-                    pattern,
-                    code!(span => { let __index = __counter; #item }),
-                );
-                let next = build("add", code!(span => __counter, 1), span);
-                let counted = self.counted(
-                    &the_loop.exit,
-                    code!(span => 0usize),
-                    quote!(#test #trip),
-                    next,
-                    span,
-                );
-                code!(span => { #setup #counted })
-            }
+            Header::Items(pattern, source) => self.items(&the_loop, pattern, source),
             Header::Host(head, _) => {
                 let body = self.continuable(&the_loop);
                 let mut unrolled = code!(span => #head { #body });
-                if exits.has_break {
+                if exits.has_break.get() {
                     unrolled = self.skippable(&the_loop.exit, unrolled, span);
                 }
                 code!(span => { #unrolled })
@@ -74,7 +58,7 @@ impl Expander<'_> {
         }
     }
 
-    fn uncounted(&mut self, the_loop: &Loop, test: TokenStream, gives: Gives) -> TokenStream {
+    fn uncounted(&mut self, the_loop: &Loop<'a>, test: TokenStream, gives: Gives) -> TokenStream {
         let (span, again, exit) = (the_loop.span, the_loop.continue_label(), &the_loop.exit);
         let (shape, body) = (gives.shape(), self.effect(the_loop.body));
         let guard =
@@ -86,7 +70,7 @@ impl Expander<'_> {
             quote!(#test #body #jump),
             span,
         );
-        let end = self.end_guard(gives, span);
+        let end = gives.end_guard(span);
         code!(span => { let (mut __guard, #again, #exit) = #guard; #body #end })
     }
 
@@ -110,14 +94,14 @@ impl Expander<'_> {
             body,
             span,
         );
-        let end = self.end_guard(Gives::Nothing, span);
+        let end = Gives::Nothing.end_guard(span);
         code!(span => { let (mut __guard, #again, #exit) = #guard; #body #end })
     }
 
     /// The body, in a region if a `continue` skips the rest of it.
-    fn continuable(&mut self, the_loop: &Loop) -> TokenStream {
+    fn continuable(&mut self, the_loop: &Loop<'a>) -> TokenStream {
         let body = self.effect(the_loop.body);
-        if the_loop.exits.has_continue {
+        if the_loop.exits.has_continue.get() {
             self.skippable(&the_loop.continue_label(), body, the_loop.span)
         } else {
             body
@@ -125,18 +109,28 @@ impl Expander<'_> {
     }
 
     /// The body of a `for`, with `pattern` bound to `item`.
-    fn trip(&mut self, the_loop: &Loop, pattern: &Pattern, item: TokenStream) -> TokenStream {
+    fn trip(
+        &mut self,
+        the_loop: &Loop<'a>,
+        pattern: &'a Pattern<'a>,
+        item: TokenStream,
+    ) -> TokenStream {
         let (name, title) = (self.fresh("item", pattern.span), name_block("body", the_loop.span));
         let (bindings, body) = (self.bind(pattern, &name), self.continuable(the_loop));
         code!(the_loop.span => { #title let #name = #item; #bindings #body })
     }
 
-    fn range(&mut self, the_loop: &Loop, pattern: &Pattern, range: &Range) -> TokenStream {
+    fn range(
+        &mut self,
+        the_loop: &Loop<'a>,
+        pattern: &'a Pattern<'a>,
+        range: &Range<'a>,
+    ) -> TokenStream {
         let span = the_loop.span;
-        let (start, counter) = (self.single(&range.start), code!(span => __counter));
+        let (start, counter) = (self.value(range.start), code!(span => __counter));
         let one = build("lit", code!(span => 1), span);
         let trip = self.trip(the_loop, pattern, counter.clone());
-        let Some(end) = &range.end else {
+        let Some(end) = range.end else {
             let counted = self.counted(
                 &the_loop.exit,
                 code!(span => __start),
@@ -148,7 +142,7 @@ impl Expander<'_> {
         };
         let (first, second) = (local("bound", 0, range.start.span), local("bound", 1, end.span));
 
-        let (end, ends) = (self.single(end), self.ops("range", quote!(#first, #second), span));
+        let (end, ends) = (self.value(end), self.ops("bounds", quote!(#first, #second), span));
         let setup =
             code!(span => let #first = #start; let #second = #end; let (__start, __end) = #ends;);
         if !range.inclusive && !range.reversed && range.step.is_none() {
@@ -169,12 +163,17 @@ impl Expander<'_> {
 
     /// The loop from `__start` to `__end` of a range that is inclusive, reversed or has a step. Its
     /// counter may not pass the last value, where it could wrap, so the test comes after the `trip`.
-    fn stepped(&mut self, the_loop: &Loop, range: &Range, trip: TokenStream) -> TokenStream {
+    fn stepped(
+        &mut self,
+        the_loop: &Loop<'a>,
+        range: &Range<'a>,
+        trip: TokenStream,
+    ) -> TokenStream {
         let span = the_loop.span;
         let (counter, one) = (code!(span => __counter), build("lit", code!(span => 1), span));
-        let step = range.step.as_ref().map(|step| {
+        let step = range.step.map(|step| {
             let (value, checked) =
-                (self.single(step), self.ops("step", code!(step.span => __step), step.span));
+                (self.value(step), self.ops("step", code!(step.span => __step), step.span));
             code!(span => let __step = #value; let __step = #checked;)
         });
         let compare = if range.inclusive { "le" } else { "lt" };
@@ -208,45 +207,44 @@ impl Expander<'_> {
         quote!(#step #guarded)
     }
 
-    /// The statements before the loop, the number of trips, and the item at `__index`.
-    fn items(&mut self, items: &Items, span: Span) -> (TokenStream, Ident, TokenStream) {
-        match items {
-            Items::Slice(slice) => {
-                let span = slice.span;
-                let (name, len, slice) =
-                    (self.fresh("slice", span), self.fresh("len", span), self.single(slice));
-                let (count, item) = (
-                    build("len", quote!(#name), span),
-                    build("element", code!(span => #name, __index), span),
-                );
-                (code!(span => let #name = #slice; let #len = #count;), len, item)
-            }
-            Items::Copied(inner) => {
-                let ((setup, len, item), load) =
-                    (self.items(inner, span), self.ops("load", code!(span => __item), span));
-                (setup, len, code!(span => { let __item = #item; #load }))
-            }
-            Items::Enumerate(inner) => {
-                let (setup, len, item) = self.items(inner, span);
-                (setup, len, code!(span => (__index, #item)))
-            }
-            Items::Rev(inner) => {
-                let (setup, len, item) = self.items(inner, span);
-                let last = build("sub", code!(span => #len, 1), span);
-                let index = build("sub", code!(span => #last, __index), span);
-                (setup, len, code!(span => { let __index = #index; #item }))
-            }
-            Items::Zip(first, second) => {
-                let (first_setup, first_len, first) = self.items(first, span);
-                let (second_setup, second_len, second) = self.items(second, span);
-                let (len, shorter) =
-                    (self.fresh("len", span), build("min", quote!(#first_len, #second_len), span));
-                (
-                    code!(span => #first_setup #second_setup let #len = #shorter;),
-                    len,
-                    code!(span => (#first, #second)),
-                )
-            }
-        }
+    fn items(
+        &mut self,
+        the_loop: &Loop<'a>,
+        pattern: &'a Pattern<'a>,
+        source: Node<'a>,
+    ) -> TokenStream {
+        let (span, at, exit, again) =
+            (the_loop.span, source.span, &the_loop.exit, the_loop.continue_label());
+        let value = if source.is_rust() {
+            self.capture(source, self.takes_copies(pattern))
+        } else {
+            self.value(source)
+        };
+        let items = self.with(value, at, |value| self.ops("into_iter", value, at));
+        let (item, begin) = (
+            self.fresh("item", pattern.span),
+            self.ops("begin", code!(span => &__items, #exit), at),
+        );
+        let (bindings, body) = (self.bind(pattern, &item), self.effect(the_loop.body));
+        let jump = end_with_jump(&again, quote!(()), span);
+        let region = self.region(
+            &Join::nothing(exit.clone()),
+            code!(span => let (#item, #again) = #begin; #bindings #body #jump),
+            span,
+        );
+        code!(span => { let __items = #items; #region })
+    }
+
+    /// Whether a `for` over a Rust array takes its elements as Rust would. Such an array is also a
+    /// slice, so it gives references to a loop that may treat them as such.
+    fn takes_copies(&self, pattern: &Pattern) -> bool {
+        let wants_reference = |binding: &&Binding| {
+            binding.uses.get().dereferenced || self.host_words.contains(&name_text(&binding.name))
+        };
+        let is_plain = pattern.name().is_some();
+        !pattern.has(&|kind| matches!(kind, PatternKind::Deref(..)))
+            && !(is_plain
+                && (pattern.bindings().iter().any(wants_reference)
+                    || self.facts.dereferences_a_let.get()))
     }
 }

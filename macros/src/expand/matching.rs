@@ -1,104 +1,133 @@
-//! `match`. A run of arms with integer keys is one switch, and any other arm is a test.
+//! `match`. A run of arms that have only keys or variants is one switch, and any other arm is a test.
 
 use super::Expander;
-use super::control::{Gives, scope};
+use super::aggregates::variant;
+use super::control::{Gives, Join, scope};
+use super::patterns::plain;
 use super::tokens::{call, call_with, code};
-use crate::ast::{Arm, Constant, Expr, Kind, Known, Pattern, PatternKind, Variant};
+use crate::ast::{Arm, Constant, Evidence, Kind, Known, Node, Pattern, PatternKind, Role};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 
 /// A range with more keys than this is two comparisons. All the bytes fit.
 const WIDEST_CASE: i128 = 256;
 /// With fewer alternatives than this, comparisons are as good as a switch.
 const FEWEST_CASES: usize = 3;
 
-/// A range of keys: its ends, and how many to leave out at the top.
-type Keys<'a> = (&'a Constant, &'a Constant, i128);
+/// One alternative of an arm that a switch can take.
+#[derive(Clone, Copy)]
+enum Case<'p, 'a> {
+    /// A range of keys: its ends, and how many to leave out at the top.
+    Keys(&'p Constant<'a>, &'p Constant<'a>, i128),
+    Variant(&'p syn::Path),
+}
 
-/// The ranges of integers that `pattern` matches, if a switch can take them all.
-fn keys(pattern: &Pattern) -> Option<Vec<Keys<'_>>> {
+/// Those of `pattern`, if a switch can take them all.
+fn cases<'p, 'a>(pattern: &'p Pattern<'a>) -> Option<Vec<Case<'p, 'a>>> {
     match &pattern.kind {
-        PatternKind::Equal(key) if !matches!(key.value, Known::NotInt) => Some(vec![(key, key, 0)]),
-        PatternKind::Range { low: Some(low), high: Some(high), inclusive } => {
-            match (low.value, high.value) {
-                (Known::Int(from), Known::Int(to)) if to.saturating_sub(from) < WIDEST_CASE => {
-                    Some(vec![(low, high, i128::from(!inclusive))])
-                }
-                _ => None,
-            }
+        PatternKind::Equal(key) if !matches!(key.value, Known::NotInt) => {
+            Some(vec![Case::Keys(key, key, 0)])
         }
-        PatternKind::Bind { inner: Some(inner), .. } => keys(inner),
-        PatternKind::Or(cases) => {
-            cases.iter().map(keys).collect::<Option<Vec<_>>>().map(|all| all.concat())
+        PatternKind::Range { low: Some(low), high: Some(high), inclusive } => {
+            let width = match (low.value, high.value) {
+                (Known::Int(from), Known::Int(to)) => to.saturating_sub(from),
+                (Known::Char(from), Known::Char(to)) if *inclusive => to as i128 - from as i128,
+                _ => return None,
+            };
+            (width < WIDEST_CASE).then(|| vec![Case::Keys(low, high, i128::from(!inclusive))])
+        }
+        PatternKind::Fields(fields) if !fields.parts.iter().any(|part| part.is_refutable()) => {
+            Some(vec![Case::Variant(&fields.path)])
+        }
+        PatternKind::Bind(.., Some(inner)) => cases(inner),
+        PatternKind::Alternatives(_) if !pattern.bindings().is_empty() => None,
+        PatternKind::Or(all) | PatternKind::Alternatives(all) => {
+            all.iter().map(|case| cases(case)).collect::<Option<Vec<_>>>().map(|all| all.concat())
         }
         _ => None,
     }
 }
 
-fn case_keys(arm: &Arm) -> Option<Vec<Keys<'_>>> {
-    keys(&arm.pattern).filter(|_| arm.guard.is_none())
+fn arm_cases<'p, 'a>(arm: &'p Arm<'a>) -> Option<Vec<Case<'p, 'a>>> {
+    cases(arm.pattern).filter(|_| arm.guard.is_none())
 }
 
-/// The pattern as Rust has it, without its names.
-fn plain(pattern: &Pattern) -> TokenStream {
-    let (span, parts) = (pattern.span, pattern.parts().iter().map(plain));
-    match &pattern.kind {
-        PatternKind::Equal(constant) => constant.tokens.clone(),
-        PatternKind::Range { low, high, inclusive } => {
-            let [low, high] = [low, high].map(|end| end.as_ref().map(|end| &end.tokens));
-            if *inclusive { code!(span => #low..=#high) } else { code!(span => #low..#high) }
-        }
-        PatternKind::Variant(variant, _) => match variant {
-            Variant::Ok => code!(span => ::core::result::Result::Ok(#(#parts)*)),
-            Variant::Err => code!(span => ::core::result::Result::Err(#(#parts)*)),
-            Variant::Some => code!(span => ::core::option::Option::Some(#(#parts)*)),
-            Variant::None => code!(span => None),
-        },
-        PatternKind::Tuple(_) => code!(span => (#(#parts,)*)),
-        PatternKind::Or(_) | PatternKind::Bind { inner: Some(_), .. } => {
-            code!(span => (#(#parts)|*))
-        }
-        _ => code!(span => _),
-    }
+/// Whether `match x` is to read `x`, which a `for` has bound and may be a reference. Its names are then numbers.
+fn reads_item(scrutinee: Node, arms: &[Arm]) -> bool {
+    let wants_reference = |kind: &PatternKind| match kind {
+        PatternKind::Bind(binding, ..) => binding.uses.get().dereferenced,
+        other => matches!(
+            other,
+            PatternKind::Deref(..) | PatternKind::Elements(_) | PatternKind::Fields(_)
+        ),
+    };
+    scrutinee.binding().is_some_and(|binding| matches!(binding.role.get(), Role::Item(_)))
+        && !arms.iter().any(|arm| arm.pattern.has(&wants_reference))
 }
 
-impl Expander<'_> {
-    pub(super) fn match_(&mut self, scrutinee: &Expr, arms: &[Arm], expr: &Expr) -> TokenStream {
-        let span = expr.span;
-        let (on, join) = (self.fresh("on", scrutinee.span), self.fresh("join", span));
-        let (value, mut body) = (self.value(scrutinee), TokenStream::new());
-        for run in arms.chunk_by(|first, second| case_keys(first).and(case_keys(second)).is_some())
-        {
-            if run.iter().filter_map(case_keys).flatten().count() >= FEWEST_CASES {
-                body.extend(self.switch(run, &on, &join, span));
-            } else {
-                body.extend(run.iter().map(|arm| self.tested(arm, &arm.pattern, &on, &join)));
+impl<'a> Expander<'a, '_> {
+    pub(super) fn match_(
+        &mut self,
+        scrutinee: Node<'a>,
+        arms: &[Arm<'a>],
+        expr: Node<'a>,
+    ) -> TokenStream {
+        let (span, on) = (expr.span, self.fresh("on", scrutinee.span));
+        let join = Join { label: self.fresh("join", span), gives: Gives::of(expr) };
+        // A guard could change a place that later arms go on to read.
+        let (value, evidence) = match reads_item(scrutinee, arms) {
+            true => (self.operand(scrutinee), Evidence::NoReference),
+            false if arms.iter().any(|arm| arm.guard.is_some()) => {
+                (self.value(scrutinee), scrutinee.evidence.get())
             }
+            false => (self.view(scrutinee), scrutinee.evidence.get()),
+        };
+        let mut body = TokenStream::new();
+        for run in arms.chunk_by(|first, second| arm_cases(first).and(arm_cases(second)).is_some())
+        {
+            let all = Vec::from_iter(run.iter().filter_map(arm_cases).flatten());
+            if all.len() < FEWEST_CASES {
+                body.extend(
+                    run.iter().map(|arm| self.tested(arm, arm.pattern, &on, evidence, &join)),
+                );
+                continue;
+            }
+            let has_integer = all
+                .iter()
+                .any(|case| matches!(case, Case::Keys(Constant { value: Known::Int(_), .. }, ..)));
+            let switch = if has_integer {
+                self.integer_switch(run, &on, &join, span)
+            } else {
+                self.switch(run, &on, &join, span)
+            };
+            let value = self.matched_value(&on, evidence);
+            body.extend(code!(span => { let __matched = #value; #switch }));
         }
         if !arms.last().is_some_and(Arm::catches_all) {
-            let patterns = arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| &arm.pattern);
+            let patterns = arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| arm.pattern);
             body.extend(self.exhausted(patterns, &on, scrutinee.span, span));
         }
-        let region = self.region(&join, Gives::of(expr), body, span);
+        let region = self.region(&join, body, span);
         code!(span => { let #on = #value; #region })
     }
 
     /// Ends the block that no arm has matched. rustc checks that `patterns` cover everything, and
     /// names `at` what they miss.
-    pub(super) fn exhausted<'p>(
+    pub(super) fn exhausted(
         &self,
-        patterns: impl Iterator<Item = &'p Pattern>,
+        patterns: impl Iterator<Item = &'a Pattern<'a>>,
         on: &Ident,
         at: Span,
         span: Span,
     ) -> TokenStream {
-        let (krate, patterns) = (self.krate, patterns.map(plain));
+        let (krate, witness, patterns) =
+            (self.krate, self.private("witness", at), patterns.map(plain));
         let trap =
             call(code!(span => __block), "trap", quote!(#krate::TrapKind::Unreachable), span);
         // After an arm from another expansion, rustc suggests no edit, which would be garbled.
         let last = quote!(_ if false => {});
         code!(at =>
-            if let ::core::option::Option::Some(__plain) = #krate::__private::witness(__b, &#on) {
+            if let ::core::option::Option::Some(__plain) = #witness(#on) {
                 match __plain { #(#patterns => {})* #last }
             }
             #trap;
@@ -108,43 +137,59 @@ impl Expander<'_> {
     /// One arm, which goes on to the next unless `on` matches `pattern`.
     pub(super) fn tested(
         &mut self,
-        arm: &Arm,
-        pattern: &Pattern,
+        arm: &Arm<'a>,
+        pattern: &'a Pattern<'a>,
         on: &Ident,
-        join: &Ident,
+        evidence: Evidence,
+        join: &Join,
     ) -> TokenStream {
-        let span = pattern.span;
+        let (span, can_fail) = (pattern.span, arm.guard.is_some() || pattern.is_refutable());
         let next = self.fresh("next", span);
-        let (test, bindings) = (self.test(pattern, on, &next), self.bind(pattern, on));
-        let guard = arm.guard.as_ref().map(|guard| self.guard(guard, pattern, on, &next));
-        let body = self.finish(&arm.body, join);
-        let tokens = quote!(#test #bindings #guard #body);
-        if arm.guard.is_none() && !pattern.is_refutable() {
+        let (tests, bindings) =
+            self.test(pattern, on, evidence, can_fail.then_some(&next), arm.guard);
+        let body = self.finish(arm.body, join);
+        let tokens = quote!(#tests #bindings #body);
+        if !can_fail {
             return code!(span => { #tokens });
         }
-        let region = self.region(&next, Gives::Nothing, tokens, span);
+        let region = self.region(&Join::nothing(next), tokens, span);
         code!(span => #region;)
     }
 
-    /// A switch whose default goes on to the next arm.
-    fn switch(&mut self, run: &[Arm], on: &Ident, join: &Ident, span: Span) -> TokenStream {
-        let krate = self.krate;
-        // With no literal among the keys, they could as well be floats or `bool`s.
-        let mut keys = run.iter().filter_map(case_keys).flatten();
-        let by_bits = keys.all(|(key, ..)| matches!(key.value, Known::Nothing));
-        let key = |constant: &Constant| match (&constant.expr.kind, &constant.tokens) {
-            (_, tokens) if by_bits => {
-                code!(constant.expr.span => #krate::__private::key_bits(#on, #tokens))
-            }
-            (Kind::Int(value), _) => quote!(#value),
-            (_, tokens) => code!(constant.expr.span => #krate::__private::key(#on, #tokens)),
+    /// The arm of a switch, in the block that `open` gives.
+    fn case(&mut self, arm: &Arm<'a>, on: &Ident, open: TokenStream, join: &Join) -> TokenStream {
+        let span = arm.pattern.span;
+        // The fields of a variant are still checked against it, though nothing is bound.
+        let is_taken_apart = arm.pattern.has_variants() || !arm.pattern.bindings().is_empty();
+        let (parts, bindings) = if is_taken_apart {
+            self.test(arm.pattern, on, Evidence::Nothing, None, None)
+        } else {
+            Default::default()
         };
-        let mut cases = TokenStream::new();
+        let body = self.finish(arm.body, join);
+        scope(code!(span => mut __block), open, quote!(#parts #bindings #body), span)
+    }
+
+    /// A switch on the integer `__matched`, whose default goes on to the next arm.
+    fn integer_switch(
+        &mut self,
+        run: &[Arm<'a>],
+        on: &Ident,
+        join: &Join,
+        span: Span,
+    ) -> TokenStream {
+        let (keys, typed_key, mut arms) =
+            (self.private("Keys", span), self.private("key", span), TokenStream::new());
+        let key = |constant: &Constant| match (&constant.expr.kind, &constant.tokens) {
+            (Kind::Int(value), _) => value.to_token_stream(),
+            (_, tokens) => code!(constant.expr.span => #typed_key(__matched, #tokens)),
+        };
         for arm in run {
             let span = arm.pattern.span;
-            let ranges = case_keys(arm).into_iter().flatten().map(|(low, high, less)| {
+            let ranges = arm_cases(arm).into_iter().flatten().filter_map(|case| {
+                let Case::Keys(low, high, less) = case else { return None };
                 let (low, high) = (key(low), key(high));
-                code!(span => (#low, #high - #less))
+                Some(code!(span => (#low, #high - #less)))
             });
             let open = call(
                 code!(span => __guard),
@@ -152,25 +197,52 @@ impl Expander<'_> {
                 code!(span => __keys.fresh(&[#(#ranges),*])),
                 span,
             );
-            let (bindings, body) = (self.bind(&arm.pattern, on), self.finish(&arm.body, join));
-            cases.extend(scope(code!(span => mut __block), open, quote!(#bindings #body), span));
+            arms.extend(self.case(arm, on, open, join));
         }
-        let operand =
-            if by_bits { self.ops("switch_bits", quote!(#on), span) } else { quote!(#on) };
         let switch = call_with(
             code!(span => __b),
             "switch",
             &quote!(::<(), _>),
-            code!(span => __operand),
+            code!(span => __matched),
             span,
         );
-        let end = self.end_guard(Gives::Nothing, span);
-        code!(span => {
-            let __operand = #operand;
+        let end = Gives::Nothing.end_guard(span);
+        code!(span =>
             let (mut __guard, _) = #switch;
-            let mut __keys = <#krate::__private::Keys as ::core::default::Default>::default();
-            #cases
+            let mut __keys = <#keys as ::core::default::Default>::default();
+            #arms
             #end;
-        })
+        )
+    }
+
+    /// The same on any other value. Which of its constants are keys is known only while generating.
+    fn switch(&mut self, run: &[Arm<'a>], on: &Ident, join: &Join, span: Span) -> TokenStream {
+        let mut arms = TokenStream::new();
+        for arm in run {
+            let span = arm.pattern.span;
+            let case = |case| match case {
+                Case::Variant(path) => {
+                    let variant = variant(path, span);
+                    call(code!(span => __switch), "variant", code!(span => __b, #variant), span)
+                }
+                Case::Keys(low, high, _) => {
+                    let (first, last) = (&low.tokens, &high.tokens);
+                    let last =
+                        if std::ptr::eq(low, high) { quote!(None) } else { quote!(Some(&#last)) };
+                    call(
+                        code!(span => __switch),
+                        "constant",
+                        code!(span => __b, __matched, &#first, ::core::option::Option::#last),
+                        span,
+                    )
+                }
+            };
+            let cases = arm_cases(arm).into_iter().flatten().map(case);
+            let open = call(code!(span => __switch), "arm", code!(span => __b, __cases), span);
+            let open = code!(span => { let __cases = [#(#cases),*]; #open });
+            arms.extend(self.case(arm, on, open, join));
+        }
+        let switch = self.ops("switch", code!(span => __matched), span);
+        code!(span => let mut __switch = #switch; #arms)
     }
 }

@@ -6,8 +6,11 @@
 //!
 //! Nothing here fails: `check` has refused whatever could not be written.
 
+mod aggregates;
 mod assign;
+mod calls;
 mod catch;
+mod closures;
 mod control;
 mod expr;
 mod function;
@@ -15,29 +18,41 @@ mod graph;
 mod loops;
 mod matching;
 mod patterns;
+mod places;
 mod stmt;
+mod testing;
 mod tokens;
 
-use crate::ast::{Choice, Form, Input, Method, signature};
+use crate::ast::{Binding, Form, Input, Type, signature};
+use crate::check::Facts;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
+use std::collections::{HashMap, HashSet};
 use tokens::{call, call_with, code, local};
 
-struct Expander<'a> {
-    krate: &'a TokenTree,
+struct Expander<'a, 'i> {
+    krate: &'i TokenTree,
+    host_words: &'i HashSet<String>,
+    facts: &'i Facts,
     in_unsafe: bool,
     /// Whether an `unsafe` block here is a promise for every call of the macro's result.
     vouches: bool,
     locals: usize,
+    /// The result of the innermost closure, if that is stated.
+    closure_result: Option<Type>,
+    /// The hidden names of the bindings whose own are for Rust to see.
+    hidden: HashMap<*const Binding<'a>, Ident>,
 }
 
-pub fn input(input: &Input) -> TokenStream {
-    let (krate, here) = (&input.krate, Span::call_site());
+pub fn input<'a>(input: &'a Input<'a>, facts: &Facts) -> TokenStream {
+    let (krate, host_words, here) = (&input.krate, &input.host_words, Span::call_site());
     let vouches = matches!(input.form, Form::Jit { .. });
-    let mut expander = Expander { krate, in_unsafe: false, vouches, locals: 0 };
+    let (in_unsafe, locals, closure_result, hidden) = Default::default();
+    let mut expander =
+        Expander { krate, host_words, facts, in_unsafe, vouches, locals, closure_result, hidden };
     match &input.form {
         Form::Emit { block, body } => {
-            let body = if body.diverges { expander.effect(body) } else { expander.value(body) };
+            let body = expander.fragment(body);
             code!(here => { let __b = (#block).by_ref(); #body })
         }
         Form::Define { module, functions } => {
@@ -59,57 +74,54 @@ pub fn input(input: &Input) -> TokenStream {
     }
 }
 
-impl Expander<'_> {
+impl Expander<'_, '_> {
     fn fresh(&mut self, name: &str, span: Span) -> Ident {
         self.locals += 1;
         local(name, self.locals, span)
     }
 
+    /// The path of an item of `idom::__private`.
+    fn private(&self, name: &str, span: Span) -> TokenStream {
+        let (krate, name) = (self.krate, Ident::new(name, tokens::hygienic(span)));
+        code!(span => #krate::__private::#name)
+    }
+
     /// The `Ops` of the open block.
     fn operations(&self, span: Span) -> TokenStream {
-        let (krate, in_unsafe) = (self.krate, self.in_unsafe);
-        code!(span => #krate::__private::Ops::<#in_unsafe>(__b))
+        let (ops, in_unsafe) = (self.private("Ops", span), self.in_unsafe);
+        code!(span => #ops::<#in_unsafe>(__b))
     }
 
-    /// The operations that `chooser` finds for the type behind the reference `by`.
-    fn choose(&self, chooser: &str, by: TokenStream, rest: TokenStream, span: Span) -> TokenStream {
-        let (krate, ops) = (self.krate, self.operations(span));
-        call(code!(span => #krate::__private::pick(#by)), chooser, code!(span => #ops, #rest), span)
+    /// What the method `chooser` of `Pick` makes of `args`, for the type behind the reference `by`.
+    fn pick(&self, by: TokenStream, chooser: &str, args: TokenStream, span: Span) -> TokenStream {
+        let pick = self.private("pick", span);
+        call(code!(span => #pick(#by)), chooser, args, span)
     }
 
-    /// A call of a method of the builder. One that is chosen looks at `__receiver`.
-    fn method(
+    /// The operations that `chooser` finds so, or with `None` the usual ones.
+    fn choose(&self, by: TokenStream, chooser: Option<&str>, span: Span) -> TokenStream {
+        let ops = self.operations(span);
+        chooser.map_or(ops.clone(), |chooser| self.pick(by, chooser, ops, span))
+    }
+
+    fn ops(&self, name: &str, args: TokenStream, span: Span) -> TokenStream {
+        call(self.operations(span), name, args, span)
+    }
+
+    fn ops_with(
         &self,
-        method: Method,
-        turbofish: &TokenStream,
+        name: &str,
+        turbofish: TokenStream,
         args: TokenStream,
         span: Span,
     ) -> TokenStream {
-        match method {
-            Method::Block(name) => call_with(code!(span => __b), name, turbofish, args, span),
-            Method::Ops(name) | Method::Unsafe(name) | Method::Writes(name) => {
-                call_with(self.operations(span), name, turbofish, args, span)
-            }
-            Method::Chosen(choice, name) => {
-                let chooser = match choice {
-                    Choice::Number => "number",
-                    Choice::Place => "place",
-                };
-                let ops =
-                    self.choose(chooser, code!(span => &__receiver), TokenStream::new(), span);
-                call_with(ops, name, turbofish, args, span)
-            }
-        }
-    }
-
-    fn ops(&self, name: &'static str, args: TokenStream, span: Span) -> TokenStream {
-        self.method(Method::Ops(name), &TokenStream::new(), args, span)
+        call_with(self.operations(span), name, &turbofish, args, span)
     }
 
     /// A call that ends `block`.
     fn end(&self, block: TokenStream, name: &str, args: TokenStream, span: Span) -> TokenStream {
-        let krate = self.krate;
-        call(code!(span => #krate::__private::End(#block)), name, args, span)
+        let end = self.private("End", span);
+        call(code!(span => #end(#block)), name, args, span)
     }
 
     fn in_module(&self, module: &TokenStream, body: TokenStream) -> TokenStream {

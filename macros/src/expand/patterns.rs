@@ -1,165 +1,273 @@
-//! Whether a value matches a pattern, and the guard that follows.
+//! Taking a value apart by a pattern, and binding its names.
 //!
-//! Rust tries the alternatives of `|` one after another, and runs a guard for each that matches.
-//! Alternatives bind no names here, so those runs differ in nothing: the guard is emitted once, in
-//! a loop that counts them down.
+//! A variant or a length is tested with a branch, before what it guards is read. All other tests of a
+//! pattern are joined into one.
 
 use super::Expander;
-use super::tokens::{build, call_with, code};
-use crate::ast::{Constant, Expr, Kind, Known, Method, Op, Pattern, PatternKind, Variant};
-use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use super::aggregates::variant;
+use super::control::{Gives, Join};
+use super::testing::combined;
+use super::tokens::{blamed, build, code, list, member_text};
+use crate::ast::{Binding, Elements, Evidence, Fields, Node, Pattern, PatternKind};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 
-/// What is asked about a pattern.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Question {
-    /// A `bool`.
-    Whether,
-    /// The number of choices of alternatives that match, as a `u64`.
-    HowOften,
+/// What is gathered from one pattern.
+#[derive(Default)]
+struct Walk<'a> {
+    tokens: TokenStream,
+    /// Each gives a `bool`, and none has been branched on yet.
+    tests: Vec<TokenStream>,
+    /// Each name, and what holds its part.
+    names: Vec<(&'a Binding<'a>, Ident, Ident)>,
 }
 
-/// The least and the greatest integer that `pattern` could match, as far as its text says.
-fn bounds(pattern: &Pattern) -> (i128, i128) {
-    let known = |end: Option<&Constant>| match end?.value {
-        Known::Int(value) => Some(value),
-        _ => None,
-    };
-    let (low, high) = match &pattern.kind {
-        PatternKind::Equal(key) => (known(Some(key)), known(Some(key))),
-        PatternKind::Range { low, high, inclusive } => (
-            known(low.as_deref()),
-            known(high.as_deref()).map(|end| end.saturating_sub((!inclusive).into())),
-        ),
-        _ => (None, None),
-    };
-    (low.unwrap_or(i128::MIN), high.unwrap_or(i128::MAX))
+/// A tuple or a slice pattern with these parts.
+fn elements(list: &Elements, mut parts: Vec<TokenStream>, span: Span) -> TokenStream {
+    match list.rest {
+        Some((at, true)) => parts[at].extend(code!(span => @ ..)),
+        Some((at, false)) => parts.insert(at, code!(span => ..)),
+        None => {}
+    }
+    if list.is_slice { code!(span => [#(#parts),*]) } else { code!(span => (#(#parts,)*)) }
 }
 
-fn alternatives_may_overlap(pattern: &Pattern) -> bool {
-    pattern.has_alternatives(&|cases| {
-        let mut ranges = Vec::from_iter(cases.iter().map(bounds));
-        ranges.sort_unstable();
-        ranges.array_windows().any(|[(_, end), (start, _)]| start <= end)
-    })
+/// The pattern of a struct or a variant with these parts.
+fn fields(fields: &Fields, parts: Vec<TokenStream>, span: Span) -> TokenStream {
+    let (path, members, rest) =
+        (&fields.path, &fields.members, fields.has_rest.then(|| code!(span => ..)));
+    match fields.has_braces {
+        true => quote_spanned!(span=> #path { #(#members: #parts,)* #rest }),
+        false => quote_spanned!(span=> #path(#(#parts,)* #rest)),
+    }
 }
 
-/// Whether a second run of `expr` could be told from the first.
-fn may_have_effects(expr: &Expr) -> bool {
-    let writes = matches!(
-        expr.kind,
-        Kind::Op(Op {
-            method: Method::Unsafe("store") | Method::Writes(_) | Method::Chosen(_, "swap"),
-            ..
-        })
-    );
-    writes || expr.operands().is_none_or(|operands| operands.into_iter().any(may_have_effects))
-}
-
-impl Expander<'_> {
-    /// Statements that go on at `next` unless `on` matches.
-    pub(super) fn test(&mut self, pattern: &Pattern, on: &Ident, next: &Ident) -> TokenStream {
-        let (span, mut tokens) = (pattern.span, TokenStream::new());
-        // The constants of `1u8 | _` decide nothing, but they have a type and must fit it.
-        if pattern.has_alternatives(&|cases| !cases.iter().all(Pattern::is_refutable)) {
-            let unused = self.ask(Question::HowOften, pattern, on);
-            tokens.extend(code!(span => let _ = #unused;));
+/// The pattern as Rust has it, without its names.
+pub(super) fn plain(pattern: &Pattern) -> TokenStream {
+    let (span, mut parts) =
+        (pattern.span, Vec::from_iter(pattern.parts().iter().map(|part| plain(part))));
+    match &pattern.kind {
+        PatternKind::Equal(constant) => constant.tokens.clone(),
+        PatternKind::Bytes(literal, _) => literal.clone(),
+        PatternKind::Range { low, high, inclusive } => {
+            let [low, high] = [low, high].map(|end| end.as_ref().map(|end| &end.tokens));
+            if *inclusive { code!(span => (#low..=#high)) } else { code!(span => (#low..#high)) }
         }
-        if let Some(test) = self.ask(Question::Whether, pattern, on) {
-            let jump = build("jump_unless", code!(span => __test, #next, ()), span);
-            tokens.extend(code!(span => let __test = #test; #jump;));
+        PatternKind::Elements(list) => {
+            let unnamed =
+                list.rest.map(|(at, is_named)| (is_named.then(|| parts.remove(at)), (at, false)).1);
+            elements(&Elements { rest: unnamed, ..list.clone() }, parts, span)
         }
-        tokens
+        PatternKind::Fields(own) => fields(own, parts, span),
+        PatternKind::Deref(tokens, _) => code!(span => #tokens (#(#parts)*)),
+        _ if parts.is_empty() => code!(span => _),
+        _ => code!(span => (#(#parts)|*)),
+    }
+}
+
+impl<'a> Expander<'a, '_> {
+    /// Statements that bind the names of a pattern which always matches `on`.
+    pub(super) fn bind(&mut self, pattern: &'a Pattern<'a>, on: &Ident) -> TokenStream {
+        let span = pattern.span;
+        // The results of a call whose signature is known only while generating are taken as an array.
+        let row = match &pattern.kind {
+            PatternKind::Elements(Elements { is_slice: true, parts, rest: None }) => {
+                let (pick, count) = (self.private("pick", span), parts.len());
+                Some(code!(span => let #on = #pick(&#on).row::<#count, _>(__b, #on);))
+            }
+            _ => None,
+        };
+        let (tests, bindings) = self.test(pattern, on, Evidence::Nothing, None, None);
+        let check = pattern.has_variants().then(|| {
+            let (witness, plain) = (self.private("witness", span), plain(pattern));
+            code!(span => if let ::core::option::Option::Some(__plain) = #witness(#on) { match __plain { #plain => {} _ if false => {} } })
+        });
+        quote!(#row #tests #check #bindings)
     }
 
-    /// Statements that go on at `next` unless `guard` holds. `on` matches `pattern`.
-    pub(super) fn guard(
+    /// Statements that go on at `otherwise` unless `on` matches and any `guard` holds, and then those
+    /// that bind the names. With no `otherwise`, it is known to match.
+    pub(super) fn test(
         &mut self,
-        guard: &Expr,
-        pattern: &Pattern,
+        pattern: &'a Pattern<'a>,
         on: &Ident,
-        next: &Ident,
-    ) -> TokenStream {
-        if !alternatives_may_overlap(pattern) || !may_have_effects(guard) {
-            return self.branch(guard, false, next);
+        evidence: Evidence,
+        otherwise: Option<&Ident>,
+        guard: Option<Node<'a>>,
+    ) -> (TokenStream, TokenStream) {
+        if let PatternKind::Alternatives(cases) = &pattern.kind {
+            return self.alternatives(pattern, cases, on, otherwise, guard);
         }
-        let span = guard.span;
-        let (holds, runs) = (self.fresh("holds", span), self.ask(Question::HowOften, pattern, on));
-        let (run, is_last) =
-            (self.branch(guard, true, &holds), build("eq", code!(span => __counter, 1u64), span));
-        let give_up = build("jump_if", code!(span => #is_last, #next, ()), span);
-        let (trip, left) =
-            (code!(span => #run #give_up;), build("sub", code!(span => __counter, 1u64), span));
-        let tries = self.counted(&holds, code!(span => __runs), trip, left, span);
-        code!(span => { let __runs = #runs; #tries; })
+        let Walk { tokens, names, .. } = self.walk_all(pattern, on, evidence, otherwise);
+        let mut bindings = self.bind_names(&names);
+        if let (Some(guard), Some(otherwise)) = (guard, otherwise) {
+            bindings.extend(self.guard(guard, pattern, on, otherwise));
+        }
+        (tokens, bindings)
     }
 
-    /// The answer for `on`, unless it is always `true`, or 1.
-    fn ask(&mut self, question: Question, pattern: &Pattern, on: &Ident) -> Option<TokenStream> {
-        let counts = question == Question::HowOften;
-        if !(pattern.is_refutable() || counts && pattern.has_alternatives(&|_| true)) {
-            return None;
+    fn bind_names(&mut self, names: &[(&'a Binding<'a>, Ident, Ident)]) -> TokenStream {
+        names.iter().map(|(binding, name, part)| self.bind_name(binding, name, part)).collect()
+    }
+
+    /// Each alternative has its own copy of the guard, and takes its parts to one merge.
+    fn alternatives(
+        &mut self,
+        pattern: &'a Pattern<'a>,
+        cases: &[&'a Pattern<'a>],
+        on: &Ident,
+        otherwise: Option<&Ident>,
+        guard: Option<Node<'a>>,
+    ) -> (TokenStream, TokenStream) {
+        let (span, bindings) = (pattern.span, pattern.bindings());
+        let matched = Join { label: self.fresh("matched", span), gives: Gives::Value(quote!(_)) };
+        let mut body = TokenStream::new();
+        for (index, case) in cases.iter().enumerate() {
+            let (next, is_last) = (self.fresh("next", span), index + 1 == cases.len());
+            let fails = if is_last { otherwise } else { Some(&next) };
+            let Walk { mut tokens, names, .. } = self.walk_all(case, on, Evidence::Nothing, fails);
+            if let (Some(guard), Some(fails)) = (guard, fails) {
+                let (bound, used) =
+                    (self.bind_names(&names), names.iter().map(|(_, name, _)| name));
+                let guard = self.guard(guard, case, on, fails);
+                tokens.extend(code!(span => { #bound #(let _ = &#used;)* #guard }));
+            }
+            let parts = bindings
+                .iter()
+                .filter_map(|&binding| names.iter().find(|own| std::ptr::eq(own.0, binding)))
+                .map(|own| &own.2);
+            let parts = self.ops("tuple", code!(span => (#(#parts,)*)), span);
+            tokens.extend(self.leave("join", &matched.label, parts, case.span, case.span));
+            let tried = if is_last {
+                code!(span => { #tokens })
+            } else {
+                self.region(&Join::nothing(next), tokens, span)
+            };
+            body.extend(code!(span => #tried;));
         }
-        let (span, parts) = (pattern.span, pattern.parts());
-        let (all, any) = if counts { ("mul", "add") } else { ("and", "or") };
-        let combine = |method, tests: Vec<TokenStream>| {
-            let combined = build(method, code!(span => __test, __other), span);
-            let mut tests = tests.into_iter();
-            let first = tests.next();
-            code!(span => { let __test = #first; #(let __other = #tests; let __test = #combined;)* __test })
-        };
-        let as_count = |test: TokenStream| {
-            let types = quote!(::<u64, _>);
-            let count = call_with(code!(span => __b), "cast", &types, code!(span => __test), span);
-            code!(span => { let __test = #test; #count })
-        };
-        Some(match &pattern.kind {
-            PatternKind::Equal(_) | PatternKind::Range { .. } if counts => {
-                as_count(self.ask(Question::Whether, pattern, on)?)
-            }
-            PatternKind::Equal(constant) => self.compare(on, "eq", constant),
-            PatternKind::Range { low, high, inclusive } => {
-                let ends = [("ge", low), (if *inclusive { "le" } else { "lt" }, high)];
-                let tests = ends
-                    .iter()
-                    .filter_map(|(method, end)| Some(self.compare(on, method, end.as_ref()?)));
-                combine("and", tests.collect())
-            }
-            PatternKind::Variant(variant, payload) => {
-                let mut own = match variant {
-                    Variant::Ok => self.ops("is_ok", quote!(#on), span),
-                    Variant::Err => self.ops("is_err", quote!(#on), span),
-                    Variant::Some => self.ops("is_some", quote!(#on), span),
-                    Variant::None => self.ops("matches_none", code!(span => #on, None), span),
-                };
-                if counts {
-                    own = as_count(own);
+        let names = Vec::from_iter(
+            bindings
+                .iter()
+                .map(|&binding| (binding, binding.name.clone(), self.fresh("part", span))),
+        );
+        let (parts, merged) = (
+            names.iter().map(|own| &own.2),
+            self.spread(self.region(&matched, body, span), names.len(), span),
+        );
+        let tests = code!(span => let (#(#parts,)*) = #merged;);
+        let (bound, used) =
+            (self.bind_names(&names), names.iter().map(|own| &own.1).filter(|_| guard.is_some()));
+        (tests, code!(span => #bound #(let _ = &#used;)*))
+    }
+
+    fn walk_all(
+        &mut self,
+        pattern: &'a Pattern<'a>,
+        on: &Ident,
+        evidence: Evidence,
+        otherwise: Option<&Ident>,
+    ) -> Walk<'a> {
+        let (span, mut walk) = (pattern.span, Walk::default());
+        self.walk(pattern, on, evidence, otherwise, &mut walk);
+        if let Some(otherwise) = otherwise.filter(|_| !walk.tests.is_empty()) {
+            let all = combined("and", std::mem::take(&mut walk.tests), span);
+            let jump = build("jump_unless", code!(span => __test, #otherwise, ()), span);
+            walk.tokens.extend(code!(span => let __test = #all; #jump;));
+        }
+        walk
+    }
+
+    fn walk(
+        &mut self,
+        pattern: &'a Pattern<'a>,
+        on: &Ident,
+        evidence: Evidence,
+        otherwise: Option<&Ident>,
+        walk: &mut Walk<'a>,
+    ) {
+        let span = pattern.span;
+        match &pattern.kind {
+            PatternKind::Bind(binding, name, by_ref, inner) => {
+                let mut part = on.clone();
+                if *by_ref {
+                    let borrowed = self.follow(on.to_token_stream(), "borrow", span);
+                    part = self.fresh("part", span);
+                    walk.tokens.extend(code!(span => let #part = #borrowed;));
                 }
-                let (name, value) =
-                    (self.fresh("part", span), self.ops("payload", quote!(#on), span));
-                let inner = payload.as_ref().and_then(|inner| self.ask(question, inner, &name));
-                let inner = inner.map(|test| code!(span => { let #name = #value; #test }));
-                combine(all, [own].into_iter().chain(inner).collect())
+                walk.names.push((binding, name.clone(), part));
+                inner.inspect(|inner| self.walk(inner, on, evidence, otherwise, walk));
             }
-            PatternKind::Tuple(_) => {
-                let names: Vec<_> =
-                    parts.iter().map(|part| self.fresh("part", part.span)).collect();
-                let members = parts.iter().zip(&names);
-                let tests = members.filter_map(|(part, name)| self.ask(question, part, name));
-                let all = combine(all, tests.collect());
-                code!(span => { let (#(#names,)*) = #on; #all })
+            PatternKind::Deref(..)
+            | PatternKind::Typed(..)
+            | PatternKind::Elements(_)
+            | PatternKind::Fields(_) => {
+                let (tokens, names) = self.parts(pattern, on, otherwise);
+                walk.tokens.extend(tokens);
+                pattern.parts().iter().zip(&names).for_each(|(part, name)| {
+                    self.walk(part, name, Evidence::Nothing, otherwise, walk)
+                });
             }
             _ => {
-                let once = || build("value", code!(span => 1u64), span);
-                let tests = parts.iter().map(|part| self.ask(question, part, on));
-                combine(any, tests.map(|test| test.unwrap_or_else(once)).collect())
+                let (tokens, test) = self.leaf_test(pattern, on, evidence);
+                walk.tokens.extend(tokens);
+                walk.tests.extend(test);
             }
-        })
+        }
     }
 
-    fn compare(&mut self, on: &Ident, method: &'static str, constant: &Constant) -> TokenStream {
-        let (span, value) = (constant.expr.span, self.value(&constant.expr));
-        let test = self.ops(method, code!(span => #on, __constant), span);
-        code!(span => { let __constant = #value; #test })
+    /// A statement that takes `on` apart by one level of `pattern`, and the names of the parts.
+    pub(super) fn parts(
+        &mut self,
+        pattern: &'a Pattern<'a>,
+        on: &Ident,
+        otherwise: Option<&Ident>,
+    ) -> (TokenStream, Vec<Ident>) {
+        let span = pattern.span;
+        let names =
+            Vec::from_iter(pattern.parts().iter().map(|part| self.fresh("part", part.span)));
+        let (holes, all) =
+            (names.iter().map(ToTokens::to_token_stream).collect(), list(&names, span));
+        let otherwise = otherwise.map_or(
+            code!(span => ::core::option::Option::None),
+            |label| code!(span => ::core::option::Option::Some(#label)),
+        );
+        let typing = |level: TokenStream| code!(span => |__whole| match __whole { #level => #all, _ => loop {} });
+        let taken = match &pattern.kind {
+            PatternKind::Elements(list) => {
+                let (typing, split) =
+                    (typing(elements(list, holes, span)), self.private("Split", span));
+                let (before, binds_rest) = list.rest.unwrap_or((names.len(), false));
+                let after = list.rest.map(|_| names.len() - before - usize::from(binds_rest));
+                let after = after.map_or(
+                    code!(span => ::core::option::Option::None),
+                    |after| code!(span => ::core::option::Option::Some(#after)),
+                );
+                let split = code!(span => #split { before: #before, after: #after, binds_rest: #binds_rest });
+                self.ops("elements", quote!(#on, #typing, #split, #otherwise), span)
+            }
+            PatternKind::Fields(own) => {
+                let (typing, texts, variant) = (
+                    typing(fields(own, holes, span)),
+                    own.members.iter().map(member_text),
+                    variant(&own.path, span),
+                );
+                let on = blamed(on, span);
+                self.ops(
+                    "fields",
+                    code!(span => #on, #typing, &[#(#texts),*], #otherwise, #variant),
+                    span,
+                )
+            }
+            PatternKind::Typed(_, ty) => {
+                let typed = self.coerced(on.to_token_stream(), ty, on.span());
+                return (code!(span => let #(#names)* = #typed;), names);
+            }
+            _ => {
+                let view = self.ops("view", blamed(on, span), span);
+                return (code!(span => let #(#names)* = #view;), names);
+            }
+        };
+        let split = self.private("split", span);
+        (code!(span => let __parts = #taken; let #all = #split(__b, __parts);), names)
     }
 }

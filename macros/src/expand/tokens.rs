@@ -65,3 +65,24 @@ pub(super) fn build(name: &str, args: TokenStream, span: Span) -> TokenStream {
 pub(super) fn name_text(name: &Ident) -> String {
     name.unraw().to_string()
 }
+
+pub(super) fn member_text(member: &syn::Member) -> String {
+    match member {
+        syn::Member::Named(name) => name_text(name),
+        syn::Member::Unnamed(index) => index.index.to_string(),
+    }
+}
+
+/// `(first, (second, ()))`, as a value, a pattern or a type.
+pub(super) fn list(
+    items: impl IntoIterator<Item = impl ToTokens, IntoIter: DoubleEndedIterator>,
+    span: Span,
+) -> TokenStream {
+    items.into_iter().rfold(code!(span => ()), |rest, item| code!(span => (#item, #rest)))
+}
+
+/// Whether `tokens` are one identifier, which needs no `let` of its own.
+pub(super) fn is_name(tokens: &TokenStream) -> bool {
+    let mut tokens = tokens.clone().into_iter();
+    matches!((tokens.next(), tokens.next()), (Some(proc_macro2::TokenTree::Ident(_)), None))
+}

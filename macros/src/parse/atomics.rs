@@ -1,7 +1,7 @@
 //! The methods of atomics, and the orderings that they refuse.
 
 use super::{Parser, bare, macros, peek};
-use crate::ast::{Choice, Expr, Method, Op};
+use crate::ast::{Effect, Mode, Node, Op};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Error, Expr as Rust, Result};
@@ -27,11 +27,11 @@ fn ordering(expr: Rust) -> Result<TokenStream> {
     }
 }
 
-fn check_last_ordering(method: Method, name: &Ident, args: &[Rust]) -> Result<()> {
+fn check_last_ordering(method: &str, name: &Ident, args: &[Rust]) -> Result<()> {
     let (what, [first, second, third]) = match method {
-        Method::Writes("atomic_load") => ("ordering", FOR_LOADS),
-        Method::Writes("atomic_store") => ("ordering", FOR_STORES),
-        Method::Writes("compare_exchange") => ("failure ordering", FOR_LOADS),
+        "atomic_load" => ("ordering", FOR_LOADS),
+        "atomic_store" => ("ordering", FOR_STORES),
+        "compare_exchange" => ("failure ordering", FOR_LOADS),
         _ => return Ok(()),
     };
     match args.last().and_then(spelt_ordering) {
@@ -46,25 +46,23 @@ fn check_last_ordering(method: Method, name: &Ident, args: &[Rust]) -> Result<()
     }
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// A method whose last argument is an ordering, or whose last two are.
-    pub(super) fn atomic(&mut self, method: Method, call: syn::ExprMethodCall) -> Result<Expr> {
+    pub(super) fn atomic(
+        &mut self,
+        method: &'static str,
+        call: syn::ExprMethodCall,
+    ) -> Result<Node<'a>> {
         let mut values = Vec::from_iter(call.args);
         check_last_ordering(method, &call.method, &values)?;
-        let count = if matches!(method, Method::Writes("compare_exchange")) { 2 } else { 1 };
+        let count = if method == "compare_exchange" { 2 } else { 1 };
         let orderings = values.split_off(values.len() - count).into_iter().map(ordering);
         let orderings = orderings.collect::<Result<Vec<_>>>()?;
-        let mut args = vec![self.place(*call.receiver)?];
+        let receiver = self.expr(*call.receiver)?;
+        let mut args = vec![self.taken_as(Mode::Place, receiver)];
         args.extend(self.exprs(values)?);
-        Ok(Op { rest: quote!(#(#orderings),*), ..Op::new(method, args) }.at(call.method.span()))
-    }
-
-    /// `swap`, whose last argument is an index for a slice, and an ordering for an atomic.
-    pub(super) fn swap(&mut self, call: syn::ExprMethodCall) -> Result<Expr> {
-        let mut args = vec![self.place(*call.receiver)?];
-        args.extend(self.exprs(call.args)?);
-        let last = args.pop().map(Expr::borrowed);
-        args.extend(last);
-        Ok(Op::new(Method::Chosen(Choice::Place, "swap"), args).at(call.method.span()))
+        let rest = self.rust(quote!(#(#orderings),*));
+        Ok(self
+            .op(Op { rest, effect: Effect::Writes, ..Op::new(method, args) }, call.method.span()))
     }
 }

@@ -14,7 +14,8 @@ fn attributes(expr: &mut Rust) -> Option<&mut Vec<Attribute>> {
         };
     }
     of!(Array Assign Binary Block Break Call Cast Const Continue Field ForLoop Group If Index Lit
-        Loop Macro Match MethodCall Paren Path RawAddr Reference Repeat Return Tuple Unary Unsafe While)
+        Closure Let Loop Macro Match MethodCall Paren Path Range RawAddr Reference Repeat Return Struct Try Tuple
+        Unary Unsafe While)
 }
 
 pub(super) fn take(attrs: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
@@ -26,7 +27,7 @@ pub(super) fn no_attributes(attrs: &mut Vec<Attribute>) -> Result<()> {
     for attr in attrs.drain(..) {
         let name = attr.path().segments.first().map(|part| part.ident.to_string());
         let message = match name.as_deref().unwrap_or_default() {
-            "doc" | "allow" | "rustfmt" => continue,
+            "doc" | "allow" | "expect" | "inline" | "must_use" | "rustfmt" => continue,
             "host" => {
                 "`#[host]` goes on `for`, `if`, `match` or `let`\n\
                  help: to run other Rust while generating, write `host!(...)`"

@@ -1,18 +1,17 @@
 //! `as`, and the type that it gives to a literal.
 
 use super::Parser;
-use crate::ast::{Expr, Hint, Method, Op};
+use crate::ast::{Kind, Mode, Node};
 use proc_macro2::TokenStream;
-use quote::quote_spanned;
 use syn::{Expr as Rust, Lit, Result, Stmt, Type, UnOp};
 
 /// The hint for an unsuffixed literal that is the value of `expr`. Rust passes a cast's target
 /// through `!`, `-`, parentheses and braces, and not into arms or the operands of other operators.
-fn literal_hint(expr: &Rust) -> Option<fn(TokenStream) -> Hint> {
+fn literal_hint(expr: &Rust) -> Option<fn(TokenStream) -> Mode> {
     match expr {
         Rust::Lit(expr) => match &expr.lit {
-            Lit::Int(int) if int.suffix().is_empty() => Some(Hint::CastInteger),
-            Lit::Float(float) if float.suffix().is_empty() => Some(Hint::CastFloat),
+            Lit::Int(int) if int.suffix().is_empty() => Some(Mode::CastInteger),
+            Lit::Float(float) if float.suffix().is_empty() => Some(Mode::CastFloat),
             _ => None,
         },
         Rust::Paren(syn::ExprParen { expr, .. })
@@ -32,19 +31,16 @@ fn literal_hint(expr: &Rust) -> Option<fn(TokenStream) -> Hint> {
     }
 }
 
-impl Parser<'_> {
-    pub(super) fn cast(&mut self, cast: syn::ExprCast) -> Result<Expr> {
+impl<'a> Parser<'a> {
+    pub(super) fn cast(&mut self, cast: syn::ExprCast) -> Result<Node<'a>> {
         let (target, span) = (super::types::bare(*cast.ty), cast.as_token.span);
         let hint = literal_hint(&cast.expr).filter(|_| !matches!(target, Type::Infer(_)));
-        let to_function = matches!(target, Type::FnPtr(_));
-        let (mut value, ty) = (self.expr(*cast.expr)?, self.single_type(target)?);
-        if to_function {
-            return Ok(value.ascribed(ty));
+        let is_coercion = matches!(target, Type::FnPtr(_) | Type::Reference(_));
+        let (value, ty) = (self.expr(*cast.expr)?, self.ty(target)?.tokens);
+        if is_coercion {
+            return Ok(self.ascribed(value, ty));
         }
-        let turbofish = quote_spanned!(span=> ::<#ty, _>);
-        if let Some(hint) = hint {
-            value = value.hinted(hint(ty));
-        }
-        Ok(Op { turbofish, ..Op::new(Method::Block("cast"), [value]) }.at(span))
+        let value = self.taken_as(hint.map_or(Mode::Operand, |hint| hint(ty.clone())), value);
+        Ok(self.node(Kind::Cast(value, ty), span))
     }
 }

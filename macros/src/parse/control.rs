@@ -1,27 +1,47 @@
 //! Control flow: `if`, `match`, loops, regions and jumps.
 
-use super::pattern::variant;
-use super::{Parser, attributes, refuse};
-use crate::ast::{Arm, Exits, Expr, Header, Jump, Kind, Pattern, PatternKind};
-use proc_macro2::Span;
+use super::{Parser, attributes, bare, peek, refuse};
+use crate::ast::{
+    Arm, Borrow, Elements, Exits, Header, Jump, Kind, Logic, Node, Pattern, PatternKind, Range,
+};
+use proc_macro2::{Span, TokenStream};
+use std::cell::Cell;
 use syn::spanned::Spanned;
-use syn::{Expr as Rust, Pat, Result};
+use syn::{BinOp, Expr as Rust, Pat, Result};
 
 fn exits(label: Option<syn::Label>) -> Exits {
     Exits { label: label.map(|label| label.name), ..Exits::default() }
 }
 
-fn is_let_of_variant(condition: &Rust) -> bool {
-    matches!(condition, Rust::Let(test) if variant(&test.pat).is_some())
+fn is_let_of_catch(condition: &Rust) -> bool {
+    let Rust::Let(test) = condition else { return false };
+    matches!(peek(&test.expr), Rust::Macro(call) if call.mac.path.segments.last().is_some_and(|last| last.ident == "catch"))
 }
 
-impl Parser<'_> {
-    pub(super) fn control(&mut self, expr: Rust) -> Result<Expr> {
+/// The parts of a range that is spelt out, with any `rev` and then any `step_by`.
+fn spelt_range(expr: &Rust) -> Option<(&syn::ExprRange, bool, Option<&Rust>)> {
+    match peek(expr) {
+        Rust::Range(range) if range.start.is_some() => Some((range, false, None)),
+        Rust::MethodCall(call) => match (spelt_range(&call.receiver)?, call.args.len()) {
+            ((range, reversed, None), 0) if call.method == "rev" && range.end.is_some() => {
+                Some((range, !reversed, None))
+            }
+            ((range, reversed, None), 1) if call.method == "step_by" && range.end.is_some() => {
+                Some((range, reversed, call.args.first()))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn control(&mut self, expr: Rust) -> Result<Node<'a>> {
         let (kind, span) = match expr {
             Rust::Block(syn::ExprBlock { label: None, block, .. }) => return self.block(block),
             Rust::Block(region) => {
                 let span = region.label.span();
-                (Kind::Region(exits(region.label), Box::new(self.block(region.block)?)), span)
+                (Kind::Region(exits(region.label), self.block(region.block)?), span)
             }
             Rust::Unsafe(expr) => {
                 let (braces, body) = (expr.block.brace_token.span.join(), self.block(expr.block)?);
@@ -29,29 +49,30 @@ impl Parser<'_> {
             }
             Rust::If(chain) => return self.if_chain(chain),
             Rust::Match(expr) => {
-                let scrutinee = Box::new(self.operand(*expr.expr)?);
+                let scrutinee = self.expr(*expr.expr)?;
                 let arms = expr.arms.into_iter().map(|mut arm| {
                     attributes::no_attributes(&mut arm.attrs)?;
                     self.arm(arm.pat, *arm.body)
                 });
-                (Kind::Match(scrutinee, arms.collect::<Result<_>>()?), expr.match_token.span)
+                let arms = arms.collect::<Result<_>>()?;
+                (self.matching(scrutinee, arms), expr.match_token.span)
             }
             Rust::Loop(expr) => {
-                (self.looping(expr.label, Header::Forever, expr.body)?, expr.loop_token.span)
+                return self.looping(expr.label, Header::Forever, expr.body, expr.loop_token.span);
             }
-            Rust::While(expr) if is_let_of_variant(&expr.cond) => {
+            Rust::While(expr) if is_let_of_catch(&expr.cond) => {
                 let span = expr.while_token.span;
-                let leave = Kind::Break(Jump::new(None), Box::new(Expr::unit(span)));
-                let body = self.if_let(*expr.cond, expr.body, |_| Ok(Expr::new(leave, span)))?;
-                (Kind::Loop(exits(expr.label), Box::new(Header::Forever), Box::new(body)), span)
+                let leave = self.node(Kind::Break(Jump::new(None), self.unit(span)), span);
+                let body = self.if_let(*expr.cond, expr.body, |_| Ok(leave))?;
+                (Kind::Loop(exits(expr.label), Header::Forever, body), span)
             }
             Rust::While(expr) => {
-                let header = Header::While(self.expr(*expr.cond)?);
-                (self.looping(expr.label, header, expr.body)?, expr.while_token.span)
+                let header = Header::While(self.condition(*expr.cond)?);
+                return self.looping(expr.label, header, expr.body, expr.while_token.span);
             }
             Rust::ForLoop(expr) => {
                 let header = self.for_header(*expr.pat, *expr.expr)?;
-                (self.looping(expr.label, header, expr.body)?, expr.for_token.span)
+                return self.looping(expr.label, header, expr.body, expr.for_token.span);
             }
             Rust::Break(expr) => {
                 let span = expr.break_token.span;
@@ -62,26 +83,75 @@ impl Parser<'_> {
             }
             Rust::Return(expr) => {
                 let span = expr.return_token.span;
-                (Kind::Return(self.or_unit(expr.expr, span)?), span)
+                (Kind::Return(self.or_unit(expr.expr, span)?, Cell::default()), span)
             }
             other => {
                 return refuse(other, "such expression", "to run it while generating, use `host!`");
             }
         };
-        Ok(Expr::new(kind, span))
+        Ok(self.node(kind, span))
     }
 
-    fn or_unit(&mut self, value: Option<Box<Rust>>, span: Span) -> Result<Box<Expr>> {
-        value.map_or(Ok(Box::new(Expr::unit(span))), |value| self.boxed(*value))
+    fn or_unit(&mut self, value: Option<Box<Rust>>, span: Span) -> Result<Node<'a>> {
+        value.map_or(Ok(self.unit(span)), |value| self.expr(*value))
     }
 
     pub(super) fn looping(
         &mut self,
         label: Option<syn::Label>,
-        header: Header,
+        header: Header<'a>,
         body: syn::Block,
-    ) -> Result<Kind> {
-        Ok(Kind::Loop(exits(label), Box::new(header), Box::new(self.block(body)?)))
+        span: Span,
+    ) -> Result<Node<'a>> {
+        let body = self.block(body)?;
+        Ok(self.node(Kind::Loop(exits(label), header, body), span))
+    }
+
+    fn for_header(&mut self, pattern: Pat, source: Rust) -> Result<Header<'a>> {
+        let pattern = self.irrefutable(pattern)?;
+        if let Some((range, reversed, step)) = spelt_range(&source) {
+            let [start, end, step] = [range.start.as_deref(), range.end.as_deref(), step]
+                .map(|part| part.map(|part| self.operand(part.clone())).transpose());
+            if let Some(start) = start? {
+                let inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
+                return Ok(Header::Range(
+                    pattern,
+                    Range { start, end: end?, inclusive, reversed, step: step? },
+                ));
+            }
+        }
+        let source = match bare(source) {
+            Rust::Range(range) => {
+                return refuse(range, "loops over a range with no start", "write `0..end`");
+            }
+            // Its length need not be a constant.
+            array @ Rust::Repeat(_) => {
+                syn::parse_quote_spanned!(array.span()=> #array.iter().copied())
+            }
+            other => other,
+        };
+        Ok(Header::Items(pattern, self.expr(source)?))
+    }
+
+    /// An expression in which `let` may stand.
+    pub(super) fn condition(&mut self, condition: Rust) -> Result<Node<'a>> {
+        let (kind, span) = match bare(condition) {
+            Rust::Let(test) => {
+                let (scrutinee, pattern) = (self.expr(*test.expr)?, self.refutable(*test.pat)?);
+                let (scrutinee, patterns) = self.sized(scrutinee, vec![pattern]);
+                (Kind::Let(patterns[0], scrutinee), test.let_token.span)
+            }
+            Rust::Binary(syn::ExprBinary { left, op: op @ BinOp::And(_), right, attrs })
+                if attrs.is_empty() =>
+            {
+                (
+                    Kind::Logic(Logic::And, self.condition(*left)?, self.condition(*right)?),
+                    op.span(),
+                )
+            }
+            other => return self.expr(other),
+        };
+        Ok(self.node(kind, span))
     }
 
     /// The `match` that `if let` stands for.
@@ -89,40 +159,91 @@ impl Parser<'_> {
         &mut self,
         condition: Rust,
         then: syn::Block,
-        otherwise: impl FnOnce(&mut Self) -> Result<Expr>,
-    ) -> Result<Expr> {
+        otherwise: impl FnOnce(&mut Self) -> Result<Node<'a>>,
+    ) -> Result<Node<'a>> {
         let Rust::Let(test) = condition else { return self.expr(condition) };
-        let (span, scrutinee) = (test.let_token.span, Box::new(self.operand(*test.expr)?));
-        let pattern = self.arm_pattern(*test.pat)?;
-        let then = Arm { pattern, guard: None, body: self.block(then)? };
-        let pattern = Pattern { kind: PatternKind::Wild, span };
+        let (span, scrutinee) = (test.let_token.span, self.expr(*test.expr)?);
+        let then =
+            Arm { pattern: self.refutable(*test.pat)?, guard: None, body: self.block(then)? };
+        let pattern = self.tree.pattern(PatternKind::Wild, span);
         let otherwise = Arm { pattern, guard: None, body: otherwise(self)? };
-        Ok(Expr::new(Kind::Match(scrutinee, vec![then, otherwise]), span))
+        Ok(self.node(Kind::Match(scrutinee, vec![then, otherwise]), span))
     }
 
-    fn if_chain(&mut self, mut link: syn::ExprIf) -> Result<Expr> {
-        if is_let_of_variant(&link.cond) {
+    fn if_chain(&mut self, mut link: syn::ExprIf) -> Result<Node<'a>> {
+        if is_let_of_catch(&link.cond) {
             let (rest, span) = (link.else_branch.map(|(_, rest)| rest), link.if_token.span);
-            let otherwise = |parser: &mut Self| parser.or_unit(rest, span).map(|rest| *rest);
-            return self.if_let(*link.cond, link.then_branch, otherwise);
+            return self.if_let(*link.cond, link.then_branch, |parser| parser.or_unit(rest, span));
         }
         let (span, mut clauses) = (link.if_token.span, Vec::new());
         let otherwise = loop {
-            clauses.push((self.expr(*link.cond)?, self.block(link.then_branch)?));
+            clauses.push((self.condition(*link.cond)?, self.block(link.then_branch)?));
             match link.else_branch.map(|(_, rest)| *rest) {
-                Some(Rust::If(next)) if !is_let_of_variant(&next.cond) => link = next,
-                last => break last.map(|last| self.boxed(last)).transpose()?,
+                Some(Rust::If(next)) if !is_let_of_catch(&next.cond) => link = next,
+                last => break last.map(|last| self.expr(last)).transpose()?,
             }
         };
-        Ok(Expr::new(Kind::If(clauses, otherwise), span))
+        Ok(self.node(Kind::If(clauses, otherwise), span))
     }
 
-    fn arm(&mut self, pattern: Pat, body: Rust) -> Result<Arm> {
+    fn arm(&mut self, pattern: Pat, body: Rust) -> Result<Arm<'a>> {
         let (pattern, guard) = match pattern {
             Pat::Guard(guarded) => (*guarded.pat, Some(*guarded.guard)),
             other => (other, None),
         };
-        let pattern = self.arm_pattern(pattern)?;
-        Ok(Arm { pattern, guard: self.exprs(guard)?.pop(), body: self.expr(body)? })
+        let (pattern, guard) =
+            (self.refutable(pattern)?, guard.map(|guard| self.condition(guard)).transpose()?);
+        Ok(Arm { pattern, guard, body: self.expr(body)? })
+    }
+
+    pub(super) fn matching(&self, scrutinee: Node<'a>, mut arms: Vec<Arm<'a>>) -> Kind<'a> {
+        let (scrutinee, patterns) =
+            self.sized(scrutinee, arms.iter().map(|arm| arm.pattern).collect());
+        arms.iter_mut().zip(patterns).for_each(|(arm, pattern)| arm.pattern = pattern);
+        Kind::Match(scrutinee, arms)
+    }
+
+    /// A slice is no value, so where slice patterns meet `*xs` or `xs[a..b]`, that is borrowed, and each
+    /// element is read.
+    pub(super) fn sized(
+        &self,
+        scrutinee: Node<'a>,
+        patterns: Vec<&'a Pattern<'a>>,
+    ) -> (Node<'a>, Vec<&'a Pattern<'a>>) {
+        fn is_slice(pattern: &Pattern) -> bool {
+            match &pattern.kind {
+                PatternKind::Alternatives(cases) => cases.iter().any(|case| is_slice(case)),
+                other => matches!(other, PatternKind::Elements(Elements { is_slice: true, .. })),
+            }
+        }
+        if !matches!(scrutinee.kind, Kind::Deref(_) | Kind::Slice(..))
+            || !patterns.iter().any(|it| is_slice(it))
+        {
+            return (scrutinee, patterns);
+        }
+        let borrowed = self.node(Kind::Borrow(Borrow::Shared, scrutinee), scrutinee.span);
+        (borrowed, patterns.into_iter().map(|pattern| self.reading_elements(pattern)).collect())
+    }
+
+    pub(super) fn reading_elements(&self, pattern: &'a Pattern<'a>) -> &'a Pattern<'a> {
+        let read = |(at, &part): (usize, &&'a Pattern<'a>), rest| match &part.kind {
+            PatternKind::Bind(binding, name, true, inner) => self
+                .tree
+                .pattern(PatternKind::Bind(binding, name.clone(), false, *inner), part.span),
+            _ if rest == Some((at, true)) => part,
+            _ => self.tree.pattern(PatternKind::Deref(TokenStream::new(), part), part.span),
+        };
+        let kind = match &pattern.kind {
+            PatternKind::Alternatives(cases) => PatternKind::Alternatives(
+                cases.iter().map(|case| self.reading_elements(case)).collect(),
+            ),
+            PatternKind::Elements(list) => {
+                let parts =
+                    list.parts.iter().enumerate().map(|part| read(part, list.rest)).collect();
+                PatternKind::Elements(Elements { parts, ..*list })
+            }
+            _ => return pattern,
+        };
+        self.tree.pattern(kind, pattern.span)
     }
 }

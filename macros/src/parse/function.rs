@@ -1,15 +1,28 @@
 //! Closures and `fn` items.
 
-use super::types::coercions;
+use super::types::{borrows, borrows_inside, coercions};
 use super::{Parser, attributes, bare, refuse, stmt, within_limit};
-use crate::ast::{Expr, Function, Kind, Pattern, Unsafety};
+use crate::ast::{Closure, Evidence, Function, Kind, Node, Param, Role, Stmt, Type, Unsafety};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
+use std::cell::RefCell;
 use syn::spanned::Spanned;
-use syn::{Error, Result};
+use syn::{Error, Pat, Result};
 
-impl Parser<'_> {
-    pub(super) fn closure(&mut self, expr: syn::Expr, usage: &str) -> Result<Function> {
+fn returns_borrow(output: &syn::ReturnType) -> bool {
+    matches!(output, syn::ReturnType::Type(_, ty) if borrows(ty))
+}
+
+/// The IR passes a reference only as a whole parameter. A `fn` that needs more is emitted at each call.
+fn must_be_inlined(signature: &syn::Signature) -> bool {
+    let is_nested =
+        |param: &syn::FnArg| matches!(param, syn::FnArg::Typed(typed) if borrows_inside(&typed.ty));
+    returns_borrow(&signature.output) || signature.inputs.iter().any(is_nested)
+}
+
+impl<'a> Parser<'a> {
+    /// The closure that a macro is given.
+    pub(super) fn outer_closure(&mut self, expr: syn::Expr, usage: &str) -> Result<Function<'a>> {
         let closure = match bare(expr) {
             syn::Expr::Closure(closure) => closure,
             other => return Err(Error::new_spanned(other, usage)),
@@ -19,7 +32,7 @@ impl Parser<'_> {
         }
         let name = Ident::new("jit", closure.inputs_begin.span);
         let params = closure.inputs.into_iter().map(|param| match param {
-            syn::Pat::Type(typed) => Ok(typed),
+            Pat::Type(typed) => Ok(typed),
             other => Err(Error::new_spanned(other, "a parameter needs a type, as in `x: i64`")),
         });
         let params = params.collect::<Result<_>>()?;
@@ -35,12 +48,111 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn function(&mut self, mut item: syn::ItemFn) -> Result<Function> {
+    /// A closure of the generated code.
+    pub(super) fn closure(&mut self, closure: syn::ExprClosure) -> Result<&'a Closure<'a>> {
+        if let Some(token) = closure.asyncness {
+            return refuse(token, "`async`", "remove it");
+        }
+        let param = |param| match param {
+            Pat::Type(typed) => self.param(typed),
+            other => {
+                let pattern = self.irrefutable(other)?;
+                pattern.bindings().iter().for_each(|binding| binding.role.set(Role::Parameter));
+                Ok(Param { pattern, ty: None })
+            }
+        };
+        let params = closure.inputs.into_iter().map(param).collect::<Result<_>>()?;
+        let (moves, result) =
+            (closure.capture.map(|token| token.span), self.result(closure.output)?);
+        let (body, (exits, variables, calls)) = (self.expr(*closure.body)?, Default::default());
+        Ok(self.tree.closure(Closure {
+            function: None,
+            moves,
+            params,
+            result,
+            body,
+            exits,
+            variables,
+            calls,
+        }))
+    }
+
+    /// What a method is given to call with `arity` arguments: a closure, or a path that stands for one.
+    pub(super) fn callback(&mut self, callback: syn::Expr, arity: usize) -> Result<Node<'a>> {
+        let span = callback.span();
+        let closure = match bare(callback) {
+            syn::Expr::Closure(closure) => closure,
+            path => {
+                let hidden = Span::mixed_site().located_at(span);
+                let names = Vec::from_iter(
+                    (0..arity).map(|at| format_ident!("__passed{at}", span = hidden)),
+                );
+                syn::parse_quote_spanned!(span=> |#(#names),*| #path(#(#names),*))
+            }
+        };
+        let closure = self.closure(closure)?;
+        Ok(self.node(Kind::Closure(closure), span))
+    }
+
+    pub(super) fn function(&mut self, item: syn::ItemFn) -> Result<Function<'a>> {
+        self.within_signature(item, |parser, signature, params, block| {
+            let braces = block.span();
+            let mut function =
+                parser.with_body(signature.ident, params, signature.output, block)?;
+            function.result.get_mut().get_or_insert(quote!(()));
+            if let syn::Safety::Unsafe(token) = signature.safety {
+                function.is_unsafe = true;
+                function.body = parser.inside_unsafe(token.span, braces, function.body);
+            }
+            Ok(function)
+        })
+    }
+
+    fn inlined(&mut self, item: syn::ItemFn) -> Result<&'a Closure<'a>> {
+        self.within_signature(item, |parser, signature, params, mut block| {
+            let params =
+                params.into_iter().map(|param| parser.param(param)).collect::<Result<_>>()?;
+            let unit = Type { tokens: quote!(()), evidence: Evidence::NoReference, members: None };
+            let result = Some(parser.result(signature.output)?.unwrap_or(unit));
+            let items = block.stmts.extract_if(.., |stmt| matches!(stmt, syn::Stmt::Item(_)));
+            let items = Vec::from_iter(items).into_iter().map(|item| parser.stmt(item));
+            let items = items.collect::<Result<Vec<Stmt>>>()?;
+            let (braces, body) = (block.span(), parser.block(block)?);
+            let mut body = parser.node(Kind::Block(items, Some(body)), body.span);
+            if let syn::Safety::Unsafe(token) = signature.safety {
+                body = parser.inside_unsafe(token.span, braces, body);
+            }
+            let function =
+                Some((signature.ident, matches!(signature.safety, syn::Safety::Unsafe(_))));
+            let (exits, variables, calls) = Default::default();
+            Ok(parser.tree.closure(Closure {
+                function,
+                moves: None,
+                params,
+                result,
+                body,
+                exits,
+                variables,
+                calls,
+            }))
+        })
+    }
+
+    /// Refuses what no signature may have, and runs `then` with its lifetimes known.
+    fn within_signature<T>(
+        &mut self,
+        mut item: syn::ItemFn,
+        then: impl FnOnce(&mut Self, syn::Signature, Vec<syn::PatType>, syn::Block) -> Result<T>,
+    ) -> Result<T> {
         attributes::no_attributes(&mut item.attrs)?;
-        let signature = item.sig;
-        if let Some(param) = signature.generics.params.first() {
-            let instead = "put the macro in a generic Rust function, and use that one's parameters";
-            return refuse(param, "generic functions", instead);
+        let (mut signature, outer) = (item.sig, self.lifetimes.len());
+        for param in &signature.generics.params {
+            let syn::GenericParam::Lifetime(param) = param else {
+                let instead =
+                    "put the macro in a generic Rust function, and use that one's parameters";
+                return refuse(param, "generic functions", instead);
+            };
+            self.lifetimes.push(param.lifetime.ident.clone());
         }
         if let Some(token) = signature.asyncness {
             return refuse(token, "`async`", "remove it");
@@ -48,26 +160,24 @@ impl Parser<'_> {
         if let Some(abi) = signature.abi {
             return refuse(abi, "`extern` functions", "remove it");
         }
-        let params = signature.inputs.into_iter().map(|param| match param {
+        let params = std::mem::take(&mut signature.inputs).into_iter().map(|param| match param {
             syn::FnArg::Typed(typed) => Ok(typed),
             other => refuse(other, "`self` parameter", "take a reference, as in `this: &Point`"),
         });
         let params = params.collect::<Result<_>>()?;
-        let braces = item.block.span();
-        let mut function =
-            self.with_body(signature.ident, params, signature.output, *item.block)?;
-        function.result.get_or_insert(quote!(()));
-        if let syn::Safety::Unsafe(token) = signature.safety {
-            function.is_unsafe = true;
-            function.body = self.inside_unsafe(token.span, braces, function.body);
-        }
-        Ok(function)
+        let parsed = then(self, signature, params, *item.block);
+        self.lifetimes.truncate(outer);
+        parsed
     }
 
-    pub(super) fn inside_unsafe(&mut self, keyword: Span, braces: Span, body: Expr) -> Expr {
+    pub(super) fn inside_unsafe(
+        &mut self,
+        keyword: Span,
+        braces: Span,
+        body: Node<'a>,
+    ) -> Node<'a> {
         self.unsafety.get_or_insert(Unsafety { keyword, braces });
-        let span = body.span;
-        Expr::new(Kind::Unsafe(Box::new(body)), span)
+        self.node(Kind::Unsafe(body), body.span)
     }
 
     fn with_body(
@@ -76,10 +186,13 @@ impl Parser<'_> {
         params: Vec<syn::PatType>,
         output: syn::ReturnType,
         mut block: syn::Block,
-    ) -> Result<Function> {
+    ) -> Result<Function<'a>> {
         let mut function = self.head(name, params, output)?;
         for stmt in std::mem::take(&mut block.stmts) {
             match stmt {
+                syn::Stmt::Item(syn::Item::Fn(helper)) if must_be_inlined(&helper.sig) => {
+                    function.inlined.push(self.inlined(helper)?)
+                }
                 syn::Stmt::Item(syn::Item::Fn(helper)) => {
                     function.helpers.push(self.function(helper)?)
                 }
@@ -96,31 +209,39 @@ impl Parser<'_> {
         name: Ident,
         params: Vec<syn::PatType>,
         output: syn::ReturnType,
-    ) -> Result<Function> {
-        let (coercions, result) = (coercions(&output), self.result(output)?);
-        let (params, body) = (self.params(params, name.span())?, Expr::unit(name.span()));
-        let (aliases, helpers, items) = (Vec::new(), Vec::new(), TokenStream::new());
+    ) -> Result<Function<'a>> {
+        let instead = "give an index or a range in its place; a `fn` inside the body of another may do this, and is inlined";
+        if let syn::ReturnType::Type(_, ty) = &output
+            && returns_borrow(&output)
+        {
+            return refuse(ty, "way to return a reference to Rust", instead);
+        } else if let Some(param) = params.iter().find(|param| borrows_inside(&param.ty)) {
+            return refuse(
+                &param.ty,
+                "way to take a reference inside another type from Rust",
+                instead,
+            );
+        }
+        within_limit(params.len(), "parameters", name.span())?;
+        let (coercions, result) = (coercions(&output), self.result(output)?.map(|ty| ty.tokens));
+        let params = params.into_iter().map(|param| self.param(param)).collect::<Result<_>>()?;
+        let (aliases, helpers, inlined, needs) = Default::default();
         Ok(Function {
+            body: self.unit(name.span()),
             name,
             aliases,
             is_unsafe: false,
             params,
-            result,
+            result: RefCell::new(result),
             coercions,
             helpers,
-            items,
-            body,
+            inlined,
+            items: TokenStream::new(),
+            needs,
         })
     }
 
-    fn params(
-        &mut self,
-        params: Vec<syn::PatType>,
-        at: Span,
-    ) -> Result<Vec<(Pattern, TokenStream)>> {
-        within_limit(params.len(), "parameters", at)?;
-        let param =
-            |param: syn::PatType| Ok((self.binding(*param.pat)?, self.single_type(*param.ty)?));
-        params.into_iter().map(param).collect()
+    fn param(&mut self, param: syn::PatType) -> Result<Param<'a>> {
+        Ok(Param { pattern: self.irrefutable(*param.pat)?, ty: Some(self.ty(*param.ty)?) })
     }
 }

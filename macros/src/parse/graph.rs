@@ -2,9 +2,9 @@
 
 use super::attributes::{no_attributes, take};
 use super::{Parser, within_limit};
-use crate::ast::{LabelId, Labelled, Pattern, Step};
+use crate::ast::{Labelled, Param, Step};
 use crate::hygiene::Name;
-use proc_macro2::TokenStream;
+use std::cell::Cell;
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Error, Expr as Rust, Pat, Result, Token};
@@ -19,16 +19,16 @@ fn block_param(input: ParseStream) -> Result<(Pat, Option<syn::Type>)> {
     Ok((pattern, input.parse::<Option<Token![:]>>()?.map(|_| input.parse()).transpose()?))
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     pub(super) fn graph(
         &mut self,
         entry: Vec<syn::Stmt>,
         labelled: Vec<syn::Stmt>,
-    ) -> Result<Vec<Labelled>> {
+    ) -> Result<Vec<Labelled<'a>>> {
         let (outer_gotos, end) = (self.gotos.len(), labelled[0].span());
         let steps = self.steps(entry)?;
-        let id = LabelId::default();
-        let mut blocks = vec![Labelled { label: None, params: Vec::new(), steps, end, id }];
+        let mut blocks =
+            vec![Labelled { label: None, params: Vec::new(), steps, end, id: Cell::default() }];
         for stmt in labelled {
             let is_labelled = is_labelled_block(&stmt);
             let mut block = match stmt {
@@ -47,7 +47,7 @@ impl Parser<'_> {
             no_attributes(&mut block.attrs)?;
             let (label, end) = (block.label.map(|label| label.name), block.block.brace_token.span);
             let steps = self.steps(block.block.stmts)?;
-            blocks.push(Labelled { label, params, steps, end: end.close(), id });
+            blocks.push(Labelled { label, params, steps, end: end.close(), id: Cell::default() });
         }
         let mut gotos = self.gotos.split_off(outer_gotos);
         let labels = blocks.iter().flat_map(|block| &block.label);
@@ -60,17 +60,20 @@ impl Parser<'_> {
         Ok(blocks)
     }
 
-    fn block_params(&mut self, list: &syn::MetaList) -> Result<Vec<(Pattern, TokenStream)>> {
+    fn block_params(&mut self, list: &syn::MetaList) -> Result<Vec<Param<'a>>> {
         let params = list
             .parse_args_with(|input: ParseStream| input.parse_terminated(block_param, Token![,]))?;
         within_limit(params.len(), "parameters", list.path.span())?;
         let param = |(pattern, ty): (Pat, Option<syn::Type>)| {
-            Ok((self.binding(pattern)?, self.stated_type(ty)?))
+            Ok(Param {
+                pattern: self.irrefutable(pattern)?,
+                ty: ty.map(|ty| self.ty(ty)).transpose()?,
+            })
         };
         params.into_iter().map(param).collect()
     }
 
-    fn steps(&mut self, stmts: Vec<syn::Stmt>) -> Result<Vec<Step>> {
+    fn steps(&mut self, stmts: Vec<syn::Stmt>) -> Result<Vec<Step<'a>>> {
         let step = |stmt| {
             if is_labelled_block(&stmt) {
                 let message = "a labelled block cannot stand directly inside another\n\
@@ -79,7 +82,7 @@ impl Parser<'_> {
             }
             let before = self.gotos.len();
             let stmt = self.stmt(stmt)?;
-            Ok(Step { stmt, gotos: self.gotos[before..].to_vec(), dominated: Vec::new() })
+            Ok(Step { stmt, gotos: self.gotos[before..].to_vec(), dominated: Default::default() })
         };
         stmts.into_iter().map(step).collect()
     }

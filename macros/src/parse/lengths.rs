@@ -1,18 +1,19 @@
 //! The length of `[value; length]`, which is Rust that runs while generating.
 
-use super::methods;
+use super::{Parser, table};
+use crate::ast::Length;
 use proc_macro2::Ident;
 use syn::Expr as Rust;
+use syn::spanned::Spanned;
 
-/// The names that the lengths of `array`, and of the arrays in it, compute with. A name that is
-/// only passed to Rust is left out, since Rust may take a handle.
-pub(super) fn names_in_lengths(array: &Rust) -> Vec<Ident> {
-    match array {
-        Rust::Repeat(array) => [names_in_lengths(&array.expr), operands(&array.len)].concat(),
-        _ => Vec::new(),
+impl Parser<'_> {
+    pub(super) fn length(&mut self, length: &Rust) -> Length {
+        Length { tokens: self.rust(length), span: length.span(), names: operands(length) }
     }
 }
 
+/// The names that a length computes with. A name that is only passed to Rust is left out, since Rust
+/// may take a handle.
 fn operands(expr: &Rust) -> Vec<Ident> {
     match expr {
         Rust::Path(path) => path.path.get_ident().into_iter().cloned().collect(),
@@ -25,7 +26,7 @@ fn operands(expr: &Rust) -> Vec<Ident> {
         | Rust::Index(syn::ExprIndex { expr: left, index: right, .. }) => {
             [operands(left), operands(right)].concat()
         }
-        Rust::MethodCall(call) if methods::is_method(&call.method) => {
+        Rust::MethodCall(call) if table::is_of_numbers_or_len(&call.method) => {
             [&*call.receiver].into_iter().chain(&call.args).flat_map(operands).collect()
         }
         _ => Vec::new(),

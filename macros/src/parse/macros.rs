@@ -1,7 +1,7 @@
 //! The macros inside the language. They are known by name, and none is expanded.
 
 use super::{Parser, bare, refuse, within_limit};
-use crate::ast::{Arm, Expr, Goto, Host, Jump, Kind, Method, Op, Pattern, PatternKind};
+use crate::ast::{Arm, Goto, Host, HostArm, Jump, Kind, Node, Op, Operator, PatternKind};
 use crate::hygiene::Name;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
@@ -66,24 +66,41 @@ fn counted<const N: usize>(args: Vec<Rust>, call: &Macro, name: &Ident) -> Resul
         .map_err(|_| Error::new_spanned(call, format!("`{name}!` needs {N} argument{plural}")))
 }
 
-impl Parser<'_> {
-    pub(super) fn macro_call(&mut self, call: Macro) -> Result<Expr> {
+impl<'a> Parser<'a> {
+    pub(super) fn host(&mut self, call: &Macro) -> Result<(Host, bool)> {
+        host(call).inspect(|(host, _)| _ = self.rust(&host.code))
+    }
+
+    /// `assert!`, `assert_eq!` or `assert_ne!`, by the end of its name.
+    fn assertion(&mut self, call: &Macro, name: &Ident, ending: &str) -> Result<Kind<'a>> {
+        let (condition, place) = match ending {
+            "" => {
+                let [condition] = leading(call, name)?;
+                (self.expr(condition)?, 1)
+            }
+            _ => {
+                let [left, right] = leading(call, name)?.map(|side| self.operand(side));
+                let operator = Operator::Comparison(if ending == "_eq" { "eq" } else { "ne" });
+                (self.node(Kind::Binary(operator, left?, right?), name.span()), 2)
+            }
+        };
+        Ok(Kind::Op(match message(call, place) {
+            Some(text) => Op { rest: quote!(#text), ..Op::new("assert_with_message", [condition]) },
+            None => Op::new("assert", [condition]),
+        }))
+    }
+
+    pub(super) fn macro_call(&mut self, call: Macro) -> Result<Node<'a>> {
         let Some(name) = call.path.segments.last().map(|last| &last.ident) else {
             return Err(Error::new_spanned(call, "expected the name of a macro"));
         };
-        let (span, krate) = (name.span(), &self.krate);
-        let assert = |condition, place| match message(&call, place) {
-            Some(text) => {
-                let op = Op::new(Method::Ops("assert_with_message"), [condition]);
-                Kind::Op(Op { rest: quote!(#text), ..op })
-            }
-            None => Kind::Op(Op::new(Method::Ops("assert"), [condition])),
-        };
+        let (span, krate) = (name.span(), self.krate.clone());
         let kind = match name.to_string().as_str() {
-            "host" => match host(&call)? {
+            "host" => match self.host(&call)? {
                 (host, true) => Kind::HostExit(host),
                 (host, false) => Kind::Host(host),
             },
+            "cfg" | "line" | "column" => return Ok(self.captured(&call, span)),
             "goto" => self.goto(&call, span)?,
             "matches" => self.matches(&call, span)?,
             "simd_swizzle" => self.swizzle(arguments(&call)?, span)?,
@@ -91,35 +108,35 @@ impl Parser<'_> {
             other if PANICS.contains(&other) => {
                 Kind::Trap(quote!(#krate::TrapKind::Unreachable), message(&call, 0))
             }
-            "trap" => {
-                Kind::Trap(leading::<1>(&call, name)?[0].to_token_stream(), message(&call, 1))
-            }
+            "trap" => Kind::Trap(self.rust(&leading::<1>(&call, name)?[0]), message(&call, 1)),
             "catch" => {
                 let [operand] = exactly(&call, name)?;
                 self.catch(operand)?
             }
             "trap_with" => {
                 let [kind, payload] = exactly(&call, name)?;
-                let op = Op::new(Method::Ops("trap_with"), [self.expr(payload)?]);
-                Kind::Throw(Box::new(Op { rest: kind.into_token_stream(), ..op }.at(span)))
+                let op =
+                    Op { rest: self.rust(kind), ..Op::new("trap_with", [self.expr(payload)?]) };
+                Kind::Throw(self.op(op, span))
             }
             "rethrow" => {
                 let operands = self.exprs(exactly::<2>(&call, name)?)?;
-                Kind::Throw(Box::new(Op::new(Method::Ops("rethrow"), operands).at(span)))
+                Kind::Throw(self.op(Op::new("rethrow", operands), span))
             }
-            "assert" => {
-                let [condition] = leading(&call, name)?;
-                assert(self.expr(condition)?, 1)
+            all @ ("assert" | "assert_eq" | "assert_ne") => {
+                self.assertion(&call, name, &all["assert".len()..])?
             }
-            equality @ ("assert_eq" | "assert_ne") => {
-                let method = Method::Ops(if equality == "assert_eq" { "eq" } else { "ne" });
-                assert(Op::new(method, self.exprs(leading::<2>(&call, name)?)?).at(span), 2)
+            // As in a release build, it is type-checked and not run.
+            all @ ("debug_assert" | "debug_assert_eq" | "debug_assert_ne") => {
+                let assertion = self.assertion(&call, name, &all["debug_assert".len()..])?;
+                let arm = |head, body| HostArm { head, names: Vec::new(), body };
+                Kind::HostIf(vec![
+                    arm(quote!(if false), self.node(assertion, span)),
+                    arm(quote!(else), self.unit(span)),
+                ])
             }
             other => {
                 let instead = match other {
-                    "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
-                        "write `#[host] if cfg!(debug_assertions) { assert!(...) }`"
-                    }
                     "print" | "println" | "eprint" | "eprintln" | "dbg" => {
                         "call a Rust function that prints; to print while generating, use `host!(...)`"
                     }
@@ -130,10 +147,10 @@ impl Parser<'_> {
                 return refuse(&call.path, &format!("`{other}!`"), instead);
             }
         };
-        Ok(Expr::new(kind, span))
+        Ok(self.node(kind, span))
     }
 
-    fn goto(&mut self, call: &Macro, span: Span) -> Result<Kind> {
+    fn goto(&mut self, call: &Macro, span: Span) -> Result<Kind<'a>> {
         let (label, args) = call.parse_body_with(|input: ParseStream| {
             let label = input.parse::<Option<Lifetime>>()?;
             if label.is_some() && !input.is_empty() && input.parse::<Token![,]>().is_err() {
@@ -156,10 +173,14 @@ impl Parser<'_> {
             Some(label) => label.into_token_stream(),
             None => return Err(Error::new(span, "`goto!` needs a label, as in `goto!('name)`")),
         };
-        Ok(Kind::GotoHost(label, self.exprs(args)?))
+        let (label, args) = (self.rust(label), self.exprs(args)?);
+        Ok(Kind::GotoHost(
+            label,
+            if let [only] = args[..] { only } else { self.node(Kind::Tuple(args), span) },
+        ))
     }
 
-    fn matches(&mut self, call: &Macro, span: Span) -> Result<Kind> {
+    fn matches(&mut self, call: &Macro, span: Span) -> Result<Kind<'a>> {
         let (scrutinee, pattern, guard) = call.parse_body_with(|input: ParseStream| {
             let (scrutinee, _) = (input.parse()?, input.parse::<Token![,]>()?);
             let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
@@ -167,13 +188,13 @@ impl Parser<'_> {
             input.parse::<Option<Token![,]>>()?;
             Ok((scrutinee, pattern, guard))
         })?;
-        let (scrutinee, pattern) = (Box::new(self.operand(scrutinee)?), self.arm_pattern(pattern)?);
-        let guard = self.exprs(guard)?.pop();
-        let mut arms = vec![Arm { pattern, guard, body: Expr::captured(true, span) }];
+        let (scrutinee, pattern) = (self.expr(scrutinee)?, self.refutable(pattern)?);
+        let guard = guard.map(|guard| self.condition(guard)).transpose()?;
+        let mut arms = vec![Arm { pattern, guard, body: self.captured(true, span) }];
         if !arms[0].catches_all() {
-            let pattern = Pattern { kind: PatternKind::Wild, span };
-            arms.push(Arm { pattern, guard: None, body: Expr::captured(false, span) });
+            let pattern = self.tree.pattern(PatternKind::Wild, span);
+            arms.push(Arm { pattern, guard: None, body: self.captured(false, span) });
         }
-        Ok(Kind::Match(scrutinee, arms))
+        Ok(self.matching(scrutinee, arms))
     }
 }

@@ -3,16 +3,17 @@
 //! Whatever the language lacks is refused here, by name and with what to write instead. It
 //! recurses on the nesting of the source, as `syn` has done already.
 
+mod alternatives;
 mod atomics;
 mod atoms;
 mod attributes;
+mod calls;
 mod cast;
 mod control;
 mod expr;
 mod fragments;
 mod function;
 mod graph;
-mod iterators;
 mod lengths;
 mod macros;
 mod methods;
@@ -20,15 +21,18 @@ mod pattern;
 mod place;
 mod staging;
 mod stmt;
+mod table;
 mod types;
 mod vectors;
 
 pub use fragments::settle_fragments;
+pub use table::{common_methods, is_number};
 
-use crate::ast::{Form, Goto, Input, Unsafety};
-use crate::hygiene::Hygiene;
-use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::ToTokens;
+use crate::ast::{Form, Goto, Host, Input, Kind, Mode, Node, Op, Tree, Unsafety};
+use crate::hygiene::{Hygiene, Name};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use std::collections::HashSet;
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Error, Result, Token};
@@ -36,23 +40,32 @@ use syn::{Error, Result, Token};
 /// The most members that the builder's tuples have.
 const MAX_TUPLE: usize = 12;
 
-struct Parser<'h> {
-    hygiene: &'h Hygiene,
+struct Parser<'a> {
+    tree: &'a Tree<'a>,
+    hygiene: &'a Hygiene,
+    host_words: HashSet<String>,
     krate: TokenTree,
     /// The `goto!`s so far that no finished set of labelled blocks has claimed.
     gotos: Vec<Goto>,
     unsafety: Option<Unsafety>,
+    /// The lifetime parameters of the `fn`s around.
+    lifetimes: Vec<Ident>,
 }
 
-pub fn jit(input: ParseStream, hygiene: &Hygiene) -> Result<Input> {
-    let mut parser = Parser::new(input, hygiene)?;
+pub fn jit<'a>(input: ParseStream, tree: &'a Tree<'a>, hygiene: &'a Hygiene) -> Result<Input<'a>> {
+    let mut parser = Parser::new(input, tree, hygiene)?;
     let usage = "`jit!` takes a closure, as in `jit!(|x: i64| x + 1)`";
-    let function = parser.closure(last_argument(input, usage)?, usage)?;
-    Ok(Input { krate: parser.krate, form: Form::Jit { function, unsafety: parser.unsafety } })
+    let function = parser.outer_closure(last_argument(input, usage)?, usage)?;
+    let unsafety = parser.unsafety;
+    Ok(parser.finish(Form::Jit { function, unsafety }))
 }
 
-pub fn define(input: ParseStream, hygiene: &Hygiene) -> Result<Input> {
-    let mut parser = Parser::new(input, hygiene)?;
+pub fn define<'a>(
+    input: ParseStream,
+    tree: &'a Tree<'a>,
+    hygiene: &'a Hygiene,
+) -> Result<Input<'a>> {
+    let mut parser = Parser::new(input, tree, hygiene)?;
     let usage = "write `define!(module, { fn name(...) { ... } })`, \
                  or `define!(module, func, |...| ...)` for a function that is declared already";
     let module = first_argument(input, usage)?;
@@ -70,18 +83,18 @@ pub fn define(input: ParseStream, hygiene: &Hygiene) -> Result<Input> {
         Form::Define { module, functions }
     } else {
         let func = first_argument(input, usage)?;
-        let function = parser.closure(last_argument(input, usage)?, usage)?;
+        let function = parser.outer_closure(last_argument(input, usage)?, usage)?;
         Form::Complete { module, func, function }
     };
-    Ok(Input { krate: parser.krate, form })
+    Ok(parser.finish(form))
 }
 
-pub fn emit(input: ParseStream, hygiene: &Hygiene) -> Result<Input> {
-    let mut parser = Parser::new(input, hygiene)?;
+pub fn emit<'a>(input: ParseStream, tree: &'a Tree<'a>, hygiene: &'a Hygiene) -> Result<Input<'a>> {
+    let mut parser = Parser::new(input, tree, hygiene)?;
     let usage = "`emit!` takes a block and one expression, as in `emit!(b, { ... })`";
     let block = first_argument(input, usage)?;
     let body = parser.expr(last_argument(input, usage)?)?;
-    Ok(Input { krate: parser.krate, form: Form::Emit { block, body } })
+    Ok(parser.finish(Form::Emit { block, body }))
 }
 
 fn first_argument(input: ParseStream, usage: &str) -> Result<TokenStream> {
@@ -133,8 +146,55 @@ fn peek(expr: &syn::Expr) -> &syn::Expr {
     }
 }
 
-impl<'h> Parser<'h> {
-    fn new(input: ParseStream, hygiene: &'h Hygiene) -> Result<Parser<'h>> {
-        Ok(Parser { hygiene, krate: input.parse()?, gotos: Vec::new(), unsafety: None })
+impl<'a> Parser<'a> {
+    fn new(input: ParseStream, tree: &'a Tree<'a>, hygiene: &'a Hygiene) -> Result<Parser<'a>> {
+        let (host_words, gotos, lifetimes) = Default::default();
+        Ok(Parser {
+            tree,
+            hygiene,
+            host_words,
+            krate: input.parse()?,
+            gotos,
+            unsafety: None,
+            lifetimes,
+        })
+    }
+
+    fn finish(self, form: Form<'a>) -> Input<'a> {
+        Input { krate: self.krate, form, host_words: self.host_words }
+    }
+
+    fn node(&self, kind: Kind<'a>, span: Span) -> Node<'a> {
+        self.tree.expr(kind, span)
+    }
+
+    fn op(&self, op: Op<'a>, span: Span) -> Node<'a> {
+        self.node(Kind::Op(op), span)
+    }
+
+    fn unit(&self, span: Span) -> Node<'a> {
+        self.node(Kind::Tuple(Vec::new()), span)
+    }
+
+    fn taken_as(&self, mode: Mode, operand: Node<'a>) -> Node<'a> {
+        self.node(Kind::As(mode, operand), operand.span)
+    }
+
+    /// `value`, where the source says that it is a `ty`.
+    fn ascribed(&self, value: Node<'a>, ty: impl ToTokens) -> Node<'a> {
+        self.op(Op { turbofish: quote!(::<#ty>), ..Op::new("ascribe", [value]) }, value.span)
+    }
+
+    /// Tokens that run while generating.
+    fn rust(&mut self, tokens: impl ToTokens) -> TokenStream {
+        let tokens = tokens.into_token_stream();
+        self.host_words.extend(staging::host_names(&tokens).iter().map(|word| Name::of(word).text));
+        tokens
+    }
+
+    /// A Rust expression that becomes a constant or gives a handle.
+    fn captured(&mut self, code: impl ToTokens, span: Span) -> Node<'a> {
+        let code = self.rust(code);
+        self.node(Kind::Host(Host { block: None, code }), span)
     }
 }

@@ -1,10 +1,9 @@
 //! Patterns.
 
-use super::atoms::literal;
-use super::{Parser, bare, refuse};
-use crate::ast::{Constant, Expr, Kind, Known, Pattern, PatternKind, Variant};
+use super::{Parser, attributes, bare, refuse};
+use crate::ast::{Constant, Elements, Fields, Kind, Known, Pattern, PatternKind};
 use proc_macro2::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, Expr as Rust, Lit, Pat, Result};
@@ -16,145 +15,187 @@ enum Position {
     Arm,
 }
 
-fn constant(expr: Rust) -> Result<Box<Constant>> {
-    let tokens = expr.to_token_stream();
-    let (lit, minus) = match bare(expr) {
-        Rust::Lit(expr) => (expr.lit, None),
-        Rust::Unary(syn::ExprUnary { op: syn::UnOp::Neg(minus), expr, .. }) => match bare(*expr) {
-            Rust::Lit(expr) => (expr.lit, Some(minus)),
-            other => return Err(Error::new_spanned(other, "expected a literal")),
-        },
-        _ => return Ok(path_constant(tokens)),
-    };
-    let expr = literal(&lit, minus.as_ref())?;
-    let value = match (&expr.kind, &lit) {
-        (Kind::Int(value), _) => Known::Int(*value),
-        (_, Lit::Byte(byte)) => Known::Int(byte.value().into()),
-        (_, Lit::Int(int)) if !int.suffix().starts_with('f') => {
-            let digits = format!("{}{}", minus.map_or("", |_| "-"), int.base10_digits());
-            digits.parse().map_or(Known::Nothing, Known::Int)
-        }
-        (_, Lit::ByteStr(_)) => return refuse(lit, "slice patterns", "compare byte by byte"),
-        _ => Known::NotInt,
-    };
-    Ok(Box::new(Constant { expr, tokens, value }))
-}
-
-fn path_constant(tokens: TokenStream) -> Box<Constant> {
-    Box::new(Constant {
-        expr: Expr::captured(&tokens, tokens.span()),
-        tokens,
-        value: Known::Nothing,
-    })
-}
-
-/// The variant that `pattern` names, if it is `Ok(x)`, `Err(x)`, `Some(x)` or `None`.
-pub(super) fn variant(pattern: &Pat) -> Option<Variant> {
+fn is_rest(pattern: &Pat) -> bool {
     match pattern {
-        Pat::Ident(syn::PatIdent { ident, subpat: None, .. }) if ident == "None" => {
-            Some(Variant::None)
-        }
-        Pat::TupleStruct(tuple) if tuple.elems.len() == 1 => {
-            [("Ok", Variant::Ok), ("Err", Variant::Err), ("Some", Variant::Some)]
-                .into_iter()
-                .find_map(|(name, variant)| tuple.path.is_ident(name).then_some(variant))
-        }
-        _ => None,
+        Pat::Ident(syn::PatIdent { subpat: Some((_, inner)), .. }) => is_rest(inner),
+        other => matches!(other, Pat::Rest(_)),
     }
 }
 
-impl Parser<'_> {
-    /// A pattern that always matches, as `let`, `for` and parameters need.
-    pub(super) fn binding(&mut self, pattern: Pat) -> Result<Pattern> {
+impl<'a> Parser<'a> {
+    /// A pattern that always matches, as `let`, `for` and parameters need. rustc checks one that has paths.
+    pub(super) fn irrefutable(&mut self, pattern: Pat) -> Result<&'a Pattern<'a>> {
         let pattern = self.pattern(pattern, Position::Binding)?;
-        if pattern.is_refutable() {
-            let message = "this pattern may not match\nhelp: use `match`";
+        if pattern.is_refutable() && !pattern.has_variants() {
+            let message = "this pattern may not match\nhelp: use `match`, or `let ... else`";
             return Err(Error::new(pattern.span, message));
         }
-        Ok(pattern)
+        self.with_alternatives(pattern)
     }
 
-    /// In a `match`, a name that starts with a capital is a constant: the macro cannot look it up.
-    pub(super) fn arm_pattern(&mut self, pattern: Pat) -> Result<Pattern> {
-        self.pattern(pattern, Position::Arm)
+    /// Here a name that starts with a capital is a constant: the macro cannot look it up.
+    pub(super) fn refutable(&mut self, pattern: Pat) -> Result<&'a Pattern<'a>> {
+        let pattern = self.pattern(pattern, Position::Arm)?;
+        self.with_alternatives(pattern)
     }
 
-    fn pattern(&mut self, pattern: Pat, position: Position) -> Result<Pattern> {
-        let mut span = pattern.span();
-        let mut parts = |parts: &mut dyn Iterator<Item = Pat>| {
-            parts.map(|part| self.pattern(part, position)).collect::<Result<Vec<_>>>()
+    fn constant(&mut self, expr: Rust) -> Result<Constant<'a>> {
+        let tokens = expr.to_token_stream();
+        let (lit, minus) = match bare(expr) {
+            Rust::Lit(expr) => (expr.lit, None),
+            Rust::Unary(syn::ExprUnary { op: syn::UnOp::Neg(minus), expr, .. }) => {
+                match bare(*expr) {
+                    Rust::Lit(expr) => (expr.lit, Some(minus)),
+                    other => return Err(Error::new_spanned(other, "expected a literal")),
+                }
+            }
+            _ => return Ok(self.path_constant(tokens)),
         };
-        if let Some(variant) = variant(&pattern) {
-            let payload = match pattern {
-                Pat::TupleStruct(tuple) => parts(&mut tuple.elems.into_iter())?.pop(),
-                _ => None,
-            };
-            return Ok(Pattern {
-                kind: PatternKind::Variant(variant, payload.map(Box::new)),
-                span,
-            });
-        }
+        let expr = self.literal(&lit, minus.as_ref())?;
+        let value = match (&expr.kind, &lit) {
+            (Kind::Int(value), _) => Known::Int(*value),
+            (_, Lit::Byte(byte)) => Known::Int(byte.value().into()),
+            (_, Lit::Char(character)) => Known::Char(character.value()),
+            (_, Lit::Int(int)) if !int.suffix().starts_with('f') => {
+                let digits = format!("{}{}", minus.map_or("", |_| "-"), int.base10_digits());
+                digits.parse().map_or(Known::Nothing, Known::Int)
+            }
+            _ => Known::NotInt,
+        };
+        Ok(Constant { expr, tokens, value })
+    }
+
+    fn path_constant(&mut self, tokens: TokenStream) -> Constant<'a> {
+        Constant { expr: self.captured(&tokens, tokens.span()), tokens, value: Known::Nothing }
+    }
+
+    fn patterns(
+        &mut self,
+        patterns: impl IntoIterator<Item = Pat>,
+        position: Position,
+    ) -> Result<Vec<&'a Pattern<'a>>> {
+        patterns.into_iter().map(|part| self.pattern(part, position)).collect()
+    }
+
+    fn pattern(&mut self, pattern: Pat, position: Position) -> Result<&'a Pattern<'a>> {
+        let mut span = pattern.span();
         let kind = match pattern {
             Pat::Wild(_) => PatternKind::Wild,
             Pat::Paren(inner) => return self.pattern(*inner.pat, position),
-            Pat::Ident(syn::PatIdent { by_ref: Some(token), .. }) => {
-                return refuse(token, "`ref` patterns", "borrow the value with `&`");
+            Pat::Ident(syn::PatIdent { by_ref: Some(token), mutability: Some(_), .. }) => {
+                return refuse(
+                    token,
+                    "`ref mut` patterns",
+                    "match on a `&mut`, as in `match &mut x`",
+                );
             }
-            Pat::Ident(syn::PatIdent { ident, subpat: None, .. })
-                if position == Position::Arm
-                    && ident.unraw().to_string().starts_with(char::is_uppercase) =>
+            Pat::Ident(syn::PatIdent {
+                ident,
+                subpat: None,
+                by_ref: None,
+                mutability: None,
+                ..
+            }) if position == Position::Arm
+                && ident.unraw().to_string().starts_with(char::is_uppercase) =>
             {
-                PatternKind::Equal(path_constant(ident.into_token_stream()))
+                PatternKind::Equal(self.path_constant(ident.into_token_stream()))
             }
-            Pat::Ident(binding) => {
-                span = binding.ident.span();
-                let inner = parts(&mut binding.subpat.map(|(_, inner)| *inner).into_iter())?.pop();
-                let mutable = binding.mutability.is_some();
-                PatternKind::Bind {
-                    name: binding.ident,
-                    mutable,
-                    is_root: false,
-                    inner: inner.map(Box::new),
-                }
+            Pat::Ident(name) => {
+                span = name.ident.span();
+                let inner = name.subpat.map(|(_, inner)| *inner).filter(|inner| !is_rest(inner));
+                let binding = self.tree.binding(name.ident.clone(), name.mutability.is_some());
+                PatternKind::Bind(
+                    binding,
+                    name.ident,
+                    name.by_ref.is_some(),
+                    self.patterns(inner, position)?.pop(),
+                )
             }
-            Pat::Reference(inner) => PatternKind::Deref(Box::new(self.binding(*inner.pat)?)),
+            Pat::Reference(reference) if matches!(*reference.pat, Pat::Slice(_)) => {
+                return self
+                    .pattern(*reference.pat, position)
+                    .map(|slice| self.reading_elements(slice));
+            }
+            Pat::Reference(syn::PatReference { and_token, mutability, pat, .. }) => {
+                PatternKind::Deref(quote!(#and_token #mutability), self.pattern(*pat, position)?)
+            }
             Pat::Type(typed) => {
                 let inner = self.pattern(*typed.pat, position)?;
                 span = inner.span;
-                PatternKind::Typed(Box::new(inner), self.ty(*typed.ty)?)
+                PatternKind::Typed(inner, self.ty(*typed.ty)?)
             }
-            Pat::Tuple(tuple) => PatternKind::Tuple(parts(&mut tuple.elems.into_iter())?),
-            Pat::Slice(row) if position == Position::Binding => {
-                PatternKind::Row(parts(&mut row.elems.into_iter())?)
-            }
-            Pat::Or(cases) => {
-                let cases = parts(&mut cases.cases.into_iter())?;
-                if let Some((name, _)) = cases.iter().flat_map(Pattern::names).next() {
-                    return refuse(
-                        name,
-                        "bindings inside `|`",
-                        "bind outside, as in `n @ (1 | 2)`",
-                    );
+            Pat::Tuple(tuple) => self.elements(Vec::from_iter(tuple.elems), false, position)?,
+            Pat::Slice(slice) => self.elements(Vec::from_iter(slice.elems), true, position)?,
+            Pat::Or(cases) => PatternKind::Or(self.patterns(cases.cases, position)?),
+            Pat::Lit(lit) => match &lit.lit {
+                Lit::ByteStr(bytes) => PatternKind::Bytes(lit.to_token_stream(), bytes.value()),
+                Lit::Str(text) => {
+                    PatternKind::Bytes(lit.to_token_stream(), text.value().into_bytes())
                 }
-                PatternKind::Or(cases)
-            }
-            Pat::Lit(lit) => PatternKind::Equal(constant(Rust::Lit(lit))?),
-            Pat::Path(path) => PatternKind::Equal(constant(Rust::Path(path))?),
+                _ => PatternKind::Equal(self.constant(Rust::Lit(lit))?),
+            },
+            Pat::Path(path) => PatternKind::Equal(self.constant(Rust::Path(path))?),
             Pat::Range(range) => PatternKind::Range {
-                low: range.start.map(|low| constant(*low)).transpose()?,
-                high: range.end.map(|high| constant(*high)).transpose()?,
+                low: range.start.map(|low| self.constant(*low)).transpose()?,
+                high: range.end.map(|high| self.constant(*high)).transpose()?,
                 inclusive: matches!(range.limits, syn::RangeLimits::Closed(_)),
             },
-            Pat::Rest(_) => {
-                return refuse(pattern, "`..` in patterns", "write `_` for each member");
+            Pat::TupleStruct(mut tuple) if tuple.qself.is_none() => {
+                let has_rest =
+                    tuple.elems.last().is_some_and(is_rest) && tuple.elems.pop().is_some();
+                let parts = self.patterns(tuple.elems, position)?;
+                let members = (0..parts.len()).map(syn::Member::from).collect();
+                PatternKind::Fields(Fields {
+                    path: tuple.path,
+                    members,
+                    parts,
+                    has_braces: false,
+                    has_rest,
+                })
             }
-            Pat::Slice(_) => return refuse(pattern, "slice patterns", "test `len()`, and index"),
-            Pat::Struct(_) | Pat::TupleStruct(_) => {
-                let instead = "to take a Rust value apart while generating, add `#[host]`";
-                return refuse(pattern, "enum or struct patterns", instead);
+            Pat::Struct(mut fields) if fields.qself.is_none() => {
+                fields
+                    .fields
+                    .iter_mut()
+                    .try_for_each(|field| attributes::no_attributes(&mut field.attrs))?;
+                let (members, parts): (_, Vec<_>) =
+                    fields.fields.into_iter().map(|field| (field.member, *field.pat)).unzip();
+                let (parts, has_rest) = (self.patterns(parts, position)?, fields.rest.is_some());
+                PatternKind::Fields(Fields {
+                    path: fields.path,
+                    members,
+                    parts,
+                    has_braces: true,
+                    has_rest,
+                })
+            }
+            Pat::Rest(_) => {
+                return refuse(
+                    pattern,
+                    "`..` before a field",
+                    "write `_` for each field that it stands for",
+                );
             }
             _ => return refuse(pattern, "such pattern", "use a literal, a range or a constant"),
         };
-        Ok(Pattern { kind, span })
+        Ok(self.tree.pattern(kind, span))
+    }
+
+    fn elements(
+        &mut self,
+        mut parts: Vec<Pat>,
+        is_slice: bool,
+        position: Position,
+    ) -> Result<PatternKind<'a>> {
+        let rest =
+            parts.iter().position(is_rest).map(|at| (at, matches!(parts[at], Pat::Ident(_))));
+        if let Some((at, false)) = rest {
+            parts.remove(at);
+        }
+        Ok(PatternKind::Elements(Elements {
+            is_slice,
+            parts: self.patterns(parts, position)?,
+            rest,
+        }))
     }
 }

@@ -1,12 +1,10 @@
 //! What vectors add to the syntax: constant lanes, arrays of lanes, and the functions that make one.
 
 use super::atomics::spelt_ordering;
-use super::atoms::name_or_path;
-use super::place::is_array;
 use super::{Parser, bare, peek};
-use crate::ast::{Expr, Kind, Method, Op, Usage};
+use crate::ast::{Kind, Mode, Node, Op, Operator};
 use proc_macro2::{Ident, Span};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Expr as Rust, Lit, Result, UnOp};
 
@@ -51,62 +49,53 @@ fn lanes_needed(indices: &Rust) -> u32 {
     greatest.map_or(0, |index| u32::from(index) + 1)
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// The argument of `from_array`, as a Rust array or whatever its name stands for.
-    pub(super) fn lanes(&mut self, array: Rust) -> Result<Expr> {
+    pub(super) fn lanes(&mut self, array: Rust) -> Result<Node<'a>> {
         let array = bare(array);
         let span = array.span();
         let lanes = match array {
-            Rust::Array(list) => Expr::new(Kind::List(self.exprs(list.elems)?), span),
             Rust::Repeat(syn::ExprRepeat { expr, len, .. }) => {
-                let copies = Op::new(Method::Ops("copies"), [self.expr(*expr)?]);
-                Op { turbofish: quote!(::<{ #len }, _>), ..copies }.at(span)
+                let copies = Op::new("copies", [self.expr(*expr)?]);
+                self.op(Op { turbofish: quote!(::<{ #len }, _>), ..copies }, span)
             }
-            Rust::Path(path) => name_or_path(path, Usage::Place),
             Rust::Unary(syn::ExprUnary { op: UnOp::Deref(_), ref expr, .. })
                 if matches!(peek(expr), Rust::Lit(_)) =>
             {
-                Expr::captured(array, span)
+                self.captured(array, span)
             }
-            other if is_array(&other) => self.array(other)?,
             other => self.expr(other)?,
         };
-        Ok(lanes.borrowed())
-    }
-
-    /// The local array of `vector.to_array()`, whose length is `len` if the source states one.
-    pub(super) fn lanes_as_array(
-        &mut self,
-        call: syn::ExprMethodCall,
-        len: Option<&Rust>,
-    ) -> Result<Expr> {
-        let turbofish = len.map(|len| quote!(::<{ #len }, _>)).unwrap_or_default();
-        let op = Op::new(Method::Ops("to_array"), [self.operand(*call.receiver)?]);
-        Ok(Op { turbofish, ..op }.at(call.method.span()))
+        Ok(self.taken_as(Mode::Borrowed, lanes))
     }
 
     /// `simd_swizzle!(vector, indices)` or `simd_swizzle!(first, second, indices)`.
-    pub(super) fn swizzle(&mut self, mut args: Vec<Rust>, span: Span) -> Result<Kind> {
+    pub(super) fn swizzle(&mut self, mut args: Vec<Rust>, span: Span) -> Result<Kind<'a>> {
         let (Some(indices), sources @ 1..=2) = (args.pop().map(bare), args.len()) else {
             let usage = "write `simd_swizzle!(vector, [1, 0])`, or `simd_swizzle!(a, b, [0, 2])`";
             return Err(Error::new(span, usage));
         };
         let least = lanes_needed(&indices).div_ceil(sources as u32).next_power_of_two().max(2);
         let least = least as usize;
-        let method = Method::Ops(if sources == 1 { "swizzle" } else { "shuffle" });
+        let method = if sources == 1 { "swizzle" } else { "shuffle" };
         let sources = args.into_iter().map(|source| self.operand(source));
         let op = Op::new(method, sources.collect::<Result<Vec<_>>>()?);
         Ok(Kind::Op(Op {
             turbofish: quote_spanned!(span=> ::<#least, _, _>),
-            rest: indices.into_token_stream(),
+            rest: self.rust(indices),
             ..op
         }))
     }
 
     /// `mask.set(lane, value)`, which assigns to the mask.
-    pub(super) fn set_lane(&mut self, name: &Ident, mask: Rust, args: Vec<Rust>) -> Result<Expr> {
+    pub(super) fn set_lane(
+        &mut self,
+        name: &Ident,
+        mask: Rust,
+        args: Vec<Rust>,
+    ) -> Result<Node<'a>> {
         let (target, span) = (self.single_target(mask)?, name.span());
-        let args = Expr::new(Kind::Tuple(self.exprs(args)?), span);
-        Ok(Expr::new(Kind::Update(target, Method::Ops("set"), Box::new(args)), span))
+        let args = Kind::Tuple(self.exprs(args)?);
+        Ok(self.node(Kind::Update(target, Operator::SetLane, self.node(args, span)), span))
     }
 }

@@ -9,6 +9,7 @@ mod variables;
 
 pub(crate) use number::Number;
 
+use super::groups::Group;
 use crate::draft::Draft;
 use crate::error::{ErrorKind, Report};
 use crate::ir::{BlockData, BlockId, Inst, InstId, Site, Ty};
@@ -60,6 +61,9 @@ pub(crate) struct State {
     /// For each variable, the chain that last touched it and the value that it held then.
     known: Vec<(BlockId, Raw)>,
     literals: Vec<Number>,
+    pub groups: Vec<Group>,
+    /// The Rust call that instructions report in place of their own.
+    pub pinned: Option<&'static panic::Location<'static>>,
     /// Literals that were passed to a parameter with no type yet: its index, and their constant.
     undecided: HashMap<BlockId, Vec<(usize, InstId, Number)>>,
 }
@@ -73,13 +77,15 @@ impl State {
         self.position = 0;
         self.known.clear();
         self.literals.clear();
+        self.groups.clear();
+        self.pinned = None;
         self.undecided.clear();
     }
 
     #[inline]
     #[track_caller]
     pub fn site(&self) -> Site {
-        Site { caller: Some(panic::Location::caller()), position: self.position }
+        Site { caller: self.pinned.or(Some(panic::Location::caller())), position: self.position }
     }
 
     #[cold]

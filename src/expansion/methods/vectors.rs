@@ -1,7 +1,7 @@
 //! The methods of `std::simd` that compute lane by lane, or reduce the lanes.
 
-use super::Ops;
-use super::variants::Enum;
+use crate::__private::Ops;
+use crate::__private::values::{Emitter, Retype};
 use crate::types::{
     Bits, Float, Int, LaneCount, MaskElement, MaskFor, Num, Plain, Signed, SimdElement, Storable,
     SupportedLaneCount, ToBytes, Vector,
@@ -61,7 +61,7 @@ casts! {
 
 /// An operand with `value` in every lane. It is a literal until it is used.
 #[track_caller]
-pub(super) fn every<'f, 's, V>(b: &Block<'f, 's>, value: i128) -> Value<'f, 's, V> {
+pub fn every<'f, 's, V>(b: &Block<'f, 's>, value: i128) -> Value<'f, 's, V> {
     retype(b.lit::<Dyn>(value))
 }
 
@@ -73,7 +73,7 @@ fn every_float<'f, 's, V>(b: &Block<'f, 's>, value: f32) -> Value<'f, 's, V> {
 
 /// `x / y` for vectors of signed integers. In `std::simd`, `MIN / -1` is `MIN`, and does not panic.
 #[track_caller]
-pub(super) fn wrapping_quotient<'f, 's>(
+pub fn wrapping_quotient<'f, 's>(
     b: &Block<'f, 's>,
     x: Value<'f, 's>,
     y: Value<'f, 's>,
@@ -105,43 +105,28 @@ direct! {
 
 methods! {
     fn cast_lanes[U, V: CastLanes<U>](b, x: V) -> V::Output { V::cast(b, x) }
-    fn to_le_bytes[V: ToBytes](b, x: V) -> V::Bytes { b.bitcast(x) }
     fn simd_min[V: Vector<Lane: Num>](b, x: V, y: V) -> V { b.min(x, y) }
     fn simd_max[V: Vector<Lane: Num>](b, x: V, y: V) -> V { b.max(x, y) }
 
     fn simd_clamp[V: Vector<Lane: Num>](b, x: V, low: V, high: V) -> V {
         b.trap_if(b.not(all(b, b.simd_le(low, high))), TrapKind::Assertion);
         if x.ty().lane().is_int() {
-            return b.min(b.max(x, low), high);
+            b.min(b.max(x, low), high)
+        } else {
+            let raised = b.simd_select(b.simd_lt(x, low), low, x);
+            b.simd_select(b.simd_gt(raised, high), high, raised)
         }
-        let raised = b.simd_select(b.simd_lt(x, low), low, x);
-        b.simd_select(b.simd_gt(raised, high), high, raised)
-    }
-
-    fn saturating_neg[V: Vector<Lane: Int + Signed>](b, x: V) -> V { b.saturating_sub(every(b, 0), x) }
-    fn saturating_abs[V: Vector<Lane: Int + Signed>](b, x: V) -> V {
-        b.max(x, b.saturating_sub(every(b, 0), x))
-    }
-
-    fn is_sign_negative[V: Numbers<Lane: Float>](b, x: V) -> V::Mask {
-        let bits = b.bitcast::<V::Unsigned, V>(x).into_dyn();
-        retype(b.simd_lt(bits, every(b, 0)))
-    }
-
-    fn is_sign_positive[V: Numbers<Lane: Float>](b, x: V) -> V::Mask {
-        let bits = b.bitcast::<V::Unsigned, V>(x).into_dyn();
-        retype(b.simd_ge(bits, every(b, 0)))
     }
 
     fn select[V: Vector, M: MaskFor<V>](b, mask: M, yes: V, no: V) -> V { b.simd_select(mask, yes, no) }
-    fn any[M: MaskFor<M>](b, mask: M) -> bool { retype(b.reduce_or(mask)) }
+    fn any[M: MaskFor<M>](b, mask: M) -> bool { b.reduce_or(mask) }
     fn all[M: MaskFor<M>](b, mask: M) -> bool { all(b, mask) }
-    fn test[M: MaskFor<M>](b, mask: M, lane: usize) -> bool { retype(b.extract_lane(mask, lane)) }
+    fn test[M: MaskFor<M>](b, mask: M, lane: usize) -> bool { b.extract_lane(mask, lane) }
     fn to_bitmask[M: MaskFor<M>](b, mask: M) -> u64 { b.to_bitmask(mask) }
 }
 
 #[track_caller]
-pub(super) fn all<'f, 's, M: MaskFor<M>>(
+pub fn all<'f, 's, M: MaskFor<M>>(
     b: &Block<'f, 's>,
     mask: Value<'f, '_, M>,
 ) -> Value<'f, 's, bool> {
@@ -154,19 +139,19 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
     pub fn set<M: MaskFor<M>>(
         self,
         mask: Value<'f, '_, M>,
-        (lane, value): (Value<'f, '_, usize>, Value<'f, '_, bool>),
+        change: Value<'f, '_, (usize, bool)>,
     ) -> Value<'f, 's, M> {
-        self.0.insert_lane(mask, lane, retype::<M::Lane, bool>(value))
+        let e = Emitter::new(self.0);
+        let [lane, value] = [0, 1].map(|index| e.member(change.to(), index));
+        e.insert_lane(mask, lane.to::<usize>(), value.to::<M::Lane>()).into_scope()
     }
 
     /// Rust's `first_set`.
     #[track_caller]
-    pub fn first_set<M: MaskFor<M>>(
-        self,
-        mask: Value<'f, '_, M>,
-    ) -> Enum<'f, 's, Option<usize>, usize> {
-        let (b, bits) = (&*self.0, self.0.to_bitmask(mask));
-        Enum::new(b.ne(bits, 0), retype(b.apply(Op::TrailingZeros, [bits.into_dyn()])))
+    pub fn first_set<M: MaskFor<M>>(self, mask: Value<'f, '_, M>) -> Value<'f, 's, Option<usize>> {
+        let e = Emitter::new(self.0);
+        let bits = e.to_bitmask(mask);
+        e.option(e.ne(bits, 0), e.apply(Op::TrailingZeros, [bits.into_dyn()])).into_scope()
     }
 
     /// Rust's `to_simd`: -1 where the mask is true, and 0 elsewhere.
@@ -186,36 +171,54 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
 
 /// The methods of vectors whose names scalars also have.
 #[derive(Debug)]
-pub struct VectorOps<'b, 'f, 's, const UNSAFE: bool>(pub(super) &'b mut Block<'f, 's>);
+pub struct VectorOps<'b, 'f, 's, const UNSAFE: bool>(pub(crate) &'b mut Block<'f, 's>);
 
-methods! { VectorOps:
-    fn count_ones[V: Numbers<Lane: Int>](b, x: V) -> V::Unsigned { retype(b.simd_count_ones(x)) }
-    fn count_zeros[V: Numbers<Lane: Int>](b, x: V) -> V::Unsigned { retype(b.simd_count_ones(b.not(x))) }
-    fn leading_zeros[V: Numbers<Lane: Int>](b, x: V) -> V::Unsigned { retype(b.simd_leading_zeros(x)) }
-    fn leading_ones[V: Numbers<Lane: Int>](b, x: V) -> V::Unsigned { retype(b.simd_leading_zeros(b.not(x))) }
-    fn trailing_zeros[V: Numbers<Lane: Int>](b, x: V) -> V::Unsigned { retype(b.simd_trailing_zeros(x)) }
-    fn trailing_ones[V: Numbers<Lane: Int>](b, x: V) -> V::Unsigned { retype(b.simd_trailing_zeros(b.not(x))) }
+methods! { [const UNSAFE: bool] VectorOps<'_, 'f, 's, UNSAFE>:
+    fn count_ones[V: Numbers<Lane: Int>](b, x: V) -> V::Unsigned { b.simd_count_ones(x) }
+    fn count_zeros[V: Numbers<Lane: Int>](b, x: V) -> V::Unsigned { b.simd_count_ones(b.not(x)) }
+    fn leading_zeros[V: Numbers<Lane: Int>](b, x: V) -> V::Unsigned { b.simd_leading_zeros(x) }
+    fn leading_ones[V: Numbers<Lane: Int>](b, x: V) -> V::Unsigned { b.simd_leading_zeros(b.not(x)) }
+    fn trailing_zeros[V: Numbers<Lane: Int>](b, x: V) -> V::Unsigned { b.simd_trailing_zeros(x) }
+    fn trailing_ones[V: Numbers<Lane: Int>](b, x: V) -> V::Unsigned { b.simd_trailing_zeros(b.not(x)) }
     fn saturating_add[V: Vector<Lane: Int>](b, x: V, y: V) -> V { b.saturating_add(x, y) }
     fn saturating_sub[V: Vector<Lane: Int>](b, x: V, y: V) -> V { b.saturating_sub(x, y) }
     fn is_negative[V: Vector<Lane: Int + Signed>](b, x: V) -> V::Mask { b.simd_lt(x, every(b, 0)) }
     fn is_positive[V: Vector<Lane: Int + Signed>](b, x: V) -> V::Mask { b.simd_gt(x, every(b, 0)) }
-    fn to_bits[V: Numbers<Lane: Float>](b, x: V) -> V::Unsigned { b.bitcast(x) }
+    fn to_bits[V: Numbers<Lane: Float>](b, x: V) -> V::Unsigned { b.bitcast::<V::Unsigned, V>(x) }
     fn is_nan[V: Vector<Lane: Float>](b, x: V) -> V::Mask { b.simd_ne(x, x) }
     fn is_finite[V: Vector<Lane: Float>](b, x: V) -> V::Mask { b.simd_lt(b.abs(x), every_float(b, f32::INFINITY)) }
     fn is_infinite[V: Vector<Lane: Float>](b, x: V) -> V::Mask { b.simd_eq(b.abs(x), every_float(b, f32::INFINITY)) }
     fn fract[V: Vector<Lane: Float>](b, x: V) -> V { b.sub(x, b.trunc(x)) }
     fn recip[V: Vector<Lane: Float>](b, x: V) -> V { b.div(every_float(b, 1.0), x) }
 
+    fn is_sign_negative[V: Numbers<Lane: Float>](b, x: V) -> V::Mask {
+        let bits = b.bitcast::<V::Unsigned, V>(x).into_dyn();
+        b.simd_lt(bits, every(b, 0))
+    }
+
+    fn is_sign_positive[V: Numbers<Lane: Float>](b, x: V) -> V::Mask {
+        let bits = b.bitcast::<V::Unsigned, V>(x).into_dyn();
+        b.simd_ge(bits, every(b, 0))
+    }
+
+    fn to_le_bytes[V: ToBytes](b, x: V) -> V::Bytes { b.bitcast::<V::Bytes, V>(x) }
+
+    fn saturating_neg[V: Vector<Lane: Int + Signed>](b, x: V) -> V { b.saturating_sub(every(b, 0), x) }
+    fn saturating_abs[V: Vector<Lane: Int + Signed>](b, x: V) -> V {
+        b.max(x, b.saturating_sub(every(b, 0), x))
+    }
+
     fn abs_diff[V: Numbers<Lane: Int>](b, x: V, y: V) -> V::Unsigned {
-        retype(b.sub(b.max(x, y), b.min(x, y)))
+        b.sub(b.max(x, y), b.min(x, y))
     }
 
     fn signum[V: Vector<Lane: Signed>](b, x: V) -> V {
         if matches!(x.ty().lane(), Ty::F32 | Ty::F64) {
             let sign = b.apply(Op::Copysign, [every_float(b, 1.0), x.into_dyn()]);
-            return b.simd_select(b.simd_ne(x, x), x, retype::<V, Dyn>(sign));
+            b.simd_select(b.simd_ne(x, x), x, retype::<V, Dyn>(sign))
+        } else {
+            b.max(b.min(x, every(b, 1)), every(b, -1))
         }
-        b.max(b.min(x, every(b, 1)), every(b, -1))
     }
 
     fn round[V: Vector<Lane: Float>](b, x: V) -> V {

@@ -1,6 +1,6 @@
 //! The methods of `std::simd` that move lanes. Each is a `swizzle` or a `shuffle` by a constant.
 
-use super::Ops;
+use crate::__private::Ops;
 use crate::types::{Int, LaneCount, MaskElement, SimdElement, SupportedLaneCount, Vector};
 use crate::{Block, Const, ErrorKind, Mask, Op, Simd, Value};
 use idom_builder::engine::{refuse, retype};
@@ -53,13 +53,13 @@ sizes!(64 32 16 8 4);
 impl<const N: usize> AtLeast<2> for LaneCount<N> {}
 
 /// A placeholder has the fewest. So has a `Dyn` that is no vector, which the seal then refuses.
-pub(super) fn lanes_of<V>(vector: Value<'_, '_, V>) -> usize {
+pub fn lanes_of<V>(vector: Value<'_, '_, V>) -> usize {
     vector.ty().lanes().unwrap_or(2)
 }
 
 /// A vector of `count` indices, each below 128.
 #[track_caller]
-pub(super) fn indices<'f, 's>(
+pub fn indices<'f, 's>(
     b: &Block<'f, 's>,
     count: usize,
     index: impl Fn(usize) -> usize,
@@ -69,12 +69,12 @@ pub(super) fn indices<'f, 's>(
 
 /// The `count` lanes that `index` names, among those of one source or of two in a row.
 #[track_caller]
-fn rearrange<'f, 's, V, R>(
+fn rearrange<'f, 's, V>(
     b: &Block<'f, 's>,
     sources: &[Value<'f, '_, V>],
     count: usize,
     index: impl Fn(usize) -> usize,
-) -> Value<'f, 's, R> {
+) -> Value<'f, 's> {
     let (first, available) = (sources[0], sources.len() * lanes_of(sources[0]));
     if let Some(past) = (0..count).map(&index).find(|&lane| lane >= available)
         && first.ty().is_vector()
@@ -83,10 +83,10 @@ fn rearrange<'f, 's, V, R>(
         refuse(b, ErrorKind::OutOfRange, message, "lanes are counted from 0");
     }
     let (first, indices) = (b.value(first).into_dyn(), indices(b, count, index));
-    retype(match sources.get(1) {
+    match sources.get(1) {
         Some(&second) => b.apply(Op::Shuffle, [first, b.value(second).into_dyn(), indices]),
         None => b.apply(Op::Swizzle, [first, indices]),
-    })
+    }
 }
 
 /// `x`, and a vector like it with `padding` in every lane.
@@ -128,9 +128,10 @@ methods! {
     fn resize[const M: usize, V: Resize<M>](b, x: V, padding: V::Lane) -> V::Output {
         let count = lanes_of(x);
         if M <= count {
-            return rearrange(b, &[x], M, |lane| lane);
+            rearrange(b, &[x], M, |lane| lane)
+        } else {
+            rearrange(b, &padded(b, x, padding), M, |lane| lane.min(count + lane % count))
         }
-        rearrange(b, &padded(b, x, padding), M, |lane| lane.min(count + lane % count))
     }
 
     fn extract[const START: usize, const LEN: usize, V: Resize<LEN> + AtLeast<LEN>](b, x: V) -> V::Output {
@@ -138,55 +139,25 @@ methods! {
     }
 
     fn swizzle_dyn[V: Vector<Lane: Int>](b, x: V, indices: V) -> V {
-        retype(b.apply(Op::Swizzle, [x.into_dyn(), indices.into_dyn()]))
-    }
-}
-
-impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
-    /// `simd_swizzle!` of one vector, which the text says has `LEAST` lanes or more.
-    #[track_caller]
-    pub fn swizzle<const LEAST: usize, const M: usize, V: Resize<M> + AtLeast<LEAST>>(
-        self,
-        x: Value<'f, '_, V>,
-        lanes: [usize; M],
-    ) -> Value<'f, 's, V::Output> {
-        rearrange(self.0, &[x], M, |lane| lanes[lane])
+        b.apply(Op::Swizzle, [x.into_dyn(), indices.into_dyn()])
     }
 
-    /// `simd_swizzle!` of two.
-    #[track_caller]
-    pub fn shuffle<const LEAST: usize, const M: usize, V: Resize<M> + AtLeast<LEAST>>(
-        self,
-        x: Value<'f, '_, V>,
-        y: Value<'f, '_, V>,
-        lanes: [usize; M],
-    ) -> Value<'f, 's, V::Output> {
-        rearrange(self.0, &[self.0.value(x), self.0.value(y)], M, |lane| lanes[lane])
+    // `simd_swizzle!` of one vector, which the text says has `LEAST` lanes or more.
+    fn swizzle[const LEAST: usize, const M: usize, V: Resize<M> + AtLeast<LEAST>](b, x: V; lanes: [usize; M]) -> V::Output {
+        rearrange(b, &[x], M, |lane| lanes[lane])
     }
 
-    /// Rust's `interleave`.
-    #[track_caller]
-    pub fn interleave<V: Vector>(
-        self,
-        x: Value<'f, '_, V>,
-        y: Value<'f, '_, V>,
-    ) -> (Value<'f, 's, V>, Value<'f, 's, V>) {
-        let (b, count) = (&*self.0, lanes_of(x));
-        let (sources, index) = ([b.value(x), b.value(y)], |lane| lane / 2 + lane % 2 * count);
-        let low = rearrange(b, &sources, count, index);
-        (low, rearrange(b, &sources, count, |lane| index(count + lane)))
+    fn shuffle[const LEAST: usize, const M: usize, V: Resize<M> + AtLeast<LEAST>](b, x: V, y: V; lanes: [usize; M]) -> V::Output {
+        rearrange(b, &[x, y], M, |lane| lanes[lane])
     }
 
-    /// Rust's `deinterleave`.
-    #[track_caller]
-    pub fn deinterleave<V: Vector>(
-        self,
-        x: Value<'f, '_, V>,
-        y: Value<'f, '_, V>,
-    ) -> (Value<'f, 's, V>, Value<'f, 's, V>) {
-        let (b, count) = (&*self.0, lanes_of(x));
-        let sources = [b.value(x), b.value(y)];
-        let even = rearrange(b, &sources, count, |lane| 2 * lane);
-        (even, rearrange(b, &sources, count, |lane| 2 * lane + 1))
+    fn interleave[V: Vector](b, x: V, y: V) -> (V, V) {
+        let count = lanes_of(x);
+        let index = |lane| lane / 2 + lane % 2 * count;
+        b.tuple(&[0, count].map(|first| rearrange(b, &[x, y], count, |lane| index(first + lane))))
+    }
+
+    fn deinterleave[V: Vector](b, x: V, y: V) -> (V, V) {
+        b.tuple(&[0, 1].map(|first| rearrange(b, &[x, y], lanes_of(x), |lane| first + 2 * lane)))
     }
 }

@@ -1,8 +1,9 @@
 //! Rust's `%`, and the integer methods that are not one instruction.
 
-use super::Ops;
-use crate::types::{Comparable, Int, Lanewise, Num, Scalar, Signed, Type};
-use crate::{Block, Dyn, Op, TrapKind, Ty, Value};
+use crate::__private::Ops;
+use crate::__private::values::{Emitter, Retype};
+use crate::types::{Int, Lanewise, Num, Scalar, ShiftCount, Signed, Type};
+use crate::{Block, Dyn, Op, Pure, TrapKind, Ty, Value};
 use idom_builder::engine::import_once;
 
 /// An integer type that rustc knows.
@@ -10,6 +11,8 @@ use idom_builder::engine::import_once;
 pub trait Integer: Int + Scalar {
     /// The unsigned type of its width.
     type Unsigned: Int + Scalar;
+    /// The signed one.
+    type Signed: Int + Scalar;
     /// The least value.
     const MIN: Self;
     /// The greatest value.
@@ -18,13 +21,14 @@ pub trait Integer: Int + Scalar {
 
 macro_rules! integers {
     ($($signed:ident $unsigned:ident),*) => {$(
-        integers!($signed: $unsigned);
-        integers!($unsigned: $unsigned);
+        integers!($signed: $signed $unsigned);
+        integers!($unsigned: $signed $unsigned);
     )*};
-    ($int:ident: $unsigned:ident) => {
+    ($int:ident: $signed:ident $unsigned:ident) => {
         #[diagnostic::do_not_recommend]
         impl Integer for $int {
             type Unsigned = $unsigned;
+            type Signed = $signed;
             const MIN: $int = $int::MIN;
             const MAX: $int = $int::MAX;
         }
@@ -75,8 +79,8 @@ fn settled<'f, 's, T: Type>(b: &Block<'f, 's>, value: Value<'f, '_, Dyn>) -> Val
 }
 
 #[track_caller]
-fn is_negative<'f, 's, T: Int>(b: &Block<'f, 's>, x: Value<'f, '_, T>) -> Value<'f, 's, bool> {
-    b.lt(x, b.lit(0i128))
+fn is_negative<'f, T: Num>(e: &Emitter<'_, 'f>, x: Value<'f, '_, T>) -> Value<'f, 'f, bool> {
+    e.lt(x, e.integer(x.ty(), 0).to::<T>())
 }
 
 methods! {
@@ -90,26 +94,70 @@ methods! {
     fn is_power_of_two[T: Int](b, x: T) -> bool { b.eq(b.count_ones(x), 1) }
     fn is_negative[T: Int + Signed](b, x: T) -> bool { is_negative(b, x) }
     fn is_positive[T: Int + Signed](b, x: T) -> bool { b.gt(x, b.lit(0i128)) }
-    fn is_ascii_digit(b, x: u8) -> bool { b.lt(b.sub(x, b'0'), 10) }
-    fn is_ascii_lowercase(b, x: u8) -> bool { b.lt(b.sub(x, b'a'), 26) }
-    fn is_ascii_uppercase(b, x: u8) -> bool { b.lt(b.sub(x, b'A'), 26) }
-    fn is_ascii_alphabetic(b, x: u8) -> bool { b.lt(b.sub(b.or(x, 0x20), b'a'), 26) }
-    fn unsigned_abs[T: Integer + Signed](b, x: T) -> T::Unsigned { b.bitcast(b.abs(x)) }
+    fn swap_bytes[T: Lanewise<Lane: Int>](b, x: T) -> T { b.swap_bytes(x) }
+    fn wrapping_neg[T: Lanewise<Lane: Num>](b, x: T) -> T { b.neg(x) }
+    fn abs[T: Lanewise<Lane: Signed>](b, x: T) -> T { b.abs(x) }
+    fn rotate_left[T: Lanewise<Lane: Int>, U: ShiftCount<T>](b, x: T, count: U) -> T { b.rotate_left(x, count) }
+    fn rotate_right[T: Lanewise<Lane: Int>, U: ShiftCount<T>](b, x: T, count: U) -> T { b.rotate_right(x, count) }
+    fn to_le[T: Int](_b, x: T) -> T { x }
+    fn unsigned_abs[T: Integer + Signed](b, x: T) -> T::Unsigned { b.abs(x) }
 
-    fn from[U: Scalar + From<T>, T: Comparable](b, x: T) -> U {
-        // A `bool` has a `From` for floats, but no `as`.
-        if x.ty() == Ty::Bool && U::ty().is_float() {
-            return b.typed(b.cast_dyn(b.cast_dyn(x, Ty::I32), U::ty()));
-        }
-        b.typed(b.cast_dyn(x, U::ty()))
+    fn div_ceil[T: Integer<Unsigned = T>](b, x: T, y: T) -> T {
+        b.add(b.div(x, y), b.cast::<T, bool>(b.ne(b.rem(x, y), b.lit(0i128))))
+    }
+
+    fn next_multiple_of[T: Integer<Unsigned = T>](b, x: T, y: T) -> T {
+        let rest = b.rem(x, y);
+        b.select(b.eq(rest, b.lit(0i128)), x, b.add(x, b.sub(y, rest)))
+    }
+
+    fn is_multiple_of[T: Integer<Unsigned = T>](b, x: T, y: T) -> bool {
+        let (zero, is_zero) = (b.lit(0i128), b.eq(y, b.lit(0i128)));
+        b.eq(b.select(is_zero, x, b.rem(x, b.select(is_zero, b.lit(1i128), y))), zero)
+    }
+
+    // Past the greatest power it is 0, as in a release build.
+    fn next_power_of_two[T: Integer<Unsigned = T>](b, x: T) -> T {
+        let one = b.lit(1i128);
+        b.select(b.le(x, one), one, b.add(b.shr(T::MAX, b.leading_zeros(b.sub(x, one))), one))
+    }
+
+    fn reverse_bits[T: Integer](b, x: T) -> T {
+        let swap = |x: Value<'f, 'f, T::Unsigned>, (pattern, width): (u128, u32)| {
+            let mask = T::Unsigned::from_double_word(u128::MAX / 255 * pattern);
+            b.or(b.shl(b.and(x, mask), width), b.and(b.shr(x, width), mask))
+        };
+        [(0x0f, 4), (0x33, 2), (0x55, 1)].into_iter().fold(b.swap_bytes(x).to(), swap)
+    }
+
+    fn isqrt[T: Integer](b, x: T) -> T {
+        b.panic_if(is_negative(b, x), "a negative integer has no square root");
+        let import = import_once(b.module(), "isqrt", Pure(u128::isqrt));
+        b.cast::<T, u128>(b.call(import, b.cast::<u128, T>(x)))
+    }
+
+    fn ilog[T: Integer](b, x: T, base: T) -> u32 {
+        b.panic_if(b.or(b.le(x, b.lit(0i128)), b.lt(base, b.lit(2i128))), "only a positive integer has a logarithm, to a base of 2 or more");
+        let import = import_once(b.module(), "ilog", Pure(|x: u128, base: u128| x.checked_ilog(base).unwrap_or(0)));
+        b.call(import, (b.cast::<u128, T>(x), b.cast::<u128, T>(base)))
+    }
+
+    fn ilog10[T: Integer](b, x: T) -> u32 {
+        let ten = b.lit(10i128);
+        Ops::<false>(b).ilog(x, ten)
     }
 
     fn abs_diff[T: Integer](b, x: T, y: T) -> T::Unsigned {
-        b.bitcast(b.sub(b.max(x, y), b.min(x, y)))
+        b.sub(b.max(x, y), b.min(x, y))
     }
 
-    fn signum[T: Int + Signed](b, x: T) -> T {
-        b.max(b.min(x, b.lit(1i128)), b.lit(-1i128))
+    fn signum[T: Signed](b, x: T) -> T {
+        let (x, one) = (x.into_dyn(), b.integer(x.ty(), 1));
+        if x.ty().is_float() {
+            b.select(b.ne(x, x), x, b.copysign(one, x))
+        } else {
+            b.max(b.min(x, one), b.lit(-1i128))
+        }
     }
 
     fn clamp[T: Num](b, x: T, low: T, high: T) -> T {
@@ -119,28 +167,35 @@ methods! {
     }
 
     fn wrapping_div[T: Int](b, x: T, y: T) -> T {
-        if !T::SIGNED {
-            return b.div(x, y);
+        if T::SIGNED {
+            let negates = b.eq(y, b.lit(-1i128));
+            b.select(negates, b.neg(x), b.div(x, b.select(negates, b.lit(1i128), y)))
+        } else {
+            b.div(x, y)
         }
-        let negates = b.eq(y, b.lit(-1i128));
-        b.select(negates, b.neg(x), b.div(x, b.select(negates, b.lit(1i128), y)))
     }
 
-    fn rem_euclid[T: Int](b, x: T, y: T) -> T {
+    fn rem_euclid[T: Num](b, x: T, y: T) -> T {
         let rest = remainder(b, x, y);
         let magnitude = b.select(is_negative(b, y), b.neg(y), y);
         b.select(is_negative(b, rest), b.add(rest, magnitude), rest)
     }
 
-    fn div_euclid[T: Int](b, x: T, y: T) -> T {
-        let (quotient, one) = (b.div(x, y), b.lit(1i128));
+    fn div_euclid[T: Num](b, x: T, y: T) -> T {
+        let (quotient, rest) = (b.div(x, y), remainder(b, x, y));
+        let quotient = if x.ty().is_float() { b.trunc(quotient.into_dyn()).to() } else { quotient };
+        let one = b.integer(quotient.ty(), 1).to::<T>();
         let moved = b.select(is_negative(b, y), b.add(quotient, one), b.sub(quotient, one));
-        b.select(is_negative(b, b.rem(x, y)), moved, quotient)
+        b.select(is_negative(b, rest), moved, quotient)
     }
 
     fn saturating_add[T: Integer](b, x: T, y: T) -> T { b.saturating_add(x, y) }
 
     fn saturating_sub[T: Integer](b, x: T, y: T) -> T { b.saturating_sub(x, y) }
+
+    fn saturating_neg[T: Integer + Signed](b, x: T) -> T { b.saturating_sub(b.lit(0i128), x) }
+
+    fn saturating_abs[T: Integer + Signed](b, x: T) -> T { b.max(x, b.saturating_sub(b.lit(0i128), x)) }
 
     fn saturating_mul[T: Integer](b, x: T, y: T) -> T {
         let (product, wrapped) = b.overflowing_mul(x, y);

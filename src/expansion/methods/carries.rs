@@ -1,7 +1,8 @@
 //! Rust's methods for arithmetic on numbers of several words.
 
-use super::Ops;
-use super::integers::Integer;
+use super::Integer;
+use crate::__private::Ops;
+use crate::__private::values::Retype;
 use crate::types::Int;
 use crate::{Block, Ty, Value};
 
@@ -31,15 +32,10 @@ fn multiply_and_add<'f, 's, T: Integer<Unsigned = T>>(
 
 macro_rules! pairs {
     ($(fn $name:ident[$family:path]($b:ident $(, $arg:ident: $ty:ty)*) -> $second:ty $body:block)*) => {
-        impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {$(
-            #[doc = concat!("Rust's `", stringify!($name), "`.")]
-            #[track_caller]
-            pub fn $name<T: $family>(
-                self,
-                $($arg: Value<'f, '_, $ty>),*
-            ) -> (Value<'f, 's, T>, Value<'f, 's, $second>) {
-                let $b = self.0;
-                $body
+        methods! {$(
+            fn $name[T: $family]($b $(, $arg: $ty)*) -> (T, $second) {
+                let (first, second) = $body;
+                $b.tuple(&[first.to(), second.to()])
             }
         )*}
     };

@@ -1,7 +1,7 @@
 //! The methods of Rust's atomics. An ordering is a Rust value, known while generating.
 
-use super::Ops;
-use super::variants::Enum;
+use crate::__private::Ops;
+use crate::__private::values::{Emitter, Retype};
 use crate::types::{AtomicRef, Bits, Comparable, Int, Scalar};
 use crate::{Block, Element, Value};
 use std::sync::atomic::Ordering;
@@ -100,8 +100,9 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
         place: Value<'f, '_, P>,
         value: Value<'f, '_, P::Value>,
         ordering: Ordering,
-    ) {
+    ) -> Value<'f, 's, ()> {
         self.0.atomic_store(P::atomic(self.0, place), value, ordering);
+        self.unit()
     }
 
     /// Rust's `compare_exchange`. It also serves for the weak one, which need not ever fail.
@@ -113,18 +114,13 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
         new: Value<'f, '_, T>,
         success: Ordering,
         failure: Ordering,
-    ) -> Enum<'f, 's, Result<T, T>, T> {
+    ) -> Value<'f, 's, Result<T, T>> {
         let b = self.0;
         let old = b.compare_exchange(P::atomic(b, place), current, new, success, failure);
-        Enum::new(b.eq(old, current), old)
+        let e = Emitter::new(b);
+        e.result(e.eq(old, current), old, old.to()).into_scope()
     }
-}
 
-/// The methods of atomics whose names slices also have.
-#[derive(Debug)]
-pub struct AtomicOps<'b, 'f, 's, const UNSAFE: bool>(pub(super) &'b mut Block<'f, 's>);
-
-impl<'f, 's, const UNSAFE: bool> AtomicOps<'_, 'f, 's, UNSAFE> {
     /// Rust's `swap`.
     #[track_caller]
     pub fn swap<Kind, P: AtomicPlace<Kind, UNSAFE>>(

@@ -1,0 +1,14 @@
+//! The macros take ordinary Rust: options, structs, enums, closures and iterators.
+
+#[macro_use]
+#[path = "../language/agree.rs"]
+mod agree;
+
+mod aggregates;
+mod captures;
+mod forty;
+mod iterators;
+mod methods;
+mod options;
+
+type Outcome = Result<(), Box<dyn std::error::Error>>;
