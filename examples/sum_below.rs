@@ -2,15 +2,7 @@
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let limit = 100; // a Rust value, captured as a constant
-    let sum_below = idom::jit!(|xs: &[i64]| -> i64 {
-        let mut sum = 0;
-        for i in 0..xs.len() {
-            if xs[i] < limit {
-                sum += xs[i];
-            }
-        }
-        sum
-    })?;
+    let sum_below = idom::jit!(|xs: &[i64]| -> i64 { xs.iter().filter(|&&x| x < limit).sum() })?;
     assert_eq!(sum_below.call(&[1, 2, 300])?, 3); // no `unsafe` anywhere
     println!("{}", sum_below.call(&[1, 2, 300])?);
     Ok(())

@@ -20,6 +20,9 @@ mod migrating {}
 #[doc = include_str!("../docs/safety.md")]
 mod safety {}
 
+#[doc = include_str!("../docs/methods.md")]
+mod methods {}
+
 #[doc = include_str!("../docs/macros.md")]
 mod macros {}
 #[doc = include_str!("../docs/tutorial.md")]

@@ -80,7 +80,8 @@ pub mod engine {
     pub use crate::trap::{CALLS_PAST_HANDLER, TrapPlace, rethrown};
     pub use crate::types::derive::{Probe, enumeration, member, opaque_member, placed, structure};
     pub use crate::types::{
-        AggregateWords, Flat, NotResult, Owned, Raw, Repr, Sink, Tuple, Words, skip,
+        AggregateWords, Flat, NotResult, Owned, Raw, Repr, Sink, Tuple, Words, borrowed_as,
+        owned_as, skip,
     };
 
     /// The declarations of `module` as they are now.

@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+mod aggregates;
 mod atomics;
 #[allow(unsafe_code, reason = "it switches stacks, as a safe coroutine library does")]
 mod coroutines;

@@ -7,6 +7,7 @@ mod allocator;
 mod generate;
 
 mod cases;
+mod chains;
 mod enums;
 mod growth;
 mod random;

@@ -2,6 +2,7 @@
 
 mod aarch64;
 mod calls;
+mod chains;
 pub mod code_memory;
 mod cold_build;
 mod compile_kernel;
@@ -56,6 +57,8 @@ pub enum Row {
     Branchy,
     /// Run time of a bytecode loop whose arms meet, beside one whose arms each continue.
     Dispatch,
+    /// Run time of iterator chains, beside the loops that one would write by hand.
+    Chains,
     /// Run time of eight kernels written with `Simd`, beside AVX2 intrinsics.
     Vectors,
     /// Run time of sums of 128-bit products, beside rustc.
@@ -113,6 +116,7 @@ impl Row {
             Row::Columns => vec![kernels::columns(effort, only)?],
             Row::Branchy => vec![kernels::branchy(effort, only)?],
             Row::Dispatch => vec![kernels::dispatch(effort)?],
+            Row::Chains => vec![chains::chains(effort)?],
             Row::Vectors => vec![vectors::vectors(effort)?],
             Row::Products => vec![products::products(effort)?],
             Row::Lox => vec![lox::lox(out, effort)?],

@@ -188,6 +188,24 @@ pub fn skip<T: Flat>(next: &mut impl FnMut() -> u64) {
     (0..T::FLAT_WORDS).for_each(|_| _ = next());
 }
 
+/// `field` itself. The types differ only if an attribute after the derive rewrote the field's type. Such
+/// an `Element` still has its true layout, but cannot be a value.
+#[inline]
+pub fn borrowed_as<T: 'static, U: 'static>(field: &T) -> &U {
+    let field: &dyn std::any::Any = field;
+    field.downcast_ref().expect(REWRITTEN)
+}
+
+/// The same, by value.
+#[inline]
+pub fn owned_as<T: 'static, U: 'static>(field: T) -> U {
+    let field: &mut dyn std::any::Any = &mut Some(field);
+    field.downcast_mut().and_then(Option::take).expect(REWRITTEN)
+}
+
+const REWRITTEN: &str =
+    "an attribute after the derive changed the type of a field; put it before the derive";
+
 /// Makes a [`Flat`] aggregate a `Type`, and a `Static` one where it is [`Owned`].
 #[doc(hidden)]
 #[macro_export]

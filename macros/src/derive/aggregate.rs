@@ -159,10 +159,17 @@ impl Derive<'_> {
 
     fn sample(&self, variant: &Variant) -> TokenStream {
         let private = &self.private;
-        let sample = variant.with(
-            variant.types().into_iter().map(|ty| quote!(<#ty as #private::Flat>::flat_sample()?)),
-        );
+        let sample =
+            variant.with(variant.types().into_iter().map(|ty| {
+                self.as_built("owned_as", quote!(<#ty as #private::Flat>::flat_sample()?))
+            }));
         quote!(::core::option::Option::Some(#sample))
+    }
+
+    /// Goes between the type that a field of an `Element` is spelt with, and the one that rustc gives it.
+    fn as_built(&self, by: &str, field: TokenStream) -> TokenStream {
+        let (private, by) = (&self.private, format_ident!("{by}"));
+        if self.memory == Memory::Element { quote!(#private::#by(#field)) } else { field }
     }
 
     fn members(&self) -> TokenStream {
@@ -258,15 +265,18 @@ impl Derive<'_> {
             let (whole, ignored) =
                 (variant.with(&names), variant.with(names.iter().map(|_| quote!(_))));
             tags.push(quote!(#ignored => { #(__sink.plain(#own);)* }));
+            let lent = names.iter().map(|name| self.as_built("borrowed_as", quote!(#name)));
+            let built =
+                variant.with(names.iter().map(|name| self.as_built("owned_as", quote!(#name))));
             puts.extend((!names.is_empty()).then(|| {
                 quote!(match __value {
-                    #whole => { #(<#types as #private::Flat>::flat_put(#names, __sink);)* }
+                    #whole => { #(<#types as #private::Flat>::flat_put(#lent, __sink);)* }
                     _ => { #(__sink.absent::<#types>();)* }
                 })
             }));
             takes.push(quote!(if true #(&& __tag == #own)* {
                 #(let #names = <#types as #private::Owned>::flat_take(__next)?;)*
-                __taken = ::core::option::Option::Some(#whole);
+                __taken = ::core::option::Option::Some(#built);
             } else {
                 #(#private::skip::<#types>(__next);)*
             }));
