@@ -51,6 +51,17 @@ fn core_function(path: &[&Ident]) -> Option<(&'static str, &'static str)> {
         .map(|found| (found.2, found.3))
 }
 
+/// The type and the length that a call of `array::from_fn` gives, without the type of its closure.
+fn item_arguments(path: &syn::Path, own: &str) -> TokenStream {
+    match path.segments.last().map(|last| &last.arguments) {
+        Some(syn::PathArguments::AngleBracketed(given)) if own == "array_from_fn" => {
+            let given = given.args.iter().take(2);
+            quote!(::<#(#given),*>)
+        }
+        _ => quote!(),
+    }
+}
+
 impl<'a> Parser<'a> {
     pub(super) fn become_(&mut self, keyword: Token![become], operand: Rust) -> Result<Node<'a>> {
         let message = "`become` needs a call of a function, as in `become f(x)`\n\
@@ -146,7 +157,8 @@ impl<'a> Parser<'a> {
                 .map(|(argument, letter)| self.argument(argument, letter));
             let op =
                 Op { effect: Effect::Writes, ..Op::new(own, args.collect::<Result<Vec<_>>>()?) };
-            let call = self.op(op, last.span());
+            let call =
+                self.op(Op { turbofish: item_arguments(&path.path, own), ..op }, last.span());
             if names.len() == 3 || names[0] == "char" {
                 return Ok(Some(call));
             }

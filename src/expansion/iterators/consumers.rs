@@ -158,6 +158,8 @@ fn extreme<'f, T: Order<Kind>, Kind>(
             item
         });
         let found = reduce(e, &values, &|e, x, y| match (is_signed, wanted) {
+            (_, Ordering::Less) if x.ty() == Ty::Bool => e.and(x, y),
+            _ if x.ty() == Ty::Bool => e.or(x, y),
             (true, Ordering::Less) => e.min(x, y),
             (true, _) => e.max(x, y),
             (false, Ordering::Less) => e.min(x.to::<u64>(), y.to::<u64>()).to(),
