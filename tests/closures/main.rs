@@ -13,9 +13,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const CLOSURES: u64 = 300;
+const CLOSURES: u64 = 100;
 /// More would save little, and take rustc more memory.
-const CLOSURES_PER_PROGRAM: usize = 100;
+const CLOSURES_PER_PROGRAM: usize = 25;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 

@@ -28,6 +28,11 @@ impl Trial {
         (mixed >> 64) as u64 ^ mixed as u64
     }
 
+    /// Adds to what the two sides must leave alike.
+    pub fn report(&self, contents: &dyn Debug) {
+        self.left.borrow_mut().push(format!("{contents:?}"));
+    }
+
     fn pick<T: Copy>(&self, choices: &[T]) -> T {
         choices[self.next() as usize % choices.len()]
     }
@@ -104,7 +109,7 @@ impl<'t, T: Random> Owner<'t, T> {
 
 impl<T: Debug> Drop for Owner<'_, T> {
     fn drop(&mut self) {
-        self.1.left.borrow_mut().push(format!("{:?}", self.0));
+        self.1.report(&self.0);
     }
 }
 

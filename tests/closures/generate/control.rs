@@ -1,17 +1,17 @@
 //! Blocks, branches, loops and jumps. Each loop makes a few trips at most, wherever its jumps go.
 
 use super::expressions::Wanted;
-use super::scope::Construct;
+use super::scope::{Access, Construct};
 use super::types::Ty;
 use super::types::Typing::{Given, Own};
-use super::{Generator, statements};
+use super::{Generator, patterns, statements};
 
 pub fn block(g: &mut Generator, (ty, typing): Wanted) -> Option<String> {
     Some(g.scoped(|g| format!("{{ {} {} }}", statements::some(g), g.operand(ty, typing))))
 }
 
 /// Statements that often jump. The names that they declare stay in scope.
-fn body(g: &mut Generator) -> String {
+pub fn body(g: &mut Generator) -> String {
     let first = statements::some(g);
     let jump = if g.one_in(4) { None } else { jump_if(g, ()) };
     format!("{first} {} {}", jump.unwrap_or_default(), statements::log(g, ()).unwrap_or_default())
@@ -97,12 +97,17 @@ pub fn loop_with_a_value(g: &mut Generator, (ty, typing): Wanted) -> Option<Stri
 pub fn while_(g: &mut Generator, (): ()) -> Option<String> {
     Some(counted(g, None, |g, trips, label| {
         // In the condition, a jump needs a label.
-        let test = g.scoped(|g| {
+        let (value, types) = g.scoped(|g| {
             g.scope.targets.retain(|target| target.label.is_some());
             g.scope.targets.iter_mut().for_each(|target| target.construct = Construct::Block);
-            condition(g)
+            if g.one_in(2) { patterns::scrutinee(g) } else { (condition(g), Vec::new()) }
         });
-        format!("{label}while ({{ {trips} += 1; {trips} < 4 }}) && {test} {{ {} }}", body(g))
+        let goes_on = format!("({{ {trips} += 1; {trips} < 4 }})");
+        let test = match types.is_empty() {
+            true => format!("{goes_on} && {value}"),
+            false => format!("let (true, {}) = ({goes_on}, {value})", patterns::binding(g, &types)),
+        };
+        format!("{label}while {test} {{ {} }}", body(g))
     }))
 }
 
@@ -125,12 +130,12 @@ pub fn for_(g: &mut Generator, (): ()) -> Option<String> {
 }
 
 pub fn for_over_the_array(g: &mut Generator, (): ()) -> Option<String> {
-    if !g.scope.has_array {
+    if g.scope.array != Access::Write {
         return None;
     }
     g.scoped(|g| {
         // The loop borrows the array.
-        g.scope.has_array = false;
+        g.scope.array = Access::None;
         let (array, name) = (g.parameter("array"), g.variable_name());
         let (item, label) = (g.declare(name, Ty::U16, Own), g.enter(Construct::Loop, None));
         let head = match g.random.u32(..3) {

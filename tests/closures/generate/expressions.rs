@@ -1,12 +1,13 @@
 //! The forms of expressions, and those among them that do not branch.
 
+use super::scope::Access;
 use super::types::Typing::{Given, Own};
 use super::types::{Ty, Typing};
-use super::{Form, Generator, control, functions, literals, patterns};
+use super::{Form, Generator, control, functions, iterators, library, literals, patterns, values};
 
 pub type Wanted = (Ty, Typing);
 
-pub const LEAVES: &[Form<Wanted>] = &[
+pub const SCALAR_LEAVES: &[Form<Wanted>] = &[
     (10, variable),
     (5, converted_variable),
     (5, literals::literal),
@@ -15,7 +16,32 @@ pub const LEAVES: &[Form<Wanted>] = &[
     (1, literals::constant_item),
 ];
 
+pub const LEAVES: &[Form<Wanted>] =
+    &[(6, variable), (3, values::constructor), (1, values::capture)];
+
+/// The forms of any type.
 pub const FORMS: &[Form<Wanted>] = &[
+    (3, values::constructor),
+    (8, values::option),
+    (7, values::aggregate),
+    (3, values::local_closure),
+    (8, values::tried),
+    (2, values::capture),
+    (10, library::number),
+    (2, library::character),
+    (6, library::slice),
+    (9, iterators::consumed),
+    (2, fragment),
+    (3, functions::call),
+    (1, control::block),
+    (1, control::if_else),
+    (1, control::labelled_block),
+    (1, control::loop_with_a_value),
+    (2, patterns::match_),
+    (2, patterns::if_let),
+];
+
+pub const SCALAR_FORMS: &[Form<Wanted>] = &[
     (10, binary),
     (3, shift),
     (3, unary),
@@ -207,7 +233,7 @@ fn member(g: &mut Generator, (ty, typing): Wanted) -> Option<String> {
 
 /// An element of the closure's array. Now and then it is out of bounds.
 pub fn place(g: &mut Generator) -> Option<String> {
-    g.scope.has_array.then(|| {
+    (g.scope.array == Access::Write).then(|| {
         let (array, count) = (g.parameter("array"), g.pick(&[4, 4, 4, 5]));
         format!("{array}[{} % {count}]", g.operand(Ty::USIZE, Own))
     })

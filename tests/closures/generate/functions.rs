@@ -1,9 +1,9 @@
 //! The closure itself, the `fn` items in it, and calls. No function can reach itself.
 
 use super::expressions::Wanted;
-use super::scope::{Function, Scope};
-use super::types::Ty;
+use super::scope::{Access, Function, Scope};
 use super::types::Typing::{Given, Own};
+use super::types::{Ty, Wrapper};
 use super::{Generator, statements};
 
 /// The function of the runner, which a closure's own `g` hides.
@@ -16,7 +16,11 @@ pub fn closure(g: &mut Generator) -> String {
         if g.one_in(2) {
             let function = match name == RUST.name {
                 true => RUST,
-                false => Function { name, param: g.ty(|_| true), result: g.ty(|_| true) },
+                false => {
+                    let [param, result] =
+                        [(); 2].map(|()| g.any_ty(|ty| ty.wrapper != Wrapper::Slice));
+                    Function { name, param, result }
+                }
             };
             items.push(item(g, function, &functions));
             functions.push(function);
@@ -24,13 +28,30 @@ pub fn closure(g: &mut Generator) -> String {
             functions.push(RUST);
         }
     }
-    let result = g.ty(|_| true);
-    g.scope = Scope { functions, result: Some(result), has_array: true, ..Scope::default() };
-    let params =
-        [("a", Ty::I64), ("b", Ty::U8), ("c", Ty::F64), ("d", Ty::I32)].map(|(text, ty)| {
-            let name = g.name(text);
-            format!("{}: {ty}", g.declare(name, ty, Own))
-        });
+    let others = [Ty::I64.within(Wrapper::Option), Ty::POINT, Ty::FIGURE];
+    let result = if g.one_in(4) { g.pick(&others) } else { g.ty(|_| true) };
+    let (array, log) = (Access::Write, Access::Write);
+    g.scope = Scope {
+        functions,
+        result: Some(result),
+        array,
+        log,
+        has_captures: true,
+        ..Scope::default()
+    };
+    let (words, bytes) = (Ty::U16.within(Wrapper::Slice), Ty::U8.within(Wrapper::Slice));
+    let params = [
+        ("a", Ty::I64),
+        ("b", Ty::U8),
+        ("c", Ty::F64),
+        ("d", Ty::I32),
+        ("xs", words),
+        ("ys", bytes),
+    ]
+    .map(|(text, ty)| {
+        let name = g.name(text);
+        format!("{}: {ty}", g.declare(name, ty, Own))
+    });
     let (array, log) = (g.parameter("array"), g.parameter("log"));
     let mut parts = vec![statements::some(g), statements::some(g)];
     for item in items {
@@ -44,11 +65,17 @@ pub fn closure(g: &mut Generator) -> String {
 fn item(g: &mut Generator, function: Function, callees: &[Function]) -> String {
     let write = |g: &mut Generator| {
         let Function { name, param, result } = function;
-        g.scope = Scope { functions: callees.to_vec(), result: Some(result), ..Scope::default() };
+        g.scope = Scope {
+            functions: callees.to_vec(),
+            result: Some(result),
+            log: Access::Write,
+            ..Scope::default()
+        };
         let (fuel, name, variable) =
             (std::mem::replace(&mut g.fuel, 3), g.name(name), g.variable_name());
         let (name, pattern) = (g.macros.spell(name), g.declare(variable, param, Own));
-        let body = format!("{} {}", statements::some(g), g.operand(result, Given));
+        let tried = statements::let_tried(g, ()).unwrap_or_default();
+        let body = format!("{tried} {} {}", statements::some(g), g.operand(result, Given));
         g.fuel = fuel;
         format!(
             "fn {name}({pattern}: {param}, {}: &mut u64) -> {result} {{ {body} }}",
@@ -60,6 +87,9 @@ fn item(g: &mut Generator, function: Function, callees: &[Function]) -> String {
 }
 
 pub fn call(g: &mut Generator, (ty, _): Wanted) -> Option<String> {
+    if g.scope.log != Access::Write {
+        return None;
+    }
     let mut functions = g.scope.functions.clone();
     functions.retain(|own| own.result == ty || own.result.is_number() && ty.is_number());
     let function = g.pick_any(&functions)?;

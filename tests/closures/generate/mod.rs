@@ -6,17 +6,22 @@
 //!
 //! Each construct is a [`Form`]: a function that gives source text, or `None` where it does not
 //! fit. To add one, write that function, and list it in [`expressions::FORMS`] or
-//! [`statements::FORMS`].
+//! [`statements::FORMS`]. A method needs only a line in one of the tables of [`templates`].
 
+mod closures;
 mod control;
 mod expressions;
 mod functions;
+mod iterators;
+mod library;
 mod literals;
 mod macros;
 mod patterns;
 mod scope;
 mod statements;
+mod templates;
 mod types;
+mod values;
 
 use fastrand::Rng;
 use macros::Macros;
@@ -44,7 +49,7 @@ pub fn closure(seed: u64) -> String {
     let (macros, scope) = (Macros::new(&mut random), Scope::default());
     let mut generator = Generator { random, fuel: FUEL, depth: 0, scope, macros };
     let closure = functions::closure(&mut generator);
-    generator.macros.around(&closure)
+    format!("let (config, words) = surroundings(); {}", generator.macros.around(&closure))
 }
 
 impl Generator {
@@ -87,7 +92,12 @@ impl Generator {
 
     /// An expression of type `ty`, which may need parentheses.
     fn expr(&mut self, ty: Ty, typing: Typing) -> String {
-        let forms = if self.spend() { expressions::FORMS } else { expressions::LEAVES };
+        let forms = match (self.spend(), ty.is_scalar()) {
+            (true, true) if self.random.bool() => expressions::SCALAR_FORMS,
+            (true, _) => expressions::FORMS,
+            (false, true) => expressions::SCALAR_LEAVES,
+            (false, false) => expressions::LEAVES,
+        };
         self.form(forms, (ty, typing))
     }
 

@@ -1,10 +1,13 @@
-//! `match` and `matches!`. Keys are mostly small, so that alternatives overlap and often match.
+//! `match`, `matches!`, `if let` and `let ... else`.
+//!
+//! Keys are mostly small, so that alternatives overlap and often match.
 
 use super::expressions::Wanted;
+use super::iterators::Item;
 use super::macros::Name;
 use super::scope::Access;
-use super::types::Ty;
 use super::types::Typing::{Given, Own};
+use super::types::{Ty, Wrapper};
 use super::{Generator, control, statements};
 
 struct Pattern {
@@ -21,8 +24,8 @@ fn irrefutable(text: impl Into<String>) -> Pattern {
 }
 
 /// The value to match, and the types of its members.
-fn scrutinee(g: &mut Generator) -> (String, Vec<Ty>) {
-    let types = Vec::from_iter((0..g.pick(&[1, 1, 2])).map(|_| g.ty(|_| true)));
+pub fn scrutinee(g: &mut Generator) -> (String, Vec<Ty>) {
+    let types = Vec::from_iter((0..g.pick(&[1, 1, 2])).map(|_| g.any_ty(|_| true)));
     let members = Vec::from_iter(types.iter().map(|&ty| {
         let value = g.operand(ty, ty.unconstrained());
         if ty.is_int() && !g.one_in(4) { format!("{value} % 5") } else { value }
@@ -36,11 +39,25 @@ fn key(g: &mut Generator, ty: Ty) -> i128 {
 
 /// A literal, a constant or a range.
 fn single(g: &mut Generator, ty: Ty) -> String {
+    if !ty.is_scalar() {
+        return taken_apart(g, ty, &mut |g, part| {
+            if g.one_in(2) { "_".to_owned() } else { single(g, part) }
+        });
+    }
     if ty.is_float() {
         // There is no `-0.0`. Once a zero has matched `0.0`, rustc skips that pattern, though it
         // matches too.
-        let patterns =
-            ["0.0", "-1.0", "1.0", "0.1", "-2.5..=2.5", "0.5..", "..1.0", "::MAX", "::INFINITY"];
+        let patterns = [
+            "0.0",
+            "-1.0",
+            "1.0",
+            "0.1",
+            "-2.5..=2.5",
+            "(0.5..)",
+            "(..1.0)",
+            "::MAX",
+            "::INFINITY",
+        ];
         return g.pick(&patterns).replace("::", &format!("{ty}::"));
     }
     if !ty.is_int() {
@@ -52,11 +69,46 @@ fn single(g: &mut Generator, ty: Ty) -> String {
     match g.random.u32(..12) {
         0..3 => format!("{low}..={high}"),
         3 | 4 if first != second => format!("{low}..{high}"),
-        5 => format!("{high}.."),
-        6 => format!("..={low}"),
+        5 => format!("({high}..)"),
+        6 => format!("(..={low})"),
         7 => format!("{ty}::{}", g.pick(&["MIN", "MAX"])),
         _ => g.integer_text(first, ty, Given),
     }
+}
+
+/// A pattern for a type that is no scalar, with what `part` gives for each of its parts.
+fn taken_apart(
+    g: &mut Generator,
+    ty: Ty,
+    part: &mut dyn FnMut(&mut Generator, Ty) -> String,
+) -> String {
+    let shapes: &[&str] = match (ty.wrapper, ty) {
+        (Wrapper::Option, _) => &["Some(`T`)", "Some(`T`)", "None"],
+        (Wrapper::Result, _) => &["Ok(`T`)", "Err(`u8`)"],
+        (Wrapper::Array, _) => &["[`T`, _, `T`]", "[`T`, ..]", "[.., `T`]"],
+        (Wrapper::Slice, _) => &["&[]", "&[`T`]", "&[`T`, ..]", "&[.., `T`, _]", "&[`T`, .., `T`]"],
+        (_, Ty::CHAR) => &["'a'", "'a'..='z'", "'\\0'..='9'", "('é'..)"],
+        (_, Ty::WORD) => &["Word(`u32`)"],
+        (_, Ty::POINT) => {
+            &["Point { y: `u8`, x: `i32`, .. }", "Point { word: `Word`, .. }", "ORIGIN"]
+        }
+        (_, Ty::SUIT) => &["Suit::Clubs", "Suit::Hearts", "Suit::Spades"],
+        (_, Ty::FIGURE) => &[
+            "Figure::Empty",
+            "Figure::Circle(`f32`)",
+            "Figure::Line(`i64`, `Suit`)",
+            "Figure::Line(..)",
+            "Figure::Frame { height: `u16`, .. }",
+        ],
+        (_, Ty::ENTRY) => &["Entry { key: Some(`u8`), .. }", "Entry { key: _, figure: `Figure` }"],
+        _ => &["Ordering::Less", "Ordering::Equal", "Ordering::Greater"],
+    };
+    let pieces = g.pick(shapes).split('`').enumerate().map(|(at, piece)| match (at % 2, piece) {
+        (0, _) => piece.to_owned(),
+        (_, "T") => part(g, ty.inner()),
+        _ => part(g, Ty::named(piece)),
+    });
+    pieces.collect()
 }
 
 /// Alternatives that `write` gives, which may nest.
@@ -84,6 +136,12 @@ fn tuple(members: impl Iterator<Item = Pattern>) -> Pattern {
 
 /// A pattern for one member, which may bind a name that is not in `bound`.
 fn member(g: &mut Generator, ty: Ty, bound: &mut Vec<Name>) -> Pattern {
+    if !ty.is_scalar() && !g.one_in(3) {
+        return refutable(taken_apart(g, ty, &mut |g, part| match g.one_in(3) {
+            true => member(g, part, bound).text,
+            false => Item::Value(part).pattern(g, bound),
+        }));
+    }
     let (inner, name) = (scalar(g, ty), g.variable_name());
     if !g.one_in(3) || bound.contains(&name) {
         return inner;
@@ -120,11 +178,12 @@ fn guard(g: &mut Generator) -> String {
         for variable in g.scope.variables.iter_mut().filter(|own| own.access == Access::Write) {
             variable.access = Access::Read;
         }
-        g.scope.has_array = false;
-        let (log, count) = (g.parameter("log"), statements::count(g, ()).unwrap_or_default());
+        g.scope.array = Access::None;
+        let count = statements::count(g, ()).unwrap_or_default();
         match g.random.u32(..3) {
             0 => g.operand(Ty::BOOL, Own),
-            1 => format!("({{ {count} *{log} % 3 == 0 }})"),
+            1 if g.scope.log != Access::Write => "note(1) % 3 == 0".to_owned(),
+            1 => format!("({{ {count} *{} % 3 == 0 }})", g.parameter("log")),
             _ => format!("({{ {count} {} }})", g.operand(Ty::BOOL, Own)),
         }
     })
@@ -146,6 +205,28 @@ pub fn match_(g: &mut Generator, (ty, typing): Wanted) -> Option<String> {
         _ => "_".to_owned(),
     };
     Some(format!("match {value} {{ {arms}{last} => {} }}", g.operand(ty, typing)))
+}
+
+/// A pattern with no guard. Its names stay in scope.
+pub fn binding(g: &mut Generator, types: &[Ty]) -> String {
+    let mut bound = Vec::new();
+    tuple(types.iter().map(|&ty| member(g, ty, &mut bound))).text
+}
+
+pub fn if_let(g: &mut Generator, (ty, typing): Wanted) -> Option<String> {
+    let ((value, types), typings) = (scrutinee(g), g.typings(2, typing));
+    let first = g.scoped(|g| {
+        let pattern = binding(g, &types);
+        let also =
+            if g.one_in(4) { format!("&& {}", g.operand(Ty::BOOL, Own)) } else { String::new() };
+        format!("if let {pattern} = {value} {also} {{ {} }}", g.operand(ty, typings[0]))
+    });
+    Some(format!("{first} else {{ {} }}", g.operand(ty, typings[1])))
+}
+
+pub fn let_else(g: &mut Generator, (): ()) -> Option<String> {
+    let ((value, types), jump) = (scrutinee(g), control::jump(g));
+    Some(format!("let {} = {value} else {{ {jump} }};", binding(g, &types)))
 }
 
 pub fn matches(g: &mut Generator, (ty, _): Wanted) -> Option<String> {

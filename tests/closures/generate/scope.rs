@@ -2,17 +2,20 @@
 
 use super::Generator;
 use super::macros::{Level, Name};
-use super::types::{Ty, Typing};
+use super::types::{Ty, Typing, Wrapper};
 
 /// `f` is also the name of a function.
 const VARIABLES: [&str; 4] = ["a", "b", "c", "f"];
 const LABELS: [&str; 2] = ["'a", "'b"];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Access {
     Read,
     Write,
+    /// One closure may take it, and nothing else may use it.
+    Offered,
     /// It only hides other variables of its name.
+    #[default]
     None,
 }
 
@@ -56,7 +59,20 @@ pub struct Scope {
     pub targets: Vec<Target>,
     /// The type that `return` must give.
     pub result: Option<Ty>,
-    pub has_array: bool,
+    /// The closure's array, which is used only where it can be written.
+    pub array: Access,
+    /// The same for `log`.
+    pub log: Access,
+    /// Whether the variables around the closure can be named.
+    pub has_captures: bool,
+}
+
+impl Scope {
+    /// The access to each thing that a closure could borrow.
+    pub fn accesses(&mut self) -> impl Iterator<Item = &mut Access> {
+        let variables = self.variables.iter_mut().map(|variable| &mut variable.access);
+        variables.chain([&mut self.array, &mut self.log])
+    }
 }
 
 impl Generator {
@@ -77,7 +93,10 @@ impl Generator {
 
     /// Declares a variable, and gives the pattern that binds it.
     pub(super) fn declare(&mut self, name: Name, ty: Ty, typing: Typing) -> String {
-        let (access, keyword) = self.pick(&[(Access::Read, ""), (Access::Write, "mut ")]);
+        // Rust lets no index assign the slice that it indexes.
+        let is_mutable = ty.wrapper != Wrapper::Slice && self.random.bool();
+        let (access, keyword) =
+            if is_mutable { (Access::Write, "mut ") } else { (Access::Read, "") };
         self.scope.variables.push(Variable { name, ty, typing, access });
         format!("{keyword}{}", self.macros.spell(name))
     }
@@ -92,7 +111,7 @@ impl Generator {
     pub(super) fn variables(&self) -> Vec<Variable> {
         let all = &self.scope.variables;
         let is_visible = |&(at, variable): &(usize, &Variable)| {
-            variable.access != Access::None
+            matches!(variable.access, Access::Read | Access::Write)
                 && variable.name.level <= self.macros.writer
                 && all[at + 1..].iter().all(|later| later.name != variable.name)
         };

@@ -1,15 +1,17 @@
 //! The forms of statements. What a closure does shows in `log`, a hash of the values that it saw.
+//! Where `log` is borrowed, it shows in the runner's `note`, which keeps another such hash.
 
 use super::expressions::{any_integer, operators, place};
+use super::macros::Name;
 use super::scope::{Access, Variable};
-use super::types::Ty;
 use super::types::Typing::{Given, Own};
-use super::{Form, Generator, control};
+use super::types::{Ty, Wrapper};
+use super::{Form, Generator, control, iterators, library, patterns, values};
 
 const LEAVES: &[Form<()>] = &[(1, log), (1, count), (2, let_)];
 
 pub const FORMS: &[Form<()>] = &[
-    (4, log),
+    (8, log),
     (5, let_),
     (2, let_typed_later),
     (1, let_assigned_later),
@@ -19,9 +21,15 @@ pub const FORMS: &[Form<()>] = &[
     (2, fragment),
     (2, control::if_),
     (3, control::jump_if),
-    (6, control::for_),
+    (4, control::for_),
     (1, control::for_over_the_array),
-    (2, control::while_),
+    (3, control::while_),
+    (3, let_tried),
+    (2, patterns::let_else),
+    (4, values::let_changed),
+    (2, values::change),
+    (3, library::write),
+    (7, iterators::loop_),
 ];
 
 /// One or two statements. The names that they declare stay in scope.
@@ -35,29 +43,61 @@ pub fn some(g: &mut Generator) -> String {
 }
 
 fn logged(g: &mut Generator, value: &str) -> String {
+    if g.scope.log != Access::Write {
+        return format!("note({value} as u64);");
+    }
     let log = g.parameter("log");
     format!("*{log} = *{log} * 31 + {value} as u64;")
 }
 
+/// Logs a value of any type.
+fn shown(g: &mut Generator, value: &str, ty: Ty) -> String {
+    match ty.wrapper {
+        _ if ty.is_scalar() => logged(g, value),
+        Wrapper::Slice => logged(g, &format!("digest_{}s({value})", ty.inner())),
+        _ => logged(g, &format!("digest::<{ty}>({value})")),
+    }
+}
+
+/// Shows that it ran, and what the variables of these names held.
+pub fn trace(g: &mut Generator, names: &[Name]) -> String {
+    let mut text = if names.is_empty() { count(g, ()).unwrap_or_default() } else { String::new() };
+    for variable in g.variables().into_iter().filter(|variable| names.contains(&variable.name)) {
+        let value = g.macros.spell(variable.name);
+        text += &shown(g, &value, variable.ty);
+    }
+    text
+}
+
 pub fn log(g: &mut Generator, (): ()) -> Option<String> {
-    let ty = g.ty(|_| true);
+    let ty = g.any_ty(|_| true);
     let value = g.operand(ty, Own);
-    Some(logged(g, &value))
+    Some(shown(g, &value, ty))
 }
 
 /// Shows only that it ran.
 pub fn count(g: &mut Generator, (): ()) -> Option<String> {
-    Some(format!("*{} += {};", g.parameter("log"), g.random.u32(1..1000)))
+    let step = g.random.u32(1..1000);
+    Some(match g.scope.log {
+        Access::Write => format!("*{} += {step};", g.parameter("log")),
+        _ => format!("note({step});"),
+    })
 }
 
 fn let_(g: &mut Generator, (): ()) -> Option<String> {
-    let (ty, name) = (g.ty(|_| true), g.variable_name());
+    let (ty, name) = (g.any_ty(|_| true), g.variable_name());
     if g.one_in(3) {
         let value = g.expr(ty, Given);
         return Some(format!("let {}: {} = {value};", g.declare(name, ty, Own), g.type_name(ty)));
     }
     let value = g.expr(ty, ty.unconstrained());
     Some(format!("let {} = {value};", g.declare(name, ty, ty.unconstrained())))
+}
+
+pub fn let_tried(g: &mut Generator, (): ()) -> Option<String> {
+    let (ty, name) = (g.any_ty(Ty::is_element), g.variable_name());
+    let value = values::tried(g, (ty, Own))?;
+    Some(format!("let {} = {value};", g.declare(name, ty, Own)))
 }
 
 /// A variable whose type only a later statement decides.
@@ -74,7 +114,7 @@ fn let_typed_later(g: &mut Generator, (): ()) -> Option<String> {
 }
 
 fn let_assigned_later(g: &mut Generator, (): ()) -> Option<String> {
-    let (ty, name) = (g.ty(|_| true), g.variable_name());
+    let (ty, name) = (g.any_ty(|_| true), g.variable_name());
     let (declared, first, second) =
         (g.reserve(name, ty), g.macros.spell(name), g.macros.spell(name));
     let (test, yes, no) = (g.operand(Ty::BOOL, Own), g.expr(ty, Own), g.expr(ty, Given));
@@ -93,14 +133,14 @@ fn let_tuple(g: &mut Generator, (): ()) -> Option<String> {
 }
 
 fn assigned(g: &mut Generator, target: &str, ty: Ty) -> String {
-    match g.random.u32(..6) {
+    match if ty.is_scalar() { g.random.u32(..6) } else { 0 } {
         0 | 1 => format!("{target} = {};", g.expr(ty, Given)),
         2 if ty.is_int() => format!("{target} {}= {};", g.pick(&["<<", ">>"]), any_integer(g)),
         _ => format!("{target} {}= {};", g.pick(operators(ty)), g.expr(ty, Given)),
     }
 }
 
-fn assignment(g: &mut Generator, (): ()) -> Option<String> {
+pub fn assignment(g: &mut Generator, (): ()) -> Option<String> {
     let mut variables = g.variables();
     variables.retain(|variable| variable.access == Access::Write);
     let Variable { name, ty, .. } = g.pick_any(&variables)?;
