@@ -295,10 +295,11 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
 }
 
 methods! {
-    fn structure[S: Members + Flat, L](
+    // Where `S` derives nothing its `Target` is unknown, so no other error follows.
+    fn structure[S: Members<Target: Members + Flat>, L](
         e; _literal: Literal<S, L>, values: impl Fields<'f, L>, names: &[&str], base: Option<Value<'f, '_, S>>,
         name: &str, is_it: impl Fn(&S::Target) -> bool
-    ) -> S {
+    ) -> S::Target {
         let (variant, mut given) = (variant_of::<S>(e, name, is_it), Vec::new());
         values.push(e, &mut given);
         let field = |(index, own): (usize, &&str)| match names.iter().position(|name| name == own) {
@@ -306,7 +307,7 @@ methods! {
             None => base.map_or(e.never(), |base| e.member(base.to(), index)),
         };
         let own = S::VARIANTS.get(variant).map_or(&[][..], |variant| variant.fields);
-        construct::<S>(e, variant, &Vec::from_iter(own.iter().enumerate().map(field)))
+        construct::<S::Target>(e, variant, &Vec::from_iter(own.iter().enumerate().map(field)))
     }
 
     fn tuple[T: Tuple<'f>](e; members: T) -> T::Type { e.tuple(&members.members()) }

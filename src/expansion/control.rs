@@ -1,8 +1,9 @@
-//! The parts of `for` and `match` that depend on types or on Rust constants.
+//! The scope of an arm, and the parts of `for` and `match` that depend on types or on Rust constants.
 
 use super::Ops;
 use crate::types::{CastTo, Int, Scalar};
-use crate::{TrapKind, Ty, Value};
+use crate::{Block, TrapKind, Ty, Value};
+use idom_builder::engine::duplicate;
 use std::collections::HashSet;
 
 /// The keys that a switch has so far. In a `match` the first arm wins, but a switch takes no key twice.
@@ -28,6 +29,14 @@ pub fn key<T: Int + Scalar>(_: Value<'_, '_, T>, constant: T) -> i128 {
 }
 
 impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
+    /// The open block, with values that live only as long as `_arm`.
+    pub fn within<'arm>(self, _arm: &'arm ()) -> Block<'f, 'arm>
+    where
+        'f: 'arm,
+    {
+        duplicate(self.0)
+    }
+
     /// The ends of a range. A `Dyn` literal takes the type of the other end.
     #[track_caller]
     pub fn bounds<T: Int>(

@@ -180,7 +180,6 @@ choices! {
     arithmetic [X: Lanewise, Y: Lanewise] Pick<X, Y> => Ops<UNSAFE>;
     arithmetic [X: Lanewise, Y: Derived] Second<X, Y> => Overloaded;
     arithmetic [X: Derived, Y] Third<X, Y> => Overloaded;
-    arithmetic [X, Y] Fourth<X, Y> => Ops<UNSAFE>;
 
     update [X: Lanewise, Y] Pick<X, Y> => Ops<UNSAFE>;
     update [X: Derived, Y] Second<X, Y> => Updating;
@@ -193,4 +192,25 @@ choices! {
     conversion [X: Lanewise, Y] Pick<X, Y> => Ops<UNSAFE>;
     conversion [X: Members, Y] Second<X, Y> => Converted;
     conversion [X, Y] Third<X, Y> => Ops<UNSAFE>;
+}
+
+/// Holds for no type. Its result is then unknown, so no other error follows.
+#[diagnostic::on_unimplemented(
+    message = "this operator cannot be applied to a `{X}` and a `{Y}`",
+    label = "it takes numbers, vectors, or a type of your own that implements it",
+    note = "take the number out of an `Option` first, with `?`, `unwrap_or` or a pattern"
+)]
+pub trait Operates<X, Y> {
+    /// The operations that there would be.
+    type Operations;
+
+    /// Those.
+    fn operations() -> Self::Operations;
+}
+
+impl<X, Y> Fourth<Operands<'_, '_, '_, X, Y>, ()> {
+    /// Chooses the error message.
+    pub fn arithmetic<O: Operates<X, Y>>(&self, _: O) -> O::Operations {
+        O::operations()
+    }
 }

@@ -85,7 +85,12 @@ pub trait Sequence: Sized {
     label = "not a `&mut` to a slice or an array",
     note = "a local array needs `let mut`"
 )]
-pub trait SequenceMut: Sequence {}
+pub trait SequenceMut: Sequence {
+    /// Its `Place`. Where the bound fails this is unknown, so no other error follows.
+    type PlaceMut;
+    /// Its `Slice`, likewise.
+    type SliceMut;
+}
 
 /// A place that can be indexed.
 #[diagnostic::on_unimplemented(
@@ -251,11 +256,20 @@ impl Sequence for Dyn {
 }
 
 #[diagnostic::do_not_recommend]
-impl SequenceMut for Dyn {}
+impl SequenceMut for Dyn {
+    type PlaceMut = Self::Place;
+    type SliceMut = Self::Slice;
+}
 #[diagnostic::do_not_recommend]
-impl<T> SequenceMut for &mut [T] {}
+impl<T> SequenceMut for &mut [T] {
+    type PlaceMut = Self::Place;
+    type SliceMut = Self::Slice;
+}
 #[diagnostic::do_not_recommend]
-impl<T, const N: usize> SequenceMut for &mut [T; N] {}
+impl<T, const N: usize> SequenceMut for &mut [T; N] {
+    type PlaceMut = Self::Place;
+    type SliceMut = Self::Slice;
+}
 
 #[diagnostic::do_not_recommend]
 impl<S: Sequence, const UNSAFE: bool> Index<UNSAFE> for S {

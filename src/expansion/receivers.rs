@@ -239,6 +239,26 @@ impl<'b, 'f, 's, T> Methods<'b, 'f, 's, T> {
     }
 }
 
+/// The few methods of slices that an atomic has too. rustc quotes this name for any other.
+#[derive(Debug)]
+pub struct ScalarValue<'b, 'f, 's, const UNSAFE: bool>(pub(super) &'b mut Block<'f, 's>);
+
+/// Holds for no type.
+#[diagnostic::on_unimplemented(message = "`min` and `max` of a number take 1 argument, not 0")]
+pub trait HasExtremes {}
+
+impl<const UNSAFE: bool> ScalarValue<'_, '_, '_, UNSAFE> {
+    /// Gives the error message, where rustc would speak of `Ord` and `Iterator`.
+    pub fn min<V: HasExtremes>(self, value: V) -> V {
+        value
+    }
+
+    /// The same.
+    pub fn max<V: HasExtremes>(self, value: V) -> V {
+        value
+    }
+}
+
 /// Defines a method of some links.
 macro_rules! links {
     ($name:ident, $doc:literal; $($link:ident $($lifetime:lifetime)? [$($generics:tt)*] $t:ty => $result:ty, |$found:ident, $b:pat_param| $body:expr;)*) => {$(
@@ -365,7 +385,7 @@ macro_rules! families {
 }
 
 families! {
-    OfNumbers, "Numbers, pointers and atomics.": numeric lanewise iterating other => Ops[UNSAFE]();
+    OfNumbers, "Numbers, pointers and atomics.": numeric lanewise => Ops[UNSAFE](), iterating other => ScalarValue[UNSAFE]();
     OfVectors, "Vectors and masks.": numeric iterating other => Ops[UNSAFE](), lanewise => VectorOps[UNSAFE]();
     OfDyn, "Numbers or slices, by the name.": numeric lanewise => Ops[UNSAFE](), iterating other => Slices();
     OfSlices, "Slices and arrays.": numeric lanewise iterating other => Slices();

@@ -121,11 +121,16 @@ impl Derive<'_> {
         let may_fail = (family != Some("Flat") || self.memory == Memory::Element)
             .then(|| quote!(for<'__may_fail>));
         let fields = family.into_iter().flat_map(|family| {
-            let (family, may_fail) = (format_ident!("{family}"), &may_fail);
-            self.variants
-                .iter()
-                .flat_map(Variant::types)
-                .map(move |ty| quote!(#may_fail #ty: #private::#family))
+            let may_fail = &may_fail;
+            self.variants.iter().flat_map(Variant::types).map(move |ty| {
+                // rustc blames the bound, so that stands at the field's type.
+                let (family, at) = (format_ident!("{family}"), syn::spanned::Spanned::span(ty));
+                let bound = quote!(#private::#family).into_iter().map(|mut token| {
+                    token.set_span(token.span().located_at(at));
+                    token
+                });
+                quote!(#may_fail #ty: #(#bound)*)
+            })
         });
         let is_static = (family == Some("Owned")).then(|| quote!(Self: 'static,));
         quote!(#(#own,)* #(#elements: #krate::Element,)* #(#fields,)* #is_static)

@@ -106,7 +106,8 @@ impl<'a> Expander<'a, '_> {
         let is_number = receiver.evidence.get() == Evidence::Number;
         let (lets, args) = self.operands(&call.args);
         let (turbofish, rest) = (&call.turbofish, &call.rest);
-        let given = code!(span => __receiver, #(#args,)* #rest);
+        let this = blamed(code!(span => __receiver), span);
+        let given = code!(span => #this, #(#args,)* #rest);
         let Some(own) = call.own else {
             let handle = self.handle(receiver, Intent::Write);
             let (found, result) =
@@ -133,6 +134,9 @@ impl<'a> Expander<'a, '_> {
             self.operations(span),
             span,
         );
+        // The methods of raw pointers have a bound on these operations.
+        let is_raw = matches!(own.name, "read" | "write") || own.name.ends_with("_elements");
+        let methods = if is_raw { blamed(methods, span) } else { methods };
         let mut result = call_with(methods, own.name, turbofish, given, span);
         if own.is_common {
             let in_rust = self.in_rust(call, code!(span => __result));

@@ -45,7 +45,7 @@ impl<'a> Expander<'a, '_> {
         let (split, names, result) = (
             self.private("split", span),
             list(&names, span),
-            self.ops("unscoped", code!(at => __value), at),
+            blamed(self.ops("unscoped", code!(at => __value), at), at),
         );
         let moves = closure.moves.map(|span| Ident::new("move", span));
         code!(span => #moves |__b, __params| { let #names = #split(__b, __params); #bindings let __value = #value; #result })
@@ -163,6 +163,7 @@ impl<'a> Expander<'a, '_> {
         span: Span,
     ) -> TokenStream {
         let (value, goes_on) = (self.value(value), self.fresh("goes_on", span));
+        let value = self.with(value, span, |value| self.ops("tried", value, span));
         let (of, label) = match region {
             Some(region) => {
                 (self.private("joined", span), local("break", region.0, span).into_token_stream())
@@ -171,7 +172,7 @@ impl<'a> Expander<'a, '_> {
         };
         let tried = blamed(code!(span => __tried), span);
         let ops = self.choose(code!(span => &(__tried, __result)), Some("failure"), span);
-        let residual = call(ops, "residual", code!(span => #tried, __result), span);
+        let residual = call(ops, "residual", code!(span => __result, #tried), span);
         let leave = self.leave_function(residual, region, span, span);
         let (test, output) =
             (self.ops("goes_on", code!(span => __tried), span), self.ops("output", tried, span));

@@ -8,7 +8,7 @@ use super::expr::is_statement;
 use super::tokens::{blamed, build, call, call_with, code, local};
 use crate::ast::{Exits, HostArm, Jump, Kind, Logic, Node};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 
 /// What a construct gives.
 #[derive(Clone)]
@@ -57,16 +57,6 @@ impl Join {
     }
 }
 
-/// Makes `open` the block that `body` emits into. `pattern` takes it apart.
-pub(super) fn scope(
-    pattern: TokenStream,
-    open: TokenStream,
-    body: TokenStream,
-    span: Span,
-) -> TokenStream {
-    code!(span => { let #pattern = #open; let __b = &mut __block; #body })
-}
-
 /// Ends the arm's block with a jump.
 pub(super) fn end_with_jump(label: &Ident, args: TokenStream, span: Span) -> TokenStream {
     let jump = call(code!(span => __block), "jump", quote!(#label, #args), span);
@@ -78,11 +68,30 @@ pub(super) fn name_block(name: &str, span: Span) -> TokenStream {
 }
 
 impl<'a> Expander<'a, '_> {
+    /// Makes `open` the block that `body` emits into. `pattern` takes it apart.
+    pub(super) fn scope(
+        &self,
+        pattern: TokenStream,
+        open: TokenStream,
+        body: TokenStream,
+        span: Span,
+    ) -> TokenStream {
+        // Only Rust code can carry a value out. If that value borrows a local rather than the guard,
+        // rustc gives one error, and quotes the local's name because that has the user's span.
+        let narrow = (!self.host_words.is_empty()).then(|| {
+            let arm = Ident::new("this_arm_does_not_dominate_the_later_use", span);
+            let within = self.ops("within", quote_spanned!(span=> &#arm), span);
+            code!(span => let #arm = (); let mut __block = #within; let __b = &mut __block;)
+        });
+        code!(span => { let #pattern = #open; let __b = &mut __block; #narrow #body })
+    }
+
     /// A region that a jump to `join` leaves. `body` must end its block.
     pub(super) fn region(&self, join: &Join, body: TokenStream, span: Span) -> TokenStream {
         let (label, shape) = (&join.label, join.gives.shape());
         let region = call_with(code!(span => __b), "region", &quote!(::<#shape>), quote!(), span);
-        let body = scope(code!(span => mut __block), code!(span => __guard.body()), body, span);
+        let body =
+            self.scope(code!(span => mut __block), code!(span => __guard.body()), body, span);
         let end = join.gives.end_guard(span);
         code!(span => { let (mut __guard, #label) = #region; #body #end })
     }

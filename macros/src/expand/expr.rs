@@ -362,11 +362,11 @@ impl<'a> Expander<'a, '_> {
         let first = args.first();
         let ops =
             self.choose(code!(span => &(#first, #first)), op.chooser.filter(|_| !is_plain), span);
-        // Between several operands the mistake is a mismatch, which rustc places well by itself.
-        if let ([only], [arg]) = (&op.args[..], &mut args[..])
-            && !matches!(only.kind, Kind::Closure(_))
+        // In a later operand the mistake is a mismatch, which rustc places well by itself.
+        if let ([first, ..], [arg, ..]) = (&op.args[..], &mut args[..])
+            && !matches!(first.kind, Kind::Closure(_))
         {
-            *arg = blamed(&*arg, only.span);
+            *arg = blamed(&*arg, first.span);
         }
         let call = call_with(ops, op.name, &op.turbofish, quote!(#(#args,)* #rest), span);
         code!(span => { #lets #call })

@@ -143,7 +143,10 @@ impl<'a> Expander<'a, '_> {
             code!(at => let __value = #value; #jump;)
         };
         self.vouches = vouches;
-        let args = code!(span => __defined, |mut __block, #params, __return| {
+        // rustc quotes this name if the body uses a handle of the function around it.
+        let block = code!(span => the_block_of_another_function);
+        let args = code!(span => __defined, |#block, #params, __return| {
+            let mut __block = #block;
             let __b = &mut __block;
             #inlined
             #whole

@@ -5,7 +5,7 @@
 //! exactly where its definition dominates.
 
 use super::Expander;
-use super::control::{Gives, name_block, scope};
+use super::control::{Gives, name_block};
 use super::tokens::{call, call_with, code, local, name_text};
 use crate::ast::Labelled;
 use proc_macro2::{Span, TokenStream};
@@ -60,10 +60,11 @@ impl<'a> Expander<'a, '_> {
             let (title, steps) = (name_block(&name_text(name), span), self.steps(blocks, block));
             let open = call(code!(span => __guard), "open", quote!(#label), span);
             let pattern = code!(span => (mut __block, (#(#params,)*)));
-            bodies.extend(scope(pattern, open, quote!(#title #bindings #steps), span));
+            bodies.extend(self.scope(pattern, open, quote!(#title #bindings #steps), span));
         }
         let guard = call_with(code!(span => __b), "labels", &quote!(::<()>), quote!(), span);
-        let start = scope(code!(span => mut __block), code!(span => __guard.start()), start, span);
+        let start =
+            self.scope(code!(span => mut __block), code!(span => __guard.start()), start, span);
         let end = Gives::Nothing.end_guard(span);
         code!(span => { let (mut __guard, _) = #guard; #labels #start #bodies #end; })
     }

@@ -2,7 +2,7 @@
 //! parameter, and any other has its iterator emit the loop.
 
 use super::Expander;
-use super::control::{Gives, Join, end_with_jump, name_block, scope};
+use super::control::{Gives, Join, end_with_jump, name_block};
 use super::tokens::{build, call_with, code, local, name_text};
 use crate::ast::{Binding, Exits, Header, Node, Pattern, PatternKind, Range};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -64,7 +64,7 @@ impl<'a> Expander<'a, '_> {
         let guard =
             call_with(code!(span => __b), "loop_", &quote!(::<(), #shape>), quote!(()), span);
         let jump = end_with_jump(&again, quote!(()), span);
-        let body = scope(
+        let body = self.scope(
             code!(span => (mut __block, ())),
             code!(span => __guard.body()),
             quote!(#test #body #jump),
@@ -88,7 +88,7 @@ impl<'a> Expander<'a, '_> {
         let again = local("again", 0, span);
         let jump = end_with_jump(&again, code!(span => (__next,)), span);
         let body = code!(span => #trip let __next = #next; #jump);
-        let body = scope(
+        let body = self.scope(
             code!(span => (mut __block, (__counter,))),
             code!(span => __guard.body()),
             body,

@@ -2,7 +2,7 @@
 
 use super::Expander;
 use super::aggregates::variant;
-use super::control::{Gives, Join, scope};
+use super::control::{Gives, Join};
 use super::patterns::plain;
 use super::tokens::{call, call_with, code};
 use crate::ast::{Arm, Constant, Evidence, Kind, Known, Node, Pattern, PatternKind, Role};
@@ -167,7 +167,7 @@ impl<'a> Expander<'a, '_> {
             Default::default()
         };
         let body = self.finish(arm.body, join);
-        scope(code!(span => mut __block), open, quote!(#parts #bindings #body), span)
+        self.scope(code!(span => mut __block), open, quote!(#parts #bindings #body), span)
     }
 
     /// A switch on the integer `__matched`, whose default goes on to the next arm.

@@ -28,7 +28,7 @@ use crate::check::Facts;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::{HashMap, HashSet};
-use tokens::{call, call_with, code, local};
+use tokens::{blamed, call, call_with, code, local};
 
 struct Expander<'a, 'i> {
     krate: &'i TokenTree,
@@ -101,7 +101,9 @@ impl Expander<'_, '_> {
     /// The operations that `chooser` finds so, or with `None` the usual ones.
     fn choose(&self, by: TokenStream, chooser: Option<&str>, span: Span) -> TokenStream {
         let ops = self.operations(span);
-        chooser.map_or(ops.clone(), |chooser| self.pick(by, chooser, ops, span))
+        // Of all the choices, only this one can fail, and then rustc blames its argument.
+        let given = if chooser == Some("arithmetic") { blamed(&ops, span) } else { ops.clone() };
+        chooser.map_or(ops, |chooser| self.pick(by, chooser, given, span))
     }
 
     fn ops(&self, name: &str, args: TokenStream, span: Span) -> TokenStream {

@@ -80,7 +80,9 @@ impl<'a> Expander<'a, '_> {
         let (tests, bindings) = self.test(pattern, on, Evidence::Nothing, None, None);
         let check = pattern.has_variants().then(|| {
             let (witness, plain) = (self.private("witness", span), plain(pattern));
-            code!(span => if let ::core::option::Option::Some(__plain) = #witness(#on) { match __plain { #plain => {} _ if false => {} } })
+            // After an arm from another expansion, rustc suggests no edit, which would be garbled.
+            let last = quote!(_ if false => {});
+            code!(span => if let ::core::option::Option::Some(__plain) = #witness(#on) { match __plain { #plain => {} #last } })
         });
         quote!(#row #tests #check #bindings)
     }

@@ -4,7 +4,6 @@
 //! `host!` can use it, and rustc gives it Rust's own scoping and hygiene.
 
 use super::Expander;
-use super::control::scope;
 use super::expr::host;
 use super::tokens::{blamed, build, code, name_text};
 use crate::ast::{Binding, Evidence, Param, Role, Stmt};
@@ -36,7 +35,7 @@ impl<'a> Expander<'a, '_> {
                 let (tests, bindings) =
                     self.test(pattern, &name, init.evidence.get(), Some(&label), None);
                 let body = self.effect(otherwise);
-                let beside = scope(
+                let beside = self.scope(
                     code!(span => mut __block),
                     self.ops("beside", quote!(#label), span),
                     body,

@@ -18,6 +18,22 @@ pub(super) fn arguments(name: &Ident, wanted: usize, given: usize) -> Result<()>
     Err(Error::new(name.span(), format!("`{name}` takes {wanted} argument{plural}, not {given}")))
 }
 
+/// Refuses a closure with more or fewer parameters than its `letter` in the table says.
+fn check_parameters(method: &Ident, argument: &Rust, letter: char) -> Result<()> {
+    let (Rust::Closure(closure), Some(wanted)) = (peek(argument), letter.to_digit(10)) else {
+        return Ok(());
+    };
+    // Where the table has none, a `Result` gives its error.
+    let given = closure.inputs.len();
+    if given == wanted as usize || wanted == 0 && given == 1 {
+        return Ok(());
+    }
+    let plural = if wanted == 1 { "" } else { "s" };
+    let message =
+        format!("the closure of `{method}` takes {wanted} parameter{plural}, not {given}");
+    Err(Error::new_spanned(closure, message))
+}
+
 /// Whether `argument` can only be a value, where other types' methods of that name take a closure.
 fn is_plain_value(argument: &Rust) -> bool {
     !matches!(peek(argument), Rust::Closure(_) | Rust::Path(_))
@@ -95,6 +111,9 @@ impl<'a> Parser<'a> {
         rest: TokenStream,
     ) -> Result<Node<'a>> {
         let (span, is_common) = (method.span(), table::is_common(&method, args.len()));
+        for (argument, letter) in args.iter().zip(entry.arguments.chars()) {
+            check_parameters(&method, argument, letter)?;
+        }
         let args = args.into_iter().zip(entry.arguments.chars());
         let mut args = args
             .map(|(argument, letter)| self.argument(argument, letter))

@@ -1,6 +1,7 @@
 //! The methods of Rust's atomics. An ordering is a Rust value, known while generating.
 
 use crate::__private::Ops;
+use crate::__private::receivers::ScalarValue;
 use crate::__private::values::{Emitter, Retype};
 use crate::types::{AtomicRef, Bits, Comparable, Int, Scalar};
 use crate::{Block, Element, Value};
@@ -120,7 +121,9 @@ impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
         let e = Emitter::new(b);
         e.result(e.eq(old, current), old, old.to()).into_scope()
     }
+}
 
+impl<'f, 's, const UNSAFE: bool> ScalarValue<'_, 'f, 's, UNSAFE> {
     /// Rust's `swap`.
     #[track_caller]
     pub fn swap<Kind, P: AtomicPlace<Kind, UNSAFE>>(

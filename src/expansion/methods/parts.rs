@@ -190,12 +190,12 @@ macro_rules! iterators {
 
 iterators! {
     fn iter[Sequence](e, slice = readable) -> SharedPlace<S> { elements(e, slice) }
-    fn iter_mut[SequenceMut](e, slice = sequence) -> S::Place { elements(e, slice) }
+    fn iter_mut[SequenceMut](e, slice = sequence) -> S::PlaceMut { elements(e, slice) }
     fn chunks[Sequence](e, slice = readable, size: Value<'f, '_, usize>) -> Shared<S> { chunks(e, slice, size.to(), End::Front) }
     fn rchunks[Sequence](e, slice = readable, size: Value<'f, '_, usize>) -> Shared<S> { chunks(e, slice, size.to(), End::Back) }
-    fn chunks_mut[SequenceMut](e, slice = sequence, size: Value<'f, '_, usize>) -> S::Slice { chunks(e, slice, size.to(), End::Front) }
+    fn chunks_mut[SequenceMut](e, slice = sequence, size: Value<'f, '_, usize>) -> S::SliceMut { chunks(e, slice, size.to(), End::Front) }
     fn chunks_exact[Sequence](e, slice = readable, size: Value<'f, '_, usize>) -> Shared<S> { exact_chunks(e, slice, size.to()) }
-    fn chunks_exact_mut[SequenceMut](e, slice = sequence, size: Value<'f, '_, usize>) -> S::Slice { exact_chunks(e, slice, size.to()) }
+    fn chunks_exact_mut[SequenceMut](e, slice = sequence, size: Value<'f, '_, usize>) -> S::SliceMut { exact_chunks(e, slice, size.to()) }
 
     fn windows[Sequence](e, slice = readable, size: Value<'f, '_, usize>) -> Shared<S> {
         let size = size.to::<usize>();

@@ -228,11 +228,11 @@ methods! { [] Slices<'_, 'f, 's>:
     fn len[S: Sequence](e, slice: S) -> usize { e.length(slice.to()) }
     fn is_empty[S: Sequence](e, slice: S) -> bool { e.eq(e.length(slice.to()), 0) }
     fn as_slice[S: Sequence](e, slice: S) -> Shared<S> { e.readable(slice) }
-    fn as_mut_slice[S: SequenceMut](e, slice: S) -> S::Slice { e.sequence(slice.to()) }
-    fn get_mut[S: SequenceMut](e, slice: S, index: usize) -> Option<S::Place> { e.element_or_none(slice.to(), index) }
-    fn first_mut[S: SequenceMut](e, slice: S) -> Option<S::Place> { e.element_or_none(slice.to(), e.value(0)) }
-    fn last_mut[S: SequenceMut](e, slice: S) -> Option<S::Place> { e.last_or_none(slice.to()) }
-    fn get_range_mut[S: SequenceMut, R: Positions](e, slice: S, range: R) -> Option<S::Slice> { e.part_or_none::<R>(slice.to(), range.to()) }
+    fn as_mut_slice[S: SequenceMut](e, slice: S) -> S::SliceMut { e.sequence(slice.to()) }
+    fn get_mut[S: SequenceMut](e, slice: S, index: usize) -> Option<S::PlaceMut> { e.element_or_none(slice.to(), index) }
+    fn first_mut[S: SequenceMut](e, slice: S) -> Option<S::PlaceMut> { e.element_or_none(slice.to(), e.value(0)) }
+    fn last_mut[S: SequenceMut](e, slice: S) -> Option<S::PlaceMut> { e.last_or_none(slice.to()) }
+    fn get_range_mut[S: SequenceMut, R: Positions](e, slice: S, range: R) -> Option<S::SliceMut> { e.part_or_none::<R>(slice.to(), range.to()) }
 
     fn get[S: Sequence](e, slice: S, index: usize) -> Option<SharedPlace<S>> {
         let slice = e.readable(slice);
@@ -392,7 +392,7 @@ methods! { [] Slices<'_, 'f, 's>:
 
     fn clone[T: Copy, const N: usize, R: Deref<Target = [T; N]>](e, array: R) -> [T; N] { e.get(array.to()) }
 
-    fn map[T, U: Flat, const N: usize, R: Deref<Target = [T; N]>](e, array: R; change: impl Body1<'f, T, U>) -> [U; N] {
+    fn map[T, U: Flat, const N: usize, R: Mappable<T, N>](e, array: R; change: impl Body1<'f, T, U>) -> [U; N] {
         let copy = e.get(array.to());
         let copy = e.borrow(copy);
         let copy = if N > MOST_UNROLLED { e.sequence(copy) } else { copy };
@@ -403,3 +403,15 @@ methods! { [] Slices<'_, 'f, 's>:
         })
     }
 }
+
+/// A reference to an array.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an iterator or an array",
+    note = "call `iter()` first"
+)]
+pub trait Mappable<T, const N: usize> {}
+
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize> Mappable<T, N> for &[T; N] {}
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize> Mappable<T, N> for &mut [T; N] {}
