@@ -195,6 +195,10 @@ impl<'a> Expander<'a, '_> {
 
     pub(super) fn borrow(&mut self, borrow: Borrow, place: Node<'a>, span: Span) -> TokenStream {
         let intent = if borrow == Borrow::Shared { Intent::Read } else { Intent::Write };
+        let place = match place.kind {
+            Kind::As(Mode::Owned, inner) if array_length(inner).is_none() => inner,
+            _ => place,
+        };
         let mut handle = self.handle(place, intent);
         if matches!(borrow, Borrow::RawConst | Borrow::RawMut) {
             let method = if borrow == Borrow::RawMut { "raw_mut" } else { "raw_const" };
@@ -208,7 +212,10 @@ impl<'a> Expander<'a, '_> {
             return self.follow_as(guess, handle, "borrow", span);
         }
         if !place.is_place()
-            && !matches!(place.kind, Kind::Name(..) | Kind::Array(_) | Kind::Repeat(..))
+            && !matches!(
+                place.kind,
+                Kind::Name(..) | Kind::Array(_) | Kind::Repeat(..) | Kind::As(Mode::Owned, _)
+            )
         {
             handle = self.with(handle, span, |value| {
                 self.ops("var", quote!(#value, "temporary", true), span)

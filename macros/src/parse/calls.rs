@@ -151,10 +151,9 @@ impl<'a> Parser<'a> {
             return Ok(Some(self.op(Op { turbofish: quote!(#given), ..op }, last.span())));
         } else if let Some((own, letters)) = core_function(&names) {
             arguments(last, letters.len(), args.len())?;
-            let args = args
-                .drain(..)
-                .zip(letters.chars())
-                .map(|(argument, letter)| self.argument(argument, letter));
+            let args = args.drain(..).zip(letters.chars()).map(|(argument, letter)| {
+                self.argument(argument, letter).map(|node| self.whole(node, own))
+            });
             let op =
                 Op { effect: Effect::Writes, ..Op::new(own, args.collect::<Result<Vec<_>>>()?) };
             let call =
@@ -170,6 +169,23 @@ impl<'a> Parser<'a> {
         match names[..] {
             [ty, name] if table::is_number(ty) || ty == "char" => self.associated(ty, name, args),
             _ => Ok(None),
+        }
+    }
+
+    /// An argument of `function`. For those of `mem`, `&mut array` is no slice.
+    fn whole(&self, argument: Node<'a>, function: &str) -> Node<'a> {
+        match argument.kind {
+            _ if !["swap_places", "replace_in", "take_from"].contains(&function) => argument,
+            Kind::Borrow(borrow, place) if matches!(place.kind, Kind::Name(..)) => {
+                self.node(Kind::Borrow(borrow, self.taken_as(Mode::Owned, place)), argument.span)
+            }
+            Kind::Borrow(..) => argument,
+            _ if function == "replace_in"
+                && matches!(argument.kind, Kind::Array(_) | Kind::Repeat(..)) =>
+            {
+                self.taken_as(Mode::Owned, argument)
+            }
+            _ => argument,
         }
     }
 
