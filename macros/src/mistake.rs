@@ -41,7 +41,8 @@ impl Mistake {
         let message = format!("`{name}` is used where it may not have been computed");
         let bound = quote_spanned!(definition=> impl Dominated);
         let argument = quote_spanned!(name.span()=> ());
-        let function = Ident::new("this_definition", definition);
+        let [function, callee] =
+            [definition, name.span()].map(|at| Ident::new("its_definition", at));
         quote!({
             #[diagnostic::on_unimplemented(message = #message, label = #label, note = #path, note = #help)]
             trait Dominated {}
@@ -50,7 +51,7 @@ impl Mistake {
             fn #function<T>(_: #bound) -> T {
                 loop {}
             }
-            #function(#argument)
+            #callee(#argument)
         })
     }
 }

@@ -21,6 +21,6 @@ struct Named {
 
 fn main() {
     let _ = idom::jit!(|named: &Named| {
-        let _ = &named.name;
+        let _name = named.name;
     });
 }

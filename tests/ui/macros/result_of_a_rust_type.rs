@@ -1,3 +1,3 @@
 fn main() {
-    let _ = idom::jit!(|x: i32| -> Option<i32> { x });
+    let _ = idom::jit!(|x: i32| -> String { x });
 }

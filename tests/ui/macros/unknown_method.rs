@@ -1,3 +1,3 @@
 fn main() {
-    let _ = idom::jit!(|x: f64| x.sin());
+    let _ = idom::jit!(|x: f64| x.sine());
 }

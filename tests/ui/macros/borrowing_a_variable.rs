@@ -1,6 +1,0 @@
-fn main() {
-    let _ = idom::jit!(|mut x: i32| {
-        let r = &mut x;
-        *r = 1;
-    });
-}

@@ -1,7 +1,0 @@
-fn main() {
-    let _ = idom::jit!(|| {
-        let xs = [1, 2];
-        let ys = xs;
-        ys[0]
-    });
-}

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|x: i32| if let Some(n) = x { n } else { 0 });
+}

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|x: i32| -> Option<i32> { Some(x?) });
+}

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|x: i32| -> i32 { x.checked_add(1)? });
+}

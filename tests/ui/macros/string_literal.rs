@@ -1,3 +1,0 @@
-fn main() {
-    let _ = idom::jit!(|| "text".len());
-}

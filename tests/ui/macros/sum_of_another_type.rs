@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|xs: &[u8]| xs.iter().sum::<u64>());
+}

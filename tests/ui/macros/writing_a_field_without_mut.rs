@@ -1,0 +1,12 @@
+#[derive(Clone, Copy, idom::Aggregate)]
+struct Point {
+    x: i32,
+    y: i32,
+}
+
+fn main() {
+    let _ = idom::jit!(|point: Point| {
+        point.x = 1;
+        point
+    });
+}
