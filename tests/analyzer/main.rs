@@ -11,6 +11,10 @@ use idom::{Block, Func, Label, Module, Trap, TrapKind, Value, Var, define, emit,
 #[derive(idom::Element)]
 #[repr(C)]
 struct Sale { region: u8, amount: f64 }
+#[derive(Clone, Copy, idom::Aggregate)]
+struct Point { x: i64, y: i64 }
+#[derive(Clone, Copy, idom::Aggregate)]
+enum Shape { Dot, Circle(f32) }
 fn checked(n: u16) -> Result<u16, Trap> { Ok(n) }
 fn collect(_: idom::Roots, n: u8) -> u8 { n }
 fn twice<'f, 's>(b: &mut Block<'f, 's>, n: Value<'f, '_, i64>) -> Value<'f, 's, i64> { b.add(n, n) }
@@ -57,6 +61,18 @@ const NAMES: &[(&str, &str)] = &[
     ("r: u32", "jit!(|| match catch!(func(1)) { Ok($r) => $r, Err((c, p)) => rethrow!(c, p) });"),
     ("Compiled<(u8, f32), f32>", "let $f = jit!(|x: u8, y: f32| y).unwrap(); $f.call(1, 2.0);"),
     ("Func<u8, bool>", "let $f = define!(module, { fn f(x: u8) -> bool { x > 0 } }).unwrap();"),
+    ("y: u8", "jit!(|x: u8| { let $y = x.checked_add(1)?; Some($y) });"),
+    ("n: u8", "jit!(|x: Option<u8>| { let Some($n) = x else { return 0 }; $n });"),
+    ("n: &u8", "jit!(|xs: &[u8]| if xs.len() > 1 && let Some($n) = xs.last() { *$n } else { 0 });"),
+    ("r: f32", "jit!(|s: Shape| match s { Shape::Circle($r) => $r, Shape::Dot => 0.0 });"),
+    ("p: Point", "emit!(b, { let x = value; let $p = Point { x, y: value + 1 }; $p.x });"),
+    ("Compiled<Point, Option<i64>>", "let $f = jit!(|p: Point| p.x.checked_add(p.y)).unwrap();"),
+    ("impl Fn(u8) -> u8", "jit!(|x: u8| { let $add = |n: u8| n + x; $add($add(1)) });"),
+    ("i: usize", "jit!(|xs: &[u8]| xs.iter().enumerate().fold(0, |sum, ($i, _)| sum + $i));"),
+    ("x: i64", "emit!(b, (0..value).filter(|n| n % 2 == 0).map(|$x| $x * value).sum::<i64>());"),
+    ("c: char", "jit!(|s: &str| s.chars().filter(|&$c| $c == 'a').count());"),
+    ("table: Vec<u8", "let $table = vec![1u8]; jit!(|i: usize| $table[i] + 1);"),
+    ("n: &", "jit!(|x: u8| { fn f<'a>($n: &'a u8) -> &'a u8 { assert!(*$n > 0); $n } *f(&x) });"),
     // Two variables of one name, which only hygiene tells apart.
     (
         "x: u8",
@@ -90,6 +106,10 @@ const COMPLETIONS: &[(&str, &str)] = &[
     ("count_ones", "emit!(b, value.$);"),
     ("flag", "emit!(b, if fl$);"),
     ("'outer", "jit!(|| { 'outer: loop { break 'o$ } });"),
+    ("unwrap_or", "jit!(|x: u8| x.checked_add(1).$);"),
+    ("filter", "jit!(|xs: &[u8]| xs.iter().map(|x| x + 1).fi$);"),
+    ("amount", "jit!(|sales: &[Sale]| sales.iter().map(|sale| sale.$).sum::<f64>());"),
+    ("y", "jit!(|p: Option<Point>| Some(p?.$));"),
     ("jump_if", "jit!(|x: i64| host!(|b| b.$));"),
 ];
 

@@ -118,7 +118,9 @@ impl Rewriter {
                 bindings(&rest[..length], stage)
             };
             if is_word(token, "let") || is_word(token, "for") {
-                let is_condition = |before| is_word(before, "if") || is_word(before, "while");
+                let is_condition = |before| {
+                    is_word(before, "if") || is_word(before, "while") || is_punct(before, '&')
+                };
                 let before = tokens[..tokens.len() - rest.len()].last();
                 is_let = is_word(token, "let") && !before.is_some_and(is_condition);
                 let end = |t: &_| is_punct(t, '=') || is_punct(t, ';') || is_word(t, "in");
@@ -165,7 +167,9 @@ impl Rewriter {
     fn term(&mut self, tokens: &[TokenTree], at: usize, stage: Stage) -> (TokenStream, usize) {
         let (token, after) = (&tokens[at], &tokens[at + 1..]);
         let special = match (token, after) {
-            _ if has_shorthand(tokens, at) => None,
+            (TokenTree::Group(fields), _) if has_shorthand(tokens, at) => {
+                Some((self.fields(fields, stage), 1))
+            }
             (TokenTree::Group(group), _) => {
                 Some((with_contents(group, self.code(&Vec::from_iter(group.stream()), stage)), 1))
             }
@@ -186,6 +190,16 @@ impl Rewriter {
             _ => variable(tokens, at).map(|name| self.name(name, after, stage)),
         };
         special.unwrap_or_else(|| (token.clone().into(), 1))
+    }
+
+    /// The braces of a struct's literal, in which a name that stands alone must stay so.
+    fn fields(&mut self, fields: &Group, stage: Stage) -> TokenStream {
+        let tokens = Vec::from_iter(fields.stream());
+        let field = |field: &[TokenTree]| match list(field).next() {
+            Some([TokenTree::Ident(_)]) => quote!(#(#field)*),
+            _ => self.code(field, stage),
+        };
+        with_contents(fields, tokens.split_inclusive(|t| is_punct(t, ',')).map(field).collect())
     }
 
     /// A use of `name`, with the fields or the arguments that follow it if it is Rust's.
@@ -227,7 +241,9 @@ impl Rewriter {
     /// What follows a `fn`. It becomes an item, which can be called from anywhere, and a closure
     /// with its body, which can capture.
     fn function(&mut self, tokens: &[TokenTree]) -> Option<(TokenStream, usize)> {
-        let [TokenTree::Ident(name), parameters, rest @ ..] = tokens else { return None };
+        let [TokenTree::Ident(name), rest @ ..] = tokens else { return None };
+        let (generics, rest) = rest.split_at(length_of_lifetimes(rest));
+        let (parameters, rest) = rest.split_first()?;
         let parameters = group(parameters, Delimiter::Parenthesis)?;
         let (result, rest) = rest.split_at(length_before(rest, |t| is_group(t, Delimiter::Brace)));
         let body = group(rest.first()?, Delimiter::Brace)?;
@@ -238,11 +254,12 @@ impl Rewriter {
         let declared = parameters.iter().cloned().map(unspanned);
         let declared_result = result.iter().cloned().map(unspanned);
         let parameters = renamable(&parameters);
+        let binder = (!generics.is_empty()).then(|| quote!(for #(#generics)*));
         let code = quote! {
-            fn #name(#(#declared)*) #(#declared_result)* { loop {} }
-            let _ = |#parameters| #(#result)* { unsafe { #body } };
+            fn #name #(#generics)* (#(#declared)*) #(#declared_result)* { loop {} }
+            let _ = #binder |#parameters| #(#result)* { unsafe { #body } };
         };
-        Some((code, 4 + result.len()))
+        Some((code, 4 + generics.len() + result.len()))
     }
 
     /// The block's statements with no braces, so that the later blocks see its names.

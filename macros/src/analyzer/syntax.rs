@@ -35,6 +35,12 @@ pub fn length_before(tokens: &[TokenTree], end: impl Fn(&TokenTree) -> bool) -> 
     tokens.iter().position(end).unwrap_or(tokens.len())
 }
 
+/// How many tokens the `<'a, 'b>` has that `tokens` start with, if they do.
+pub fn length_of_lifetimes(tokens: &[TokenTree]) -> usize {
+    let end = tokens.iter().position(|token| is_punct(token, '>'));
+    end.filter(|_| starts_with(tokens, "<'")).map_or(0, |end| end + 1)
+}
+
 /// The items of a list with commas.
 pub fn list(tokens: &[TokenTree]) -> impl Iterator<Item = &[TokenTree]> {
     tokens.split(|token| is_punct(token, ',')).filter(|item| !item.is_empty())

@@ -1,6 +1,6 @@
 use super::expand;
 
-const BODY: &str = "| mut x : u8 | { fn f ( n : u8 ) -> u8 { n } #[host] for k in ks { x += k ; } \
+const BODY: &str = "| mut x : u8 | { fn f < 'l > ( n : u8 ) -> P { P { n , m : 1 } } #[host] for k in ks { x += k ; } \
     let y @ 1 ..= 9 = match catch ! ( f ( x ) ) { Ok ( r ) if r > c . d => r , _ => { 0 } } ; \
     host ! ( | b | g ( b , y ) ) ; goto ! ( 'a , y ) ; #[block(n)] 'a : { trap ! ( n ) } ; kept }";
 
