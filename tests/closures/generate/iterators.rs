@@ -192,24 +192,45 @@ impl Chain {
         self.text += &bindings.fill(g, text);
         bindings
     }
+
+    /// Ends with the consumer `text`, after a `map` if that needs another `item`.
+    fn consume(
+        mut self,
+        g: &mut Generator,
+        mut bindings: Bindings,
+        item: &'static str,
+        text: &'static str,
+    ) -> String {
+        if item != "@" {
+            let needed = bindings.ty(g, item);
+            if self.item != Item::Value(needed) {
+                self.append(g, Bindings::matching("A", needed).unwrap(), ".map(`|@|A`)");
+            }
+        }
+        self.append(g, bindings, text);
+        self.text
+    }
 }
 
 pub fn consumed(g: &mut Generator, (ty, _): Wanted) -> Option<String> {
     Bindings::matching("A", ty)?;
     Some(g.lending(|g| {
-        let mut chain = Chain::new(g);
+        let chain = Chain::new(g);
         let fitting = |(item, result, text)| Some((item, Bindings::matching(result, ty)?, text));
         let consumers = Vec::from_iter(chain.rules(CONSUMERS).into_iter().filter_map(fitting));
-        let (item, mut bindings, text) = g.pick(&consumers);
-        if item != "@" {
-            let needed = bindings.ty(g, item);
-            if chain.item != Item::Value(needed) {
-                chain.append(g, Bindings::matching("A", needed).unwrap(), ".map(`|@|A`)");
-            }
-        }
-        chain.append(g, bindings, text);
-        chain.text
+        let (item, bindings, text) = g.pick(&consumers);
+        chain.consume(g, bindings, item, text)
     }))
+}
+
+/// A chain with any consumer, and its type.
+pub fn any_consumed(g: &mut Generator) -> (String, Ty) {
+    g.lending(|g| {
+        let (chain, mut bindings) = (Chain::new(g), Bindings::default());
+        let (item, result, text) = g.pick(&chain.rules(CONSUMERS));
+        let ty = bindings.ty(g, result);
+        (chain.consume(g, bindings, item, text), ty)
+    })
 }
 
 /// A statement that runs through a chain.

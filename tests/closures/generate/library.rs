@@ -8,7 +8,7 @@ use super::expressions::Wanted;
 use super::scope::Access;
 use super::templates::{self, Bindings};
 
-const NUMBERS: &str = "
+pub const NUMBERS: &str = "
     Option<I> = `I`.`?checked_add checked_sub checked_mul checked_div checked_rem`(`=I`)
     Option<I> = `#I`::`?checked_add checked_sub checked_mul checked_div checked_rem`(`=I`, `=I`)
     Option<I> = `I`.`?checked_shl checked_shr checked_pow`(`u32` % 140)
@@ -55,7 +55,7 @@ const NUMBERS: &str = "
     bool = { let (p, q) = (&{ `N` }, &{ `N` }); p `?== < >=` q }
 ";
 
-const CHARACTERS: &str = "
+pub const CHARACTERS: &str = "
     I = `char` as `#I`
     u32 = u32::from(`char`)
     usize = `char`.len_utf8()
@@ -70,7 +70,7 @@ const CHARACTERS: &str = "
     Option<char> = char::from_digit(`u32` % 40, `?10 16 36`)
 ";
 
-const SLICES: &str = "
+pub const SLICES: &str = "
     usize = `&[E]`.len()
     usize = TABLE.partition_point(|&p| p < 300)
     usize = match TABLE.binary_search(&`u16`) { Ok(p) => p, Err(p) => p + 100 }

@@ -6,12 +6,14 @@ use super::macros::Name;
 use super::scope::{Access, Variable};
 use super::types::Typing::{Given, Own};
 use super::types::{Ty, Wrapper};
-use super::{Form, Generator, control, iterators, library, patterns, values};
+use super::{Form, Generator, control, iterators, library, patterns, templates, values};
 
 const LEAVES: &[Form<()>] = &[(1, log), (1, count), (2, let_)];
 
 pub const FORMS: &[Form<()>] = &[
-    (8, log),
+    (4, log),
+    (20, log_a_method),
+    (7, log_a_chain),
     (5, let_),
     (2, let_typed_later),
     (1, let_assigned_later),
@@ -28,8 +30,8 @@ pub const FORMS: &[Form<()>] = &[
     (2, patterns::let_else),
     (4, values::let_changed),
     (2, values::change),
-    (3, library::write),
-    (7, iterators::loop_),
+    (4, library::write),
+    (5, iterators::loop_),
 ];
 
 /// One or two statements. The names that they declare stay in scope.
@@ -72,6 +74,24 @@ pub fn trace(g: &mut Generator, names: &[Name]) -> String {
 pub fn log(g: &mut Generator, (): ()) -> Option<String> {
     let ty = g.any_ty(|_| true);
     let value = g.operand(ty, Own);
+    Some(shown(g, &value, ty))
+}
+
+/// It chooses the method before the type, so that those of rare types come as often as the rest.
+fn log_a_method(g: &mut Generator, (): ()) -> Option<String> {
+    let tables = [
+        library::NUMBERS,
+        library::CHARACTERS,
+        library::SLICES,
+        values::OPTIONS,
+        values::AGGREGATES,
+    ];
+    let (value, ty) = templates::any_expression(g, &tables);
+    Some(shown(g, &format!("({value})"), ty))
+}
+
+fn log_a_chain(g: &mut Generator, (): ()) -> Option<String> {
+    let (value, ty) = iterators::any_consumed(g);
     Some(shown(g, &value, ty))
 }
 

@@ -128,6 +128,18 @@ pub fn filled(g: &mut Generator, mut bindings: Bindings, text: &'static str) -> 
     }
 }
 
+/// An expression by any rule of `tables`, and its type. A rule with many words comes more often.
+pub fn any_expression(g: &mut Generator, tables: &[&'static str]) -> (String, Ty) {
+    let weighted = |rule: (&'static str, &'static str)| {
+        let choices = rule.1.split('`').filter(|hole| hole.starts_with('?'));
+        std::iter::repeat_n(rule, choices.map(|hole| hole.split(' ').count()).max().unwrap_or(1))
+    };
+    let all = Vec::from_iter(tables.iter().flat_map(|table| rules(table)).flat_map(weighted));
+    let ((result, text), mut bindings) = (g.pick(&all), Bindings::default());
+    let ty = bindings.ty(g, result);
+    (filled(g, bindings, text), ty)
+}
+
 /// An expression of type `ty`, by one of the rules of `table`.
 pub fn expression(g: &mut Generator, table: &'static str, ty: Ty) -> Option<String> {
     expression_with(g, table, ty, &[])

@@ -38,7 +38,7 @@ const CONSTRUCTORS: &str = r"
     Ordering = Ordering::`?Less Equal Greater`
 ";
 
-const OPTIONS: &str = "
+pub const OPTIONS: &str = "
     T = `Option<T>`.unwrap_or(`=T`)
     T = `Option<T>`.unwrap_or_else(`||T`)
     T = `Option<T>`.or(Some(`=T`)).`?unwrap() expect(\"some\")`
@@ -71,7 +71,7 @@ const OPTIONS: &str = "
     Result<T, u8> = `Result<U, u8>`.and_then(`|U|Result<T, u8>`)
 ";
 
-const AGGREGATES: &str = "
+pub const AGGREGATES: &str = "
     N = `Point`.`?x y word.0` as `#N`
     u32 = `Word`.0
     Word = `Point`.word
