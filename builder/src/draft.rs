@@ -99,6 +99,8 @@ pub(crate) struct Draft {
     /// Those of one block are in the order in which they run.
     pub accesses: Vec<Access>,
     pub written: Written,
+    /// The arrays that stand in for what has no address, in order. None may be borrowed for a later trip.
+    pub copies: Vec<InstId>,
     /// The first mistake that was seen while building.
     pub mistake: Option<Box<Report>>,
 }
@@ -113,6 +115,7 @@ impl Draft {
         self.variables.clear();
         self.roots.clear();
         self.accesses.clear();
+        self.copies.clear();
         self.written = Written::default();
         self.mistake = None;
     }

@@ -56,7 +56,8 @@ pub enum ErrorKind {
     System,
     /// A check of `idom` on itself failed. Please report it.
     Internal,
-    /// A tail call passes a reference or a slice that may point into the frame that it frees.
+    /// A tail call passes a reference or a slice that may point into the frame that it frees, or a
+    /// loop in the macros keeps a reference to a value that has no address.
     Dangling,
 }
 

@@ -59,7 +59,7 @@ pub mod engine {
     pub use crate::build::Vouch;
     pub use crate::build::direct::{
         constant_of, duplicate, element_of, go_on, known_len, new_label, pin_caller, refuse,
-        relabel, retype, unscoped, variable, variable_ty,
+        relabel, retype, stands_in, unscoped, variable, variable_ty,
     };
     pub use crate::build::groups::{Group, add_group, group_as_var, group_of, var_as_group};
     pub use crate::draft::VarId;
@@ -81,7 +81,7 @@ pub mod engine {
     pub use crate::types::derive::{Probe, enumeration, member, opaque_member, placed, structure};
     pub use crate::types::{
         AggregateWords, Flat, NotResult, Owned, Raw, Repr, Sink, Tuple, Words, borrowed_as,
-        owned_as, skip,
+        has_no_drop, owned_as, skip,
     };
 
     /// The declarations of `module` as they are now.

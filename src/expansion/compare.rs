@@ -245,7 +245,7 @@ tuple!();
 for_each_tuple!(tuple);
 
 macro_rules! references {
-    ($($reference:ty),*) => {$(
+    ($($reference:ty: $integer:expr),*) => {$(
         #[diagnostic::do_not_recommend]
         impl<T: Equal<Kind>, Kind> Equal<[Kind; 1]> for $reference {
             fn equal<'f>(e: &mut Emitter<'_, 'f>, x: Any<'f>, y: Any<'f>) -> Bool<'f> {
@@ -260,7 +260,7 @@ macro_rules! references {
 
         #[diagnostic::do_not_recommend]
         impl<T: Order<Kind>, Kind> Order<[Kind; 1]> for $reference {
-            const INTEGER: Option<bool> = T::INTEGER;
+            const INTEGER: Option<bool> = $integer;
 
             fn order<'f>(e: &mut Emitter<'_, 'f>, x: Any<'f>, y: Any<'f>) -> Any<'f> {
                 let (x, y) = (e.view(x), e.view(y));
@@ -270,7 +270,8 @@ macro_rules! references {
     )*};
 }
 
-references!(&T, &mut T);
+// A `&mut` must keep its address, so it is not taken for its integer.
+references!(&T: T::INTEGER, &mut T: None);
 
 /// A slice, an array or a reference to one, or a `&str`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a slice or an array")]

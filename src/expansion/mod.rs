@@ -72,7 +72,7 @@ pub use control::{Keys, key};
 pub use idom_builder::aggregate_type;
 pub use idom_builder::engine::{
     AggregateWords, Flat, NotResult, Owned, Repr, Sink, Vouch, Vouched, borrowed_as, enumeration,
-    member, opaque_member, owned_as, placed, skip, structure,
+    has_no_drop, member, opaque_member, owned_as, placed, skip, structure,
 };
 pub use idom_macros::{define, emit, jit};
 pub use jumps::{End, joined, returned};

@@ -371,6 +371,20 @@ methods! {
 
 // The name of a local array stands for a slice of it, since its length need not be a constant.
 methods! {
+    fn copy_array[S](e, array: S) -> S {
+        match (array.ty().pointee(), e.known_length(array.to())) {
+            (Some(element), Some(len)) => {
+                let copy = e.array_dyn(element, len as usize);
+                e.copy_slice(copy, array.to::<crate::Dyn>());
+                copy
+            }
+            _ => {
+                let value = e.get(array.to());
+                e.cell(value)
+            }
+        }
+    }
+
     fn local_array['a, T: 'a, const N: usize](e, array: [T; N]) -> &'a mut [T] { e.local_array(array.to()) }
     fn frozen[S: Sequence](e, slice: S) -> S::Shared { e.shared(slice.to()) }
 

@@ -11,7 +11,7 @@ use super::iterators::{Iter, Iterators};
 use super::methods::slices::Slices;
 use super::methods::vectors::VectorOps;
 use super::rust_methods::{ByReference, ByValue};
-use super::values::{Any, Emitter, Retype};
+use super::values::{Any, Emitter, Retype, Saved};
 use crate::types::{Address, AtomicRef, Lanewise, Num, Scalar, Vector};
 use crate::{Block, Dyn, Element, Value, Var};
 use std::marker::PhantomData;
@@ -212,6 +212,23 @@ depths! {
 chain!([H, T, A] Found Shaped Numeric Vectors Lanes Atomics Owned Stored Anything => (&'h H, u8, PhantomData<(T, A)>));
 
 impl<'f, H: Handle<'f>, T, A> Anything<'_, H, T, A> {
+    #[track_caller]
+    fn as_receiver<U, B>(&self, b: &mut Block<'f, '_>) -> Receiver<'f, U, B> {
+        let place: Value<'f, '_> = self.with(b, itself);
+        Receiver(
+            place.to(),
+            if self.0.1 == 0 { Reach::Direct } else { Reach::Borrowed },
+            PhantomData,
+        )
+    }
+
+    /// Reads a receiver that the arguments may change.
+    #[track_caller]
+    pub fn save(&self, b: &mut Block<'f, '_>) -> Option<Saved<'f>> {
+        let place: Value<'f, '_> = self.with(b, itself);
+        Emitter::new(b).save(place.to())
+    }
+
     /// Runs `then` on the place.
     #[track_caller]
     fn with<'s, U>(
@@ -227,7 +244,16 @@ impl<'f, H: Handle<'f>, T, A> Anything<'_, H, T, A> {
 
 /// A receiver that is neither a number nor a sequence: the place of a `T`.
 #[derive(Debug)]
-pub struct Receiver<'f, T, A>(pub(super) Any<'f>, PhantomData<fn() -> (T, A)>);
+pub struct Receiver<'f, T, A>(pub(super) Any<'f>, pub(super) Reach, PhantomData<fn() -> (T, A)>);
+
+/// How a method came to its receiver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// It is the value itself, which the method may move.
+    Direct,
+    /// It lies behind a reference.
+    Borrowed,
+}
 
 /// The methods of such a `T`.
 #[derive(Debug)]
@@ -354,7 +380,21 @@ impl<'f, 'c, T, A> Shaped<'_, Iter<'f, 'c, T>, Iter<'f, 'c, T>, A> {
     }
 }
 
-impl<const UNSAFE: bool> Ops<'_, '_, '_, UNSAFE> {
+impl<'f, const UNSAFE: bool> Ops<'_, 'f, '_, UNSAFE> {
+    /// Gives a method the receiver as it was before the arguments.
+    #[track_caller]
+    pub fn rewind(self, saved: Option<Saved<'f>>) -> Option<Saved<'f>> {
+        Some(Emitter::new(self.0).rewind(saved?))
+    }
+
+    /// Undoes that.
+    #[track_caller]
+    pub fn restore(self, saved: Option<Saved<'f>>) {
+        if let Some(saved) = saved {
+            Emitter::new(self.0).restore(saved);
+        }
+    }
+
     /// Has rustc check that a `&mut` may be taken.
     pub fn granted<R>(self, borrowing: Borrowing<R, impl Writable>) -> R {
         borrowing.0
@@ -395,10 +435,6 @@ families! {
     Of[T], "Any other type.": numeric lanewise iterating other => Methods[T](PhantomData);
 }
 
-fn receiver<'f, T, A>(place: Value<'f, '_>) -> Receiver<'f, T, A> {
-    Receiver(place.to(), PhantomData)
-}
-
 links! { receiver, "The receiver of a method of the language, and the family of its methods.";
     Found [T: Scalar] T => (OfNumbers, Value<'f, 's, T>), |found, b| (OfNumbers, found.with(b, view));
     Shaped [] Dyn => (OfDyn, Value<'f, 's, Dyn>), |found, b| (OfDyn, found.with(b, view));
@@ -408,17 +444,17 @@ links! { receiver, "The receiver of a method of the language, and the family of 
     Shaped 'r [T] &'r mut [T] => (OfSlices, Value<'f, 's, Reborrowed<'a, A, [T]>>), |found, b| (OfSlices, found.with(b, view));
     Shaped [T, const N: usize] [T; N] => (OfSlices, Value<'f, 's, A::Ref<'a, [T; N]>>), |found, b| (OfSlices, found.with(b, itself));
     Shaped [T] Range<T> => (OfRanges<Range<T>>, Receiver<'f, Range<T>, A>),
-        |found, b| (OfRanges(PhantomData), receiver(found.with(b, itself)));
+        |found, b| (OfRanges(PhantomData), found.as_receiver(b));
     Shaped [T] RangeInclusive<T> => (OfRanges<RangeInclusive<T>>, Receiver<'f, RangeInclusive<T>, A>),
-        |found, b| (OfRanges(PhantomData), receiver(found.with(b, itself)));
+        |found, b| (OfRanges(PhantomData), found.as_receiver(b));
     Shaped [T] RangeFrom<T> => (OfRanges<RangeFrom<T>>, Receiver<'f, RangeFrom<T>, A>),
-        |found, b| (OfRanges(PhantomData), receiver(found.with(b, itself)));
+        |found, b| (OfRanges(PhantomData), found.as_receiver(b));
     Numeric [T: Num] T => (OfNumbers, Value<'f, 's, T>), |found, b| (OfNumbers, found.with(b, view));
     Vectors [T: Vector] T => (OfVectors, Value<'f, 's, T>), |found, b| (OfVectors, found.with(b, view));
     Lanes [T: Lanewise] T => (OfNumbers, Value<'f, 's, T>), |found, b| (OfNumbers, found.with(b, view));
     Owned [T: Derived + Element] T => (ByReference<T, A>, Value<'f, 's, Dyn>), |found, b| (ByReference(PhantomData), found.with(b, itself));
     Stored [T: Derived] T => (ByValue<T, A>, Value<'f, 's, Dyn>), |found, b| (ByValue(PhantomData), found.with(b, itself));
-    Anything [T] T => (Of<T>, Receiver<'f, T, A>), |found, b| (Of(PhantomData), receiver(found.with(b, itself)));
+    Anything [T] T => (Of<T>, Receiver<'f, T, A>), |found, b| (Of(PhantomData), found.as_receiver(b));
 }
 
 impl<'f, H: Handle<'f>, T: 'static, A> Atomics<'_, H, T, A>

@@ -15,6 +15,14 @@ impl Point {
         i64::from(self.x).wrapping_abs() + self.y.wrapping_abs()
     }
 
+    fn plus(self, n: i32) -> i32 {
+        self.x + n
+    }
+
+    fn reset(&mut self) -> i32 {
+        std::mem::take(&mut self.x)
+    }
+
     fn shift(&mut self, by: i32) {
         self.x += by;
     }
@@ -86,6 +94,12 @@ agree! {
         own.shift(by);
         points[0].shift(1);
         own.taxicab() + points[0].taxicab()
+    }
+
+    a_receiver_is_read_before_the_arguments: |p: &Point, n: i32| -> (i32, Point, Point, Option<(i32, i32)>, Option<i32>) {
+        let (mut first, mut second, mut held) = (*p, *p, Some(n));
+        second.shift(second.taxicab() as i32);
+        (first.plus(first.reset()), first, second, held.zip(held.replace(4)), held)
     }
 
     enums_without_fields: |suits: &mut [Suit]| -> (u32, usize) {
@@ -161,5 +175,34 @@ fn they_pass_to_and_from_rust() -> Outcome {
     let f = idom::jit!(|start: Metres, step: Step| further(start, step))?;
     assert_eq!(f.call(Metres(5), Step::Add(-2))?, Some(Metres(3)));
     assert_eq!(f.call(Metres(5), Step::Stop)?, None);
+    Ok(())
+}
+
+#[test]
+fn a_loop_cannot_keep_a_reference_into_an_enum() -> Outcome {
+    let kept = idom::jit!(|steps: &[Step]| {
+        let added =
+            steps.iter().filter_map(|step| if let Step::Add(n) = step { Some(n) } else { None });
+        added.min_by_key(|n| **n).copied()
+    });
+    assert_eq!(kept.map(drop).unwrap_err().kind(), idom::ErrorKind::Dangling);
+    let kept = idom::jit!(|steps: &[Step]| {
+        let mut first = None;
+        for step in steps {
+            if let Step::Move { to, .. } = step
+                && first.is_none()
+            {
+                first = Some(to);
+            }
+        }
+        first.map(|to| to.x)
+    });
+    assert_eq!(kept.map(drop).unwrap_err().kind(), idom::ErrorKind::Dangling);
+    let copied = idom::jit!(|steps: &[Step]| {
+        let added =
+            steps.iter().filter_map(|step| if let Step::Add(n) = step { Some(n) } else { None });
+        added.copied().min_by_key(|n| *n)
+    })?;
+    assert_eq!(copied.call(&[Step::Add(3), Step::Add(1), Step::Stop, Step::Add(7)])?, Some(1));
     Ok(())
 }

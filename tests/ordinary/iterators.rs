@@ -80,6 +80,44 @@ agree! {
         (result, calls)
     }
 
+    closures_move_arrays: |x: i64, i: usize| -> (i64, i64) {
+        let mut pair = [x, 2];
+        let mut bump = move |i: usize| { pair[i] += 1; pair[0] };
+        pair[0] = 5;
+        (bump(i % 2), pair[0] + pair[1])
+    }
+
+    a_borrowed_range_goes_on: |n: u8| -> (u8, u8, u8) {
+        let mut range = 0..n;
+        let borrowed = &mut range;
+        let first: u8 = borrowed.take(2).sum();
+        let second = (&mut range).take(1).sum();
+        for i in &mut range {
+            if i > 4 { break; }
+        }
+        (first, second, range.start)
+    }
+
+    a_chain_does_not_go_back: |x: i64| -> i64 {
+        let mut n = x % 5;
+        let mut items = std::iter::from_fn(|| { n += 1; (n % 3 != 0).then_some(n) }).chain(0..2);
+        items.by_ref().take(3).count();
+        items.sum()
+    }
+
+    extremes_in_place: |xs: &mut [i32]| -> () { *xs.iter_mut().min().unwrap() = 0 }
+
+    options_are_iterators: |x: i32, y: i32| -> (i32, usize) {
+        let options = [x.checked_add(y), None, x.checked_mul(y)];
+        (options.iter().flatten().fold(0, |all, x| all ^ x), options[0].iter().count())
+    }
+
+    literals_are_compared_with_items: |xs: &[u8]| -> usize {
+        let mut items = xs.iter().copied().peekable();
+        while items.next_if_eq(&0).is_some() {}
+        items.count()
+    }
+
     closures_move: |x: i64| -> (i64, i64) {
         let mut n = x;
         let mut next = move || { n += 1; n };

@@ -17,6 +17,13 @@ pub fn refuse(block: &Block<'_, '_>, kind: ErrorKind, message: String, help: &st
     block.state().mistake(kind, message, help);
 }
 
+/// Notes that a new `array` is a copy, which stands in for what a reference of the source leads to.
+pub fn stands_in<'f>(block: &Block<'f, '_>, array: Value<'f, '_>) {
+    if array.ty() != Ty::Never {
+        block.state().draft.copies.push(array.0.id);
+    }
+}
+
 /// The length of `slice`, if the instructions that made it say what that is.
 pub fn known_len<'f>(block: &Block<'f, '_>, slice: Value<'f, '_>) -> Option<u64> {
     let (state, mut slice) = (block.state(), slice.0.id);

@@ -284,6 +284,13 @@ impl Story<'_> {
                 }
             }
             Flaw::Dangling { index, array } => self.dangling(user, index, array),
+            Flaw::KeptCopy => {
+                let message = "a reference to a value that has no address, such as a field of an enum, \
+                               is kept for a later trip of a loop";
+                self.say(ErrorKind::Dangling, message.to_owned());
+                self.point_at("borrowed", user);
+                self.help("keep the value itself, with `*` or `copied`");
+            }
             Flaw::TailResults { found, wanted } => self.tail_results(user, &found, &wanted),
             Flaw::TailReplaceable(callee) => {
                 let name = self.introduce_func(callee);

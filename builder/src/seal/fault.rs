@@ -74,6 +74,8 @@ pub(super) enum Flaw {
         index: usize,
         array: InstId,
     },
+    /// A reference to this copy is kept for a later trip of a loop.
+    KeptCopy,
     /// A tail call's callee has the results `found`, and the function has `wanted`.
     TailResults {
         found: Vec<Ty>,

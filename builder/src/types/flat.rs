@@ -203,6 +203,17 @@ pub fn owned_as<T: 'static, U: 'static>(field: T) -> U {
     field.downcast_mut().and_then(Option::take).expect(REWRITTEN)
 }
 
+/// Keeps a type with a destructor from crossing to or from generated code, which copies values freely.
+#[inline]
+pub fn has_no_drop<T>() {
+    const {
+        assert!(
+            !std::mem::needs_drop::<T>(),
+            "a value of generated code cannot implement `Drop`; pass a reference"
+        )
+    }
+}
+
 const REWRITTEN: &str =
     "an attribute after the derive changed the type of a field; put it before the derive";
 

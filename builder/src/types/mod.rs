@@ -21,7 +21,9 @@ pub use aggregates::{AggregateWords, Tuple};
 pub use atomic::AtomicRef;
 pub(crate) use borrow::Borrow;
 pub use element::{Element, Field};
-pub use flat::{Flat, NotResult, Owned, Repr, Sink, Words, borrowed_as, owned_as, skip};
+pub use flat::{
+    Flat, NotResult, Owned, Repr, Sink, Words, borrowed_as, has_no_drop, owned_as, skip,
+};
 pub(crate) use handles::Marker;
 pub use handles::Raw;
 pub use handles::{Label, Value, Var};

@@ -113,7 +113,35 @@ impl<'a, 'h> Checker<'a, 'h> {
         })
     }
 
+    /// Operators and methods nest deeply, so they keep clear of the large frame of [`Self::diverges`].
     fn expr(&mut self, expr: Node<'a>) -> Result<()> {
+        let diverges = match &expr.kind {
+            Kind::As(mode, inner) => {
+                self.expr(inner)?;
+                if matches!(mode, Mode::Owned | Mode::Viewed) {
+                    own(inner);
+                }
+                false
+            }
+            Kind::Op(op) => self.arguments(&op.args).map(|()| false)?,
+            Kind::Method(call) => {
+                self.receiver(call).and_then(|()| self.arguments(&call.args)).map(|()| false)?
+            }
+            Kind::Binary(_, left, right) => self.exprs([*left, *right]).map(|()| false)?,
+            _ => self.diverges(expr)?,
+        };
+        expr.diverges.set(diverges);
+        if expr.evidence.get() == Evidence::Nothing {
+            expr.evidence.set(evidence::of(expr));
+        }
+        if diverges {
+            self.flow.stop();
+        }
+        Ok(())
+    }
+
+    /// Checks any other expression.
+    fn diverges(&mut self, expr: Node<'a>) -> Result<bool> {
         let span = expr.span;
         let goes_on = |checked: Result<()>| checked.map(|()| false);
         let leaves = |checked: Result<()>| checked.map(|()| true);
@@ -143,18 +171,9 @@ impl<'a, 'h> Checker<'a, 'h> {
             )?,
             Kind::Deref(reference) => goes_on(self.dereference(reference))?,
             Kind::Borrow(borrow, place) => goes_on(self.borrow(place, *borrow, true))?,
-            Kind::As(mode, inner) => {
-                self.expr(inner)?;
-                if matches!(mode, Mode::Owned | Mode::Viewed) {
-                    own(inner);
-                }
-                false
+            Kind::As(..) | Kind::Op(_) | Kind::Method(_) | Kind::Binary(..) => {
+                unreachable!("`expr` has checked it")
             }
-            Kind::Op(op) => goes_on(self.arguments(&op.args))?,
-            Kind::Method(call) => {
-                goes_on(self.receiver(call).and_then(|()| self.arguments(&call.args)))?
-            }
-            Kind::Binary(_, left, right) => goes_on(self.exprs([*left, *right]))?,
             Kind::Logic(..) | Kind::Let(..) => {
                 let after = self.flow.point();
                 self.condition(expr, false, after)?;
@@ -202,14 +221,7 @@ impl<'a, 'h> Checker<'a, 'h> {
             Kind::GotoHost(_, args) => leaves(self.expr(args))?,
             Kind::Trap(..) | Kind::HostExit(_) => true,
         };
-        expr.diverges.set(diverges);
-        if expr.evidence.get() == Evidence::Nothing {
-            expr.evidence.set(evidence::of(expr));
-        }
-        if diverges {
-            self.flow.stop();
-        }
-        Ok(())
+        Ok(diverges)
     }
 
     /// Checks what `patterns` take apart.

@@ -89,7 +89,9 @@ impl<'a> Checker<'a, '_> {
             return Ok(None);
         };
         let binding = self.names[at].1;
-        if let Some(variable) = binding.filter(|binding| binding.is_variable()) {
+        if let Some(variable) = binding.filter(|binding| {
+            binding.is_variable() || binding.mutable && matches!(binding.role.get(), Role::Array(_))
+        }) {
             for (closure, _) in self.closures.iter().filter(|&&(_, outside)| at < outside) {
                 let mut variables = closure.variables.borrow_mut();
                 if !variables.iter().any(|&known| std::ptr::eq(known, variable)) {

@@ -317,6 +317,7 @@ impl Derive<'_> {
 
                 #[inline]
                 fn flat_put(__value: &Self, __sink: &mut impl #private::Sink) {
+                    #private::has_no_drop::<Self>();
                     match *__value { #(#tags)* }
                     #(#puts)*
                 }
@@ -331,6 +332,7 @@ impl Derive<'_> {
             unsafe #owned {
                 #[inline]
                 fn flat_take(__next: &mut impl ::core::ops::FnMut() -> ::core::primitive::u64) -> ::core::option::Option<Self> {
+                    #private::has_no_drop::<Self>();
                     #(let __tag = <#tag as #private::Owned>::flat_take(__next)?;)*
                     let mut __taken = ::core::option::Option::None;
                     #(#takes)*

@@ -4,7 +4,8 @@ use super::Expander;
 use super::places::{Guess, Intent, array_length};
 use super::tokens::{self, blamed, call, call_with, code, list, local, name_text};
 use crate::ast::{
-    Borrow, Callee, Closure, Effect, Evidence, Group, Kind, MethodCall, Node, OwnMethod, Role,
+    Binding, Borrow, Callee, Closure, Effect, Evidence, Group, Kind, MethodCall, Node, OwnMethod,
+    Role,
 };
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -23,6 +24,42 @@ fn may_be_whole(expr: Node) -> bool {
         }
         _ => is_captured(expr),
     }
+}
+
+/// The name that `place` is, or is a field of.
+fn whole<'a>(place: Node<'a>) -> Option<&'a Binding<'a>> {
+    match place.kind {
+        Kind::Field(base, _) | Kind::Deref(base) => whole(base),
+        _ => place.binding(),
+    }
+}
+
+/// Whether `expr` may write `name`, or what it leads to.
+fn may_change<'a>(expr: Node<'a>, name: &'a Binding<'a>) -> bool {
+    let is_it = |place| whole(place).is_some_and(|found| std::ptr::eq(found, name));
+    match &expr.kind {
+        Kind::Closure(_) => false,
+        Kind::Borrow(Borrow::Unique, place) if is_it(place) => true,
+        Kind::Method(call)
+            if is_it(call.receiver) && call.own.is_none_or(|own| own.effect == Effect::Writes) =>
+        {
+            true
+        }
+        Kind::Call { args, .. } => args.iter().any(|arg| is_it(arg) || may_change(arg, name)),
+        _ => expr
+            .operands()
+            .map_or(name.mutable, |parts| parts.iter().any(|part| may_change(part, name))),
+    }
+}
+
+/// Whether the method may take its receiver by value, and its arguments may change that.
+fn may_change_receiver(call: &MethodCall) -> bool {
+    let may_copy = call.own.is_none_or(|own| {
+        own.effect != Effect::Writes || own.name == "zip" || own.is_common && own.name != "fill"
+    });
+    let name = whole(call.receiver)
+        .filter(|name| !matches!(name.evidence.get(), Evidence::Number | Evidence::Numbers));
+    may_copy && name.is_some_and(|name| call.args.iter().any(|arg| may_change(arg, name)))
 }
 
 impl<'a> Expander<'a, '_> {
@@ -102,9 +139,27 @@ impl<'a> Expander<'a, '_> {
     }
 
     pub(super) fn method_call(&mut self, call: &MethodCall<'a>) -> TokenStream {
+        let (span, (lets, args)) = (call.method.span(), self.operands(&call.args));
+        if !may_change_receiver(call) {
+            return self.method_with(call, lets, args);
+        }
+        let handle = self.handle(call.receiver, Intent::Read);
+        let saved = self.follow(handle, "save", span);
+        let [rewind, restore] =
+            ["rewind", "restore"].map(|step| self.ops(step, code!(span => __saved), span));
+        let result = self.method_with(call, code!(span => #lets __saved = #rewind;), args);
+        code!(span => { let mut __saved = #saved; let __result = #result; #restore; __result })
+    }
+
+    /// `lets` emits the arguments.
+    fn method_with(
+        &mut self,
+        call: &MethodCall<'a>,
+        lets: TokenStream,
+        args: Vec<TokenStream>,
+    ) -> TokenStream {
         let (span, receiver) = (call.method.span(), call.receiver);
         let is_number = receiver.evidence.get() == Evidence::Number;
-        let (lets, args) = self.operands(&call.args);
         let (turbofish, rest) = (&call.turbofish, &call.rest);
         let this = blamed(code!(span => __receiver), span);
         let given = code!(span => #this, #(#args,)* #rest);

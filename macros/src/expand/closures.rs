@@ -6,7 +6,7 @@
 use super::Expander;
 use super::control::{Gives, Join};
 use super::tokens::{blamed, call, code, list, local, name_text};
-use crate::ast::{Closure, LabelId, Node, Type};
+use crate::ast::{Binding, Closure, LabelId, Node, Type};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
@@ -54,18 +54,19 @@ impl<'a> Expander<'a, '_> {
     /// The statements that give a `move` closure its own copies of the variables around it.
     pub(super) fn moved_variables(&self, closure: &Closure<'a>) -> TokenStream {
         let variables = closure.variables.borrow();
-        let copy = |name: &Ident| {
+        let copy = |variable: &&Binding| {
+            let name = &variable.name;
             let (span, text) = (name.span(), name_text(name));
+            if !variable.is_variable() {
+                let copy = self.ops("copy_array", name.to_token_stream(), span);
+                return code!(span => let #name = #copy;);
+            }
             let current = self.ops("current", code!(span => &#name), span);
             let copy = self
                 .with(current, span, |value| self.ops("var", quote!(#value, #text, false), span));
             code!(span => let #name = #copy;)
         };
-        variables
-            .iter()
-            .filter(|_| closure.moves.is_some())
-            .map(|variable| copy(&variable.name))
-            .collect()
+        variables.iter().filter(|_| closure.moves.is_some()).map(copy).collect()
     }
 
     /// `let name = closure;`.

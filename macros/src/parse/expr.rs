@@ -7,6 +7,9 @@ use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
 use syn::{BinOp, Error, Expr as Rust, Result, Token, UnOp};
 
+/// Each stage recurses on an expression, and runs on rustc's stack.
+const MOST_NESTED: usize = 1000;
+
 /// What a binary operator does.
 enum Meaning {
     Plain(Operator),
@@ -59,18 +62,32 @@ impl<'a> Parser<'a> {
 
     pub(super) fn expr(&mut self, expr: Rust) -> Result<Node<'a>> {
         let mut expr = bare(expr);
-        if attributes::take_host(&mut expr)? {
-            return self.host_construct(expr);
+        if self.depth == MOST_NESTED {
+            let message =
+                "an expression may nest 1,000 deep\nhelp: give a part of it a name with `let`";
+            return Err(Error::new(proc_macro2::Span::call_site(), message));
         }
+        let is_host = attributes::take_host(&mut expr)?;
+        self.depth += 1;
+        // Operators and methods nest deeply, so they keep clear of the large frame of `other`.
+        let parsed = match expr {
+            _ if is_host => self.host_construct(expr),
+            Rust::Binary(binary) => self.binary(binary),
+            Rust::MethodCall(call) => self.method_call(call),
+            _ => self.other(expr),
+        };
+        self.depth -= 1;
+        parsed
+    }
+
+    fn other(&mut self, expr: Rust) -> Result<Node<'a>> {
         let (kind, span) = match expr {
             Rust::Lit(expr) => return self.literal(&expr.lit, None),
             Rust::Path(path) => return Ok(self.name_or_path(path)),
             Rust::Const(block) => return Ok(self.captured(&block, block.const_token.span)),
             Rust::Unary(unary) => return self.unary(unary),
-            Rust::Binary(binary) => return self.binary(binary),
             Rust::Cast(cast) => return self.cast(cast),
             Rust::Call(call) => return self.call(call, true),
-            Rust::MethodCall(call) => return self.method_call(call),
             Rust::Macro(call) => return self.macro_call(call.mac),
             Rust::Field(_) | Rust::Index(_) => return self.read(expr),
             Rust::Reference(_) | Rust::RawAddr(_) => return self.borrow(expr),

@@ -50,6 +50,8 @@ struct Parser<'a> {
     unsafety: Option<Unsafety>,
     /// The lifetime parameters of the `fn`s around.
     lifetimes: Vec<Ident>,
+    /// How many expressions are around.
+    depth: usize,
 }
 
 pub fn jit<'a>(input: ParseStream, tree: &'a Tree<'a>, hygiene: &'a Hygiene) -> Result<Input<'a>> {
@@ -150,6 +152,7 @@ impl<'a> Parser<'a> {
     fn new(input: ParseStream, tree: &'a Tree<'a>, hygiene: &'a Hygiene) -> Result<Parser<'a>> {
         let (host_words, gotos, lifetimes) = Default::default();
         Ok(Parser {
+            depth: 0,
             tree,
             hygiene,
             host_words,

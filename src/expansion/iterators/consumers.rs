@@ -320,7 +320,7 @@ consumers! {
         next_if(e, source, |e, item| e.invoke(&is_wanted, &[e.borrow(item)]))
     }
 
-    fn next_if_eq[Kind](e, source = lend, wanted: Value<'f, '_, impl Sized>) -> Option<I::Item> where [I::Item: Equal<Kind>] {
+    fn next_if_eq[Kind, T: 'a](e, source = lend, wanted: Value<'f, '_, &'a T>) -> Option<I::Item> where [I::Item: Equal<Kind> + PartialEq<T>] {
         next_if(e, source, |e, item| {
             let (item, wanted) = (e.dereferenced(item), e.dereferenced(wanted.to()));
             <I::Item>::equal_targets(e, item, wanted).to()

@@ -10,7 +10,7 @@ use super::Ops;
 use super::closures::{Body0, Body1, Scoped};
 use super::pick::{Pick, Second, Third};
 use super::places::Sequence;
-use super::receivers::Receiver;
+use super::receivers::{Methods, Reach, Receiver};
 use super::values::{Any, Emitter, Retype};
 use crate::types::{Int, Lanewise};
 use crate::{Block, Label, Value};
@@ -121,12 +121,20 @@ iterables! {
         elements(e, place).copied()
     };
     [T] Option<T> => T, |option, e| Indexed::new(e.cast(e.holds(option)), move |e, _| e.settled(e.payload(option))).into_source(e);
+    ['a, T] &'a Option<T> => &'a T, |place, e| payloads(e, place);
+    ['a, T] &'a mut Option<T> => &'a mut T, |place, e| payloads(e, place);
     [T: Int] Range<T> => T, |range, e| Source::Counter(counter::<T>(e.cell(range), false));
     [T: Int] RangeInclusive<T> => T, |range, e| {
         let counter = Source::Counter(counter::<T>(e.cell(range), true));
         counter.indexed(e).map_or(counter, |items| items.into_source(e))
     };
     [T: Int] RangeFrom<T> => T, |range, e| counting_from(e.member(range, 0), e.value(usize::MAX)).into_source(e);
+}
+
+/// The reference to what the `Option` in `place` holds, if it does.
+fn payloads<'f: 'c, 'c>(e: &mut Emitter<'_, 'f>, place: Any<'f>) -> Source<'f, 'c> {
+    let option = e.view(place);
+    Indexed::new(e.cast(e.holds(option)), move |e, _| e.payload_place(place, true)).into_source(e)
 }
 
 fn counter<T: Int>(place: Any<'_>, is_inclusive: bool) -> Counter<'_> {
@@ -150,6 +158,9 @@ macro_rules! ranges {
             type Item = T;
 
             fn iterate(self, e: &mut Emitter<'_, 'f>) -> Iter<'f, 'c, T> {
+                if self.1 == Reach::Borrowed && e.is_writable(self.0) {
+                    return self.lend(e);
+                }
                 e.get(self.0).to::<$range<T>>().iterate(e)
             }
 
@@ -160,6 +171,8 @@ macro_rules! ranges {
                 Iter::new(ranges!(@own self.0 $(, $is_inclusive)?)).lent()
             }
         }
+
+        iterables!([T: Int] &mut $range<T> => T, |place, _e| Source::Lent(Rc::new(ranges!(@own place $(, $is_inclusive)?))););
     )*};
     (@own $place:expr, $is_inclusive:literal) => {
         Source::Counter(counter::<T>($place, $is_inclusive))
@@ -275,6 +288,16 @@ impl<'f: 'c, 'c> Source<'f, 'c> {
     /// What its references lead to.
     pub fn copied(self) -> Self {
         self.stage(Effect::Copies, |e, item, _| e.get(item))
+    }
+}
+
+impl<'f, T> Methods<'_, 'f, '_, Option<T>> {
+    /// Rust's `iter`.
+    #[track_caller]
+    pub fn iter<'a, A>(self, option: Receiver<'f, Option<T>, A>) -> Iter<'f, 'f, &'a T> {
+        let e = &mut Emitter::new(self.0);
+        let place = e.shared(option.0);
+        Iter::new(payloads(e, place))
     }
 }
 

@@ -478,7 +478,14 @@ impl<'f: 'c, 'c> Source<'f, 'c> {
     /// The parts of a chain, each of which can have a loop of its own.
     fn segments(&self) -> Vec<Source<'f, 'c>> {
         match self {
-            Source::Chain(first, second, _) => [first.segments(), second.segments()].concat(),
+            Source::Chain(first, second, is_past) => {
+                // The steps of a cursor or a counter stay at their end by themselves.
+                let unless_past = |part: Source<'f, 'c>| match part {
+                    Source::Cursor(_) | Source::Counter(_) => part,
+                    _ => Source::Fused(Rc::new(part), *is_past),
+                };
+                first.segments().into_iter().map(unless_past).chain(second.segments()).collect()
+            }
             Source::Stage(inner, effect, apply) if *effect != Effect::Remembers => {
                 let stage = |part| Source::Stage(Rc::new(part), *effect, apply.clone());
                 inner.segments().into_iter().map(stage).collect()

@@ -3,7 +3,7 @@
 use super::reprs::{has_array, len, repr_of_layout, storage};
 use super::{Any, Emitter, Node, Retype};
 use crate::{Const, Dyn, Layout, LayoutKind, TrapKind, Ty};
-use idom_builder::engine::{Raw, Repr, constant_of, duplicate, go_on};
+use idom_builder::engine::{Raw, Repr, constant_of, duplicate, go_on, stands_in};
 
 /// A copy of up to this many scalars is kept in values, and a larger one in memory.
 const MOST_IN_VALUES: usize = 32;
@@ -24,6 +24,13 @@ impl<'f> Emitter<'_, 'f> {
     /// A `&mut` to new memory in the frame.
     pub(super) fn slot_of(&self, layout: Layout) -> Any<'f> {
         self.element(self.array_dyn(layout, 1), 0)
+    }
+
+    /// The same, for a copy that a reference will lead to in place of the original.
+    fn stand_in(&self, layout: Layout) -> Any<'f> {
+        let array = self.array_dyn(layout, 1);
+        stands_in(self, array);
+        self.element(array, 0)
     }
 
     /// What lies behind a reference that has an address. A scalar is read now, and the rest as it is used.
@@ -68,7 +75,7 @@ impl<'f> Emitter<'_, 'f> {
         if layout.as_value().is_some() {
             return Some(self.as_read(layout, self.read_payload(at, variant as u32, field as u32)));
         }
-        let copy = self.slot_of(layout);
+        let copy = self.stand_in(layout);
         self.copy_payload(copy, at, variant as u32, field as u32);
         Some(self.stored(copy, false))
     }
@@ -268,7 +275,15 @@ impl<'f> Emitter<'_, 'f> {
             let count = u32::try_from(len(&self.repr(value))).unwrap_or(u32::MAX);
             let layout =
                 if ty.is_slice() { Layout::array(wanted, count).ok() } else { Some(wanted) };
-            let copy = layout.map_or(self.never(), |layout| self.spill(value, layout));
+            let copy = match layout {
+                Some(layout) if constant_of(self, value).is_some() => self.spill(value, layout),
+                Some(layout) => {
+                    let copy = self.stand_in(layout);
+                    self.write_value(copy, value);
+                    copy
+                }
+                None => self.never(),
+            };
             if ty.is_mutable() {
                 self.lent.push((place, copy));
             }

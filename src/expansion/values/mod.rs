@@ -8,11 +8,13 @@ mod emitter;
 mod leaves;
 mod memory;
 mod places;
+mod receiver;
 mod reprs;
 mod sequences;
 
 pub use emitter::{Emitter, Retype, Target};
 pub use places::Home;
+pub use receiver::Saved;
 pub use sequences::Index;
 
 use crate::{Block, Const, Ty, Value};

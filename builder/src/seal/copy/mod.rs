@@ -112,6 +112,15 @@ pub(super) fn copy(
         let (call, array) = old(call).zip(old(array)).expect("both were copied from the draft");
         return Err(invalid(call, Flaw::Dangling { index, array }));
     }
+    if !draft.copies.is_empty() {
+        let is_copy =
+            |old: InstId| draft.copies.binary_search_by_key(&old.0, |copy| copy.0).is_ok();
+        let copies = Vec::from_iter(tables.placements(draft).filter(|pair| is_copy(pair.0)));
+        let kept = dangling::kept_copy(&function, copies.iter().map(|pair| pair.1).collect());
+        if let Some(&(old, _)) = copies.iter().find(|pair| Some(pair.1) == kept) {
+            return Err(invalid(old, Flaw::KeptCopy));
+        }
+    }
     Ok(function)
 }
 
