@@ -10,7 +10,7 @@
     allow(dead_code, unused_imports, reason = "only `jit` reads some of what is compiled")
 )]
 #![cfg_attr(
-    not(all(x64, aarch64)),
+    all(native, not(all(x64, aarch64))),
     allow(dead_code, reason = "the stages offer what any target needs, and only one is built")
 )]
 
