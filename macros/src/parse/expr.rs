@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Error, Expr as Rust, Result, Token, UnOp};
 
 /// Each stage recurses on an expression, and runs on rustc's stack.
-const MOST_NESTED: usize = 1000;
+const MOST_NESTED: usize = 600;
 
 /// What a binary operator does.
 enum Meaning {
@@ -62,13 +62,14 @@ impl<'a> Parser<'a> {
 
     pub(super) fn expr(&mut self, expr: Rust) -> Result<Node<'a>> {
         let mut expr = bare(expr);
-        if self.depth == MOST_NESTED {
+        if self.depth >= MOST_NESTED {
             let message =
-                "an expression may nest 1,000 deep\nhelp: give a part of it a name with `let`";
+                "operators and methods may nest 600 deep, and other expressions 300\nhelp: give a part of it a name with `let`";
             return Err(Error::new(proc_macro2::Span::call_site(), message));
         }
         let is_host = attributes::take_host(&mut expr)?;
-        self.depth += 1;
+        let levels = if matches!(expr, Rust::Binary(_) | Rust::MethodCall(_)) { 1 } else { 2 };
+        self.depth += levels;
         // Operators and methods nest deeply, so they keep clear of the large frame of `other`.
         let parsed = match expr {
             _ if is_host => self.host_construct(expr),
@@ -76,7 +77,7 @@ impl<'a> Parser<'a> {
             Rust::MethodCall(call) => self.method_call(call),
             _ => self.other(expr),
         };
-        self.depth -= 1;
+        self.depth -= levels;
         parsed
     }
 
