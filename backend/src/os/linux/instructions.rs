@@ -45,7 +45,8 @@ pub(super) fn synchronise(code: &[u8]) -> io::Result<()> {
 #[cfg(target_arch = "aarch64")]
 fn synchronise_other_cores() -> io::Result<()> {
     // SAFETY: the call takes no pointer.
-    let run = |command: libc::c_int| unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } == 0;
+    let run =
+        |command: libc::c_int| unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } == 0;
     let interrupt = || run(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
     let is_done = interrupt()
         || (run(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE) && interrupt())

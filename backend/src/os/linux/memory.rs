@@ -50,7 +50,7 @@ impl Pages {
         fill: impl FnOnce(&mut [u8]),
     ) -> io::Result<Pages> {
         let pages = Pages::anonymous(len, DATA, MAP_POPULATE, placement)?.finish(fill)?;
-synchronise(pages.bytes()).map(|()| pages)
+        synchronise(pages.bytes()).map(|()| pages)
     }
 
     /// Fills a mapping that is writable, and protects it.

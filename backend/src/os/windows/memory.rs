@@ -20,7 +20,8 @@ impl Pages {
     pub fn executable(len: usize, _: Placement, fill: impl FnOnce(&mut [u8])) -> io::Result<Pages> {
         let kind = api::MEM_RESERVE | api::MEM_COMMIT;
         // SAFETY: without an address, the call changes no memory that exists.
-        let start = non_null(unsafe { api::VirtualAlloc(null_mut(), len, kind, api::PAGE_READWRITE) })?;
+        let start =
+            non_null(unsafe { api::VirtualAlloc(null_mut(), len, kind, api::PAGE_READWRITE) })?;
         let pages = Pages(start.expose_provenance()..start.addr() + len);
         // SAFETY: the memory is writable, and nothing else knows its address.
         fill(unsafe { std::slice::from_raw_parts_mut(start, len) });
@@ -48,7 +49,9 @@ impl Drop for Pages {
 /// Windows asks for this. Where it emulates x86-64, that is how it learns to translate the code again.
 fn announce_code(start: usize, len: usize) {
     // SAFETY: the call changes no memory.
-    unsafe { api::FlushInstructionCache(api::GetCurrentProcess(), with_exposed_provenance(start), len) };
+    unsafe {
+        api::FlushInstructionCache(api::GetCurrentProcess(), with_exposed_provenance(start), len)
+    };
 }
 
 /// The address of a mapping of all of a section, which ends when this is dropped.

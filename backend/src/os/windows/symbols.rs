@@ -23,7 +23,9 @@ fn loaded_modules() -> Option<Vec<Handle>> {
         let (process, bytes, mut needed) =
             (api::GetCurrentProcess(), size_of_val(&modules[..]) as u32, 0);
         // SAFETY: the list has room for that many bytes.
-        if unsafe { api::K32EnumProcessModules(process, modules.as_mut_ptr(), bytes, &mut needed) } == 0 {
+        if unsafe { api::K32EnumProcessModules(process, modules.as_mut_ptr(), bytes, &mut needed) }
+            == 0
+        {
             return None;
         }
         modules.resize(needed as usize / size_of::<Handle>(), null_mut());

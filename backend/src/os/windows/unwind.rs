@@ -19,7 +19,8 @@ pub(crate) struct FunctionTable {
 impl FunctionTable {
     /// The offsets in `entries` are from the start of `code`, which also holds what they refer to.
     pub fn new(entries: Vec<RuntimeFunction>, code: Range<usize>) -> io::Result<FunctionTable> {
-        let (mut handle, first, count) = (null_mut(), entries.as_ptr().cast(), entries.len() as u32);
+        let (mut handle, first, count) =
+            (null_mut(), entries.as_ptr().cast(), entries.len() as u32);
         // SAFETY: the entries are in order, and stay where they are until `drop` takes them back.
         let status = unsafe {
             api::RtlAddGrowableFunctionTable(&mut handle, first, count, count, code.start, code.end)
