@@ -88,6 +88,11 @@ impl fmt::Display for Triple {
     }
 }
 
+/// Apple's compiler ends a triple with the system's version.
+fn without_version(system: &str) -> &str {
+    system.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+}
+
 impl FromStr for Triple {
     type Err = Error;
 
@@ -99,11 +104,13 @@ impl FromStr for Triple {
                 "aarch64" | "arm64" => Architecture::Aarch64,
                 _ => return None,
             };
-            let vendors = ["unknown-", "pc-", "apple-", "w64-", ""];
+            let vendors = ["unknown-", "pc-", "apple-", "w64-", "redhat-", "suse-", "alpine-", ""];
             let system = match vendors.iter().find_map(|vendor| rest.strip_prefix(vendor))? {
                 "linux" | "linux-gnu" | "linux-musl" => System::Linux,
                 "windows" | "windows-msvc" | "windows-gnu" | "mingw32" => System::Windows,
-                "darwin" | "macos" | "macosx" => System::MacOs,
+                other if ["darwin", "macos", "macosx"].contains(&without_version(other)) => {
+                    System::MacOs
+                }
                 _ => return None,
             };
             Triple::of(architecture, system)
@@ -127,6 +134,9 @@ mod tests {
         }
         for (text, triple) in [
             ("aarch64-linux-gnu", Triple::Aarch64Linux),
+            ("aarch64-redhat-linux", Triple::Aarch64Linux),
+            ("arm64-apple-darwin23.1.0", Triple::Aarch64MacOs),
+            ("x86_64-apple-macosx11.0", Triple::X64MacOs),
             ("x86_64-w64-mingw32", Triple::X64Windows),
             ("x86_64-pc-windows-gnu", Triple::X64Windows),
             ("x86_64-unknown-linux-musl", Triple::X64Linux),
