@@ -36,7 +36,7 @@ impl Backing {
     pub fn chunk_size(self) -> usize {
         match self {
             Backing::File => 128 << 10,
-            Backing::Anonymous => 32 << 10,
+            Backing::Anonymous => super::page_size().max(32 << 10),
         }
     }
 }

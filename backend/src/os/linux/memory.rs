@@ -4,6 +4,7 @@
 //! The kernel replaces a mapping in one step, so other threads can run its code meanwhile.
 
 use super::instructions::synchronise;
+use super::page_size;
 use crate::os::Placement;
 use crate::os::unix::{CODE, DATA, Pages};
 use libc::{MAP_FIXED, MAP_POPULATE, PROT_READ, c_int, c_void};
@@ -20,9 +21,9 @@ impl Placement {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         let Placement::NeverUsed = self else { return 0 };
         // The kernel maps near the stack, so the addresses half way to it are free, and as random.
-        let first = ((&raw const len).addr() / 2).next_multiple_of(super::PAGE);
+        let first = ((&raw const len).addr() / 2).next_multiple_of(page_size());
         _ = NEXT.compare_exchange(0, first, Ordering::Relaxed, Ordering::Relaxed);
-        NEXT.fetch_add(len.next_multiple_of(super::PAGE), Ordering::Relaxed)
+        NEXT.fetch_add(len.next_multiple_of(page_size()), Ordering::Relaxed)
     }
 }
 

@@ -27,7 +27,12 @@ pub(crate) const UNKNOWN_STACK_DEPTH: usize = 64 << 10;
 const MAX_DEPTH: usize = 2 << 30;
 /// A limited address space is this many times what the main thread's stack may take of it.
 const ADDRESS_SPACE_SHARES: usize = 8;
-const PAGE: usize = 4096;
+
+/// On AArch64 that is 4, 16 or 64 KiB.
+fn page_size() -> usize {
+    // SAFETY: the call takes no pointer, and cannot fail for this name.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
 
 /// The thread's stack, or an empty extent if the system does not say.
 pub(crate) fn thread_stack() -> Extent {
@@ -65,10 +70,11 @@ fn growing_stack() -> Option<Extent> {
 
 /// Grows the stack from `mapped` to as much of `allowed` as it can have, and gives that.
 fn grow(mapped: Extent, allowed: Extent) -> Extent {
-    let share = address_space() / ADDRESS_SPACE_SHARES / PAGE * PAGE;
+    let page = page_size();
+    let share = address_space() / ADDRESS_SPACE_SHARES / page * page;
     let mut low = allowed.low.max(allowed.high.saturating_sub(share));
     while low < mapped.low && !grows_to(low) {
-        low += (mapped.low - low).div_ceil(8).next_multiple_of(PAGE);
+        low += (mapped.low - low).div_ceil(8).next_multiple_of(page);
     }
     Extent { low: low.min(mapped.low).max(allowed.low), ..allowed }
 }
