@@ -139,6 +139,7 @@ macro_rules! structural {
 }
 
 type Equality = for<'f> fn(&mut Emitter<'_, 'f>, Any<'f>, Any<'f>) -> Bool<'f>;
+type Comparison<'c, 'f> = &'c dyn Fn(&mut Emitter<'_, 'f>, Any<'f>, Any<'f>) -> Any<'f>;
 type Ranking = for<'f> fn(&mut Emitter<'_, 'f>, Any<'f>, Any<'f>) -> Any<'f>;
 
 fn members_equal<'f>(
@@ -210,7 +211,7 @@ fn by_variant<'f>(
     x: Any<'f>,
     y: Any<'f>,
     differs: Any<'f>,
-    variants: [&dyn Fn(&mut Emitter<'_, 'f>, Any<'f>, Any<'f>) -> Any<'f>; 2],
+    variants: [Comparison<'_, 'f>; 2],
 ) -> Any<'f> {
     let held =
         |e: &mut Emitter<'_, 'f>| variants[0](e, e.settled(e.payload(x)), e.settled(e.payload(y)));

@@ -105,6 +105,13 @@ agree! {
         items.sum()
     }
 
+    take_counts_a_step_that_gives_nothing: |xs: &[u8]| -> usize {
+        let mut items = xs.iter().map_while(|&x| (x > 3).then_some(x)).take(3);
+        items.next();
+        items.next();
+        items.count()
+    }
+
     extremes_in_place: |xs: &mut [i32]| -> () { *xs.iter_mut().min().unwrap() = 0 }
 
     options_are_iterators: |x: i32, y: i32| -> (i32, usize) {

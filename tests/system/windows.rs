@@ -80,7 +80,10 @@ impl GuardedPage {
         // An address, and then its attributes, of which the lowest says whether it is in memory.
         let mut entry = [self.0.addr(), 0];
         // SAFETY: the entry has the layout of `PSAPI_WORKING_SET_EX_INFORMATION`.
-        assert_ne!(unsafe { K32QueryWorkingSetEx(GetCurrentProcess(), entry.as_mut_ptr().cast(), 16) }, 0);
+        assert_ne!(
+            unsafe { K32QueryWorkingSetEx(GetCurrentProcess(), entry.as_mut_ptr().cast(), 16) },
+            0
+        );
         entry[1] & 1 == 1
     }
 }

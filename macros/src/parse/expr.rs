@@ -63,8 +63,7 @@ impl<'a> Parser<'a> {
     pub(super) fn expr(&mut self, expr: Rust) -> Result<Node<'a>> {
         let mut expr = bare(expr);
         if self.depth >= MOST_NESTED {
-            let message =
-                "operators and methods may nest 600 deep, and other expressions 300\nhelp: give a part of it a name with `let`";
+            let message = "operators and methods may nest 600 deep, and other expressions 300\nhelp: give a part of it a name with `let`";
             return Err(Error::new(proc_macro2::Span::call_site(), message));
         }
         let is_host = attributes::take_host(&mut expr)?;

@@ -19,8 +19,8 @@ macro_rules! consumers {
     ($(fn $name:ident $([$($generics:tt)*])? ($e:ident, $source:ident = $how:ident $(, $arg:ident: $ty:ty)*) -> $result:ty
         $(where [$($bounds:tt)*])? $body:block)*) => {
         methods! { [] Iterators<'_, 'f, 's>: $(
-            fn $name['a, 'c, I: IntoIter<'f, 'c, Item: 'a>, $($($generics)*)?]($e; this: I $(, $arg: $ty)*) -> $result
-            where ['f: 'c, $($($bounds)*)?] {
+            fn $name['a, 'c, I, $($($generics)*)?]($e; this: I $(, $arg: $ty)*) -> $result
+            where ['f: 'c, I: IntoIter<'f, 'c, Item: 'a>, $($($bounds)*)?] {
                 let $source = &this.$how($e).source;
                 $body
             }

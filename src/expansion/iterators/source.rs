@@ -358,7 +358,12 @@ impl<'f: 'c, 'c> Source<'f, 'c> {
                 let count = e.count_in(*left);
                 let is_spent = e.eq(count, 0);
                 e.leave_if(is_spent, exits.done);
-                let item = inner.step(e, from, exits);
+                // As in Rust, a step that finds the end counts too, since more may come after it.
+                let (ends, goes_on) = (e.target("ended"), e.target(""));
+                let item = inner.step(e, from, Exits { done: ends, ..exits });
+                e.go(goes_on, &[], ends);
+                e.put(*left, e.sub(count, 1).to());
+                e.go(exits.done, &[], goes_on);
                 e.put(*left, e.sub(count, 1).to());
                 item
             }
