@@ -249,13 +249,15 @@ pub fn loop_(g: &mut Generator, (): ()) -> Option<String> {
         });
         let (text, rest) = (chain.text, "note(items.count() as u64);");
         // An iterator that gets a name may borrow a temporary, which a `match` keeps alive.
-        let named = |code: String| format!("match {text} {{ mut items => {{ {code} }} }};");
+        let named = |end, code| format!("match {text}{end} {{ mut items => {{ {code} }} }};");
+        // Rust leaves open what an iterator gives after its first `None`.
+        let fuse = if chain.abilities.contains('#') { "" } else { ".fuse()" };
         let can_step = chain.abilities.contains('>');
         match g.random.u32(..5) {
             0 if can_step => {
-                named(format!("{label}while let Some({pattern}) = items.{next}() {{ {body} }}"))
+                named("", format!("{label}while let Some({pattern}) = items.{next}() {{ {body} }}"))
             }
-            1 if can_step => named(format!(
+            1 if can_step => named(fuse, format!(
                 "items.{next}(); {label}for {pattern} in items.by_ref().take(2) {{ {body} }} {rest}"
             )),
             _ => format!("{label}for {pattern} in {text} {{ {body} }}"),
