@@ -250,8 +250,9 @@ pub fn loop_(g: &mut Generator, (): ()) -> Option<String> {
         let (text, rest) = (chain.text, "note(items.count() as u64);");
         // An iterator that gets a name may borrow a temporary, which a `match` keeps alive.
         let named = |end, code| format!("match {text}{end} {{ mut items => {{ {code} }} }};");
-        // Rust leaves open what an iterator gives after its first `None`.
-        let fuse = if chain.abilities.contains('#') { "" } else { ".fuse()" };
+        // Rust leaves open what an iterator gives after its first `None`. A bare `fuse` would trust a
+        // `zip` to stay ended, though that calls its first side again.
+        let fuse = if chain.abilities.contains('#') { "" } else { ".map_while(|item| Some(item)).fuse()" };
         let can_step = chain.abilities.contains('>');
         match g.random.u32(..5) {
             0 if can_step => {
