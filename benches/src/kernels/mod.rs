@@ -157,11 +157,17 @@ mod tests {
     }
 
     #[test]
-    fn sum_below_is_the_example_in_the_readme() {
-        let body = |text: &'static str| -> Vec<_> {
+    fn sum_below_is_the_example_in_the_readme_as_a_loop() {
+        // The pair has the limit written out.
+        let lines = |text: &'static str, count| {
             let (_, rest) = text.split_once(" -> i64 {").unwrap();
-            rest.lines().skip(1).take(5).map(str::trim).collect()
+            rest.lines().skip(1).take(count).map(|line| line.trim().replace("limit", "100"))
         };
-        assert_eq!(body(include_str!("columns.rs")), body(include_str!("../../../README.md")));
+        let (_, pair) = include_str!("../../../tests/transform/chains/pairs.rs")
+            .split_once("sum_below:")
+            .unwrap();
+        let chain = lines(include_str!("../../../README.md"), 1);
+        let expected = chain.chain(lines(include_str!("columns.rs"), 5));
+        assert!(pair.lines().zip(expected).all(|(line, wanted)| line.contains(&wanted)));
     }
 }
