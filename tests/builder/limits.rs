@@ -187,9 +187,10 @@ fn layouts_in_a_process() {
         let output = run_as_child(&[]);
         return assert!(output.status.success(), "{output:?}");
     }
-    const SCALARS: usize = 9;
+    // The scalars and `char` are there from the start.
+    const BUILT_IN: usize = 10;
     assert_edge(MOST, "16,777,216 different layouts", |count| {
-        let new = if count == MOST { SCALARS..count } else { MOST..count };
+        let new = if count == MOST { BUILT_IN..count } else { MOST..count };
         new.into_iter().try_for_each(|len| Layout::array(byte(), len as u32).map(drop))
     });
     assert_eq!(bytes(MOST - 1).size() as usize, MOST - 1);
