@@ -252,7 +252,11 @@ pub fn loop_(g: &mut Generator, (): ()) -> Option<String> {
         let named = |end, code| format!("match {text}{end} {{ mut items => {{ {code} }} }};");
         // Rust leaves open what an iterator gives after its first `None`. A bare `fuse` would trust a
         // `zip` to stay ended, though that calls its first side again.
-        let fuse = if chain.abilities.contains('#') { "" } else { ".map_while(|item| Some(item)).fuse()" };
+        let fuse = match next {
+            _ if chain.abilities.contains('#') => "",
+            "next" => ".map_while(|item| Some(item)).fuse()",
+            _ => ".fuse()",
+        };
         let can_step = chain.abilities.contains('>');
         match g.random.u32(..5) {
             0 if can_step => {
