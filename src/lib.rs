@@ -7,6 +7,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! The [manual] begins with a [tutorial](manual::tutorial), and has a page for each topic.
+//!
 //! | To | Start at |
 //! |---|---|
 //! | Write generated code as Rust | [`jit!`], [`define!`] and [`emit!`] |
@@ -17,9 +19,9 @@
 //! | Store it as text | [`Module::parse`], and `Display` for [`Module`] |
 //! | Run it | [`compile`] or [`interpret`], and then [`Code::get`] |
 //! | Compile it piece by piece, as it is reached | [`Table`] |
-//! | Understand an error from rustc | `docs/errors.md` in the manual |
+//! | Understand an error from rustc | [Compile errors](manual::errors) |
 //!
-//! The manual is the folder `docs` of this package. The features `disassemble`, `object` and
+//! The features `disassemble`, `object` and
 //! `debug-info` each add the method of [`Compiler`] with that name. Native code needs Linux or
 //! macOS on x86-64 or AArch64, or Windows on x86-64. Elsewhere only [`interpret`] runs code.
 
@@ -68,5 +70,5 @@ pub mod __analyzer;
 #[path = "expansion/mod.rs"]
 pub mod __private;
 mod macros;
-#[cfg(doctest)]
-mod manual;
+#[cfg(doc)]
+pub mod manual;

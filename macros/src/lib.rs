@@ -13,6 +13,7 @@ mod check;
 mod derive;
 mod expand;
 mod hygiene;
+mod manual;
 mod mistake;
 mod parse;
 
@@ -72,6 +73,19 @@ pub fn common_methods(callback: TokenStream) -> TokenStream {
     });
     let callback = proc_macro2::TokenStream::from(callback);
     quote!(#callback! { #(#methods)* }).into()
+}
+
+/// A page of `idom::manual` as a string. It takes the name of a file, and optionally a heading in it.
+#[proc_macro]
+pub fn manual(input: TokenStream) -> TokenStream {
+    let page = |input: ParseStream| {
+        let file: syn::LitStr = input.parse()?;
+        let heading = input.parse::<Option<syn::LitStr>>()?.map(|heading| heading.value());
+        let text = manual::page(&file.value(), heading.as_deref())
+            .map_err(|error| syn::Error::new(file.span(), error))?;
+        Ok(quote!(#text))
+    };
+    page.parse(input).unwrap_or_else(|e| e.to_compile_error()).into()
 }
 
 fn translate(
