@@ -7,23 +7,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The [manual] begins with a [tutorial](manual::tutorial), and has a page for each topic.
+//! **New to `idom`? Read the [tutorial](manual::tutorial).** The [manual] has a page for each topic.
 //!
-//! | To | Start at |
-//! |---|---|
-//! | Write generated code as Rust | [`jit!`], [`define!`] and [`emit!`] |
-//! | Build it by calls | [`Module::define`], and the methods of [`Block`] |
-//! | Compute on vectors | [`Simd`] and [`Mask`] |
-//! | Build blocks in any order | [`Module::define_graph`] |
-//! | Change a finished function | [`Module::edit`] and [`passes`] |
-//! | Store it as text | [`Module::parse`], and `Display` for [`Module`] |
-//! | Run it | [`compile`] or [`interpret`], and then [`Code::get`] |
-//! | Compile it piece by piece, as it is reached | [`Table`] |
-//! | Understand an error from rustc | [Compile errors](manual::errors) |
+//! | To | Use | Manual |
+//! |---|---|---|
+//! | Write generated code as Rust | [`jit!`], [`define!`] and [`emit!`] | [The macro language](manual::macros) |
+//! | Build IR with method calls | [`Module::define`], and the methods of [`Block`] | [The builder](manual::builder) |
+//! | Build blocks in any order | [`Module::define_graph`] | [The graph form](manual::builder#the-graph-form) |
+//! | Compute on vectors | [`Simd`] and [`Mask`] | [Vectors](manual::vectors) |
+//! | Change a finished function | [`Module::edit`] and [`passes`] | [Editing functions](manual::editing) |
+//! | Print and parse IR | `Display` for [`Module`], and [`Module::parse`] | [The IR](manual::ir) |
+//! | Run a function | [`compile`] or [`interpret`], and then [`Code::get`] | [Embedding](manual::embedding), [Safety](manual::safety) |
+//! | Compile functions when they are first called | [`Table`] | [Emulators and tiered VMs](manual::emulators) |
+//! | Understand an error from rustc | | [Compile errors](manual::errors) |
 //!
-//! The features `disassemble`, `object` and
-//! `debug-info` each add the method of [`Compiler`] with that name. Native code needs Linux or
-//! macOS on x86-64 or AArch64, or Windows on x86-64. Elsewhere only [`interpret`] runs code.
+//! The [Cargo features](manual::stability#cargo-features) `disassemble`, `object` and `debug-info` each add the
+//! method of that name to [`Compiler`]. Native code needs Linux or macOS on x86-64 or AArch64, or Windows on
+//! x86-64. On [other hosts](manual::hosts), use [`interpret`].
 
 pub use idom_backend::{Compiler, Interpreter, StackBounds, Triple, compile, interpret};
 pub use idom_builder::transform::{Remark, RemarkKind};

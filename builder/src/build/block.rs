@@ -24,7 +24,7 @@ use std::marker::PhantomData;
 ///
 /// A value keeps the arm that made it borrowed. So if rustc refuses to move or borrow a block or a
 /// guard, and its "borrow later used here" marks a value, that value's definition does not dominate
-/// that use. The manual's page `docs/errors.md` gives the cure for each of rustc's error codes.
+/// that use. `idom::manual::errors` gives the fix for each of rustc's error codes.
 #[must_use = "a block must end in a terminator"]
 pub struct Block<'f, 's> {
     pub(crate) context: &'f Context<'f>,
