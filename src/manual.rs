@@ -19,6 +19,7 @@ macro_rules! pages {
 pages! {
     architecture "docs/architecture.md" ["backend", "register allocation", "porting"];
     builder "docs/builder.md" ["graph form", "scoped form", "seal", "phi", "block parameter"];
+    changelog "CHANGELOG.md" ["release notes", "upgrading"];
     cli "docs/cli.md" ["command line"];
     debugging "docs/debugging.md" ["gdb", "perf", "disassembly", "DWARF"]
         if all(feature = "debug-info", feature = "disassemble");
