@@ -23,10 +23,10 @@ macro_rules! check {
         let models: &[(&str, fn(&$atomic, _, _) -> _)] = &[
             ("atomic_load %r, acquire", |cell, _, _| cell.load(SeqCst)),
             ("atomic_swap %r, %x, release", |cell, x, _| cell.swap(x, SeqCst)),
-            ("atomic_and %r, %x, relaxed", |cell, x, _| cell.fetch_and(x, SeqCst)),
-            ("atomic_nand %r, %x, acq_rel", |cell, x, _| cell.fetch_nand(x, SeqCst)),
-            ("atomic_or %r, %x, seq_cst", |cell, x, _| cell.fetch_or(x, SeqCst)),
-            ("atomic_xor %r, %x, acquire", |cell, x, _| cell.fetch_xor(x, SeqCst)),
+            ("fetch_and %r, %x, relaxed", |cell, x, _| cell.fetch_and(x, SeqCst)),
+            ("fetch_nand %r, %x, acq_rel", |cell, x, _| cell.fetch_nand(x, SeqCst)),
+            ("fetch_or %r, %x, seq_cst", |cell, x, _| cell.fetch_or(x, SeqCst)),
+            ("fetch_xor %r, %x, acquire", |cell, x, _| cell.fetch_xor(x, SeqCst)),
             ("compare_exchange %r, %x, %y, relaxed, seq_cst", |cell, x, y| {
                 cell.compare_exchange(x, y, SeqCst, SeqCst).unwrap_or_else(|found| found)
             }),
@@ -50,14 +50,14 @@ fn each_operation_does_what_rusts_does() {
     macro_rules! integers {
         ($($atomic:ident $ty:literal $int:ident),*) => {$(check!(
             $atomic $ty [0, 5, -1, $int::MIN, $int::MAX],
-            "atomic_add" |cell, x, _| cell.fetch_add(x, SeqCst),
-            "atomic_sub" |cell, x, _| cell.fetch_sub(x, SeqCst),
-            "atomic_smin" |cell, x, _| cell.fetch_min(x, SeqCst),
-            "atomic_smax" |cell, x, _| cell.fetch_max(x, SeqCst),
-            "atomic_umin" |cell, x: $int, _| {
+            "fetch_add" |cell, x, _| cell.fetch_add(x, SeqCst),
+            "fetch_sub" |cell, x, _| cell.fetch_sub(x, SeqCst),
+            "fetch_smin" |cell, x, _| cell.fetch_min(x, SeqCst),
+            "fetch_smax" |cell, x, _| cell.fetch_max(x, SeqCst),
+            "fetch_umin" |cell, x: $int, _| {
                 cell.swap(x.cast_unsigned().min(cell.load(SeqCst) as _) as _, SeqCst)
             },
-            "atomic_umax" |cell, x: $int, _| {
+            "fetch_umax" |cell, x: $int, _| {
                 cell.swap(x.cast_unsigned().max(cell.load(SeqCst) as _) as _, SeqCst)
             }
         );)*};
@@ -69,7 +69,7 @@ fn each_operation_does_what_rusts_does() {
 #[test]
 fn interpreted_threads_share_a_counter_with_rust() {
     const TRIPS: u32 = 2000;
-    let (add, cells) = (update("atomic_add %r, %x, relaxed", "i32"), [0; 2].map(AtomicU32::new));
+    let (add, cells) = (update("fetch_add %r, %x, relaxed", "i32"), [0; 2].map(AtomicU32::new));
     std::thread::scope(|scope| {
         let call = || add.call([Arg::from(&cells), 1.into(), 0.into()]).unwrap();
         for _ in 0..2 {

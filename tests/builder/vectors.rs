@@ -105,7 +105,7 @@ fn float_lanes_treat_nan_and_zero_as_scalars_do() -> Outcome {
     let cast = operation("float_to_signed", &["f32x4"], "i8x4");
     assert_eq!(cast.call([vector([f32::NAN, 1e9, -1e9, -1.9])])?, consts([0i8, 127, -128, -1]));
     // Any other order of the additions gives 0 or 2.
-    let sum = operation("reduce_fadd", &["f32x4"], "f32");
+    let sum = operation("reduce_fsum", &["f32x4"], "f32");
     assert_eq!(sum.call([vector([1e9f32, 1.0, -1e9, 1.0])])?, consts([1f32]));
     Ok(())
 }

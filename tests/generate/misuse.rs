@@ -342,7 +342,7 @@ impl<'f> Frontend<'f, '_, '_> {
             2 => b.compare_exchange(atomic, operand, self.value(b, ty), ordering, failure),
             3 => return b.fence(ordering),
             4 if self.slips() => b.read(atomic),
-            _ => b.atomic_dyn(self.dice.pick(ops), atomic, operand, ordering),
+            _ => b.atomic_rmw(self.dice.pick(ops), atomic, operand, ordering),
         };
         self.keep(&[atomic, old]);
     }

@@ -25,8 +25,8 @@ pub const ORDERINGS: [Ordering; 5] = [SeqCst, Relaxed, Acquire, Release, AcqRel]
 pub fn updates_of(ty: Ty) -> &'static [Op] {
     use Op::*;
     const UPDATES: [Op; 11] = [
-        AtomicSwap, AtomicAnd, AtomicNand, AtomicOr, AtomicXor, AtomicAdd, AtomicSub, AtomicSMin,
-        AtomicSMax, AtomicUMin, AtomicUMax,
+        AtomicSwap, FetchAnd, FetchNand, FetchOr, FetchXor, FetchAdd, FetchSub, FetchSMin,
+        FetchSMax, FetchUMin, FetchUMax,
     ];
     match ty {
         Ty::Ptr => &UPDATES[..1],

@@ -24,7 +24,7 @@ fn define_access(module: &Module, op: Op, ty: Ty, form: usize, constant: Const) 
                 operand
             }
             Op::CompareExchange => b.compare_exchange(atomic, operand, x[2], ordering, Relaxed),
-            _ => b.atomic_dyn(op, atomic, operand, ordering),
+            _ => b.atomic_rmw(op, atomic, operand, ordering),
         };
         let result = if is_used { old } else { x[2] };
         let is_equal = b.apply(Op::Eq, [result, operand]);
@@ -126,8 +126,8 @@ fn no_addition_is_lost_at_any_width_or_on_the_interpreter() {
     for worker in workers(TRIPS, |_, b, [memory, ..]| {
         for ty in INTS {
             let counter = b.as_atomic_dyn(b.byte_offset(memory, offset(ty)), ty);
-            let _ = b.atomic_dyn(Op::AtomicAdd, counter, b.int(ty, 5), Relaxed);
-            let _ = b.atomic_dyn(Op::AtomicSub, counter, b.int(ty, 2), AcqRel);
+            let _ = b.atomic_rmw(Op::FetchAdd, counter, b.int(ty, 5), Relaxed);
+            let _ = b.atomic_rmw(Op::FetchSub, counter, b.int(ty, 2), AcqRel);
         }
         b.int(Ty::I64, 0)
     }) {
@@ -145,13 +145,13 @@ fn updates_that_need_a_loop_see_each_old_value_once() {
         for worker in native(workers(20_000, |_, b, [memory, number, _]| {
             let (atomic, bit) =
                 (b.as_atomic_dyn(memory, ty), b.apply(Op::Shl, [b.int(ty, 1), number]));
-            let update = |op, operand| b.and(b.atomic_dyn(op, atomic, operand, Relaxed), bit);
-            let was_set = update(Op::AtomicOr, bit);
-            let was_clear = b.xor(update(Op::AtomicAnd, b.not(bit)), bit);
-            let flips = [update(Op::AtomicXor, bit), b.xor(update(Op::AtomicXor, bit), bit)];
+            let update = |op, operand| b.and(b.atomic_rmw(op, atomic, operand, Relaxed), bit);
+            let was_set = update(Op::FetchOr, bit);
+            let was_clear = b.xor(update(Op::FetchAnd, b.not(bit)), bit);
+            let flips = [update(Op::FetchXor, bit), b.xor(update(Op::FetchXor, bit), bit)];
             // These change nothing, unless they write back a value that is no longer there.
-            let _ = update(Op::AtomicUMax, b.int(ty, 0));
-            let _ = update(Op::AtomicSMin, b.int(ty, 127));
+            let _ = update(Op::FetchUMax, b.int(ty, 0));
+            let _ = update(Op::FetchSMin, b.int(ty, 127));
             b.or(b.or(was_set, was_clear), b.or(flips[0], flips[1]))
         })) {
             let memory = [AtomicU64::new(0)];
@@ -167,7 +167,7 @@ fn a_lock_guards_plain_memory() {
             let lock = b.as_atomic_dyn(memory, Ty::Bool);
             let [no, yes] = [false, true].map(|it| b.value(it).into_dyn());
             let was_held = match by_swap {
-                true => b.atomic_dyn(Op::AtomicSwap, lock, yes, Acquire),
+                true => b.atomic_rmw(Op::AtomicSwap, lock, yes, Acquire),
                 false => b.compare_exchange(lock, no, yes, Acquire, Relaxed),
             };
             let (join, after, has_counted) = graph.block(&[Ty::Bool]);

@@ -91,7 +91,7 @@ fn a_float_sum_adds_its_lanes_in_order() {
         let input = repeated(ty, lanes, &[1e30, 1.0, -1e30, 1.0]);
         let zeros = repeated(ty, lanes, &[-0.0]);
         assert_lanes(&[input, zeros], &[1.0, -0.0].map(|it| vec![number(ty, it)]), |_, b, x| {
-            x.iter().map(|&it| b.apply(Op::ReduceFAdd, [it])).collect()
+            x.iter().map(|&it| b.apply(Op::ReduceFSum, [it])).collect()
         });
     }
 }

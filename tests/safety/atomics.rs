@@ -76,7 +76,7 @@ fn no_atomic_access_reaches_plain_memory_or_spoils_a_bool() {
     refused::<AtomicBool>(|b, xs| {
         b.fetch_add(b.element(xs, 0), b.value(true).into_dyn(), Relaxed);
     });
-    refused::<AtomicU8>(|b, xs| _ = b.atomic_dyn(Op::Write, b.element(xs, 0), b.lit(1), Relaxed));
+    refused::<AtomicU8>(|b, xs| _ = b.atomic_rmw(Op::Write, b.element(xs, 0), b.lit(1), Relaxed));
     refused::<bool>(|b, flags| _ = b.as_vector_dyn(flags, 2));
 }
 

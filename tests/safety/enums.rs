@@ -257,7 +257,7 @@ fn no_instruction_gets_round_the_checks() {
         "%x: slice mut i32 = from_ref %letter",
         "%x: slice mut enum i8 {0} = from_ref %shared",
         "%x: slice mut i32 = as_flattened %ints",
-        "%x: ref mut i32 = empty",
+        "%x: ref mut i32 = empty_slice",
         "%x: i32 = read_payload %e, 0, 0",
         "%x: i32 = read_payload %e, 2, 0",
         "%x: i8 = read_payload %e, 1, 1",

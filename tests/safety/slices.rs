@@ -103,7 +103,7 @@ fn an_empty_slice_is_aligned_for_rust() {
     let address = module.import("address", |all: &mut [Named]| all.as_ptr().addr() + all.len());
     let func = module.declare::<(), usize>("main");
     let sealed = module.define(func, |b, (), _| {
-        let nothing = b.empty::<Named>();
+        let nothing = b.empty_slice::<Named>();
         b.tail_call(address, nothing);
     });
     sealed.unwrap();
@@ -127,6 +127,6 @@ fn a_tail_call_takes_no_view_of_the_frame() {
             }}"
         );
         assert!(parse(&text).unwrap_err().to_string().contains("frame"));
-        parse(&text.replace("array 1", "empty")).unwrap();
+        parse(&text.replace("array 1", "empty_slice")).unwrap();
     }
 }

@@ -209,7 +209,7 @@ fn mistakes_in_vectors_wide_integers_and_atomics() {
         "%y: i32 = compare_exchange %r, %x, %x, seq_cst",
         "%y: i32 = compare_exchange %r, %x, %x, seq_cst, release",
         "fence seq_cst;; fence relaxed",
-        "%y: i32 = atomic_add %r, %x, relaxed",
+        "%y: i32 = fetch_add %r, %x, relaxed",
         "%y: i32 = atomic_load %p, relaxed",
         "%y: i32 = read %r",
         "write %r, %x",

@@ -63,7 +63,7 @@ fn reading_tags_and_payloads_leaves_a_loop_without_checks() {
         %same: ref SMALL = element %only, %zero
         %tag: i8 = read_tag %same
         %flag: bool = read_payload %cell, 0, 0
-        %nothing: slice mut i8 = empty
+        %nothing: slice mut i8 = empty_slice
         %len: i64 = len %nothing
         %a: i32 = zero_extend %tag
         %b: i32 = zero_extend %flag

@@ -17,7 +17,7 @@ macro_rules! updates {
             ordering: Ordering,
         ) -> Value<'f, 's, R::Value> {
             let op = if R::Value::SIGNED { Op::$signed } else { Op::$unsigned };
-            self.atomic_dyn(op, atomic, value, ordering)
+            self.atomic_rmw(op, atomic, value, ordering)
         }
     )*};
 }
@@ -50,20 +50,21 @@ impl<'f, 's> Block<'f, 's> {
 
     updates! {
         atomic_swap: Comparable = AtomicSwap AtomicSwap, "Sets an atomic";
-        fetch_add: Int = AtomicAdd AtomicAdd, "Adds to an atomic, wrapping";
-        fetch_sub: Int = AtomicSub AtomicSub, "Subtracts from an atomic, wrapping";
-        fetch_and: Bits = AtomicAnd AtomicAnd, "Sets an atomic to `old & value`";
-        fetch_nand: Bits = AtomicNand AtomicNand, "Sets an atomic to `!(old & value)`";
-        fetch_or: Bits = AtomicOr AtomicOr, "Sets an atomic to `old | value`";
-        fetch_xor: Bits = AtomicXor AtomicXor, "Sets an atomic to `old ^ value`";
-        fetch_min: Int = AtomicSMin AtomicUMin, "Lowers an atomic to at most `value`";
-        fetch_max: Int = AtomicSMax AtomicUMax, "Raises an atomic to at least `value`";
+        fetch_add: Int = FetchAdd FetchAdd, "Adds to an atomic, wrapping";
+        fetch_sub: Int = FetchSub FetchSub, "Subtracts from an atomic, wrapping";
+        fetch_and: Bits = FetchAnd FetchAnd, "Sets an atomic to `old & value`";
+        fetch_nand: Bits = FetchNand FetchNand, "Sets an atomic to `!(old & value)`";
+        fetch_or: Bits = FetchOr FetchOr, "Sets an atomic to `old | value`";
+        fetch_xor: Bits = FetchXor FetchXor, "Sets an atomic to `old ^ value`";
+        fetch_min: Int = FetchSMin FetchUMin, "Lowers an atomic to at most `value`";
+        fetch_max: Int = FetchSMax FetchUMax, "Raises an atomic to at least `value`";
     }
 
-    /// Emits the update `op` itself, for a frontend that picks signs on its own, and gives the old
-    /// value. It takes `Op::AtomicSwap` to `Op::AtomicUMax`, and any other is a seal error.
+    /// Emits the read-modify-write operation `op`, and gives the old value. Use it to choose the
+    /// operation, or its sign, while generating. `op` must be [`Op::AtomicSwap`] or one of the `Fetch`
+    /// operations, such as [`Op::FetchAdd`]. Any other is a seal error.
     #[track_caller]
-    pub fn atomic_dyn<R: AtomicRef>(
+    pub fn atomic_rmw<R: AtomicRef>(
         &self,
         op: Op,
         atomic: impl Operand<'f, R>,
@@ -71,8 +72,8 @@ impl<'f, 's> Block<'f, 's> {
         ordering: Ordering,
     ) -> Value<'f, 's, R::Value> {
         if !(op.is_atomic() && op.gives_value() && op.arity() == Some(2)) {
-            let help = "it takes `atomic_swap` to `atomic_umax`; others have methods of their own";
-            let message = format!("`atomic_dyn` cannot emit `{op}`");
+            let help = "it takes `atomic_swap` and each `fetch_` operation, such as `fetch_add`";
+            let message = format!("`atomic_rmw` cannot emit `{op}`");
             self.state().mistake(ErrorKind::TypeMismatch, message, help);
             return self.never();
         }

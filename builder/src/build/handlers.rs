@@ -4,7 +4,7 @@ use super::calls::push;
 use super::{Args, Block, Operand};
 use crate::ir::{BlockId, Inst, Op, Signature, TrapKind, Ty};
 use crate::module::{Func, signature_of};
-use crate::types::private::{Sealed, TOKEN};
+use crate::types::private::{Builtin, TOKEN};
 use crate::types::{Address, Dyn, FnPtr, Label, Params, Results, Row, Shape, Value};
 
 /// The parameters of a label that can be a handler: a trap's code and its payload.
@@ -12,7 +12,10 @@ use crate::types::{Address, Dyn, FnPtr, Label, Params, Results, Row, Shape, Valu
     message = "a handler takes `(u32, i64)`, not `{Self}`",
     note = "those are the code of the trap's kind, and its payload"
 )]
-pub trait HandlerParams: Sealed {}
+pub trait HandlerParams: Builtin {}
+
+impl Builtin for (u32, i64) {}
+impl Builtin for Row {}
 
 impl HandlerParams for (u32, i64) {}
 /// The seal checks its types.

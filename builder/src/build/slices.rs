@@ -19,18 +19,18 @@ impl<'f, 's> Block<'f, 's> {
     /// A slice with no elements. It does not point into the stack frame.
     #[must_use]
     #[track_caller]
-    pub fn empty<T: Element>(&self) -> Value<'f, 's, &'static mut [T]> {
+    pub fn empty_slice<T: Element>(&self) -> Value<'f, 's, &'static mut [T]> {
         match self.layout_of::<T>() {
-            Some(element) => Value::new(self.empty_dyn(element).0),
+            Some(element) => Value::new(self.empty_slice_dyn(element).0),
             None => self.never(),
         }
     }
 
-    /// As [`empty`](Self::empty), with a layout that is known only now.
+    /// As [`empty_slice`](Self::empty_slice), with a layout that is known only now.
     #[must_use]
     #[track_caller]
-    pub fn empty_dyn(&self, element: Layout) -> Value<'f, 's, Dyn> {
-        self.emit_stating(Op::Empty, &[], Ty::SliceMut(element), 0)
+    pub fn empty_slice_dyn(&self, element: Layout) -> Value<'f, 's, Dyn> {
+        self.emit_stating(Op::EmptySlice, &[], Ty::SliceMut(element), 0)
     }
 
     /// The whole chunks of `len` elements that `slice` starts with, as a slice of arrays. `len` may not

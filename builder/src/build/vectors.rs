@@ -45,8 +45,8 @@ impl<'f, 's> Block<'f, 's> {
         simd_leading_zeros: Int -> V = LeadingZeros, "For each lane, the zero bits above its highest one bit.";
         simd_trailing_zeros: Int -> V = TrailingZeros, "For each lane, the zero bits below its lowest one bit.";
         simd_count_ones: Int -> V = CountOnes, "For each lane, the number of its one bits.";
-        reduce_sum: Num -> V::Lane = ReduceAdd ReduceAdd ReduceFAdd, "The sum of the lanes, in order from lane 0. Integers wrap.";
-        reduce_product: Num -> V::Lane = ReduceMul ReduceMul ReduceFMul, "The product of the lanes, in order from lane 0. Integers wrap.";
+        reduce_sum: Num -> V::Lane = ReduceSum ReduceSum ReduceFSum, "The sum of the lanes, in order from lane 0. Integers wrap.";
+        reduce_product: Num -> V::Lane = ReduceProduct ReduceProduct ReduceFProduct, "The product of the lanes, in order from lane 0. Integers wrap.";
         reduce_min: Num -> V::Lane = ReduceSMin ReduceUMin ReduceFMin, "The least lane, as [`min`](Self::min) finds it.";
         reduce_max: Num -> V::Lane = ReduceSMax ReduceUMax ReduceFMax, "The greatest lane, as [`max`](Self::max) finds it.";
         reduce_and: Bits -> V::Lane = ReduceAnd, "The `&` of the lanes. For a mask, whether all are true.";

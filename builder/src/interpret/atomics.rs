@@ -19,10 +19,10 @@ macro_rules! access {
                 value
             }
             Op::AtomicSwap => cell.swap(value, ordering),
-            Op::AtomicAnd => cell.fetch_and(value, ordering),
-            Op::AtomicNand => cell.fetch_nand(value, ordering),
-            Op::AtomicOr => cell.fetch_or(value, ordering),
-            Op::AtomicXor => cell.fetch_xor(value, ordering),
+            Op::FetchAnd => cell.fetch_and(value, ordering),
+            Op::FetchNand => cell.fetch_nand(value, ordering),
+            Op::FetchOr => cell.fetch_or(value, ordering),
+            Op::FetchXor => cell.fetch_xor(value, ordering),
             Op::CompareExchange => {
                 cell.compare_exchange(value, new, ordering, failure).unwrap_or_else(|found| found)
             }
@@ -35,12 +35,12 @@ macro_rules! access {
 
 macro_rules! integer_access {
     ($unsigned:ident $signed:ident, $request:expr) => {
-        if let Op::AtomicSMin | Op::AtomicSMax = $request.op {
-            access!($signed, |bits| bits as _, $request, AtomicSMin fetch_min, AtomicSMax fetch_max)
+        if let Op::FetchSMin | Op::FetchSMax = $request.op {
+            access!($signed, |bits| bits as _, $request, FetchSMin fetch_min, FetchSMax fetch_max)
         } else {
             access!(
                 $unsigned, |bits| bits as _, $request,
-                AtomicAdd fetch_add, AtomicSub fetch_sub, AtomicUMin fetch_min, AtomicUMax fetch_max
+                FetchAdd fetch_add, FetchSub fetch_sub, FetchUMin fetch_min, FetchUMax fetch_max
             )
         }
     };

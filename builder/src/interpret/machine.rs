@@ -463,7 +463,9 @@ impl<'p> Machine<'p> {
             },
             Op::AsShared => a,
             Op::FromRef => Slot { bits: a.bits, len: 1 },
-            Op::Empty => u64::from(inst.ty.pointee().map_or(1, |element| element.align())).into(),
+            Op::EmptySlice => {
+                u64::from(inst.ty.pointee().map_or(1, |element| element.align())).into()
+            }
             Op::AsChunks => Slot { len: a.len / array_len(inst.ty), ..a },
             Op::AsFlattened => {
                 Slot { len: a.len.checked_mul(array_len(ty_of(0))).ok_or(TrapKind::Overflow)?, ..a }

@@ -69,10 +69,12 @@ impl Layout {
     /// ```
     ///
     /// # Errors
-    /// If `tag` is not an integer, there is no variant, or a discriminant is repeated or fits the
-    /// tag neither signed nor unsigned. If a field holds an atomic or an opaque field. If the enum is
-    /// larger than 16 KiB, its discriminants make more than 1,024 runs of consecutive numbers, or it
-    /// is past another limit of layouts.
+    /// It fails in each of these cases:
+    /// - `tag` is not an integer, or there is no variant.
+    /// - A discriminant is repeated, or fits the tag neither as a signed nor as an unsigned number.
+    /// - A field holds an atomic or an opaque field.
+    /// - The enum is larger than 16 KiB, its discriminants make more than 1,024 runs of consecutive
+    ///   numbers, or it exceeds another limit of layouts.
     pub fn enumeration(tag: Ty, variants: &[(i128, &[Layout])]) -> Result<Layout, LayoutError> {
         let start = tag.size().unwrap_or(0);
         let placed = variants.iter().map(|&(discriminant, fields)| {
@@ -85,7 +87,8 @@ impl Layout {
     /// least `align`. This can describe a `#[repr(C, u8)]` enum.
     ///
     /// # Errors
-    /// Also as for [`placed_structure`](Self::placed_structure), or if a field overlaps the tag.
+    /// It fails in the same cases as [`enumeration`](Self::enumeration) and
+    /// [`placed_structure`](Self::placed_structure), and if a field overlaps the tag.
     pub fn placed_enumeration(
         tag: Ty,
         variants: &[(i128, &[(u32, Layout)])],

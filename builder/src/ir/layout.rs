@@ -41,6 +41,7 @@ pub enum LayoutKind {
     /// Four bytes that hold a Unicode scalar value.
     Char,
     /// A tag at offset 0, and the fields of the variant that it names.
+    #[non_exhaustive]
     Enum {
         /// The integer type of the tag.
         tag: Ty,
@@ -157,7 +158,7 @@ impl Layout {
     /// The layout of one atomic, such as Rust's `AtomicU32` for `Ty::I32`.
     ///
     /// # Errors
-    /// Unless `ty` is `bool`, `ptr` or an integer of up to 64 bits.
+    /// If `ty` is not `bool`, `ptr` or an integer of up to 64 bits.
     pub fn atomic(ty: Ty) -> Result<Layout, LayoutError> {
         let is_allowed = matches!(ty, Ty::Bool | Ty::I8 | Ty::I16 | Ty::I32 | Ty::I64 | Ty::Ptr);
         let size = ty.size().filter(|_| is_allowed).ok_or(LayoutError(
@@ -227,8 +228,8 @@ impl Layout {
     /// do. It is aligned to at least `align`, and ends where its alignment first allows.
     ///
     /// # Errors
-    /// As for [`aligned_structure`](Self::aligned_structure). Also if a field is not aligned,
-    /// overlaps another, or follows more than 4,096 bytes of padding.
+    /// It fails in the same cases as [`aligned_structure`](Self::aligned_structure), and if a field
+    /// is not aligned, overlaps another, or follows more than 4,096 bytes of padding.
     pub fn placed_structure(fields: &[(u32, Layout)], align: u32) -> Result<Layout, LayoutError> {
         check_alignment(align)?;
         let mut extent =

@@ -231,8 +231,8 @@ opcodes! {
     Swizzle "swizzle" Fixed(2), Pure, "for each index in `b`, that lane of `a`, or zero past the end.";
     Shuffle "shuffle" Fixed(3), Pure, "as `swizzle`, from the lanes of `a` and then `b`, by `c`.";
     SDotPairs "sdot_pairs" Fixed(2), Pure, "the sums of neighbouring signed products, at twice the width.";
-    ReduceAdd "reduce_add" Reduce(Int), Pure, "the wrapping sum of the lanes.";
-    ReduceMul "reduce_mul" Reduce(Int), Pure, "the wrapping product of the lanes.";
+    ReduceSum "reduce_sum" Reduce(Int), Pure, "the wrapping sum of the lanes.";
+    ReduceProduct "reduce_product" Reduce(Int), Pure, "the wrapping product of the lanes.";
     ReduceSMin "reduce_smin" Reduce(Int), Pure, "the least lane, signed.";
     ReduceSMax "reduce_smax" Reduce(Int), Pure, "the greatest lane, signed.";
     ReduceUMin "reduce_umin" Reduce(Int), Pure, "the least lane, unsigned.";
@@ -240,8 +240,8 @@ opcodes! {
     ReduceAnd "reduce_and" Reduce(Bits), Pure, "the `and` of the lanes.";
     ReduceOr "reduce_or" Reduce(Bits), Pure, "the `or` of the lanes.";
     ReduceXor "reduce_xor" Reduce(Bits), Pure, "the `xor` of the lanes.";
-    ReduceFAdd "reduce_fadd" Reduce(Float), Pure, "the sum of the lanes, in order from lane 0.";
-    ReduceFMul "reduce_fmul" Reduce(Float), Pure, "the product of the lanes, in order from lane 0.";
+    ReduceFSum "reduce_fsum" Reduce(Float), Pure, "the sum of the lanes, in order from lane 0.";
+    ReduceFProduct "reduce_fproduct" Reduce(Float), Pure, "the product of the lanes, in order from lane 0.";
     ReduceFMin "reduce_fmin" Reduce(Float), Pure, "the `fmin` of the lanes.";
     ReduceFMax "reduce_fmax" Reduce(Float), Pure, "the `fmax` of the lanes.";
 
@@ -259,7 +259,7 @@ opcodes! {
     AsVector "as_vector" Fixed(1), Traps, "a reference to the first elements of slice `a` as a vector, checked.";
     Gather "gather" Fixed(3), Reads, "for each index in `b`, that element of slice `a`, or past the end that lane of `c`.";
     FromRef "from_ref" Fixed(1), Pure, "a slice whose one element is behind reference `a`.";
-    Empty "empty" Fixed(0), Pure, "a mutable slice with no elements.";
+    EmptySlice "empty_slice" Fixed(0), Pure, "a mutable slice with no elements.";
     AsChunks "as_chunks" Fixed(1), Pure, "the whole chunks of slice `a`, as a slice of arrays.";
     AsFlattened "as_flattened" Fixed(1), Traps, "the elements of the arrays in slice `a`; traps if they have no size and their number overflows.";
     CopySlice "copy_slice" Fixed(2), Writes, "copies slice `b` to mutable slice `a`, which it may overlap; traps unless their lengths are equal.";
@@ -273,16 +273,16 @@ opcodes! {
     AtomicLoad "atomic_load" Fixed(1), Writes, "the value of the atomic behind `a`.";
     AtomicStore "atomic_store" Fixed(2), Writes, "sets the atomic behind `a` to `b`.";
     AtomicSwap "atomic_swap" Fixed(2), Writes, "sets the atomic behind `a` to `b`, and gives its old value.";
-    AtomicAdd "atomic_add" Fixed(2), Writes, "as `atomic_swap`, with the wrapping sum of the old value and `b`.";
-    AtomicSub "atomic_sub" Fixed(2), Writes, "the same with their wrapping difference.";
-    AtomicAnd "atomic_and" Fixed(2), Writes, "the same with their `and`.";
-    AtomicNand "atomic_nand" Fixed(2), Writes, "the same with the `not` of their `and`.";
-    AtomicOr "atomic_or" Fixed(2), Writes, "the same with their `or`.";
-    AtomicXor "atomic_xor" Fixed(2), Writes, "the same with their `xor`.";
-    AtomicSMin "atomic_smin" Fixed(2), Writes, "the same with their signed minimum.";
-    AtomicSMax "atomic_smax" Fixed(2), Writes, "the same with their signed maximum.";
-    AtomicUMin "atomic_umin" Fixed(2), Writes, "the same with their unsigned minimum.";
-    AtomicUMax "atomic_umax" Fixed(2), Writes, "the same with their unsigned maximum.";
+    FetchAdd "fetch_add" Fixed(2), Writes, "adds `b` to the atomic behind `a`, wrapping, and gives its old value.";
+    FetchSub "fetch_sub" Fixed(2), Writes, "subtracts `b` from the atomic behind `a`, wrapping, and gives its old value.";
+    FetchAnd "fetch_and" Fixed(2), Writes, "sets the atomic behind `a` to `old & b`, and gives `old`.";
+    FetchNand "fetch_nand" Fixed(2), Writes, "sets the atomic behind `a` to `!(old & b)`, and gives `old`.";
+    FetchOr "fetch_or" Fixed(2), Writes, "sets the atomic behind `a` to `old | b`, and gives `old`.";
+    FetchXor "fetch_xor" Fixed(2), Writes, "sets the atomic behind `a` to `old ^ b`, and gives `old`.";
+    FetchSMin "fetch_smin" Fixed(2), Writes, "sets the atomic behind `a` to the signed minimum of `old` and `b`, and gives `old`.";
+    FetchSMax "fetch_smax" Fixed(2), Writes, "sets the atomic behind `a` to the signed maximum of `old` and `b`, and gives `old`.";
+    FetchUMin "fetch_umin" Fixed(2), Writes, "sets the atomic behind `a` to the unsigned minimum of `old` and `b`, and gives `old`.";
+    FetchUMax "fetch_umax" Fixed(2), Writes, "sets the atomic behind `a` to the unsigned maximum of `old` and `b`, and gives `old`.";
     CompareExchange "compare_exchange" Fixed(3), Writes, "sets the atomic behind `a` to `c` if it is `b`, and gives its old value.";
     Fence "fence" Fixed(0), Writes, "orders the accesses around it, as Rust's `fence` does.";
 
@@ -311,9 +311,9 @@ opcodes! {
     Return "return" List, Terminates, "returns its operands.";
     Trap "trap" Fixed(0), Terminates, "traps.";
     TailCall "tail_call" List, Terminates, "frees the frame, and calls a function of the module in its place.";
-    TailCallIndirect "tail_call_indirect" List, Terminates, "raw: the same for `a`, which came from `func_address`.";
+    TailCallIndirect "tail_call_indirect" List, Terminates, "raw: a `tail_call` of `a`, which came from `func_address`.";
     TryCall "try_call" List, Terminates, "calls a function of the module. The block of its first edge takes the results, and that of its second the code and the payload of a trap.";
-    TryCallIndirect "try_call_indirect" List, Terminates, "raw: the same for `a`, which came from `func_address`.";
+    TryCallIndirect "try_call_indirect" List, Terminates, "raw: a `try_call` of `a`, which came from `func_address`.";
     TrapWith "trap_with" Fixed(1), Terminates, "traps with the `i64` `a` as the payload.";
     Rethrow "rethrow" Fixed(2), Terminates, "raises again the trap whose code is the `i32` `a`, and whose payload is `b`.";
 }

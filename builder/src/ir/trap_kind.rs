@@ -93,7 +93,8 @@ impl TrapKind {
         }
     }
 
-    /// Whether a handler takes traps of this kind. It takes none of those by which the host limits a call.
+    /// Whether a handler can catch traps of this kind. It cannot catch those by which the host limits a
+    /// call: `OutOfFuel`, `StepLimit` and `Interrupted`.
     #[inline]
     pub fn is_catchable(self) -> bool {
         !matches!(self, TrapKind::OutOfFuel | TrapKind::StepLimit | TrapKind::Interrupted)

@@ -17,7 +17,9 @@ pub(crate) fn result_type(op: Op, types: [Ty; 3], immediate: u32) -> Option<Ty> 
             Op::Const | Op::Param | Op::Result | Op::Get | Op::Load | Op::Array | Op::Data => {
                 return None;
             }
-            Op::AsVector | Op::AsAtomic | Op::GetRoot | Op::Empty | Op::AsChunks => return None,
+            Op::AsVector | Op::AsAtomic | Op::GetRoot | Op::EmptySlice | Op::AsChunks => {
+                return None;
+            }
             Op::Select => b,
             Op::Subslice | Op::InsertLane => a,
             Op::Len => Ty::I64,

@@ -18,7 +18,9 @@ impl VectorTy {
     pub(crate) const RULE: &str =
         "a vector has 2, 4, 8, 16, 32 or 64 lanes, of `bool` or of a number type of up to 64 bits";
 
-    /// `None` unless `lane` is `bool` or a number type of up to 64 bits, and `lanes` is a power of
+    /// The type with `lanes` lanes of type `lane`.
+    ///
+    /// It gives `None` unless `lane` is `bool` or a number type of up to 64 bits, and `lanes` is a power of
     /// two from 2 to 64.
     #[inline]
     pub fn new(lane: Ty, lanes: usize) -> Option<VectorTy> {

@@ -12,7 +12,7 @@ use crate::{Error, Func, Module, Op};
 /// [`Interrupt`](crate::Interrupt) ends any loop, recursion or chain of tail calls.
 ///
 /// # Errors
-/// As for [`Module::edit`].
+/// It fails in the same cases as [`Module::edit`].
 #[track_caller]
 pub fn interruptible<P, R>(module: &Module, func: Func<P, R>) -> Result<(), Error> {
     module.edit(func, |e| {

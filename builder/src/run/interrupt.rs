@@ -34,11 +34,11 @@ impl Limits<'_> {
     }
 }
 
-/// Ends the calls that were given it, at the request of any thread. Clones share one request.
+/// A handle with which any thread can stop running calls. Clones share one request.
 ///
-/// A call takes it through [`call_with_interrupt`](crate::Compiled::call_with_interrupt), and stops
-/// only in code that tests for it, as [`passes::interruptible`](crate::passes::interruptible) makes a
-/// function do. A request cannot be taken back, so use a new `Interrupt` for the next call.
+/// Pass it to [`call_with_interrupt`](crate::Compiled::call_with_interrupt). The call stops only in code
+/// that tests for an interruption, and [`passes::interruptible`](crate::passes::interruptible) adds those
+/// tests to a function. A request cannot be taken back, so use a new `Interrupt` for the next call.
 #[derive(Clone, Default)]
 pub struct Interrupt(Arc<Shared>);
 
@@ -61,13 +61,13 @@ struct Watcher(NonNull<AtomicU64>);
 unsafe impl Send for Watcher {}
 
 impl Interrupt {
-    /// One that has not been requested.
+    /// An interrupt that has not been requested.
     pub fn new() -> Interrupt {
         Interrupt::default()
     }
 
-    /// Makes each call that has this, now or later, trap with
-    /// [`Interrupted`](crate::TrapKind::Interrupted) at its next test. It does not wait for that.
+    /// Makes every call that uses this interrupt, now or later, trap with
+    /// [`Interrupted`](crate::TrapKind::Interrupted) at its next test. It does not wait for them to stop.
     ///
     /// It takes a lock, so a signal handler must not call it.
     pub fn request(&self) {

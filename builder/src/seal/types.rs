@@ -175,7 +175,7 @@ fn check_own_rule(inst: &Inst, operands: Operands, ty: Ty, program: &Program) ->
             operands.exactly(1, scalar.unwrap_or(Ty::Never))
         }
         Op::FromRef => operands.kind(0, ty != Ty::Never, "a reference"),
-        Op::Empty => gives(matches!(ty, Ty::SliceMut(_))),
+        Op::EmptySlice => gives(matches!(ty, Ty::SliceMut(_))),
         Op::AsChunks => {
             operands.kind(0, a.is_slice(), "a slice")?;
             let chunk = ty.pointee().filter(|&layout| ty == a.slice_of(layout)).map(Layout::kind);
@@ -273,7 +273,7 @@ fn check_atomic(inst: &Inst, operands: Operands) -> Result<(), Flaw> {
         Op::AtomicLoad | Op::AtomicStore | Op::AtomicSwap | Op::CompareExchange => {
             (ty != Ty::Never, "a reference to an atomic")
         }
-        Op::AtomicAnd | Op::AtomicNand | Op::AtomicOr | Op::AtomicXor => {
+        Op::FetchAnd | Op::FetchNand | Op::FetchOr | Op::FetchXor => {
             (Class::Bits.contains(ty), "a reference to an atomic integer or `bool`")
         }
         _ => (ty.is_int(), "a reference to an atomic integer"),

@@ -56,7 +56,7 @@ pub(super) fn fixed_length(
 ) -> Option<u32> {
     match inst.op {
         Op::Array => inst.array_len(),
-        Op::Empty => Some(0),
+        Op::EmptySlice => Some(0),
         Op::FromRef => Some(1),
         Op::Data => inst.data().map(|data| program.data(data).len),
         Op::AsSlice if let LayoutKind::Array(_, len) = ty_of(inst.words[0]).pointee()?.kind() => {

@@ -52,7 +52,7 @@ fn cost(function: &Function, head: BlockId, id: InstId) -> Option<usize> {
         | Op::Field
         | Op::AsSlice
         | Op::FromRef
-        | Op::Empty
+        | Op::EmptySlice
         | Op::AsShared
         | Op::Data
         | Op::ZeroExtend => return Some(0),

@@ -9,21 +9,21 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RemarkKind {
-    /// A loop runs several trips at once, without its checks.
+    /// A loop runs several iterations at once, without its checks.
     Vectorised,
-    /// A loop runs one trip at a time. The location is that of the obstacle.
+    /// A loop runs one iteration at a time. The location is that of the obstacle.
     NotVectorised,
     /// A loop that is not vectorised runs without some of its checks.
     ChecksRemoved,
-    /// A check is made in each trip of its loop.
+    /// A check is made in each iteration of its loop.
     CheckKept,
-    /// Each trip of a short loop is written out.
+    /// A short loop is unrolled completely.
     Unrolled,
     /// A call is replaced by the callee's body.
     Inlined,
     /// A branch is replaced by selects, or merged with another.
     Flattened,
-    /// A block is copied into the blocks that lead to it.
+    /// A jump is threaded: a block is copied into its predecessors.
     Threaded,
     /// A function's call of itself is a jump.
     TailCallLoop,
@@ -36,7 +36,7 @@ pub enum RemarkKind {
 /// One thing that the optimiser did or could not do, at a line of the user's source.
 ///
 /// The wording, and what is done to any one function, may change in any release.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {
     kind: RemarkKind,
     function: String,

@@ -78,14 +78,15 @@ pub trait MaskFor<V>: Vector<Lane: Bits> + Masks<V> {}
 )]
 pub trait ShiftCount<T>: Type + Shifts<T> {}
 
-/// A vector of at most 64 bytes.
+/// A vector that can be viewed as a vector of bytes, which is any of at most 64 bytes.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a vector of at most 64 bytes")]
 pub trait ToBytes: Vector + Storable + Plain + Element {
     /// The vector of `u8` of its size.
     type Bytes: Vector<Lane = u8> + Storable + Plain + Element + AsRef<[u8]>;
 }
 
-/// A vector of at least 4 lanes of `i8`, `i16` or `i32`, or [`Dyn`].
+/// What [`Block::dot_pairs`](crate::Block::dot_pairs) accepts: a vector of at least 4 lanes of `i8`,
+/// `i16` or `i32`, or [`Dyn`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a vector of at least 4 lanes of `i8`, `i16` or `i32`"
 )]
@@ -193,7 +194,6 @@ pub union VectorWords<Lanes: Copy> {
 macro_rules! vectors {
     ($($vector:ident: $family:ident, $lane:ty, $words:ty;)*) => {$(
         vectors!(@impl $vector $family
-            [NotResult] {}
             [Builtin] {}
             [Lanewise] { type Lane = $lane; }
             [Vector] { type Mask = Mask<T::Mask, N>; }
@@ -221,6 +221,7 @@ macro_rules! vectors {
         );
 
         // SAFETY: it is one value, and the buffer is its words.
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         unsafe impl<T: $family, const N: usize> Flat for $vector<T, N>
         where
@@ -230,7 +231,16 @@ macro_rules! vectors {
             plain!(Flat);
         }
 
+        #[doc(hidden)]
+        #[diagnostic::do_not_recommend]
+        impl<T: $family, const N: usize> NotResult for $vector<T, N>
+        where
+            LaneCount<N>: SupportedLaneCount,
+        {
+        }
+
         // SAFETY: it borrows nothing.
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         unsafe impl<T: $family, const N: usize> Owned for $vector<T, N>
         where

@@ -54,6 +54,9 @@ pub(crate) mod private {
     /// user's struct, which that user's crate may implement any trait for.
     pub trait Builtin {}
 
+    /// Closes [`Borrowed`](super::Borrowed) to a user's aggregate, which is a `Type` too.
+    pub trait Borrows {}
+
     /// The pairs of [`CastTo`](super::CastTo), which `U` alone would open to its crate.
     pub trait Casts<U> {}
 
@@ -151,6 +154,7 @@ impl Ty {
 }
 
 // SAFETY: there is no value to hand over.
+#[doc(hidden)]
 unsafe impl Flat for Dyn {
     type WordBuffer = u64;
     const FLAT_SIGNED: bool = true;

@@ -1,13 +1,13 @@
 //! The references, slices and pointers that lead to memory.
 
-use super::private::Builtin;
+use super::private::{Borrows, Builtin};
 use super::{Borrow, Dyn, Element, Flat, Plain, Repr, Scalar, Sink, Static, Type};
 use crate::ir::Ty;
 use std::{ptr, slice};
 
 /// A reference, a slice or [`Dyn`].
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a reference or a slice")]
-pub trait Borrowed: Type {
+pub trait Borrowed: Type + Borrows {
     /// The same without leave to write.
     type Shared: Type;
     /// A raw pointer to what it points at.
@@ -110,6 +110,7 @@ macro_rules! borrows {
             borrowed!(|values, sink| sink.slice(values), Some(&$($mut)? []));
         }
 
+        impl<T: ?Sized> Borrows for &$($mut)? T {}
         impl<T: Plain> Builtin for &$($mut)? T {}
         impl<T> Builtin for &$($mut)? [T] {}
         impl<T, const N: usize> Builtin for &$($mut)? [T; N] {}
@@ -247,6 +248,8 @@ impl Static for &str {
 }
 
 impl<T: Plain + Element> ScalarMut for &mut T {}
+
+impl Borrows for Dyn {}
 
 impl Borrowed for Dyn {
     type Shared = Dyn;

@@ -120,16 +120,19 @@ macro_rules! scalars {
     ($([$($generics:tt)*] $rust:ty: $ty:ident, $signed:literal, [$($family:ident),*],
         |$value:ident| $to_bits:expr, |$bits:ident| $from_bits:expr;)*) => {$(
         // SAFETY: it is one value, of one word or two.
+        #[doc(hidden)]
         unsafe impl<$($generics)*> Flat for $rust {
             type WordBuffer = [u64; if matches!(Ty::$ty, Ty::I128) { 2 } else { 1 }];
             plain!(Flat);
         }
 
         // SAFETY: it borrows nothing.
+        #[doc(hidden)]
         unsafe impl<$($generics)*> Owned for $rust {
             plain!(Owned);
         }
 
+        #[doc(hidden)]
         impl<$($generics)*> NotResult for $rust {}
         impl<$($generics)*> Builtin for $rust {}
         impl<$($generics)*> Comparable for $rust {}

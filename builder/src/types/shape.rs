@@ -57,7 +57,8 @@ pub trait Params: Shape {}
 )]
 pub trait Returns: Shape + Owned {}
 
-/// What an import can return too: any of [`Returns`] that is `Copy` and is not a `Result`.
+/// The results that an import or a function pointer can have: any type of [`Returns`] that is `Copy`
+/// and is not a `Result`.
 #[diagnostic::on_unimplemented(
     message = "a function cannot return `{Self}` here",
     note = "results are scalars, vectors, and `Copy` aggregates of those; a `Result` must stand inside a tuple"

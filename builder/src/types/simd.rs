@@ -49,7 +49,7 @@ where
         Simd(lanes)
     }
 
-    /// The lanes.
+    /// The lanes, as an array.
     pub const fn to_array(self) -> [T; N] {
         self.0
     }
@@ -57,7 +57,7 @@ where
     /// The first `N` elements of `slice`.
     ///
     /// # Panics
-    /// If it has fewer.
+    /// If `slice` has fewer than `N` elements.
     #[track_caller]
     pub fn from_slice(slice: &[T]) -> Self {
         let len = slice.len();
@@ -155,7 +155,7 @@ where
         self.0
     }
 
-    /// One lane.
+    /// Whether lane number `lane` is true.
     ///
     /// # Panics
     /// If there is no such lane.

@@ -286,8 +286,8 @@ impl<'f> Emitter<'_, 'f> {
     pub fn zero(&self, repr: &Repr) -> Any<'f> {
         match *repr {
             Repr::Char => self.integer(Ty::I32, 0),
-            Repr::Leaf(Ty::Slice(element)) => self.as_shared(self.empty_dyn(element)),
-            Repr::Leaf(Ty::SliceMut(element)) => self.empty_dyn(element),
+            Repr::Leaf(Ty::Slice(element)) => self.as_shared(self.empty_slice_dyn(element)),
+            Repr::Leaf(Ty::SliceMut(element)) => self.empty_slice_dyn(element),
             Repr::Leaf(ty) if ty.pointee().is_none() => match ty.lanes() {
                 Some(lanes) => self.splat_dyn(self.integer(ty.lane(), 0), lanes),
                 None => self.integer(ty, 0),

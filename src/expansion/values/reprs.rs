@@ -14,7 +14,7 @@ pub fn repr_of_layout(layout: Layout) -> Repr {
             Repr::Array(Rc::new(repr_of_layout(element)), len as usize)
         }
         LayoutKind::Struct(all) => Repr::Members(fields(all).collect(), Some(layout)),
-        LayoutKind::Enum { tag, variants } => {
+        LayoutKind::Enum { tag, variants, .. } => {
             let variants = variants.iter().map(|variant| Repr::of(fields(variant.fields())));
             Repr::Members([Repr::Leaf(tag)].into_iter().chain(variants).collect(), Some(layout))
         }

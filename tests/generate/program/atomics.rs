@@ -52,7 +52,7 @@ impl<'f> Body<'f, '_, '_> {
                     };
                     self.b.compare_exchange(atomic, current, operand, ordering, of_load)
                 }
-                _ => self.b.atomic_dyn(self.dice.pick(updates_of(ty)), atomic, operand, ordering),
+                _ => self.b.atomic_rmw(self.dice.pick(updates_of(ty)), atomic, operand, ordering),
             };
             self.keep(old);
         }

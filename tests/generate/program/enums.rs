@@ -85,7 +85,7 @@ impl<'f> Body<'f, '_, '_> {
     }
 
     fn contents_of_tag(&mut self, layout: Layout) -> Value<'f> {
-        let LayoutKind::Enum { tag, variants } = layout.kind() else { unreachable!() };
+        let LayoutKind::Enum { tag, variants, .. } = layout.kind() else { unreachable!() };
         let bits = self.dice.pick(variants).discriminant().cast_unsigned();
         self.b.constant(Const::from_bits(tag, bits).unwrap())
     }
@@ -110,7 +110,7 @@ impl<'f> Body<'f, '_, '_> {
                 self.b.copy_slice(to, from);
             }
             2 => {
-                let (test, empty) = (self.exact(Ty::Bool), self.b.empty_dyn(element));
+                let (test, empty) = (self.exact(Ty::Bool), self.b.empty_slice_dyn(element));
                 let arms = [empty, slice].map(|arm| self.b.as_shared(arm));
                 let either = self.b.apply(Op::Select, [test, arms[0], arms[1]]);
                 self.keep(self.b.len(either).into_dyn());

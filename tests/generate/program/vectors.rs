@@ -40,7 +40,7 @@ impl<'f> Body<'f, '_, '_> {
             if value.ty() == bits { value } else { self.b.convert(Op::Bitcast, value, bits) };
         let Some(lanes) = bits.lanes() else { return self.word(value) };
         let turned = self.b.apply(Op::RotateLeft, [value, self.ascending(Ty::I64, lanes)]);
-        self.b.apply(Op::ReduceAdd, [turned])
+        self.b.apply(Op::ReduceSum, [turned])
     }
 
     fn ascending(&self, lane: Ty, lanes: usize) -> Value<'f> {

@@ -19,4 +19,11 @@ impl ScalarRef for &Mine {
     type Scalar = u8;
 }
 
+impl idom::types::HandlerParams for Mine {}
+
+impl idom::types::Borrowed for Mine {
+    type Shared = u8;
+    type Pointer = u8;
+}
+
 fn main() {}

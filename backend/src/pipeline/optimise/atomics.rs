@@ -15,7 +15,7 @@ impl Optimiser<'_> {
         let (size, width) = (Size::of(ty), Width::of(ty));
         let op = match inst.op() {
             ir::Op::Fence => Op::Fence,
-            ir::Op::AtomicSub => {
+            ir::Op::FetchSub => {
                 let negated = self.full(Op::Neg, width, &[words[1]]);
                 words[1] = self.zero_extend(size, negated);
                 Op::Atomic(Atomic::Add)
@@ -41,15 +41,15 @@ fn access_of(op: ir::Op) -> Atomic {
         ir::Op::AtomicLoad => Atomic::Load,
         ir::Op::AtomicStore => Atomic::Store,
         ir::Op::AtomicSwap => Atomic::Swap,
-        ir::Op::AtomicAdd => Atomic::Add,
-        ir::Op::AtomicAnd => Atomic::And,
-        ir::Op::AtomicNand => Atomic::Nand,
-        ir::Op::AtomicOr => Atomic::Or,
-        ir::Op::AtomicXor => Atomic::Xor,
-        ir::Op::AtomicSMin => Atomic::SignedMin,
-        ir::Op::AtomicSMax => Atomic::SignedMax,
-        ir::Op::AtomicUMin => Atomic::UnsignedMin,
-        ir::Op::AtomicUMax => Atomic::UnsignedMax,
+        ir::Op::FetchAdd => Atomic::Add,
+        ir::Op::FetchAnd => Atomic::And,
+        ir::Op::FetchNand => Atomic::Nand,
+        ir::Op::FetchOr => Atomic::Or,
+        ir::Op::FetchXor => Atomic::Xor,
+        ir::Op::FetchSMin => Atomic::SignedMin,
+        ir::Op::FetchSMax => Atomic::SignedMax,
+        ir::Op::FetchUMin => Atomic::UnsignedMin,
+        ir::Op::FetchUMax => Atomic::UnsignedMax,
         _ => Atomic::CompareExchange,
     }
 }

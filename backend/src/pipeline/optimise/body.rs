@@ -148,7 +148,9 @@ impl Optimiser<'_> {
             }
             ir::Op::AsSlice => return [a, self.int(array_len(source.function.ty(first)))],
             ir::Op::FromRef => return [a, self.int(1)],
-            ir::Op::Empty => return [self.int(pointee(inst.ty()).align().into()), self.int(0)],
+            ir::Op::EmptySlice => {
+                return [self.int(pointee(inst.ty()).align().into()), self.int(0)];
+            }
             ir::Op::AsChunks => {
                 let each = self.int(array_len(inst.ty()));
                 return [a, self.scalar(ir::Op::UDiv, [Ty::I64; 3], length, each)];

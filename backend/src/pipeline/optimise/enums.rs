@@ -24,7 +24,7 @@ impl Optimiser<'_> {
         let (inst, operands) = (source.function.inst(id), source.function.operands(id));
         let reference = operands[usize::from(inst.op() == ir::Op::CopyPayload)];
         let kind = source.function.ty(reference).pointee().map(Layout::kind);
-        let Some(LayoutKind::Enum { tag: tag_ty, variants }) = kind else {
+        let Some(LayoutKind::Enum { tag: tag_ty, variants, .. }) = kind else {
             unreachable!("the seal checked that this is a reference to an enum")
         };
         let variant = &variants[inst.variant().unwrap_or(0) as usize];

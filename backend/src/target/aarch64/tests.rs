@@ -86,7 +86,8 @@ fn each_atomic_operation_has_the_accesses_and_the_fences_that_clang_gives_it() {
                 "umin" | "umax" => ("unsigned", format!("fetch_{}", &update[1..])),
                 _ => ("unsigned", format!("fetch_{update}")),
             };
-            let ours = format!("{result} atomic_{update} %p, %x, {ordering}\nreturn %old");
+            let family = if update == "swap" { "atomic" } else { "fetch" };
+            let ours = format!("{result} {family}_{update} %p, %x, {ordering}\nreturn %old");
             add(sign, ours, format!("return __atomic_{name}(p, x, {number})"));
         }
         let ours =

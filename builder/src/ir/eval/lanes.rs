@@ -54,8 +54,8 @@ pub(crate) fn evaluate_lanes(op: Op, ty: Ty, [a, b, c]: [&Packed; 3]) -> Result<
 /// The operation that joins two lanes in `reduction`. Any other operation gives itself.
 fn step_of(reduction: Op) -> Op {
     match reduction {
-        Op::ReduceAdd => Op::Add,
-        Op::ReduceMul => Op::Mul,
+        Op::ReduceSum => Op::Add,
+        Op::ReduceProduct => Op::Mul,
         Op::ReduceSMin => Op::SMin,
         Op::ReduceSMax => Op::SMax,
         Op::ReduceUMin => Op::UMin,
@@ -63,8 +63,8 @@ fn step_of(reduction: Op) -> Op {
         Op::ReduceAnd => Op::And,
         Op::ReduceOr => Op::Or,
         Op::ReduceXor => Op::Xor,
-        Op::ReduceFAdd => Op::FAdd,
-        Op::ReduceFMul => Op::FMul,
+        Op::ReduceFSum => Op::FAdd,
+        Op::ReduceFProduct => Op::FMul,
         Op::ReduceFMin => Op::FMin,
         Op::ReduceFMax => Op::FMax,
         other => other,

@@ -30,7 +30,7 @@ pub struct Table<P = Row, R = Row> {
 
 /// The parameters of a [`Table`]'s entries.
 pub trait TableParams: Shape {
-    /// Those of a call through the table: a `usize` for the index, and then these.
+    /// The parameters of a call through the table: a `usize` for the index, and then the entry's own.
     type Indexed;
 }
 
@@ -75,7 +75,7 @@ impl<P: Params, R: Results> Table<P, R> {
     /// meanwhile, the answer serves only the call that asked for it.
     ///
     /// # Errors
-    /// As for [`new`](Self::new).
+    /// It fails in the same cases as [`new`](Self::new).
     #[track_caller]
     pub fn with_fallback(
         len: usize,
@@ -86,19 +86,19 @@ impl<P: Params, R: Results> Table<P, R> {
 }
 
 impl Table {
-    /// As [`new`](Self::new), for functions whose signature is known only now.
+    /// A table of `len` empty entries, for functions whose signature is chosen at run time.
     ///
     /// # Errors
-    /// Also if no function can have that signature.
+    /// If `len` is more than 2<sup>27</sup>, there is no memory, or `signature` is not valid for a function.
     #[track_caller]
     pub fn new_dyn(len: usize, signature: Signature) -> Result<Table, Error> {
         Entries::new(len, signature, None).map(Table::of)
     }
 
-    /// As [`with_fallback`](Self::with_fallback), for functions whose signature is known only now.
+    /// Like [`with_fallback`](Self::with_fallback), for functions whose signature is chosen at run time.
     ///
     /// # Errors
-    /// As for [`new_dyn`](Self::new_dyn).
+    /// It fails in the same cases as [`new_dyn`](Self::new_dyn).
     #[track_caller]
     pub fn with_fallback_dyn(
         len: usize,
@@ -140,8 +140,8 @@ impl<P, R> Table<P, R> {
     }
 
     /// Makes every later call of entry `index` run `function`. Calls that have begun finish in the
-    /// old code. The table lets go of that once each call from Rust or C that might be inside it has
-    /// returned.
+    /// old code. The table releases the old function once every call from Rust or C that might be
+    /// running it has returned.
     ///
     /// # Errors
     /// If `index` is past the end, the signatures differ, or `function` is not safe to call.
@@ -200,11 +200,12 @@ impl Module {
         self.add(name.as_ref().into(), table.entries.indexed.clone(), kind)
     }
 
-    /// Puts `table` behind `func`, which is only declared, or is an import in parsed text.
+    /// Makes calls of `func` go through `table`. `func` must be a function that has only been declared,
+    /// or an import in parsed text.
     ///
     /// # Errors
-    /// If `func` does not take an `i64` and then the table's parameters, or has other results. Also
-    /// if it has a definition already or belongs to another module.
+    /// If `func` does not take an `i64` and then the table's parameters, or has other results. It also
+    /// fails if `func` already has a definition, or belongs to another module.
     #[track_caller]
     pub fn bind_table<P, R>(&self, func: Func, table: &Table<P, R>) -> Result<(), Error> {
         let id = self.own(func)?;

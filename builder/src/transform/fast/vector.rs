@@ -70,8 +70,8 @@ pub(super) fn write<'v>(frame: &mut Frame<'_, '_>, vectors: &'v Vectors) -> Lane
 /// lane can start with the initial one.
 fn joined_by(op: Op) -> (Op, Option<u64>) {
     match op {
-        Op::Add => (Op::ReduceAdd, Some(0)),
-        Op::Mul => (Op::ReduceMul, Some(1)),
+        Op::Add => (Op::ReduceSum, Some(0)),
+        Op::Mul => (Op::ReduceProduct, Some(1)),
         Op::Xor => (Op::ReduceXor, Some(0)),
         Op::And => (Op::ReduceAnd, None),
         Op::SMin => (Op::ReduceSMin, None),

@@ -30,8 +30,8 @@ fn node_for(op: ir::Op) -> Option<Op> {
 fn step_of(reduction: ir::Op) -> ir::Op {
     use ir::Op::*;
     match reduction {
-        ReduceAdd => Add,
-        ReduceMul => Mul,
+        ReduceSum => Add,
+        ReduceProduct => Mul,
         ReduceSMin => SMin,
         ReduceSMax => SMax,
         ReduceUMin => UMin,
@@ -39,8 +39,8 @@ fn step_of(reduction: ir::Op) -> ir::Op {
         ReduceAnd => And,
         ReduceOr => Or,
         ReduceXor => Xor,
-        ReduceFAdd => FAdd,
-        ReduceFMul => FMul,
+        ReduceFSum => FAdd,
+        ReduceFProduct => FMul,
         ReduceFMin => FMin,
         _ => FMax,
     }
