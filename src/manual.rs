@@ -17,19 +17,22 @@ macro_rules! pages {
 }
 
 pages! {
-    architecture "docs/architecture.md" ["backend", "register allocation", "porting"];
+    architecture "docs/architecture.md" ["backend", "register allocation"];
     builder "docs/builder.md" ["graph form", "scoped form", "seal", "phi", "block parameter"];
     changelog "CHANGELOG.md" ["release notes", "upgrading"];
     cli "docs/cli.md" ["command line"];
+    contributing "docs/contributing.md" ["porting", "new operation"];
     debugging "docs/debugging.md" ["gdb", "perf", "disassembly", "DWARF"]
         if all(feature = "debug-info", feature = "disassemble");
     dominance "docs/dominance.md" ["does not dominate all uses", "SSA"];
     editing "docs/editing.md" ["analysis", "inlining", "dominator tree"];
-    embedding "docs/embedding.md" ["fuel", "interruption", "FFI", "host function", "stack overflow"];
+    embedding "docs/embedding.md" ["fuel", "interruption", "host function", "stack overflow"];
     emulators "docs/emulators.md" ["tiering", "binary translation", "RISC-V"];
     errors "docs/errors.md" ["borrow checker", "rust-analyzer", "E0277", "E0499", "E0505", "E0597"];
+    ffi "docs/ffi.md" ["calling C", "C ABI", "variadic"];
     hosts "docs/hosts.md" ["platforms", "Linux", "Windows", "macOS", "AArch64"];
-    ir "docs/ir.md" ["IR text", "instructions", "opcodes", "limits"];
+    ir "docs/ir.md" ["instructions", "opcodes", "limits"];
+    linking "docs/linking.md" ["function tables", "lazy compilation", "hot swapping", "REPL"];
     loops "docs/loops.md" ["vectorisation", "vectorization", "unrolling", "bounds checks"];
     macros "docs/macros.md" ["macro language", "staging", "closures", "goto"];
     methods "docs/methods.md" ["iterators", "slices", "strings"];
@@ -40,6 +43,7 @@ pages! {
     safety "docs/safety.md" ["undefined behaviour", "sandbox", "soundness"];
     stability "docs/stability.md" ["semver", "MSRV", "features"];
     testing "docs/testing.md" ["fuzzing"];
+    text "docs/text.md" ["IR text", "parsing", "printing"];
     tutorial "docs/tutorial.md" ["getting started"];
     vectors "docs/vectors.md" ["atomics", "i128", "AVX2", "NEON"];
     wasm "docs/wasm.md" ["WebAssembly", "WASI"];

@@ -1,4 +1,4 @@
-//! The parser: IR text, which `docs/ir.md` describes, into a module.
+//! The parser: IR text, which `docs/text.md` describes, into a module.
 //!
 //! It reads the text once and makes a draft of each function. Those go through the seal like any
 //! other, so nothing here is trusted. Time and memory are linear in the text.

@@ -1,4 +1,4 @@
-//! The printer: a module as IR text, which `docs/ir.md` describes.
+//! The printer: a module as IR text, which `docs/text.md` describes.
 //!
 //! Parsing what it prints gives a module that prints the same. Time is linear in the output.
 
