@@ -4,9 +4,9 @@
 //! compile, and its code lies closer to that of its neighbours. Shared entries are never freed.
 
 use super::Observers;
-use super::context::raise;
 use super::heap::CodeMemory;
 use super::native::Entry;
+use super::runtime::raise;
 use crate::os::ForkSafeMutex;
 use crate::pipeline::emit::Assembler;
 use crate::repr::{Image, Routine, Symbol};

@@ -1,9 +1,11 @@
 //! Adds the entries and the table of far addresses to an image, and maps it.
 
-use super::context::{FillEntry, acquire, call_host, call_host_with_roots, land, raise, release};
 use super::heap::CodeMemory;
 use super::native::{EntryAt, Native, Offsets, Runner, enter_from_c};
 use super::replace::Slot;
+use super::runtime::{
+    FillEntry, acquire, call_host, call_host_with_roots, divide, land, raise, release,
+};
 use super::sites::Sites;
 use super::walk;
 use crate::jit::Observers;
@@ -217,12 +219,6 @@ unsafe extern "C" {
     fn memset(to: *mut c_void, byte: c_int, len: usize) -> *mut c_void;
     #[cfg(feature = "object")]
     fn abort() -> !;
-}
-
-/// It takes words, since Windows passes a `u128` by its address. Its callers have checked the divisor.
-extern "C" fn divide(low: u64, high: u64, divisor_low: u64, divisor_high: u64) -> u128 {
-    let join = |low, high| u128::from(high) << 64 | u128::from(low);
-    join(low, high).checked_div(join(divisor_low, divisor_high)).unwrap_or(0)
 }
 
 fn find_in_process(decl: &FuncDecl) -> Result<*const (), Error> {

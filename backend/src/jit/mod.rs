@@ -21,6 +21,8 @@ mod reclaim;
 #[cfg(native)]
 mod replace;
 #[cfg(native)]
+mod runtime;
+#[cfg(native)]
 mod sites;
 #[cfg(native)]
 mod walk;

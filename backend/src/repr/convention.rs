@@ -102,27 +102,6 @@ pub(crate) struct Conventions {
     pub c: &'static Convention,
 }
 
-/// The words of the context that generated code uses, by their offset.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum ContextField {
-    /// It is 0, until another thread sets all its bits. So it lies outside what Rust borrows mutably.
-    Interrupted = -8,
-    /// No frame may start below this address.
-    StackLimit = 0,
-    Fuel = 8,
-    /// Where a trap resumes.
-    SavedStack = 24,
-    /// What `Symbol::FillEntry` takes. It leaves the entry's address in place of the index, or 0 if
-    /// the call must trap. `Symbol::Raise` leaves a handler's stack pointer there, and in the first
-    /// the address of that frame's return address.
-    Table = 32,
-    Entry = 40,
-    /// What `trap_with` and `rethrow` leave for the trap exit, which clears it. The second is the
-    /// code of the kind, plus 1.
-    Payload = 48,
-    Rethrown = 56,
-}
-
 /// Where one word of an argument or a result travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Carrier {

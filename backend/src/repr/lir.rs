@@ -5,8 +5,9 @@
 //! half of its result. So widening is free. `pipeline/verify` lists the rules that it obeys.
 
 use super::flow::{BlockId, EdgeId};
-use super::image::{Origin, Symbol};
+use super::image::Symbol;
 use super::ops::{Area, Op};
+use super::origin::Origin;
 use super::{Class, Id, Literal, Reg, RegSet, Size, Span, Table, Width, ids};
 use idom_builder::{CSignature, TrapKind};
 use std::sync::atomic::Ordering;

@@ -11,6 +11,7 @@
 //! Together they are the backend's vocabulary, which the stages and the targets import whole. A
 //! target describes itself to the stages in the terms of `registers` and `convention`.
 
+mod context;
 mod convention;
 pub(crate) mod flow;
 mod frames;
@@ -21,14 +22,15 @@ pub(crate) mod machine;
 #[cfg_attr(not(feature = "object"), allow(dead_code, reason = "only `object` reads some notes"))]
 pub(crate) mod notes;
 pub(crate) mod ops;
+mod origin;
 mod registers;
 mod size;
 mod vector;
 
 // The flow and the low-level IR each have a `Block` and an `Edge`, which keep their paths.
 #[allow(ambiguous_glob_reexports)]
-pub(crate) use {convention::*, flow::*, frames::*, ids::*, image::*, lir::*, machine::*};
-pub(crate) use {notes::*, ops::*, registers::*, size::*, vector::*};
+pub(crate) use {context::*, convention::*, flow::*, frames::*, ids::*, image::*, lir::*};
+pub(crate) use {machine::*, notes::*, ops::*, origin::*, registers::*, size::*, vector::*};
 
 /// One function in each of its forms.
 #[derive(Debug, Default)]

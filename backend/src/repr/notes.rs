@@ -2,7 +2,7 @@
 //! instruction came from, and the shape of the frame. Nothing is noted unless one of them asks.
 
 use super::Reg;
-use super::image::Origin;
+use super::origin::Origin;
 use idom_builder::engine::Program;
 use idom_builder::ir::{BlockId, FuncId};
 use std::ops::Range;

@@ -12,15 +12,16 @@
 //! | The walk | `control`, `body` |
 //! | Expanding operations | `arithmetic`, `divide`, `convert`, `memory`, `enums`, `atomics`, `checks` |
 //! | Values that are more than a word | `typed`, `expand`, `wide`, `vector` |
-//! | Calls | `calls`, `inline`, `foreign`, `handlers`, `pure` |
+//! | Calls | `calls`, `inline`, `foreign`, `indirect`, `handlers`, `pure` |
 //! | Roots | `roots` |
-//! | What is known so far | `simplify`, `numbering`, `bounds`, `versions` |
+//! | What is known so far | `simplify`, `carries`, `numbering`, `bounds`, `versions` |
 
 mod arithmetic;
 mod atomics;
 mod body;
 mod bounds;
 mod calls;
+mod carries;
 mod checks;
 mod control;
 mod convert;

@@ -1,7 +1,7 @@
-//! Splits the arithmetic of 128-bit integers into words, and finds chains of carries. Only division
-//! calls out.
+//! Splits the arithmetic of 128-bit integers into words. Only division calls out.
 
 use super::Optimiser;
+use super::carries::with_carry;
 use super::typed::Typed;
 use crate::repr::*;
 use idom_builder::{TrapKind, Ty, ir};
@@ -10,13 +10,7 @@ use idom_builder::{TrapKind, Ty, ir};
 type Wide = [Value; 2];
 
 const WORD: Width = Width::I64;
-/// How far back the step of a carry is looked for.
-const MAX_SEARCH: usize = 16;
 const TWO_TO_THE_64: f64 = (1u128 << 64) as f64;
-
-fn with_carry(op: Op) -> Op {
-    if op == Op::Add { Op::AddCarry } else { Op::SubBorrow }
-}
 
 impl Optimiser<'_> {
     /// It gives `None` for what `expand` does as well.
@@ -89,47 +83,6 @@ impl Optimiser<'_> {
         };
         let [low, high] = self.on_each(op, a, b);
         [low, self.with_constant(op, WORD, high, carry.into())]
-    }
-
-    /// The sum or the difference that has wrapped if `test` holds.
-    fn tested_by(&mut self, test: Value) -> Option<Value> {
-        let Node { op, width, args: [a, b, _], .. } = self.lir[test];
-        (op == Op::Compare(Cond::UnsignedLess)).then(|| match self.lir[a] {
-            sum if (sum.op, sum.width) == (Op::Add, width) && sum.args.contains(&b) => a,
-            _ => self.full(Op::Sub, width, &[a, b]),
-        })
-    }
-
-    /// `first | second` as one carry, if they test the two steps of `x + y + c` or of `x - y - c`.
-    /// The second step becomes one node in place, and so does any plain step whose carry `c` is.
-    #[inline(never)]
-    pub(super) fn joint_carry(&mut self, first: Value, second: Value) -> Option<Value> {
-        let result = self.tested_by(second)?;
-        let Node { op, width, args: [partial, carry, _], .. } = self.lir[result];
-        let Node { op: earlier, width: same, args: [x, y, _], .. } = self.lir[partial];
-        if (earlier, same, self.bits(carry)) != (op, width, 1) || self.tested_by(first)? != partial
-        {
-            return None;
-        }
-        let (zero, lowest) = (self.int(0), self.tested_by(carry));
-        let nodes = &mut self.lir.nodes;
-        if let Some(low) = lowest.filter(|&it| it < carry && nodes[it].block == nodes[carry].block)
-        {
-            (nodes[low].op, nodes[low].args[2]) = (with_carry(nodes[low].op), zero);
-            (nodes[carry].op, nodes[carry].args) = (Op::Carry, [low, Value::NONE, Value::NONE]);
-        }
-        (nodes[result].op, nodes[result].args) = (with_carry(op), [x, y, carry]);
-        // Directly after its step, the carry is still in the flags.
-        let (block, carry) = (nodes[result].block, Node::new(Op::Carry, width, [result]));
-        let next = self
-            .lir
-            .back_from(self.lir.blocks[block].last)
-            .take(MAX_SEARCH)
-            .find(|&it| self.lir[it].previous == result);
-        let Some(next) = next else { return Some(self.pure(Op::Carry, width, &[result], 1)) };
-        let carry = self.lir.nodes.push(Node { block, previous: result, bits: 1, ..carry });
-        self.lir.nodes[next].previous = carry;
-        Some(carry)
     }
 
     /// The whole product of two words. Its two nodes are neighbours, for selection to join.
