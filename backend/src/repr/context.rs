@@ -22,3 +22,11 @@ pub(crate) enum ContextField {
     /// The code of the kind of a `rethrow`, plus 1. `Symbol::Raise` clears it too.
     Rethrown = 56,
 }
+
+#[cfg(feature = "object")]
+impl ContextField {
+    /// How many bytes of the context lie below the address in its register.
+    pub const BYTES_BELOW: i32 = -(ContextField::Interrupted as i32);
+    /// The size of the context of an object file, whose code has no `rethrow`.
+    pub const OBJECT_BYTES: u32 = ContextField::BYTES_BELOW as u32 + ContextField::Rethrown as u32;
+}

@@ -317,6 +317,12 @@ impl Lir {
         (node.op == Op::Literal).then(|| self.literals[node.id::<LiteralId>()])
     }
 
+    /// Whether `value` is a vector constant that has `byte` everywhere.
+    pub fn is_filled_with(&self, value: Value, byte: u8) -> bool {
+        let bytes = self[value].width.bytes();
+        self.literal(value).is_some_and(|literal| literal[..bytes].iter().all(|&it| it == byte))
+    }
+
     /// `from` and the nodes before it in its block, backwards.
     pub fn back_from(&self, from: Value) -> impl Iterator<Item = Value> {
         std::iter::successors(from.some(), |&value| self[value].previous.some())

@@ -17,6 +17,18 @@ pub(crate) enum Area {
     Context,
 }
 
+impl Area {
+    /// Whether the memory at `offset` in it exists only once the prologue has run.
+    pub fn needs_frame(self, offset: i32) -> bool {
+        match self {
+            Area::Arrays | Area::Words | Area::Outgoing => true,
+            // The prologue makes the room that a tail call needs for more arguments.
+            Area::Incoming => offset < 0,
+            Area::Context => false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sign {
     Signed,

@@ -29,7 +29,7 @@ impl Layout {
     ) {
         let Forms { flow, lir, machine } = forms;
         let is_call = |it: &Transfer| matches!(it.kind, TransferKind::Call(..));
-        let is_leaf = (machine.used & saved).is_empty() && !lir.transfers.iter().any(is_call);
+        let is_leaf = (machine.used & saved).is_empty() && !lir.makes_calls();
         if flow.edges.is_empty()
             || (is_leaf && machine.slot_bytes + lir.areas.arrays + lir.areas.growth == 0)
         {

@@ -95,10 +95,7 @@ impl Optimiser<'_> {
                 let trap = self.trap(TrapKind::OutOfFuel);
                 self.append(Node::naming(Op::Charge, trap, [word(self, 0)]));
                 if inst.ty() == Ty::I64 {
-                    let (load, context) =
-                        (Op::VolatileLoad(Size::B64), self.area(Area::Context, 0));
-                    let left = Node::access(load, Width::I64, [context], ContextField::Fuel as i32);
-                    return [self.append(left), Value::NONE];
+                    return [self.load_from_context(ContextField::Fuel), Value::NONE];
                 }
             }
             _ => return self.lower_rest(source, id, inst),

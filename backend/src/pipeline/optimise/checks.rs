@@ -65,9 +65,7 @@ impl Optimiser<'_> {
             self.append(Node::naming(Op::CheckInterrupt, trap, []));
             return Value::NONE;
         }
-        let (load, context) = (Op::VolatileLoad(Size::B64), self.area(Area::Context, 0));
-        let word = Node::access(load, Width::I64, [context], ContextField::Interrupted as i32);
-        let word = self.append(word);
+        let word = self.load_from_context(ContextField::Interrupted);
         self.compare_with(Cond::NotEqual, Width::I64, word, 0)
     }
 

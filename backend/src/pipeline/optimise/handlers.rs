@@ -55,9 +55,4 @@ impl Optimiser<'_> {
         }
         Exit::Trap(self.trap(kind.unwrap_or(TrapKind::Unreachable)))
     }
-
-    fn store_in_context(&mut self, field: ContextField, word: Value) {
-        let context = self.area(Area::Context, 0);
-        self.append(Node::access(Op::Store(Size::B64), Width::I64, [context, word], field as i32));
-    }
 }

@@ -155,6 +155,17 @@ impl Optimiser<'_> {
         }
     }
 
+    /// The load is volatile, since fuel and interruptions change with no store.
+    pub(super) fn load_from_context(&mut self, field: ContextField) -> Value {
+        let (load, context) = (Op::VolatileLoad(Size::B64), self.area(Area::Context, 0));
+        self.append(Node::access(load, Width::I64, [context], field as i32))
+    }
+
+    pub(super) fn store_in_context(&mut self, field: ContextField, word: Value) {
+        let context = self.area(Area::Context, 0);
+        self.append(Node::access(Op::Store(Size::B64), Width::I64, [context, word], field as i32));
+    }
+
     /// Accesses that cover `bytes` bytes at `address`, if that is a small constant.
     fn pieces(&self, address: Value, bytes: Value) -> Option<impl Iterator<Item = Access> + use<>> {
         let bytes = self.lir.constant(bytes).filter(|&bytes| bytes <= MAX_INLINE_BYTES)?;

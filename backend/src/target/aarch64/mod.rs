@@ -73,12 +73,7 @@ impl Target for Aarch64 {
     }
 
     fn uses_frame(inst: &Inst) -> bool {
-        match inst.op {
-            Op::Access { area: Some(Area::Arrays | Area::Words | Area::Outgoing), .. } => true,
-            // The prologue makes the room that a tail call needs for more arguments.
-            Op::Access { area: Some(Area::Incoming), .. } => inst.immediate < 0,
-            _ => false,
-        }
+        matches!(inst.op, Op::Access { area: Some(area), .. } if area.needs_frame(inst.immediate))
     }
 
     fn begin(emitter: &mut Emitter<'_, Aarch64>, convention: &Convention, checks_stack: bool) {

@@ -73,12 +73,7 @@ impl Target for X64 {
     }
 
     fn uses_frame(inst: &Inst) -> bool {
-        match inst.second {
-            Second::Area(Area::Arrays | Area::Words | Area::Outgoing) => true,
-            // The prologue makes the room that a tail call needs for more arguments.
-            Second::Area(Area::Incoming) => inst.displacement < 0,
-            _ => false,
-        }
+        matches!(inst.second, Second::Area(area) if area.needs_frame(inst.displacement))
     }
 
     fn begin(emitter: &mut Emitter<'_, X64>, convention: &Convention, checks_stack: bool) {

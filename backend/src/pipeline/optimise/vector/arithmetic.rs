@@ -98,7 +98,7 @@ impl Optimiser<'_> {
     /// The operand of `value`, if it is a negation.
     pub(super) fn inverted(&self, value: Value) -> Option<Value> {
         let Node { op, args, .. } = self.lir[value];
-        (op == Op::Xor && self.is_filled_with(args[1], 0xff)).then_some(args[0])
+        (op == Op::Xor && self.lir.is_filled_with(args[1], 0xff)).then_some(args[0])
     }
 
     /// `And`, `Or` or `Xor` of two registers.
@@ -111,7 +111,7 @@ impl Optimiser<'_> {
                 _ => a[at] ^ b[at],
             });
         }
-        let (is_zero, is_ones) = (self.is_filled_with(b, 0), self.is_filled_with(b, 0xff));
+        let (is_zero, is_ones) = (self.lir.is_filled_with(b, 0), self.lir.is_filled_with(b, 0xff));
         match (op, self.inverted(a), self.inverted(b)) {
             (Op::And, ..) if is_zero => b,
             (Op::And, ..) if is_ones => a,

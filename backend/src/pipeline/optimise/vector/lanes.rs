@@ -38,7 +38,7 @@ impl Optimiser<'_> {
                 |at| if at / size == index { BLOCK_BYTES + from * size + at % size } else { at };
             let control = self.literal(width, |at| byte(at) as u8);
             return self.full(Op::Permute, width, &[control, block, source]);
-        } else if index == 0 && self.is_filled_with(block, 0) {
+        } else if index == 0 && self.lir.is_filled_with(block, 0) {
             return self.full(Op::FromScalar, width, &[scalar]);
         }
         let index = self.int(index as u64);

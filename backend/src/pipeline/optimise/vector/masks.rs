@@ -60,8 +60,8 @@ impl Optimiser<'_> {
                 }
             }
         }
-        let is_plain = |value| self.is_filled_with(value, 0);
-        if self.is_filled_with(yes, 0xff) {
+        let is_plain = |value| self.lir.is_filled_with(value, 0);
+        if self.lir.is_filled_with(yes, 0xff) {
             return self.logic(Op::Or, width, mask, no);
         } else if !is_plain(yes) && !is_plain(no) && (self.abilities.has)(Op::Blend, width) {
             return self.full(Op::Blend, width, &[mask, yes, no]);
@@ -80,7 +80,7 @@ impl Optimiser<'_> {
         let Node { op, width, args, .. } = self.lir[part];
         if op == Op::Mask(Cond::SignedGreater)
             && width.lane() == lane
-            && self.is_filled_with(args[0], 0)
+            && self.lir.is_filled_with(args[0], 0)
         {
             part = args[1];
         }

@@ -127,12 +127,6 @@ impl Optimiser<'_> {
         })
     }
 
-    /// Whether `value` is a constant that has `byte` everywhere.
-    fn is_filled_with(&self, value: Value, byte: u8) -> bool {
-        let bytes = self.lir[value].width.bytes();
-        self.lir.literal(value).is_some_and(|literal| literal[..bytes].iter().all(|&it| it == byte))
-    }
-
     /// Whether `value` plainly has the same eight bytes all through.
     fn is_periodic(&self, value: Value) -> bool {
         let Node { op, width, .. } = self.lir[value];

@@ -138,7 +138,7 @@ impl Optimiser<'_> {
                 Some(None) => Byte::Zero,
                 Some(Some((which, at))) => {
                     let block = this.block_of(vectors[which], at / BLOCK_BYTES);
-                    if this.is_filled_with(block.register, 0) {
+                    if this.lir.is_filled_with(block.register, 0) {
                         Byte::Zero
                     } else {
                         Byte::Of(block, (at % BLOCK_BYTES) as u8)

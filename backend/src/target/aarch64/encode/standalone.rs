@@ -8,8 +8,6 @@ use crate::target::aarch64::registers::{CALLEE, SP, SPARE, ZERO, x};
 use crate::target::aarch64::word::*;
 use crate::target::aarch64::{Cond, Short};
 
-/// Where the context starts in the words that hold it.
-const CONTEXT_START: i64 = -(ContextField::Interrupted as i64);
 const WRITE: u64 = 64;
 const GETTID: u64 = 178;
 const TKILL: u64 = 130;
@@ -17,9 +15,8 @@ const STANDARD_ERROR: u64 = 2;
 const SIGABRT: u64 = 6;
 
 pub(crate) fn enter_from_c(asm: &mut Assembler) {
-    let bytes = CONTEXT_START as u32 + ContextField::Payload as u32 + 8;
-    let frame = Frame::new(RegSet::EMPTY, [0, bytes, 0, 0, 0]);
-    let start = frame.area(Area::Words).1 + CONTEXT_START;
+    let frame = Frame::new(RegSet::EMPTY, [0, ContextField::OBJECT_BYTES, 0, 0, 0]);
+    let start = frame.area(Area::Words).1 + i64::from(ContextField::BYTES_BELOW);
     frame.open(asm);
     asm.constant(SPARE, u64::MAX);
     for (field, value) in [

@@ -15,9 +15,9 @@ impl Selector<'_> {
         let from_table = |op| instruction(op, width).expect("the optimiser asked for it");
         let draft = match op {
             Op::AndNot => BIC.of([b, a]),
-            Op::Xor if self.is_filled_with(b, 0xff) => self.inverse(a),
-            Op::Sub if self.is_filled_with(a, 0) => NEG.lanes(size).of([b]),
-            Op::Mask(Cond::SignedGreater) if self.is_filled_with(a, 0) => {
+            Op::Xor if self.lir.is_filled_with(b, 0xff) => self.inverse(a),
+            Op::Sub if self.lir.is_filled_with(a, 0) => NEG.lanes(size).of([b]),
+            Op::Mask(Cond::SignedGreater) if self.lir.is_filled_with(a, 0) => {
                 CMLT_ZERO.lanes(size).of([b])
             }
             Op::Add
@@ -63,10 +63,6 @@ impl Selector<'_> {
             _ => from_table(op).of([a, b]),
         };
         self.add(&draft.giving(value));
-    }
-
-    fn is_filled_with(&self, value: Value, byte: u8) -> bool {
-        self.lir.literal(value).is_some_and(|bytes| bytes[..BLOCK_BYTES] == [byte; BLOCK_BYTES])
     }
 
     fn inverse(&self, value: Value) -> Draft {

@@ -79,7 +79,7 @@ pub(crate) fn trap_exit(asm: &mut Assembler, conventions: &Conventions) {
     }
     asm.call(Symbol::Raise);
     let uncaught = asm.label();
-    asm.write(Size::B64, 0x85, Rm::Reg(RAX), RAX);
+    asm.compare_with_zero(Size::B64, RAX);
     asm.jump(Some(Cond::Eq), uncaught);
     if let Some(pointer) = conventions.own.frame_pointer {
         let state = Frame::with_handlers(conventions.own).state();

@@ -173,8 +173,7 @@ impl Emitter<'_> {
     #[inline(always)]
     fn compare(&mut self, inst: &Inst, size: Size, a: Reg, b: Rm) {
         match (inst.immediate, b) {
-            // `test r, r` gives the same flags, and is shorter.
-            (Some(0), Rm::Reg(reg)) => self.asm.write(size, 0x85, b, reg),
+            (Some(0), Rm::Reg(reg)) => self.asm.compare_with_zero(size, reg),
             (Some(constant), _) => self.asm.alu_immediate(Alu::Cmp, size, b, constant),
             (None, _) => self.asm.alu(Alu::Cmp, size, a, b),
         }

@@ -113,6 +113,11 @@ impl Assembler {
         self.immediate(if is_short { Size::B8 } else { size }, value);
     }
 
+    /// `test r, r` gives the same flags as `cmp r, 0`, and is shorter.
+    pub(super) fn compare_with_zero(&mut self, size: Size, reg: Reg) {
+        self.write(size, 0x85, Rm::Reg(reg), reg);
+    }
+
     pub(super) fn unary(&mut self, op: Unary, size: Size, rm: Rm) {
         self.op(Opcode::sized(size, 0xf7).touching(size, rm), op as u8, rm);
     }

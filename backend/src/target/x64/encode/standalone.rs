@@ -9,21 +9,18 @@ use crate::target::x64::conventions::SYSTEM_V;
 use crate::target::x64::registers::{RAX, RBP, RDI, RDX, RSI, RSP};
 
 pub(super) const SYSCALL: [u8; 2] = [0x0f, 0x05];
-/// Where the context starts in the frame that holds it.
-const CONTEXT_START: i32 = -(ContextField::Interrupted as i32);
 const WRITE: u64 = 1;
 const STANDARD_ERROR: u64 = 2;
 
 pub(crate) fn enter_from_c(asm: &mut Assembler) {
-    let size = CONTEXT_START + ContextField::Payload as i32 + 8;
-    let frame = Frame::new(RegSet::EMPTY, &SYSTEM_V, size as u32, true);
-    let field = |field: ContextField| Rm::at(RSP, CONTEXT_START + field as i32);
+    let frame = Frame::new(RegSet::EMPTY, &SYSTEM_V, ContextField::OBJECT_BYTES, true);
+    let field = |field: ContextField| Rm::at(RSP, ContextField::BYTES_BELOW + field as i32);
     frame.open(asm);
     asm.store_immediate(Size::B64, field(ContextField::StackLimit), 0);
     asm.store_immediate(Size::B64, field(ContextField::Fuel), -1);
     asm.store_immediate(Size::B64, field(ContextField::Interrupted), 0);
     asm.copy(RAX, RDI);
-    asm.lea(Size::B64, RDI, Rm::at(RSP, CONTEXT_START));
+    asm.lea(Size::B64, RDI, Rm::at(RSP, ContextField::BYTES_BELOW));
     asm.call_at(Rm::Reg(RAX));
     frame.leave(asm);
 }

@@ -21,7 +21,7 @@ impl Emitter<'_> {
         let entry = Rm::indexed(start, index, 2, 0);
         self.asm.op(Opcode::sized(Size::B64, 0x63), number(offset), entry);
         self.asm.alu(Alu::Add, Size::B64, offset, Rm::Reg(start));
-        self.asm.op(Opcode::plain(0xff), 4, Rm::Reg(offset));
+        self.asm.jump_at(Rm::Reg(offset));
     }
 
     pub(crate) fn with_key(&mut self, alu: Alu, reg: Reg, key: u64, scratch: Reg) {

@@ -1,6 +1,5 @@
 //! The test of a table's entry, and the cold path that has an empty one filled.
 
-use super::format::Rm;
 use super::frame::context;
 use super::{Emitter, Encoding};
 use crate::repr::{Inst as Operands, *};
@@ -9,10 +8,8 @@ use crate::target::x64::{Cond, Inst};
 impl Emitter<'_> {
     pub(super) fn test_entry(&mut self, inst: &Inst, operands: &Operands) {
         let [to, address, ..] = operands.regs;
-        if to != address {
-            self.asm.copy(to, address);
-        }
-        self.asm.write(Size::B64, 0x85, Rm::Reg(to), to);
+        self.asm.copy(to, address);
+        self.asm.compare_with_zero(Size::B64, to);
         self.take_cold_path(Cond::Eq, inst, operands);
     }
 
@@ -24,7 +21,7 @@ impl Emitter<'_> {
         self.asm.store(context(ContextField::Entry), index);
         self.asm.call(Symbol::FillEntry(vectors));
         self.asm.load(to, context(ContextField::Entry));
-        self.asm.write(Size::B64, 0x85, Rm::Reg(to), to);
+        self.asm.compare_with_zero(Size::B64, to);
         self.raise(Some(Cond::Eq), inst.id());
     }
 }
