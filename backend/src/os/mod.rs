@@ -4,13 +4,21 @@
 //! |---|---|
 //! | Stacks | `thread_stack`, `UNKNOWN_STACK_DEPTH` |
 //! | Code of its own | `Pages` |
-//! | Code that shares a chunk | `Backing`, `Chunk`, `ChunkWriter` |
+//! | Code that shares a chunk | `Chunk`, `ChunkWriter`, and either `Backing` or `HAS_CHUNKS` |
 //! | Global locks | `ForkSafeMutex`, `ChildHandler` |
 //! | C | `find_symbol` |
 //! | DWARF's unwind tables | `Unwinding` |
+//!
+//! A system without native code needs only the first row. Windows also has `FunctionTable`, for its
+//! own unwind tables.
 
+#[cfg(all(native, not(target_os = "linux")))]
+mod backing;
 #[cfg(all(native, unix))]
 mod unix;
+
+#[cfg(all(native, not(target_os = "linux")))]
+pub(crate) use backing::Backing;
 #[cfg(all(native, unix))]
 pub(crate) use unix::{ChildHandler, ForkSafeMutex, Pages, find_symbol};
 
@@ -32,6 +40,9 @@ cfg_select! {
         pub(crate) use other::*;
     }
 }
+
+/// The usual size of a chunk of code.
+const CHUNK_BYTES: usize = 128 << 10;
 
 /// Whether the stack that `thread_stack` gives can change while the thread lives.
 pub(crate) const HAS_FIBERS: bool = cfg!(windows);

@@ -9,7 +9,7 @@
 //! Where there can be no file, each write makes such a copy in anonymous memory.
 
 use super::memory::CodeFile;
-use crate::os::{Pages, Placement};
+use crate::os::{CHUNK_BYTES, Pages, Placement};
 use std::io::{self, ErrorKind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -35,7 +35,7 @@ impl Backing {
 
     pub fn chunk_size(self) -> usize {
         match self {
-            Backing::File => 128 << 10,
+            Backing::File => CHUNK_BYTES,
             Backing::Anonymous => super::page_size().max(32 << 10),
         }
     }

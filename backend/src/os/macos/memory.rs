@@ -4,13 +4,15 @@
 //! thread can add to a chunk while others run it. Intel's Macs have no such switch. There each module has
 //! a mapping of its own, which is protected once it is filled.
 
-use crate::os::Placement;
 use crate::os::unix::{CODE, DATA, Pages};
+use crate::os::{Backing, Placement};
 use std::io;
 
+/// A chunk is private memory, so a forked child has its own copy.
 pub(crate) type Chunk = Pages;
 
 const HAS_THREAD_SWITCH: bool = cfg!(target_arch = "aarch64");
+pub(crate) const HAS_CHUNKS: bool = HAS_THREAD_SWITCH;
 
 unsafe extern "C" {
     fn sys_icache_invalidate(start: *mut u8, len: usize);
@@ -70,20 +72,6 @@ impl Pages {
         drop(writing);
         // SAFETY: the bytes are mapped.
         unsafe { sys_icache_invalidate(start, len) };
-    }
-}
-
-/// A chunk is private memory, so a forked child has its own copy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Backing;
-
-impl Backing {
-    pub fn choices(_: Placement) -> &'static [Backing] {
-        if HAS_THREAD_SWITCH { &[Backing] } else { &[] }
-    }
-
-    pub fn chunk_size(self) -> usize {
-        128 << 10
     }
 }
 

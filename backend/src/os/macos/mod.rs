@@ -6,7 +6,7 @@ mod memory;
 mod unwind;
 
 #[cfg(native)]
-pub(crate) use memory::{Backing, Chunk, ChunkWriter};
+pub(crate) use memory::{Chunk, ChunkWriter, HAS_CHUNKS};
 #[cfg(all(native, feature = "debug-info"))]
 pub(crate) use unwind::Unwinding;
 

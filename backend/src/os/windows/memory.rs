@@ -5,11 +5,13 @@
 //! of code never changes, and other threads can run its neighbours meanwhile.
 
 use super::api::{self, non_null};
-use crate::os::Placement;
+use crate::os::{Backing, Placement};
 use std::io;
 use std::ops::Range;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::ptr::{null, null_mut, with_exposed_provenance, with_exposed_provenance_mut};
+
+pub(crate) const HAS_CHUNKS: bool = true;
 
 /// The memory of one large module, which is freed when this is dropped.
 #[derive(Debug)]
@@ -96,20 +98,6 @@ impl Chunk {
 
     pub fn range(&self) -> Range<usize> {
         self.code.0..self.code.0 + self.len
-    }
-}
-
-/// A chunk is always a section.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Backing;
-
-impl Backing {
-    pub fn choices(_: Placement) -> &'static [Backing] {
-        &[Backing]
-    }
-
-    pub fn chunk_size(self) -> usize {
-        128 << 10
     }
 }
 

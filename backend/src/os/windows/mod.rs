@@ -1,6 +1,5 @@
 //! Windows.
 
-#[cfg_attr(not(native), allow(dead_code))]
 mod api;
 #[cfg(native)]
 mod locks;
@@ -16,7 +15,7 @@ pub(crate) use unwind::Unwinding;
 #[cfg(native)]
 pub(crate) use {
     locks::{ChildHandler, ForkSafeMutex},
-    memory::{Backing, Chunk, ChunkWriter, Pages},
+    memory::{Chunk, ChunkWriter, HAS_CHUNKS, Pages},
     symbols::find_symbol,
     unwind::FunctionTable,
 };
