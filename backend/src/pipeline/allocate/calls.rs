@@ -48,12 +48,12 @@ impl Allocator<'_> {
                 continue;
             }
             let is_constant = |reg: Reg| self.lives[self.file[reg.index()]].is_constant;
-            let mut worthy = (exposed & allowed).filter(|reg| !is_constant(reg));
+            let mut candidates = (exposed & allowed).filter(|reg| !is_constant(reg));
             while let Some(to) = spare.favouring(self.machine.used).first()
-                && let Some(reg) = worthy.iter().min_by_key(|&reg| self.wait(reg))
+                && let Some(reg) = candidates.iter().min_by_key(|&reg| self.wait(reg))
             {
                 self.relocate(reg, to);
-                worthy.remove(reg);
+                candidates.remove(reg);
                 spare.remove(to);
             }
         }

@@ -42,7 +42,7 @@ impl Allocator<'_> {
         for _ in 0..MAX_PARTNERS {
             hint = hint.or(life.hint);
             match self.lives.get(life.partner) {
-                Some(partner) if partner.birth.is_some() => return partner.birth,
+                Some(partner) if partner.first_reg.is_some() => return partner.first_reg,
                 Some(partner) => life = partner,
                 None => break,
             }

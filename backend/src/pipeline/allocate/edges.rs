@@ -40,7 +40,7 @@ impl Allocator<'_> {
             }
         }
         for (param, arg) in self.lir.bindings(edge, block) {
-            let (from, to) = (self.place_of(arg), self.lives[param].birth);
+            let (from, to) = (self.place_of(arg), self.lives[param].first_reg);
             let is_stored =
                 |reg| self.clean.has(reg) || self.lives[arg].stores == Stores::AtDefinition;
             let is_there = to.is_none()

@@ -128,12 +128,12 @@ impl Allocator<'_> {
         let value = place.map_or(Value::NONE, |place| inst.values[place]);
         let mut from = value.some().map_or(Place::Home(value), |value| self.place_of(value));
         for reg in (inst.roles.clobbers & self.held).iter() {
-            let tenant = self.file[reg.index()];
-            let is_input = inputs.contains(&tenant);
-            if tenant == value && !is_input && !self.survives(value) {
+            let occupant = self.file[reg.index()];
+            let is_input = inputs.contains(&occupant);
+            if occupant == value && !is_input && !self.survives(value) {
                 self.held.remove(reg);
-            } else if is_input || !(self.free_for(tenant) - locked).is_empty() {
-                let to = self.claim(tenant, locked, RegSet::EMPTY);
+            } else if is_input || !(self.free_for(occupant) - locked).is_empty() {
+                let to = self.claim(occupant, locked, RegSet::EMPTY);
                 // Making room may have sent `value` home.
                 if from == Place::Reg(to) {
                     from = Place::Home(value);

@@ -11,7 +11,7 @@ const MIN_SHARE: f32 = 0.7;
 /// or if it is used within this many instructions.
 const SOON: u32 = 32;
 /// Among this many edges, no one speaks for the rest.
-const CROWD: usize = 4;
+const MANY_EDGES: usize = 4;
 
 impl Allocator<'_> {
     pub(super) fn start_merge(&mut self) {
@@ -20,12 +20,12 @@ impl Allocator<'_> {
         // Among edges that are about as hot, the one that has kept more in registers wins.
         let (mut lead, mut most) = (EdgeId::NONE, 0.0);
         // Where many meet in a loop, only the values that are still needed count.
-        let is_crowded = self.in_loop.is_some() && entries().nth(CROWD - 1).is_some();
+        let has_many_edges = self.in_loop.is_some() && entries().nth(MANY_EDGES - 1).is_some();
         for edge in entries() {
             let values = &self.tables.holdings[self.tables.at_end[flow.edges[edge].from].values];
             let is_kept = |value: &&Value| self.is_live_in(**value, block);
             let held =
-                if is_crowded { values.iter().filter(is_kept).count() } else { values.len() };
+                if has_many_edges { values.iter().filter(is_kept).count() } else { values.len() };
             let merit = flow.edges[edge].frequency * (4 + held) as f32;
             if merit >= most {
                 (lead, most) = (edge, merit);
@@ -38,13 +38,13 @@ impl Allocator<'_> {
         for (param, arg) in lir.bindings(lead, block) {
             let source =
                 self.tables.variables.members.get(param).map_or(Value::NONE, |it| it.source);
-            if self.lives.get(source).is_some_and(|source| source.birth.is_none()) {
+            if self.lives.get(source).is_some_and(|source| source.first_reg.is_none()) {
                 self.define(param, None, self.position);
                 continue;
             }
             // One edge of many should not take a variable from its register in the loop's header.
             // A block that only returns takes its results where they go, and so needs no frame.
-            let hint = if is_crowded || only_returns { self.hint(param) } else { None };
+            let hint = if has_many_edges || only_returns { self.hint(param) } else { None };
             let hint = hint.filter(|&reg| only_returns || self.loop_regs.has(reg));
             arrivals.push((param, hint.or(self.reg_of(arg))));
         }

@@ -321,7 +321,7 @@ impl Allocator<'_> {
     #[inline(always)]
     fn define(&mut self, value: Value, reg: Option<Reg>, start: Position) {
         let life = &mut self.lives[value];
-        (life.birth, life.start) = (reg, start);
+        (life.first_reg, life.start) = (reg, start);
         let (Some(reg), partner) = (reg, life.partner) else {
             life.stores = Stores::AtDefinition;
             return self.tables.stored.push(value);

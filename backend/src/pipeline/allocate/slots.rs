@@ -82,7 +82,7 @@ impl Allocator<'_> {
     pub(super) fn place_stores(&mut self) {
         let is_stored_once = |value: Value| self.lives[value].stores == Stores::AtDefinition;
         let at_definition = |&value: &Value| {
-            let from = Place::Reg(self.lives[value].birth.filter(|_| is_stored_once(value))?);
+            let from = Place::Reg(self.lives[value].first_reg.filter(|_| is_stored_once(value))?);
             Some((self.lives[value].start, Move { from, to: Place::Home(value) }))
         };
         let mut stores = self.tables.stored.iter().filter_map(at_definition);

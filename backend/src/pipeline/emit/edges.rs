@@ -30,21 +30,21 @@ impl<T: Target> Emitter<'_, T> {
         let (cond, taken, followed) =
             if saving(yes) > saving(no) { (T::negate(cond), no, yes) } else { (cond, yes, no) };
         self.prepare(taken);
-        self.asm.jump(Some(cond), self.entrance(taken));
+        self.asm.jump(Some(cond), self.edge_label(taken));
         self.follow(followed);
     }
 
     /// Makes sure that the moves of `edge` are written, out of line. Call it once for an edge.
     pub fn prepare(&mut self, edge: EdgeId) {
         if self.has_moves(edge) {
-            self.detours.push(edge);
+            self.split_edges.push(edge);
         }
     }
 
     /// Where to jump in order to take `edge`, which must have been prepared.
-    pub fn entrance(&self, edge: EdgeId) -> Label {
-        let detour = self.flow.blocks.len() as u32 + edge.0;
-        Label(if self.has_moves(edge) { detour } else { self.destination(edge).0 })
+    pub fn edge_label(&self, edge: EdgeId) -> Label {
+        let own = self.flow.blocks.len() as u32 + edge.0;
+        Label(if self.has_moves(edge) { own } else { self.destination(edge).0 })
     }
 
     fn destination(&self, edge: EdgeId) -> BlockId {
@@ -56,15 +56,15 @@ impl<T: Target> Emitter<'_, T> {
             || self.layout.crossing(self.flow, edge) != Crossing::Stays
     }
 
-    pub(super) fn emit_detours(&mut self) {
+    pub(super) fn emit_split_edges(&mut self) {
         self.next = BlockId::NONE;
-        for index in 0..self.detours.len() {
-            let edge = self.detours[index];
+        for index in 0..self.split_edges.len() {
+            let edge = self.split_edges[index];
             self.set_open(!self.layout.blocks[self.flow.edges[edge].from].is_early);
-            self.asm.bind(self.entrance(edge));
+            self.asm.bind(self.edge_label(edge));
             self.follow(edge);
         }
-        self.detours.clear();
+        self.split_edges.clear();
     }
 
     fn follow(&mut self, edge: EdgeId) {

@@ -23,7 +23,7 @@ use idom_builder::engine::{FuncKind, Program};
 pub(super) struct Tables<T: Target> {
     asm: Assembler<T>,
     /// The edges whose moves come after the blocks.
-    detours: Vec<EdgeId>,
+    split_edges: Vec<EdgeId>,
     trailer: trailer::Trailer<T>,
 }
 
@@ -56,14 +56,14 @@ pub(crate) struct Emitter<'a, T: Target> {
     is_copying: bool,
     insts: &'a [T::Inst],
     layout: &'a Layout,
-    detours: &'a mut Vec<EdgeId>,
+    split_edges: &'a mut Vec<EdgeId>,
     trailer: &'a mut trailer::Trailer<T>,
 }
 
 impl<T: Target> Tables<T> {
     /// Appends `function` to `image`.
     pub fn run(&mut self, function: &Function<'_, T>, image: &mut Image) {
-        let Tables { asm, detours, trailer } = self;
+        let Tables { asm, split_edges, trailer } = self;
         let &Function {
             program,
             body: Body { func, .. },
@@ -90,7 +90,7 @@ impl<T: Target> Tables<T> {
             next,
             is_copying: false,
             layout,
-            detours,
+            split_edges,
             trailer,
         };
         // An export has no context, and so no limit. The entry that it calls makes the check.
@@ -104,7 +104,7 @@ impl<T: Target> Tables<T> {
             emitter.next = layout.order.get(place + 1).copied().unwrap_or(BlockId::NONE);
             emitter.emit_block(function);
         }
-        emitter.emit_detours();
+        emitter.emit_split_edges();
         emitter.emit_trailer();
         asm.append_to(image);
     }
@@ -119,7 +119,7 @@ impl<T: Target> Emitter<'_, T> {
     /// Notes the call that was just written, whose callee pops `popped` bytes.
     pub fn site(&mut self, kind: SiteKind, mut origin: Origin, popped: u32, handler: EdgeId) {
         let frame = T::frame_shape(self, popped);
-        let handler = handler.some().map_or(Label::NONE, |edge| self.entrance(edge));
+        let handler = handler.some().map_or(Label::NONE, |edge| self.edge_label(edge));
         self.asm.site(kind, origin, frame, handler);
         while let Some(call) = origin.call {
             origin = self.lir.inlined[call.index()];

@@ -24,7 +24,8 @@ impl<T: Target> Emitter<'_, T> {
         let Exit::Switch(_, cases) = self.lir.blocks[self.block].exit else { return };
         let edges = self.flow.blocks[self.block].edges;
         edges.iter().for_each(|edge| self.prepare(edge));
-        let search = Search { key: inst.regs[FIRST], scratch, default: self.entrance(edges.start) };
+        let search =
+            Search { key: inst.regs[FIRST], scratch, default: self.edge_label(edges.start) };
         match inst.values[SECOND].some() {
             Some(_) => self.search_high(search, inst.regs[SECOND], &self.lir.cases[cases]),
             None => self.search(search, &self.lir.cases[cases]),
@@ -57,7 +58,7 @@ impl<T: Target> Emitter<'_, T> {
         if cases.len() < MIN_TABLE_CASES {
             for &Case { key, edge, .. } in cases {
                 T::compare_key(self, search, search.key, key);
-                self.asm.jump(Some(T::condition(Cond::Equal)), self.entrance(edge));
+                self.asm.jump(Some(T::condition(Cond::Equal)), self.edge_label(edge));
             }
             return self.asm.jump(None, search.default);
         }
@@ -78,7 +79,7 @@ impl<T: Target> Emitter<'_, T> {
         let (table, mut filled) = (self.asm.label(), 0);
         for &Case { key, edge, .. } in cases {
             (filled..key - lowest).for_each(|_| self.add_to_table(table, search.default));
-            self.add_to_table(table, self.entrance(edge));
+            self.add_to_table(table, self.edge_label(edge));
             filled = key - lowest + 1;
         }
         T::jump_by_table(self, search, table, [lowest, cases[cases.len() - 1].key]);

@@ -9,7 +9,7 @@ impl<T: Target> Emitter<'_, T> {
         write: impl FnOnce(&mut Emitter<'_, T>),
     ) -> Vec<u8> {
         let (Forms { flow, lir, machine }, layout) = &Default::default();
-        let (Tables { asm, detours, trailer }, mut image) =
+        let (Tables { asm, split_edges, trailer }, mut image) =
             (&mut Tables::<T>::default(), Image::default());
         let frame = Default::default();
         let (block, next) = (BlockId::FIRST, BlockId::NONE);
@@ -27,7 +27,7 @@ impl<T: Target> Emitter<'_, T> {
             next,
             is_copying: false,
             layout,
-            detours,
+            split_edges,
             trailer,
         });
         asm.append_to(&mut image);

@@ -12,8 +12,10 @@ use idom_builder::ir::{self, InstId};
 use idom_builder::{Layout, LayoutKind, TrapKind, Ty, Variant};
 use std::iter::successors;
 
-/// How many edges back, and how many nodes back in its own block, a test of a tag is searched for.
-const SEARCH: (usize, usize) = (8, 16);
+/// How many edges back a test of a tag is searched for.
+const SEARCHED_EDGES: usize = 8;
+/// How many nodes back in its own block such a test is searched for.
+const SEARCHED_NODES: usize = 16;
 /// Each other variant has to be ruled out, so the search is made only for enums up to this size.
 const MAX_VARIANTS: usize = 256;
 
@@ -127,9 +129,10 @@ impl Optimiser<'_> {
         let edges =
             || successors(only_entry(self.block), |&edge| only_entry(self.flow.edges[edge].from));
         let last = self.lir.nodes.get(self.lir.blocks[self.block].last);
-        let nodes = || successors(last, |node| self.lir.nodes.get(node.previous)).take(SEARCH.1);
+        let nodes =
+            || successors(last, |node| self.lir.nodes.get(node.previous)).take(SEARCHED_NODES);
         let is_ruled_out = |bits: u64| {
-            edges().take(SEARCH.0).any(|edge| self.avoids(edge, tag, bits))
+            edges().take(SEARCHED_EDGES).any(|edge| self.avoids(edge, tag, bits))
                 || nodes().any(|it| {
                     it.op == Op::TrapIf && self.outcome(it.args[0], tag, bits) == Some(true)
                 })

@@ -98,7 +98,7 @@ impl Optimiser<'_> {
             _ if leaves_loop && valid_from.is_none_or(|from| from == self.block) => {
                 self.block.previous()
             }
-            Some(from) => self.quietest_block(earliest.max(from)),
+            Some(from) => self.hoist_target(earliest.max(from)),
             None => self.block,
         };
         let value = self.append_to(block, node);

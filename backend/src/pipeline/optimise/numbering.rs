@@ -106,7 +106,7 @@ impl Optimiser<'_> {
         let mut block = self.block;
         if self.flow.blocks[block].in_loop.is_some() && !matches!(op, Op::Div(_) | Op::Rem(_)) {
             let home = |arg| self.lir.nodes.get(arg).map_or(BlockId::FIRST, |node| node.block);
-            block = self.quietest_block(home(a).max(home(b)).max(home(c)));
+            block = self.hoist_target(home(a).max(home(b)).max(home(c)));
         }
         let value = self.append_to(block, Node { bits, ..Node::new(op, width, [a, b, c]) });
         self.tables.numbering.insert(bucket, value);
@@ -118,7 +118,7 @@ impl Optimiser<'_> {
     }
 
     /// The current block, or the preheader of a loop around it that starts after `earliest`.
-    pub(super) fn quietest_block(&self, earliest: BlockId) -> BlockId {
+    pub(super) fn hoist_target(&self, earliest: BlockId) -> BlockId {
         let (mut best, mut at, flow) = (self.block, self.block, &*self.flow);
         for _ in 0..MAX_HOIST {
             let around = flow.loop_of(at).filter(|around| around.blocks.start > earliest);

@@ -21,8 +21,8 @@ impl Word {
         let mask = if width == Width::I32 { (mask & 0xffff_ffff) * 0x1_0000_0001 } else { mask };
         let starts = Some(mask & !mask.rotate_left(1)).filter(|&starts| starts != 0)?;
         let start = starts.trailing_zeros();
-        let turned = mask.rotate_right(start);
-        let (ones, zeros) = (turned.trailing_ones(), turned.leading_zeros());
+        let rotated = mask.rotate_right(start);
+        let (ones, zeros) = (rotated.trailing_ones(), rotated.leading_zeros());
         let period = ones + zeros;
         (period.is_power_of_two() && mask.rotate_right(period) == mask).then(|| {
             let word = Word(self.0 & 0x6000_0000 | 0x1200_0000).sized(width).with(22, period / 64);

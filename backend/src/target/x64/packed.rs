@@ -12,7 +12,7 @@ pub(super) const PLAIN: u16 = 0x400;
 pub(super) const F3: u16 = 0x800;
 pub(super) const WIDE: u16 = 0x1000;
 /// Only AVX2 has it.
-const NEW: u16 = 0x2000;
+const AVX2: u16 = 0x2000;
 
 /// Where a vector instruction has its operands. Any immediate follows them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,12 +106,12 @@ pub(super) fn instruction(op: Op, width: Width, features: Features) -> Option<Pa
         Op::Shift(Shift::Right) => (Binary, ints([0, 0xd1, 0xd2, 0xd3])),
         Op::Shift(Shift::RightSigned) => (Binary, ints([0, 0xe1, 0xe2, 0])),
         Op::ShiftLanes(Shift::Left) => {
-            (Binary, ints([0, 0, NEW | X38 | 0x47, NEW | WIDE | X38 | 0x47]))
+            (Binary, ints([0, 0, AVX2 | X38 | 0x47, AVX2 | WIDE | X38 | 0x47]))
         }
         Op::ShiftLanes(Shift::Right) => {
-            (Binary, ints([0, 0, NEW | X38 | 0x45, NEW | WIDE | X38 | 0x45]))
+            (Binary, ints([0, 0, AVX2 | X38 | 0x45, AVX2 | WIDE | X38 | 0x45]))
         }
-        Op::ShiftLanes(Shift::RightSigned) => (Binary, ints([0, 0, NEW | X38 | 0x46, 0])),
+        Op::ShiftLanes(Shift::RightSigned) => (Binary, ints([0, 0, AVX2 | X38 | 0x46, 0])),
 
         Op::FloatAdd => (Commuting, floats(0x58)),
         Op::FloatMul => (Commuting, floats(0x59)),
@@ -122,7 +122,7 @@ pub(super) fn instruction(op: Op, width: Width, features: Features) -> Option<Pa
         Op::Sqrt => (Unary, floats(0x51)),
         Op::Round(_) => (Unary, [0, 0, 0, 0, X3A | 0x08, X3A | 0x09]),
         Op::FloatMask(_) => (Binary, floats(0xc2)),
-        Op::MulAdd => (Fused, [0, 0, 0, 0, NEW | X38 | 0xb8, NEW | WIDE | X38 | 0xb8]),
+        Op::MulAdd => (Fused, [0, 0, 0, 0, AVX2 | X38 | 0xb8, AVX2 | WIDE | X38 | 0xb8]),
 
         Op::ZeroExtend(from) => (Unary, extend(X38 | 0x30, from)),
         Op::SignExtend(from) => (Unary, extend(X38 | 0x20, from)),
@@ -134,17 +134,17 @@ pub(super) fn instruction(op: Op, width: Width, features: Features) -> Option<Pa
         }
         Op::ResizeFloat => (Unary, [0, 0, 0, 0, 0x5a, PLAIN | 0x5a]),
 
-        Op::Blend => (Blend, [0x4c, 0x4c, 0x4a, 0x4b, 0x4a, 0x4b].map(|code| NEW | X3A | code)),
-        Op::Splat => (Unary, [0x78, 0x79, 0x58, 0x59, 0x58, 0x59].map(|code| NEW | X38 | code)),
+        Op::Blend => (Blend, [0x4c, 0x4c, 0x4a, 0x4b, 0x4a, 0x4b].map(|code| AVX2 | X3A | code)),
+        Op::Splat => (Unary, [0x78, 0x79, 0x58, 0x59, 0x58, 0x59].map(|code| AVX2 | X38 | code)),
         Op::Insert => (Binary, ints([X3A | 0x20, 0xc4, X3A | 0x22, WIDE | X3A | 0x22])),
         Op::Lookup => (Binary, [X38; 6]),
         Op::PermuteLanes if width.size() == Size::B256 => {
-            (Binary, [0, 0, NEW | X38 | 0x36, 0, NEW | X38 | 0x16, 0])
+            (Binary, [0, 0, AVX2 | X38 | 0x36, 0, AVX2 | X38 | 0x16, 0])
         }
         _ => return None,
     };
     let code = row[width.lane() as usize];
-    (code != 0 && (features.avx2 || code & NEW == 0)).then(|| Packed::new(form, code))
+    (code != 0 && (features.avx2 || code & AVX2 == 0)).then(|| Packed::new(form, code))
 }
 
 pub(super) fn abilities(features: Features) -> Abilities {

@@ -38,7 +38,7 @@ pub(super) struct Life {
     /// The allocator keeps the rest. This is the register that the value was last put in.
     pub latest_reg: Reg,
     /// The register that it was defined in.
-    pub birth: Option<Reg>,
+    pub first_reg: Option<Reg>,
     /// The first position after its definition.
     pub start: Position,
     pub last_use: Position,
