@@ -15,9 +15,11 @@ pub fn interpret(module: &Module) -> Result<Code, Error> {
 
 /// The settings of the reference interpreter.
 ///
-/// It gives the results and traps that native code gives, with three differences. It cannot call
-/// C, and traps with [`TrapKind::Host`](idom_builder::TrapKind::Host) there. The address of a function is good only for
-/// an indirect call. And its stack is its own: 250,000 frames, and 512 MiB of values and arrays.
+/// It gives the results and traps that native code gives, with three differences:
+///
+/// - It cannot call C, and traps with [`TrapKind::Host`](idom_builder::TrapKind::Host) there.
+/// - The address of a function is good only for an indirect call.
+/// - It has a stack of its own, of 250,000 frames and 512 MiB of values and arrays.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Interpreter {

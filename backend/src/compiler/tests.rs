@@ -1,7 +1,8 @@
 use super::*;
 
 impl Compiler {
-    /// Its settings for the baseline CPU of `T`, on Linux unless it has a target, with the allocation checker on.
+    /// Its settings for the baseline CPU of `T`, on Linux unless it has a target, with the
+    /// allocation checker on.
     pub(crate) fn checked_settings<T: Target>(self) -> Settings<T> {
         let triple = self.target.unwrap_or(Triple::X64Linux);
         self.check_allocation(true).choices.settings(triple, None)

@@ -22,7 +22,7 @@ use std::collections::HashMap;
 use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 
-/// Can be reused.
+/// The linker's tables, kept from one module to the next.
 #[derive(Debug, Default)]
 pub(crate) struct Linker {
     asm: Assembler<Host>,

@@ -1,8 +1,8 @@
 //! Walks the generated frames of one entry, from the innermost outwards.
 //!
-//! There is no frame pointer, and a call leaves nothing but its return address. That leads to a
-//! module, by a global map, and to a site of the module, which has the shape of the frame. Only an
-//! entry's own calls have no site, so the walk ends there.
+//! The walk uses no frame pointer, and needs only the return address of each call. That leads to a
+//! module, by a global map, and to a site of the module, which has the shape of the frame. The calls
+//! that an entry makes have no site, so the walk ends there.
 
 use super::native::Native;
 use super::sites::Site;

@@ -1,7 +1,8 @@
-//! A position-independent object file, which needs nothing at run time but the C library.
+//! A position-independent object file, which needs nothing of ours at run time. It may call the C
+//! library, the mathematics library, and the compiler's routine for 128-bit division.
 //!
-//! References that leave the code go through the linker's table of addresses,
-//! just as they go through ours in memory.
+//! References that leave the code go through the linker's table of addresses (the GOT), just as they
+//! go through ours in memory.
 
 use super::data::{DataSections, Placed};
 use super::dwarf::describe;

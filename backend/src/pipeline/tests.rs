@@ -83,7 +83,7 @@ pub(super) fn find(lir: &Lir, op: Op) -> Value {
     lir.nodes.ids().find(|&value| lir[value].op == op).unwrap_or_else(|| panic!("no {op:?}"))
 }
 
-/// No instruction of x86-64 has such roles yet.
+/// Few real instructions have such roles, and those clobber only one register.
 #[test]
 fn an_instruction_may_have_clobbers_without_a_fixed_input() {
     let Settings { features, registers, conventions, .. } =

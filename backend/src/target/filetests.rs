@@ -1,6 +1,5 @@
-//! Runs the file tests. Each file in `backend/filetests` or in a target's folder there is
-//! IR text that ends with its machine code,
-//! in comments. `IDOM_BLESS=1` rewrites that part.
+//! Runs the file tests. Each file in `backend/filetests`, or in a target's folder there, is IR text
+//! that ends with its machine code, in comments. `IDOM_BLESS=1` rewrites that part.
 
 use super::Target;
 use crate::disassemble::disassemble;

@@ -95,7 +95,8 @@ fn evenly(bytes: u32, width: Width) -> Parts {
     })
 }
 
-/// The width of the floats of a struct that holds a few of one type, and nothing else, not even padding.
+/// The width of the floats of a homogeneous floating-point aggregate. That is a struct which holds a
+/// few floats of one type, and nothing else, not even padding.
 fn float_members(layout: Layout) -> Option<Width> {
     /// This recurses no deeper than a layout may nest.
     fn bytes_of(float: Ty, layout: Layout) -> u32 {

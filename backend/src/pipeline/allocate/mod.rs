@@ -5,7 +5,7 @@
 //! The input is in SSA form, with block parameters, and selection has noted where each value is next
 //! used. The allocator reads the instructions in order, and keeps the *register state*: which value
 //! each register holds now. A value is in at most one register. When it is in none it is at *home*,
-//! which is its stack slot. A constant has no slot, and is made again when it is needed.
+//! which is its stack slot. A constant has no slot, and is rematerialised when it is needed.
 //!
 //! For each instruction the allocator loads the inputs that are at home, frees the registers of
 //! those that die there, and picks a register for the result. It knows an instruction only by the
@@ -14,8 +14,9 @@
 //!
 //! # Spilling
 //!
-//! When no register is free, the value whose next use is farthest away is evicted. A use beyond the
-//! current loop counts as far, and a use in a *cold* block, one that seldom runs, does not count.
+//! When no register is free, the value whose next use is farthest away is evicted, which is Belady's
+//! rule. A use beyond the current loop counts as far, and a use in a *cold* block, one that seldom
+//! runs, does not count.
 //!
 //! ```text
 //! v1 = load x          A = load x

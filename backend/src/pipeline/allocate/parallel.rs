@@ -1,4 +1,4 @@
-//! Orders a set of moves that should all happen at once, in linear time.
+//! Resolves a parallel move: orders a set of moves that should all happen at once, in linear time.
 
 use crate::repr::*;
 

@@ -9,8 +9,8 @@ use crate::repr::*;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// Slots have 8, 16, 32 or 64 bytes.
-const SIZES: usize = 4;
+/// The sizes of slots are the powers of two from a word to the widest vector.
+const SIZES: usize = (MAX_VECTOR_BYTES / 8).ilog2() as usize + 1;
 
 #[derive(Debug, Default)]
 pub(super) struct Pool {

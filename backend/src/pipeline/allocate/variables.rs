@@ -1,5 +1,6 @@
-//! Finds the block parameters in loops that are one *variable*: each takes over from an earlier one,
-//! so no two are live at once. They share a stack slot, and passing one to the next then costs nothing.
+//! Coalesces spill slots. Some block parameters in a loop are one *variable*: each takes over from an
+//! earlier one, so no two are live at once. They share a stack slot, and passing one to the next then
+//! costs nothing.
 //!
 //! A parameter may continue any argument that is not live in its block. No other member of that
 //! argument's variable can be, since it would be live beside the argument. So one test is enough,

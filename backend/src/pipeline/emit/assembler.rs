@@ -1,4 +1,4 @@
-//! Bytes, labels and jumps.
+//! Bytes, labels and jumps, with branch relaxation.
 //!
 //! Jumps and padding are kept beside the other bytes until the end, when their sizes are chosen.
 //! Every jump starts in the target's longest form, which reaches all of an image, and a fixed number
@@ -112,8 +112,8 @@ impl<T: Target> Assembler<T> {
         self.frames.push((self.mark(), mark));
     }
 
-    /// Follows calls that never return. Frame marks are looked up by the return address, which must
-    /// so be in the caller's own code.
+    /// Follows calls that never return. Frame marks are looked up by the return address, so that
+    /// must still be in the caller's own code.
     pub fn after_last_call(&mut self) {
         if !self.frames.is_empty() {
             self.bytes.push(T::FILLER);

@@ -1,4 +1,5 @@
-//! Jumps along edges, with the moves that each edge has.
+//! Jumps along edges, with the moves that each edge has. An edge whose moves cannot go in line is
+//! *split*: they get a block of their own, after the other blocks.
 
 use super::{Emitter, Label};
 use crate::pipeline::layout::Crossing;

@@ -1,4 +1,5 @@
-//! Finds the *early* blocks, which run before the prologue, so that an early return never pays for it.
+//! Shrink-wrapping: finds the *early* blocks, which run before the prologue, so that an early return
+//! never pays for it.
 //!
 //! An early block needs no frame, only early blocks lead to it, and it leads on to a return or a
 //! trap that is early too. Each edge out of them has a prologue of its own. One that goes to a block

@@ -1,4 +1,5 @@
-//! Decides comparisons that an earlier check, a branch, or the sizes of their operands imply.
+//! Bounds-check elimination: decides comparisons that an earlier check, a branch, or the sizes of
+//! their operands imply.
 //!
 //! Every fact has the form `low + gap <= high` over the true integers, where either side may be
 //! absent and count as 0. A fact holds in the blocks that its own block dominates. A look-up reads

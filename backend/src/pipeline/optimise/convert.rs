@@ -1,4 +1,5 @@
-//! Expands conversions. The low-level IR converts only between floats and signed integers.
+//! Expands conversions. Every target converts between floats and signed integers. The unsigned
+//! conversions are built from those where the target lacks them.
 
 use super::Optimiser;
 use super::typed::Typed;

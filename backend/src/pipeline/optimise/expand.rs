@@ -1,4 +1,4 @@
-//! Identities that express an integer operation by simpler ones, at any type.
+//! Legalisation: identities that express an integer operation by simpler ones, at any type.
 //!
 //! They close the holes of an instruction set, so a target needs few instructions to begin with. An
 //! identity uses only operations that come before it here or that every type has, so none loops.

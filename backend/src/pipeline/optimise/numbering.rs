@@ -1,4 +1,5 @@
-//! Makes each pure node once, in the block where it runs least often.
+//! Global value numbering and loop-invariant code motion: makes each pure node once, in the block
+//! where it runs least often.
 //!
 //! The table is a cache: it has a bounded size and forgets on collision. That keeps it in the
 //! CPU's caches for any function, and forgetting only costs a computation that is done twice.

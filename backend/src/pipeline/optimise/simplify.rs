@@ -1,4 +1,4 @@
-//! Identities on integer nodes.
+//! Constant folding and peephole rules, for integer nodes and for selects.
 //!
 //! A rule must give the same 64 bits as the node that it replaces, for every input. In particular
 //! an `I32` node clears the upper half, so a rule that gives back an operand goes through `low`.

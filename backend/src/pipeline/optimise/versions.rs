@@ -1,4 +1,4 @@
-//! Which writes a load can see.
+//! Alias analysis, in a form like memory SSA: which writes a load can see.
 //!
 //! Each alias class has a *version*, which changes whenever something may write to it: at a store,
 //! at an impure call, where paths with different versions meet, and at the header of a loop that writes. A

@@ -1,4 +1,5 @@
-//! Counts the uses of each value that an effect depends on, and drops the parameters with none.
+//! Dead-code elimination: counts the uses of each value that an effect depends on, and drops the
+//! parameters with none.
 //!
 //! It marks from the effects outwards, so a loop's parameter that only feeds itself is dead.
 

@@ -4,7 +4,7 @@ use super::*;
 fn slots_of_every_size_are_aligned_and_shared_only_by_disjoint_lives() {
     let (mut pool, mut taken) = (Pool::default(), Vec::new());
     for start in 0..400 {
-        let bytes = [4, 64, 8, 16, 32, 8, 16][start as usize % 7];
+        let bytes = [4, 32, 8, 16, 32, 8, 16][start as usize % 7];
         let life = Span::new(Position(start), 1 + start as usize * 7 % 23);
         let first = 8 * pool.take(bytes, life, [Slot::NONE; 2]).0;
         assert!(first.is_multiple_of(bytes));

@@ -1,4 +1,4 @@
-//! Fits vectors of any length to the machine's registers.
+//! Vector legalisation: fits vectors of any length to the machine's registers.
 //!
 //! A long vector is split into *parts*, each a whole register. A short one lies at the start of the
 //! smallest register, and the lanes after it hold anything. A mask is a vector of integers that are

@@ -1,8 +1,8 @@
 //! The routines through which Rust enters generated code, and through which a trap leaves it.
 //!
-//! An entry saves every register that its caller relies on, and the stack pointer. A trap first lets Rust
-//! walk the stack. It then puts that stack pointer back and returns from the entry, so it skips only generated frames.
-//! If Rust finds a handler on the way, the trap goes there instead.
+//! An entry saves every register that its caller relies on, and the stack pointer. A trap first lets
+//! Rust walk the stack. It then goes to the handler that Rust found, or else puts that stack pointer
+//! back and returns from the entry. Either way it skips only generated frames.
 
 use super::format::Rm;
 use super::frame::{Frame, context};
