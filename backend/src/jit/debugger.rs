@@ -49,6 +49,8 @@ struct Shared(UnsafeCell<Descriptor>);
 // SAFETY: only `announce` reaches it, under its lock.
 unsafe impl Sync for Shared {}
 
+// SAFETY: GDB fixes both of these names and their types. If another JIT in the same executable defines
+// them too, the link fails.
 #[unsafe(export_name = "__jit_debug_descriptor")]
 static DESCRIPTOR: Shared = Shared(UnsafeCell::new(Descriptor {
     version: 1,
@@ -57,6 +59,7 @@ static DESCRIPTOR: Shared = Shared(UnsafeCell::new(Descriptor {
     first: null_mut(),
 }));
 
+// SAFETY: as for the descriptor.
 #[unsafe(export_name = "__jit_debug_register_code")]
 #[inline(never)]
 extern "C" fn wake_debugger() {

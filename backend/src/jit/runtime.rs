@@ -20,7 +20,8 @@ use std::sync::Arc;
 /// takes it, or 0 if the entry is to give it.
 ///
 /// # Safety
-/// `slot` must hold the return address of a trap's stub, or of an entry's own check.
+/// `slot` must hold the return address of a trap's stub, or of an entry's own check, and `context`
+/// must be that of the entry.
 pub(super) unsafe extern "C" fn raise(context: &mut Context, slot: *const usize) -> usize {
     // SAFETY: the trap exit pops nothing, and unwinds only after this returns.
     let mut frames = unsafe { walk::frames(slot) }.peekable();

@@ -68,7 +68,8 @@ pub(super) unsafe fn frames<'a>(slot: *const usize) -> impl Iterator<Item = Fram
     let mut latest: Option<&Native> = None;
     std::iter::from_fn(move || {
         // SAFETY: the first slot holds a return address into generated code, and so does each that a
-        // frame's shape leads to. Code that is on the stack is alive, and so is registered.
+        // frame's shape leads to. A module whose code is on the stack is alive. The address may also
+        // be in a shared entry, whose bytes belong to no module.
         let (address, native) = unsafe {
             let address = *with_exposed_provenance::<usize>(slot);
             let found = || module_at(address);

@@ -50,27 +50,34 @@ impl Pages {
         placement: Placement,
         fill: impl FnOnce(&mut [u8]),
     ) -> io::Result<Pages> {
-        let pages = Pages::anonymous(len, DATA, MAP_POPULATE, placement)?.finish(fill)?;
+        let pages = Pages::filled(len, MAP_POPULATE, placement, fill)?;
         synchronise(pages.bytes()).map(|()| pages)
     }
 
-    /// Fills a mapping that is writable, and protects it.
-    fn finish(self, fill: impl FnOnce(&mut [u8])) -> io::Result<Pages> {
-        // SAFETY: the callers have just mapped it so, and nothing else knows its address.
-        fill(unsafe { std::slice::from_raw_parts_mut(self.pointer().cast(), self.len) });
+    /// The same, without synchronising the instruction caches.
+    fn filled(
+        len: usize,
+        flags: c_int,
+        placement: Placement,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> io::Result<Pages> {
+        let pages = Pages::anonymous(len, DATA, flags, placement)?;
+        // SAFETY: the mapping is writable, and nothing else knows its address.
+        fill(unsafe { std::slice::from_raw_parts_mut(pages.pointer().cast(), len) });
         // SAFETY: the mapping is ours, and no longer borrowed.
-        checked(unsafe { libc::mprotect(self.pointer(), self.len, CODE) })?;
-        Ok(self)
+        checked(unsafe { libc::mprotect(pages.pointer(), len, CODE) })?;
+        Ok(pages)
     }
 
     fn bytes(&self) -> &[u8] {
-        // SAFETY: every mapping can be read, and none is changed while this file borrows it.
+        // SAFETY: every mapping can be read, and this process changes none while it is borrowed. In a
+        // forked child the parent may still fill the holes of a chunk, but their bytes are only copied.
         unsafe { std::slice::from_raw_parts(self.pointer().cast(), self.len) }
     }
 
     /// Replaces the memory with a copy of its first `used` bytes, which has `code` at `offset`.
     pub fn replace_with_copy(&self, used: usize, offset: usize, code: &[u8]) -> io::Result<()> {
-        let copy = Pages::anonymous(self.len, DATA, 0, Placement::Anywhere)?.finish(|copy| {
+        let copy = Pages::filled(self.len, 0, Placement::Anywhere, |copy| {
             copy[..used].copy_from_slice(&self.bytes()[..used]);
             copy[offset..][..code.len()].copy_from_slice(code);
         })?;

@@ -15,13 +15,14 @@ pub(crate) struct Pages {
 }
 
 impl Pages {
-    /// Zeros, at `hint` if that is free. The `flags` must not fix the address.
+    /// Zeros, at `hint` if that is free.
     pub(in crate::os) fn map(
         hint: usize,
         len: usize,
         access: c_int,
         flags: c_int,
     ) -> io::Result<Pages> {
+        assert!(flags & libc::MAP_FIXED == 0);
         let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANON;
         // SAFETY: without `MAP_FIXED`, the call replaces nothing.
         let start = unsafe { libc::mmap(hint as _, len, access, flags, -1, 0) };
