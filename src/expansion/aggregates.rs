@@ -9,7 +9,7 @@ use super::capture::Rust;
 use super::closures::Body1;
 use super::pick::{Pick, Second};
 use super::receivers::{Access, RawShared, RawUnique, Shared, Unique};
-use super::values::{Any, Emitter, Retype};
+use super::values::{Any, Emitter, MOST_UNROLLED, Retype};
 use crate::{Block, Element, Value};
 use idom_builder::engine::{Flat, Repr};
 use std::any::TypeId;
@@ -94,6 +94,13 @@ members! {
     [] ParseIntError: "ParseIntError" ["kind"];;
     [] ParseFloatError: "ParseFloatError" ["kind"];;
 }
+
+// With these, a pattern such as `Some(n)` on a number is only a mismatch of types.
+macro_rules! scalars {
+    ($($scalar:ident)*) => { members!($([] $scalar: ;;)*); };
+}
+
+scalars!(bool char i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
 
 // Their fields are private, so Rust runs all their methods.
 impl Derived for Duration {}
@@ -341,9 +348,6 @@ pub fn alike<'f>(e: &Emitter<'_, 'f>, start: Any<'f>, end: Any<'f>) -> [Any<'f>;
         _ => [start, end],
     }
 }
-
-/// A longer array is filled by a loop.
-pub const MOST_UNROLLED: usize = 8;
 
 impl<'f> Emitter<'_, 'f> {
     /// The array whose elements `element` gives, in order. Each is a `repr`.

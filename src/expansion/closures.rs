@@ -56,18 +56,36 @@ impl<'f, T, Rest: Values<'f>> Values<'f> for (Value<'f, '_, T>, Rest) {
 
 /// The values of a list `L`.
 #[derive(Debug)]
-pub struct Listed<'f, L>(Vec<Any<'f>>, Any<'f>, PhantomData<fn() -> L>);
+pub struct Listed<'f, L> {
+    values: Vec<Any<'f>>,
+    never: Any<'f>,
+    /// Whether these are the arguments of a copy of a closure.
+    is_for_copy: bool,
+    list: PhantomData<fn() -> L>,
+}
 
 impl<'f, L> Listed<'f, L> {
     pub(super) fn new(block: &Block<'f, '_>, values: Vec<Any<'f>>) -> Self {
-        Listed(values, block.never::<crate::Dyn>().to(), PhantomData)
+        let never = block.never::<crate::Dyn>().to();
+        Listed { values, never, is_for_copy: false, list: PhantomData }
+    }
+
+    /// Refuses to run a copy of a `move` closure that changes its variables, since it would share those.
+    #[track_caller]
+    pub fn has_state(&self, block: &mut Block<'f, '_>) {
+        if self.is_for_copy {
+            Emitter::new(block).refuse(
+                "`clone` and `cycle` cannot copy a `move` closure that changes its own variables",
+                "put the closure after them, or write the chain twice",
+            );
+        }
     }
 }
 
 /// Takes a list apart, in the scope of `block`.
 pub fn split<'f, 's, L: List>(_: &Block<'f, 's>, list: Listed<'f, L>) -> L::Values<'f, 's> {
-    let mut values = list.0.into_iter();
-    L::values(&mut || values.next().unwrap_or(list.1))
+    let mut values = list.values.into_iter();
+    L::values(&mut || values.next().unwrap_or(list.never))
 }
 
 /// A closure of the source, with the parameters `L`, whose body gives the handle `R`.
@@ -83,7 +101,8 @@ pub fn closure<'f, L, R, F: Body<'f, L, R>>(_: &Block<'f, '_>, _: PhantomData<L>
 impl<'f> Emitter<'_, 'f> {
     /// Emits a closure's body.
     pub fn run<L, R>(&mut self, body: &impl Body<'f, L, R>, args: &[Any<'f>]) -> R {
-        self.inline(|block| body(block, Listed::new(block, args.to_vec())))
+        let args = Listed { is_for_copy: self.runs_copies, ..Listed::new(self, args.to_vec()) };
+        self.inline(|block| body(block, args))
     }
 
     /// The same for one that gives a value.

@@ -38,6 +38,19 @@ pub struct Entry {
     pub figure: Figure,
 }
 
+// These take `self`, which is read before an argument can change it.
+impl Point {
+    pub fn mixed(self, n: i32) -> i32 {
+        (self.x ^ n) * 3 + i32::from(self.y) + self.word.0 as i32
+    }
+}
+
+impl Entry {
+    pub fn or(self, key: u8) -> u8 {
+        self.key.unwrap_or(key) ^ u8::from(matches!(self.figure, Figure::Empty))
+    }
+}
+
 pub const ORIGIN: Point = Point { x: 0, y: 1, word: Word(2) };
 /// It is sorted, and has no number twice, so a binary search has one answer.
 pub const TABLE: &[u16] = &[0, 1, 3, 8, 255, 4000, u16::MAX];

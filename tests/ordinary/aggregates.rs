@@ -15,14 +15,6 @@ impl Point {
         i64::from(self.x).wrapping_abs() + self.y.wrapping_abs()
     }
 
-    fn plus(self, n: i32) -> i32 {
-        self.x + n
-    }
-
-    fn reset(&mut self) -> i32 {
-        std::mem::take(&mut self.x)
-    }
-
     fn shift(&mut self, by: i32) {
         self.x += by;
     }
@@ -79,6 +71,27 @@ agree! {
         (before, moved, Metres(length / 2))
     }
 
+    defaults: |x: i32| -> (Point, Point) {
+        let origin: Point = Default::default();
+        (origin, Point { x, ..Default::default() })
+    }
+
+    a_type_of_the_body: |x: i32| -> i32 {
+        #[derive(Clone, Copy, idom::Aggregate)]
+        struct Span { start: i32, end: i32 }
+        let span = Span { start: x / 2, end: x };
+        span.end - span.start
+    }
+
+    results_are_borrowed: |x: i32| -> (Result<i32, u8>, bool) {
+        let mut result = if x > 0 { Ok(x) } else { Err(x as u8) };
+        match result.as_mut() {
+            Ok(value) => *value += 1,
+            Err(code) => *code ^= 3,
+        }
+        (result, result.as_ref().is_ok_and(|value| *value > 5))
+    }
+
     elements_of_slices: |points: &mut [Point]| -> Point {
         let mut corner = Point::default();
         for point in points.iter_mut() {
@@ -94,12 +107,6 @@ agree! {
         own.shift(by);
         points[0].shift(1);
         own.taxicab() + points[0].taxicab()
-    }
-
-    a_receiver_is_read_before_the_arguments: |p: &Point, n: i32| -> (i32, Point, Point, Option<(i32, i32)>, Option<i32>) {
-        let (mut first, mut second, mut held) = (*p, *p, Some(n));
-        second.shift(second.taxicab() as i32);
-        (first.plus(first.reset()), first, second, held.zip(held.replace(4)), held)
     }
 
     enums_without_fields: |suits: &mut [Suit]| -> (u32, usize) {

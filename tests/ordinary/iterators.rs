@@ -131,4 +131,38 @@ agree! {
         next();
         (next(), n)
     }
+
+    steps_from_the_back: |xs: &[u8], n: usize| -> (Option<u8>, Option<u8>) {
+        let mut items = xs.iter().copied();
+        (items.nth_back(n), items.try_rfold(0u8, |sum, x| sum.checked_add(x)))
+    }
+
+    a_closure_with_state_is_called_through_another: |xs: &[i64]| -> (i64, i64) {
+        let mut n = 0;
+        let mut weigh = move |x: &i64| { n += 1; x * n };
+        (xs.iter().map(|x| weigh(x)).sum(), xs.iter().cycle().take(3).map(move |x| { n += 2; x * n }).sum())
+    }
+}
+
+#[test]
+fn a_closure_with_state_is_not_cloned() {
+    let cycled = idom::jit!(|| -> i64 {
+        let mut n = 0;
+        (0..2)
+            .map(move |x| {
+                n += 1;
+                x + n
+            })
+            .cycle()
+            .take(5)
+            .sum()
+    });
+    let cloned = idom::jit!(|xs: &[i64]| -> i64 {
+        let mut seen = Some(1);
+        let items = xs.iter().map(move |x| x * seen.take().unwrap_or(2)).enumerate();
+        items.clone().map(|(_, x)| x).sum()
+    });
+    for error in [cycled.unwrap_err(), cloned.unwrap_err()] {
+        assert!(error.to_string().contains("cannot copy a `move` closure"), "{error}");
+    }
 }

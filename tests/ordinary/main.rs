@@ -10,5 +10,7 @@ mod forty;
 mod iterators;
 mod methods;
 mod options;
+mod order;
+mod strings;
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;

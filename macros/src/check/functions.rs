@@ -69,6 +69,7 @@ impl<'a> Checker<'a, '_> {
         self.functions = self.items(&function.helpers, &function.inlined)?;
         self.inside = Inside::Function(function.coercions.clone());
         self.params(&function.params)?;
+        self.changes.add_parameters(&function.params);
         // An item hides a parameter of its name throughout the body.
         self.names
             .retain(|(name, _)| self.functions[outer..].iter().all(|item| item.text != name.text));

@@ -5,6 +5,7 @@
 //! tree can be expanded without fail.
 
 mod catch;
+mod changes;
 mod coerce;
 mod ends;
 pub mod evidence;
@@ -51,6 +52,7 @@ struct Checker<'a, 'h> {
     /// The inlined ones that are called.
     calls: Vec<&'a Closure<'a>>,
     has_return: bool,
+    changes: changes::Changes<'a>,
 }
 
 pub fn input<'a>(input: &'a Input<'a>, hygiene: &Hygiene) -> Result<Facts> {
@@ -66,6 +68,13 @@ pub fn input<'a>(input: &'a Input<'a>, hygiene: &Hygiene) -> Result<Facts> {
     Ok(facts)
 }
 
+/// Refuses an iterator as the value of an arm or an assignment. rustc would report each arm and each use.
+fn not_chosen(value: Node) -> Result<()> {
+    let message = "an iterator cannot be chosen or assigned at run time\n\
+        help: consume it here, or choose the slice or the range first and iterate over that";
+    value.iterator().map_or(Ok(()), |call| Err(Mistake::at(call.span, message)))
+}
+
 impl<'a, 'h> Checker<'a, 'h> {
     fn new(
         hygiene: &'h Hygiene,
@@ -73,7 +82,7 @@ impl<'a, 'h> Checker<'a, 'h> {
         functions: Vec<Visible<'a>>,
         inside: Inside,
     ) -> Self {
-        let (names, enclosing, graphs, closures, flow, calls, in_unsafe, has_return) =
+        let (names, enclosing, graphs, closures, flow, calls, in_unsafe, has_return, changes) =
             Default::default();
         Checker {
             hygiene,
@@ -88,6 +97,7 @@ impl<'a, 'h> Checker<'a, 'h> {
             functions,
             calls,
             has_return,
+            changes,
         }
     }
 
@@ -124,13 +134,12 @@ impl<'a, 'h> Checker<'a, 'h> {
                 false
             }
             Kind::Op(op) => self.arguments(&op.args).map(|()| false)?,
-            Kind::Method(call) => {
-                self.receiver(call).and_then(|()| self.arguments(&call.args)).map(|()| false)?
-            }
+            Kind::Method(call) => self.method_call(call).map(|()| false)?,
             Kind::Binary(_, left, right) => self.exprs([*left, *right]).map(|()| false)?,
             _ => self.diverges(expr)?,
         };
         expr.diverges.set(diverges);
+        self.changes.note(expr);
         if expr.evidence.get() == Evidence::Nothing {
             expr.evidence.set(evidence::of(expr));
         }
@@ -181,6 +190,7 @@ impl<'a, 'h> Checker<'a, 'h> {
                 false
             }
             Kind::Assign(target, value) => {
+                not_chosen(value)?;
                 goes_on(self.expr(value).and_then(|()| self.assign(target, value)))?
             }
             Kind::Update(target, _, value) => {
@@ -337,8 +347,10 @@ impl<'a, 'h> Checker<'a, 'h> {
         for (condition, body) in clauses {
             let (outer, next) = (self.names.len(), self.flow.point());
             self.condition(condition, false, next)?;
+            not_chosen(body)?;
             self.alternative(body, outer, join, next)?;
         }
+        otherwise.map(not_chosen).transpose()?;
         self.exprs(otherwise)?;
         self.flow.enter(join);
         Ok(otherwise.is_some_and(|last| last.diverges.get())
@@ -359,6 +371,7 @@ impl<'a, 'h> Checker<'a, 'h> {
             if let Some(guard) = arm.guard {
                 self.condition(guard, false, next)?;
             }
+            not_chosen(arm.body)?;
             self.alternative(arm.body, outer, join, next)?;
         }
         self.flow.stop();

@@ -7,15 +7,14 @@ use super::Checker;
 use super::coerce::own;
 use super::evidence;
 use crate::ast::{
-    Binding, Borrow, Effect, Evidence, Kind, MethodCall, Mode, Node, Pattern, PatternKind, Role,
-    Target,
+    Binding, Borrow, Captures, Evidence, Kind, Mode, Node, Pattern, PatternKind, Role, Target,
 };
 use crate::hygiene::Name;
 use crate::mistake::{Mistake, Result};
 use proc_macro2::Ident;
 
 /// The name that a place is a part of, unless a `*` comes between.
-fn root<'a>(place: Node<'a>) -> Option<&'a Binding<'a>> {
+pub(super) fn root<'a>(place: Node<'a>) -> Option<&'a Binding<'a>> {
     match place.kind {
         Kind::Field(base, _)
         | Kind::Index(base, _)
@@ -89,10 +88,22 @@ impl<'a> Checker<'a, '_> {
             return Ok(None);
         };
         let binding = self.names[at].1;
+        binding.inspect(|binding| binding.note(|uses| uses.count += 1));
+        let around = self.closures.iter().filter(|&&(_, outside)| at < outside);
+        if let Some(Role::Closure(closure)) = binding.map(|binding| binding.role.get())
+            && closure.has_state.get()
+            && around.clone().any(|(other, _)| !matches!(other.captures, Captures::ByReference))
+        {
+            let message = format!(
+                "`{name}` changes its own variables, so it cannot be passed or moved, which may copy it\n\
+                 help: call it from a closure that has no `move`, as in `|x| {name}(x)`"
+            );
+            return Err(Mistake::at(name.span(), message));
+        }
         if let Some(variable) = binding.filter(|binding| {
             binding.is_variable() || binding.mutable && matches!(binding.role.get(), Role::Array(_))
         }) {
-            for (closure, _) in self.closures.iter().filter(|&&(_, outside)| at < outside) {
+            for (closure, _) in around {
                 let mut variables = closure.variables.borrow_mut();
                 if !variables.iter().any(|&known| std::ptr::eq(known, variable)) {
                     variables.push(variable);
@@ -168,23 +179,9 @@ impl<'a> Checker<'a, '_> {
                 "a root has no address\nhelp: copy it to another variable",
             ));
         }
+        self.changed(place);
         binding
             .note(|uses| (uses.as_array, uses.addressed) = (true, uses.addressed || may_be_kept));
-        Ok(())
-    }
-
-    pub(super) fn receiver(&mut self, call: &MethodCall<'a>) -> Result<()> {
-        self.place(call.receiver)?;
-        let name = call.method.to_string();
-        let is_writing = |effect| {
-            effect == Effect::Writes
-                && ["fill", "swap", "reverse", "rotate", "copy", "clone_"]
-                    .iter()
-                    .any(|start| name.starts_with(start))
-        };
-        if call.own.is_none_or(|own| is_writing(own.effect)) || name.ends_with("_mut") {
-            root(call.receiver).inspect(|binding| binding.note(|uses| uses.as_array = true));
-        }
         Ok(())
     }
 
@@ -225,10 +222,12 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn write(&mut self, target: Node<'a>, reads_first: bool) -> Result<()> {
         let Kind::Name(name, _) = &target.kind else {
             self.expr(target)?;
+            self.changed(target);
             root(target).inspect(|binding| binding.note(|uses| uses.as_array = true));
             return Ok(());
         };
         let Some(binding) = self.find(target)? else { return Ok(()) };
+        self.changed(target);
         let help = match binding.role.get() {
             Role::Deferred(variable) => {
                 if reads_first {

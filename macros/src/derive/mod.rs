@@ -27,9 +27,6 @@ pub fn aggregate(item: Item) -> Result<TokenStream> {
     aggregate::derive(item, aggregate::Memory::None)
 }
 
-const INTEGERS: [&str; 12] =
-    ["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize"];
-
 fn is(path: &syn::Path, name: &str) -> bool {
     path.get_ident().is_some_and(|ident| ident.unraw() == name)
 }
@@ -96,7 +93,7 @@ fn read_attributes(attrs: &[Attribute]) -> Result<Settings> {
                 }
                 is_c |= is(&meta.path, "C");
                 is_transparent |= is(&meta.path, "transparent");
-                if INTEGERS.iter().any(|name| is(&meta.path, name)) {
+                if crate::parse::INTEGERS.iter().any(|name| is(&meta.path, name)) {
                     tag = meta.path.get_ident().cloned();
                 }
                 meta.input

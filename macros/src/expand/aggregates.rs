@@ -9,7 +9,9 @@ use quote::{quote, quote_spanned};
 /// The name of the variant that `path` may be, and a closure that tells it from the others.
 pub(super) fn variant(path: &syn::Path, span: Span) -> TokenStream {
     let name = path.segments.last().map(|last| name_text(&last.ident));
-    code!(span => #name, |__variant| match __variant { #path { .. } => true, _ => false })
+    // With the user's span, a mismatch here is the one that the pattern itself has, and is shown once.
+    let pattern = quote::quote_spanned!(span=> #path { .. });
+    code!(span => #name, |__variant| match __variant { #pattern => true, _ => false })
 }
 
 impl<'a> Expander<'a, '_> {

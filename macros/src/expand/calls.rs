@@ -4,7 +4,7 @@ use super::Expander;
 use super::places::{Guess, Intent, array_length};
 use super::tokens::{self, blamed, call, call_with, code, list, local, name_text};
 use crate::ast::{
-    Binding, Borrow, Callee, Closure, Effect, Evidence, Group, Kind, MethodCall, Node, OwnMethod,
+    Borrow, Callee, Closure, Effect, Evidence, Expected, Group, Kind, MethodCall, Node, OwnMethod,
     Role,
 };
 use proc_macro2::{Span, TokenStream};
@@ -24,42 +24,6 @@ fn may_be_whole(expr: Node) -> bool {
         }
         _ => is_captured(expr),
     }
-}
-
-/// The name that `place` is, or is a field of.
-fn whole<'a>(place: Node<'a>) -> Option<&'a Binding<'a>> {
-    match place.kind {
-        Kind::Field(base, _) | Kind::Deref(base) => whole(base),
-        _ => place.binding(),
-    }
-}
-
-/// Whether `expr` may write `name`, or what it leads to.
-fn may_change<'a>(expr: Node<'a>, name: &'a Binding<'a>) -> bool {
-    let is_it = |place| whole(place).is_some_and(|found| std::ptr::eq(found, name));
-    match &expr.kind {
-        Kind::Closure(_) => false,
-        Kind::Borrow(Borrow::Unique, place) if is_it(place) => true,
-        Kind::Method(call)
-            if is_it(call.receiver) && call.own.is_none_or(|own| own.effect == Effect::Writes) =>
-        {
-            true
-        }
-        Kind::Call { args, .. } => args.iter().any(|arg| is_it(arg) || may_change(arg, name)),
-        _ => expr
-            .operands()
-            .map_or(name.mutable, |parts| parts.iter().any(|part| may_change(part, name))),
-    }
-}
-
-/// Whether the method may take its receiver by value, and its arguments may change that.
-fn may_change_receiver(call: &MethodCall) -> bool {
-    let may_copy = call.own.is_none_or(|own| {
-        own.effect != Effect::Writes || own.name == "zip" || own.is_common && own.name != "fill"
-    });
-    let name = whole(call.receiver)
-        .filter(|name| !matches!(name.evidence.get(), Evidence::Number | Evidence::Numbers));
-    may_copy && name.is_some_and(|name| call.args.iter().any(|arg| may_change(arg, name)))
 }
 
 impl<'a> Expander<'a, '_> {
@@ -139,82 +103,80 @@ impl<'a> Expander<'a, '_> {
     }
 
     pub(super) fn method_call(&mut self, call: &MethodCall<'a>) -> TokenStream {
-        let (span, (lets, args)) = (call.method.span(), self.operands(&call.args));
-        if !may_change_receiver(call) {
-            return self.method_with(call, lets, args);
-        }
-        let handle = self.handle(call.receiver, Intent::Read);
-        let saved = self.follow(handle, "save", span);
-        let [rewind, restore] =
-            ["rewind", "restore"].map(|step| self.ops(step, code!(span => __saved), span));
-        let result = self.method_with(call, code!(span => #lets __saved = #rewind;), args);
-        code!(span => { let mut __saved = #saved; let __result = #result; #restore; __result })
-    }
-
-    /// `lets` emits the arguments.
-    fn method_with(
-        &mut self,
-        call: &MethodCall<'a>,
-        lets: TokenStream,
-        args: Vec<TokenStream>,
-    ) -> TokenStream {
         let (span, receiver) = (call.method.span(), call.receiver);
-        let is_number = receiver.evidence.get() == Evidence::Number;
+        let (lets, args) = self.operands(&call.args);
         let (turbofish, rest) = (&call.turbofish, &call.rest);
         let this = blamed(code!(span => __receiver), span);
         let given = code!(span => #this, #(#args,)* #rest);
-        let Some(own) = call.own else {
-            let handle = self.handle(receiver, Intent::Write);
-            let (found, result) =
-                (self.follow(handle, "foreign", span), self.in_rust(call, code!(span => (#given))));
-            return code!(span => { let (__family, __receiver) = #found; #lets #result });
+        let (found, result) = match call.own {
+            None => {
+                let handle = self.handle(receiver, Intent::Write);
+                (self.follow(handle, "foreign", span), self.in_rust(call, code!(span => (#given))))
+            }
+            Some(OwnMethod { name, group: Group::Numeric | Group::Lanewise, .. })
+                if receiver.evidence.get() == Evidence::Number =>
+            {
+                let (value, result) =
+                    (self.value(receiver), self.ops_with(name, turbofish.clone(), given, span));
+                return code!(span => { let __receiver = #value; #lets #result });
+            }
+            Some(own) => {
+                let guess =
+                    if own.receiver == Expected::Slice { Guess::Slice } else { Guess::Number };
+                let handle = self.receiver(receiver, own, span);
+                (self.follow_as(guess, handle, "receiver", span), self.own_method(call, own, given))
+            }
         };
-        if is_number && matches!(own.group, Group::Numeric | Group::Lanewise) {
-            let (value, result) =
-                (self.value(receiver), self.ops_with(own.name, turbofish.clone(), given, span));
-            return code!(span => { let __receiver = #value; #lets #result });
+        if !call.may_change.get() {
+            return code!(span => { let (__family, __receiver) = #found; #lets #result });
         }
-        let handle = self.receiver(receiver, own, span);
+        let mutates = call.own.is_some_and(|own| own.mutates);
+        let saved = self.pick(
+            code!(span => &__found),
+            "save",
+            code!(span => __b, &__found.1, #mutates),
+            span,
+        );
+        let rewound =
+            tokens::call(code!(span => __saved), "rewind", code!(span => __b, __receiver), span);
+        let restore = tokens::call(code!(span => __rewound), "restore", code!(span => __b), span);
+        code!(span => {
+            let __found = #found;
+            let __saved = #saved;
+            let (__family, __receiver) = __found;
+            #lets
+            let (__receiver, __rewound) = #rewound;
+            let __result = { #result };
+            #restore;
+            __result
+        })
+    }
+
+    /// Calls the method of `__family` on the receiver and the arguments that are `given`.
+    fn own_method(&self, call: &MethodCall<'a>, own: OwnMethod, given: TokenStream) -> TokenStream {
+        let (span, arity) = (call.method.span(), call.args.len());
         let group = match own.group {
             Group::Lanewise => "lanewise",
             Group::Numeric => "numeric",
             Group::Iterating => "iterating",
             Group::Other => "other",
         };
-        let arity = call.args.len();
-        let methods = call_with(
-            code!(span => __family),
-            group,
-            &quote!(::<#arity, _>),
-            self.operations(span),
-            span,
-        );
+        let (family, operations) = (code!(span => __family), self.operations(span));
+        let methods = call_with(family, group, &quote!(::<#arity, _>), operations, span);
         // The methods of raw pointers have a bound on these operations.
-        let is_raw = matches!(own.name, "read" | "write") || own.name.ends_with("_elements");
-        let methods = if is_raw { blamed(methods, span) } else { methods };
-        let mut result = call_with(methods, own.name, turbofish, given, span);
-        if own.is_common {
-            let in_rust = self.in_rust(call, code!(span => __result));
-            result = code!(span => let __result = #result; #in_rust);
+        let methods =
+            if own.receiver == Expected::RawPointer { blamed(methods, span) } else { methods };
+        let result = call_with(methods, own.name, &call.turbofish, given, span);
+        if !own.is_common {
+            return result;
         }
-        let is_of_slices =
-            ["len", "is_empty", "swap", "fill", "as_ptr", "as_mut_ptr", "iter", "iter_mut"]
-                .contains(&own.name);
-        let found = self.follow_as(
-            if is_of_slices { Guess::Slice } else { Guess::Number },
-            handle,
-            "receiver",
-            span,
-        );
-        code!(span => { let (__family, __receiver) = #found; #lets #result })
+        let in_rust = self.in_rust(call, code!(span => __result));
+        code!(span => let __result = #result; #in_rust)
     }
 
     fn receiver(&mut self, receiver: Node<'a>, own: OwnMethod, span: Span) -> TokenStream {
-        let intent = if own.effect == Effect::Writes || own.name.ends_with("_mut") {
-            Intent::Write
-        } else {
-            Intent::Read
-        };
+        let intent =
+            if own.effect == Effect::Writes || own.mutates { Intent::Write } else { Intent::Read };
         let handle = self.handle(receiver, intent);
         if !receiver.is_place()
             || matches!(receiver.kind, Kind::Slice(..))

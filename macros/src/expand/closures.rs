@@ -6,7 +6,7 @@
 use super::Expander;
 use super::control::{Gives, Join};
 use super::tokens::{blamed, call, code, list, local, name_text};
-use crate::ast::{Binding, Closure, LabelId, Node, Type};
+use crate::ast::{Binding, Captures, Closure, LabelId, Node, Type};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
@@ -47,8 +47,13 @@ impl<'a> Expander<'a, '_> {
             list(&names, span),
             blamed(self.ops("unscoped", code!(at => __value), at), at),
         );
-        let moves = closure.moves.map(|span| Ident::new("move", span));
-        code!(span => #moves |__b, __params| { let #names = #split(__b, __params); #bindings let __value = #value; #result })
+        let moves = match closure.captures {
+            Captures::ByValue(span) => Some(Ident::new("move", span)),
+            _ => None,
+        };
+        let state = call(code!(span => __params), "has_state", code!(span => __b), span);
+        let state = closure.has_state.get().then(|| code!(span => #state;));
+        code!(span => #moves |__b, __params| { #state let #names = #split(__b, __params); #bindings let __value = #value; #result })
     }
 
     /// The statements that give a `move` closure its own copies of the variables around it.
@@ -66,7 +71,8 @@ impl<'a> Expander<'a, '_> {
                 .with(current, span, |value| self.ops("var", quote!(#value, #text, false), span));
             code!(span => let #name = #copy;)
         };
-        variables.iter().filter(|_| closure.moves.is_some()).map(copy).collect()
+        let moves = matches!(closure.captures, Captures::ByValue(_));
+        variables.iter().filter(|_| moves).map(copy).collect()
     }
 
     /// `let name = closure;`.

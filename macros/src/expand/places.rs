@@ -57,7 +57,12 @@ impl<'a> Expander<'a, '_> {
             "value" | "view" => code!(span => #follow(__handle)),
             _ => code!(span => #follow(__handle).end()),
         };
-        let call = call(found, method, code!(span => __b), span);
+        // Only this one can fail, and then rustc blames its argument.
+        let block = match method {
+            "foreign" => blamed(code!(span => &mut *__b), span),
+            _ => code!(span => __b),
+        };
+        let call = call(found, method, block, span);
         code!(span => { let __handle = &#handle; #call })
     }
 

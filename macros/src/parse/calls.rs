@@ -4,7 +4,7 @@ use super::methods::arguments;
 use super::{Parser, bare, table, vectors, within_limit};
 use crate::ast::{Effect, Evidence, Kind, Mode, Node, Op, Stmt};
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use std::cell::Cell;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -59,6 +59,17 @@ fn item_arguments(path: &syn::Path, own: &str) -> TokenStream {
             quote!(::<#(#given),*>)
         }
         _ => quote!(),
+    }
+}
+
+/// Gives `value` its type if it is `Default::default()`. A Rust function is imported before that is inferred.
+pub(super) fn default_of(ty: impl ToTokens, value: &mut Rust) {
+    if let Rust::Call(call) = value
+        && let Rust::Path(syn::ExprPath { qself: None, path, .. }) = &*call.func
+        && path.segments.iter().map(|part| &part.ident).eq(["Default", "default"])
+    {
+        let own = &path.segments[0];
+        *call.func = syn::parse_quote_spanned!(path.span()=> <#ty as #own>::default);
     }
 }
 

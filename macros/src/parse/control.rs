@@ -1,5 +1,6 @@
 //! Control flow: `if`, `match`, loops, regions and jumps.
 
+use super::methods::{characters, is_of_characters};
 use super::{Parser, attributes, bare, peek, refuse};
 use crate::ast::{
     Arm, Borrow, Elements, Exits, Header, Jump, Kind, Logic, Node, Pattern, PatternKind, Range,
@@ -107,9 +108,12 @@ impl<'a> Parser<'a> {
         Ok(self.node(Kind::Loop(exits(label), header, body), span))
     }
 
-    fn for_header(&mut self, pattern: Pat, source: Rust) -> Result<Header<'a>> {
+    fn for_header(&mut self, pattern: Pat, mut source: Rust) -> Result<Header<'a>> {
         let pattern = self.irrefutable(pattern)?;
-        if let Some((range, reversed, step)) = spelt_range(&source) {
+        characters(&mut source);
+        if let Some((range, reversed, step)) = spelt_range(&source)
+            && !is_of_characters(range)
+        {
             let [start, end, step] = [range.start.as_deref(), range.end.as_deref(), step]
                 .map(|part| part.map(|part| self.operand(part.clone())).transpose());
             if let Some(start) = start? {

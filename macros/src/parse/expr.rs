@@ -1,5 +1,6 @@
 //! Expressions: literals, names, operators and aggregates. The rest is handed on.
 
+use super::calls::default_of;
 use super::{Parser, attributes, bare, refuse, within_limit};
 use crate::ast::{Kind, Logic, Mode, Node, Op, Operator};
 use std::cell::Cell;
@@ -136,7 +137,8 @@ impl<'a> Parser<'a> {
         Ok(self.node(kind, span))
     }
 
-    fn structure(&mut self, literal: syn::ExprStruct) -> Result<Node<'a>> {
+    fn structure(&mut self, mut literal: syn::ExprStruct) -> Result<Node<'a>> {
+        literal.rest.iter_mut().for_each(|base| default_of(&literal.path, base));
         if literal.qself.is_some() {
             return refuse(literal.path, "such path to a struct", "give the type an alias");
         }

@@ -8,7 +8,7 @@ use quote::ToTokens;
 use syn::Expr as Rust;
 
 /// Makes the parentheses visible where precedence needs them. It also takes them off each `let`
-/// that came as a `$s:stmt`, where `syn` would see an expression.
+/// that came as a `$s:stmt`, where `syn` would see an expression, and off a block that is a statement.
 ///
 /// Gives `None` if nothing changes, since a rebuilt group loses the spans of its delimiters.
 pub fn settle_fragments(tokens: TokenStream) -> Option<TokenStream> {
@@ -34,7 +34,8 @@ fn settle_group(
     let (inner, is_fragment) =
         (settle_fragments(group.stream()), group.delimiter() == Delimiter::None);
     let first = group.stream().into_iter().next();
-    if is_fragment && matches!(first, Some(TokenTree::Ident(word)) if word == "let") {
+    let is_let = matches!(first, Some(TokenTree::Ident(word)) if word == "let");
+    if is_fragment && (is_let || is_statement(group, after)) {
         return Some(inner.unwrap_or(group.stream()));
     }
     let (delimiter, span, inner) = if is_fragment && could_split(group, before, after) {
@@ -47,6 +48,21 @@ fn settle_group(
     let mut rebuilt = Group::new(delimiter, inner);
     rebuilt.set_span(span);
     Some(rebuilt.into_token_stream())
+}
+
+/// Whether `fragment` ends in braces, and another statement follows with no `;` between.
+fn is_statement(fragment: &Group, after: Option<&TokenTree>) -> bool {
+    let starts_one = match after {
+        Some(TokenTree::Ident(word)) => word != "as",
+        Some(TokenTree::Group(group)) => group.delimiter() == Delimiter::None,
+        other => matches!(other, Some(TokenTree::Literal(_))),
+    };
+    use Rust::{Block, ForLoop, If, Loop, Match, Unsafe, While};
+    starts_one
+        && matches!(
+            syn::parse2(fragment.stream()),
+            Ok(Block(_) | ForLoop(_) | If(_) | Loop(_) | Match(_) | Unsafe(_) | While(_))
+        )
 }
 
 /// Whether a neighbour of `fragment` could bind to a part of it.

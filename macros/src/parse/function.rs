@@ -2,7 +2,9 @@
 
 use super::types::{borrows, borrows_inside, coercions};
 use super::{Parser, attributes, bare, refuse, stmt, within_limit};
-use crate::ast::{Closure, Evidence, Function, Kind, Node, Param, Role, Stmt, Type, Unsafety};
+use crate::ast::{
+    Captures, Closure, Evidence, Function, Kind, Node, Param, Role, Stmt, Type, Unsafety,
+};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use std::cell::RefCell;
@@ -48,8 +50,12 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// A closure of the generated code.
-    pub(super) fn closure(&mut self, closure: syn::ExprClosure) -> Result<&'a Closure<'a>> {
+    /// A closure of the generated code. `plain` says how it captures if it has no `move`.
+    pub(super) fn closure(
+        &mut self,
+        closure: syn::ExprClosure,
+        plain: Captures,
+    ) -> Result<&'a Closure<'a>> {
         if let Some(token) = closure.asyncness {
             return refuse(token, "`async`", "remove it");
         }
@@ -62,35 +68,28 @@ impl<'a> Parser<'a> {
             }
         };
         let params = closure.inputs.into_iter().map(param).collect::<Result<_>>()?;
-        let (moves, result) =
-            (closure.capture.map(|token| token.span), self.result(closure.output)?);
-        let (body, (exits, variables, calls)) = (self.expr(*closure.body)?, Default::default());
-        Ok(self.tree.closure(Closure {
-            function: None,
-            moves,
-            params,
-            result,
-            body,
-            exits,
-            variables,
-            calls,
-        }))
+        let captures = closure.capture.map_or(plain, |token| Captures::ByValue(token.span));
+        let (result, body) = (self.result(closure.output)?, self.expr(*closure.body)?);
+        Ok(self.tree.closure(Closure::new(captures, params, result, body)))
     }
 
     /// What a method is given to call with `arity` arguments: a closure, or a path that stands for one.
     pub(super) fn callback(&mut self, callback: syn::Expr, arity: usize) -> Result<Node<'a>> {
         let span = callback.span();
-        let closure = match bare(callback) {
-            syn::Expr::Closure(closure) => closure,
+        let (closure, captures) = match bare(callback) {
+            syn::Expr::Closure(closure) => (closure, Captures::ByReference),
             path => {
                 let hidden = Span::mixed_site().located_at(span);
                 let names = Vec::from_iter(
                     (0..arity).map(|at| format_ident!("__passed{at}", span = hidden)),
                 );
-                syn::parse_quote_spanned!(span=> |#(#names),*| #path(#(#names),*))
+                (
+                    syn::parse_quote_spanned!(span=> |#(#names),*| #path(#(#names),*)),
+                    Captures::Callee,
+                )
             }
         };
-        let closure = self.closure(closure)?;
+        let closure = self.closure(closure, captures)?;
         Ok(self.node(Kind::Closure(closure), span))
     }
 
@@ -124,17 +123,8 @@ impl<'a> Parser<'a> {
             }
             let function =
                 Some((signature.ident, matches!(signature.safety, syn::Safety::Unsafe(_))));
-            let (exits, variables, calls) = Default::default();
-            Ok(parser.tree.closure(Closure {
-                function,
-                moves: None,
-                params,
-                result,
-                body,
-                exits,
-                variables,
-                calls,
-            }))
+            let closure = Closure::new(Captures::ByReference, params, result, body);
+            Ok(parser.tree.closure(Closure { function, ..closure }))
         })
     }
 

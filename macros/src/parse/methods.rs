@@ -2,9 +2,11 @@
 
 use super::table::{self, Entry, Route};
 use super::{Parser, bare, peek, refuse};
-use crate::ast::{Group, Kind, MethodCall, Mode, Node, Op, OwnMethod};
+use crate::ast::{Group, Kind, MethodCall, Mode, Node, Op, Role};
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
+use std::cell::Cell;
+use syn::spanned::Spanned;
 use syn::{Error, Expr as Rust, Result};
 
 /// The most arguments of a method that Rust runs.
@@ -39,16 +41,50 @@ fn is_plain_value(argument: &Rust) -> bool {
     !matches!(peek(argument), Rust::Closure(_) | Rust::Path(_))
 }
 
+/// Whether an end of `range` shows it to be one of `char`s.
+pub(super) fn is_of_characters(range: &syn::ExprRange) -> bool {
+    let is_char =
+        |end: &Rust| matches!(peek(end), Rust::Lit(it) if matches!(it.lit, syn::Lit::Char(_)));
+    [&range.start, &range.end].into_iter().flatten().any(|end| is_char(end))
+}
+
+/// Turns a range of `char`s that is iterated over into a chain, since only integers count.
+pub(super) fn characters(source: &mut Rust) {
+    if let Rust::Range(range @ syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) =
+        peek(source)
+        && is_of_characters(range)
+    {
+        *source = syn::parse_quote_spanned!(limits.span()=>
+            ((#start) as u32 #limits (#end) as u32).filter_map(char::from_u32));
+    }
+}
+
+fn sums_numbers(call: &syn::ExprMethodCall) -> Result<()> {
+    match call.turbofish.as_ref().and_then(|given| given.args.first()) {
+        Some(syn::GenericArgument::Type(syn::Type::Path(ty)))
+            if ty
+                .path
+                .segments
+                .last()
+                .is_some_and(|it| it.ident == "Option" || it.ident == "Result") =>
+        {
+            refuse(ty, &format!("`{}` of `Option`s or `Result`s", call.method), "use `try_fold`")
+        }
+        _ => Ok(()),
+    }
+}
+
 impl<'a> Parser<'a> {
     pub(super) fn method_call(&mut self, mut call: syn::ExprMethodCall) -> Result<Node<'a>> {
         if call.method == "set" && call.args.len() == 2 {
             return self.set_lane(&call.method, *call.receiver, Vec::from_iter(call.args));
         }
-        let Some(mut entry) =
-            table::entries(&call.method).find(|it| it.arguments.len() == call.args.len())
-        else {
-            return self.rust_method(call);
-        };
+        let Some(mut entry) = self.entry(&call) else { return self.rust_method(call) };
+        if entry.route == Route::Chosen(Group::Iterating) {
+            characters(&mut call.receiver);
+        } else if matches!(entry.name, "sum" | "product") {
+            sums_numbers(&call)?;
+        }
         if entry.route == Route::Atomic {
             return self.atomic(entry.name, call);
         }
@@ -90,6 +126,26 @@ impl<'a> Parser<'a> {
         self.own_method(entry, receiver, method, turbofish, args, rest)
     }
 
+    /// The method that `call` means. Some have one form for a value and one for a closure.
+    fn entry(&self, call: &syn::ExprMethodCall) -> Option<Entry> {
+        let is_closure = call.args.last().and_then(|last| self.is_closure(last));
+        let forms = table::entries(&call.method).filter(|it| it.arguments.len() == call.args.len());
+        forms.min_by_key(|form| is_closure == Some(!form.takes_closure()))
+    }
+
+    /// Whether `argument` is something to call, if its text says.
+    fn is_closure(&self, argument: &Rust) -> Option<bool> {
+        let Rust::Path(syn::ExprPath { path, .. }) = peek(argument) else {
+            return Some(!is_plain_value(argument));
+        };
+        let last = path.segments.last()?.ident.to_string();
+        match (path.get_ident(), self.latest.get(&last)) {
+            _ if !last.contains(char::is_lowercase) => Some(false),
+            (None, _) => Some(true),
+            (Some(_), binding) => binding.map(|it| matches!(it.role.get(), Role::Closure(_))),
+        }
+    }
+
     /// The argument of a method or a function of the language, which its letter in the table describes.
     pub(super) fn argument(&mut self, argument: Rust, letter: char) -> Result<Node<'a>> {
         match letter.to_digit(10) {
@@ -110,7 +166,7 @@ impl<'a> Parser<'a> {
         args: Vec<Rust>,
         rest: TokenStream,
     ) -> Result<Node<'a>> {
-        let (span, is_common) = (method.span(), table::is_common(&method, args.len()));
+        let span = method.span();
         for (argument, letter) in args.iter().zip(entry.arguments.chars()) {
             check_parameters(&method, argument, letter)?;
         }
@@ -127,7 +183,7 @@ impl<'a> Parser<'a> {
         if let (Some(mode), Some(last)) = (last_mode, args.last_mut()) {
             *last = self.taken_as(mode, last);
         }
-        if let ("fold" | "rfold" | "try_fold" | "scan", Some(first)) =
+        if let ("fold" | "rfold" | "try_fold" | "try_rfold" | "scan", Some(first)) =
             (entry.name, args.first_mut())
         {
             *first = self.taken_as(Mode::Owned, first);
@@ -149,9 +205,9 @@ impl<'a> Parser<'a> {
         } else {
             receiver
         };
-        let own = Some(OwnMethod { name: entry.name, group, effect: entry.effect, is_common });
-        Ok(self
-            .node(Kind::Method(MethodCall { receiver, method, own, turbofish, args, rest }), span))
+        let (own, may_change) = (Some(entry.own(&method, group)), Cell::default());
+        let call = MethodCall { receiver, method, own, turbofish, args, rest, may_change };
+        Ok(self.node(Kind::Method(call), span))
     }
 
     fn rust_method(&mut self, call: syn::ExprMethodCall) -> Result<Node<'a>> {
@@ -179,9 +235,9 @@ impl<'a> Parser<'a> {
             );
         }
         let (receiver, args) = (self.expr(bare(*call.receiver))?, self.exprs(call.args)?);
-        let (span, turbofish, rest) = (method.span(), call.turbofish, TokenStream::new());
-        let call =
-            MethodCall { receiver, method, own: None, turbofish: quote!(#turbofish), args, rest };
+        let (span, turbofish) = (method.span(), call.turbofish.into_token_stream());
+        let (own, rest, may_change) = Default::default();
+        let call = MethodCall { receiver, method, own, turbofish, args, rest, may_change };
         Ok(self.node(Kind::Method(call), span))
     }
 }

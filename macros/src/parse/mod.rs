@@ -26,13 +26,13 @@ mod types;
 mod vectors;
 
 pub use fragments::settle_fragments;
-pub use table::{common_methods, is_number};
+pub use table::{INTEGERS, common_methods, is_number};
 
-use crate::ast::{Form, Goto, Host, Input, Kind, Mode, Node, Op, Tree, Unsafety};
+use crate::ast::{Binding, Form, Goto, Host, Input, Kind, Mode, Node, Op, Tree, Unsafety};
 use crate::hygiene::{Hygiene, Name};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Error, Result, Token};
@@ -50,6 +50,8 @@ struct Parser<'a> {
     unsafety: Option<Unsafety>,
     /// The lifetime parameters of the `fn`s around.
     lifetimes: Vec<Ident>,
+    /// The binding that each name got last, whether or not that is still in scope.
+    latest: HashMap<String, &'a Binding<'a>>,
     /// How many expressions are around.
     depth: usize,
 }
@@ -150,7 +152,7 @@ fn peek(expr: &syn::Expr) -> &syn::Expr {
 
 impl<'a> Parser<'a> {
     fn new(input: ParseStream, tree: &'a Tree<'a>, hygiene: &'a Hygiene) -> Result<Parser<'a>> {
-        let (host_words, gotos, lifetimes) = Default::default();
+        let (host_words, gotos, lifetimes, latest) = Default::default();
         Ok(Parser {
             depth: 0,
             tree,
@@ -160,6 +162,7 @@ impl<'a> Parser<'a> {
             gotos,
             unsafety: None,
             lifetimes,
+            latest,
         })
     }
 

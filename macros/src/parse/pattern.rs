@@ -104,6 +104,7 @@ impl<'a> Parser<'a> {
                 span = name.ident.span();
                 let inner = name.subpat.map(|(_, inner)| *inner).filter(|inner| !is_rest(inner));
                 let binding = self.tree.binding(name.ident.clone(), name.mutability.is_some());
+                self.latest.insert(name.ident.to_string(), binding);
                 PatternKind::Bind(
                     binding,
                     name.ident,

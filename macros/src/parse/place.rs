@@ -76,6 +76,11 @@ impl<'a> Parser<'a> {
                 let targets = tuple.elems.into_iter().map(|target| self.target(target));
                 targets.collect::<Result<_>>().map(Target::Tuple)
             }
+            other @ (Rust::Array(_) | Rust::Struct(_)) => refuse(
+                other,
+                "assignments that take an array or a struct apart",
+                "assign a tuple, as in `(a, b) = (b, a)`, or take it apart with `let`",
+            ),
             other => self.single_target(other).map(Target::One),
         }
     }

@@ -1,10 +1,11 @@
 //! Blocks and statements.
 
 use super::attributes::{MISPLACED_ROOT, no_attributes, take};
+use super::calls::default_of;
 use super::graph::is_labelled_block;
 use super::staging::host_names;
 use super::{Parser, bare, refuse, types};
-use crate::ast::{Binding, Host, Kind, Mode, Node, PatternKind, Role, Stmt};
+use crate::ast::{Binding, Captures, Host, Kind, Mode, Node, PatternKind, Role, Stmt};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -109,12 +110,17 @@ impl<'a> Parser<'a> {
                 self.local_array(local.pat, array)
             }
             Rust::Closure(closure) if is_name(&local.pat, |_| false) => {
-                let (binding, closure) =
-                    (self.named(local.pat, "a closure")?.0, self.closure(closure)?);
+                let (binding, closure) = (
+                    self.named(local.pat, "a closure")?.0,
+                    self.closure(closure, Captures::ByReference)?,
+                );
                 binding.role.set(Role::Closure(closure));
                 Ok(Stmt::Closure(binding, closure))
             }
-            value => {
+            mut value => {
+                if let Pat::Type(typed) = &local.pat {
+                    default_of(&typed.ty, &mut value);
+                }
                 let (mut value, pattern) = (self.expr(value)?, self.irrefutable(local.pat)?);
                 if matches!(&pattern.kind, PatternKind::Typed(_, ty) if ty.tokens.to_string() != "_")
                 {

@@ -1,9 +1,9 @@
 //! The methods that the language has. They are found by name, so they work on generic values too.
 
-use crate::ast::{Effect, Group};
+use crate::ast::{Effect, Expected, Gives, Group, OwnMethod};
 use proc_macro2::Ident;
 
-const INTEGERS: [&str; 12] =
+pub const INTEGERS: [&str; 12] =
     ["i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize"];
 const FLOATS: [&str; 2] = ["f32", "f64"];
 
@@ -94,12 +94,12 @@ const METHODS: &[Row] = &[
     (Value, PURE, "", "into_iter sum product"),
     (Chosen(Iterating), PURE, "", "len enumerate rev copied cloned=copied flatten cycle fuse peekable by_ref"),
     (Chosen(Iterating), WRITES, "", "next next_back peek count last min max"),
-    (Chosen(Iterating), WRITES, "v", "zip chain skip take step_by nth eq ne next_if_eq"),
+    (Chosen(Iterating), WRITES, "v", "zip chain skip take step_by nth nth_back eq ne next_if_eq"),
     (Chosen(Iterating), WRITES, "1",
         "map inspect filter filter_map flat_map map_while take_while skip_while for_each try_for_each any all \
          find rfind find_map position rposition min_by_key max_by_key next_if"),
     (Chosen(Iterating), WRITES, "2", "reduce min_by max_by"),
-    (Chosen(Iterating), WRITES, "v2", "fold rfold try_fold scan"),
+    (Chosen(Iterating), WRITES, "v2", "fold rfold try_fold try_rfold scan"),
 
     // Slices, arrays and strings.
     (Chosen(Other), PURE, "",
@@ -112,13 +112,21 @@ const METHODS: &[Row] = &[
     (Chosen(Other), PURE, "v",
         "get get_mut contains starts_with ends_with strip_prefix strip_suffix split_at split_at_mut \
          split_at_checked split_at_mut_checked windows chunks chunks_mut chunks_exact chunks_exact_mut rchunks \
-         binary_search is_char_boundary split_once"),
+         binary_search is_char_boundary split_once rsplit_once trim_matches trim_start_matches trim_end_matches"),
     (Chosen(Other), WRITES, "v", "fill copy_from_slice clone_from_slice=copy_from_slice"),
     (Chosen(Other), WRITES, "vv", "swap copy_within"),
     (Chosen(Other), WRITES, "0", "fill_with"),
     (Chosen(Other), WRITES, "1", "split split_inclusive binary_search_by partition_point"),
     (Chosen(Other), WRITES, "2", "chunk_by"),
     (Chosen(Other), WRITES, "v1", "splitn binary_search_by_key"),
+    // A string is searched for a value or by a closure. These are the forms that no other type has.
+    (Chosen(Other), PURE, "v", "find=find_pattern rfind=rfind_pattern split=split_pattern"),
+    (Chosen(Other), PURE, "vv", "splitn=splitn_pattern"),
+    (Chosen(Other), WRITES, "1",
+        "contains=contains_where starts_with=starts_with_where ends_with=ends_with_where \
+         strip_prefix=strip_prefix_where strip_suffix=strip_suffix_where split_once=split_once_where \
+         rsplit_once=rsplit_once_where trim_matches=trim_where trim_start_matches=trim_start_where \
+         trim_end_matches=trim_end_where"),
 
     // `Option`, `Result`, `Ordering`, ranges and `char`.
     (Chosen(Other), PURE, "",
@@ -143,6 +151,23 @@ const COMMON: [&str; 3] = [
     "min max add sub pow log offset write rotate_left rotate_right get contains fill insert replace skip take \
      and or xor starts_with",
     "clamp",
+];
+
+/// Those that take `&mut self` on a slice, an array or an `Option`, besides all that have `_mut` in their name.
+const MUTATING: &str = "fill fill_with swap reverse rotate_left rotate_right copy_from_slice clone_from_slice \
+    copy_within take replace insert get_or_insert get_or_insert_with";
+/// Those whose receiver is most likely a slice.
+const OF_SLICES: &str = "len is_empty swap fill as_ptr as_mut_ptr iter iter_mut";
+const OF_RAW_POINTERS: &str = "read write add sub offset";
+/// Those that give an iterator, and those that do if their receiver is one.
+const ITERATORS: [(Gives, &str); 2] = [
+    (
+        Gives::Iterator,
+        "iter iter_mut chars char_indices lines windows chunks chunks_mut chunks_exact chunks_exact_mut rchunks \
+         chunk_by split splitn split_inclusive split_whitespace split_ascii_whitespace enumerate rev step_by chain \
+         skip_while take_while map_while filter_map flat_map scan cycle fuse peekable",
+    ),
+    (Gives::Alike, "map filter inspect zip skip take copied cloned flatten"),
 ];
 
 /// The methods that take type or constant arguments, and how many more the expansion's have.
@@ -196,6 +221,28 @@ pub struct Entry {
     pub arguments: &'static str,
     /// In the expansion.
     pub name: &'static str,
+}
+
+impl Entry {
+    /// Whether its last argument is a closure.
+    pub fn takes_closure(self) -> bool {
+        self.arguments.ends_with(|letter: char| letter.is_ascii_digit())
+    }
+
+    /// What the later stages need to know of it. The source calls it `name`.
+    pub fn own(self, name: &Ident, group: Group) -> OwnMethod {
+        let expected = [(Expected::Slice, OF_SLICES), (Expected::RawPointer, OF_RAW_POINTERS)];
+        let found = |(_, names): &(_, &str)| lists(names, name);
+        OwnMethod {
+            name: self.name,
+            group,
+            effect: self.effect,
+            is_common: is_common(name, self.arguments.len()) && !self.takes_closure(),
+            mutates: lists(MUTATING, name) || self.name.contains("_mut"),
+            receiver: expected.into_iter().find(found).map_or(Expected::Number, |it| it.0),
+            gives: ITERATORS.iter().find(|it| lists(it.1, name)).map_or(Gives::Other, |it| it.0),
+        }
+    }
 }
 
 fn lists(names: &str, name: &Ident) -> bool {
@@ -255,7 +302,7 @@ pub fn is_of_numbers_or_len(name: &Ident) -> bool {
 pub fn instead_of(name: &Ident) -> Option<&'static str> {
     const LACKING: [(&str, &str); 7] = [
         (
-            "collect to_vec to_owned to_string into_vec concat join repeat unzip partition push extend",
+            "collect to_vec to_owned to_string into_vec concat unzip",
             "generated code does not allocate: fill an array or a `&mut` slice in a loop",
         ),
         (
@@ -267,7 +314,7 @@ pub fn instead_of(name: &Ident) -> Option<&'static str> {
         ("cast_mut cast_const", "convert with `as`"),
         ("size_hint", "use `len` or `count`"),
         (
-            "rsplit rsplitn split_mut splitn_mut split_inclusive_mut rsplit_once split_terminator",
+            "rsplit rsplitn split_mut splitn_mut split_inclusive_mut split_terminator",
             "use `position` or `rposition`, and `split_at`",
         ),
         (

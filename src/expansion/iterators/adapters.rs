@@ -160,7 +160,7 @@ adapters! {
     }
 
     fn cycle(e, source) -> I::Item {
-        match source.indexed(e) {
+        match source.indexed(e).map(Indexed::copy) {
             Some(Indexed { len, at, .. }) => {
                 let position = e.cell(e.value(0usize));
                 Source::forwards(move |e, exits| {
@@ -183,9 +183,9 @@ adapters! {
                     let position = e.count_in(end);
                     e.cell(position)
                 });
-                Source::Cursor(Cursor { front, back, ..cursor.clone() })
+                Source::Cursor(Cursor { front, back, items: cursor.items.clone().copy(), ..cursor.clone() })
             }
-            (_, Some(items)) => items.into_source(e),
+            (_, Some(items)) => items.copy().into_source(e),
             (_, None) => lacking(e, source, "clone"),
         }
     }

@@ -311,6 +311,10 @@ consumers! {
         }
     }
 
+    fn nth_back(e, source = lend, index: Value<'f, '_, usize>) -> Option<I::Item> {
+        skipping(e, backwards(source), index.to()).next(e, End::Front)
+    }
+
     fn peek(e, source = lend) -> Option<&'a I::Item> {
         let next = look(e, source);
         e.option(e.holds(next), e.borrow(e.payload(next)))
@@ -353,6 +357,10 @@ consumers! {
 
     fn try_fold[T, R: Try<Output = T>](e, source = lend, first: Value<'f, '_, T>, combine: impl Body2<'f, T, I::Item, R>) -> R {
         try_fold(e, source, first.to(), &|e, total, item| e.invoke(&combine, &[total, item]))
+    }
+
+    fn try_rfold[T, R: Try<Output = T>](e, source = lend, first: Value<'f, '_, T>, combine: impl Body2<'f, T, I::Item, R>) -> R {
+        try_fold(e, &backwards(source), first.to(), &|e, total, item| e.invoke(&combine, &[total, item]))
     }
 
     fn try_for_each[R: Try<Output = ()>](e, source = lend, visit: impl Body1<'f, I::Item, R>) -> R {

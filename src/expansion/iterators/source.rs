@@ -143,6 +143,18 @@ impl<'f: 'c, 'c> Indexed<'f, 'c> {
         Indexed { at: Rc::new(move |e, position| at(e, index(e, position))), ..self }
     }
 
+    /// The same items, as a clone of the iterator finds them.
+    pub fn copy(self) -> Self {
+        let at = self.at;
+        let at: At<'f, 'c> = Rc::new(move |e, index| {
+            let outer = std::mem::replace(&mut e.runs_copies, true);
+            let item = at(e, index);
+            e.runs_copies = outer;
+            item
+        });
+        Indexed { at, ..self }
+    }
+
     pub fn into_cursor(self, e: &mut Emitter<'_, 'f>) -> Cursor<'f, 'c> {
         Cursor { front: e.cell(e.value(0usize)), back: e.cell(self.len), items: self, rest: None }
     }

@@ -8,6 +8,7 @@ pub mod conversions;
 mod floats;
 mod integers;
 mod lanes;
+mod needles;
 mod options;
 mod parts;
 pub mod slices;

@@ -213,6 +213,13 @@ of! { [T, E] Result<T, E>:
     fn or[F](e, this, other: Result<T, F>) -> Result<T, F> { e.choose(e.not(e.holds(this)), other, e.success(this)) }
     fn unwrap_err(e, this) -> E { e.unwrapped(e.option(e.not(e.holds(this)), e.error(this)), "`unwrap_err` found an `Ok`") }
 
+    fn as_ref(e, this) -> Result<&'a T, &'a E> { e.result(e.holds(this), e.borrow(e.payload(this)), e.borrow(e.error(this))) }
+
+    fn as_mut(e, this @ place: Writable) -> Result<&'a mut T, &'a mut E> {
+        let [ok, error] = [true, false].map(|holds| e.payload_place(place, holds));
+        e.result(e.holds(this), ok, error)
+    }
+
     fn is_err_and(e, this; test: impl Body1<'f, E, bool>) -> bool {
         e.by_case(this, |e, _| e.value(false).to(), |e, error| e.invoke(&test, &[error]))
     }

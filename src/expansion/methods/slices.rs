@@ -1,11 +1,10 @@
 //! The methods of slices and arrays that read, search or change their elements.
 
-use crate::__private::aggregates::MOST_UNROLLED;
 use crate::__private::capture::Capture;
 use crate::__private::closures::{Body0, Body1};
 use crate::__private::compare::{Elements, Equal, Order};
 use crate::__private::places::{Sequence, SequenceMut};
-use crate::__private::values::{Any, Emitter, Index, Retype};
+use crate::__private::values::{Any, Emitter, Index, MOST_UNROLLED, Retype};
 use crate::types::Int;
 use crate::{Block, TrapKind, Ty, Value};
 use idom_builder::engine::Flat;

@@ -4,6 +4,7 @@
 //! that: a string is checked on its way to an import.
 
 use super::characters::WHITESPACE;
+use super::needles::Needle;
 use super::parts::separated;
 use super::slices::{Positions, Slices};
 use crate::__private::iterators::{Effect, End, Iter, Source, elements};
@@ -23,7 +24,7 @@ fn is_continuation<'f>(e: &Emitter<'_, 'f>, byte: Value<'f, 'f, u32>) -> Value<'
     e.eq(e.and(byte, 0xc0), 0x80)
 }
 
-fn is_boundary<'f>(
+pub(super) fn is_boundary<'f>(
     e: &mut Emitter<'_, 'f>,
     text: Any<'f>,
     index: Index<'f>,
@@ -49,7 +50,11 @@ pub fn part<'f>(
 }
 
 /// The `char` that starts at `index`, and the index after it.
-fn decode<'f>(e: &mut Emitter<'_, 'f>, text: Any<'f>, index: Index<'f>) -> (Any<'f>, Index<'f>) {
+pub(super) fn decode<'f>(
+    e: &mut Emitter<'_, 'f>,
+    text: Any<'f>,
+    index: Index<'f>,
+) -> (Any<'f>, Index<'f>) {
     let first = byte(e, text, index);
     let (code, next) = (e.var(first), e.var(e.add(index, 1)));
     e.when(e.ge(first, 0x80), |e| {
@@ -63,6 +68,21 @@ fn decode<'f>(e: &mut Emitter<'_, 'f>, text: Any<'f>, index: Index<'f>) -> (Any<
     (e.value(code).to(), e.value(next))
 }
 
+/// The index of the `char` that the byte at `index` is a part of.
+pub(super) fn start_of_char<'f>(
+    e: &mut Emitter<'_, 'f>,
+    text: Any<'f>,
+    index: Index<'f>,
+) -> Index<'f> {
+    let (index, head, exit) = (e.var(index), e.target("loop"), e.target("exit"));
+    e.fall_into(head);
+    let is_inside = is_continuation(e, byte(e, text, e.value(index)));
+    e.leave_unless(is_inside, exit);
+    e.set(index, e.sub(index, 1));
+    e.go(head, &[], exit);
+    e.value(index)
+}
+
 /// Pairs of an index and the `char` there.
 fn characters<'f>(e: &mut Emitter<'_, 'f>, text: Any<'f>) -> Source<'f, 'f> {
     let (front, back) = (e.var(0usize), e.var(e.length(text)));
@@ -70,11 +90,8 @@ fn characters<'f>(e: &mut Emitter<'_, 'f>, text: Any<'f>) -> Source<'f, 'f> {
         let has_more = e.lt(front, back);
         e.leave_unless(has_more, exits.done);
         if from == End::Back {
-            let head = e.target("loop");
-            e.fall_into(head);
-            e.set(back, e.sub(back, 1));
-            let is_inside = is_continuation(e, byte(e, text, e.value(back)));
-            e.leave_if(is_inside, head);
+            let start = start_of_char(e, text, e.sub(back, 1));
+            e.set(back, start);
         }
         let index = e.value(if from == End::Front { front } else { back });
         let (code, next) = decode(e, text, index);
@@ -125,50 +142,6 @@ fn trim_end<'f>(e: &mut Emitter<'_, 'f>, text: Any<'f>) -> Any<'f> {
     e.part(text, e.value(0), end.to())
 }
 
-/// What a string can be searched for.
-#[diagnostic::on_unimplemented(
-    message = "generated code cannot search a string for a `{Self}`",
-    note = "it searches for a `&str` or a constant `char`; for anything else, go through `char_indices`"
-)]
-pub trait Needle {
-    /// Its bytes.
-    fn bytes<'f>(_: &mut Emitter<'_, 'f>, needle: Any<'f>) -> Any<'f> {
-        needle
-    }
-}
-
-impl Needle for &str {}
-
-impl Needle for char {
-    fn bytes<'f>(e: &mut Emitter<'_, 'f>, needle: Any<'f>) -> Any<'f> {
-        match e.known(needle).and_then(|code| char::from_u32(code as u32)) {
-            Some(known) => e.table(known.encode_utf8(&mut [0; 4]).as_bytes()),
-            None => e.refuse(
-                "a string can be searched only for a constant `char`",
-                "go through `char_indices`",
-            ),
-        }
-    }
-}
-
-/// `Some` of the first index from `start` at which `needle` lies.
-fn find<'f>(e: &mut Emitter<'_, 'f>, text: Any<'f>, needle: Any<'f>, start: Index<'f>) -> Any<'f> {
-    let search = |e: &mut Emitter<'_, 'f>, lacks| {
-        let (index, head, found) = (e.var(start), e.target("loop"), e.target("found"));
-        e.fall_into(head);
-        let end = e.add(index, e.length(needle));
-        let is_past = e.gt(end, e.length(text));
-        e.leave_if(is_past, lacks);
-        let here = e.part(text, e.value(index), end);
-        let is_there = e.sequences_equal(needle, here, &|e, x, y| e.eq(x, y));
-        e.leave_if(is_there, found);
-        e.set(index, e.add(index, 1));
-        e.go(head, &[], found);
-        e.some(e.value(index))
-    };
-    e.attempt(search, |e| e.none())
-}
-
 methods! { ['t] Methods<'_, 'f, 's, &'t str>:
     fn len(e, text: &str) -> usize { e.length(text.to()) }
     fn is_empty(e, text: &str) -> bool { e.eq(e.length(text.to()), 0) }
@@ -207,46 +180,6 @@ methods! { ['t] Methods<'_, 'f, 's, &'t str>:
         let part = e.part_or_none::<R>(text.to(), range.to());
         e.option(e.and(e.holds(part), e.and(first, second)), e.payload(part))
     }
-
-    fn strip_prefix[N: Needle](e, text: &str, prefix: N) -> Option<&'t str> {
-        let prefix = N::bytes(e, prefix.to());
-        e.stripped::<u8, _>(text.to(), prefix, true)
-    }
-
-    fn strip_suffix[N: Needle](e, text: &str, suffix: N) -> Option<&'t str> {
-        let suffix = N::bytes(e, suffix.to());
-        e.stripped::<u8, _>(text.to(), suffix, false)
-    }
-
-    fn starts_with[N: Needle](e, text: &str, prefix: N) -> bool {
-        let rest = Methods::<&str>::new(e).strip_prefix(text, prefix);
-        e.holds(rest.to())
-    }
-
-    fn ends_with[N: Needle](e, text: &str, suffix: N) -> bool {
-        let rest = Methods::<&str>::new(e).strip_suffix(text, suffix);
-        e.holds(rest.to())
-    }
-
-    fn find[N: Needle](e, text: &str, needle: N) -> Option<usize> {
-        let needle = N::bytes(e, needle.to());
-        find(e, text.to(), needle, e.value(0))
-    }
-
-    fn contains[N: Needle](e, text: &str, needle: N) -> bool {
-        let found = Methods::<&str>::new(e).find(text, needle);
-        e.holds(found.to())
-    }
-
-    fn split_once[N: Needle](e, text: &str, separator: N) -> Option<(&'t str, &'t str)> {
-        let (text, separator) = (text.to(), N::bytes(e, separator.to()));
-        let found = find(e, text, separator, e.value(0));
-        e.some_if(e.holds(found), |e| {
-            let index = e.payload(found).to::<usize>();
-            let halves = [e.part(text, e.value(0), index), e.part(text, e.add(index, e.length(separator)), e.length(text))];
-            e.tuple(&halves)
-        })
-    }
 }
 
 impl<'f, 't> Methods<'_, 'f, '_, &'t str> {
@@ -267,28 +200,6 @@ impl<'f, 't> Methods<'_, 'f, '_, &'t str> {
     pub fn chars(self, text: Value<'f, '_, &str>) -> Iter<'f, 'f, char> {
         let pairs = characters(&mut Emitter::new(self.0), text.to());
         Iter::new(pairs.stage(Effect::Copies, |e, pair, _| e.member(pair, 1)))
-    }
-
-    /// Rust's `split`.
-    #[track_caller]
-    pub fn split<N: Needle>(
-        self,
-        text: Value<'f, '_, &str>,
-        separator: Value<'f, '_, N>,
-    ) -> Iter<'f, 'f, &'t str> {
-        let e = &mut Emitter::new(self.0);
-        let (text, separator, start) = (text.to(), N::bytes(e, separator.to()), e.var(0usize));
-        let (len, size) = (e.length(text), e.length(separator));
-        e.panic_if(e.eq(size, 0), "generated code cannot split at an empty string");
-        Iter::new(Source::forwards(move |e, exits| {
-            let first = e.value(start);
-            let is_past = e.gt(first, len);
-            e.leave_if(is_past, exits.done);
-            let found = find(e, text, separator, first);
-            let end = e.select(e.holds(found), e.payload(found).to::<usize>(), len);
-            e.set(start, e.add(end, size));
-            e.part(text, first, end)
-        }))
     }
 
     /// Rust's `split_whitespace`.
@@ -316,9 +227,8 @@ impl<'f, 't> Methods<'_, 'f, '_, &'t str> {
             let (first, len) = (e.value(start), e.length(text));
             let has_more = e.lt(first, len);
             e.leave_unless(has_more, exits.done);
-            let newline = e.table(b"\n");
-            let found = find(e, text, newline, first);
-            let end = e.select(e.holds(found), e.payload(found).to::<usize>(), len);
+            let found = Needle::Bytes(e.table(b"\n")).search(e, text, first, End::Front);
+            let end = e.select(e.holds(found), e.member(e.payload(found), 0).to::<usize>(), len);
             e.set(start, e.add(end, 1));
             let has_return =
                 |e: &mut Emitter<'_, 'f>| e.eq(byte(e, text, e.sub(end, 1)), u32::from(b'\r')).to();

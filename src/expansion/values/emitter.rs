@@ -34,6 +34,8 @@ pub struct Emitter<'b, 'f> {
     outer: Option<&'static Location<'static>>,
     /// Each `&mut` that had no address, and the memory that stands in for it during a call.
     pub(super) lent: Vec<(Any<'f>, Any<'f>)>,
+    /// Whether the closures that it runs stand for copies of themselves, as under `clone`.
+    pub(crate) runs_copies: bool,
 }
 
 impl<'b, 'f> Emitter<'b, 'f> {
@@ -44,7 +46,7 @@ impl<'b, 'f> Emitter<'b, 'f> {
         if outer.is_some() {
             pin_caller(block, outer);
         }
-        Emitter { block: unscoped(block), outer, lent: Vec::new() }
+        Emitter { block: unscoped(block), outer, lent: Vec::new(), runs_copies: false }
     }
 
     /// Emits the body of one of the user's closures, which has locations of its own.

@@ -8,7 +8,7 @@ use idom_builder::engine::{Raw, Repr, constant_of, duplicate, go_on, stands_in};
 /// A copy of up to this many scalars is kept in values, and a larger one in memory.
 const MOST_IN_VALUES: usize = 32;
 /// An array of up to this many copies is written without a loop.
-const MOST_UNROLLED: usize = 8;
+pub const MOST_UNROLLED: usize = 8;
 
 /// Whether reading all of it would read the fields of an enum's variants.
 fn has_payloads(layout: Layout) -> bool {

@@ -13,8 +13,9 @@ mod reprs;
 mod sequences;
 
 pub use emitter::{Emitter, Retype, Target};
+pub use memory::MOST_UNROLLED;
 pub use places::Home;
-pub use receiver::Saved;
+pub use receiver::{Rewound, Saved};
 pub use sequences::Index;
 
 use crate::{Block, Const, Ty, Value};

@@ -73,6 +73,8 @@ pub const OPTIONS: &str = "
 
 pub const AGGREGATES: &str = "
     N = `Point`.`?x y word.0` as `#N`
+    i32 = `Point`.mixed({ `;` `=i32` })
+    u8 = `Entry`.or({ `;` `=u8` })
     u32 = `Word`.0
     Word = `Point`.word
     Option<u8> = `Entry`.key

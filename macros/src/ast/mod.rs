@@ -5,6 +5,10 @@
 //! shares its [`Binding`], each call of a closure or an inlined `fn` shares that, and the alternatives of
 //! an or-pattern share their other parts and their guard. `check` fills in the cells.
 
+mod pattern;
+
+pub use pattern::{Constant, Elements, Fields, Known, Pattern, PatternKind};
+
 use crate::hygiene::Name;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -110,7 +114,7 @@ pub struct Param<'a> {
 pub struct Closure<'a> {
     /// That of a `fn`, and whether it is `unsafe`.
     pub function: Option<(Ident, bool)>,
-    pub moves: Option<Span>,
+    pub captures: Captures,
     pub params: Vec<Param<'a>>,
     pub result: Option<Type>,
     pub body: Node<'a>,
@@ -120,6 +124,30 @@ pub struct Closure<'a> {
     pub variables: RefCell<Vec<&'a Binding<'a>>>,
     /// Checked: the inlined `fn`s that it calls.
     pub calls: RefCell<Vec<&'a Closure<'a>>>,
+    /// Checked: whether it has `move`, and may change its copies of those variables.
+    pub has_state: Cell<bool>,
+}
+
+/// How a closure takes what it uses from around it.
+#[derive(Clone, Copy)]
+pub enum Captures {
+    ByReference,
+    /// It has this `move`.
+    ByValue(Span),
+    /// It stands for a path that a method is given, and only calls that.
+    Callee,
+}
+
+impl<'a> Closure<'a> {
+    pub fn new(
+        captures: Captures,
+        params: Vec<Param<'a>>,
+        result: Option<Type>,
+        body: Node<'a>,
+    ) -> Self {
+        let (function, exits, variables, calls, has_state) = Default::default();
+        Closure { function, captures, params, result, body, exits, variables, calls, has_state }
+    }
 }
 
 /// For each member of a function's result, its type if that is a `*const`. Of all that a function
@@ -174,6 +202,8 @@ pub struct Uses {
     pub as_array: bool,
     /// `*` is applied to it.
     pub dereferenced: bool,
+    /// How often it has been named so far.
+    pub count: usize,
 }
 
 impl Binding<'_> {
@@ -260,6 +290,22 @@ impl<'a> Expr<'a> {
         let is_bool =
             matches!(inner.kind, Kind::Logic(..) | Kind::Binary(Operator::Comparison(_), ..));
         (is_bool || inner.negated_logic().is_some()).then_some(inner)
+    }
+
+    /// The call that makes its value, if that is sure to be an iterator.
+    pub fn iterator(&'a self) -> Option<Node<'a>> {
+        let (mut part, mut last) = (self, None);
+        loop {
+            part = match &part.kind {
+                Kind::Block(_, Some(inner)) | Kind::As(_, inner) => inner,
+                Kind::Method(call) => match (call.own?.gives, *last.get_or_insert(part)) {
+                    (Gives::Iterator, last) => return Some(last),
+                    (Gives::Alike, _) => call.receiver,
+                    (Gives::Other, _) => return None,
+                },
+                _ => return None,
+            }
+        }
     }
 
     pub fn is_place(&self) -> bool {
@@ -454,6 +500,8 @@ pub struct MethodCall<'a> {
     pub turbofish: TokenStream,
     pub args: Vec<Node<'a>>,
     pub rest: TokenStream,
+    /// Checked: whether its arguments may change its receiver.
+    pub may_change: Cell<bool>,
 }
 
 /// A method that the language has for some types.
@@ -464,6 +512,27 @@ pub struct OwnMethod {
     pub effect: Effect,
     /// Whether it is Rust's to run if the receiver has a type of the user's.
     pub is_common: bool,
+    /// Whether it takes `&mut self` on a slice, an array or an `Option`.
+    pub mutates: bool,
+    pub receiver: Expected,
+    pub gives: Gives,
+}
+
+/// What the receiver of a method is taken for, until rustc knows better.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Expected {
+    Number,
+    Slice,
+    RawPointer,
+}
+
+/// Whether a method gives an iterator.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gives {
+    Iterator,
+    /// It does if its receiver is one.
+    Alike,
+    Other,
 }
 
 /// The first of these that has a method of some name.
@@ -601,138 +670,6 @@ pub struct HostArm<'a> {
     pub head: TokenStream,
     pub names: Vec<Ident>,
     pub body: Node<'a>,
-}
-
-pub struct Pattern<'a> {
-    pub kind: PatternKind<'a>,
-    pub span: Span,
-}
-
-#[derive(Clone)]
-pub enum PatternKind<'a> {
-    Wild,
-    /// The name as it is written here, whether it has `ref`, and what follows any `@`.
-    Bind(&'a Binding<'a>, Ident, bool, Option<&'a Pattern<'a>>),
-    /// `&` or `&mut`, or no tokens where the scrutinee has been borrowed in its place.
-    Deref(TokenStream, &'a Pattern<'a>),
-    Typed(&'a Pattern<'a>, Type),
-    Elements(Elements<'a>),
-    Fields(Fields<'a>),
-    Equal(Constant<'a>),
-    /// A string or a byte string, and its bytes.
-    Bytes(TokenStream, Vec<u8>),
-    Range {
-        low: Option<Constant<'a>>,
-        high: Option<Constant<'a>>,
-        inclusive: bool,
-    },
-    /// Alternatives that bind nothing, and are tested with no branch.
-    Or(Vec<&'a Pattern<'a>>),
-    /// Any others, which are tried in turn. It is a whole pattern, and never a part of one.
-    Alternatives(Vec<&'a Pattern<'a>>),
-}
-
-/// A tuple or a slice pattern.
-#[derive(Clone)]
-pub struct Elements<'a> {
-    pub is_slice: bool,
-    /// With that of the `..`, if that has a name.
-    pub parts: Vec<&'a Pattern<'a>>,
-    /// How many parts come before any `..`, and whether that has a name.
-    pub rest: Option<(usize, bool)>,
-}
-
-/// The pattern of a struct or of a variant that has fields.
-#[derive(Clone)]
-pub struct Fields<'a> {
-    pub path: syn::Path,
-    pub members: Vec<Member>,
-    pub parts: Vec<&'a Pattern<'a>>,
-    pub has_braces: bool,
-    pub has_rest: bool,
-}
-
-impl<'a> Pattern<'a> {
-    pub fn parts(&self) -> &[&'a Pattern<'a>] {
-        use PatternKind::*;
-        match &self.kind {
-            Bind(.., inner) => inner.as_slice(),
-            Deref(_, inner) | Typed(inner, _) => std::slice::from_ref(inner),
-            Elements(self::Elements { parts, .. }) | Fields(self::Fields { parts, .. }) => parts,
-            Or(parts) | Alternatives(parts) => parts,
-            Wild | Equal(_) | Bytes(..) | Range { .. } => &[],
-        }
-    }
-
-    /// Whether it may not match, as far as its text says. A path may name a struct or a variant.
-    pub fn is_refutable(&self) -> bool {
-        use PatternKind::*;
-        match &self.kind {
-            Equal(_) | Bytes(..) | Range { .. } | Fields(_) => true,
-            Elements(list)
-                if list.is_slice
-                    && list.parts.len() > list.rest.map_or(0, |rest| rest.1.into()) =>
-            {
-                true
-            }
-            Elements(list) if list.is_slice && list.rest.is_none() => true,
-            Or(cases) | Alternatives(cases) => cases.iter().all(|case| case.is_refutable()),
-            _ => self.parts().iter().any(|part| part.is_refutable()),
-        }
-    }
-
-    /// Whether it or a part of it is `such`.
-    pub fn has(&self, such: &impl Fn(&PatternKind<'a>) -> bool) -> bool {
-        such(&self.kind) || self.parts().iter().any(|part| part.has(such))
-    }
-
-    /// Whether a part of it can be reached only once another has matched.
-    pub fn has_variants(&self) -> bool {
-        self.has(&|kind| {
-            matches!(
-                kind,
-                PatternKind::Fields(_) | PatternKind::Elements(Elements { is_slice: true, .. })
-            )
-        })
-    }
-
-    /// Each name that it binds.
-    pub fn bindings(&self) -> Vec<&'a Binding<'a>> {
-        let (own, parts) = match &self.kind {
-            PatternKind::Bind(binding, ..) => (Some(*binding), self.parts()),
-            PatternKind::Alternatives(cases) => (None, &cases[..1]),
-            _ => (None, self.parts()),
-        };
-        own.into_iter().chain(parts.iter().flat_map(|part| part.bindings())).collect()
-    }
-
-    /// Its binding, if it is only a name and perhaps a type.
-    pub fn name(&self) -> Option<&'a Binding<'a>> {
-        match self.kind {
-            PatternKind::Bind(binding, _, false, None) => Some(binding),
-            PatternKind::Typed(inner, _) => inner.name(),
-            _ => None,
-        }
-    }
-}
-
-/// A literal or a path in a pattern.
-#[derive(Clone)]
-pub struct Constant<'a> {
-    pub expr: Node<'a>,
-    pub tokens: TokenStream,
-    pub value: Known,
-}
-
-/// What the macro knows of a constant's value.
-#[derive(Clone, Copy)]
-pub enum Known {
-    Int(i128),
-    Char(char),
-    /// A path, which may name anything, or a `u128` that no `i128` holds.
-    Nothing,
-    /// A float or a `bool`.
-    NotInt,
 }
 
 #[derive(Clone)]

@@ -1,0 +1,101 @@
+//! What may change while a method's arguments are computed, and which closures change their own variables.
+//!
+//! Any reference may lead to a receiver, so every write counts, unless Rust's rules for parameters say otherwise.
+
+use super::Checker;
+use super::names::root;
+use crate::ast::{
+    Binding, Borrow, Callee, Captures, Effect, Evidence, Kind, MethodCall, Node, Param,
+};
+use crate::mistake::Result;
+use std::ptr;
+
+#[derive(Default)]
+pub struct Changes<'a> {
+    /// How many expressions so far may write.
+    count: usize,
+    /// The function's parameters that are not `mut`.
+    parameters: Vec<(&'a Binding<'a>, Reached)>,
+}
+
+/// What can write whatever a parameter leads to.
+#[derive(Clone, Copy)]
+enum Reached {
+    /// It is a shared reference.
+    Never,
+    ByItsName,
+}
+
+impl<'a> Changes<'a> {
+    pub fn add_parameters(&mut self, params: &[Param<'a>]) {
+        for Param { pattern, ty } in params {
+            let text = ty.as_ref().map(|ty| ty.tokens.to_string()).unwrap_or_default();
+            let is_shared = text.starts_with('&') && !text.contains("mut");
+            let reached = if is_shared { Reached::Never } else { Reached::ByItsName };
+            self.parameters.extend(pattern.name().filter(|it| !it.mutable).map(|it| (it, reached)));
+        }
+    }
+
+    /// Counts `expr`, whose parts are checked, if it may write by itself.
+    pub fn note(&mut self, expr: Node<'a>) {
+        let writes = match &expr.kind {
+            Kind::Assign(..) | Kind::Update(..) | Kind::Borrow(Borrow::Unique, _) => true,
+            Kind::Host(host) => host.block.is_some(),
+            Kind::Op(op) => op.effect == Effect::Writes,
+            Kind::Method(call) => may_write(call),
+            Kind::Call { args, target, .. } => {
+                matches!(target.get(), Callee::Closure(_))
+                    || args.iter().any(|arg| arg.evidence.get() != Evidence::Number)
+            }
+            // A pattern may bind a `&mut`, but only one of the above can write through that.
+            _ => false,
+        };
+        self.count += usize::from(writes);
+    }
+}
+
+fn may_write(call: &MethodCall) -> bool {
+    let is_number = call.receiver.evidence.get() == Evidence::Number;
+    call.own.is_none_or(|own| {
+        !is_number && (own.effect == Effect::Writes || own.mutates || own.is_common)
+    })
+}
+
+impl<'a> Checker<'a, '_> {
+    pub(super) fn method_call(&mut self, call: &MethodCall<'a>) -> Result<()> {
+        self.place(call.receiver)?;
+        let name = root(call.receiver);
+        if call.own.is_none_or(|own| own.mutates) {
+            name.inspect(|binding| binding.note(|uses| uses.as_array = true));
+        }
+        if may_write(call) {
+            self.changed(call.receiver);
+        }
+        let mentions = || name.map(|binding| binding.uses.get().count);
+        let before = (self.changes.count, mentions());
+        self.arguments(&call.args)?;
+
+        let mut parameters = self.changes.parameters.iter();
+        let is_reached = match parameters.find(|it| name.is_some_and(|name| ptr::eq(it.0, name))) {
+            Some((_, Reached::Never)) => false,
+            Some((_, Reached::ByItsName)) => mentions() != before.1,
+            None => true,
+        };
+        // A closure runs only once the language's own method has read its receiver.
+        let has_values = call.args.iter().any(|arg| !matches!(arg.kind, Kind::Closure(_)));
+        call.may_change.set(is_reached && has_values && self.changes.count != before.0);
+        Ok(())
+    }
+
+    /// Notes that `place`, which is checked, may be written.
+    pub(super) fn changed(&self, place: Node<'a>) {
+        let Some(variable) = root(place) else { return };
+        for (closure, _) in &self.closures {
+            if matches!(closure.captures, Captures::ByValue(_))
+                && closure.variables.borrow().iter().any(|&own| ptr::eq(own, variable))
+            {
+                closure.has_state.set(true);
+            }
+        }
+    }
+}

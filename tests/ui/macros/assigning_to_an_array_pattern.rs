@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|mut a: i32, mut b: i32| [a, b] = [b, a]);
+}

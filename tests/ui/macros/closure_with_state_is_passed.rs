@@ -1,0 +1,10 @@
+fn main() {
+    let _ = idom::jit!(|xs: &[i32]| {
+        let mut count = 0;
+        let number = move |x: &i32| {
+            count += 1;
+            x * count
+        };
+        xs.iter().map(number).sum::<i32>()
+    });
+}

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|xs: &[i32]| xs.iter().map(|x| x.checked_neg()).sum::<Option<i32>>());
+}

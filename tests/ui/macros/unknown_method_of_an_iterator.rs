@@ -1,0 +1,3 @@
+fn main() {
+    let _ = idom::jit!(|xs: &[i32]| xs.iter().is_sorted());
+}
