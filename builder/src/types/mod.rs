@@ -1,7 +1,10 @@
 //! The typed layer: which Rust types stand for IR types, and the handles that carry them.
 //!
-//! These traits give rustc what it needs to refuse a mistake early. Soundness does not rest on
-//! them: the seal checks the IR's own types, and a look-up checks a handle against its signature.
+//! These traits give rustc what it needs to refuse a mistake early. The builder's soundness does
+//! not rest on them, because the seal checks the IR's own types. Calls between Rust and generated
+//! code do: they trust that a `Func<P, R>` has the signature that `P` and `R` describe, and that an
+//! argument gives the words of its type. So each trait that decides either is sealed, or cannot be
+//! implemented without `unsafe`.
 
 mod aggregates;
 mod atomic;
@@ -65,6 +68,10 @@ pub(crate) mod private {
 
     /// The same for [`ShiftCount`](super::ShiftCount).
     pub trait Shifts<T> {}
+
+    /// Closes [`TableParams`](crate::TableParams), whose `Indexed` a call from Rust trusts to be the
+    /// true signature. `Shape` cannot: it holds for a user's aggregate that borrows.
+    pub trait Indexes {}
 
     /// Guards the methods that make a handle or open one. Sealing their traits is not enough,
     /// since a generic bound still reaches them.

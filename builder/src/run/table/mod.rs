@@ -11,6 +11,7 @@ use crate::ir::Signature;
 use crate::module::{Func, Module, signature_of};
 use crate::program::FuncKind;
 use crate::trap::Trap;
+use crate::types::private::Indexes;
 use crate::types::{Params, Results, Row, Shape, Static, for_each_arity};
 use entries::Fallback;
 use std::fmt;
@@ -29,14 +30,19 @@ pub struct Table<P = Row, R = Row> {
 }
 
 /// The parameters of a [`Table`]'s entries.
-pub trait TableParams: Shape {
+pub trait TableParams: Shape + Indexes {
     /// The parameters of a call through the table: a `usize` for the index, and then the entry's own.
     type Indexed;
 }
 
+impl Indexes for Row {}
+
 impl TableParams for Row {
     type Indexed = Row;
 }
+
+#[diagnostic::do_not_recommend]
+impl<T: Static> Indexes for T {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Static> TableParams for T {
@@ -45,6 +51,9 @@ impl<T: Static> TableParams for T {
 
 macro_rules! table_params {
     ($($t:ident $o:ident $v:ident),*) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($t: Static),*> Indexes for ($($t,)*) {}
+
         #[allow(unused_parens)]
         #[diagnostic::do_not_recommend]
         impl<$($t: Static),*> TableParams for ($($t,)*) {
