@@ -75,7 +75,7 @@ pub mod engine {
     pub use crate::print::{Listing, Symbols};
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Item, Program, Storage};
     pub use crate::run::{
-        Engine, Entries, Limits, Link, NO_ROOTS, Vouched, code_parts, new_code, watch, with_roots,
+        Engine, Entries, Limits, Link, NO_ROOTS, Vouched, new_code, watch, with_roots,
     };
     pub use crate::trap::{CALLS_PAST_HANDLER, TrapPlace, rethrown};
     pub use crate::types::derive::{Probe, enumeration, member, opaque_member, placed, structure};

@@ -168,9 +168,8 @@ impl<'f, 's> Block<'f, 's> {
 
     #[track_caller]
     fn finish_tail_call(self, op: Op, immediate: u32, signature: &Signature) {
-        let (inst, mut state) = (self.staged_call(op, immediate, signature), self.state());
-        let site = state.site();
-        state.draft.terminate(self.id, inst, site);
+        let call = self.staged_call(op, immediate, signature);
+        self.state().terminate(self.id, call);
     }
 
     /// Any kind of call of the staged operands, which is in no block yet.

@@ -98,7 +98,7 @@ impl<'f, 's> Block<'f, 's> {
         payload: impl Operand<'f, i64>,
     ) {
         let trap = Inst::new(Op::TrapWith, Ty::Never, &[self.operand(payload).id]);
-        self.end_with(trap.with_immediate(kind.code()));
+        self.state().terminate(self.id, trap.with_immediate(kind.code()));
     }
 
     /// Ends the block by raising again what a handler was given.
@@ -113,14 +113,7 @@ impl<'f, 's> Block<'f, 's> {
         payload: impl Operand<'f, i64>,
     ) {
         let operands = [self.operand(code).id, self.operand(payload).id];
-        self.end_with(Inst::new(Op::Rethrow, Ty::Never, &operands));
-    }
-
-    #[track_caller]
-    fn end_with(&self, terminator: Inst) {
-        let mut state = self.state();
-        let site = state.site();
-        state.draft.terminate(self.id, terminator, site);
+        self.state().terminate(self.id, Inst::new(Op::Rethrow, Ty::Never, &operands));
     }
 
     #[track_caller]
@@ -135,9 +128,8 @@ impl<'f, 's> Block<'f, 's> {
         let call = self.staged_call(op, immediate, signature);
         let (returned, caught) = (self.arm(self.id, "").target, self.arm(self.id, "caught").target);
         let call = self.state().draft.body.with_targets(call, [returned, caught]);
-        self.end_with(call);
-
         let mut state = self.state();
+        state.terminate(self.id, call);
         state.draft.set_params(returned, signature.results().iter().copied());
         state.draft.set_params(caught, [Ty::I32, Ty::I64]);
         state.draft.blocks[caught.index()].cold = true;

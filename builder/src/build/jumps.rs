@@ -107,13 +107,10 @@ impl<'f, 's> Block<'f, 's> {
     #[track_caller]
     pub(super) fn end_in_switch(&self, on: Raw, default: Edge) -> Table {
         let mut state = self.state();
-        let (index, site) = (state.draft.body.switches.len(), state.site());
+        let index = state.draft.body.switches.len();
         state.draft.body.switches.push(Switch { edges: vec![default], cases: Vec::new() });
-        state.draft.terminate(
-            self.id,
-            Inst::new(Op::Switch, Ty::Never, &[on.id]).with_immediate(index as u32),
-            site,
-        );
+        let switch = Inst::new(Op::Switch, Ty::Never, &[on.id]).with_immediate(index as u32);
+        state.terminate(self.id, switch);
         Table { index, ty: on.ty }
     }
 

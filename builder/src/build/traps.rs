@@ -22,11 +22,7 @@ impl<'f> Block<'f, '_> {
     ) {
         let (message, operands) = (name_of(message), [self.operand(condition)]);
         let check = self.emit_stating::<Dyn>(Op::TrapIf, &operands, Ty::Never, kind.code());
-        let body = &mut self.state().draft.body;
-        // There is no instruction if the condition was a mistake.
-        if body.insts.get(check.0.id.index()).is_some_and(|inst| inst.op == Op::TrapIf) {
-            body.names.push((check.0.id, message));
-        }
+        self.state().draft.body.names.push((check.0.id, message));
     }
 
     /// Ends the block with a trap.
@@ -51,9 +47,8 @@ impl<'f> Block<'f, '_> {
 
     #[track_caller]
     fn end_with_trap(&self, kind: TrapKind) -> InstId {
-        let mut state = self.state();
-        let (site, trap) = (state.site(), Inst::new(Op::Trap, Ty::Never, &[]));
-        state.draft.terminate(self.id, trap.with_immediate(kind.code()), site)
+        let trap = Inst::new(Op::Trap, Ty::Never, &[]).with_immediate(kind.code());
+        self.state().terminate(self.id, trap)
     }
 
     /// Takes `amount` from the call's fuel, or traps if there is less than that.

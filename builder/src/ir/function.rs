@@ -158,6 +158,12 @@ impl Function {
         (block != BlockId::ENTRY).then(|| self.blocks[block.index()].idom)
     }
 
+    /// Whether every path from the entry to `below` passes `above`. A block dominates itself.
+    #[inline]
+    pub(crate) fn dominates(&self, above: BlockId, below: BlockId) -> bool {
+        self.blocks[above.index()].subtree.holds(self.blocks[below.index()].subtree)
+    }
+
     /// Whether the parameters of `block` are the results or the trap of a `try_call`.
     pub(crate) fn follows_try_call(&self, block: BlockId) -> bool {
         self.idom(block).is_some_and(|above| {

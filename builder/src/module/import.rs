@@ -315,11 +315,7 @@ impl Module {
         name: impl AsRef<str>,
         function: impl HostFn<P, R>,
     ) -> Func<P, R> {
-        let marks = function.marks(TOKEN);
-        let kind = rust(function.into_callable(TOKEN), false);
-        let func = self.add(name.as_ref().into(), signature_of::<P, R>(), kind);
-        self.mark(func.id, marks);
-        func
+        self.add_import(name.as_ref(), function, false)
     }
 
     /// Imports a Rust function that trusts its arguments, as an `unsafe fn` does. Code that calls
@@ -330,9 +326,19 @@ impl Module {
         name: impl AsRef<str>,
         function: impl HostFn<P, R>,
     ) -> Func<P, R> {
+        self.add_import(name.as_ref(), function, true)
+    }
+
+    #[track_caller]
+    fn add_import<P: Params, R: Results>(
+        &self,
+        name: &str,
+        function: impl HostFn<P, R>,
+        is_unsafe: bool,
+    ) -> Func<P, R> {
         let marks = function.marks(TOKEN);
-        let kind = rust(function.into_callable(TOKEN), true);
-        let func = self.add(name.as_ref().into(), signature_of::<P, R>(), kind);
+        let kind = rust(function.into_callable(TOKEN), is_unsafe);
+        let func = self.add(name.into(), signature_of::<P, R>(), kind);
         self.mark(func.id, marks);
         func
     }

@@ -98,11 +98,6 @@ pub unsafe fn new_code(program: &Program, kept: Arc<Program>, engine: Box<dyn En
     Code(Arc::new(Shared { program: kept, safety: Safety::of(program, Vouches::Ignored), engine }))
 }
 
-/// The program and the engine behind `code`.
-pub fn code_parts(code: &Code) -> (&Program, &dyn Engine) {
-    (&code.0.program, &*code.0.engine)
-}
-
 impl Code {
     /// A handle that calls `func`.
     ///
@@ -170,11 +165,7 @@ impl Code {
     /// What a call of `func` from Rust runs. Only C goes through an export.
     #[track_caller]
     fn callable<P, R>(&self, func: Func<P, R>) -> Result<FuncId, Error> {
-        let id = self.complete(func)?;
-        match self.0.program.func(id).kind {
-            FuncKind::Export { target, .. } => Ok(target),
-            _ => Ok(id),
-        }
+        Ok(self.0.program.behind_export(self.complete(func)?))
     }
 
     #[track_caller]

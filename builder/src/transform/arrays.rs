@@ -56,8 +56,7 @@ pub(super) fn run(context: &mut Context<'_>, source: Source<'_>, writer: &mut Wr
                         format_args!("the array is held in values"),
                     );
                     for (&offset, &ty) in &types[&id] {
-                        let (var, zero) =
-                            (copier.out.variable(ty), copier.out.wide_constant(ty, &[0; 64]));
+                        let (var, zero) = (copier.out.variable(ty), copier.out.zero(ty));
                         copier.out.set(var, zero);
                         variables.insert((id, offset), var);
                     }

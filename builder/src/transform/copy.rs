@@ -4,6 +4,7 @@
 //! copied edge leads to is skipped. Where a block is copied more than once, its values become
 //! variables, so that the seal finds the right copy for each use.
 
+use super::outline::Body;
 use super::writer::{SITE, Writer};
 use super::{Source, thread};
 use crate::draft::VarId;
@@ -127,13 +128,24 @@ impl<'a> Copier<'a> {
     }
 
     /// Prepares for several copies of `block`.
-    pub fn repeat(&mut self, block: BlockId) {
+    fn repeat(&mut self, block: BlockId) {
         let function = self.source.function;
         self.variables.resize(function.inst_count(), None);
         for value in function.blocks[block.index()].insts.clone().map(InstId) {
             let inst = function.inst(value);
             if inst.ty != Ty::Never && inst.op != Op::Const {
                 self.variables[value.index()] = Some(self.out.variable(inst.ty));
+            }
+        }
+    }
+
+    /// Prepares for several copies of a loop's body, each of which may lead to the loop's exits.
+    pub fn repeat_loop(&mut self, body: Body<'_>) {
+        for block in body.blocks() {
+            self.repeat(block);
+            for edge in self.source.function.edges(block).iter().filter(|it| !body.holds(it.target))
+            {
+                self.blocks[edge.target.index()].entries = u32::MAX;
             }
         }
     }

@@ -48,8 +48,7 @@ pub(super) fn merge(context: &mut Context<'_>, source: Source<'_>, writer: &mut 
             starts_checked[edge.target.index()] &= is_fresh;
         }
     }
-    let (loops, tree) =
-        (outline.loops.all(), |block: BlockId| function.blocks[block.index()].subtree);
+    let loops = outline.loops.all();
     // Inner loops come first. One that has lost its own check may run no trip, and so test nothing.
     let mut has_lost = vec![false; function.blocks.len()];
     for inner in loops.iter().filter(|inner| is_checked(function, BlockId(inner.header))) {
@@ -58,12 +57,12 @@ pub(super) fn merge(context: &mut Context<'_>, source: Source<'_>, writer: &mut 
         };
         let entries = outline.entries(outer);
         let is_short = entries.len() <= MAX_ENTRIES;
-        let mut latches = entries.filter(|&from| tree(outer).holds(tree(from)));
+        let mut latches = entries.filter(|&from| function.dominates(outer, from));
         if is_short
             && !has_lost[inner.header as usize]
             && starts_checked[outer.index()]
             && starts_with_check(outer)
-            && latches.all(|latch| tree(BlockId(inner.header)).holds(tree(latch)))
+            && latches.all(|latch| function.dominates(BlockId(inner.header), latch))
         {
             has_lost[outer.index()] = true;
             dropped.extend(function.body_of(outer).next());

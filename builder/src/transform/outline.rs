@@ -30,8 +30,7 @@ impl Outline {
     pub fn find(&mut self, program: &Program, function: &Function) {
         self.read_marks(program, function);
         let Outline { order, successors, loops, predecessors, members, search, .. } = self;
-        let tree = |block: u32| function.blocks[block as usize].subtree;
-        let dominates = |above, below| tree(above).holds(tree(below));
+        let dominates = |above, below| function.dominates(BlockId(above), BlockId(below));
         let (mut has_cycle, mut is_sorted) = (false, true);
         successors.clear();
         for block in function.blocks() {

@@ -128,7 +128,7 @@ fn plan(context: &mut Context<'_>, source: Source<'_>) -> BTreeMap<InstId, Fate>
 /// Whether the loop has invariant calls, no others, and makes them in each trip that goes on.
 fn gains_from_peeling(source: Source<'_>, body: Body<'_>, fates: &BTreeMap<InstId, Fate>) -> bool {
     let (function, mut has_invariant) = (source.function, false);
-    let tree = |block: BlockId| function.blocks[block.index()].subtree;
+
     let latches = source.outline.entries(body.header()).filter(|&from| body.holds(from));
     for block in body.blocks() {
         for call in
@@ -136,7 +136,7 @@ fn gains_from_peeling(source: Source<'_>, body: Body<'_>, fates: &BTreeMap<InstI
         {
             match fates.get(&call) {
                 Some(Fate::Unused) => {}
-                Some(_) if latches.clone().all(|latch| tree(block).holds(tree(latch))) => {
+                Some(_) if latches.clone().all(|latch| function.dominates(block, latch)) => {
                     has_invariant = true;
                 }
                 _ => return false,
@@ -165,10 +165,6 @@ struct Rewriter<'a> {
     latest: BTreeMap<InstId, Vec<InstId>>,
 }
 
-fn zero(out: &mut Writer, ty: Ty) -> InstId {
-    if ty.is_wide() { out.wide_constant(ty, &[0; 64]) } else { out.constant(ty, 0) }
-}
-
 impl Rewriter<'_> {
     fn keep(&mut self, call: InstId, header: BlockId) {
         let (function, out) = (self.copier.source.function, &mut *self.copier.out);
@@ -189,7 +185,7 @@ impl Rewriter<'_> {
                     continue;
                 }
                 Some(Fate::Unused) => {
-                    function.results(id).map(|it| zero(self.copier.out, function.ty(it))).collect()
+                    function.results(id).map(|it| self.copier.out.zero(function.ty(it))).collect()
                 }
                 Some(_) if is_after_peeled => self.latest[&id].clone(),
                 Some(_) => self.call_once(id),
@@ -201,7 +197,7 @@ impl Rewriter<'_> {
             let (kept, out) = (&self.kept[&call], &mut *self.copier.out);
             let types = function.results(call).map(|result| function.ty(result));
             for (&var, ty) in kept.results.iter().zip(types).chain([(&kept.is_known, Ty::Bool)]) {
-                let nothing = zero(out, ty);
+                let nothing = out.zero(ty);
                 out.set(var, nothing);
             }
         }
@@ -230,13 +226,7 @@ impl Rewriter<'_> {
     }
 
     fn peel(&mut self, body: Body<'_>) {
-        let function = self.copier.source.function;
-        for block in body.blocks() {
-            self.copier.repeat(block);
-            for edge in function.edges(block).iter().filter(|edge| !body.holds(edge.target)) {
-                self.copier.blocks[edge.target.index()].entries = u32::MAX;
-            }
-        }
+        self.copier.repeat_loop(body);
         for is_after_peeled in [false, true] {
             for block in body.blocks() {
                 let is_reached = self.copier.enter(block);

@@ -182,12 +182,7 @@ fn write(copier: &mut Copier<'_>, body: Body<'_>, runs: &[Known]) {
     let (function, header) = (copier.source.function, body.header());
     let back_edges = copier.source.outline.entries(header).filter(|&from| body.holds(from)).count();
     copier.blocks[header.index()].entries = back_edges as u32;
-    for block in body.blocks() {
-        copier.repeat(block);
-        for edge in function.edges(block).iter().filter(|edge| !body.holds(edge.target)) {
-            copier.blocks[edge.target.index()].entries = u32::MAX;
-        }
-    }
+    copier.repeat_loop(body);
     let take = |copier: &mut Copier<'_>, block: BlockId| {
         let is_reached = copier.enter(block);
         copier.blocks[block.index()].copy = Placed::Unreached;

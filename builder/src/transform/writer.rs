@@ -4,7 +4,7 @@ use super::{Origin, Transformed};
 use crate::draft::{Draft, VarId};
 use crate::error::Error;
 use crate::ir::{
-    BlockId, Const, Edge, Form, FuncId, Inst, InstId, Op, Site, Ty, evaluate, result_type,
+    BlockId, Const, Edge, Form, FuncId, Inst, InstId, Op, Site, Ty, VectorTy, evaluate, result_type,
 };
 use crate::program::Program;
 use crate::seal::Seal;
@@ -122,9 +122,14 @@ impl Writer {
         self.push(inst)
     }
 
+    /// The constant of any type whose bits are all zero.
+    pub fn zero(&mut self, ty: Ty) -> InstId {
+        self.wide_constant(ty, &[0; VectorTy::MAX_LANES])
+    }
+
     /// A constant vector of integers.
     pub fn vector(&mut self, ty: Ty, lane: impl Fn(usize) -> u64) -> InstId {
-        let (mut words, bits) = ([0; 64], ty.lane().bits() as usize);
+        let (mut words, bits) = ([0; VectorTy::MAX_LANES], ty.lane().bits() as usize);
         for at in 0..ty.lanes().unwrap_or(0) {
             words[at * bits / 64] |= ty.lane().wrap(lane(at)) << (at * bits % 64);
         }

@@ -30,7 +30,7 @@ impl State {
     pub fn jump(&mut self, from: BlockId, to: BlockId) {
         if to == RETURN {
             let values = self.unstage(from, |state, index| state.results.get(index).copied());
-            self.draft.terminate(from, Inst::listing(Op::Return, values), self.site());
+            self.terminate(from, Inst::listing(Op::Return, values));
         } else {
             let edge = self.edge(from, to);
             self.draft.terminate_with(from, None, &[edge], self.site());

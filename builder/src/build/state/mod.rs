@@ -140,4 +140,10 @@ impl State {
     pub fn append(&mut self, block: BlockId, inst: Inst) -> Raw {
         Raw { id: self.draft.append(block, inst, self.site()), ty: inst.ty }
     }
+
+    #[inline]
+    #[track_caller]
+    pub fn terminate(&mut self, block: BlockId, terminator: Inst) -> InstId {
+        self.draft.terminate(block, terminator, self.site())
+    }
 }

@@ -5,7 +5,7 @@
 //! it is computed from, since narrowing costs instructions too.
 
 use super::trip::{Id, Node, Trip};
-use crate::ir::{Op, Ty};
+use crate::ir::{Form, Op, Ty};
 
 const INTS: [Ty; 4] = [Ty::I8, Ty::I16, Ty::I32, Ty::I64];
 
@@ -415,11 +415,7 @@ impl<'a> Narrower<'a> {
             }
             _ => {
                 let mut args = node.args.map(|arg| arg.some().map_or(arg, |arg| self.same(arg)));
-                if matches!(
-                    node.op,
-                    Op::Shl | Op::UShr | Op::SShr | Op::RotateLeft | Op::RotateRight
-                ) && !self.trip[b].is_invariant()
-                {
+                if Form::of(node.op) == Form::Shift && !self.trip[b].is_invariant() {
                     args[1] = self.resize(args[1], node.ty, false);
                 }
                 let value = self.add(node.op, node.ty, &args);

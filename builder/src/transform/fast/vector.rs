@@ -5,7 +5,7 @@ use super::frame::Frame;
 use super::trip::{Access, Id};
 use super::vectorise::{Carry, MAX_SHUFFLED_STRIDE, Store, Vectors};
 use crate::draft::VarId;
-use crate::ir::{Inst, InstId, MemFlags, Op, Ty};
+use crate::ir::{Form, Inst, InstId, MemFlags, Op, Ty};
 
 pub(super) struct Lanes<'v> {
     vectors: &'v Vectors,
@@ -216,10 +216,7 @@ impl Lanes<'_> {
                 self.shuffle(frame, before, next, |lane| lane + count - 1)
             }
             _ => {
-                let is_shift = matches!(
-                    node.op,
-                    Op::Shl | Op::UShr | Op::SShr | Op::RotateLeft | Op::RotateRight
-                );
+                let is_shift = Form::of(node.op) == Form::Shift;
                 let mut inst = Inst::new(node.op, ty, &[]);
                 for (at, arg) in node.operands().enumerate() {
                     let stays_scalar = is_shift && at == 1 && trip[arg].is_invariant();

@@ -272,9 +272,7 @@ fn interleave(trip: &Trip, stores: &mut Vec<Store>) {
         {
             stores[at].values = members.iter().map(|&member| stores[member].values[0]).collect();
             members.sort_unstable();
-            for member in
-                members.into_iter().rev().filter(|&member| member != at).collect::<Vec<_>>()
-            {
+            for member in members.into_iter().rev().filter(move |&member| member != at) {
                 stores.remove(member);
                 at -= usize::from(member < at);
             }
