@@ -3,12 +3,12 @@
 //! It relies on the seal for types and dominance, and on its caller for raw pointers.
 
 use super::stack::{Frame, Slot, Stack, reserve};
-use super::{Interpreted, atomics, enums, make_valid, memory, vectors};
+use super::{Interpreted, Replacements, atomics, enums, make_valid, memory, vectors};
 use crate::ir::validity::is_valid;
 use crate::ir::{Const, Edge, FuncId, InstId, Op, Signature, TrapKind, Ty};
 use crate::ir::{array_len, atomic_behind, evaluate, evaluate_scalar, word_count};
 use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
-use crate::run::{Compiled, Interrupt, Limits, Replacements, Roots};
+use crate::run::{Compiled, Interrupt, Limits, Roots};
 use crate::transform::{Origin, Transformed};
 use crate::trap::{CALLS_PAST_HANDLER, Trap, TrapPlace, rethrown};
 use std::collections::BTreeMap;

@@ -11,6 +11,7 @@ mod atomics;
 mod enums;
 mod machine;
 mod memory;
+mod replacements;
 mod stack;
 mod vectors;
 
@@ -19,10 +20,11 @@ pub(crate) use enums::make_valid;
 use crate::error::Error;
 use crate::ir::FuncId;
 use crate::program::{FuncKind, Program, Storage};
-use crate::run::{Compiled, Engine, Limits, Replacements, Roots};
+use crate::run::{Compiled, Engine, Limits, Roots};
 use crate::transform::{Settings, Transformed, Transformer};
 use crate::trap::Trap;
 use machine::{Handover, Machine};
+use replacements::Replacements;
 use std::collections::BTreeMap;
 
 /// A program, ready to be interpreted.

@@ -3,6 +3,7 @@
 //! Parsing what it prints gives a module that prints the same. Time is linear in the output.
 
 mod excerpt;
+mod layout;
 mod listing;
 mod literal;
 mod names;
@@ -12,7 +13,7 @@ pub(crate) use listing::Line;
 pub use listing::Listing;
 pub(crate) use literal::{ORDERINGS, plain_nan};
 pub use names::Symbols;
-pub(crate) use names::{Ident, Space, block_digits, quote};
+pub(crate) use names::{Ident, Space, block_digits};
 
 use crate::diagram::Diagram;
 use crate::error::Error;

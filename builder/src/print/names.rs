@@ -70,7 +70,7 @@ impl fmt::Display for Ident<'_> {
 }
 
 /// Writes `text` as a string that stays on one line.
-pub(crate) fn quote(out: &mut impl Write, text: &str) -> fmt::Result {
+pub(super) fn quote(out: &mut impl Write, text: &str) -> fmt::Result {
     out.write_char('"')?;
     for c in text.chars() {
         if c == '\'' { out.write_char(c)? } else { write!(out, "{}", c.escape_debug())? }

@@ -1,7 +1,6 @@
 //! The handle that calls one function.
 
-use super::Code;
-use super::{Interrupt, Limits, NO_ROOTS, Roots};
+use super::{Code, Interrupt, Limits, NO_ROOTS, Roots};
 use crate::interpret::Interpreted;
 use crate::ir::{FuncId, Signature};
 use crate::program::Program;

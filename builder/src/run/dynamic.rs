@@ -1,7 +1,6 @@
 //! Calls whose types are checked when they are made.
 
-use super::{Arg, Compiled};
-use super::{Interrupt, Limits, NO_ROOTS};
+use super::{Arg, Compiled, Interrupt, Limits, NO_ROOTS};
 use crate::ir::{Const, Signature, TrapKind, Ty, word_count};
 use crate::trap::Trap;
 

@@ -1,17 +1,12 @@
-//! Code that other code keeps alive: imports of what was compiled earlier, and replacements.
+//! Importing a function that is compiled already, and the link by which one module keeps another alive.
 
-use super::{Code, Compiled};
-use super::{Limits, Roots};
-use crate::error::{Error, ErrorKind, Report};
-use crate::ir::FuncId;
+use super::{Code, Compiled, Limits, Roots};
 use crate::module::{Func, Module};
 use crate::program::{Callable, FuncKind};
 use crate::trap::Trap;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
-use std::panic::Location;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
 /// Holds a function on behalf of other code.
 #[derive(Debug)]
@@ -101,26 +96,6 @@ impl Drop for Link {
     }
 }
 
-/// What stands in for the functions of one interpreted [`Code`] that have been replaced.
-#[derive(Debug, Default)]
-pub struct Replacements(RwLock<BTreeMap<FuncId, Arc<dyn Callable>>>);
-
-impl Replacements {
-    /// The replacement of `func`. Holding it keeps its code alive, so hold it for the whole call.
-    pub fn get(&self, func: FuncId) -> Option<Arc<dyn Callable>> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).get(&func).cloned()
-    }
-
-    /// Gives back the former one, whose destructor must not run under the lock.
-    pub(crate) fn set(&self, func: FuncId, with: Option<Compiled>) -> Option<Arc<dyn Callable>> {
-        let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        match with {
-            Some(with) => all.insert(func, Arc::new(Link::new(with))),
-            None => all.remove(&func),
-        }
-    }
-}
-
 impl Module {
     /// Imports a function that was compiled earlier, whose code then lives as long as this
     /// module's. Native code calls native code directly, with the same fuel, interrupt and stack limit.
@@ -136,57 +111,5 @@ impl Module {
         let callable = Arc::new(Link::direct(function.clone().into_dyn()));
         let kind = FuncKind::Rust { callable: Some(callable), is_unsafe };
         self.add(name.as_ref().into(), function.signature().clone(), kind)
-    }
-}
-
-impl Code {
-    /// Makes every later call of `func` in this code run `with`. Calls that have begun, on any
-    /// thread, finish in the old code, which is freed after the last of them.
-    ///
-    /// This code now holds `with`. If `with` holds this code too, by importing from it, both live
-    /// until [`restore`](Self::restore) or another replacement.
-    ///
-    /// # Errors
-    /// If `func` is not from [`Module::replaceable`], the signatures differ, or `func` is safe to
-    /// call and `with` is not.
-    #[track_caller]
-    pub fn replace<P, R>(&self, func: Func<P, R>, with: &Compiled<P, R>) -> Result<(), Error> {
-        let id = self.replaceable(func)?;
-        let decl = self.0.program.func(id);
-        let name = &decl.name;
-        let report = if decl.signature != *with.signature() {
-            let (old, new) = (&decl.signature, with.signature());
-            let message = format!("`{name}` has the signature `{old}`, not `{new}`");
-            Report::new(ErrorKind::TypeMismatch, message)
-        } else if self.0.safety.is_safe(id)
-            && let Some(why) = with.code.objection(with.func)
-        {
-            let message = format!("`{name}` takes only a safe replacement, and {}", why.message);
-            Report { message, help: None, ..why }
-        } else {
-            // SAFETY: the signature and the verdict were just compared.
-            return unsafe { self.0.engine.replace(id, Some(with.clone().into_dyn())) };
-        };
-        Err(report.note("replaced", Location::caller()).into())
-    }
-
-    /// Makes `func` run its first definition again, and lets go of its replacement.
-    ///
-    /// # Errors
-    /// If `func` is not from [`Module::replaceable`].
-    #[track_caller]
-    pub fn restore<P, R>(&self, func: Func<P, R>) -> Result<(), Error> {
-        let id = self.replaceable(func)?;
-        // SAFETY: there is no replacement to vouch for.
-        unsafe { self.0.engine.replace(id, None) }
-    }
-
-    #[track_caller]
-    fn replaceable<P, R>(&self, func: Func<P, R>) -> Result<FuncId, Error> {
-        let id = self.complete(func)?;
-        match self.0.program.func(id).kind {
-            FuncKind::Replaceable { .. } => Ok(id),
-            _ => Err(self.unfit(id, "replaceable", "make one with `Module::replaceable`")),
-        }
     }
 }
