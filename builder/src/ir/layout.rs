@@ -181,14 +181,14 @@ impl Layout {
     /// the first has a number too.
     pub(crate) fn opaque<T: 'static>() -> Result<Layout, LayoutError> {
         let size = u32::try_from(size_of::<T>()).unwrap_or(1 << 31);
-        let (mut name, mut bearers) = (std::borrow::Cow::from(type_name::<T>()), 1_usize);
+        let (mut name, mut number) = (std::borrow::Cow::from(type_name::<T>()), 1_usize);
         loop {
             let layout = Layout::opaque_named(&name, size, align_of::<T>() as u32)?;
             if interner::bind(layout, TypeId::of::<T>()) {
                 return Ok(layout);
             }
-            bearers += 1;
-            name = format!("{}#{bearers}", type_name::<T>()).into();
+            number += 1;
+            name = format!("{}#{number}", type_name::<T>()).into();
         }
     }
 

@@ -71,7 +71,7 @@ impl<'p, 't> BodyParser<'p, 't> {
         while !self.cursor.eat("}") {
             let start = self.cursor.clone();
             if let Err(error) = self.line(&mut block) {
-                return Err(self.slip(&start, block).map_or(error, Into::into));
+                return Err(self.typo(&start, block).map_or(error, Into::into));
             }
         }
         self.resolve()?;
@@ -93,13 +93,13 @@ impl<'p, 't> BodyParser<'p, 't> {
         self.cursor.end_line()
     }
 
-    /// A better report for the line at `start`, which has failed, if it has a common slip.
+    /// A better report for the line at `start`, which has failed, if it has a common typo.
     #[cold]
-    fn slip(&self, start: &Cursor<'t>, block: Option<BlockId>) -> Option<Report> {
+    fn typo(&self, start: &Cursor<'t>, block: Option<BlockId>) -> Option<Report> {
         let has_ended =
             |block: BlockId| self.draft.blocks[block.index()].terminator != InstId::NONE;
         // A lone word may as well be a misspelt operation, so something must speak for a label.
-        start.slip_in_line(|word| {
+        start.typo_in_line(|word| {
             self.blocks.has_name(word)
                 || Op::named(word).is_none()
                     && !matches!(word, "var" | "root")

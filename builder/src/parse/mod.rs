@@ -10,8 +10,8 @@ mod lexer;
 mod link;
 mod literal;
 mod scope;
-mod slips;
 mod types;
+mod typos;
 
 use crate::draft::Draft;
 use crate::error::{Error, ErrorKind, Report};

@@ -12,7 +12,7 @@ const INLINE_EDGES: usize = 4;
 
 /// One block, as the text shows it.
 #[derive(Debug)]
-pub(crate) struct Outline {
+pub(crate) struct ListedBlock {
     pub id: BlockId,
     pub cold: bool,
     params: Vec<InstId>,
@@ -40,7 +40,7 @@ pub struct Listing<'a> {
     /// Where each root is among those. It is empty if they are all roots.
     roots: &'a [VarId],
     /// By `BlockId`.
-    pub(super) blocks: Vec<Outline>,
+    pub(super) blocks: Vec<ListedBlock>,
     /// The blocks that are shown, in order.
     pub(super) order: Vec<BlockId>,
     value_names: Names<'a>,
@@ -66,7 +66,7 @@ fn messages(body: &Body) -> HashMap<InstId, &str> {
 impl<'a> Listing<'a> {
     /// The listing of `function`, which is the body of `func`.
     pub fn new(symbols: &'a Symbols<'a>, func: FuncId, function: &'a Function) -> Self {
-        let outline = |id| Outline {
+        let list = |id| ListedBlock {
             id,
             cold: function.is_cold(id),
             params: function.params(id).collect(),
@@ -79,7 +79,7 @@ impl<'a> Listing<'a> {
             body: &function.body,
             variables: &function.roots,
             roots: &[],
-            blocks: function.blocks().map(outline).collect(),
+            blocks: function.blocks().map(list).collect(),
             order: function.blocks().collect(),
             value_names: value_names(&function.body, &[]),
             messages: messages(&function.body),
@@ -101,14 +101,14 @@ impl<'a> Listing<'a> {
         reachable: &[u32],
     ) -> Self {
         let ids = || (0..draft.blocks.len()).map(BlockId::new);
-        let outline = |id: BlockId| {
+        let list = |id: BlockId| {
             let data = &draft.blocks[id.index()];
             let terminator = (data.terminator != InstId::NONE).then_some(data.terminator);
             let insts = draft.listed(id).chain(terminator).collect();
-            Outline { id, cold: data.cold, params: draft.params(id).to_vec(), insts }
+            ListedBlock { id, cold: data.cold, params: draft.params(id).to_vec(), insts }
         };
-        let blocks: Vec<Outline> = ids().map(outline).collect();
-        let is_filled = |block: &Outline| block.insts.len() + block.params.len() > 0;
+        let blocks: Vec<ListedBlock> = ids().map(list).collect();
+        let is_filled = |block: &ListedBlock| block.insts.len() + block.params.len() > 0;
         let mut is_due: Vec<bool> = blocks.iter().map(is_filled).collect();
         is_due[0] = true;
         for edge in ids().flat_map(|block| draft.edges(block)) {
@@ -146,7 +146,7 @@ impl<'a> Listing<'a> {
     /// The line that opens `block`.
     pub fn label(&self, block: BlockId) -> impl Display {
         from_fn(move |f| {
-            let Outline { params, cold, .. } = &self.blocks[block.index()];
+            let ListedBlock { params, cold, .. } = &self.blocks[block.index()];
             self.block(block).fmt(f)?;
             if block != BlockId::ENTRY && !params.is_empty() {
                 write!(f, "({})", self.typed(params.iter().copied()))?;

@@ -33,7 +33,8 @@ impl Space {
 pub(crate) struct Ident<'a> {
     pub space: Space,
     pub name: Option<Cow<'a, str>>,
-    /// Which bearer of the name this is, from 1. With no name, the number is all that it has.
+    /// Its number among the things that have this name, counting from 1. A thing with no name is
+    /// spelled by its number alone.
     pub number: u32,
 }
 
@@ -92,9 +93,9 @@ impl<'a> Names<'a> {
         names: impl IntoIterator<Item = Option<&'a str>>,
         written: &[u32],
     ) -> Self {
-        let mut bearers = HashMap::new();
+        let mut counts = HashMap::new();
         let spellings = names.into_iter().enumerate().map(|(index, name)| {
-            let count = |name| *bearers.entry(name).and_modify(|count| *count += 1).or_insert(1);
+            let count = |name| *counts.entry(name).and_modify(|count| *count += 1).or_insert(1);
             let fresh = name.map_or(index as u32, count);
             (name, written.get(index).copied().unwrap_or(fresh))
         });

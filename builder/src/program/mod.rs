@@ -1,9 +1,9 @@
 //! What a module declares: the view that the seal, the printer and the engines read.
 
 mod addresses;
-mod bearers;
 mod callable;
 mod marks;
+mod names;
 mod safety;
 mod storage;
 
@@ -115,7 +115,7 @@ pub struct Program {
     pub(crate) funcs: Vec<FuncDecl>,
     pub(crate) data: Vec<DataDecl>,
     addresses: BTreeMap<(DataId, u32), (Item, Location)>,
-    names: bearers::NameIndex,
+    names: names::NameIndex,
 }
 
 impl Program {

@@ -97,11 +97,11 @@ impl Safety {
     pub fn objection(&self, program: &Program, func: FuncId) -> Option<Report> {
         let name = |func| &program.func(func).name;
         let (mut call, mut culprit) = (None, func);
-        let (deed, location) = loop {
+        let (action, location) = loop {
             match self.verdicts.get(culprit.index())? {
                 Verdict::Safe => return None,
                 Verdict::Through(callee, at) => (call, culprit) = (at.clone(), *callee),
-                Verdict::Unsafe(deed, location) => break (deed, location.clone()),
+                Verdict::Unsafe(action, location) => break (action, location.clone()),
             }
         };
         let subject = if culprit == func {
@@ -109,7 +109,7 @@ impl Safety {
         } else {
             format!("it reaches `{}`, which", name(culprit))
         };
-        let message = format!("`{}` is not safe to call: {subject} {deed}", name(func));
+        let message = format!("`{}` is not safe to call: {subject} {action}", name(func));
         let help = "use slices and references, or vouch for the code with `unsafe { code.get_unchecked(f) }`";
         let report = Report::new(ErrorKind::NeedsUnsafe, message).note("at", location).help(help);
         Some(call.into_iter().fold(report, |report, at| report.note("called", at)))
@@ -117,7 +117,7 @@ impl Safety {
 }
 
 fn own_verdict(decl: &FuncDecl, vouches: Vouches) -> Verdict {
-    let deed = match &decl.kind {
+    let action = match &decl.kind {
         FuncKind::Compiled => "has lost its instructions",
         FuncKind::Declared | FuncKind::Export { .. } | FuncKind::Replaceable { .. } => {
             return Verdict::Safe;
@@ -129,18 +129,18 @@ fn own_verdict(decl: &FuncDecl, vouches: Vouches) -> Verdict {
             let Some(inst) = rest.find(|&inst| is_raw(function.inst(inst))) else {
                 return Verdict::Safe;
             };
-            let deed = match function.inst(inst).op {
+            let action = match function.inst(inst).op {
                 Op::Load => "reads through a raw pointer",
                 Op::Store | Op::Copy | Op::Fill => "writes through a raw pointer",
                 Op::AsAtomic => "makes an atomic of a raw pointer",
                 _ => "calls through a raw pointer",
             };
-            return Verdict::Unsafe(deed, function.location(inst));
+            return Verdict::Unsafe(action, function.location(inst));
         }
         FuncKind::C { .. } => "is a C function",
         FuncKind::Rust { is_unsafe: true, .. } => "was imported as unsafe",
         // Its own shim refuses references that overlap.
         FuncKind::Rust { .. } => return Verdict::Safe,
     };
-    Verdict::Unsafe(deed, decl.location.clone())
+    Verdict::Unsafe(action, decl.location.clone())
 }

@@ -29,7 +29,7 @@ pub(super) fn explain(
     }
     let symbols = Symbols::new(program);
     let listing = Listing::of_draft(&symbols, func, draft, flow.tree.order());
-    let mut story = Story {
+    let mut explainer = Explainer {
         draft,
         flow,
         symbols: &symbols,
@@ -40,16 +40,16 @@ pub(super) fn explain(
     };
     match fault {
         Fault::Reported(_) => {}
-        Fault::Unterminated(block) => story.unterminated(block),
-        Fault::NotDominated { value, user } => story.not_dominated(value, user),
-        Fault::Unset { get } => story.unset(get),
-        Fault::Invalid { user, flaw } => story.invalid(user, flaw),
+        Fault::Unterminated(block) => explainer.unterminated(block),
+        Fault::NotDominated { value, user } => explainer.not_dominated(value, user),
+        Fault::Unset { get } => explainer.unset(get),
+        Fault::Invalid { user, flaw } => explainer.invalid(user, flaw),
     }
-    story.finish().into()
+    explainer.finish().into()
 }
 
 /// A report, while its parts are gathered.
-struct Story<'a> {
+struct Explainer<'a> {
     draft: &'a Draft,
     flow: &'a Flow,
     symbols: &'a Symbols<'a>,
@@ -75,7 +75,7 @@ fn nth(index: usize) -> String {
     format!("{}{suffix}", index + 1)
 }
 
-impl Story<'_> {
+impl Explainer<'_> {
     fn finish(self) -> Report {
         let idom = |block: BlockId| self.flow.tree.idom(block.0).map(BlockId);
         let is_drawable = self.draft.blocks.len() <= MAX_DIAGRAM_BLOCKS;

@@ -251,7 +251,7 @@ impl<'a> Copier<'a> {
     pub fn inst(&mut self, old: InstId) {
         let function = self.source.function;
         if function.inst(old).op != Op::Result {
-            self.out.come_from(self.source.origin(old));
+            self.out.set_origin(self.source.origin(old));
             let new = self.make(old);
             self.define(old, new);
             function
@@ -358,7 +358,7 @@ impl<'a> Copier<'a> {
         let function = self.source.function;
         let (old, edges) = (function.terminator(block), function.edges(block));
         let inst = *function.inst(old);
-        self.out.come_from(self.source.origin(old));
+        self.out.set_origin(self.source.origin(old));
         if inst.op == Op::Return || inst.op.is_tail_call() {
             let (end, out) = (self.listing(old), &mut *self.out);
             let Some(target) = self.exit else {

@@ -34,18 +34,23 @@ impl Worth {
 
 impl Context<'_> {
     /// How many remarks there are so far.
-    pub(super) fn said(&self) -> usize {
+    pub(super) fn remark_count(&self) -> usize {
         self.remarks.as_ref().map_or(0, |remarks| remarks.len())
     }
 
     /// Whether this many small changes are worth a copy. If not, it drops the remarks about them,
-    /// which are those after the first `said`.
-    pub(super) fn goes_ahead(&mut self, source: Source<'_>, changes: usize, said: usize) -> bool {
-        let goes_ahead = Worth::SmallChange.pays(changes, source.function);
-        if let Some(remarks) = self.remarks.as_mut().filter(|_| !goes_ahead) {
-            remarks.truncate(said);
+    /// which are those after the first `remark_count`.
+    pub(super) fn is_worth_copying(
+        &mut self,
+        source: Source<'_>,
+        changes: usize,
+        remark_count: usize,
+    ) -> bool {
+        let is_worth_copying = Worth::SmallChange.pays(changes, source.function);
+        if let Some(remarks) = self.remarks.as_mut().filter(|_| !is_worth_copying) {
+            remarks.truncate(remark_count);
         }
-        goes_ahead
+        is_worth_copying
     }
 }
 

@@ -283,7 +283,7 @@ impl Region {
         targets.sort_unstable();
         targets.dedup();
         targets.iter().for_each(|to| copier.blocks[to.index()].entries += 1);
-        copier.out.come_from(copier.source.origin(function.terminator(self.head)));
+        copier.out.set_origin(copier.source.origin(function.terminator(self.head)));
         let (block, args) = (targets[0], self.args(copier, &self.arms, targets[0]));
         let Some(&other) = targets.get(1) else { return copier.jump_to(block, args) };
         let test = self.choose(copier, &self.arms, block, None);

@@ -58,7 +58,8 @@ pub(super) fn run(
 ) -> bool {
     let (program, function) = (context.program, source.function);
     let is_recursive = calls_itself(source.func, function);
-    let (mut chosen, mut outline, said) = (Vec::new(), Outline::default(), context.said());
+    let (mut chosen, mut outline, remark_count) =
+        (Vec::new(), Outline::default(), context.remark_count());
     for (call, func) in calls(function) {
         let FuncKind::Defined(callee) = &program.func(func).kind else { continue };
         if callee.inst_count() > MAX_CALLEE || has_promises(callee) || callee.root_count() > 0 {
@@ -90,7 +91,7 @@ pub(super) fn run(
             chosen.push((call, func, &**callee));
         }
     }
-    if !context.goes_ahead(source, chosen.len(), said) {
+    if !context.is_worth_copying(source, chosen.len(), remark_count) {
         return false;
     }
     let mut copier = Copier::start(source, program, writer);
@@ -211,7 +212,7 @@ pub(super) fn loop_tail_calls(
         }
         let end = function.terminator(block);
         if tails.binary_search(&end).is_ok() {
-            copier.out.come_from(source.origin(end));
+            copier.out.set_origin(source.origin(end));
             let args = copier.list(function.operands(end));
             copier.out.jump(Edge { target: header, args });
         } else {

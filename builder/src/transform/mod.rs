@@ -224,11 +224,11 @@ fn improve_loops(context: &mut Context<'_>, source: Source<'_>, writer: &mut Wri
     if fast_loops.is_empty() && !Worth::Search.pays(1, source.function) {
         return false;
     }
-    let said = context.said();
+    let remark_count = context.remark_count();
     let regions = flatten::plan(context, source);
     let duplicated = thread::plan(context, source, &regions);
     let changes = regions.len() + duplicated.len();
-    if fast_loops.is_empty() && !context.goes_ahead(source, changes, said) {
+    if fast_loops.is_empty() && !context.is_worth_copying(source, changes, remark_count) {
         return false;
     }
     let mut copier = Copier::start(source, context.program, writer);

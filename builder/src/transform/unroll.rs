@@ -145,7 +145,7 @@ pub(super) fn run(context: &mut Context<'_>, source: Source<'_>, writer: &mut Wr
     if !Worth::Search.pays(1, function) {
         return false;
     }
-    let said = context.said();
+    let remark_count = context.remark_count();
     let gains = |&(body, is_innermost): &(Body<'_>, bool)| is_innermost && gains(function, body);
     for (body, _) in source.outline.each_loop().filter(gains) {
         let runs = simulate(context.program, source, body, &mut values);
@@ -164,7 +164,7 @@ pub(super) fn run(context: &mut Context<'_>, source: Source<'_>, writer: &mut Wr
             chosen.push((body, runs));
         }
     }
-    if !context.goes_ahead(source, chosen.len(), said) {
+    if !context.is_worth_copying(source, chosen.len(), remark_count) {
         return false;
     }
     let (mut copier, mut chosen) =

@@ -64,7 +64,7 @@ impl Writer {
         program: &Program,
         func: FuncId,
     ) -> Result<Transformed, Error> {
-        self.come_from(self.origin);
+        self.set_origin(self.origin);
         let function = seal.run(&self.draft, program, func)?;
         let mut origins =
             vec![self.origins.first().copied().unwrap_or(self.origin); function.inst_count()];
@@ -75,7 +75,7 @@ impl Writer {
     }
 
     /// Makes `origin` that of the next instructions.
-    pub fn come_from(&mut self, origin: Origin) {
+    pub fn set_origin(&mut self, origin: Origin) {
         self.origins.resize(self.draft.body.insts.len(), self.origin);
         self.origin = origin;
     }

@@ -3,9 +3,9 @@
 //! It tests the first trip's checks in their own order, so a cell is read only once the checks
 //! before it have passed.
 
-use super::frame::Frame;
-use super::motion::Limit;
-use super::overlap::{Apart, Span};
+use super::induction::Limit;
+use super::overlap::{AliasCheck, Span};
+use super::skeleton::Skeleton;
 use super::trip::Id;
 use crate::ir::{BlockId, InstId, Op, Ty};
 
@@ -18,7 +18,7 @@ pub(super) struct Bypasses {
     pub unusual: BlockId,
 }
 
-impl Frame<'_, '_> {
+impl Skeleton<'_, '_> {
     /// Gives the number of safe trips, which is at least `least`.
     pub(super) fn write_guard(
         &mut self,
@@ -63,8 +63,10 @@ impl Frame<'_, '_> {
                 *total = Some(total.map_or(own, |total| self.out().op(Op::UMin, &[total, own])));
             }
         }
-        let (has_spans, out) =
-            (self.plan.apart.iter().any(|it| matches!(it, Apart::Spans(..))), self.out());
+        let (has_spans, out) = (
+            self.plan.alias_checks.iter().any(|it| matches!(it, AliasCheck::Spans(..))),
+            self.out(),
+        );
         let most = out.constant(Ty::I64, MAX_TRIPS - 1);
         let others =
             last.map(|last| out.op(Op::UMin, &[last, most])).map(|last| out.by(Op::Add, last, 1));
@@ -74,8 +76,8 @@ impl Frame<'_, '_> {
             let is_short = self.out().by(Op::ULt, count, least);
             self.require(is_short, false, unusual);
         }
-        for apart in &self.plan.apart {
-            let meet = self.may_meet(apart, count);
+        for check in &self.plan.alias_checks {
+            let meet = self.may_meet(check, count);
             self.require(meet, false, unusual);
         }
         count
@@ -153,15 +155,15 @@ impl Frame<'_, '_> {
         ]
     }
 
-    fn may_meet(&mut self, apart: &Apart, count: InstId) -> InstId {
-        match apart {
-            Apart::Distance(a, b, range) => {
+    fn may_meet(&mut self, check: &AliasCheck, count: InstId) -> InstId {
+        match check {
+            AliasCheck::Distance(a, b, range) => {
                 let ([a, b], out) = ([a, b].map(|&id| self.ranked(id, false)), self.out());
                 let distance = out.op(Op::Sub, &[a, b]);
                 let inside = out.by(Op::Sub, distance, range.start as u64);
                 out.by(Op::ULt, inside, (range.end - range.start) as u64)
             }
-            Apart::Spans(a, b) => {
+            AliasCheck::Spans(a, b) => {
                 let last = self.out().by(Op::Sub, count, 1);
                 let ([a, b], out) = ([a, b].map(|span| self.bounds(span, last)), self.out());
                 let tests = [out.op(Op::SLt, &[a[0], b[1]]), out.op(Op::SLt, &[b[0], a[1]])];

@@ -17,19 +17,19 @@
 //! | File | Does |
 //! |---|---|
 //! | `trip`, `read` | Turn the body into one straight line, with selects for its branches |
-//! | `motion` | Finds what moves by a constant step, and which checks that removes |
+//! | `induction` | Finds what moves by a constant step, and which checks that removes |
 //! | `overlap` | Finds which accesses must be shown to be apart |
 //! | `vectorise`, `narrow` | Decide whether vectors pay, and how wide each lane is |
-//! | `guard`, `frame`, `scalar`, `vector` | Write the guard, what is around the body, and the two kinds of fast loop |
+//! | `guard`, `skeleton`, `scalar`, `vector` | Write the guard, what is around the body, and the two kinds of fast loop |
 //! | `strips` | Tests for an interruption once for many trips |
 
-mod frame;
 mod guard;
-mod motion;
+mod induction;
 mod narrow;
 mod overlap;
 mod read;
 mod scalar;
+mod skeleton;
 mod strips;
 mod trip;
 mod vector;
@@ -68,8 +68,8 @@ enum Shape {
 pub(super) struct Plan {
     pub header: BlockId,
     trip: Trip,
-    limits: Vec<motion::Limit>,
-    apart: Vec<overlap::Apart>,
+    limits: Vec<induction::Limit>,
+    alias_checks: Vec<overlap::AliasCheck>,
     /// How many trips of the original one trip of the fast loop does. It is a power of two.
     trips: usize,
     /// The same for the narrower loop that follows a wide one.
@@ -132,23 +132,24 @@ fn attempt(
     not_vectorised: &mut Option<Refusal>,
 ) -> Verdict<Plan> {
     let mut limits = trip.find_limits(at)?;
-    let (shape, trips, apart) = match vectorise::plan(&mut trip, body, settings.vector_bytes) {
-        Ok((vectors, lanes, apart)) => {
-            limits.extend(vectors.assumed.iter().map(|&test| motion::Limit::Holds(test, true)));
-            (Shape::Vector(vectors), lanes, apart)
+    let (shape, trips, alias_checks) = match vectorise::plan(&mut trip, body, settings.vector_bytes)
+    {
+        Ok((vectors, lanes, alias_checks)) => {
+            limits.extend(vectors.assumed.iter().map(|&test| induction::Limit::Holds(test, true)));
+            (Shape::Vector(vectors), lanes, alias_checks)
         }
         Err(refusal) => {
             not_vectorised.get_or_insert(refusal);
             if effort == Effort::VectorsOnly {
                 return refuse(at, "it has no floats, in a large function with raw accesses");
             }
-            let (trips, apart) = scalar::plan(&trip, &limits, at)?;
-            (Shape::Scalar, trips, apart)
+            let (trips, alias_checks) = scalar::plan(&trip, &limits, at)?;
+            (Shape::Scalar, trips, alias_checks)
         }
     };
-    trip.keep_addresses_whole(&mut limits);
+    trip.require_no_address_wrap(&mut limits);
     let rest = if let Shape::Vector(vectors) = &shape { vectors.rest(trips, body) } else { None };
-    Ok(Plan { header: body.header(), trip, limits, apart, trips, rest, shape })
+    Ok(Plan { header: body.header(), trip, limits, alias_checks, trips, rest, shape })
 }
 
 fn explain(
@@ -209,7 +210,7 @@ impl Plan {
     fn size(&self) -> usize {
         let copies =
             if let Shape::Scalar = self.shape { self.trips } else { 1 + self.rest.iter().len() };
-        copies * self.trip.nodes.len() + 8 * (self.limits.len() + self.apart.len())
+        copies * self.trip.nodes.len() + 8 * (self.limits.len() + self.alias_checks.len())
     }
 
     /// Tells the copier that no back edge leads to the guard. If one edge does, the guard then sees
@@ -223,19 +224,19 @@ impl Plan {
 
     /// Writes the guard and the fast loop where the original's header would have been.
     pub fn write(&self, copier: &mut Copier<'_>, settings: Settings) {
-        let Some(mut frame) = frame::Frame::open(self, copier, settings) else { return };
+        let Some(mut skeleton) = skeleton::Skeleton::open(self, copier, settings) else { return };
         match &self.shape {
-            Shape::Scalar => frame.stage(self.trips, scalar::write, |_, ()| {}),
+            Shape::Scalar => skeleton.stage(self.trips, scalar::write, |_, ()| {}),
             Shape::Vector(vectors) => {
                 for lanes in [self.trips].into_iter().chain(self.rest) {
-                    frame.stage(
+                    skeleton.stage(
                         lanes,
-                        |frame| vector::write(frame, vectors),
-                        |frame, lanes| lanes.finish(frame),
+                        |skeleton| vector::write(skeleton, vectors),
+                        |skeleton, lanes| lanes.finish(skeleton),
                     );
                 }
             }
         }
-        frame.close();
+        skeleton.close();
     }
 }

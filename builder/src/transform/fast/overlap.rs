@@ -21,7 +21,7 @@ pub(super) enum Span {
 
 /// A test for the guard.
 #[derive(Clone, Debug)]
-pub(super) enum Apart {
+pub(super) enum AliasCheck {
     /// Two addresses with one step: the first less the second must be outside the range.
     Distance(Id, Id, Range<i64>),
     Spans(Span, Span),
@@ -78,22 +78,26 @@ impl Span {
     }
 }
 
-impl Apart {
+impl AliasCheck {
     /// One test that covers both, if they are on the same addresses.
-    fn with(&self, other: &Apart) -> Option<Apart> {
+    fn with(&self, other: &AliasCheck) -> Option<AliasCheck> {
         match (self, other) {
-            (Apart::Distance(a, b, first), Apart::Distance(c, d, second)) if (a, b) == (c, d) => {
-                Some(Apart::Distance(*a, *b, hull(first, second)))
+            (AliasCheck::Distance(a, b, first), AliasCheck::Distance(c, d, second))
+                if (a, b) == (c, d) =>
+            {
+                Some(AliasCheck::Distance(*a, *b, hull(first, second)))
             }
-            (Apart::Spans(a, b), Apart::Spans(c, d)) => Some(Apart::Spans(a.with(c)?, b.with(d)?)),
+            (AliasCheck::Spans(a, b), AliasCheck::Spans(c, d)) => {
+                Some(AliasCheck::Spans(a.with(c)?, b.with(d)?))
+            }
             _ => None,
         }
     }
 }
 
 /// The tests that a loop needs which does `lanes` trips at once. With one lane, only cells matter.
-pub(super) fn tests(trip: &Trip, lanes: usize) -> Verdict<Vec<Apart>> {
-    let mut tests: Vec<Apart> = Vec::new();
+pub(super) fn tests(trip: &Trip, lanes: usize) -> Verdict<Vec<AliasCheck>> {
+    let mut tests: Vec<AliasCheck> = Vec::new();
     for (at, earlier) in trip.accesses.iter().enumerate() {
         for later in trip.accesses[at + 1..].iter().filter(|later| may_meet(earlier, later)) {
             let blames_cell = trip.is_cell(earlier) || trip.is_cell(later);
@@ -119,7 +123,7 @@ fn test_for(
     earlier: &Access,
     later: &Access,
     lanes: i64,
-) -> Result<Option<Apart>, &'static str> {
+) -> Result<Option<AliasCheck>, &'static str> {
     let step = trip[earlier.base].step;
     let Some(step) = step.filter(|_| step == trip[later.base].step) else {
         let extent = |access: &Access| {
@@ -133,9 +137,9 @@ fn test_for(
                 Err("a store may change what another access touches")
             }
             Some((a, b)) => Ok(Some(if earlier.base <= later.base {
-                Apart::Spans(a, b)
+                AliasCheck::Spans(a, b)
             } else {
-                Apart::Spans(b, a)
+                AliasCheck::Spans(b, a)
             })),
             None => Err("a store may change what another access touches"),
         };
@@ -152,7 +156,7 @@ fn test_for(
     };
     if first.base != second.base {
         let range = hull(&meets(ahead.start), &meets(ahead.end - 1));
-        return Ok(Some(Apart::Distance(first.base, second.base, range)));
+        return Ok(Some(AliasCheck::Distance(first.base, second.base, range)));
     }
     match ahead.into_iter().any(|trips| meets(trips).contains(&0)) {
         true => Err("one trip stores what a nearby one reads or stores"),

@@ -47,7 +47,7 @@ impl From<Id> for Value {
 }
 
 /// An edge inside the loop.
-struct Way {
+struct InnerEdge {
     edge: Edge,
     condition: Id,
     share: u128,
@@ -58,7 +58,7 @@ pub(super) struct Tables {
     /// It is all `None` between loops.
     values: Vec<Option<Value>>,
     defined: Vec<InstId>,
-    ways: Vec<Way>,
+    edges: Vec<InnerEdge>,
     /// The share and the condition of each block so far.
     blocks: Vec<(BlockId, u128, Id)>,
 }
@@ -93,7 +93,7 @@ impl Tables {
         }
         self.values.resize(function.inst_count(), None);
         self.defined.drain(..).for_each(|value| self.values[value.index()] = None);
-        self.ways.clear();
+        self.edges.clear();
         self.blocks.clear();
         let trip = Trip::new(function.terminator(body.header()), 2 * body.size(function) + 16);
         let mut reader =
@@ -219,8 +219,8 @@ impl Reader<'_> {
     /// What the edges to `block` pass to its parameter number `index`.
     fn merged(&mut self, block: BlockId, index: usize) -> Verdict<Value> {
         let mut result: Option<Value> = None;
-        for at in (0..self.tables.ways.len()).rev() {
-            let Way { edge, condition, .. } = self.tables.ways[at];
+        for at in (0..self.tables.edges.len()).rev() {
+            let InnerEdge { edge, condition, .. } = self.tables.edges[at];
             if edge.target == block {
                 let arg = self.function.args(edge)[index];
                 let own = self.value(arg);
@@ -245,14 +245,14 @@ impl Reader<'_> {
 
     /// Gives the block's share. One that has the whole of its dominator's runs whenever that does.
     fn enter(&mut self, block: BlockId) -> Verdict<u128> {
-        let ways = || self.tables.ways.iter().filter(|way| way.edge.target == block);
-        let (share, idom) = (ways().map(|way| way.share).sum(), self.function.idom(block));
+        let edges = || self.tables.edges.iter().filter(|it| it.edge.target == block);
+        let (share, idom) = (edges().map(|it| it.share).sum(), self.function.idom(block));
         let same =
             self.tables.blocks.iter().find(|above| Some(above.0) == idom && above.1 == share);
         self.guard = match same {
             Some(above) => above.2,
-            None => ways()
-                .map(|way| way.condition)
+            None => edges()
+                .map(|it| it.condition)
                 .reduce(|a, b| self.trip.op(Op::Or, Ty::Bool, &[a, b]))
                 .unwrap_or(Id::ALWAYS),
         };
@@ -303,7 +303,7 @@ impl Reader<'_> {
                 share / staying as u128,
             );
             (share, staying) = (share - own, staying - 1);
-            self.tables.ways.push(Way { edge, condition, share: own });
+            self.tables.edges.push(InnerEdge { edge, condition, share: own });
         }
     }
 

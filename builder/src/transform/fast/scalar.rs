@@ -1,9 +1,9 @@
 //! The fast loop for a body that vectors do not suit. It has fewer checks, keeps its cells in values,
 //! steps its addresses from one counter, and is unrolled if it is short.
 
-use super::frame::Frame;
-use super::motion::Limit;
-use super::overlap::{self, Apart};
+use super::induction::Limit;
+use super::overlap::{self, AliasCheck};
+use super::skeleton::Skeleton;
 use super::trip::{Id, Route, Trip};
 use super::{Verdict, refuse};
 use crate::ir::{InstId, Op};
@@ -19,7 +19,11 @@ fn needed(trip: &Trip) -> Vec<bool> {
 }
 
 /// Gives the number of trips to do at once, and the tests for the guard.
-pub(super) fn plan(trip: &Trip, limits: &[Limit], header: InstId) -> Verdict<(usize, Vec<Apart>)> {
+pub(super) fn plan(
+    trip: &Trip,
+    limits: &[Limit],
+    header: InstId,
+) -> Verdict<(usize, Vec<AliasCheck>)> {
     // A loop that was written with vectors is surely hot, and so is worth any gain.
     let is_hot = trip.accesses.iter().any(|access| access.ty.lanes().is_some());
     // A search can leave at any point, since it has no effect for the original to repeat.
@@ -34,7 +38,7 @@ pub(super) fn plan(trip: &Trip, limits: &[Limit], header: InstId) -> Verdict<(us
             return refuse(node.source, "a branch in it cannot be flattened");
         }
     }
-    let (apart, is_needed) = (overlap::tests(trip, 1)?, needed(trip));
+    let (alias_checks, is_needed) = (overlap::tests(trip, 1)?, needed(trip));
     let size = trip.ids().filter(|&id| is_needed[id.index()] && !trip[id].is_invariant()).count();
     let checks = limits.iter().filter(|limit| matches!(limit, Limit::Holds(..))).count() - 1;
     let cells = trip.accesses.iter().filter(|access| trip.is_cell(access));
@@ -45,10 +49,10 @@ pub(super) fn plan(trip: &Trip, limits: &[Limit], header: InstId) -> Verdict<(us
     let unrolled = if is_checked && size <= UNROLLING[0].0 { 3 } else { 0 };
     if trip.conditional > MAX_CONDITIONAL {
         return refuse(header, "too much of it is under branches");
-    } else if saved + unrolled < if is_hot { 2 } else { 3.max(size / 6) } + apart.len() {
+    } else if saved + unrolled < if is_hot { 2 } else { 3.max(size / 6) } + alias_checks.len() {
         return refuse(header, "a loop without checks would gain too little");
     }
-    Ok((UNROLLING.iter().find(|rule| size <= rule.0).map_or(1, |rule| rule.1), apart))
+    Ok((UNROLLING.iter().find(|rule| size <= rule.0).map_or(1, |rule| rule.1), alias_checks))
 }
 
 /// One trip of the original, the one that is `ahead` of the counter by that many.
@@ -58,34 +62,34 @@ struct Unrolled {
 }
 
 impl Unrolled {
-    fn value(&mut self, frame: &mut Frame<'_, '_>, id: Id) -> InstId {
-        let node = frame.trip[id];
+    fn value(&mut self, skeleton: &mut Skeleton<'_, '_>, id: Id) -> InstId {
+        let node = skeleton.trip[id];
         if self.values[id.index()] == InstId::NONE {
             self.values[id.index()] = match node.op {
-                _ if node.step.is_some() && node.is_exact => frame.ahead(id, self.ahead),
+                _ if node.step.is_some() && node.is_exact => skeleton.ahead(id, self.ahead),
                 Op::Load | Op::Store => {
-                    let access = &frame.trip.accesses[node.imm as usize];
-                    let stored = node.args[1].some().map(|stored| self.value(frame, stored));
-                    let (base, bytes) = match frame.trip[access.base].step {
-                        Some(step) => (frame.current(access.base), step * self.ahead as i64),
-                        None => (self.value(frame, access.base), 0),
+                    let access = &skeleton.trip.accesses[node.imm as usize];
+                    let stored = node.args[1].some().map(|stored| self.value(skeleton, stored));
+                    let (base, bytes) = match skeleton.trip[access.base].step {
+                        Some(step) => (skeleton.current(access.base), step * self.ahead as i64),
+                        None => (self.value(skeleton, access.base), 0),
                     };
-                    frame.access(access, access.ty, base, bytes, stored)
+                    skeleton.access(access, access.ty, base, bytes, stored)
                 }
                 Op::Branch => {
-                    let (leaves, done) = (self.value(frame, node.args[0]), frame.done);
-                    frame.out().require(leaves, false, done);
+                    let (leaves, done) = (self.value(skeleton, node.args[0]), skeleton.done);
+                    skeleton.out().require(leaves, false, done);
                     leaves
                 }
-                _ => frame.rebuild(id, |frame, arg| self.value(frame, arg)),
+                _ => skeleton.rebuild(id, |skeleton, arg| self.value(skeleton, arg)),
             };
         }
         self.values[id.index()]
     }
 }
 
-pub(super) fn write(frame: &mut Frame<'_, '_>) {
-    let (trip, is_needed) = (frame.trip, needed(frame.trip));
+pub(super) fn write(skeleton: &mut Skeleton<'_, '_>) {
+    let (trip, is_needed) = (skeleton.trip, needed(skeleton.trip));
     // Where nothing can trap, nobody can see a cell before the loop ends.
     let may_trap = trip.nodes.iter().any(|node| node.op != Op::Store && trip.is_effect(node));
     let is_written = |id: Id| {
@@ -94,17 +98,17 @@ pub(super) fn write(frame: &mut Frame<'_, '_>) {
         is_needed[id.index()] && node.step.is_none() && (may_trap || !is_cell)
     };
     let varying = || trip.carried.iter().filter(|carried| trip[carried.param].step.is_none());
-    let variables: Vec<_> = frame.scalars.iter().flatten().copied().collect();
-    let mut handed: Vec<_> = variables.iter().map(|&var| frame.out().get(var)).collect();
-    for ahead in 0..frame.trips {
+    let variables: Vec<_> = skeleton.scalars.iter().flatten().copied().collect();
+    let mut handed: Vec<_> = variables.iter().map(|&var| skeleton.out().get(var)).collect();
+    for ahead in 0..skeleton.trips {
         let mut copy = Unrolled { ahead, values: vec![InstId::NONE; trip.nodes.len()] };
         varying()
             .zip(&handed)
             .for_each(|(carried, &value)| copy.values[carried.param.index()] = value);
         let in_order =
             |&id: &Id| is_written(id) && (trip[id].op == Op::Load || trip.is_effect(&trip[id]));
-        trip.ids().filter(in_order).for_each(|id| _ = copy.value(frame, id));
-        handed = varying().map(|carried| copy.value(frame, carried.next)).collect();
+        trip.ids().filter(in_order).for_each(|id| _ = copy.value(skeleton, id));
+        handed = varying().map(|carried| copy.value(skeleton, carried.next)).collect();
     }
-    variables.into_iter().zip(handed).for_each(|(var, value)| frame.out().set(var, value));
+    variables.into_iter().zip(handed).for_each(|(var, value)| skeleton.out().set(var, value));
 }

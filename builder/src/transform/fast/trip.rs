@@ -208,7 +208,7 @@ impl Trip {
         let key = |node: &Node| (node.op, node.args, node.imm, node.ty, node.guard);
         earlier.find(|&id| key(&self[id]) == key(&node)).unwrap_or_else(|| {
             node.is_fixed = node.operands().all(|arg| self[arg].is_fixed) && !self.may_trap(&node);
-            (node.step, node.is_exact) = self.motion(&node);
+            (node.step, node.is_exact) = self.step_of(&node);
             node.older = self.buckets[bucket];
             self.buckets[bucket] = self.push(node);
             self.buckets[bucket]

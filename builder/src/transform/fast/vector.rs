@@ -1,7 +1,7 @@
 //! Writes a vector loop. Each of its trips loads, computes, tests whether any lane would stop, and
 //! only then stores. So it can leave to the original loop with nothing done.
 
-use super::frame::Frame;
+use super::skeleton::Skeleton;
 use super::trip::{Access, Id};
 use super::vectorise::{Carry, MAX_SHUFFLED_STRIDE, Store, Vectors};
 use crate::draft::VarId;
@@ -18,14 +18,15 @@ pub(super) struct Lanes<'v> {
     counters: Vec<(VarId, u64)>,
 }
 
-pub(super) fn write<'v>(frame: &mut Frame<'_, '_>, vectors: &'v Vectors) -> Lanes<'v> {
-    let (trip, count) = (frame.trip, frame.trips);
+pub(super) fn write<'v>(skeleton: &mut Skeleton<'_, '_>, vectors: &'v Vectors) -> Lanes<'v> {
+    let (trip, count) = (skeleton.trip, skeleton.trips);
     let values = vec![InstId::NONE; trip.nodes.len()];
     let mut lanes = Lanes { vectors, count, values, variables: Vec::new(), counters: Vec::new() };
-    lanes.variables = (0..vectors.carries.len()).map(|index| lanes.start(frame, index)).collect();
-    let done = frame.done;
+    lanes.variables =
+        (0..vectors.carries.len()).map(|index| lanes.start(skeleton, index)).collect();
+    let done = skeleton.done;
     if !vectors.charges.is_empty() {
-        let out = frame.out();
+        let out = skeleton.out();
         // This private form of `charge` gives the fuel that is left.
         let nothing = out.constant(Ty::I64, 0);
         let fuel = out.push(Inst {
@@ -39,25 +40,26 @@ pub(super) fn write<'v>(frame: &mut Frame<'_, '_>, vectors: &'v Vectors) -> Lane
         );
         out.require(is_short, false, done);
     }
-    let stops: Vec<_> = vectors.stops.iter().map(|&stop| lanes.value(frame, stop)).collect();
-    if let Some(stops) = stops.into_iter().reduce(|a, b| frame.out().op(Op::Or, &[a, b])) {
-        let any = frame.out().op(Op::ReduceOr, &[stops]);
-        frame.out().require(any, false, done);
+    let stops: Vec<_> = vectors.stops.iter().map(|&stop| lanes.value(skeleton, stop)).collect();
+    if let Some(stops) = stops.into_iter().reduce(|a, b| skeleton.out().op(Op::Or, &[a, b])) {
+        let any = skeleton.out().op(Op::ReduceOr, &[stops]);
+        skeleton.out().require(any, false, done);
     }
-    let next: Vec<_> = (0..vectors.carries.len()).map(|index| lanes.next(frame, index)).collect();
+    let next: Vec<_> =
+        (0..vectors.carries.len()).map(|index| lanes.next(skeleton, index)).collect();
     for &(amount, guard) in &vectors.charges {
-        let trips = lanes.count_of(frame, guard);
-        let total = frame.out().by(Op::Mul, trips, amount);
-        frame.out().op(Op::Charge, &[total]);
+        let trips = lanes.count_of(skeleton, guard);
+        let total = skeleton.out().by(Op::Mul, trips, amount);
+        skeleton.out().op(Op::Charge, &[total]);
     }
     let stored = vectors.stores.iter().flat_map(|store| store.values.iter().chain([&store.guard]));
-    stored.for_each(|&id| _ = lanes.value(frame, id));
-    vectors.stores.iter().for_each(|store| lanes.store(frame, store));
+    stored.for_each(|&id| _ = lanes.value(skeleton, id));
+    vectors.stores.iter().for_each(|store| lanes.store(skeleton, store));
     for (var, next) in lanes.variables.iter().zip(next).filter_map(|(var, next)| var.zip(next)) {
-        frame.out().set(var, next);
+        skeleton.out().set(var, next);
     }
     for &(var, gain) in &lanes.counters {
-        let out = frame.out();
+        let out = skeleton.out();
         let before = out.get(var);
         let gain = out.vector(out.ty(before), |_| gain);
         let after = out.op(Op::Add, &[before, gain]);
@@ -89,73 +91,72 @@ impl Lanes<'_> {
         Ty::vector(lane, self.count).unwrap_or(Ty::Never)
     }
 
-    fn splat(&self, frame: &mut Frame<'_, '_>, scalar: InstId) -> InstId {
-        let ty = self.ty(frame.out().ty(scalar));
-        frame.out().convert(Op::Splat, scalar, ty)
+    fn splat(&self, skeleton: &mut Skeleton<'_, '_>, scalar: InstId) -> InstId {
+        let ty = self.ty(skeleton.out().ty(scalar));
+        skeleton.out().convert(Op::Splat, scalar, ty)
     }
 
     /// The lanes of `a` and then `b` that `index` names.
     fn shuffle(
         &self,
-        frame: &mut Frame<'_, '_>,
+        skeleton: &mut Skeleton<'_, '_>,
         a: InstId,
         b: InstId,
         index: impl Fn(usize) -> usize,
     ) -> InstId {
-        let indices = frame.out().vector(self.ty(Ty::I8), |lane| index(lane) as u64);
-        frame.out().op(Op::Shuffle, &[a, b, indices])
+        let indices = skeleton.out().vector(self.ty(Ty::I8), |lane| index(lane) as u64);
+        skeleton.out().op(Op::Shuffle, &[a, b, indices])
     }
 
-    fn start(&self, frame: &mut Frame<'_, '_>, index: usize) -> Option<VarId> {
-        let ((carry, _), scalar) = self.vectors.carries[index].zip(frame.scalars[index])?;
-        let lane = frame.trip[frame.trip.carried[index].param].ty;
+    fn start(&self, skeleton: &mut Skeleton<'_, '_>, index: usize) -> Option<VarId> {
+        let ((carry, _), scalar) = self.vectors.carries[index].zip(skeleton.scalars[index])?;
+        let lane = skeleton.trip[skeleton.trip.carried[index].param].ty;
         Some(match carry {
             Carry::Count => scalar,
-            Carry::Pairs(_) => frame.stage_variable(|frame| {
-                frame.out().vector(Ty::vector(lane, self.count / 2).unwrap_or(lane), |_| 0)
+            Carry::Pairs(_) => skeleton.stage_variable(|skeleton| {
+                skeleton.out().vector(Ty::vector(lane, self.count / 2).unwrap_or(lane), |_| 0)
             }),
-            Carry::Reduction(op) if let Some(neutral) = joined_by(op).1 => {
-                frame.stage_variable(|frame| frame.out().vector(self.ty(lane), |_| neutral))
-            }
-            _ => frame.stage_variable(|frame| {
-                let first = frame.out().get(scalar);
-                self.splat(frame, first)
+            Carry::Reduction(op) if let Some(neutral) = joined_by(op).1 => skeleton
+                .stage_variable(|skeleton| skeleton.out().vector(self.ty(lane), |_| neutral)),
+            _ => skeleton.stage_variable(|skeleton| {
+                let first = skeleton.out().get(scalar);
+                self.splat(skeleton, first)
             }),
         })
     }
 
     /// In how many lanes `test` holds, as an `i64`.
-    fn count_of(&mut self, frame: &mut Frame<'_, '_>, test: Id) -> InstId {
+    fn count_of(&mut self, skeleton: &mut Skeleton<'_, '_>, test: Id) -> InstId {
         if test == Id::ALWAYS {
-            return frame.out().constant(Ty::I64, self.count as u64);
+            return skeleton.out().constant(Ty::I64, self.count as u64);
         }
-        let mask = self.value(frame, test);
-        let bits = frame.out().convert(Op::ToBitmask, mask, Ty::I64);
-        frame.out().op(Op::CountOnes, &[bits])
+        let mask = self.value(skeleton, test);
+        let bits = skeleton.out().convert(Op::ToBitmask, mask, Ty::I64);
+        skeleton.out().op(Op::CountOnes, &[bits])
     }
 
-    fn next(&mut self, frame: &mut Frame<'_, '_>, index: usize) -> Option<InstId> {
+    fn next(&mut self, skeleton: &mut Skeleton<'_, '_>, index: usize) -> Option<InstId> {
         let ((carry, next), var) = self.vectors.carries[index].zip(self.variables[index])?;
         let (term, resize) = match carry {
-            Carry::Count => (self.count_of(frame, next), Op::Narrow),
-            Carry::Pairs(extend) => (self.value(frame, next), extend),
-            _ => return Some(self.value(frame, next)),
+            Carry::Count => (self.count_of(skeleton, next), Op::Narrow),
+            Carry::Pairs(extend) => (self.value(skeleton, next), extend),
+            _ => return Some(self.value(skeleton, next)),
         };
-        let out = frame.out();
+        let out = skeleton.out();
         let before = out.get(var);
         let term = out.convert(resize, term, out.ty(before));
         Some(out.op(Op::Add, &[before, term]))
     }
 
     /// Joins the lanes of each carried value.
-    pub fn finish(&self, frame: &mut Frame<'_, '_>) {
+    pub fn finish(&self, skeleton: &mut Skeleton<'_, '_>) {
         for (index, &carry) in self.vectors.carries.iter().enumerate() {
             let Some((((carry, _), var), scalar)) =
-                carry.zip(self.variables[index]).zip(frame.scalars[index])
+                carry.zip(self.variables[index]).zip(skeleton.scalars[index])
             else {
                 continue;
             };
-            let out = frame.out();
+            let out = skeleton.out();
             let (first, value) = (out.get(scalar), out.get(var));
             let last = match carry {
                 Carry::Count => continue,
@@ -174,46 +175,46 @@ impl Lanes<'_> {
         }
     }
 
-    fn value(&mut self, frame: &mut Frame<'_, '_>, id: Id) -> InstId {
+    fn value(&mut self, skeleton: &mut Skeleton<'_, '_>, id: Id) -> InstId {
         if self.values[id.index()] == InstId::NONE {
-            self.values[id.index()] = self.make(frame, id);
+            self.values[id.index()] = self.make(skeleton, id);
         }
         self.values[id.index()]
     }
 
-    fn make(&mut self, frame: &mut Frame<'_, '_>, id: Id) -> InstId {
-        let (trip, count) = (frame.trip, self.count);
+    fn make(&mut self, skeleton: &mut Skeleton<'_, '_>, id: Id) -> InstId {
+        let (trip, count) = (skeleton.trip, self.count);
         let (node, ty) = (&trip[id], self.ty(trip[id].ty));
         match (node.step.filter(|_| node.is_exact), node.op) {
             (Some(0), _) => {
-                let first = frame.first(id);
-                self.splat(frame, first)
+                let first = skeleton.first(id);
+                self.splat(skeleton, first)
             }
             (Some(step), _) => {
-                let var = frame.stage_variable(|frame| {
-                    let first = frame.current(id);
+                let var = skeleton.stage_variable(|skeleton| {
+                    let first = skeleton.current(id);
                     let (all, steps) = (
-                        self.splat(frame, first),
-                        frame.out().vector(ty, |lane| step.wrapping_mul(lane as i64) as u64),
+                        self.splat(skeleton, first),
+                        skeleton.out().vector(ty, |lane| step.wrapping_mul(lane as i64) as u64),
                     );
-                    frame.out().op(Op::Add, &[all, steps])
+                    skeleton.out().op(Op::Add, &[all, steps])
                 });
                 self.counters.push((var, step.wrapping_mul(count as i64) as u64));
-                frame.out().get(var)
+                skeleton.out().get(var)
             }
-            (_, Op::Load) => self.load(frame, &trip.accesses[node.imm as usize]),
+            (_, Op::Load) => self.load(skeleton, &trip.accesses[node.imm as usize]),
             (_, Op::SDotPairs) => {
-                let factors = [0, 1].map(|at| self.value(frame, node.args[at]));
-                frame.out().op(Op::SDotPairs, &factors)
+                let factors = [0, 1].map(|at| self.value(skeleton, node.args[at]));
+                skeleton.out().op(Op::SDotPairs, &factors)
             }
             (_, Op::Param) => {
                 let index = node.imm as usize;
                 let (carry, var) =
                     self.vectors.carries[index].zip(self.variables[index]).expect("it has no step");
-                let before = frame.out().get(var);
+                let before = skeleton.out().get(var);
                 let (Carry::Previous, next) = carry else { return before };
-                let next = self.value(frame, next);
-                self.shuffle(frame, before, next, |lane| lane + count - 1)
+                let next = self.value(skeleton, next);
+                self.shuffle(skeleton, before, next, |lane| lane + count - 1)
             }
             _ => {
                 let is_shift = Form::of(node.op) == Form::Shift;
@@ -221,10 +222,10 @@ impl Lanes<'_> {
                 for (at, arg) in node.operands().enumerate() {
                     let stays_scalar = is_shift && at == 1 && trip[arg].is_invariant();
                     inst.words[at] =
-                        if stays_scalar { frame.first(arg) } else { self.value(frame, arg) };
+                        if stays_scalar { skeleton.first(arg) } else { self.value(skeleton, arg) };
                 }
-                frame.come_from(id);
-                frame.out().push(inst)
+                skeleton.set_origin(id);
+                skeleton.out().push(inst)
             }
         }
     }
@@ -235,26 +236,26 @@ impl Lanes<'_> {
     }
 
     /// It reads nothing outside the loop's own loads from that base, but may read the fields between them.
-    fn load_bits(&self, frame: &mut Frame<'_, '_>, access: &Access) -> InstId {
+    fn load_bits(&self, skeleton: &mut Skeleton<'_, '_>, access: &Access) -> InstId {
         let (ty, base, count) =
-            (self.stored_ty(access), frame.current(access.base), self.count as i64);
-        let (step, size) = (frame.trip[access.base].step.unwrap_or(0), access.size());
+            (self.stored_ty(access), skeleton.current(access.base), self.count as i64);
+        let (step, size) = (skeleton.trip[access.base].step.unwrap_or(0), access.size());
         let stride = if step % size == 0 { step / size } else { 0 };
         if stride == -1 {
-            let reversed = frame.access(access, ty, base, step * (count - 1), None);
-            return self.shuffle(frame, reversed, reversed, |lane| self.count - 1 - lane);
+            let reversed = skeleton.access(access, ty, base, step * (count - 1), None);
+            return self.shuffle(skeleton, reversed, reversed, |lane| self.count - 1 - lane);
         } else if !(1..=MAX_SHUFFLED_STRIDE).contains(&stride) {
-            let first = frame.access(access, ty.lane(), base, 0, None);
-            return (1..count).fold(self.splat(frame, first), |so_far, lane| {
+            let first = skeleton.access(access, ty.lane(), base, 0, None);
+            return (1..count).fold(self.splat(skeleton, first), |so_far, lane| {
                 let (scalar, lane) = (
-                    frame.access(access, ty.lane(), base, lane * step, None),
-                    frame.out().constant(Ty::I64, lane as u64),
+                    skeleton.access(access, ty.lane(), base, lane * step, None),
+                    skeleton.out().constant(Ty::I64, lane as u64),
                 );
-                frame.out().op(Op::InsertLane, &[so_far, lane, scalar])
+                skeleton.out().op(Op::InsertLane, &[so_far, lane, scalar])
             });
         }
         // The fields of one element share their loads, which start at the first and end at the last.
-        let trip = frame.trip;
+        let trip = skeleton.trip;
         let fields = trip
             .accesses
             .iter()
@@ -265,11 +266,11 @@ impl Lanes<'_> {
         let ends = ends.filter(|end| (1 - step..=step).contains(end));
         let before = ends.clone().min().map_or(0, |end| -end / size);
         let filled = ends.max().map_or(1, |end| before + end / size).min(stride);
-        let first = frame.access(access, ty, base, -before * size, None);
+        let first = skeleton.access(access, ty, base, -before * size, None);
         (1..stride).fold(first, |so_far, part| {
             let start = (part * count).min((count - 1) * (stride - 1) + filled - 1);
-            let window = frame.access(access, ty, base, (start - before) * size, None);
-            self.shuffle(frame, so_far, window, |lane| match lane as i64 * stride + before {
+            let window = skeleton.access(access, ty, base, (start - before) * size, None);
+            self.shuffle(skeleton, so_far, window, |lane| match lane as i64 * stride + before {
                 place if place >= (part + 1) * count => 2 * self.count,
                 place if place >= part * count => (count + place - start) as usize,
                 place if part == 1 => place as usize,
@@ -278,37 +279,40 @@ impl Lanes<'_> {
         })
     }
 
-    fn load(&self, frame: &mut Frame<'_, '_>, access: &Access) -> InstId {
-        let bits = self.load_bits(frame, access);
+    fn load(&self, skeleton: &mut Skeleton<'_, '_>, access: &Access) -> InstId {
+        let bits = self.load_bits(skeleton, access);
         if access.ty != Ty::Bool {
             return bits;
         }
-        let zero = frame.out().vector(self.ty(Ty::I8), |_| 0);
-        frame.out().op(Op::Ne, &[bits, zero])
+        let zero = skeleton.out().vector(self.ty(Ty::I8), |_| 0);
+        skeleton.out().op(Op::Ne, &[bits, zero])
     }
 
     /// A lane whose condition does not hold stores what is there. The planner allows that only
     /// behind a `&mut`, at an index that is proved to be in range.
-    fn store(&mut self, frame: &mut Frame<'_, '_>, store: &Store) {
+    fn store(&mut self, skeleton: &mut Skeleton<'_, '_>, store: &Store) {
         let (access, ty, count) = (&store.access, self.stored_ty(&store.access), self.count);
         let mut values: Vec<_> = store
             .values
             .iter()
-            .map(|id| frame.out().convert(Op::ZeroExtend, self.values[id.index()], ty))
+            .map(|id| skeleton.out().convert(Op::ZeroExtend, self.values[id.index()], ty))
             .collect();
         if store.guard != Id::ALWAYS {
-            let old = self.load_bits(frame, access);
-            values[0] = frame.out().select(self.values[store.guard.index()], values[0], old);
+            let old = self.load_bits(skeleton, access);
+            values[0] = skeleton.out().select(self.values[store.guard.index()], values[0], old);
         }
-        let (base, step, fields) =
-            (frame.current(access.base), frame.trip[access.base].step.unwrap_or(0), values.len());
+        let (base, step, fields) = (
+            skeleton.current(access.base),
+            skeleton.trip[access.base].step.unwrap_or(0),
+            values.len(),
+        );
         if step == -access.size() {
-            let reversed = self.shuffle(frame, values[0], values[0], |lane| count - 1 - lane);
-            frame.access(access, ty, base, step * (count as i64 - 1), Some(reversed));
+            let reversed = self.shuffle(skeleton, values[0], values[0], |lane| count - 1 - lane);
+            skeleton.access(access, ty, base, step * (count as i64 - 1), Some(reversed));
         } else if step == fields as i64 * access.size() {
             for part in 0..fields {
                 let mixed = (1..fields).fold(values[0], |so_far, field| {
-                    self.shuffle(frame, so_far, values[field], |lane| {
+                    self.shuffle(skeleton, so_far, values[field], |lane| {
                         match (part * count + lane) % fields {
                             own if own == field => count + (part * count + lane) / fields,
                             own if own > field => 2 * count,
@@ -317,13 +321,19 @@ impl Lanes<'_> {
                         }
                     })
                 });
-                frame.access(access, ty, base, (part * count) as i64 * access.size(), Some(mixed));
+                skeleton.access(
+                    access,
+                    ty,
+                    base,
+                    (part * count) as i64 * access.size(),
+                    Some(mixed),
+                );
             }
         } else {
             for lane in 0..count {
-                let index = frame.out().constant(Ty::I64, lane as u64);
-                let scalar = frame.out().op(Op::ExtractLane, &[values[0], index]);
-                frame.access(access, ty.lane(), base, lane as i64 * step, Some(scalar));
+                let index = skeleton.out().constant(Ty::I64, lane as u64);
+                let scalar = skeleton.out().op(Op::ExtractLane, &[values[0], index]);
+                skeleton.access(access, ty.lane(), base, lane as i64 * step, Some(scalar));
             }
         }
     }

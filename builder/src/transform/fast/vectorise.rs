@@ -5,7 +5,7 @@
 
 use super::super::outline::Body;
 use super::narrow::Narrower;
-use super::overlap::{self, Apart};
+use super::overlap::{self, AliasCheck};
 use super::trip::{Access, Id, Node, Route, Trip};
 use super::{Verdict, refuse};
 use crate::ir::{Op, Ty, VectorTy};
@@ -61,7 +61,7 @@ pub(super) fn plan(
     trip: &mut Trip,
     body: Body<'_>,
     vector_bytes: usize,
-) -> Verdict<(Vectors, usize, Vec<Apart>)> {
+) -> Verdict<(Vectors, usize, Vec<AliasCheck>)> {
     let mut vectors = effects(trip, body)?;
     vectors.carries = trip
         .carried
@@ -112,7 +112,7 @@ pub(super) fn plan(
         false => vector_bytes / narrowest.max(widest / 2),
     }
     .clamp(MIN_LANES, VectorTy::MAX_LANES);
-    let apart = loop {
+    let alias_checks = loop {
         match overlap::tests(trip, lanes) {
             Err(_) if lanes > MIN_LANES && overlap::tests(trip, MIN_LANES).is_ok() => lanes /= 2,
             verdict => break verdict?,
@@ -131,7 +131,7 @@ pub(super) fn plan(
             "this would be slower on vectors",
         );
     }
-    Ok((vectors, lanes, apart))
+    Ok((vectors, lanes, alias_checks))
 }
 
 impl Vectors {

@@ -12,7 +12,7 @@ use super::trip::{Access, Id, Route, Trip};
 use crate::draft::VarId;
 use crate::ir::{BlockId, Inst, InstId, MemFlags, Op, TrapKind, Ty};
 
-pub(super) struct Frame<'a, 'c> {
+pub(super) struct Skeleton<'a, 'c> {
     pub plan: &'a Plan,
     pub trip: &'a Trip,
     copier: &'a mut Copier<'c>,
@@ -40,16 +40,16 @@ pub(super) struct Frame<'a, 'c> {
     multiples: Vec<(i64, VarId)>,
 }
 
-impl<'a, 'c> Frame<'a, 'c> {
+impl<'a, 'c> Skeleton<'a, 'c> {
     /// Writes the guard where the original's header would have been.
     pub fn open(plan: &'a Plan, copier: &'a mut Copier<'c>, settings: Settings) -> Option<Self> {
         let (args, source) = (copier.arrive(plan.header)?, copier.source);
         copier.blocks[plan.header.index()].entries = u32::MAX;
         let (original, out) = (copier.new_copy(plan.header), &mut *copier.out);
-        out.come_from(source.origin(source.function.terminator(plan.header)));
+        out.set_origin(source.origin(source.function.terminator(plan.header)));
         let (guard, [few, unusual]) = (out.block, [(); 2].map(|()| out.new_block([])));
         out.make_cold(unusual);
-        let mut frame = Frame {
+        let mut skeleton = Skeleton {
             plan,
             trip: &plan.trip,
             repeats_checks: settings.repeats_checks,
@@ -67,22 +67,22 @@ impl<'a, 'c> Frame<'a, 'c> {
             multiples: Vec::new(),
             copier,
         };
-        frame.count =
-            frame.write_guard(plan.rest.unwrap_or(plan.trips) as u64, Bypasses { few, unusual });
+        skeleton.count =
+            skeleton.write_guard(plan.rest.unwrap_or(plan.trips) as u64, Bypasses { few, unusual });
         for param in plan.trip.carried.iter().map(|carried| carried.param) {
-            let first = plan.trip[param].step.is_none().then(|| frame.first(param));
-            frame.scalars.push(first.map(|first| frame.copier.out.variable_of(first)));
+            let first = plan.trip[param].step.is_none().then(|| skeleton.first(param));
+            skeleton.scalars.push(first.map(|first| skeleton.copier.out.variable_of(first)));
         }
-        let out = &mut *frame.copier.out;
+        let out = &mut *skeleton.copier.out;
         let zero = out.constant(Ty::I64, 0);
-        out.set(frame.counter, zero);
+        out.set(skeleton.counter, zero);
         for block in [unusual, few] {
-            let edge = out.edge(original, &frame.initial);
+            let edge = out.edge(original, &skeleton.initial);
             out.block = block;
             out.jump(edge);
         }
-        out.block = frame.guard;
-        Some(frame)
+        out.block = skeleton.guard;
+        Some(skeleton)
     }
 
     pub fn out(&mut self) -> &mut Writer {
@@ -214,7 +214,7 @@ impl<'a, 'c> Frame<'a, 'c> {
         {
             *word = operand(self, arg);
         }
-        self.come_from(id);
+        self.set_origin(id);
         match node.op {
             Op::Const if node.ty.is_wide() => self
                 .out()
@@ -224,8 +224,8 @@ impl<'a, 'c> Frame<'a, 'c> {
         }
     }
 
-    pub fn come_from(&mut self, id: Id) {
-        self.copier.out.come_from(self.copier.source.origin(self.trip[id].source));
+    pub fn set_origin(&mut self, id: Id) {
+        self.copier.out.set_origin(self.copier.source.origin(self.trip[id].source));
     }
 
     /// Loads a `ty`, or stores one, `bytes` after the place of `access`, whose base is at `base`.
@@ -250,7 +250,7 @@ impl<'a, 'c> Frame<'a, 'c> {
             Some(stored) => Inst::new(Op::Store, Ty::Never, &[base, stored]),
             None => Inst::new(Op::Load, ty, &[base]),
         };
-        self.come_from(access.node);
+        self.set_origin(access.node);
         self.out().push(Inst { flags, ..inst.with_immediate(offset as u32) })
     }
 
@@ -295,15 +295,17 @@ impl<'a, 'c> Frame<'a, 'c> {
     /// For tests: makes each removed check, from the counters alone, for the trips that start now.
     fn repeat_checks(&mut self) {
         fn compute(
-            frame: &mut Frame<'_, '_>,
+            skeleton: &mut Skeleton<'_, '_>,
             id: Id,
             trips: usize,
             known: &mut [InstId],
         ) -> InstId {
             if known[id.index()] == InstId::NONE {
-                known[id.index()] = match frame.trip[id] {
-                    node if node.is_invariant() || node.op == Op::Param => frame.ahead(id, trips),
-                    _ => frame.rebuild(id, |frame, arg| compute(frame, arg, trips, known)),
+                known[id.index()] = match skeleton.trip[id] {
+                    node if node.is_invariant() || node.op == Op::Param => {
+                        skeleton.ahead(id, trips)
+                    }
+                    _ => skeleton.rebuild(id, |skeleton, arg| compute(skeleton, arg, trips, known)),
                 };
             }
             known[id.index()]

@@ -1,4 +1,4 @@
-//! Messages for the commonest slips: a sigil that is missing or wrong, and a label without its colon.
+//! Messages for the commonest typos: a sigil that is missing or wrong, and a label without its colon.
 
 use super::cursor::Cursor;
 use super::lexer::Token;
@@ -35,8 +35,8 @@ impl Cursor<'_> {
     }
 
     /// The report for a line of a function that has failed to parse, if it starts with one of the
-    /// slips. The cursor is at its start, and `is_label` says whether a word may be a label there.
-    pub fn slip_in_line(&self, is_label: impl Fn(&str) -> bool) -> Option<Report> {
+    /// typos. The cursor is at its start, and `is_label` says whether a word may be a label there.
+    pub fn typo_in_line(&self, is_label: impl Fn(&str) -> bool) -> Option<Report> {
         use Token::{End, LineBreak, Mark, Word};
         let mut rest = self.clone();
         if matches!(self.token, Mark("%" | "$" | "@")) {

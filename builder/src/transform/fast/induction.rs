@@ -22,7 +22,7 @@ pub(super) enum Limit {
 
 impl Trip {
     /// The step of `node` and whether that is exact, from those of its operands.
-    pub fn motion(&self, node: &Node) -> (Option<i64>, bool) {
+    pub fn step_of(&self, node: &Node) -> (Option<i64>, bool) {
         let operands = || node.operands().map(|arg| &self[arg]);
         if node.op == Op::Param {
             return (node.step, true);
@@ -69,9 +69,9 @@ impl Trip {
             self.nodes[carried.param.index()].step = (base == carried.param).then_some(step);
         }
         for id in self.ids() {
-            let motion = self.motion(&self[id]);
+            let found = self.step_of(&self[id]);
             let node = &mut self.nodes[id.index()];
-            (node.step, node.is_exact) = motion;
+            (node.step, node.is_exact) = found;
         }
         for access in &self.accesses {
             if self[access.base]
@@ -151,12 +151,12 @@ impl Trip {
         }
         if !limits.contains(&Limit::Holds(test, wanted)) {
             limits.push(Limit::Holds(test, wanted));
-            self.keep_whole(node.operands(), limits);
+            self.require_no_wrap(node.operands(), limits);
         }
     }
 
     /// Adds the limits under which the steps of `values` are right.
-    fn keep_whole(&self, values: impl Iterator<Item = Id>, limits: &mut Vec<Limit>) {
+    fn require_no_wrap(&self, values: impl Iterator<Item = Id>, limits: &mut Vec<Limit>) {
         let (mut pending, mut seen) =
             (Vec::from_iter(values.filter(|&id| !self[id].is_exact)), Vec::new());
         while let Some(id) = pending.pop() {
@@ -172,7 +172,7 @@ impl Trip {
         }
     }
 
-    pub fn keep_addresses_whole(&self, limits: &mut Vec<Limit>) {
-        self.keep_whole(self.accesses.iter().map(|access| access.base), limits);
+    pub fn require_no_address_wrap(&self, limits: &mut Vec<Limit>) {
+        self.require_no_wrap(self.accesses.iter().map(|access| access.base), limits);
     }
 }
