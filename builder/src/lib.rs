@@ -1,9 +1,17 @@
 //! The IR, typed builder and seal of `idom`. It knows no target and no operating system.
 //!
-//! `build`, `parse` and `edit` each fill a `draft`. The `seal` turns that into a function of the
-//! `ir`, which `print`, `analysis`, `interpret` and a backend read. `module` is the user's view of
-//! a `program`'s declarations, `run` has the handles that call its code, and `types` tells rustc
-//! the types. `passes` are edits, `transform` optimises for a backend, and `graphs` has the algorithms that the stages share.
+//! | Module | Does |
+//! |---|---|
+//! | `build`, `parse`, `edit` | Fill a `draft`, from builder calls, from IR text, or from a sealed function |
+//! | `seal` | Checks a draft, and turns it into an immutable function of the `ir` |
+//! | `print`, `diagram`, `analysis` | Show and analyse a sealed function |
+//! | `passes` | Change a sealed function through the editor |
+//! | `transform` | Optimises a sealed function for a backend |
+//! | `interpret` | Runs sealed functions |
+//! | `module`, `program` | Hold a module's declarations: the user's interface, and what the stages read |
+//! | `run`, `trap` | Call code from Rust, whichever engine runs it |
+//! | `types` | Maps Rust's types to the IR's |
+//! | `graphs`, `error` | Provide the graph algorithms and the errors that the stages share |
 //!
 //! Depend on `idom`, which re-exports what users need. What only this crate exports is for the
 //! project's other crates, and may change in any release.

@@ -1,8 +1,8 @@
 //! The way from a builder method to an instruction of the draft.
 //!
-//! What is inlined here works out the instruction, mostly while the frontend is compiled, since the
-//! operation is known then. It ends in one call of code that all methods share. Operands that are
-//! literals or placeholders take a longer way, out of line.
+//! The inlined functions here compute an instruction's type and words. The operation is a constant
+//! in the frontend, so rustc folds most of that. They end in one out-of-line call that all methods
+//! share. Operands that are literals or placeholders take a slower path.
 
 use super::Block;
 use crate::ir::{Form, Inst, InstId, MemFlags, Op, Ty, result_type};

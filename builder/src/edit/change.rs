@@ -174,7 +174,8 @@ impl<'f> Editor<'f> {
         Ok(ids)
     }
 
-    /// Refuses what is bound to its place. `fate` completes "it cannot be".
+    /// Refuses a parameter, a call's result or a terminator. `fate` completes the message's "cannot
+    /// be".
     #[track_caller]
     pub(super) fn check_ordinary(&self, inst: InstId, fate: &str) -> Result<(), Error> {
         self.live(inst)?;

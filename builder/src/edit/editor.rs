@@ -69,7 +69,8 @@ impl<'f> Editor<'f> {
         Value::new(self.state().raw(value))
     }
 
-    /// The member of the list that `inst` stands at.
+    /// Checks that `inst` has not been erased, and gives its position in the list: itself, its
+    /// call, or its block's marker.
     #[track_caller]
     pub(super) fn live(&self, inst: InstId) -> Result<InstId, Error> {
         match self.layout.anchor(inst) {
@@ -110,7 +111,8 @@ impl<'f> Editor<'f> {
         self.op_of(edge.terminator).is_try_call()
     }
 
-    /// The edge that carries the arguments of `edge` to its target, past any code on it.
+    /// The edge that passes the arguments of `edge` to its target. If `edge` has been split for
+    /// inserted code, this is the jump at the end of that code.
     pub(super) fn last_leg(&self, edge: EdgeId) -> EdgeId {
         self.detours.get(&edge).map_or(edge, |&terminator| EdgeId { terminator, index: 0 })
     }

@@ -66,7 +66,8 @@ impl<'f> Editor<'f> {
         state.draft.order.clear();
         let first = InstId::new(state.draft.body.insts.len());
         let head = state.block("", true);
-        // The block's number may have served before, so its chain takes one that no block has.
+        // An earlier insertion may have used the same block number. The chain gets a number that no
+        // block has, so that no variable's value is remembered from that insertion.
         state.info[head.index()].chain = BlockId(RETURN.0 - 1 - first.0);
         (Block::new(self.context, head), first)
     }
@@ -77,7 +78,8 @@ impl<'f> Editor<'f> {
         let blocks = in_order(&self.state().draft, head, exit);
         let outer = self.layout.region(last);
         let State { draft, info, .. } = &mut *self.state();
-        // The head melts into the block that it lands in, unless that would lose its marks.
+        // The first new block is merged into the block at the insertion point, unless it is cold or
+        // has a name, which merging would lose.
         let data = &draft.blocks[head.index()];
         let is_marked = data.cold || data.name.is_some();
         if is_marked {

@@ -7,7 +7,8 @@
 use crate::graphs::reset;
 use crate::ir::InstId;
 
-/// The most room that an insertion leaves before itself, so that appending never relabels.
+/// The largest gap between a new label and the one before it. It leaves so much room after the last
+/// member that appending never relabels.
 const STRIDE: u64 = 1 << 32;
 
 #[derive(Clone, Copy, Debug)]

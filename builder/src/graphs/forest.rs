@@ -25,14 +25,14 @@ impl Forest {
         Forest(vec![Node { up: NONE, sides: [NONE; 2] }; nodes])
     }
 
-    /// Hangs `root`, which has no parent, below a node of another tree.
+    /// Makes `root`, which has no parent, a child of a node of another tree.
     pub fn link(&mut self, root: u32, parent: u32) {
         self.expose(root);
         self.expose(parent);
         self.0[root as usize].up = parent;
     }
 
-    /// Parts `node` from its parent, if it has one.
+    /// Removes the edge from `node` to its parent, if it has one.
     pub fn cut(&mut self, node: u32) {
         self.expose(node);
         let above = std::mem::replace(&mut self.0[node as usize].sides[ABOVE], NONE);

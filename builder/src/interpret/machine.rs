@@ -218,7 +218,8 @@ impl<'p> Machine<'p> {
         Ok(Some(Handover { callee, args, steps_left: self.steps_left }))
     }
 
-    /// Native code knows the caller of an import only where the call names it.
+    /// Adds the import `func` to the trap's frames. Native code reports an import in this way when
+    /// it is called indirectly or from Rust.
     fn blame_import(&self, func: FuncId, mut trap: Trap) -> Trap {
         if let FuncKind::Rust { .. } = self.program.func(func).kind {
             TrapPlace::new(self.program, func, None).add_to(&mut trap, self.program);
@@ -529,7 +530,7 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// Runs the arithmetic that two words in and one word out cannot describe.
+    /// Runs `mul_add`, and arithmetic on `i128`s and vectors, none of which `evaluate` handles.
     #[inline(never)]
     fn compute_wide(&mut self, frame: &Frame) -> Result<Slot, TrapKind> {
         let function = frame.function;

@@ -36,7 +36,7 @@ pub struct Interpreted {
     data: Vec<Storage>,
     step_limit: u64,
     replacements: Replacements,
-    /// The bodies that run in place of the program's own. Only tests have any.
+    /// The transformed bodies, which run in place of the program's own. Only tests have any.
     transformed: BTreeMap<FuncId, Transformed>,
 }
 

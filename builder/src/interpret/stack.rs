@@ -1,8 +1,9 @@
 //! The interpreter's stack: one slot for each instruction of each running function.
 //!
 //! A vector or a mask gets further slots above those when it is first computed in a frame, and its
-//! own slot says where they are. Arrays are allocated one by one, so that their addresses stay put while the stack grows.
-//! Where there is no memory for it to grow, the call traps as it does at the limit.
+//! own slot says where they are. Arrays are allocated one by one, so that their addresses do not
+//! change when the stack grows. If there is no memory for more stack, the call traps with a stack
+//! overflow.
 
 use super::memory;
 use crate::ir::{BlockId, FuncId, Function, InstId, Layout, TrapKind};

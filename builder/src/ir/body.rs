@@ -50,7 +50,7 @@ impl Body {
         self.names.clear();
     }
 
-    /// Becomes a copy of `other`, in the tables that it has.
+    /// Makes this a copy of `other`, reusing its allocations.
     pub fn copy_from(&mut self, other: &Body) {
         let Body { insts, pool, edges, switches, wide, signatures, c_signatures, positions, names } =
             self;

@@ -36,10 +36,12 @@ impl MemFlags {
     const VOLATILE: u8 = 1;
     const READ_ONLY: u8 = 2;
     const ALWAYS_VALID: u8 = 4;
-    /// Of any raw operation or call: it stands in an `unsafe` block of a `jit!`. Users never see it.
+    /// Marks a raw operation or a call that is inside an `unsafe` block of a `jit!`. Users never
+    /// see this flag.
     const VOUCHED: u8 = 8;
 
-    /// The upper four bits of an atomic operation are 1 more than the place of its orderings here.
+    /// The upper four bits hold an atomic operation's orderings, as `1 + 3 * success + failure`.
+    /// Those are indices into `ORDERINGS` and `LOAD_ORDERINGS`. Other operations have 0.
     const ORDERINGS_SHIFT: u8 = 4;
     const ORDERINGS: [Ordering; 5] = [Relaxed, Release, Acquire, AcqRel, SeqCst];
     const LOAD_ORDERINGS: [Ordering; 3] = [Relaxed, Acquire, SeqCst];

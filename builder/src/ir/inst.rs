@@ -77,7 +77,7 @@ pub struct Inst {
     pub(crate) op: Op,
     pub(crate) flags: MemFlags,
     pub(crate) ty: Ty,
-    /// The place of its site in a page of its function's [`Sites`](super::Sites).
+    /// The index of its source location within a page of its function's [`Sites`](super::Sites).
     pub(crate) site_place: u8,
     /// Operands come first; a list's are `[start, len]` in the pool. The last word is the
     /// immediate: an offset, index, length, trap kind, variable, callee, datum, signature, first

@@ -2,7 +2,8 @@
 //!
 //! It has no lock, so threads never wait for each other, and a child that is forked at any moment
 //! finds it whole. An entry is complete before one atomic write publishes it, and is never freed.
-//! Only the type of an opaque one is set later, once. An array of chunks finds an entry by its number, and a hash trie by its structure.
+//! Only the Rust type of an opaque layout is set later, and only once. An array of chunks finds an
+//! entry by its number, and a hash trie finds one by its structure.
 
 use super::enums::{Tags, Variant};
 use super::layout::{Extent, LayoutKind};

@@ -70,7 +70,7 @@ impl fmt::Display for LayoutError {
 
 impl std::error::Error for LayoutError {}
 
-/// The measures of a layout, kept so that no query walks its tree.
+/// The size, alignment and other properties of a layout, cached so that no query walks its tree.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Extent {
     pub size: u64,
@@ -101,7 +101,7 @@ impl Extent {
         Extent { has_bools: ty == Ty::Bool, ..Extent::leaf(size, size) }
     }
 
-    /// Itself, with `field` at `offset`. Its size is not rounded up.
+    /// This extent with `field` added at `offset`. The size is not rounded up to the alignment.
     pub(super) fn holding(self, &(offset, field): &(u32, Layout)) -> Extent {
         let inner = field.extent();
         Extent {
@@ -305,7 +305,8 @@ impl Layout {
         }
     }
 
-    /// Itself, if it has the size of `T`, which on a host with other pointers it may not.
+    /// Checks that the layout has the size of `T`. That can fail on a host whose pointers are not
+    /// 64 bits wide.
     #[inline]
     pub(crate) fn fitting<T>(self) -> Result<Layout, LayoutError> {
         let fits = self.size() as usize == size_of::<T>();

@@ -79,7 +79,7 @@ impl SitePacker {
         }
     }
 
-    /// Goes on from the sites of a sealed function.
+    /// Starts from the sites of a sealed function, to edit it.
     pub fn copy_from(&mut self, sites: &Sites) {
         sites.pages[..].clone_into(&mut self.pages);
         sites.starts[..].clone_into(&mut self.starts);

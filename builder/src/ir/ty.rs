@@ -152,7 +152,7 @@ impl Ty {
         }
     }
 
-    /// The bits that tell a scalar's values apart. Other types count as one word.
+    /// The width of a scalar in bits, which is 1 for `bool`. Any other type counts as 64.
     #[inline]
     pub(crate) fn bits(self) -> u32 {
         match self {

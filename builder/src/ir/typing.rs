@@ -99,7 +99,7 @@ pub(crate) fn converts(op: Op, from: Ty, to: Ty) -> bool {
     }
 }
 
-/// No number becomes a `bool` so, and only an `i64` becomes a pointer.
+/// A `bool` cannot be bitcast in either direction, and a pointer only to or from an `i64`.
 fn bitcasts(from: Ty, to: Ty) -> bool {
     match (from, to) {
         (Ty::Ptr, other) | (other, Ty::Ptr) => other == Ty::I64,

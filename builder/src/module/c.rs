@@ -1,4 +1,4 @@
-//! C functions that generated code can call, and the ways in from C.
+//! Importing C functions, and exporting generated functions to C.
 
 use super::{Func, Module};
 use crate::error::Error;

@@ -198,7 +198,7 @@ impl Module {
         )
     }
 
-    /// Adds a function that stands in front of another.
+    /// Adds an export or a replaceable function, which forwards its calls to a target.
     #[track_caller]
     fn add_front<P, R>(
         &self,
@@ -219,7 +219,7 @@ impl Module {
         })
     }
 
-    /// Gives `func` what it runs, unless it has something already.
+    /// Gives `func` its body or its Rust function. It is an error if it already has one.
     #[track_caller]
     pub(crate) fn complete(&self, func: FuncId, mut kind: FuncKind) -> Result<(), Error> {
         let refusal = self.write(|program| {

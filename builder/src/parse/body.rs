@@ -98,7 +98,8 @@ impl<'p, 't> BodyParser<'p, 't> {
     fn typo(&self, start: &Cursor<'t>, block: Option<BlockId>) -> Option<Report> {
         let has_ended =
             |block: BlockId| self.draft.blocks[block.index()].terminator != InstId::NONE;
-        // A lone word may as well be a misspelt operation, so something must speak for a label.
+        // A lone word may be a misspelt operation. It counts as a label only if an edge names it,
+        // or if the block before it has ended.
         start.typo_in_line(|word| {
             self.blocks.has_name(word)
                 || Op::named(word).is_none()

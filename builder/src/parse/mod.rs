@@ -179,7 +179,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// The function that another stands in front of, as a slot that linking replaces.
+    /// The target of an export or a replaceable function, as a slot that linking replaces.
     fn target(&mut self) -> Parsed<FuncId> {
         self.cursor.expect("=")?;
         self.symbols.mention(&mut self.cursor).map(FuncId)

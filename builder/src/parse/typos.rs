@@ -1,4 +1,5 @@
-//! Messages for the commonest typos: a sigil that is missing or wrong, and a label without its colon.
+//! Messages for the most common typos: a sigil that is missing or wrong, and a label without its
+//! colon.
 
 use super::cursor::Cursor;
 use super::lexer::Token;

@@ -1,7 +1,8 @@
 //! Ready-made changes to a sealed function.
 //!
 //! Each is one [`Module::edit`](crate::Module::edit), so it changes all or nothing, and takes time
-//! near linear in the function. They use only the public API, and can serve as models.
+//! near linear in the function. They are written with the [`Editor`](crate::edit::Editor), as a
+//! pass of your own would be.
 
 mod dead_code;
 mod inline;

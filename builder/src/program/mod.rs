@@ -23,7 +23,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ModuleId(usize);
 
-/// What stands behind a function's name.
+/// What a function is: generated code, an import, or a forwarder to another function.
 #[derive(Clone, Debug)]
 pub enum FuncKind {
     /// Nothing yet.
@@ -46,7 +46,7 @@ pub enum FuncKind {
         /// `None` if it is to be found by its name.
         address: Option<u64>,
     },
-    /// The way in from C to another function. Its address is a C function pointer.
+    /// An entry point through which C calls another function. Its address is a C function pointer.
     Export {
         /// How C calls it.
         signature: CSignature,
@@ -61,7 +61,7 @@ pub enum FuncKind {
 }
 
 impl FuncKind {
-    /// The function that this one stands in front of.
+    /// The function that an export or a replaceable function forwards its calls to.
     #[inline]
     pub fn target(&self) -> Option<FuncId> {
         match *self {
@@ -220,8 +220,8 @@ impl Program {
         self.check_addresses()
     }
 
-    /// Checks that `decl` may stand in front of its target, if it has one. A chain of them is at
-    /// most an export and then a replaceable function, so none is a cycle.
+    /// Checks that `decl` may forward to its target, if it has one. The longest chain allowed is an
+    /// export of a replaceable function, so there can be no cycle.
     pub(crate) fn check_target(&self, decl: &FuncDecl) -> Result<(), Error> {
         let Some(target) = decl.kind.target().map(|target| self.func(target)) else {
             return Ok(());

@@ -19,7 +19,7 @@ enum Verdict {
     Through(FuncId, Option<Location>),
 }
 
-/// What an `unsafe` block of a `jit!` counts for.
+/// Whether the raw operations and calls inside a `jit!`'s `unsafe` blocks count as safe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Vouches {
     Ignored,

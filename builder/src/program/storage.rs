@@ -16,7 +16,8 @@ pub struct Storage {
     block: NonNull<[u8]>,
 }
 
-// SAFETY: the block is owned, and the type only hands out its address.
+// SAFETY: the block is owned, and is written here only through `&mut self`. Whoever uses its
+// address answers for those accesses.
 unsafe impl Send for Storage {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Storage {}
@@ -24,7 +25,8 @@ unsafe impl Sync for Storage {}
 impl Storage {
     /// Zeroed memory, or `None` if there is not enough.
     pub(crate) fn zeroed(size: usize, align: usize) -> Option<Storage> {
-        // Asked for a large alignment, the system's allocator writes every zero itself.
+        // The block is aligned by hand. For a large alignment the system's allocator would write
+        // every zero, and so make every page resident.
         let layout = alloc::Layout::array::<u8>(size.max(1).checked_add(align - 1)?).ok()?;
         // SAFETY: the size is not zero.
         let first = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;

@@ -87,7 +87,8 @@ impl<'a> Arg<'a> {
         Arg::new(ty, [address, len as u64])
     }
 
-    /// Itself as a `wanted`, where Rust would coerce it, and otherwise as it is.
+    /// Coerces the argument towards `wanted` as Rust would: an array to a slice, and mutable to
+    /// shared.
     pub(super) fn coerced(mut self, wanted: Ty) -> Arg<'a> {
         if wanted.is_slice()
             && let Ty::Ref(array) | Ty::RefMut(array) = self.ty

@@ -63,7 +63,8 @@ impl<P, R> Compiled<P, R> {
         roots: Roots<'_>,
     ) -> Result<(), Trap> {
         let shared = &*self.code.0;
-        // SAFETY: the look-up found the function callable, and safe or vouched for.
+        // SAFETY: the caller vouches for `words`. `Compiled::new` requires the function to be
+        // callable, and safe or vouched for.
         unsafe { shared.engine.invoke(&shared.program, self.func, words, limits, roots) }
     }
 }

@@ -45,7 +45,8 @@ pub struct Interrupt(Arc<Shared>);
 /// Each running entry into native code has a word that its code tests, and a request sets them all.
 #[derive(Default)]
 struct Shared {
-    /// One such word, or null, or `REQUESTED` for ever. A lone call so takes no lock.
+    /// The word of one call, or null, or `REQUESTED` once there has been a request. With this
+    /// field, a call that runs alone takes no lock.
     first: AtomicPtr<AtomicU64>,
     /// The others. A request holds this lock while it writes to any, the first included.
     others: Mutex<Vec<Watcher>>,
@@ -74,8 +75,8 @@ impl Interrupt {
         let others = self.others();
         let first = Some(self.0.first.swap(REQUESTED, AcqRel)).filter(|&first| first != REQUESTED);
         for word in first.and_then(NonNull::new).into_iter().chain(others.iter().map(|it| it.0)) {
-            // SAFETY: before the borrow of its word ends, `watch` either takes that back or waits
-            // for this lock.
+            // SAFETY: `watch` does not return while its word is registered. It either removes the
+            // word from `first` before the swap above, or waits for the lock that is held here.
             unsafe { word.as_ref() }.store(u64::MAX, Release);
         }
     }

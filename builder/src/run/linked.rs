@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub struct Link {
     /// It is `None` only while it is dropped.
     target: Option<Compiled>,
-    /// The code that passed `target` on, if it came that way.
+    /// The code whose import `target` was reached through, if there is one. It is kept alive too.
     giver: Option<Code>,
 }
 
@@ -77,7 +77,7 @@ impl Drop for Link {
         type Pending = RefCell<Option<Vec<Code>>>;
         // It is `None` outside the loop. With no destructor, it still serves while a thread ends.
         thread_local!(static PENDING: ManuallyDrop<Pending> = const { ManuallyDrop::new(RefCell::new(None)) });
-        /// Ends the loop's turn even if an import's destructor panics.
+        /// Resets `PENDING` when the loop ends, even if an import's destructor panics.
         struct Turn<'a>(&'a Pending);
         impl Drop for Turn<'_> {
             fn drop(&mut self) {

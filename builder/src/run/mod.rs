@@ -67,7 +67,8 @@ pub unsafe trait Engine: Any + Send + Sync {
         false
     }
 
-    /// What drops one of its functions that has left a table, once nothing can be running that.
+    /// The function that disposes of a link to this code after it is removed from a table. It must
+    /// not drop the link while any call may still be running the code.
     fn reclaimer(&self) -> fn(Link) {
         drop
     }

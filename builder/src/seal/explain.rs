@@ -48,7 +48,7 @@ pub(super) fn explain(
     explainer.finish().into()
 }
 
-/// A report, while its parts are gathered.
+/// Builds the report for one fault.
 struct Explainer<'a> {
     draft: &'a Draft,
     flow: &'a Flow,
@@ -63,7 +63,8 @@ fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// The ordinal of what has this index. A bare number could be taken for the index itself.
+/// The ordinal for an index, such as `1st` for 0. A bare number could be mistaken for the index
+/// itself.
 fn nth(index: usize) -> String {
     let suffix = match ((index + 1) % 100, (index + 1) % 10) {
         (11..=13, _) => "th",

@@ -18,7 +18,8 @@ use crate::program::Program;
 pub(super) enum Placed {
     Unreached,
     Block(BlockId),
-    /// Its one entry was a jump with these arguments, so it carries on in the block of that.
+    /// Its only predecessor jumps to it with these arguments, so it is merged into that block's
+    /// copy.
     Continues(BlockId, List),
 }
 
@@ -172,7 +173,7 @@ impl<'a> Copier<'a> {
         }
     }
 
-    /// What stands for `old` here.
+    /// The copy of `old` that is valid in the current block.
     #[inline]
     pub fn value(&mut self, old: InstId) -> InstId {
         let new = self.values[old.index()];
@@ -198,7 +199,8 @@ impl<'a> Copier<'a> {
         !matches!(self.blocks[block.index()].copy, Placed::Unreached)
     }
 
-    /// Moves to the copy of `block`, and gives what its parameters are, if anything leads to it.
+    /// Moves to the copy of `block`, and gives the values of its parameters. It gives `None` if no
+    /// copied edge leads there.
     pub fn arrive(&mut self, block: BlockId) -> Option<List> {
         let (new, args) = match self.blocks[block.index()].copy {
             Placed::Unreached => return None,

@@ -11,7 +11,8 @@ use crate::ir::{Function, InstId, Op};
 /// The most instructions of a raw loop that is examined in a large function.
 const MAX_RAW_LOOP: usize = 120;
 
-/// Each stands for the most instructions that a function with raw accesses may have.
+/// The kinds of work that are limited in a function with raw accesses. Each discriminant is the
+/// most instructions that the function may have, for one unit of that work to be done.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Worth {
     /// For each call that is inlined, loop that is written out, or branch that is removed.
@@ -89,7 +90,8 @@ pub(super) fn for_loop(function: &Function, body: Body<'_>) -> Effort {
             Op::Load | Op::Store if data & bit(inst.words[0]) != 0 => {
                 return Effort::Nothing("an address does not move by a constant step");
             }
-            // What is always there, like the size of a memory, is not data.
+            // An `always_valid` load reads something like the size of a memory, and does not count
+            // as data.
             Op::Load if !inst.flags.is_always_valid() => data |= bit(id),
             _ if operands.iter().any(|&value| data & bit(value) != 0) => {
                 data |= bit(id);

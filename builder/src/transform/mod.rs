@@ -1,10 +1,10 @@
 //! Rewrites a sealed function into a quicker one, for a backend. It is the one stage that makes blocks.
 //!
-//! Results, traps, their order and locations, stores and fuel all stay the same, unless a pure import
-//! traps or the call is interrupted. Each pass first
-//! looks for candidates, in time that depends on the blocks and the calls alone. Only if it finds
-//! some does it copy the function into a draft, changing it on the way, and seal that again. So a
-//! fault here is mostly a seal error, and tests can interpret what comes out.
+//! Results, traps, their order and locations, stores and fuel all stay the same, unless a pure
+//! import traps or the call is interrupted. Each pass first looks for candidates, in time that
+//! depends on the blocks and the calls alone. Only if it finds some does it copy the function into
+//! a draft, changing it on the way, and seal that again. So a fault here is mostly a seal error,
+//! and tests can interpret what comes out.
 //!
 //! | Pass | Does |
 //! |---|---|

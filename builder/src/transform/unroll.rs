@@ -49,7 +49,7 @@ pub(super) fn constant(program: &Program, function: &Function, value: InstId) ->
 /// What is known of a block's parameters.
 type Known = Vec<Option<Const>>;
 
-/// Adds what one more edge brings to the parameters of its target.
+/// Merges the constants that one more edge passes into what is known of its target's parameters.
 fn meet(known: &mut Option<Known>, args: impl Iterator<Item = Option<Const>>) {
     match known {
         Some(known) => known

@@ -63,7 +63,8 @@ macro_rules! aggregates {
     };
 }
 
-/// Makes types of them. Those before the `;` may also be what an import returns.
+/// Implements `Type`, `Static` and `NotResult` for the aggregates before the `;`. The items after
+/// it are passed through.
 macro_rules! types {
     ($([$($t:ident),*; $($more:tt)*] $aggregate:ty),*; $($rest:tt)*) => {
         $(
@@ -186,7 +187,8 @@ aggregates! {
 
     [T;] RangeInclusive<T> {
         words: 2 * T::FLAT_WORDS + 1,
-        // The last says whether it has given its end, which no constructor of Rust's can.
+        // The `bool` says whether the range is exhausted. Rust has no constructor that sets it, so
+        // this type cannot be passed back to Rust.
         repr: <(T, T, bool)>::members(None),
         sample: Some(T::flat_sample()?..=T::flat_sample()?),
         put(range, sink) {

@@ -20,8 +20,9 @@ impl Borrow {
         Borrow { start, len, size: size_of::<T>() as u64, is_mutable, has_opaque }
     }
 
-    /// Whether Rust could not hold both. An opaque value of no size has an identity but no bytes, so
-    /// it may be part of any other that is opaque.
+    /// Whether Rust's aliasing rules forbid the two borrows to exist together. A zero-sized opaque
+    /// value has no bytes to compare, so it is assumed to overlap any other borrow of an opaque
+    /// value.
     #[inline]
     fn conflicts_with(&self, other: &Borrow) -> bool {
         let end = |it: &Borrow| it.start + it.len * it.size;

@@ -133,7 +133,9 @@ pub unsafe fn enumeration<E, Tag: Element>(
         return Err(CHANGED);
     }
     let tagged = variants.iter().map(|(fields, value)| {
-        // SAFETY: an enum with an integer `repr` starts with its tag, and `E` has passed for one.
+        // SAFETY: an enum with an integer `repr` starts with its tag. The derive saw that `repr`,
+        // and the checks above found the discriminant's size and the fields' offsets that it
+        // implies.
         let bytes = unsafe { slice::from_raw_parts(ptr::from_ref::<E>(value).cast(), tag_size) };
         (bits_in(bytes, tag).cast_signed(), fields)
     });

@@ -117,11 +117,13 @@ pub trait Static: Type + Sized {
         Self::known_ty().unwrap_or(Ty::Never)
     }
 
-    /// Hands the value's words to `put`.
+    /// Hands the value's words to `put`. A call trusts them. Users cannot implement this in safe
+    /// code, because the same impl must define the `unsafe fn` below.
     #[doc(hidden)]
     fn to_words(value: Self::Host<'_>, put: &mut impl FnMut(u64));
 
-    /// Gives `None` if the IR's types allow these words, but Rust's does not.
+    /// Builds a value from its words. It gives `None` if they are valid in the IR but not in Rust,
+    /// as a `&str` that is not UTF-8 is.
     ///
     /// # Safety
     /// `next` must give the words of valid values of the IR, whose borrows may last `'a`.

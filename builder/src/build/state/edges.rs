@@ -55,7 +55,8 @@ impl State {
         Edge { target: to, args: self.unstage(from, param) }
     }
 
-    /// The first reachable jump decides the parameters. Until then, any jump's guess stands.
+    /// Infers the parameters of `to` from the staged arguments. The first reachable jump decides
+    /// them. Until there is one, the latest unreachable jump decides how many there are.
     #[inline(never)]
     #[track_caller]
     fn infer_params(&mut self, from: BlockId, to: BlockId) {

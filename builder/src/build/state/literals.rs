@@ -46,8 +46,8 @@ impl State {
         Some(self.untyped(result?))
     }
 
-    /// Makes an instruction of `raw` if it is none yet, of type `wanted` if it can be. Like every
-    /// `Dyn` integer, it counts as signed.
+    /// Materialises `raw` as a `const` if it is a literal or a placeholder. A literal gets the type
+    /// `wanted` if it can, and counts as signed, like every `Dyn` integer.
     #[inline]
     #[track_caller]
     pub fn settle(&mut self, block: BlockId, raw: Raw, wanted: Ty) -> Raw {

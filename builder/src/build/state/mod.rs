@@ -42,7 +42,8 @@ pub(crate) enum Inference {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct BlockInfo {
-    /// The first of a run of blocks that each continue the one before, past a side exit.
+    /// The first block of the extended basic block that this one continues. `jump_if` and
+    /// `try_call` split a block, but a variable's last known value stays valid along the chain.
     pub chain: BlockId,
     pub reachable: bool,
     pub inference: Inference,

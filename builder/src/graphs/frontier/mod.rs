@@ -32,7 +32,7 @@ impl Frontiers {
     }
 
     /// Calls `found` once with each member of the frontier of `node`, until it breaks. A member
-    /// that this question has already found may be left out.
+    /// that was found since the last [`rewind`](Self::rewind) may be left out.
     #[inline]
     pub fn visit(
         &mut self,
@@ -46,7 +46,7 @@ impl Frontiers {
         }
     }
 
-    /// Ends a question, so that the next one finds every member again.
+    /// Ends a query, so that the next one finds every member again.
     pub fn rewind(&mut self) {
         match self.are_listed {
             true => self.lists.rewind(),

@@ -31,7 +31,8 @@ const MAX_PADDED_ARRAYS: u64 = Layout::MAX_SIZE + 16 * super::MAX_INSTS as u64;
 
 type Checked<T> = Result<T, Box<Fault>>;
 
-/// What has become of a draft's value, `set` or merge. Until it is placed, its scope is empty.
+/// The sealed value for a draft's value, `set` or merge, and the blocks that may use it. Until it
+/// has been copied, no block may.
 #[derive(Clone, Copy, Debug)]
 struct Placed {
     new: InstId,

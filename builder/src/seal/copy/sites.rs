@@ -4,8 +4,9 @@ use super::Copier;
 use crate::ir::{InstId, Op, SitePacker, Sites};
 
 impl Copier<'_> {
-    /// Each instruction has kept the place of its site in the draft. That holds as it is if the
-    /// draft has one page of sites. More pages follow the draft's order, and are packed again.
+    /// Each copied instruction still has its index into a page of the draft's sites. With one page,
+    /// those indices stay valid. Several pages are divided by the draft's order of instructions, so
+    /// the sites are then packed again.
     pub(super) fn pack_sites(&mut self) -> Sites {
         if self.draft.sites.is_one_page() { self.draft.sites.finish() } else { self.repack_sites() }
     }

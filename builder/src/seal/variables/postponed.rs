@@ -1,10 +1,10 @@
 //! The variables whose iterated frontier is much larger than the set of their writes.
 //!
-//! Most of such a frontier may be of no use, as when each block of a chain exits to its own rung
-//! of a ladder. Two facts bound what is needed. No parameter lies above the closest write that
-//! dominates a read, and none lies where the variable is dead. The frontier below those writes and
-//! the blocks where the variable is live are searched in turn, each time for longer, so a variable
-//! costs a small multiple of whichever is smaller.
+//! Most of such a frontier may be of no use, as when each block of one chain branches to a
+//! different block of a second chain. Two facts bound what is needed. No parameter lies above the
+//! closest write that dominates a read, and none lies where the variable is dead. The frontier
+//! below those writes and the blocks where the variable is live are searched in turn, each time for
+//! longer, so a variable costs a small multiple of whichever is smaller.
 
 use super::{Fault, UNMARKED, Variables};
 use crate::draft::Draft;

@@ -12,7 +12,8 @@ use crate::ir::{BlockId, InstId, Op, Ty};
 /// Where it matters, one run of a fast loop does at most this many trips.
 pub(super) const MAX_TRIPS: u64 = 1 << 40;
 
-/// The ways to the original loop. A loop that is too short takes `few` before the other tests.
+/// The blocks by which the guard skips the fast loop. It takes `few` if there are too few trips,
+/// which it tests first, and the cold block `unusual` if any other test fails.
 pub(super) struct Bypasses {
     pub few: BlockId,
     pub unusual: BlockId,
@@ -84,7 +85,8 @@ impl Skeleton<'_, '_> {
     }
 
     /// For the commonest test, `i < n` where `i` counts from 0, the bound is itself the number of
-    /// trips. It needs no test of its own, unless a cell might be read on the strength of it.
+    /// trips. The guard need not test it for the first trip, unless it must pass before a cell may
+    /// be read.
     fn plain_count(&mut self, test: Id, wanted: bool) -> Option<InstId> {
         let (trip, [low, high, _]) = (self.trip, self.trip[test].args);
         let is_plain = wanted
@@ -115,7 +117,8 @@ impl Skeleton<'_, '_> {
         self.out().by(Op::UDiv, room, step.unsigned_abs())
     }
 
-    /// Up to three trips, to all of which `test` stays `wanted` if it is so at first.
+    /// Up to three bounds on the trip number. If `test` is `wanted` in the first trip, it stays so
+    /// up to and including the least of them.
     fn last_trips(&mut self, test: Id, wanted: bool) -> [Option<InstId>; 3] {
         let node = self.trip[test];
         if node.is_invariant() {

@@ -1,4 +1,5 @@
-//! Finds the values that move by a constant step in each trip, and the tests that this decides.
+//! Finds the induction variables, which are the values that move by a constant step in each trip,
+//! and the checks that they make removable.
 //!
 //! Steps wrap as their values do. A value that is extended to more bits keeps its step only until it
 //! wraps, so each use of such a step adds a limit that ends the fast loop before then.
@@ -11,10 +12,10 @@ use crate::ir::{Form, InstId, Op, Ty};
 const MAX_ADDRESS_STEP: i64 = 1 << 20;
 const MAX_LIMITS: usize = 48;
 
-/// What must be so in every trip of the fast loop.
+/// A condition that the guard must establish for every trip of the fast loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Limit {
-    /// This test, which is invariant or compares two steady values, has this result.
+    /// This test, which is invariant or compares two values with constant steps, has this result.
     Holds(Id, bool),
     /// The operand of this extension has not wrapped.
     Extends(Id),
@@ -52,7 +53,7 @@ impl Trip {
             (Op::Or | Op::Xor, Some(bits)) if is_below_step(bits) => a,
             (Op::And, Some(bits)) if is_below_step(!bits) => a,
             (Op::Narrow | Op::Bitcast, _) => a,
-            // A byte is meant to wrap, and would do so too soon to be worth a fast loop.
+            // An 8-bit counter would wrap too soon to be worth a fast loop.
             _ if is_extension && first != Ty::I8 => a,
             _ => return (None, true),
         };

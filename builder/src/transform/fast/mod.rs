@@ -1,5 +1,6 @@
-//! The fast loop: it runs the leading trips of a counted loop in which nothing unusual can happen,
-//! and then the original loop, unchanged, runs the rest.
+//! Loop versioning and vectorisation. A *fast loop* runs the leading iterations, or *trips*, of a
+//! counted loop in which no removable check can fail. The original loop, unchanged, then runs the
+//! rest.
 //!
 //! A *guard* before it finds how many trips pass every check and exit test that moves by a constant
 //! step, and tests that the memory which is written overlaps nothing that would notice. The fast
@@ -42,7 +43,8 @@ use crate::ir::{BlockId, InstId, Op};
 use read::Cells;
 use trip::Trip;
 
-/// The most instructions of a loop that is looked at. It also bounds the depth of every recursion here.
+/// The most instructions of a loop that is looked at. With `read::MAX_NODES`, it also bounds the
+/// depth of every recursion here.
 const MAX_SIZE: usize = 600;
 
 /// Why a loop cannot be made faster in some way.
@@ -50,7 +52,7 @@ const MAX_SIZE: usize = 600;
 struct Refusal {
     at: InstId,
     why: &'static str,
-    /// Whether it might work with less memory kept in values.
+    /// Whether another attempt might succeed with fewer memory locations promoted to cells.
     blames_cell: bool,
 }
 

@@ -9,7 +9,7 @@ use crate::ir::{Form, Op, Ty};
 
 const INTS: [Ty; 4] = [Ty::I8, Ty::I16, Ty::I32, Ty::I64];
 
-/// A value has the low bits of one of these integers.
+/// An inclusive range of integers. A value in it equals one of them, truncated to the value's type.
 #[derive(Clone, Copy, Debug)]
 struct Range(i128, i128);
 

@@ -19,7 +19,9 @@ const MAX_CASES: usize = 8;
 const MAX_ACCESSES: usize = 96;
 const MAX_CARRIED: usize = 32;
 const MAX_NODES: usize = 2000;
-/// The share of all trips that the header has. It is divided among the edges of each block.
+/// The header's *share*. Each block divides its share among its edges that stay in the loop. A
+/// block whose share equals its dominator's post-dominates that, and so runs under the same
+/// condition.
 const WHOLE: u128 = 1 << 120;
 
 /// Which memory at a fixed address becomes a cell.
@@ -187,7 +189,7 @@ impl Reader<'_> {
         self.tables.defined.push(old);
     }
 
-    /// The parts of `node`, which may be a reference or a slice.
+    /// Splits `node` into an address and a length if it is a reference or a slice.
     fn opened(&mut self, node: Id) -> Value {
         let ty = self.trip[node].ty;
         if ty.pointee().is_none() {
@@ -243,7 +245,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Gives the block's share. One that has the whole of its dominator's runs whenever that does.
+    /// Finds the condition under which `block` runs, defines its parameters, and gives its share.
     fn enter(&mut self, block: BlockId) -> Verdict<u128> {
         let edges = || self.tables.edges.iter().filter(|it| it.edge.target == block);
         let (share, idom) = (edges().map(|it| it.share).sum(), self.function.idom(block));
@@ -315,7 +317,8 @@ impl Reader<'_> {
         })
     }
 
-    /// Checks that `a < b` is `wanted`, for a reference that so far needed the check `earlier`.
+    /// Adds a bounds check that `a < b` is `wanted`. `earlier` is the previous check that the same
+    /// reference depends on.
     fn check(&mut self, a: Id, b: Id, wanted: bool, earlier: Id) -> Id {
         let is_less = self.trip.op(Op::ULt, Ty::Bool, &[a, b]);
         let fails = if wanted { self.trip.not(is_less) } else { is_less };

@@ -90,7 +90,7 @@ impl Unrolled {
 
 pub(super) fn write(skeleton: &mut Skeleton<'_, '_>) {
     let (trip, is_needed) = (skeleton.trip, needed(skeleton.trip));
-    // Where nothing can trap, nobody can see a cell before the loop ends.
+    // If nothing can trap, the cells need to be stored only when the loop ends.
     let may_trap = trip.nodes.iter().any(|node| node.op != Op::Store && trip.is_effect(node));
     let is_written = |id: Id| {
         let node = &trip[id];

@@ -1,4 +1,5 @@
-//! What both kinds of fast loop have around their bodies: the way in, the counter, and the way out.
+//! The code that both kinds of fast loop have around their bodies: the entry, the counter and the
+//! exit to the original loop.
 //!
 //! A fast loop has one or two *stages*, each a loop that does some trips at once. A second, narrower
 //! stage does most of what the first leaves over.

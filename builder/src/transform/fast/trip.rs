@@ -28,8 +28,9 @@ impl Id {
 }
 
 /// Its operation is the IR's, with these exceptions. `Get` is the value `source` from outside the
-/// loop. `Param` is carried value number `imm`. `Branch` leaves the loop if its operand holds. A
-/// `TrapIf` has a second operand if it checks a reference that an earlier check had a part in.
+/// loop. `Param` is carried value number `imm`. `Branch` leaves the loop if its operand holds. The
+/// second operand of a bounds check's `TrapIf`, if it has one, is the previous check that the same
+/// reference depends on.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Node {
     pub op: Op,
@@ -43,7 +44,7 @@ pub(super) struct Node {
     pub is_fixed: bool,
     /// What it gains in each trip, if that is a constant.
     pub step: Option<i64>,
-    /// Whether that holds even if a narrower value that it is made from wraps.
+    /// Whether the step holds even if a narrower value that the node is computed from wraps.
     pub is_exact: bool,
     /// Whether it is a check or an exit that the guard makes needless.
     pub is_removed: bool,
@@ -308,7 +309,8 @@ impl Trip {
         Some(self.by(add, rest, offset))
     }
 
-    /// Of the orderings of integers, only "less" is left.
+    /// Simplifies logic and comparisons. Every ordering of integers is rewritten in terms of `slt`
+    /// or `ult`.
     fn simpler_test(&mut self, op: Op, [a, b, _]: [Id; 3]) -> Option<Id> {
         let first = *self.nodes.get(a.index())?;
         let second = self.known(b).map(Const::to_word);
@@ -401,7 +403,7 @@ impl Trip {
         })
     }
 
-    /// The test that `id` is as a number.
+    /// The `bool` that `id` is the zero extension of, if it is one.
     pub fn extended_test(&self, id: Id) -> Option<Id> {
         let Node { op, args: [test, ..], .. } = self[id];
         (op == Op::ZeroExtend && self[test].ty == Ty::Bool).then_some(test)
@@ -444,7 +446,8 @@ impl Trip {
         }
     }
 
-    /// The operation and the operand that make `new` from `old`, if a zero would leave it as it is.
+    /// The operation and the operand that compute `new` from `old`, if zero is that operation's
+    /// identity.
     fn change_from(&self, old: Id, new: Id) -> Option<(Op, Id)> {
         match (self[new].op, self[new].args) {
             (op @ (Op::Add | Op::Sub | Op::Or | Op::Xor), [a, b, _]) if a == old => Some((op, b)),

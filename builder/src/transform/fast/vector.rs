@@ -68,8 +68,8 @@ pub(super) fn write<'v>(skeleton: &mut Skeleton<'_, '_>, vectors: &'v Vectors) -
     lanes
 }
 
-/// The reduction that joins the lanes of `op`, and the value that changes nothing, unless every
-/// lane can start with the initial one.
+/// The reduction that joins the lanes of `op`, and the identity of `op`. There is no identity if
+/// `op` is idempotent, since every lane can then start with the initial value.
 fn joined_by(op: Op) -> (Op, Option<u64>) {
     match op {
         Op::Add => (Op::ReduceSum, Some(0)),
