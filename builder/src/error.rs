@@ -36,7 +36,8 @@ pub enum ErrorKind {
     BadLayout,
     /// A stated limit was passed.
     Limit,
-    /// The function can reach raw memory, so it needs the `unsafe` look-up.
+    /// The function can reach raw memory, so it needs
+    /// [`Code::get_unchecked`](crate::Code::get_unchecked).
     NeedsUnsafe,
     /// An edit erases a value that is still used.
     StillUsed,

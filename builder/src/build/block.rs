@@ -38,8 +38,8 @@ impl<'f, 's> Block<'f, 's> {
         self.context.module
     }
 
-    /// Whether control may get here. It is `false` only where that is certain: after
-    /// [`take`](Self::take), or after a construct that nothing leaves.
+    /// Whether this block may run. It is `false` only where the block is certain to be unreachable:
+    /// after [`take`](Self::take), or after a construct whose exit nothing jumps to.
     #[must_use]
     pub fn is_reachable(&self) -> bool {
         self.state().is_reachable(self.id)
@@ -56,7 +56,8 @@ impl<'f, 's> Block<'f, 's> {
         fill(self)
     }
 
-    /// Hands over the open block, to be ended, and goes on in unreachable code.
+    /// Takes the open block out of `self`, so that a terminator can consume it. Whatever is then
+    /// emitted through `self` is unreachable. Use it to end a block that you have only by `&mut`.
     ///
     /// The result borrows `self`, so nothing from the unreachable code can flow back into it.
     #[track_caller]
@@ -97,9 +98,9 @@ impl<'f, 's> Block<'f, 's> {
         self.state().draft.blocks[self.id.index()].cold = true;
     }
 
-    /// Gives the function's further instructions, in whichever block, a location in the frontend's
-    /// own input. Traps report it in place of the Rust call that made the instruction, and the
-    /// seal's errors beside it. `None` ends that.
+    /// Sets the location, in your frontend's own input, of the instructions that are emitted from
+    /// now on in any block of this function. A `Trap` then reports that location instead of your
+    /// Rust line. A seal error shows both. Pass `None` to stop.
     pub fn set_location(&self, location: impl Into<Option<Location>>) {
         let (location, mut state) = (location.into(), self.state());
         let Some(location) = location else { return state.position = 0 };

@@ -35,7 +35,8 @@ impl<'f, 's> Block<'f, 's> {
     }
 
     /// Calls the function at an address from [`func_address`](Self::func_address). This is a raw
-    /// operation: the function that holds it needs the `unsafe` look-up.
+    /// operation: the function that holds it needs
+    /// [`Code::get_unchecked`](crate::Code::get_unchecked).
     #[track_caller]
     pub fn call_indirect<P: Params + 'static, R: Results + 'static>(
         &self,
@@ -47,7 +48,7 @@ impl<'f, 's> Block<'f, 's> {
         R::wrap(TOKEN, self, self.finish_indirect(&signature_of::<P, R>()))
     }
 
-    /// As [`call_indirect`](Self::call_indirect), with a signature that is known only now.
+    /// As [`call_indirect`](Self::call_indirect), with a signature that is chosen at run time.
     #[track_caller]
     pub fn call_indirect_dyn<A: Address>(
         &self,
@@ -118,7 +119,8 @@ impl<'f, 's> Block<'f, 's> {
         self.finish_tail_indirect(&signature_of::<P, R>());
     }
 
-    /// As [`tail_call_indirect`](Self::tail_call_indirect), with a signature that is known only now.
+    /// As [`tail_call_indirect`](Self::tail_call_indirect), with a signature that is chosen at run
+    /// time.
     #[track_caller]
     pub fn tail_call_indirect_dyn<A: Address>(
         self, // Ends the block, so emit all else first. On a `&mut Block`, call `take()` first.

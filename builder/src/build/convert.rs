@@ -18,8 +18,8 @@ impl<'f, 's> Block<'f, 's> {
         Value::new(self.cast_raw(self.operand_as(a, U::ty()), T::SIGNED, U::ty(), U::SIGNED))
     }
 
-    /// As [`cast`](Self::cast), to a type that is known only now, and that counts as signed. So does
-    /// a `Dyn` operand: to extend one with zeros, use [`convert`](Self::convert).
+    /// As [`cast`](Self::cast), to a type that is chosen at run time and counts as signed. A `Dyn`
+    /// operand counts as signed too. To extend one with zeros, use [`convert`](Self::convert).
     #[must_use]
     #[track_caller]
     pub fn cast_dyn<T: Lanewise>(&self, a: impl Operand<'f, T>, to: Ty) -> Value<'f, 's, Dyn> {
@@ -77,7 +77,8 @@ impl<'f, 's> Block<'f, 's> {
         Value::new(self.operand(mask))
     }
 
-    /// As [`Value::typed`], where another type is a seal error, with the location that is set.
+    /// Like [`Value::typed`], but a value of another type is a seal error instead of an `Err`. That
+    /// error shows the location from [`set_location`](Self::set_location).
     #[must_use]
     #[track_caller]
     pub fn typed<T: Static>(&self, a: impl Operand<'f, Dyn>) -> Value<'f, 's, T> {

@@ -28,7 +28,8 @@ impl Module {
     /// As [`define`](Self::define), for a body that can fail.
     ///
     /// # Errors
-    /// The body's own error goes before the seal's.
+    /// If `body` fails, this gives its error and does not seal the function. It also fails in the
+    /// same cases as [`define`](Self::define).
     #[track_caller]
     pub fn try_define<P: Shape, R, E: From<Error>>(
         &self,
@@ -42,7 +43,7 @@ impl Module {
     /// [`Graph`].
     ///
     /// # Errors
-    /// As for [`define`](Self::define).
+    /// It fails in the same cases as [`define`](Self::define).
     #[track_caller]
     pub fn define_graph<P: Shape, R>(
         &self,
@@ -58,7 +59,8 @@ impl Module {
     /// As [`define_graph`](Self::define_graph), for a body that can fail.
     ///
     /// # Errors
-    /// The body's own error goes before the seal's.
+    /// If `body` fails, this gives its error and does not seal the function. It also fails in the
+    /// same cases as [`define`](Self::define).
     #[track_caller]
     pub fn try_define_graph<P: Shape, R, E: From<Error>>(
         &self,

@@ -7,7 +7,8 @@ use crate::types::{Dyn, Label, Marker, Params, Row, Value, Var};
 use std::fmt;
 use std::marker::PhantomData;
 
-/// Makes the blocks of function `'f` in any shape. Whoever holds it leaves dominance to the seal.
+/// Makes blocks of function `'f` that may jump to each other in any way. With it, the seal checks
+/// dominance instead of rustc.
 ///
 /// It comes from [`Module::define_graph`](crate::Module::define_graph), and never from a [`Block`].
 #[derive(Clone, Copy)]

@@ -11,8 +11,8 @@ use crate::types::{Int, Label, Scalar, Shape};
 use std::marker::PhantomData;
 
 impl<'f, 's> Block<'f, 's> {
-    /// Two arms, and the label where they join. An arm that is never opened jumps there with no
-    /// arguments.
+    /// Starts an `if`. It gives a guard that opens the two arms, and the label where they join. An
+    /// arm that is never opened jumps to that label with no arguments.
     ///
     /// ```
     /// # use idom_builder::Module;
@@ -40,8 +40,9 @@ impl<'f, 's> Block<'f, 's> {
         (If { exit, arms: edges.map(|edge| Once::new(edge.target)) }, join)
     }
 
-    /// Any number of arms, and the label where they join. If the default arm is never opened, it
-    /// jumps there with no arguments.
+    /// Starts a `switch` on an integer. It gives a guard that opens any number of arms, and the
+    /// label where they join. If the default arm is never opened, it jumps to that label with no
+    /// arguments.
     #[track_caller]
     pub fn switch<'b, S: Shape, T: Int>(
         &'b mut self,
@@ -54,8 +55,8 @@ impl<'f, 's> Block<'f, 's> {
         (Switch { exit, from, table, default: Once::new(default.target), key: PhantomData }, join)
     }
 
-    /// A loop whose parameters start as `init`. Gives the guard, the label that starts another
-    /// trip, and the label that leaves the loop.
+    /// Starts a loop whose parameters begin as `init`. It gives a guard that opens the body, the
+    /// label that starts the next iteration, and the label that leaves the loop.
     #[track_caller]
     #[allow(clippy::type_complexity, reason = "the three parts are always taken apart")]
     pub fn loop_<'b, P: Shape, S: Shape>(
@@ -69,8 +70,9 @@ impl<'f, 's> Block<'f, 's> {
         (Loop { exit, head: Once::new(head), params: PhantomData }, Label::new(head), leave)
     }
 
-    /// One body and a label at its end, as Rust's `'a: { … }`. It flattens `&&`, chains of
-    /// `else if`, and early exits.
+    /// Starts a labelled block, like Rust's `'a: { … }`. It gives a guard that opens the body, and
+    /// the label at its end. Use it to write `&&`, a chain of `else if` or an early exit without
+    /// nesting.
     #[track_caller]
     pub fn region<'b, S: Shape>(&'b mut self) -> (Region<'f, 's, 'b, S>, Label<'f, 'b, S>) {
         let body = Once::new(self.id);
@@ -156,7 +158,8 @@ impl<'f, 's, S: Shape> If<'f, 's, '_, S> {
         self.exit.open(&mut self.arms[1], "the `else` arm")
     }
 
-    /// Goes on at the join, with what the arms passed to it.
+    /// Closes the construct, and gives the values that the arms passed to the join. The parent
+    /// block continues there.
     #[track_caller]
     pub fn end(self) -> S::Values<'f, 's> {
         self.exit.end(&self.arms)
@@ -200,7 +203,8 @@ impl<'f, 's, S: Shape, T: Int> Switch<'f, 's, '_, S, T> {
         self.exit.open(&mut self.default, "the default arm")
     }
 
-    /// Goes on at the join, with what the arms passed to it.
+    /// Closes the construct, and gives the values that the arms passed to the join. The parent
+    /// block continues there.
     #[track_caller]
     pub fn end(self) -> S::Values<'f, 's> {
         self.exit.end(&[self.default])
@@ -217,14 +221,15 @@ pub struct Loop<'f, 's, 'b, P, S> {
 }
 
 impl<'f, 's, P: Shape, S: Shape> Loop<'f, 's, '_, P, S> {
-    /// Opens the body, and gives the parameters of one trip.
+    /// Opens the body, and gives the loop's parameters for the current iteration.
     #[track_caller]
     pub fn body(&mut self) -> (Block<'f, '_>, P::Values<'f, '_>) {
         let params = self.exit.parent.params_of::<P>(self.head.block);
         (self.exit.open(&mut self.head, "the loop's body"), params)
     }
 
-    /// Goes on after the loop, with what was passed to its exit.
+    /// Closes the loop, and gives the values that were passed to its exit. The parent block
+    /// continues there.
     #[track_caller]
     pub fn end(self) -> S::Values<'f, 's> {
         self.exit.end(&[])
@@ -246,7 +251,8 @@ impl<'f, 's, S: Shape> Region<'f, 's, '_, S> {
         self.exit.open(&mut self.body, "the region's body")
     }
 
-    /// Goes on after the region, with what was passed to its label.
+    /// Closes the region, and gives the values that were passed to its label. The parent block
+    /// continues there.
     #[track_caller]
     pub fn end(self) -> S::Values<'f, 's> {
         self.exit.end(&[])

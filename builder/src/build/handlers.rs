@@ -75,7 +75,8 @@ impl<'f, 's> Block<'f, 's> {
         self.params_of::<R>(self.id)
     }
 
-    /// As [`try_call_indirect`](Self::try_call_indirect), with a signature that is known only now.
+    /// As [`try_call_indirect`](Self::try_call_indirect), with a signature that is chosen at run
+    /// time.
     #[track_caller]
     pub fn try_call_indirect_dyn<A: Address>(
         &mut self,

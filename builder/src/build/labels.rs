@@ -7,8 +7,9 @@ use crate::ir::{BlockId, Ty};
 use crate::types::{Label, Row, Shape};
 
 impl<'f, 's> Block<'f, 's> {
-    /// A set of sibling blocks, and the label that leaves it. The siblings may jump to each other
-    /// in any way. Each sees the values of this block, and none sees another's.
+    /// Starts a set of sibling blocks, which may jump to each other in any way. It gives a guard
+    /// that makes and opens them, and the label that leaves the set. Each sibling can use the
+    /// values of this block, but not those of another sibling.
     #[track_caller]
     pub fn labels<'b, S: Shape>(&'b mut self) -> (Labels<'f, 's, 'b, S>, Label<'f, 'b, S>) {
         let (start, reachable) = (Once::new(self.id), self.is_reachable());
@@ -39,7 +40,7 @@ impl<'f, 's, 'b, S: Shape> Labels<'f, 's, 'b, S> {
         Label::new(block)
     }
 
-    /// Adds a sibling whose parameter types are known only now.
+    /// Adds a sibling whose parameter types are chosen at run time.
     #[must_use]
     #[track_caller]
     pub fn label_dyn(&mut self, params: &[Ty]) -> Label<'f, 'b, Row> {
@@ -56,7 +57,8 @@ impl<'f, 's, 'b, S: Shape> Labels<'f, 's, 'b, S> {
 
     /// Opens a sibling, and gives its parameters.
     ///
-    /// Lifetimes cannot tell this guard's labels from an outer guard's, so that is a seal error.
+    /// `label` must come from this guard. rustc cannot tell it from an outer guard's label, so the
+    /// seal reports that mistake.
     #[track_caller]
     pub fn open<P: Shape>(
         &mut self,
@@ -78,7 +80,8 @@ impl<'f, 's, 'b, S: Shape> Labels<'f, 's, 'b, S> {
         (self.exit.open(&mut self.own[at].1, "the label"), parent.params_of::<P>(label.0))
     }
 
-    /// Goes on after the siblings, with what was passed to the label that leaves them.
+    /// Closes the set, and gives the values that were passed to the label that leaves it. The
+    /// parent block continues there.
     #[track_caller]
     pub fn end(self) -> S::Values<'f, 's> {
         self.exit.end(&[])

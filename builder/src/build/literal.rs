@@ -101,7 +101,7 @@ impl<'f, 's> Block<'f, 's> {
         Value::new(self.emit_constant(ty, bits as u64))
     }
 
-    /// A scalar whose type is known only now.
+    /// A scalar whose type is chosen at run time.
     #[inline]
     #[must_use]
     #[track_caller]

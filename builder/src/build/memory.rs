@@ -22,7 +22,7 @@ impl<'f, 's> Block<'f, 's> {
         }
     }
 
-    /// As [`array`](Self::array), with a layout that is known only now.
+    /// As [`array`](Self::array), with a layout that is chosen at run time.
     #[must_use]
     #[track_caller]
     pub fn array_dyn(&self, element: Layout, len: usize) -> Value<'f, 's, Dyn> {
@@ -176,7 +176,7 @@ impl<'f, 's> Block<'f, 's> {
         Value::new(self.field_dyn(reference, field.0).0)
     }
 
-    /// A reference to field number `index`, for a layout that is known only now.
+    /// A reference to field number `index`, for a layout that is chosen at run time.
     #[must_use]
     #[track_caller]
     pub fn field_dyn<R: Borrowed>(

@@ -111,7 +111,8 @@ tuple!(A OA a);
 for_each_arity!(tuple);
 
 impl<'f, 's> Block<'f, 's> {
-    /// Makes a constant, reads a variable, or gives an outer value this scope, which is free.
+    /// Turns an operand into a [`Value`] of this scope. A Rust scalar becomes a constant, and a
+    /// variable is read. A value from an outer scope needs no instruction.
     #[inline]
     #[must_use]
     #[track_caller]

@@ -1,4 +1,5 @@
-//! Raw memory. Emitting an access is safe; looking up the function that holds it is not.
+//! Raw memory. Emitting an access is safe, but getting a handle to a function that has one needs
+//! `unsafe`.
 
 use super::{Block, Operand};
 use crate::ir::{InstId, MemFlags, Op, Ty};
@@ -29,7 +30,7 @@ impl<'f, 's> Block<'f, 's> {
         Value::new(self.load_dyn(T::ty(), pointer, offset, flags).0)
     }
 
-    /// As [`load_at`](Self::load_at), with a type that is known only now.
+    /// As [`load_at`](Self::load_at), with a type that is chosen at run time.
     #[inline]
     #[must_use]
     #[track_caller]

@@ -26,7 +26,7 @@ impl<'f, 's> Block<'f, 's> {
         }
     }
 
-    /// As [`empty_slice`](Self::empty_slice), with a layout that is known only now.
+    /// As [`empty_slice`](Self::empty_slice), with a layout that is chosen at run time.
     #[must_use]
     #[track_caller]
     pub fn empty_slice_dyn(&self, element: Layout) -> Value<'f, 's, Dyn> {

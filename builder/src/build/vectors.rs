@@ -73,7 +73,7 @@ impl<'f, 's> Block<'f, 's> {
         self.emit_stating(Op::Splat, &[self.operand(lane)], V::ty(), 0)
     }
 
-    /// As [`splat`](Self::splat), with a number of lanes that is known only now.
+    /// As [`splat`](Self::splat), with a number of lanes that is chosen at run time.
     #[must_use]
     #[track_caller]
     pub fn splat_dyn<T: Comparable>(
@@ -231,7 +231,7 @@ impl<'f, 's> Block<'f, 's> {
         Value::new(self.as_vector_dyn(slice, N).0)
     }
 
-    /// As [`as_vector`](Self::as_vector), with types that are known only now.
+    /// As [`as_vector`](Self::as_vector), with types that are chosen at run time.
     #[must_use]
     #[track_caller]
     pub fn as_vector_dyn<S: SliceRef>(

@@ -27,7 +27,8 @@ pub struct InstRef<'f>(pub(super) InstId, Marker<'f, 'f, ()>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BlockRef<'f>(pub(super) BlockId, Marker<'f, 'f, ()>);
 
-/// One way out of a block, in the edit `'f`. Two edges between the same blocks are two handles.
+/// An edge that leaves a block, in the edit `'f`. Two edges between the same blocks are two
+/// handles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EdgeRef<'f>(pub(super) EdgeId, Marker<'f, 'f, ()>);
 

@@ -14,8 +14,8 @@ use crate::ir::{BlockId, Edge, InstId, List};
 use crate::types::{Label, Row};
 
 impl<'f> Editor<'f> {
-    /// Lends a [`Block`] at a place, and gives what `fill` gives. What followed the place runs
-    /// after the new code, which may have any control flow.
+    /// Inserts code at a place. `fill` emits it through a [`Block`], and its result is returned.
+    /// The new code may have any control flow, and the code that followed the place runs after it.
     ///
     /// The block is only lent, so `fill` cannot end it and lose what follows:
     ///

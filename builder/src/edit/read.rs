@@ -44,7 +44,8 @@ impl<'f> Editor<'f> {
         BlockRef::new(BlockId::ENTRY)
     }
 
-    /// The original blocks, each after its dominators. The editor stays free for changes.
+    /// The original blocks, each after its dominators. The iterator does not borrow the editor, so
+    /// you can edit during the loop.
     pub fn blocks(
         &self,
     ) -> impl Iterator<Item = BlockRef<'f>> + DoubleEndedIterator + ExactSizeIterator + use<'f>
@@ -53,8 +54,8 @@ impl<'f> Editor<'f> {
     }
 
     /// The original instructions of a block, the terminator last, without parameters and call
-    /// results. The editor stays free for changes, and none of them alters the walk: it never
-    /// meets what was inserted, and it still meets what was moved or erased.
+    /// results. The iterator does not borrow the editor, and changes do not affect it. It never
+    /// gives an inserted instruction, and it still gives those that were moved or erased.
     pub fn insts(
         &self,
         block: BlockRef<'f>,
@@ -79,7 +80,7 @@ impl<'f> Editor<'f> {
         InstRef::new(self.original.terminator(block.0))
     }
 
-    /// The ways out of a block's terminator.
+    /// The edges of a block's terminator.
     pub fn edges(
         &self,
         block: BlockRef<'f>,

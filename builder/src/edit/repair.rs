@@ -8,7 +8,8 @@ use crate::ir::{Const, Site, Ty};
 use crate::types::{Value, Var};
 
 impl<'f> Editor<'f> {
-    /// A variable that holds whichever of `definitions` ran last, or else `default`. Read it with
+    /// Repairs SSA form for a value that has several definitions. It gives a variable that holds
+    /// whichever of `definitions` ran last, or else `default`. Read it with
     /// [`value_at`](Self::value_at), or use it as an operand in [`at`](Self::at).
     ///
     /// When the edit ends, blocks get the parameters that those reads need, and no others. Without

@@ -46,7 +46,8 @@ impl Module {
     /// As [`edit`](Self::edit), for a change with an error type of its own.
     ///
     /// # Errors
-    /// The change's own error goes before the seal's.
+    /// If `change` fails, this gives its error and leaves the function as it was. It also fails in
+    /// the same cases as [`edit`](Self::edit).
     #[track_caller]
     pub fn try_edit<P, R, T, E: From<Error>>(
         &self,

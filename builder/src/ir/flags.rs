@@ -23,7 +23,8 @@ impl AliasClass {
     }
 }
 
-/// What a raw load or store promises and asks for. The default is nothing.
+/// The flags of a raw load or store: whether it is volatile, and what the optimiser may assume. By
+/// default none is set.
 ///
 /// A promise covers one run of the function that makes it, so inlining drops the callee's promises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

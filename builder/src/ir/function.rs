@@ -127,7 +127,7 @@ impl Function {
         InstId(self.blocks[block.index()].insts.end - 1)
     }
 
-    /// The ways out of a block, in the order that its terminator's [`Op`] describes.
+    /// The edges that leave a block, in the order that its terminator's [`Op`] describes.
     #[inline]
     pub fn edges(&self, block: BlockId) -> &[Edge] {
         self.body.edges(self.terminator(block))

@@ -54,7 +54,7 @@ impl Member {
     }
 }
 
-/// One way out of a block. It carries its own arguments.
+/// An edge of the control-flow graph, with the arguments that it passes to its target.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
     pub(crate) target: BlockId,

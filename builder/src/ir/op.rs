@@ -252,7 +252,7 @@ opcodes! {
     Subslice "subslice" Fixed(3), Traps, "elements `b..c` of slice `a`, checked.";
     Field "field" Fixed(1), Pure, "a reference to a field of the struct behind `a`.";
     AsSlice "as_slice" Fixed(1), Pure, "the array behind reference `a`, as a slice.";
-    AsShared "as_shared" Fixed(1), Pure, "the reference or slice `a`, without leave to write.";
+    AsShared "as_shared" Fixed(1), Pure, "the reference or slice `a`, as a shared one.";
     AsPtr "as_ptr" Fixed(1), Pure, "the address that the reference or slice `a` points at.";
     Read "read" Fixed(1), Reads, "the scalar, vector, `char` or enum without fields behind reference `a`.";
     Write "write" Fixed(2), Writes, "stores `b` behind mutable reference `a`; traps if it is no valid `char` or enum.";

@@ -69,7 +69,8 @@ c_fn!(A OA a);
 for_each_arity!(c_fn);
 
 impl Module {
-    /// Imports the C function at `address`. Code that calls it needs the `unsafe` look-up.
+    /// Imports the C function at `address`. Code that calls it needs
+    /// [`Code::get_unchecked`](crate::Code::get_unchecked).
     #[track_caller]
     pub fn import_c_at(
         &self,
@@ -92,7 +93,8 @@ impl Module {
     }
 
     /// Imports the C function that is called `name`. Compiling looks for it in the running process,
-    /// and an object file leaves it to the linker. Code that calls it needs the `unsafe` look-up.
+    /// and an object file leaves it to the linker. Code that calls it needs
+    /// [`Code::get_unchecked`](crate::Code::get_unchecked).
     #[track_caller]
     pub fn import_c(&self, name: impl AsRef<str>, signature: CSignature) -> Func {
         self.add_c(name.as_ref().into(), signature, None)

@@ -159,7 +159,7 @@ fn declaration<T: Element>(
 /// share one datum.
 ///
 /// # Errors
-/// As for [`Module::data`].
+/// It fails in the same cases as [`Module::data`].
 #[track_caller]
 pub fn data_once<T: Element>(module: &Module, values: &[T]) -> Result<Data<T>, Error> {
     let decl = declaration("table".into(), values, values.len(), false)?;

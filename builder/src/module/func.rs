@@ -20,7 +20,7 @@ impl<P, R> Func<P, R> {
         Func { module, id, shape: PhantomData }
     }
 
-    /// The same function, with its signature left to the seal.
+    /// The same function without its Rust types. The seal checks calls of it instead of rustc.
     #[must_use]
     pub fn into_dyn(self) -> Func {
         Func::new(self.module, self.id)

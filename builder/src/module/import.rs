@@ -319,7 +319,7 @@ impl Module {
     }
 
     /// Imports a Rust function that trusts its arguments, as an `unsafe fn` does. Code that calls
-    /// it needs the `unsafe` look-up.
+    /// it needs [`Code::get_unchecked`](crate::Code::get_unchecked).
     #[track_caller]
     pub fn import_unsafe<P: Params, R: Results>(
         &self,
@@ -343,8 +343,9 @@ impl Module {
         func
     }
 
-    /// Imports a Rust closure whose signature is known only now. Results of other types than the
-    /// signature's are a trap. A vector or a mask comes and goes as one [`Const`] for each lane.
+    /// Imports a Rust closure whose signature is chosen at run time. Results of other types than
+    /// the signature's are a trap. A vector or a mask comes and goes as one [`Const`] for each
+    /// lane.
     ///
     /// # Errors
     /// If the signature has a slice or a reference.
@@ -367,8 +368,8 @@ impl Module {
         Ok(self.add(name.as_ref().into(), signature, rust(callable, false)))
     }
 
-    /// Puts a Rust function behind `func`, which is only declared, or is an import in parsed text.
-    /// An import that the text calls `unsafe` stays so.
+    /// Makes calls of `func` run a Rust function. `func` must be a function that has only been
+    /// declared, or an import in parsed text. An import that the text marks `unsafe` stays unsafe.
     ///
     /// # Errors
     /// If the signatures differ, or `func` has a definition already or belongs to another module.

@@ -72,7 +72,7 @@ impl Module {
         self.add(name.as_ref().into(), signature_of::<P, R>(), FuncKind::Declared)
     }
 
-    /// Declares a function whose signature is known only now.
+    /// Declares a function whose signature is chosen at run time.
     #[track_caller]
     pub fn declare_dyn(&self, name: impl AsRef<str>, signature: Signature) -> Func {
         self.add(name.as_ref().into(), signature, FuncKind::Declared)

@@ -10,7 +10,7 @@ use crate::{Error, Func, Module, Op};
 /// Whatever can trap, write, call or charge stays, as do volatile loads and all control flow.
 ///
 /// # Errors
-/// As for [`Module::edit`].
+/// It fails in the same cases as [`Module::edit`].
 #[track_caller]
 pub fn remove_dead_code<P, R>(module: &Module, func: Func<P, R>) -> Result<usize, Error> {
     module.edit(func, |e| {

@@ -13,7 +13,8 @@ use crate::{Error, Func, Module};
 /// runs in constant stack.
 ///
 /// # Errors
-/// As for [`Module::edit`] and [`Editor::paste`](crate::edit::Editor::paste).
+/// It fails in the same cases as [`Module::edit`] and
+/// [`Editor::paste`](crate::edit::Editor::paste).
 #[track_caller]
 pub fn inline<P, R>(
     module: &Module,

@@ -11,7 +11,7 @@ use crate::{Error, Func, Module, Op};
 /// block that cannot be paid for traps before any of it runs. Callees are not changed.
 ///
 /// # Errors
-/// As for [`Module::edit`].
+/// It fails in the same cases as [`Module::edit`].
 #[track_caller]
 pub fn meter<P, R>(module: &Module, func: Func<P, R>) -> Result<(), Error> {
     meter_with(module, func, |function, block| {
@@ -22,7 +22,7 @@ pub fn meter<P, R>(module: &Module, func: Func<P, R>) -> Result<(), Error> {
 /// As [`meter`], where each block charges what `cost` says. One that costs 0 is left as it is.
 ///
 /// # Errors
-/// As for [`Module::edit`].
+/// It fails in the same cases as [`Module::edit`].
 #[track_caller]
 pub fn meter_with<P, R>(
     module: &Module,

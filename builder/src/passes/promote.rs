@@ -21,12 +21,13 @@ pub(crate) struct Part {
 
 /// Replaces stack slots and arrays of `func` by values, and counts those that it removes.
 ///
-/// One goes if it is reached only through fields and constant indices that are in bounds. One that
-/// is passed to a call or a block, or whose address is taken, stays. So does one that `as_vector`,
-/// `gather`, `copy_slice` or an atomic operation reaches, and one in which a `char` or an enum is used.
+/// An array is removed if it is reached only through fields and constant indices that are in
+/// bounds. One that is passed to a call or a block, or whose address is taken, stays. So does one
+/// that `as_vector`, `gather`, `copy_slice` or an atomic operation reaches, and one in which a
+/// `char` or an enum is used.
 ///
 /// # Errors
-/// As for [`Module::edit`].
+/// It fails in the same cases as [`Module::edit`].
 #[track_caller]
 pub fn promote_slots<P, R>(module: &Module, func: Func<P, R>) -> Result<usize, Error> {
     module.edit(func, |e| {

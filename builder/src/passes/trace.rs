@@ -13,7 +13,7 @@ use std::sync::Arc;
 /// and a second one if it picks an `i128`.
 ///
 /// # Errors
-/// As for [`Module::edit`].
+/// It fails in the same cases as [`Module::edit`].
 #[track_caller]
 pub fn trace<P, R, Tag: Send + Sync + 'static>(
     module: &Module,

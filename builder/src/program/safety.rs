@@ -93,7 +93,7 @@ impl Safety {
         matches!(self.verdicts.get(func.index()), None | Some(Verdict::Safe))
     }
 
-    /// Why `func` needs the `unsafe` look-up, if it does.
+    /// Why `func` needs [`Code::get_unchecked`](crate::Code::get_unchecked), if it does.
     pub fn objection(&self, program: &Program, func: FuncId) -> Option<Report> {
         let name = |func| &program.func(func).name;
         let (mut call, mut culprit) = (None, func);

@@ -37,8 +37,8 @@ impl<'a> Arg<'a> {
         Ok(Arg { lanes: words, ..Arg::new(ty, [0; 2]) })
     }
 
-    /// `bytes` as a slice of elements whose layout is known only now. If that has `bool`s, `char`s
-    /// or enums, each is checked, in linear time.
+    /// `bytes` as a slice of elements whose layout is chosen at run time. If that has `bool`s,
+    /// `char`s or enums, each is checked, in linear time.
     ///
     /// # Errors
     /// If the bytes are not aligned for the layout, are not a whole number of elements, or have
@@ -58,8 +58,9 @@ impl<'a> Arg<'a> {
     /// As [`slice_dyn`](Self::slice_dyn), for a mutable slice, which may hold atomics.
     ///
     /// # Errors
-    /// Also if the layout has padding, which an import could leave uninitialised. The bytes that a
-    /// variant does not use count as padding.
+    /// It fails in the same cases as `slice_dyn`, except for atomics. It also fails if the layout
+    /// has padding, which an import could leave uninitialised. The bytes that a variant does not
+    /// use count as padding.
     #[track_caller]
     pub fn slice_mut_dyn(element: Layout, bytes: &'a mut [u8]) -> Result<Arg<'a>, Error> {
         let len = count(element, bytes)?;

@@ -24,7 +24,8 @@ impl Compiled {
     /// As [`call`](Self::call), taking what the code charges from `fuel`.
     ///
     /// # Errors
-    /// Also if the fuel runs out, which leaves it at 0.
+    /// If the code traps, the arguments do not fit the signature, or the fuel runs out, which
+    /// leaves it at 0.
     pub fn call_with_fuel<'a, A: Into<Arg<'a>>>(
         &self,
         fuel: &mut u64,
@@ -36,7 +37,7 @@ impl Compiled {
     /// As [`call`](Self::call), where `interrupt` may end the call.
     ///
     /// # Errors
-    /// Also if the code finds that an interruption is requested.
+    /// If the code traps or is interrupted, or the arguments do not fit the signature.
     pub fn call_with_interrupt<'a, A: Into<Arg<'a>>>(
         &self,
         interrupt: &Interrupt,
@@ -48,7 +49,8 @@ impl Compiled {
     /// As [`call`](Self::call), with both [fuel](Self::call_with_fuel) and an [`Interrupt`].
     ///
     /// # Errors
-    /// Also if the code runs out of fuel or is interrupted.
+    /// If the code traps, runs out of fuel or is interrupted, or the arguments do not fit the
+    /// signature.
     pub fn call_with_fuel_and_interrupt<'a, A: Into<Arg<'a>>>(
         &self,
         fuel: &mut u64,

@@ -100,7 +100,7 @@ impl Module {
     /// Imports a function that was compiled earlier, whose code then lives as long as this
     /// module's. Native code calls native code directly, with the same fuel, interrupt and stack limit.
     ///
-    /// Calling it needs the `unsafe` look-up if `function` did.
+    /// Calling it needs [`Code::get_unchecked`](crate::Code::get_unchecked) if `function` did.
     #[track_caller]
     pub fn import_compiled<P, R>(
         &self,

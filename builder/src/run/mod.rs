@@ -149,7 +149,7 @@ impl Code {
         Ok(std::ptr::with_exposed_provenance(address as usize))
     }
 
-    /// Why `func` needs the `unsafe` look-up, if it does.
+    /// Why `func` needs [`Code::get_unchecked`](crate::Code::get_unchecked), if it does.
     fn objection(&self, func: FuncId) -> Option<Report> {
         self.0.safety.objection(&self.0.program, func)
     }

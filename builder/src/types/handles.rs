@@ -101,7 +101,7 @@ impl<'f, 's, T> Value<'f, 's, T> {
         self.0.ty
     }
 
-    /// The same value, with its type left to the seal.
+    /// The same value as a [`Dyn`], whose type the seal checks instead of rustc.
     #[inline]
     #[must_use]
     pub fn into_dyn(self) -> Value<'f, 's, Dyn> {
@@ -132,7 +132,7 @@ fn misused(found: Ty, wanted: Ty) -> Error {
 }
 
 impl<'f, 's, T> Var<'f, 's, T> {
-    /// The same variable, with its type left to the seal.
+    /// The same variable as a [`Dyn`], whose type the seal checks instead of rustc.
     #[must_use]
     pub fn into_dyn(self) -> Var<'f, 's, Dyn> {
         Var::new(self.0)

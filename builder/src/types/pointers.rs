@@ -8,7 +8,7 @@ use std::{ptr, slice};
 /// A reference, a slice or [`Dyn`].
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a reference or a slice")]
 pub trait Borrowed: Type + Borrows {
-    /// The same without leave to write.
+    /// The shared reference or slice of the same type.
     type Shared: Type;
     /// A raw pointer to what it points at.
     type Pointer: Type;
