@@ -141,3 +141,25 @@ fn a_function_with_no_state_is_imported_once() -> Outcome {
     assert_eq!(idom::compile(&module)?.get(f)?.call(0.0)?, 2.0);
     Ok(())
 }
+
+#[test]
+fn a_module_of_rust_can_be_named_by_a_short_path() {
+    use std::{array, iter};
+    const WEIGHTS: [i64; 2] = [10, 100];
+    let f = idom::jit!(|xs: &[i64], n: usize| -> i64 {
+        let mut rest = iter::repeat(2).take(n);
+        let mut sum = rest.next().unwrap_or(0) + rest.sum::<i64>();
+        let first = iter::once(&xs[0]);
+        sum += first.chain(xs).sum::<i64>() + iter::repeat_n::<i64>(5, n).sum::<i64>();
+        let pair: [i64; 2] = array::from_fn(|at| xs[at]);
+        for (x, weight) in iter::zip(&pair, WEIGHTS) {
+            sum += *x * weight;
+        }
+        for weight in WEIGHTS {
+            sum += iter::once(weight).count() as i64;
+        }
+        let counted = iter::zip(xs.iter().rev(), 0..3).map(|(x, at)| *x * at);
+        sum + counted.sum::<i64>() + iter::zip(pair, [1, 1]).map(|(x, y)| x * y).sum::<i64>()
+    });
+    assert_eq!(f.unwrap().call(&[1, 2], 3).unwrap(), 6 + 4 + 15 + 210 + 2 + 1 + 3);
+}

@@ -1,7 +1,7 @@
 //! Calls of a path: functions, constructors, and the functions of `core` that the language has.
 
 use super::methods::arguments;
-use super::{Parser, bare, table, vectors, within_limit};
+use super::{Parser, bare, peek, table, vectors, within_limit};
 use crate::ast::{Effect, Evidence, Kind, Mode, Node, Op, Stmt};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -36,11 +36,15 @@ fn import_name(callee: &Rust) -> String {
 }
 
 /// The function of `core` that a path names. A user's module may well be called `mem` or `cmp`, so
-/// those need `std` or `core` in front, and are otherwise imported like any Rust function.
-fn core_function(path: &[&Ident]) -> Option<(&'static str, &'static str)> {
+/// those need `std` or `core` in front, and are otherwise imported like any Rust function. So do `array`
+/// and `iter`, unless the last of `args` is a closure, which no import takes, or `source_chooser` asks rustc.
+fn core_function(path: &[&Ident], args: &[Rust]) -> Option<(&'static str, &'static str)> {
+    let has_closure = args.last().is_some_and(|last| matches!(peek(last), Rust::Closure(_)));
     let (module, name) = match *path {
         [krate, module, name] if krate == "std" || krate == "core" => (module, name),
-        [module, name] if ["array", "iter", "char"].iter().any(|own| module == own) => {
+        [module, name]
+            if module == "char" || has_closure && (module == "array" || module == "iter") =>
+        {
             (module, name)
         }
         _ => return None,
@@ -49,6 +53,15 @@ fn core_function(path: &[&Ident]) -> Option<(&'static str, &'static str)> {
         .iter()
         .find(|(own, function, ..)| module == own && name == function)
         .map(|found| (found.2, found.3))
+}
+
+/// The method of `Pick` that decides whether a path such as `iter::once` is Rust's or a user's.
+fn source_chooser(path: &syn::Path, args: &[Rust]) -> Option<&'static str> {
+    let [module, name] = Vec::from_iter(&path.segments)[..] else { return None };
+    let is_it = |&(own, function, _, letters): &(&str, &str, &str, &str)| {
+        own == "iter" && name.ident == function && letters == "v".repeat(args.len())
+    };
+    FUNCTIONS.into_iter().find(is_it).filter(|_| module.ident == "iter").map(|found| found.2)
 }
 
 /// The type and the length that a call of `array::from_fn` gives, without the type of its closure.
@@ -111,7 +124,8 @@ impl<'a> Parser<'a> {
             Rust::Path(_) if may_be_emitted && name.starts_with(char::is_uppercase) => {
                 Some("constructor")
             }
-            Rust::Path(function) if may_be_emitted => vectors::chooser(&function.path, &args),
+            Rust::Path(function) if may_be_emitted => vectors::chooser(&function.path, &args)
+                .or_else(|| source_chooser(&function.path, &args)),
             _ => None,
         };
         let args = match chooser {
@@ -160,7 +174,7 @@ impl<'a> Parser<'a> {
             let payload = self.expr(args.remove(0))?;
             let op = Op::new(own, [self.taken_as(Mode::Owned, payload)]);
             return Ok(Some(self.op(Op { turbofish: quote!(#given), ..op }, last.span())));
-        } else if let Some((own, letters)) = core_function(&names) {
+        } else if let Some((own, letters)) = core_function(&names, args) {
             arguments(last, letters.len(), args.len())?;
             let args = args.drain(..).zip(letters.chars()).map(|(argument, letter)| {
                 self.argument(argument, letter).map(|node| self.whole(node, own))

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod consumers;
+mod short_paths;
 mod source;
 
 pub use source::{Cursor, Effect, End, Exits, Indexed, Source};
