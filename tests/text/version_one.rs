@@ -2,10 +2,10 @@
 //! so they are never rewritten: what a release adds to the format goes in a new file.
 
 use crate::reparsed;
-use idom::{Module, Op, compile, interpret};
+use idom::{Module, Op, TrapKind, compile, interpret};
 use std::collections::HashSet;
 
-pub const FILES: [(&str, &str); 12] = [
+pub const FILES: [(&str, &str); 13] = [
     ("control.idom", include_str!("v1/control.idom")),
     ("floats.idom", include_str!("v1/floats.idom")),
     ("integers.idom", include_str!("v1/integers.idom")),
@@ -18,6 +18,7 @@ pub const FILES: [(&str, &str); 12] = [
     ("handlers.idom", include_str!("v1/handlers.idom")),
     ("marks.idom", include_str!("v1/marks.idom")),
     ("enums.idom", include_str!("v1/enums.idom")),
+    ("words.idom", include_str!("v1/words.idom")),
 ];
 
 fn modules() -> impl Iterator<Item = Module> {
@@ -42,10 +43,28 @@ fn the_files_hold_every_operation() {
 }
 
 #[test]
+fn the_files_hold_every_kind_of_trap_that_has_a_name() {
+    let mut seen = HashSet::new();
+    for module in modules() {
+        for function in module.funcs().filter_map(|func| module.body(func).ok()) {
+            let insts = function.blocks().flat_map(|block| function.insts(block));
+            seen.extend(insts.filter_map(|inst| function.inst(inst).trap_kind()));
+        }
+    }
+    let kinds = (0..).map_while(TrapKind::from_code);
+    assert_eq!(Vec::from_iter(kinds.filter(|kind| !seen.contains(kind))), []);
+}
+
+#[test]
 fn the_files_are_as_they_were_released() {
     let hash = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let bytes = FILES[..6].iter().flat_map(|file| file.1.bytes()).filter(|&byte| byte != b'\r');
-    assert_eq!(bytes.fold(0, hash), 14_968_074_289_170_142_505, "mend the parser, not the files");
+    let releases =
+        [("0.1.0", 0..6, 14_968_074_289_170_142_505), ("0.2.0", 6..13, 7_398_365_312_518_479_152)];
+    for (release, files, released) in releases {
+        let bytes = FILES[files].iter().flat_map(|file| file.1.bytes());
+        let found = bytes.filter(|&byte| byte != b'\r').fold(0, hash);
+        assert_eq!(found, released, "mend the parser, not the files of {release}");
+    }
 }
 
 #[test]
@@ -107,7 +126,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
 
 #[test]
 fn the_printed_form_is_stable() {
-    for (name, text) in [FILES[0], FILES[3], FILES[4], FILES[5], FILES[6], FILES[7], FILES[9]] {
+    for (name, text) in FILES {
         insta::assert_snapshot!(name, Module::parse(text, name).unwrap());
     }
 }
