@@ -29,6 +29,7 @@ pages! {
     embedding "docs/embedding.md" ["fuel", "interruption", "host function", "stack overflow"];
     emulators "docs/emulators.md" ["tiering", "binary translation", "RISC-V"];
     errors "docs/errors.md" ["borrow checker", "rust-analyzer", "E0277", "E0499", "E0505", "E0597"];
+    explain "docs/explain.md" ["ssa.html", "HTML", "compiler explorer"] if feature = "explain";
     ffi "docs/ffi.md" ["calling C", "C ABI", "variadic"];
     hosts "docs/hosts.md" ["platforms", "Linux", "Windows", "macOS", "AArch64"];
     ir "docs/ir.md" ["instructions", "opcodes", "limits"];

@@ -215,6 +215,43 @@ impl Compiler {
         self.offline(module, self.triple(), |backend, job| backend.disassemble(job))
     }
 
+    /// One self-contained HTML page that shows how each function of `module` is compiled for the
+    /// [target](Self::target). It has a column for the source, the IR, each stage and the assembly,
+    /// and shows the control-flow graph, the [remarks](Self::remarks) and each stage's time. A page
+    /// has a bounded size and says what it leaves out. It is for people, and may change in any release.
+    ///
+    /// This reads the files that the instructions' locations name, and puts lines of them in the
+    /// page. If you do not trust those names, use [`explain_with`](Self::explain_with).
+    ///
+    /// This needs the feature `explain`, and works on any host.
+    ///
+    /// # Errors
+    /// If a function's code would pass 1 GiB, or the target is not in this build. A source file that
+    /// cannot be read is not an error: the page says so.
+    #[cfg(feature = "explain")]
+    pub fn explain(&mut self, module: &Module) -> Result<String, Error> {
+        self.explain_with(module, module.defined_funcs(), crate::explain::read_file)
+    }
+
+    /// The same page as [`explain`](Self::explain), for only `funcs`, and with the source from
+    /// `read_source`. That is given a [`Location::file`](idom_builder::Location::file), at most once
+    /// for each, and returns the file's text. The page shows any error in place of the text.
+    ///
+    /// # Errors
+    /// As for `explain`. Also if one of `funcs` has no body, or belongs to another module.
+    #[cfg(feature = "explain")]
+    pub fn explain_with(
+        &mut self,
+        module: &Module,
+        funcs: impl IntoIterator<Item = idom_builder::Func>,
+        mut read_source: impl FnMut(&str) -> std::io::Result<String>,
+    ) -> Result<String, Error> {
+        let funcs = funcs.into_iter().map(|func| module.body(func).map(|_| func.id()));
+        let funcs = &funcs.collect::<Result<Vec<_>, _>>()?;
+        let request = crate::explain::Request { funcs, read_source: &mut read_source };
+        self.offline(module, self.triple(), |backend, job| backend.explain(job, request))
+    }
+
     /// What [`compile`](Self::compile) does to the loops, calls and arrays of `module`, and why it
     /// does not vectorise a loop or remove a check. Each remark has a line of the user's source.
     ///

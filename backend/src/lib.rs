@@ -3,7 +3,7 @@
 //! `compiler` puts each function of a module through the stages in `pipeline`, which hand on the
 //! forms in `repr`. Neither knows the machine: all that does is in `target`. The last form is an
 //! image, which `jit` runs with the help of `os`, `object` writes to a file, and `disassemble`
-//! prints.
+//! prints. `explain` shows all the forms side by side.
 
 #![cfg_attr(
     not(native),
@@ -17,6 +17,8 @@
 mod compiler;
 #[cfg(any(test, feature = "disassemble"))]
 mod disassemble;
+#[cfg(feature = "explain")]
+mod explain;
 mod interpreter;
 mod jit;
 #[cfg(feature = "object")]

@@ -80,7 +80,7 @@ pub mod engine {
     pub use crate::ir::eval::fused::{mul_add_32, mul_add_64};
     pub use crate::ir::validity::{Initialise, initialise, is_valid, valid_ranges};
     pub use crate::module::{ValueFn, data_once, import_once, import_value_once};
-    pub use crate::print::{Listing, Symbols};
+    pub use crate::print::{Line, Listing, Symbols};
     pub use crate::program::{Callable, DataDecl, FuncDecl, FuncKind, Item, Program, Storage};
     pub use crate::run::{
         Engine, Entries, Limits, Link, NO_ROOTS, Vouched, new_code, watch, with_roots,

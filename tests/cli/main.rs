@@ -1,5 +1,7 @@
 //! The `idom` command, run as a user runs it.
 
+mod explain;
+
 use std::io::{Read, Write};
 use std::process::{Child, Command, Stdio};
 
@@ -43,7 +45,7 @@ fn main_of(params: &str, body: &str) -> String {
 #[test]
 fn help_names_each_subcommand() {
     let help = output("--help", "");
-    for subcommand in ["check", "run", "fmt", "opt", "asm", "remarks", "obj", "dot"] {
+    for subcommand in ["check", "run", "fmt", "opt", "asm", "remarks", "explain", "obj", "dot"] {
         assert!(help.contains(&format!("  {subcommand} ")), "{help}");
         assert!(output(&format!("{subcommand} --help"), "").contains("standard input"));
     }

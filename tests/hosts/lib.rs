@@ -33,6 +33,7 @@ pub extern "C" fn check_this_host() {
     module.export_c("run", CSignature::new(&[], None), module.func(nothing.id()).unwrap()).unwrap();
     assert!(Compiler::new().object(&module).unwrap().starts_with(b"\x7fELF"));
     assert!(Compiler::new().disassemble(&module).unwrap().contains("imul"));
+    assert!(Compiler::new().explain(&module).unwrap().contains("imul"));
 
     let (module, cell) = (Module::new(), Arc::new(OnceLock::<Compiled<(), ()>>::new()));
     let seen = cell.clone();

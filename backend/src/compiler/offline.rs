@@ -1,6 +1,8 @@
 //! Compiles code that is not to run in this process, and so may be for any target.
 
 use super::{Choices, Compiler};
+#[cfg(feature = "explain")]
+use crate::explain::Request;
 use crate::pipeline::{Pipeline, Settings};
 use crate::repr::Image;
 use crate::target::{self, Architecture, Target, Triple};
@@ -30,6 +32,9 @@ pub(super) trait Backend {
 
     #[cfg(feature = "disassemble")]
     fn disassemble(&mut self, job: Job<'_>) -> Result<String, Error>;
+
+    #[cfg(feature = "explain")]
+    fn explain(&mut self, job: Job<'_>, request: Request<'_>) -> Result<String, Error>;
 
     fn remarks(&mut self, job: Job<'_>) -> Result<Vec<Remark>, Error>;
 
@@ -78,6 +83,11 @@ impl<T: Target> Backend for Pipeline<T> {
         job.image.notes = Some(Vec::new());
         self.code_size(Job { image: job.image, ..job })?;
         Ok(crate::disassemble::disassemble::<T::Printer>(job.program, job.image))
+    }
+
+    #[cfg(feature = "explain")]
+    fn explain(&mut self, job: Job<'_>, request: Request<'_>) -> Result<String, Error> {
+        crate::explain::page(self, job.program, &job.settings(), job.triple, request)
     }
 
     fn remarks(&mut self, job: Job<'_>) -> Result<Vec<Remark>, Error> {

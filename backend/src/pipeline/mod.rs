@@ -5,7 +5,6 @@
 mod abi;
 mod allocate;
 mod analyse;
-mod dump;
 pub(crate) mod emit;
 mod layout;
 mod optimise;
@@ -16,7 +15,7 @@ use crate::repr::*;
 use crate::target::Target;
 use idom_builder::engine::{FuncDecl, FuncKind, Program, Report};
 use idom_builder::ir::FuncId;
-use idom_builder::transform::{self, Transformer};
+use idom_builder::transform::{self, Pass, Transformed, Transformer};
 use idom_builder::{Error, ErrorKind};
 
 #[derive(Debug)]
@@ -46,25 +45,37 @@ impl<T: Target> Settings<T> {
     }
 }
 
-/// The stages whose output can be shown and checked, in order.
+/// The stages, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
+pub(crate) enum Stage {
     Transform,
+    Analyse,
     Optimise,
     Abi,
     Select,
     Allocate,
+    Layout,
+    Emit,
+}
+
+/// What an observer is told, as each step of a function's compilation ends.
+#[cfg_attr(not(feature = "explain"), allow(dead_code, reason = "only `explain` observes"))]
+pub(crate) enum Step<'a, T: Target> {
+    /// A pass of the transform stage, and any new function that it has made.
+    Pass(Pass, Option<&'a Transformed>),
+    /// A stage, and the tables as it has left them.
+    Stage(Stage, &'a Pipeline<T>, Body<'a>),
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Pipeline<T: Target> {
-    forms: Forms,
+    pub forms: Forms,
     pub transformer: Transformer,
     analyser: analyse::Analyser,
-    optimiser: optimise::Tables,
-    selector: select::Tables<T>,
+    pub optimiser: optimise::Tables,
+    pub selector: select::Tables<T>,
     allocator: allocate::Tables,
-    layout: layout::Layout,
+    pub layout: layout::Layout,
     emitter: emit::Tables<T>,
     verifier: verify::Tables,
 }
@@ -78,30 +89,25 @@ impl<T: Target> Pipeline<T> {
         settings: &Settings<T>,
         image: &mut Image,
     ) -> Result<(), Error> {
-        let Pipeline {
-            forms,
-            transformer,
-            analyser,
-            optimiser,
-            selector,
-            allocator,
-            layout,
-            emitter,
-            ..
-        } = self;
+        #[cfg(all(debug_assertions, feature = "explain"))]
+        if let Some(mut dump) = crate::explain::dump(program, func, settings) {
+            return self.compile_observed(program, func, settings, image, &mut *dump);
+        }
+        self.compile_observed(program, func, settings, image, &mut |_| {})
+    }
+
+    /// The same, and calls `observe` after each step.
+    pub fn compile_observed(
+        &mut self,
+        program: &Program,
+        func: FuncId,
+        settings: &Settings<T>,
+        image: &mut Image,
+        observe: &mut (impl FnMut(Step<'_, T>) + ?Sized),
+    ) -> Result<(), Error> {
         let &Settings { features, mut registers, conventions, inlines, .. } = settings;
         let decl = program.func(func);
-        forms.lir.origins = image.notes.as_ref().map(|_| Vec::new());
-
-        // A debug build verifies the low-level IR after each stage, and shows it if that is wanted.
-        let mut inspect = |stage, forms: &Forms| {
-            if !cfg!(debug_assertions) {
-                return Ok(());
-            }
-            dump::show(decl, stage, || dump::nodes(forms));
-            verify::verify(stage, forms, &mut self.verifier)
-                .map_err(|fault| internal(stage, &fault, decl))
-        };
+        self.forms.lir.origins = image.notes.as_ref().map(|_| Vec::new());
 
         let (abilities, mut transformed) = (T::abilities(features), None);
         let own = if let FuncKind::Defined(own) = &decl.kind { Some(&**own) } else { None };
@@ -111,36 +117,52 @@ impl<T: Target> Pipeline<T> {
                     vector_bytes: abilities.vector_bytes,
                     repeats_checks: false,
                 };
-                let outcome = transformer.run(program, func, own, settings);
+                let observe = &mut |pass, made: Option<&_>| observe(Step::Pass(pass, made));
+                let outcome = self.transformer.run(program, func, own, settings, observe);
                 transformed = outcome
                     .map_err(|error| internal(Stage::Transform, &error.to_string(), decl))?;
             }
-            _ => own.into_iter().for_each(|own| transformer.outline.find(program, own)),
+            _ => own.into_iter().for_each(|own| self.transformer.outline.find(program, own)),
         }
         let body = Body::of(func, own, transformed.as_ref());
-        analyser.run(body.function, &transformer.outline, &mut forms.flow);
-        optimiser.run(program, body, inlines, abilities, forms);
-        inspect(Stage::Optimise, forms)?;
-        let convention =
-            abi::lower(&conventions, T::CALLEE, T::REGISTERS.allowed[Class::Float], &mut forms.lir);
-        inspect(Stage::Abi, forms)?;
-        if let Some(pointer) = convention.frame_pointer.filter(|_| forms.lir.makes_calls()) {
+        // A debug build verifies the low-level IR. The observer sees it even if it is wrong.
+        let mut finish = |stage, this: &mut Self| {
+            let verdict = match stage {
+                Stage::Optimise | Stage::Abi | Stage::Select if cfg!(debug_assertions) => {
+                    verify::verify(stage, &this.forms, &mut this.verifier)
+                }
+                _ => Ok(()),
+            };
+            observe(Step::Stage(stage, this, body));
+            verdict.map_err(|fault| internal(stage, &fault, decl))
+        };
+        finish(Stage::Transform, self)?;
+        self.analyser.run(body.function, &self.transformer.outline, &mut self.forms.flow);
+        finish(Stage::Analyse, self)?;
+        self.optimiser.run(program, body, inlines, abilities, &mut self.forms);
+        finish(Stage::Optimise, self)?;
+        let (floats, lir) = (T::REGISTERS.allowed[Class::Float], &mut self.forms.lir);
+        let convention = abi::lower(&conventions, T::CALLEE, floats, lir);
+        if let Some(pointer) = convention.frame_pointer.filter(|_| lir.makes_calls()) {
             registers.allowed[Class::Int].remove(pointer);
         }
-        selector.run(features, forms, &mut allocator.liveness);
-        inspect(Stage::Select, forms)?;
-        allocator.run(registers, convention.callee_saved, forms);
-        let insts = &selector.insts[..];
-        dump::show(decl, Stage::Allocate, || dump::allocation(forms, insts, &registers));
+        finish(Stage::Abi, self)?;
+        self.selector.run(features, &mut self.forms, &mut self.allocator.liveness);
+        finish(Stage::Select, self)?;
+        self.allocator.run(registers, convention.callee_saved, &mut self.forms);
+        finish(Stage::Allocate, self)?;
         if settings.check_allocation {
-            allocate::check(forms, &registers)
+            allocate::check(&self.forms, &registers)
                 .map_err(|fault| internal(Stage::Allocate, &fault, decl))?;
         }
-        layout.compute(forms, convention.callee_saved, |at| {
-            T::uses_frame(&insts[at.backward_index()])
+        self.layout.compute(&self.forms, convention.callee_saved, |at| {
+            T::uses_frame(&self.selector.insts[at.backward_index()])
         });
+        finish(Stage::Layout, self)?;
+        let (forms, insts, layout) = (&self.forms, &self.selector.insts[..], &self.layout);
         let function = emit::Function { program, body, forms, insts, layout, features, convention };
-        image.add(func, T::FILLER, |image| emitter.run(&function, image));
+        image.add(func, T::FILLER, |image| self.emitter.run(&function, image));
+        finish(Stage::Emit, self)?;
         within_limit(image)
     }
 }

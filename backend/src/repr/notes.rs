@@ -30,6 +30,9 @@ impl Routine {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Note {
     Start(Routine),
+    /// The next block of the layout starts.
+    Placed,
+    /// The code of this block of the IR starts.
     Block(BlockId),
     Inst(Origin),
     /// The bytes from the stack pointer up to where it was before the call.
@@ -48,7 +51,7 @@ pub(crate) enum Note {
     Unsaved(Reg),
     /// The depth is measured from this register. At the start that is the stack pointer.
     DepthFrom(Reg),
-    /// The calls that raise traps.
+    /// What follows the blocks: the moves of edges, cold paths, and the calls that raise traps.
     Stubs,
     /// What follows is not instructions.
     Data,

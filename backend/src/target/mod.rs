@@ -11,6 +11,8 @@ pub(crate) mod x64;
 pub use triple::Triple;
 pub(crate) use triple::{Architecture, System};
 
+#[cfg(feature = "explain")]
+use crate::explain::Operands;
 use crate::pipeline::emit::{Assembler, Emitter, Label, Search};
 use crate::pipeline::select::Selector;
 use crate::repr::*;
@@ -63,6 +65,10 @@ pub(crate) trait Target: Jumps + Default + 'static {
     fn select_exit(selector: &mut Selector<'_, Self>, exit: Exit);
     /// Selects the instructions that compute `value`, the last first.
     fn select_node(selector: &mut Selector<'_, Self>, value: Value, node: &Node);
+
+    /// A selected instruction as text, without its result. `operands` has the text of each.
+    #[cfg(feature = "explain")]
+    fn describe(inst: &Self::Inst, features: Self::Features, operands: &Operands) -> String;
 
     /// Whether `inst` reads or writes the frame other than through the allocator's slots.
     fn uses_frame(inst: &Self::Inst) -> bool;

@@ -67,7 +67,9 @@ impl Interpreted {
         for (func, decl) in program.funcs() {
             if let FuncKind::Defined(function) = &decl.kind {
                 self.transformed.extend(
-                    transformer.run(program, func, function, settings)?.map(|it| (func, it)),
+                    transformer
+                        .run(program, func, function, settings, &mut |_, _| {})?
+                        .map(|it| (func, it)),
                 );
             }
         }

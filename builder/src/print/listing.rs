@@ -22,11 +22,16 @@ pub(crate) struct ListedBlock {
 
 /// What one line of a function stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Line {
+pub enum Line {
+    /// The name and the signature.
     Header,
+    /// The declaration of a variable or a root.
     Variable(usize),
+    /// The start of a block.
     Label(BlockId),
+    /// An instruction. A large `switch` has line breaks in its text.
     Inst(InstId),
+    /// The closing brace.
     End,
 }
 
@@ -168,6 +173,21 @@ impl<'a> Listing<'a> {
         })
     }
 
+    /// How the text spells the function's name.
+    pub fn spell_name(&self) -> impl Display {
+        self.name()
+    }
+
+    /// How the text spells `value`.
+    pub fn spell_value(&self, value: InstId) -> impl Display {
+        self.value(value)
+    }
+
+    /// How the text spells `block`.
+    pub fn spell_block(&self, block: BlockId) -> impl Display {
+        self.block(block)
+    }
+
     pub(crate) fn name(&self) -> Ident<'a> {
         self.symbols.func(self.func)
     }
@@ -202,7 +222,8 @@ impl<'a> Listing<'a> {
         })
     }
 
-    pub(crate) fn lines(&self) -> impl Iterator<Item = Line> {
+    /// Every line, in order.
+    pub fn lines(&self) -> impl Iterator<Item = Line> {
         let blocks = self.order.iter().flat_map(|&block| self.lines_of(block));
         let variables = (0..self.variables.len()).map(Line::Variable);
         [Line::Header].into_iter().chain(variables).chain(blocks).chain([Line::End])
@@ -213,7 +234,8 @@ impl<'a> Listing<'a> {
         [Line::Label(block)].into_iter().chain(insts)
     }
 
-    pub(crate) fn line(&self, line: Line) -> impl Display {
+    /// The text of `line`, with its indentation.
+    pub fn line(&self, line: Line) -> impl Display {
         from_fn(move |f| match line {
             Line::Header => self.header().fmt(f),
             Line::Variable(at) => {

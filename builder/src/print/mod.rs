@@ -9,8 +9,7 @@ mod literal;
 mod names;
 
 pub(crate) use excerpt::Mark;
-pub(crate) use listing::Line;
-pub use listing::Listing;
+pub use listing::{Line, Listing};
 pub(crate) use literal::{ORDERINGS, plain_nan};
 pub use names::Symbols;
 pub(crate) use names::{Ident, Space, block_digits};

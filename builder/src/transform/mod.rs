@@ -140,8 +140,22 @@ impl Context<'_> {
     }
 }
 
-/// A pass gives whether it has written a new function.
-type Pass<'p> = &'p dyn Fn(&mut Context<'_>, Source<'_>, &mut Writer) -> bool;
+/// The passes, in the order in which they run. The table at the top of this file says what each does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Pass {
+    TailCalls,
+    Inline,
+    Pure,
+    Unroll,
+    Arrays,
+    Interrupts,
+    /// `fast`, `flatten` and `thread`.
+    Loops,
+}
+
+/// The work of a pass, which gives whether it has written a new function.
+type Work<'p> = &'p dyn Fn(&mut Context<'_>, Source<'_>, &mut Writer) -> bool;
 
 /// The stage's tables, kept from one function to the next.
 #[derive(Debug, Default)]
@@ -156,6 +170,7 @@ pub struct Transformer {
 
 impl Transformer {
     /// Transforms `function`, the body of `func`, and gives `None` if there is nothing to do.
+    /// It calls `observe` after each pass, with any new function that the pass has made.
     ///
     /// # Errors
     /// If a pass has made something that the seal refuses, which is a fault of ours.
@@ -165,6 +180,7 @@ impl Transformer {
         func: FuncId,
         function: &Function,
         settings: Settings,
+        observe: &mut dyn FnMut(Pass, Option<&Transformed>),
     ) -> Result<Option<Transformed>, Error> {
         self.outline.find(program, function);
         let has_loops = !self.outline.loops.all().is_empty();
@@ -178,39 +194,41 @@ impl Transformer {
             (&mut self.outline, &mut **self.tables.get_or_insert_default());
         writer.inlined.clear();
         let mut latest: Option<Transformed> = None;
-        let mut apply = |pass: Pass<'_>| {
+        let mut apply = |pass: Pass, work: Work<'_>| {
             let (function, origins) =
                 latest.as_ref().map_or((function, &[][..]), |it| (&it.function, &it.origins));
             let source = Source { func, function, origins, call: None, outline };
+            let mut made = None;
             if outline.loops.is_irreducible() {
                 context.irreducible(source);
-                return Ok(false);
-            } else if !pass(&mut context, source, writer) {
-                return Ok(false);
+            } else if work(&mut context, source, writer) {
+                match writer.seal(seal, program, func) {
+                    Ok(next) => outline.find(program, &made.insert(&*latest.insert(next)).function),
+                    Err(error) if error.kind() == ErrorKind::Limit => {}
+                    Err(error) => return Err(error),
+                }
             }
-            match writer.seal(seal, program, func) {
-                Ok(next) => outline.find(program, &latest.insert(next).function),
-                Err(error) if error.kind() == ErrorKind::Limit => return Ok(false),
-                Err(error) => return Err(error),
-            }
-            Ok(true)
+            observe(pass, made);
+            Ok(made.is_some())
         };
-        let is_loop_now = apply(&inline::loop_tail_calls)?;
+        let is_loop_now = apply(Pass::TailCalls, &inline::loop_tail_calls)?;
         for round in 0..ROUNDS {
             let recurses = !is_loop_now && round + 1 < ROUNDS;
-            if !apply(&|context, source, writer| inline::run(context, source, writer, recurses))? {
+            if !apply(Pass::Inline, &|context, source, writer| {
+                inline::run(context, source, writer, recurses)
+            })? {
                 break;
             }
         }
-        apply(&pure::run)?;
+        apply(Pass::Pure, &pure::run)?;
         for _ in 0..ROUNDS {
-            if !apply(&unroll::run)? {
+            if !apply(Pass::Unroll, &unroll::run)? {
                 break;
             }
         }
-        apply(&arrays::run)?;
-        apply(&interrupts::merge)?;
-        apply(&improve_loops)?;
+        apply(Pass::Arrays, &arrays::run)?;
+        apply(Pass::Interrupts, &interrupts::merge)?;
+        apply(Pass::Loops, &improve_loops)?;
         Ok(latest)
     }
 }

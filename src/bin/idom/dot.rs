@@ -1,7 +1,7 @@
 //! `idom dot`.
 
 use crate::failure::Failure;
-use crate::source::{Source, find};
+use crate::source::{Source, find_defined};
 use idom::Diagram;
 use std::io::Write;
 
@@ -24,7 +24,7 @@ pub fn dot(options: &Options, source: &Source, out: &mut dyn Write) -> Result<()
         }
     })?;
     let funcs = match &options.function {
-        Some(name) => vec![find(&module, name)?],
+        Some(name) => vec![find_defined(&module, name)?],
         None => module.defined_funcs().collect(),
     };
     for func in funcs {

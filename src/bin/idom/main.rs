@@ -3,6 +3,7 @@
 //! Each subcommand is a variant of [`Command`], with its options and its work in a file of its own.
 
 mod dot;
+mod explain;
 mod failure;
 mod obj;
 mod opt;
@@ -33,6 +34,8 @@ enum Command {
     Asm(With<target::Target>),
     /// Print what is done to each loop, and why one is not vectorised
     Remarks(Input),
+    /// Print an HTML page that shows each function at every stage of the compiler
+    Explain(With<explain::Options>),
     /// Compile a file to an ELF object, for `cc` to link
     Obj(With<obj::Options>),
     /// Draw functions in Graphviz's DOT language, or the path of a seal error
@@ -65,6 +68,9 @@ fn main() -> ExitCode {
             let remarks = idom::Compiler::new().remarks(&source.parse()?)?;
             Ok(remarks.iter().try_for_each(|remark| writeln!(out, "{remark}"))?)
         }),
+        Command::Explain(With { input, options }) => {
+            input.process(|source, out| explain::explain(&options, source, out))
+        }
         Command::Obj(With { input, options }) => input.process(|s, _| obj::obj(&options, s)),
         Command::Run(With { input, options }) => input.process(|s, out| run::run(&options, s, out)),
         Command::Opt(With { input, options }) => input.process(|s, out| opt::opt(&options, s, out)),

@@ -51,6 +51,13 @@ pub fn find(module: &Module, name: &str) -> Result<Func, Failure> {
     Err(Failure::Other(message))
 }
 
+/// The same for a subcommand that shows the function's body.
+pub fn find_defined(module: &Module, name: &str) -> Result<Func, Failure> {
+    let func = find(module, name)?;
+    let refusal = |_| Failure::Other(format!("`{name}` has no body in the file"));
+    module.body(func).map(|_| func).map_err(refusal)
+}
+
 /// The name that a spelling such as `@f` or `@"a b"` stands for.
 fn bare_name(spelling: &str) -> Option<String> {
     let module = Module::parse(&format!("idom 1\ndeclare {spelling}()"), "").ok()?;

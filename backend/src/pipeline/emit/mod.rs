@@ -104,6 +104,7 @@ impl<T: Target> Tables<T> {
             emitter.next = layout.order.get(place + 1).copied().unwrap_or(BlockId::NONE);
             emitter.emit_block(function);
         }
+        emitter.asm.note(Note::Stubs);
         emitter.emit_split_edges();
         emitter.emit_trailer();
         asm.append_to(image);
@@ -146,6 +147,7 @@ impl<T: Target> Emitter<'_, T> {
             self.asm.align();
         }
         self.asm.bind(Label(self.block.0));
+        self.asm.note(Note::Placed);
         let mut moves = &machine.moves[placement.first_move as usize..];
         for position in machine.blocks[self.block].iter() {
             let (inst, operands) = (&insts[position.backward_index()], machine.inst(position));

@@ -79,7 +79,6 @@ impl<T: Target> Emitter<'_, T> {
     }
 
     pub(super) fn emit_trailer(&mut self) {
-        self.asm.note(Note::Stubs);
         while let Some(path) = self.trailer.cold_paths.pop() {
             self.set_open(path.is_open);
             self.asm.bind(path.start);

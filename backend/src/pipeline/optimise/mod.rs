@@ -168,6 +168,16 @@ impl Tables {
             _ => optimiser.tail_call_func(func),
         }
     }
+
+    /// The nodes that hold `value`, which is in a reached block of the latest function.
+    #[cfg(feature = "explain")]
+    pub fn nodes_of(&self, value: InstId) -> impl Iterator<Item = Value> {
+        let nodes = match &self.parts[Source::OWN_BASE + value.index()] {
+            [Value::NONE, at] if at.is_some() => &self.registers[self.vectors[at.index()].parts],
+            words => &words[..],
+        };
+        nodes.iter().filter_map(|node| node.some())
+    }
 }
 
 impl Optimiser<'_> {

@@ -40,14 +40,19 @@ type Insts<T> = Vec<<T as Target>::Inst>;
 
 /// The selector's tables, kept from one function to the next.
 #[derive(Debug, Default)]
-pub(super) struct Tables<T: Target> {
+pub(crate) struct Tables<T: Target> {
     /// What each instruction of the machine code does, in the same order.
     pub insts: Insts<T>,
     uses: uses::Uses,
 }
 
 impl<T: Target> Tables<T> {
-    pub fn run(&mut self, features: T::Features, forms: &mut Forms, liveness: &mut Liveness) {
+    pub(super) fn run(
+        &mut self,
+        features: T::Features,
+        forms: &mut Forms,
+        liveness: &mut Liveness,
+    ) {
         self.uses.count(&mut forms.lir);
         self.insts.clear();
         liveness.begin(forms);

@@ -4,6 +4,8 @@ mod cond;
 mod conventions;
 #[cfg(any(test, feature = "disassemble"))]
 mod decode;
+#[cfg(feature = "explain")]
+mod describe;
 mod encode;
 mod features;
 mod immediates;
@@ -70,6 +72,11 @@ impl Target for Aarch64 {
 
     fn select_node(selector: &mut Selector<'_, Aarch64>, value: Value, node: &Node) {
         selector.node(value, node);
+    }
+
+    #[cfg(feature = "explain")]
+    fn describe(inst: &Inst, _: Features, operands: &crate::explain::Operands) -> String {
+        describe::describe(inst, operands)
     }
 
     fn uses_frame(inst: &Inst) -> bool {

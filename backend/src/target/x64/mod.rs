@@ -4,6 +4,8 @@ mod cond;
 pub(crate) mod conventions;
 #[cfg(any(test, feature = "disassemble"))]
 mod decode;
+#[cfg(feature = "explain")]
+mod describe;
 mod encode;
 mod features;
 mod inst;
@@ -70,6 +72,11 @@ impl Target for X64 {
 
     fn select_node(selector: &mut Selector<'_, X64>, value: Value, node: &Node) {
         selector.node(value, node);
+    }
+
+    #[cfg(feature = "explain")]
+    fn describe(inst: &Inst, features: Features, operands: &crate::explain::Operands) -> String {
+        describe::describe(inst, features, operands)
     }
 
     fn uses_frame(inst: &Inst) -> bool {

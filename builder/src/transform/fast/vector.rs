@@ -220,6 +220,8 @@ impl Lanes<'_> {
                 let is_shift = Form::of(node.op) == Form::Shift;
                 let mut inst = Inst::new(node.op, ty, &[]);
                 for (at, arg) in node.operands().enumerate() {
+                    // A splat of an invariant operand belongs to its user.
+                    skeleton.set_origin(id);
                     let stays_scalar = is_shift && at == 1 && trip[arg].is_invariant();
                     inst.words[at] =
                         if stays_scalar { skeleton.first(arg) } else { self.value(skeleton, arg) };

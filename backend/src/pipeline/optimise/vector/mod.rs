@@ -34,7 +34,7 @@ pub(super) struct Vector {
     pub lanes: usize,
     pub is_mask: bool,
     /// In `Tables::registers`.
-    parts: Span<Item>,
+    pub parts: Span<Item>,
 }
 
 impl Vector {

@@ -58,7 +58,7 @@ impl Emitter<'_> {
             Op::Extremum(which) => self.extremum(which, width, to, second),
             Op::Move if to != a => asm.sse(Opcode::scalar(Width::I8x16, 0x28), to, Rm::Reg(a)),
             Op::Move => {}
-            Op::Packed(packed) => self.packed(packed, inst, regs, b),
+            Op::Packed(packed) => self.asm.packed(self.features, packed, inst, regs, b),
             op => unreachable!("{op:?} is not on floats"),
         }
     }

@@ -4,12 +4,12 @@
 //! that uses those writes even its scalar float code with VEX prefixes, and clears the upper halves
 //! before it lets any other code run. No value lives in them across a call.
 
+use super::Assembler;
 use super::format::{Opcode, Rm};
-use super::{Assembler, Emitter};
 use crate::repr::*;
-use crate::target::x64::Inst;
 use crate::target::x64::packed::{F3, Form, PLAIN, Packed, WIDE, X3A, X38};
 use crate::target::x64::registers::number;
+use crate::target::x64::{Features, Inst};
 
 const VZEROUPPER: [u8; 3] = [0xc5, 0xf8, 0x77];
 
@@ -69,18 +69,23 @@ impl Assembler {
             self.raw(&VZEROUPPER);
         }
     }
-}
 
-impl Emitter<'_> {
+    /// A vector instruction with any registers, from which a disassembler can tell its name.
+    #[cfg(feature = "explain")]
+    pub(crate) fn sample(&mut self, features: Features, packed: Packed, inst: &Inst) {
+        self.packed(features, packed, inst, [Reg(0); 4], Rm::Reg(Reg(0)));
+    }
+
     #[inline(never)]
     pub(super) fn packed(
         &mut self,
+        features: Features,
         packed: Packed,
         inst: &Inst,
         [to, a, second, c]: [Reg; 4],
         b: Rm,
     ) {
-        let (none, shifted) = (Reg(0), Rm::Reg(if self.features.avx2 { a } else { to }));
+        let (none, shifted) = (Reg(0), Rm::Reg(if features.avx2 { a } else { to }));
         let (field, source, rm) = match packed.form {
             Form::Binary | Form::Commuting | Form::Registers | Form::Blend => (number(to), a, b),
             Form::Unary | Form::FromRegister => (number(to), none, b),
@@ -91,14 +96,12 @@ impl Emitter<'_> {
             Form::ShiftRightSigned => (4, to, shifted),
         };
         let opcode = opcode(packed.code(), inst.width);
-        if self.features.avx2 {
-            self.asm.vex(opcode, field, number(source), rm);
+        if features.avx2 {
+            self.vex(opcode, field, number(source), rm);
         } else {
-            self.asm.op(opcode, field, rm);
+            self.op(opcode, field, rm);
         }
         let mask = (packed.form == Form::Blend).then(|| number(c) << 4);
-        mask.or(inst.immediate.map(|byte| byte as u8))
-            .into_iter()
-            .for_each(|byte| self.asm.byte(byte));
+        mask.or(inst.immediate.map(|byte| byte as u8)).into_iter().for_each(|byte| self.byte(byte));
     }
 }
