@@ -27,7 +27,6 @@ mod diagram;
 mod draft;
 pub mod edit;
 mod error;
-pub mod graphs;
 mod interpret;
 pub mod ir;
 mod module;
@@ -47,6 +46,7 @@ pub use build::{
 };
 pub use diagram::Diagram;
 pub use error::{Error, ErrorKind, Note};
+pub use idom_graphs as graphs;
 pub use ir::{
     AliasClass, CSignature, CType, Const, Layout, LayoutError, LayoutKind, Location, MemFlags, Op,
     Signature, TrapKind, Ty, Variant, VectorTy,

@@ -11,14 +11,14 @@ use crate::program::{Callable, FuncDecl, FuncKind, Program, Storage};
 use crate::run::{Compiled, Interrupt, Limits, Roots};
 use crate::transform::{Origin, Transformed};
 use crate::trap::{CALLS_PAST_HANDLER, Trap, TrapPlace, rethrown};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::iter::{repeat_n, successors};
 
 pub(super) struct Machine<'p> {
     program: &'p Program,
     data: &'p [Storage],
     replacements: &'p Replacements,
-    transformed: &'p BTreeMap<FuncId, Transformed>,
+    transformed: &'p HashMap<FuncId, Transformed>,
     step_limit: u64,
     steps_left: u64,
     fuel: &'p mut u64,

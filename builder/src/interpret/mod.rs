@@ -25,7 +25,7 @@ use crate::transform::{Settings, Transformed, Transformer};
 use crate::trap::Trap;
 use machine::{Handover, Machine};
 use replacements::Replacements;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 /// A program, ready to be interpreted.
 ///
@@ -37,7 +37,7 @@ pub struct Interpreted {
     step_limit: u64,
     replacements: Replacements,
     /// The transformed bodies, which run in place of the program's own. Only tests have any.
-    transformed: BTreeMap<FuncId, Transformed>,
+    transformed: HashMap<FuncId, Transformed>,
 }
 
 impl Interpreted {
@@ -53,7 +53,7 @@ impl Interpreted {
             data,
             step_limit,
             replacements: Replacements::default(),
-            transformed: BTreeMap::new(),
+            transformed: HashMap::new(),
         })
     }
 
@@ -92,7 +92,7 @@ unsafe impl Engine for Interpreted {
             Machine::new(program, self, u64::MAX, limits, roots).run(func, words, words)
         }?;
         // An argument may point into the data of a module that has been left, so those are kept.
-        let mut lenders = BTreeMap::new();
+        let mut lenders = HashMap::new();
         while let Some(Handover { callee, args, steps_left }) = next {
             let (program, engine, func) =
                 callee.interpreted().expect("only an interpreted callee is handed over");

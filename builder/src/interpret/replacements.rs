@@ -3,12 +3,12 @@
 use crate::ir::FuncId;
 use crate::program::Callable;
 use crate::run::{Compiled, Link};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::{Arc, PoisonError, RwLock};
 
 /// The current replacement of each function of one module that has one.
 #[derive(Debug, Default)]
-pub(super) struct Replacements(RwLock<BTreeMap<FuncId, Arc<dyn Callable>>>);
+pub(super) struct Replacements(RwLock<HashMap<FuncId, Arc<dyn Callable>>>);
 
 impl Replacements {
     /// The replacement of `func`. Holding it keeps its code alive, so hold it for the whole call.

@@ -18,7 +18,7 @@ use crate::ir::{DataId, FuncId, Function, Location, Signature};
 use crate::program::{FuncDecl, FuncKind, Marks, ModuleId, Program};
 use crate::types::{Params, Returns};
 use std::any::TypeId;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::{fmt, panic};
 
@@ -30,11 +30,11 @@ pub struct Module {
     pub(crate) id: ModuleId,
     /// Shared with the code that was made from it, and copied if it changes after that.
     program: RwLock<Arc<Program>>,
-    pub(crate) being_edited: Mutex<BTreeSet<FuncId>>,
+    pub(crate) being_edited: Mutex<HashSet<FuncId>>,
     /// What `import_once` has imported.
-    stateless: Mutex<BTreeMap<(TypeId, &'static str), FuncId>>,
+    stateless: Mutex<HashMap<(TypeId, &'static str), FuncId>>,
     /// What `data_once` has copied, by a hash of its bytes.
-    captured: Mutex<BTreeMap<u64, DataId>>,
+    captured: Mutex<HashMap<u64, DataId>>,
 }
 
 impl fmt::Debug for Module {

@@ -3,7 +3,7 @@
 use super::{Context, Copier, RemarkKind, Source, Writer};
 use crate::ir::{InstId, Op, Ty};
 use crate::passes::promotable;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// An array with more scalars in use than this would only move to stack slots.
 const MAX_SCALARS: usize = 32;
@@ -16,7 +16,7 @@ pub(super) fn run(context: &mut Context<'_>, source: Source<'_>, writer: &mut Wr
         return false;
     }
     let (mut steps, mut types) =
-        (promotable(function), BTreeMap::<InstId, BTreeMap<u64, Ty>>::new());
+        (promotable(function), HashMap::<InstId, BTreeMap<u64, Ty>>::new());
     for &(id, part) in &steps {
         let scalars = types.entry(part.array).or_default();
         match function.inst(id).op {
@@ -36,7 +36,7 @@ pub(super) fn run(context: &mut Context<'_>, source: Source<'_>, writer: &mut Wr
         return false;
     }
     let (mut copier, mut variables) =
-        (Copier::start(source, context.program, writer), BTreeMap::new());
+        (Copier::start(source, context.program, writer), HashMap::new());
     for block in source.outline.blocks() {
         if !copier.enter(block) {
             continue;

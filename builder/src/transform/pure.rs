@@ -18,7 +18,7 @@ use crate::draft::VarId;
 use crate::graphs::Adjacency;
 use crate::ir::{BlockId, Effect, Function, InstId, Op, Ty};
 use crate::program::Program;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::iter::successors;
 
 /// The most loops that one call is taken out of, so that placing it takes constant time.
@@ -158,11 +158,11 @@ struct Kept {
 struct Rewriter<'a> {
     copier: Copier<'a>,
     fates: BTreeMap<InstId, Fate>,
-    kept: BTreeMap<InstId, Kept>,
+    kept: HashMap<InstId, Kept>,
     /// The calls whose results each block forgets, since it leads to their loop.
-    forgotten: BTreeMap<BlockId, Vec<InstId>>,
+    forgotten: HashMap<BlockId, Vec<InstId>>,
     /// The results that the latest copy of each invariant call gave.
-    latest: BTreeMap<InstId, Vec<InstId>>,
+    latest: HashMap<InstId, Vec<InstId>>,
 }
 
 impl Rewriter<'_> {
@@ -248,7 +248,7 @@ pub(super) fn run(context: &mut Context<'_>, source: Source<'_>, writer: &mut Wr
     if fates.is_empty() {
         return false;
     }
-    let mut peeled = BTreeMap::new();
+    let mut peeled = HashMap::new();
     for (body, is_innermost) in outline.each_loop() {
         let size = body.size(function);
         let is_short = is_innermost && size <= MAX_PEELED;

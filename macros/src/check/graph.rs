@@ -9,7 +9,7 @@ use super::flow::Point;
 use crate::ast::{Binding, Goto, LabelId, Labelled, Stmt};
 use crate::hygiene::{Hygiene, Name};
 use crate::mistake::{Mistake, Result};
-use idom_builder::graphs::{Adjacency, Dominators};
+use idom_graphs::{Adjacency, Dominators};
 use proc_macro2::Ident;
 use std::collections::{HashMap, VecDeque};
 use syn::{Error, Lifetime};

@@ -8,9 +8,9 @@ use super::versions::Version;
 use crate::repr::*;
 use idom_builder::MemFlags;
 use idom_builder::ir::FuncId;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 struct Call {
     func: FuncId,
     memory: Version,
@@ -19,13 +19,14 @@ struct Call {
 
 /// The block and the results of the latest of each call.
 #[derive(Debug, Default)]
-pub(super) struct Calls(BTreeMap<Call, (BlockId, Vec<Value>)>);
+pub(super) struct Calls(HashMap<Call, (BlockId, Vec<Value>)>);
 
 impl Calls {
     #[inline]
     pub fn clear(&mut self) {
         if !self.0.is_empty() {
-            self.0.clear();
+            // To clear it would take as long as the largest function has made it.
+            self.0 = HashMap::new();
         }
     }
 }

@@ -11,8 +11,8 @@ use crate::ir::{Signature, TrapKind, Ty, word_count};
 use crate::program::{Callable, Storage};
 use crate::run::{Compiled, Limits, Link, Roots};
 use crate::trap::Trap;
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry::Vacant;
+use std::collections::{BTreeMap, HashMap};
 use std::panic::Location;
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -41,7 +41,7 @@ impl Entry {
 struct State {
     filled: BTreeMap<usize, Entry>,
     /// The entries that wait for the fallback, each with the number of its request.
-    requests: BTreeMap<usize, u64>,
+    requests: HashMap<usize, u64>,
     latest_request: u64,
 }
 

@@ -6,15 +6,16 @@
 mod join_edges;
 mod lists;
 
-pub(crate) use join_edges::frontier_within;
+pub use join_edges::frontier_within;
 
 use super::{Adjacency, Dominators};
 use join_edges::JoinEdges;
 use lists::Lists;
 use std::ops::ControlFlow;
 
+/// The dominance frontiers of one graph.
 #[derive(Debug, Default)]
-pub(crate) struct Frontiers {
+pub struct Frontiers {
     lists: Lists,
     join_edges: JoinEdges,
     are_listed: bool,
@@ -23,6 +24,7 @@ pub(crate) struct Frontiers {
 }
 
 impl Frontiers {
+    /// Starts on the graph that has these successors and this dominator tree.
     pub fn prepare(&mut self, successors: &Adjacency, tree: &Dominators) {
         self.floor = 0;
         self.are_listed = self.lists.prepare(successors.nodes(), tree);

@@ -1,6 +1,6 @@
 //! Dominance frontiers that are written out, while they are small, as in most functions they are.
 
-use crate::graphs::{Dominators, reset};
+use crate::{Dominators, reset};
 use std::ops::ControlFlow;
 
 /// The most members that one frontier may have, and that the average frontier may have. They keep

@@ -95,7 +95,7 @@ impl Dominators {
     }
 
     /// Finds the loops of the graph, all of whose nodes must be reachable.
-    pub(crate) fn find_loops(&self, loops: &mut Loops) {
+    pub fn find_loops(&self, loops: &mut Loops) {
         loops.find(&self.order, &self.predecessors, |above, below| self.dominates(above, below));
     }
 
@@ -106,7 +106,7 @@ impl Dominators {
     }
 
     /// Fills `nodes` with the reachable ones in a preorder of the tree.
-    pub(crate) fn preorder(&self, nodes: &mut Vec<u32>) {
+    pub fn preorder(&self, nodes: &mut Vec<u32>) {
         reset(nodes, self.order.len(), 0);
         self.order.iter().for_each(|&node| nodes[self.subtree(node).start as usize] = node);
     }

@@ -11,8 +11,8 @@
 //! levels finds each member in logarithmic time. An edge that was found is hidden until the next
 //! question.
 
-use crate::graphs::minima::{Fate, Minima};
-use crate::graphs::{Adjacency, Dominators, reset};
+use crate::minima::{Fate, Minima};
+use crate::{Adjacency, Dominators, reset};
 use std::ops::ControlFlow;
 
 #[derive(Debug, Default)]
@@ -81,7 +81,7 @@ impl JoinEdges {
 
 /// The members of `targets` in the iterated frontier of `nodes`, where only they are iterated on.
 /// Some come more than once. It takes logarithmic time for each node, and each edge to a target.
-pub(crate) fn frontier_within(tree: &Dominators, targets: &[u32], nodes: &[u32]) -> Vec<u32> {
+pub fn frontier_within(tree: &Dominators, targets: &[u32], nodes: &[u32]) -> Vec<u32> {
     let mut edges = Vec::new();
     for &to in targets {
         let joins = tree.predecessors(to).iter().filter(|&&from| tree.idom(to) != Some(from));

@@ -16,8 +16,9 @@ struct Node {
     sides: [u32; 2],
 }
 
+/// Rooted trees that can be linked, cut, and asked whether one node lies above another.
 #[derive(Debug)]
-pub(crate) struct Forest(Vec<Node>);
+pub struct Forest(Vec<Node>);
 
 impl Forest {
     /// A forest with no edges.
