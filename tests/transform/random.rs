@@ -74,3 +74,23 @@ fn fast_loops_run_in_many_calls_and_some_of_those_trap() {
     println!("{} of {calls} calls are quick, and {traps} of those trap", quick.len());
     assert!(quick.len() * 12 >= calls && traps > 0);
 }
+
+/// The page reads tables of the optimiser that are never cleared.
+#[cfg(feature = "explain")]
+#[test]
+fn a_used_compiler_explains_random_code_as_a_new_one_does() {
+    let without_times = |page: String| {
+        let parts = page.split(r#""nanoseconds":"#);
+        parts.map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit())).collect::<String>()
+    };
+    let mut used = Compiler::new().few_registers(true);
+    for seed in 0..4 {
+        let bytes = seeded_bytes(seed, MAX_BYTES);
+        let program = crate::generate::program::Program::generate(&bytes);
+        for module in [&Kernel::generate(&bytes).module, &program.module] {
+            let [old, new] = [&mut used, &mut Compiler::new().few_registers(true)]
+                .map(|compiler| without_times(compiler.explain(module).unwrap()));
+            assert!(old == new, "seed {seed}");
+        }
+    }
+}

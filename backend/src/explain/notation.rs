@@ -146,7 +146,7 @@ impl Notation<'_> {
                     node.args[1].some().map_or(Ok(()), |_| write!(f, ", {}", operands(1)))
                 }
                 Op::Atomic(_) | Op::Fence => {
-                    write!(f, ".{} {}", lower_case(node.atomicity()), operands(0))
+                    write!(f, "{} {}", lower_case(node.atomicity()), operands(0))
                 }
                 _ if node.op.has_effect() => write!(f, " {}", operands(0)),
                 _ => write!(f, ".{} {}", lower_case(node.width), operands(0)),
