@@ -138,7 +138,10 @@ function linkSource(source, ir) {
   const bare = (name) => name.replace(/^%|#\d+$/g, "");
   for (const row of source.rows) {
     const values = new Map(row.keys.flatMap((key) => mentions.get(key) ?? []).map((it) => [bare(it.text), it]));
-    for (const token of row.tokens.filter((token) => token.kind === "word" && !token.before.endsWith("."))) {
+    const words = row.tokens.filter((token) => token.kind === "word" && !token.before.endsWith("."));
+    // In IR text a value has a sigil, and a word without one is an operation or a block.
+    const withSigil = words.filter((token) => token.text.startsWith("%"));
+    for (const token of withSigil.length > 0 ? withSigil : words) {
       const value = values.get(bare(token.text));
       if (value) Object.assign(token, { kind: "value", id: value.id, keys: value.keys });
     }
