@@ -96,13 +96,25 @@ fn compile(
     Ok(idom::compile(&module)?.get(program)?)
 }
 
-fn main() -> Result<()> {
-    let source = std::env::args_os().nth(1).map_or(Ok(GREETING.into()), std::fs::read)?;
+fn command() -> Result<()> {
+    let source = match std::env::args_os().nth(1) {
+        Some(file) => {
+            std::fs::read(&file).map_err(|error| format!("{}: {error}", file.display()))?
+        }
+        None => GREETING.into(),
+    };
     // The end of the input reads as 0.
     let read = || io::stdin().lock().bytes().next().unwrap_or(Ok(0));
     compile(&source, read, |byte| io::stdout().write_all(&[byte]))?
         .call(&mut vec![0; TAPE_CELLS])?;
     Ok(io::stdout().flush()?)
+}
+
+fn main() {
+    if let Err(error) = command() {
+        eprintln!("{error}");
+        std::process::exit(1);
+    }
 }
 
 #[test]

@@ -31,7 +31,11 @@ fn power(exponent: u32) -> Result<Compiled<&'static mut [f64], ()>, idom::Error>
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let exponent = std::env::args().nth(1).map_or(Ok(13), |text| text.parse())?;
+    let argument = std::env::args_os().nth(1).unwrap_or("13".into());
+    let Ok(exponent) = argument.to_string_lossy().parse() else {
+        eprintln!("the exponent must be a whole number from 0 to {}", u32::MAX);
+        std::process::exit(1);
+    };
     let bases = [0.5, 1.1, 2.0, 3.0];
     let mut powers = bases;
     power(exponent)?.call(&mut powers)?;

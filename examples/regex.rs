@@ -92,6 +92,7 @@ impl Automaton<'_> {
                 let group = self.alternatives()?;
                 return self.next().map(|_| group);
             }
+            b'[' if self.eat(b'^') => return Err("`[^...]` is not supported".into()),
             b'[' => {
                 while !self.eat(b']') {
                     let low = self.next()?;
@@ -101,7 +102,11 @@ impl Automaton<'_> {
                         bytes.extend([low, b'-']);
                         break;
                     } else {
-                        bytes.extend(low..=self.next()?);
+                        let range = low..=self.next()?;
+                        if range.is_empty() {
+                            return Err("a range in `[...]` runs backwards".into());
+                        }
+                        bytes.extend(range);
                     }
                 }
             }
@@ -177,8 +182,9 @@ fn compile(pattern: &str) -> Result<Compiled<&'static [u8], bool>> {
     Ok(idom::compile(&module)?.get(matches)?)
 }
 
-fn main() -> Result<()> {
-    let mut args: Vec<String> = std::env::args().skip(1).collect();
+fn command() -> Result<()> {
+    let args = std::env::args_os().skip(1).map(|arg| arg.into_string().ok());
+    let mut args: Vec<String> = args.collect::<Option<_>>().ok_or("an argument is not UTF-8")?;
     if args.is_empty() {
         args = [r"-?[0-9]+(\.[0-9]+)?", "-12.5", "7", "1.", "x"].map(String::from).into();
     }
@@ -187,6 +193,13 @@ fn main() -> Result<()> {
         println!("{text}: {}", if matches.call(text.as_bytes())? { "matches" } else { "no match" });
     }
     Ok(())
+}
+
+fn main() {
+    if let Err(error) = command() {
+        eprintln!("{error}");
+        std::process::exit(1);
+    }
 }
 
 #[test]
@@ -208,6 +221,8 @@ fn patterns_match_exactly_their_languages() -> Result<()> {
     }
     let signed = compile("[+-]?[0-9]+")?;
     assert!(signed.call(b"-1")? && signed.call(b"+1")? && !signed.call(b"A1")?);
-    assert!(["(a", "a)", "*", "[a"].iter().all(|pattern| compile(pattern).is_err()));
+    assert!(
+        ["(a", "a)", "*", "[a", "[^a]", "[z-a]"].iter().all(|pattern| compile(pattern).is_err())
+    );
     Ok(())
 }

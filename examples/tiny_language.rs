@@ -127,8 +127,8 @@ impl<'a, 'f> Scope<'a, 'f, '_> {
         let Some((head, rest)) = form.items.split_first() else { return self.word(b, form) };
         match (head.word, rest) {
             ("do", body) => self.sequence(b, body),
-            ("if", [condition, yes, no]) => Ok(emit!(b, {
-                if host!(|b| self.expr(b, condition)?.typed()?) {
+            ("if", [test, yes, no]) => Ok(emit!(b, {
+                if host!(|b| self.expr(b, test)?.typed().or(test.fail("expected a `bool`"))?) {
                     host!(|b| self.expr(b, yes)?)
                 } else {
                     host!(|b| self.expr(b, no)?)
@@ -150,6 +150,9 @@ impl<'a, 'f> Scope<'a, 'f, '_> {
                 let value = self.expr(b, value)?;
                 b.set(self.variable(name)?, value);
                 Ok(value)
+            }
+            (word @ ("if" | "break" | "set" | "let"), _) => {
+                form.fail(&format!("this `{word}` is malformed or out of place"))
             }
             _ => {
                 let args = rest.iter().map(|arg| self.expr(b, arg)).collect::<Result<Vec<_>>>()?;
@@ -200,6 +203,9 @@ fn generate(file: &str, source: &str) -> Result<(Module, Func)> {
             [_, ty] => ty.ty(),
             _ => param.fail("expected `(parameter type)`"),
         };
+        if !params.word.is_empty() {
+            return params.fail("expected a list of parameters");
+        }
         let types = params.items.iter().map(param).collect::<Result<Vec<_>>>()?;
         let func = module.declare_dyn(name.word, Signature::new(&types, &[result.ty()?]));
         if functions.insert(name.word, func).is_some() {
@@ -254,19 +260,22 @@ fn build(file: &str, source: &str, executable: &str) -> Result<()> {
     if status.success() { Ok(()) } else { Err("`cc` could not link the program".into()) }
 }
 
-fn command(args: &[String]) -> Result<()> {
-    match args {
+fn command() -> Result<()> {
+    let args = std::env::args_os().skip(1).map(|arg| arg.into_string().ok());
+    let args: Vec<String> = args.collect::<Option<_>>().ok_or("an argument is not UTF-8")?;
+    let source = |file| std::fs::read_to_string(file).map_err(|error| format!("{file}: {error}"));
+    match &args[..] {
         [] => println!("{}", run("demo", DEMO)?),
-        [file] => println!("{}", run(file, &std::fs::read_to_string(file)?)?),
+        [file] => println!("{}", run(file, &source(file)?)?),
         #[cfg(feature = "object")]
-        [file, executable] => build(file, &std::fs::read_to_string(file)?, executable)?,
+        [file, executable] => build(file, &source(file)?, executable)?,
         _ => return Err("give a program, and with the feature `object` an executable".into()),
     }
     Ok(())
 }
 
 fn main() {
-    if let Err(error) = command(&Vec::from_iter(std::env::args().skip(1))) {
+    if let Err(error) = command() {
         eprintln!("{error}");
         std::process::exit(1);
     }
@@ -279,10 +288,13 @@ fn programs_run_and_their_mistakes_have_a_place() -> Result<()> {
     assert_eq!(run("t", factorial)?, Const::from(3_628_800i64));
     let early = "(fn main () int (loop (+ 1 (break 2))))";
     assert_eq!(run("t", early)?, Const::from(2i64));
+    let error = |body| run("t", &format!("(fn main () int\n{body})")).unwrap_err().to_string();
     for mistake in ["(+ 1 2.0)", "(/ 1 0)", "(break 1)", "x", "(f 1)", "1) ( ("] {
-        let error = run("t", &format!("(fn main () int\n{mistake})")).unwrap_err().to_string();
-        assert!(error.contains("t:2:"), "{error}");
+        assert!(error(mistake).contains("t:2:"), "{}", error(mistake));
     }
+    assert_eq!(error("(if 1 2 3)"), "t:2:5: expected a `bool`");
+    assert_eq!(error("(if true 1)"), "t:2:1: this `if` is malformed or out of place");
+    assert_eq!(error("1) (fn f x int 1"), "t:2:10: expected a list of parameters");
     Ok(())
 }
 
