@@ -8,6 +8,9 @@ mod limits;
 mod linking;
 mod programs;
 mod random;
+#[allow(dead_code, reason = "only the choice of seeds is used")]
+#[path = "../../../../tests/generate/seeds.rs"]
+mod seeds;
 mod smith;
 mod spec;
 mod wasi;
