@@ -1,6 +1,6 @@
 //! Each limit that `docs/ir.md` states: what is exactly at it works, and one more is refused.
 
-use crate::support::{is_child, run_as_child};
+use crate::support::in_own_process;
 use crate::{Outcome, engines};
 use idom::{
     Arg, CSignature, CType, Const, Error, Func, Layout, Module, Signature, TrapKind, Ty, interpret,
@@ -183,17 +183,15 @@ fn one_layout() {
 #[test]
 #[ignore = "needs 2 GiB of memory"]
 fn layouts_in_a_process() {
-    if !is_child() {
-        let output = run_as_child(&[]);
-        return assert!(output.status.success(), "{output:?}");
-    }
-    // The scalars and `char` are there from the start.
-    const BUILT_IN: usize = 10;
-    assert_edge(MOST, "16,777,216 different layouts", |count| {
-        let new = if count == MOST { BUILT_IN..count } else { MOST..count };
-        new.into_iter().try_for_each(|len| Layout::array(byte(), len as u32).map(drop))
+    in_own_process(|| {
+        // The scalars and `char` are there from the start.
+        const BUILT_IN: usize = 10;
+        assert_edge(MOST, "16,777,216 different layouts", |count| {
+            let new = if count == MOST { BUILT_IN..count } else { MOST..count };
+            new.into_iter().try_for_each(|len| Layout::array(byte(), len as u32).map(drop))
+        });
+        assert_eq!(bytes(MOST - 1).size() as usize, MOST - 1);
     });
-    assert_eq!(bytes(MOST - 1).size() as usize, MOST - 1);
 }
 
 #[test]

@@ -1,21 +1,18 @@
 //! Zero data takes no memory until it is touched.
 
-use crate::support::{Outcome, is_child, parse, run_as_child, vouched};
+use crate::support::{Outcome, parse, try_in_own_process, vouched};
 use idom::Module;
 
 const BYTES: usize = 256 << 20;
 
 /// Runs `work` in a process of its own, which must never hold a quarter of `BYTES` in memory.
 fn assert_stays_small(work: impl FnOnce() -> Outcome) -> Outcome {
-    if !is_child() {
-        let output = run_as_child(&[]);
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        return Ok(());
-    }
-    work()?;
-    let peak = crate::system::peak_resident();
-    assert!(peak < BYTES / 4, "{peak} bytes were resident");
-    Ok(())
+    try_in_own_process(|| {
+        work()?;
+        let peak = crate::system::peak_resident();
+        assert!(peak < BYTES / 4, "{peak} bytes were resident");
+        Ok(())
+    })
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Hosts that live long: code that calls earlier code, replacement, and giving memory back.
 
 use crate::linking::{ENGINES, Engine, Unary, after, engine_pairs, holding};
-use crate::support::{Outcome, is_child, parse, run_as_child};
+use crate::support::{Outcome, parse, try_in_own_process};
 use idom::{Error, ErrorKind, Func, Module, TrapKind, define, jit};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, Barrier};
@@ -287,23 +287,18 @@ fn eight_threads_compile_call_trap_replace_and_drop() -> Outcome {
 #[test]
 #[ignore = "needs minutes in a debug build"]
 fn dropped_code_gives_its_memory_back() -> Outcome {
-    if !is_child() {
-        let output = run_as_child(&[]);
-        print!("{}", String::from_utf8_lossy(&output.stdout));
-        assert!(output.status.success());
-        return Ok(());
-    }
-    let resident_kib = || crate::system::peak_resident() >> 10;
-    let before = resident_kib();
-    let (double, hook) = doubling(idom::compile)?;
-    for n in 0..200_000_i64 {
-        double.code().replace(hook, &jit!(|x: i64| -> i64 { x + n })?)?;
-        assert_eq!(double.call(1)?, 2 * (n + 1));
-    }
-    let growth = resident_kib() - before;
-    println!("resident memory grew by {growth} KiB");
-    assert!(growth * 1024 < 10_000_000);
-    Ok(())
+    try_in_own_process(|| {
+        let resident_kib = || crate::system::peak_resident() >> 10;
+        let before = resident_kib();
+        let (double, hook) = doubling(idom::compile)?;
+        for n in 0..200_000_i64 {
+            double.code().replace(hook, &jit!(|x: i64| -> i64 { x + n })?)?;
+            assert_eq!(double.call(1)?, 2 * (n + 1));
+        }
+        let growth = resident_kib() - before;
+        assert!(growth * 1024 < 10_000_000, "resident memory grew by {growth} KiB");
+        Ok(())
+    })
 }
 
 /// rustc checks that a host can share a compiler between threads, and across `catch_unwind`.

@@ -4,20 +4,11 @@
 //! of its own.
 
 use crate::linking::{ENGINES, Engine, Unary, after, engine_pairs, holding};
-use crate::support::{Outcome, is_child, parse, run_as_child, vouched};
+use crate::support::{Outcome, parse, try_in_own_process, vouched};
 use crate::tables::{adding, through};
 use idom::{Compiled, Error, Func, Module, Table, TrapKind, define};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, Weak};
-
-fn alone(test: impl FnOnce() -> Outcome) -> Outcome {
-    if is_child() {
-        return test();
-    }
-    let output = run_as_child(&[]);
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Ok(())
-}
 
 /// Fills entry 0 with a function that empties the table and then gives `100 / x`. The token lives as
 /// long as its code, and must outlive its call.
@@ -64,7 +55,7 @@ fn first_entry(table: &Table<i64, i64>, engine: Engine) -> Result<Unary, Error> 
 
 #[test]
 fn with_no_call_running_old_code_is_freed_at_once() -> Outcome {
-    alone(|| {
+    try_in_own_process(|| {
         for (outer, inner) in engine_pairs() {
             let (table, token) = (Table::new(3)?, Arc::new(()));
             (0..3).try_for_each(|index| table.set(index, &holding(&token, inner)?))?;
@@ -82,7 +73,7 @@ fn with_no_call_running_old_code_is_freed_at_once() -> Outcome {
 
 #[test]
 fn code_that_leaves_during_its_own_call_lives_until_that_ends_by_any_route() -> Outcome {
-    alone(|| {
+    try_in_own_process(|| {
         for (outer, inner) in engine_pairs() {
             let table = Table::new(1)?;
             let direct = first_entry(&table, outer)?;
@@ -117,7 +108,7 @@ fn code_that_leaves_during_its_own_call_lives_until_that_ends_by_any_route() -> 
 
 #[test]
 fn calls_from_c_and_through_raw_pointers_keep_it_too() -> Outcome {
-    alone(|| {
+    try_in_own_process(|| {
         let module = parse(
             "import @table(i64, i64) -> i64
             export @export(i64) -> i64 = @first
@@ -154,7 +145,7 @@ fn calls_from_c_and_through_raw_pointers_keep_it_too() -> Outcome {
 
 #[test]
 fn only_calls_that_began_earlier_and_reach_a_table_delay_it() -> Outcome {
-    alone(|| {
+    try_in_own_process(|| {
         let (table, token, gate) = (Table::new(1)?, Arc::new(()), Arc::new(Barrier::new(2)));
         let waiter = |has_table: bool| {
             let (module, gate) = (Module::new(), gate.clone());
@@ -196,7 +187,7 @@ fn only_calls_that_began_earlier_and_reach_a_table_delay_it() -> Outcome {
 
 #[test]
 fn an_answer_of_the_fallback_that_is_not_kept_lives_until_its_call_ends() -> Outcome {
-    alone(|| {
+    try_in_own_process(|| {
         for (outer, inner) in engine_pairs() {
             let (sender, tokens) = std::sync::mpsc::channel();
             let table = Table::with_fallback(1, move |table, _| {
@@ -214,7 +205,7 @@ fn an_answer_of_the_fallback_that_is_not_kept_lives_until_its_call_ends() -> Out
 
 #[test]
 fn clearing_breaks_a_cycle_and_a_chain_of_tables_is_freed_without_recursion() -> Outcome {
-    alone(|| {
+    try_in_own_process(|| {
         for engine in ENGINES {
             let table = Table::new(1)?;
             let token = fill_with_quitter(&table, engine)?;
@@ -250,7 +241,7 @@ fn four_threads_call_an_entry_while_a_fifth_swaps_it_100_000_times() -> Outcome 
         }
     }
     const FRESH: usize = 2000;
-    alone(|| {
+    try_in_own_process(|| {
         let freed: Arc<[AtomicBool]> = (0..FRESH).map(|_| AtomicBool::new(false)).collect();
         let fresh = |number: usize| -> Result<Unary, Error> {
             let (module, life) = (Module::new(), Life(freed.clone(), number));

@@ -75,6 +75,13 @@ pub fn in_own_process(test: impl FnOnce()) {
     if is_child() { test() } else { passes_as_child(&[]) }
 }
 
+/// [`in_own_process`], for a test that uses `?`.
+#[track_caller]
+pub fn try_in_own_process(test: impl FnOnce() -> Outcome) -> Outcome {
+    in_own_process(|| test().unwrap());
+    Ok(())
+}
+
 #[track_caller]
 pub fn assert_aborted(output: &Output, message: &str) {
     let said = String::from_utf8_lossy(&output.stderr);
