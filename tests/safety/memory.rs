@@ -121,29 +121,45 @@ fn an_empty_array_in_a_leaf_function_is_aligned() {
 
 #[test]
 fn text_cannot_break_the_rules_of_references() {
-    for text in [
-        "data @d: [bool; 1] = [2]",
-        "data @d: [bool; 1] = \"x\"",
-        "data @d: [bool; 8]\naddress @d + 0 = @d",
-        "data mut @d: [i8; 1]\nfn @f() {\n%s: slice i8 = data @d\nreturn\n}",
-        "data @d: [i8; 1]\nfn @f() {\n%s: slice mut i8 = data @d\nreturn\n}",
-        "data @d: [i8; 1]\nfn @f() {\n%s: slice bool = data @d\nreturn\n}",
-        "fn @f(%r: ref i8, %v: i8) {\nwrite %r, %v\nreturn\n}",
-        "fn @f(%r: ref mut bool, %v: i8) {\nwrite %r, %v\nreturn\n}",
-        "fn @f(%r: ref i8) {\n%v: i64 = read %r\nreturn\n}",
-        "fn @f(%r: ref i8) {\n%v: i8 = read %r, always_valid\nreturn\n}",
-        "fn @f(%s: slice i8) {\n%v: i8 = read %s\nreturn\n}",
-        "fn @f(%r: ref {i8}) {\n%v: ref i8 = field %r, 1\nreturn\n}",
-        "fn @f(%r: ref i8) -> ref i8 {\nreturn %r\n}",
-        "fn @f(%p: ptr) {\n%r: ref i8 = bitcast %p\nreturn\n}",
-        "fn @f(%p: ptr) {\n%r: ref i8 = load %p\nreturn\n}",
-        "fn @f(%v: i8) {\n%b: bool = narrow %v\nreturn\n}",
-        "fn @f(%c: bool, %a: ref mut i8, %b: ref i8) {\n%r: ref mut i8 = select %c, %a, %b\nreturn\n}",
-        "fn @f() {\n%n: never = const\njump b(%n)\nb(%r: ref i8):\nreturn\n}",
-        "fn @f() {\nvar $r: ref i8\n%r: ref i8 = get $r\nreturn\n}",
-        "fn @f() {\n%a: slice mut i64 = array 536870912\nreturn\n}",
+    for (text, words) in [
+        ("data @d: [bool; 1] = [2]", "expected `true` or `false`"),
+        ("data @d: [bool; 1] = \"x\"", "found a string"),
+        ("data @d: [bool; 8]\naddress @d + 0 = @d", "has no `ptr` at byte 0"),
+        (
+            "data mut @d: [i8; 1]\nfn @f() {\n%s: slice i8 = data @d\nreturn\n}",
+            "only by its address",
+        ),
+        (
+            "data @d: [i8; 1]\nfn @f() {\n%s: slice mut i8 = data @d\nreturn\n}",
+            "cannot give `slice mut i8`",
+        ),
+        (
+            "data @d: [i8; 1]\nfn @f() {\n%s: slice bool = data @d\nreturn\n}",
+            "cannot give `slice bool`",
+        ),
+        ("fn @f(%r: ref i8, %v: i8) {\nwrite %r, %v\nreturn\n}", "needs a mutable reference"),
+        ("fn @f(%r: ref mut bool, %v: i8) {\nwrite %r, %v\nreturn\n}", "needs `bool`"),
+        ("fn @f(%r: ref i8) {\n%v: i64 = read %r\nreturn\n}", "gives `i8` here"),
+        (
+            "fn @f(%r: ref i8) {\n%v: i8 = read %r, always_valid\nreturn\n}",
+            "expected the end of the line",
+        ),
+        ("fn @f(%s: slice i8) {\n%v: i8 = read %s\nreturn\n}", "needs a reference to a scalar"),
+        ("fn @f(%r: ref {i8}) {\n%v: ref i8 = field %r, 1\nreturn\n}", "a struct with that field"),
+        ("fn @f(%r: ref i8) -> ref i8 {\nreturn %r\n}", "cannot be returned"),
+        ("fn @f(%p: ptr) {\n%r: ref i8 = bitcast %p\nreturn\n}", "cannot turn `ptr`"),
+        ("fn @f(%p: ptr) {\n%r: ref i8 = load %p\nreturn\n}", "cannot give `ref i8`"),
+        ("fn @f(%v: i8) {\n%b: bool = narrow %v\nreturn\n}", "cannot turn `i8`"),
+        (
+            "fn @f(%c: bool, %a: ref mut i8, %b: ref i8) {\n%r: ref mut i8 = select %c, %a, %b\nreturn\n}",
+            "needs `ref mut i8`",
+        ),
+        ("fn @f() {\n%n: never = const\njump b(%n)\nb(%r: ref i8):\nreturn\n}", "has no value"),
+        ("fn @f() {\nvar $r: ref i8\n%r: ref i8 = get $r\nreturn\n}", "may not have been set"),
+        ("fn @f() {\n%a: slice mut i64 = array 536870912\nreturn\n}", "at most 1 GiB"),
     ] {
-        assert!(parse(text).is_err(), "{text}");
+        let error = parse(text).expect_err(text);
+        assert!(error.message().contains(words), "{error}");
     }
 }
 

@@ -25,7 +25,8 @@ fn a_root_holds_only_a_word() {
 fn the_dyn_builder_cannot_put_a_reference_in_a_root_or_name_one_that_is_missing() {
     let module = Module::new();
     let declare = || module.declare_dyn("f", Signature::new(&[Ty::of::<&u8>(), Ty::I64], &[]));
-    for attempt in 0..4 {
+    let reasons = ["a root is an `i64` or a `ptr`", "the root holds", "cannot emit", "cannot emit"];
+    for (attempt, words) in reasons.into_iter().enumerate() {
         let defined = module.define(declare(), |b, params, ret| {
             match attempt {
                 0 => _ = b.root(params[0]),
@@ -35,7 +36,8 @@ fn the_dyn_builder_cannot_put_a_reference_in_a_root_or_name_one_that_is_missing(
             }
             b.jump(ret, [])
         });
-        assert!(!defined.unwrap_err().to_string().is_empty());
+        let error = defined.unwrap_err();
+        assert!(error.message().contains(words), "{error}");
     }
 }
 
