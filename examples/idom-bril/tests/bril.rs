@@ -213,7 +213,7 @@ fn suite(folder: &str) -> Vec<PathBuf> {
     files
 }
 
-/// The command that runs `file` with the arguments of its `# ARGS:` comment.
+/// The arguments in the `# ARGS:` comment of `file`.
 fn its_args(file: &Path) -> Vec<String> {
     let text = fs::read_to_string(file).unwrap();
     let args = text.lines().find_map(|line| line.split_once('#')?.1.trim().strip_prefix("ARGS:"));

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(windows, expect(dead_code, reason = "Windows has no such error as some"))]
+#[cfg_attr(windows, expect(dead_code, reason = "only Unix gives some of these"))]
 pub(super) enum Errno {
     Access = 2,
     Again = 6,
