@@ -132,6 +132,11 @@ agree! {
         (next(), n)
     }
 
+    a_move_closure_keeps_its_copies_from_the_next_argument: |xs: &[i64], x: i64| -> (i64, i64) {
+        let mut n = x;
+        (xs.first().map_or_else(move || n, |first| { n += first; 0 }), n)
+    }
+
     steps_from_the_back: |xs: &[u8], n: usize| -> (Option<u8>, Option<u8>) {
         let mut items = xs.iter().copied();
         (items.nth_back(n), items.try_rfold(0u8, |sum, x| sum.checked_add(x)))
@@ -162,7 +167,11 @@ fn a_closure_with_state_is_not_cloned() {
         let items = xs.iter().map(move |x| x * seen.take().unwrap_or(2)).enumerate();
         items.clone().map(|(_, x)| x).sum()
     });
-    for error in [cycled.unwrap_err(), cloned.unwrap_err()] {
+    let advanced = idom::jit!(|| -> i64 {
+        let mut range = 0..3;
+        (0..2).map(move |_| range.by_ref().sum::<i64>()).cycle().take(3).sum()
+    });
+    for error in [cycled.unwrap_err(), cloned.unwrap_err(), advanced.unwrap_err()] {
         assert!(error.to_string().contains("cannot copy a `move` closure"), "{error}");
     }
 }

@@ -56,6 +56,12 @@ impl Slot {
         self.held.unwrap_or(5)
     }
 
+    /// Slices have a method of this name, which changes nothing.
+    fn first(&mut self) -> bool {
+        self.weight += 1.0;
+        false
+    }
+
     fn insert(&mut self, value: i32) {
         self.held = Some(value);
     }
@@ -97,6 +103,14 @@ agree! {
         let longer = |part: Option<&[i32]>| if part.is_some() { xs } else { &xs[..0] };
         part.replace(longer(part));
         (held.zip(held.replace(4)), held, *first.unwrap_or({ first = xs.last(); &n }) ^ *first.unwrap_or(&0), part.unwrap().len())
+    }
+
+    a_guard_that_writes_runs_for_each_alternative: |n: u8| -> f32 {
+        let mut slot = Slot { held: None, weight: 0.0 };
+        match n {
+            0..=5 | 3..=9 if slot.first() => -1.0,
+            _ => slot.weight,
+        }
     }
 
     a_stale_payload_is_no_change: |n: i32, weight: f32| -> (i32, Slot, Slot) {

@@ -63,6 +63,9 @@ searches! {
         note(text.strip_prefix(char::is_alphabetic).and_then(add));
         note(text.strip_suffix(wanted).and_then(add));
         note(add(text.trim_matches(wanted)));
+        let mut calls = 0;
+        note(add(text.trim_matches(|_| { calls += 1; calls != 2 })));
+        note(Some(calls));
         note(add(text.trim_start_matches(needle)));
         note(add(text.trim_start_matches("")));
         note(add(text.trim_end_matches(|c: char| c != 'a')));
@@ -81,6 +84,9 @@ searches! {
     ranges_of_characters: |text, wanted, needle, add, note| {
         for c in ('a'..=wanted).rev().take(3) { note(Some(c as usize)) }
         for c in 'x'..'z' { note(Some(c as usize)) }
+        for (x, y) in ('a'..'c').into_iter().chain('0'..='2').zip('é'..=wanted) { note(Some(x as usize * y as usize)) }
+        for (x, y) in std::iter::zip('a'..'c', text.chars()) { note(Some(x as usize * y as usize)) }
+        note(text.chars().eq('a'..='a').then_some(1));
         note(Some(('\u{d7fe}'..'\u{e002}').count()));
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! Any reference may lead to a receiver, so every write counts, unless Rust's rules for parameters say otherwise.
 
-use super::Checker;
 use super::names::root;
+use super::{Checker, evidence};
 use crate::ast::{
     Binding, Borrow, Callee, Captures, Effect, Evidence, Kind, MethodCall, Node, Param,
 };
@@ -54,10 +54,13 @@ impl<'a> Changes<'a> {
     }
 }
 
-fn may_write(call: &MethodCall) -> bool {
-    let is_number = call.receiver.evidence.get() == Evidence::Number;
+/// Whether the method itself may write. One with a common name may be the user's, and take `&mut self`.
+pub fn may_write(call: &MethodCall) -> bool {
+    let receiver = evidence::of_place(call.receiver);
     call.own.is_none_or(|own| {
-        !is_number && (own.effect == Effect::Writes || own.mutates || own.is_common)
+        let may_be_users = own.is_common && receiver != Evidence::Numbers;
+        receiver != Evidence::Number
+            && (own.effect == Effect::Writes || own.mutates || may_be_users)
     })
 }
 

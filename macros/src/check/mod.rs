@@ -15,6 +15,8 @@ mod graph;
 mod jumps;
 mod names;
 
+pub use changes::may_write;
+
 use crate::ast::{
     Arm, Binding, Borrow, Closure, Evidence, Form, HostArm, Input, Kind, LabelId, Logic, Mode,
     Node, Pattern, Role, Stmt,

@@ -6,7 +6,7 @@
 use super::Expander;
 use super::control::{Gives, Join};
 use super::tokens::{blamed, call, code, list, local, name_text};
-use crate::ast::{Binding, Captures, Closure, LabelId, Node, Type};
+use crate::ast::{Captures, Closure, LabelId, Node, Type};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
@@ -56,23 +56,33 @@ impl<'a> Expander<'a, '_> {
         code!(span => #moves |__b, __params| { #state let #names = #split(__b, __params); #bindings let __value = #value; #result })
     }
 
-    /// The statements that give a `move` closure its own copies of the variables around it.
-    pub(super) fn moved_variables(&self, closure: &Closure<'a>) -> TokenStream {
+    /// The statements that copy the variables of a `move` closure, and `emitted` where it alone sees those copies.
+    pub(super) fn with_copies(
+        &mut self,
+        closure: &Closure<'a>,
+        emitted: TokenStream,
+    ) -> (TokenStream, TokenStream) {
         let variables = closure.variables.borrow();
-        let copy = |variable: &&Binding| {
+        let (Captures::ByValue(at), false) = (closure.captures, variables.is_empty()) else {
+            return (quote!(), emitted);
+        };
+        let (mut copies, mut names) = (TokenStream::new(), TokenStream::new());
+        for variable in variables.iter() {
             let name = &variable.name;
             let (span, text) = (name.span(), name_text(name));
-            if !variable.is_variable() {
-                let copy = self.ops("copy_array", name.to_token_stream(), span);
-                return code!(span => let #name = #copy;);
-            }
-            let current = self.ops("current", code!(span => &#name), span);
-            let copy = self
-                .with(current, span, |value| self.ops("var", quote!(#value, #text, false), span));
-            code!(span => let #name = #copy;)
-        };
-        let moves = matches!(closure.captures, Captures::ByValue(_));
-        variables.iter().filter(|_| moves).map(copy).collect()
+            let copy = if variable.is_variable() {
+                let current = self.ops("current", code!(span => &#name), span);
+                self.with(current, span, |value| {
+                    self.ops("var", quote!(#value, #text, false), span)
+                })
+            } else {
+                self.ops("copy_array", name.to_token_stream(), span)
+            };
+            let hidden = self.fresh("copy", span);
+            copies.extend(code!(span => let #hidden = #copy;));
+            names.extend(code!(span => let #name = #hidden;));
+        }
+        (copies, code!(at => { #names #emitted }))
     }
 
     /// `let name = closure;`.
@@ -85,11 +95,8 @@ impl<'a> Expander<'a, '_> {
                 .map(|param| param.ty.as_ref().map_or(quote!(_), ToTokens::to_token_stream)),
             span,
         );
-        let (copies, typed, closure) = (
-            self.moved_variables(closure),
-            self.private("closure", span),
-            self.closure(closure, span),
-        );
+        let (typed, emitted) = (self.private("closure", span), self.closure(closure, span));
+        let (copies, closure) = self.with_copies(closure, emitted);
         code!(span => let #name = { #copies #typed(__b, ::core::marker::PhantomData::<#types>, #closure) };)
     }
 

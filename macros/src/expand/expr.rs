@@ -148,8 +148,9 @@ impl<'a> Expander<'a, '_> {
         let names = exprs.iter().enumerate().map(|(at, &expr)| {
             let value = emit(self, expr);
             if let Kind::Closure(closure) = expr.kind {
-                lets.extend(self.moved_variables(closure));
-                return value;
+                let (copies, closure) = self.with_copies(closure, value);
+                lets.extend(copies);
+                return closure;
             } else if is_name(&value) {
                 return value;
             }

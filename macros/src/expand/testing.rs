@@ -7,6 +7,7 @@
 use super::Expander;
 use super::tokens::{build, call_with, code};
 use crate::ast::{Constant, Effect, Evidence, Kind, Known, Node, Pattern, PatternKind};
+use crate::check::may_write;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
@@ -53,7 +54,7 @@ fn alternatives_may_overlap(pattern: &Pattern) -> bool {
 fn may_have_effects(expr: Node) -> bool {
     let writes = match &expr.kind {
         Kind::Op(op) => op.effect == Effect::Writes,
-        Kind::Method(call) => call.own.is_none_or(|own| own.effect == Effect::Writes),
+        Kind::Method(call) => may_write(call),
         _ => false,
     };
     writes || expr.operands().is_none_or(|operands| operands.into_iter().any(may_have_effects))

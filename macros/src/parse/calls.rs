@@ -1,6 +1,6 @@
 //! Calls of a path: functions, constructors, and the functions of `core` that the language has.
 
-use super::methods::arguments;
+use super::methods::{arguments, characters};
 use super::{Parser, bare, peek, table, vectors, within_limit};
 use crate::ast::{Effect, Evidence, Kind, Mode, Node, Op, Stmt};
 use proc_macro2::{Ident, TokenStream};
@@ -176,6 +176,9 @@ impl<'a> Parser<'a> {
             return Ok(Some(self.op(Op { turbofish: quote!(#given), ..op }, last.span())));
         } else if let Some((own, letters)) = core_function(&names, args) {
             arguments(last, letters.len(), args.len())?;
+            if own == "zip" {
+                args.iter_mut().for_each(characters);
+            }
             let args = args.drain(..).zip(letters.chars()).map(|(argument, letter)| {
                 self.argument(argument, letter).map(|node| self.whole(node, own))
             });

@@ -80,8 +80,11 @@ impl<'a> Parser<'a> {
             return self.set_lane(&call.method, *call.receiver, Vec::from_iter(call.args));
         }
         let Some(mut entry) = self.entry(&call) else { return self.rust_method(call) };
-        if entry.route == Route::Chosen(Group::Iterating) {
+        if entry.route == Route::Chosen(Group::Iterating) || entry.name == "into_iter" {
             characters(&mut call.receiver);
+            if matches!(entry.name, "zip" | "chain" | "eq" | "ne") {
+                call.args.iter_mut().for_each(characters);
+            }
         } else if matches!(entry.name, "sum" | "product") {
             sums_numbers(&call)?;
         }

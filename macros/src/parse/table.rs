@@ -92,8 +92,8 @@ const METHODS: &[Row] = &[
 
     // Iterators, and what else has these names.
     (Value, PURE, "", "into_iter sum product"),
-    (Chosen(Iterating), PURE, "", "len enumerate rev copied cloned=copied flatten cycle fuse peekable by_ref"),
-    (Chosen(Iterating), WRITES, "", "next next_back peek count last min max"),
+    (Chosen(Iterating), PURE, "", "len enumerate rev copied cloned=copied flatten cycle fuse peekable"),
+    (Chosen(Iterating), WRITES, "", "by_ref next next_back peek count last min max"),
     (Chosen(Iterating), WRITES, "v", "zip chain skip take step_by nth nth_back eq ne next_if_eq"),
     (Chosen(Iterating), WRITES, "1",
         "map inspect filter filter_map flat_map map_while take_while skip_while for_each try_for_each any all \

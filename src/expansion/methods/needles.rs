@@ -173,6 +173,21 @@ impl<'f: 'c, 'c> Needle<'f, 'c> {
         e.get(rest)
     }
 
+    /// As in Rust, the `char` that stops the trimming of the front is not tested again from the back.
+    fn trim_both(&self, e: &mut Emitter<'_, 'f>, text: Any<'f>) -> Any<'f> {
+        let text = self.trim(e, text, End::Front);
+        let (zero, len) = (e.value(0), e.length(text));
+        let kept = match self {
+            Needle::Bytes(_) => zero,
+            Needle::Char(_) => {
+                e.either(e.ne(len, 0), |e| decode(e, text, zero).1.to(), |_| zero.to()).to()
+            }
+        };
+        let rest = e.part(text, kept, len);
+        let rest = self.trim(e, rest, End::Back);
+        e.part(text, zero, e.add(kept, e.length(rest)))
+    }
+
     /// The pieces of `text` between the matches, of which there are at most `limit`.
     fn split(
         self,
@@ -286,6 +301,6 @@ searches! {
     }
 
     fn trim_matches | trim_where(e, text, @needle) -> Value<'f, 's, &'t str> {
-        [End::Front, End::Back].into_iter().fold(text, |text, from| needle.trim(e, text, from)).into_scope()
+        needle.trim_both(e, text).into_scope()
     }
 }
