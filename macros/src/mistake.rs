@@ -6,6 +6,11 @@ use std::fmt::Display;
 
 pub type Result<T> = std::result::Result<T, Mistake>;
 
+/// `1 argument` or `2 arguments`.
+pub fn count_of(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 pub enum Mistake {
     Plain(syn::Error),
     /// A use that its definition does not dominate.

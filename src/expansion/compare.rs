@@ -50,7 +50,7 @@ pub trait Order<Kind> {
     fn order<'f>(e: &mut Emitter<'_, 'f>, x: Any<'f>, y: Any<'f>) -> Any<'f>;
 }
 
-/// The kinds of impls.
+/// The `Kind` of the impls for numbers.
 #[derive(Debug)]
 pub enum Number {}
 /// That of the user's own types.

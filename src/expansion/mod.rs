@@ -1,7 +1,7 @@
 //! What the macros' expansion calls besides [`Block`] itself. It may change in any release.
 //!
 //! The macros do not know types, so whatever depends on one is a trait here, whose message is what
-//! a user reads after a mistake. This crate cannot see inside the builder: all of it is public calls.
+//! a user reads after a mistake. It emits through the builder's methods and its hidden `engine` module.
 
 /// Calls a macro for tuples of 2 to 12 members, each as `Type OtherType value`.
 macro_rules! for_each_tuple {

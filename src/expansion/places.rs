@@ -73,7 +73,7 @@ pub trait Sequence: Sized {
     type Place;
     /// The slice of all.
     type Slice: Sequence<Item = Self::Item, Place = Self::Place>;
-    /// The same without leave to write.
+    /// The same as a shared slice.
     type Shared: Sequence<Item = Self::Item>;
     /// A raw pointer to an element.
     type Pointer;

@@ -2,10 +2,9 @@
 
 use proc_macro2::{Delimiter, Ident, Span, TokenTree};
 
-const PRIMITIVES: [&str; 17] = [
-    "bool", "char", "str", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16",
-    "u32", "u64", "u128", "usize",
-];
+fn is_primitive(name: &Ident) -> bool {
+    crate::parse::is_number(name) || ["bool", "char", "str"].iter().any(|other| name == other)
+}
 
 pub fn is_punct(token: &TokenTree, mark: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == mark)
@@ -77,7 +76,7 @@ pub fn variable(tokens: &[TokenTree], at: usize) -> Option<&Ident> {
     let is_keyword = syn::parse2::<Ident>(tokens[at].clone().into()).is_err() && ident != "self";
     let is_other = is_keyword
         || is_capitalised(&tokens[at])
-        || PRIMITIVES.iter().any(|primitive| ident == primitive)
+        || is_primitive(ident)
         || ident == "raw"
             && after.first().is_some_and(|t| is_word(t, "const") || is_word(t, "mut"))
         || ends_in_dot(before)
@@ -127,7 +126,7 @@ pub fn is_in_path(tokens: &[TokenTree], at: usize) -> bool {
     is_punct(first, ':')
         && is_punct(second, ':')
         && !is_capitalised(&tokens[at])
-        && !PRIMITIVES.iter().any(|primitive| parent == primitive)
+        && !is_primitive(parent)
 }
 
 /// The name and the arguments of the attribute that `tokens` start with.

@@ -4,7 +4,7 @@ use super::Checker;
 use super::coerce::{coerce, own};
 use crate::ast::{Callee, Closure, Coercions, Function, Kind, LabelId, Node, Param, Role};
 use crate::hygiene::Name;
-use crate::mistake::{Mistake, Result};
+use crate::mistake::{Mistake, Result, count_of};
 use proc_macro2::{Ident, Span};
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -139,11 +139,8 @@ impl<'a> Checker<'a, '_> {
         if let Callee::Closure(Closure { params, .. }) = found
             && params.len() != args.len()
         {
-            let plural = if params.len() == 1 { "" } else { "s" };
-            return Err(Mistake::at(
-                *parens,
-                format!("this takes {} argument{plural}, not {}", params.len(), args.len()),
-            ));
+            let wanted = count_of(params.len(), "argument");
+            return Err(Mistake::at(*parens, format!("this takes {wanted}, not {}", args.len())));
         }
         self.arguments(args)
     }

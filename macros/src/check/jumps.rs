@@ -4,7 +4,7 @@ use super::Checker;
 use super::flow::Point;
 use crate::ast::{Evidence, Exits, Goto, Header, Jump, Kind, Node};
 use crate::hygiene::Name;
-use crate::mistake::{Mistake, Result};
+use crate::mistake::{Mistake, Result, count_of};
 use proc_macro2::Span;
 use syn::{Error, Lifetime};
 
@@ -166,9 +166,8 @@ impl<'a> Checker<'a, '_> {
         let entrance = &self.graphs[to.depth].entrances[to.entrance];
         let (wanted, given) = (entrance.params, args.len());
         if wanted != given {
-            let plural = if wanted == 1 { "" } else { "s" };
-            let message =
-                format!("the block `{label}` takes {wanted} argument{plural}, not {given}");
+            let wanted = count_of(wanted, "argument");
+            let message = format!("the block `{label}` takes {wanted}, not {given}");
             return Err(Error::new_spanned(label, message).into());
         }
         jump.target.set(entrance.id);

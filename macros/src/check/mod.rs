@@ -308,7 +308,7 @@ impl<'a, 'h> Checker<'a, 'h> {
         self.flow.fork(matched);
         self.expr(otherwise)?;
         if !ends(&Stmt::Expr(otherwise)) {
-            let message = "the `else` of a `let` must not end\nhelp: end it with `return`, `break`, `continue` or a trap";
+            let message = "the `else` of a `let` must diverge\nhelp: end it with `return`, `break`, `continue` or a trap";
             return Err(Mistake::at(otherwise.span, message));
         }
         self.flow.stop();

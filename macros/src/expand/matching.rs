@@ -3,7 +3,6 @@
 use super::Expander;
 use super::aggregates::variant;
 use super::control::{Gives, Join};
-use super::patterns::plain;
 use super::tokens::{call, call_with, code};
 use crate::ast::{Arm, Constant, Evidence, Kind, Known, Node, Pattern, PatternKind, Role};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -120,18 +119,10 @@ impl<'a> Expander<'a, '_> {
         at: Span,
         span: Span,
     ) -> TokenStream {
-        let (krate, witness, patterns) =
-            (self.krate, self.private("witness", at), patterns.map(plain));
+        let (krate, check) = (self.krate, self.covers(patterns, on, at));
         let trap =
             call(code!(span => __block), "trap", quote!(#krate::TrapKind::Unreachable), span);
-        // After an arm from another expansion, rustc suggests no edit, which would be garbled.
-        let last = quote!(_ if false => {});
-        code!(at =>
-            if let ::core::option::Option::Some(__plain) = #witness(#on) {
-                match __plain { #(#patterns => {})* #last }
-            }
-            #trap;
-        )
+        code!(at => #check #trap;)
     }
 
     /// One arm, which goes on to the next unless `on` matches `pattern`.

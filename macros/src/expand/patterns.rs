@@ -43,7 +43,7 @@ fn fields(fields: &Fields, parts: Vec<TokenStream>, span: Span) -> TokenStream {
 }
 
 /// The pattern as Rust has it, without its names.
-pub(super) fn plain(pattern: &Pattern) -> TokenStream {
+fn plain(pattern: &Pattern) -> TokenStream {
     let (span, mut parts) =
         (pattern.span, Vec::from_iter(pattern.parts().iter().map(|part| plain(part))));
     match &pattern.kind {
@@ -78,13 +78,23 @@ impl<'a> Expander<'a, '_> {
             _ => None,
         };
         let (tests, bindings) = self.test(pattern, on, Evidence::Nothing, None, None);
-        let check = pattern.has_variants().then(|| {
-            let (witness, plain) = (self.private("witness", span), plain(pattern));
-            // After an arm from another expansion, rustc suggests no edit, which would be garbled.
-            let last = quote!(_ if false => {});
-            code!(span => if let ::core::option::Option::Some(__plain) = #witness(#on) { match __plain { #plain => {} #last } })
-        });
+        let check = pattern.has_variants().then(|| self.covers([pattern].into_iter(), on, span));
         quote!(#row #tests #check #bindings)
+    }
+
+    /// A statement that has rustc check that `patterns` match every value of `on`. It reports any gap at `span`.
+    pub(super) fn covers(
+        &self,
+        patterns: impl Iterator<Item = &'a Pattern<'a>>,
+        on: &Ident,
+        span: Span,
+    ) -> TokenStream {
+        let (witness, patterns) = (self.private("witness", span), patterns.map(plain));
+        // After an arm from another expansion, rustc suggests no edit, which would be garbled.
+        let last = quote!(_ if false => {});
+        code!(span => if let ::core::option::Option::Some(__plain) = #witness(#on) {
+            match __plain { #(#patterns => {})* #last }
+        })
     }
 
     /// Statements that go on at `otherwise` unless `on` matches and any `guard` holds, and then those

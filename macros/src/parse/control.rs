@@ -2,10 +2,8 @@
 
 use super::methods::{characters, is_of_characters};
 use super::{Parser, attributes, bare, peek, refuse};
-use crate::ast::{
-    Arm, Borrow, Elements, Exits, Header, Jump, Kind, Logic, Node, Pattern, PatternKind, Range,
-};
-use proc_macro2::{Span, TokenStream};
+use crate::ast::{Arm, Exits, Header, Jump, Kind, Logic, Node, PatternKind, Range};
+use proc_macro2::Span;
 use std::cell::Cell;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr as Rust, Pat, Result};
@@ -205,49 +203,5 @@ impl<'a> Parser<'a> {
             self.sized(scrutinee, arms.iter().map(|arm| arm.pattern).collect());
         arms.iter_mut().zip(patterns).for_each(|(arm, pattern)| arm.pattern = pattern);
         Kind::Match(scrutinee, arms)
-    }
-
-    /// A slice is no value, so where slice patterns meet `*xs` or `xs[a..b]`, that is borrowed, and each
-    /// element is read.
-    pub(super) fn sized(
-        &self,
-        scrutinee: Node<'a>,
-        patterns: Vec<&'a Pattern<'a>>,
-    ) -> (Node<'a>, Vec<&'a Pattern<'a>>) {
-        fn is_slice(pattern: &Pattern) -> bool {
-            match &pattern.kind {
-                PatternKind::Alternatives(cases) => cases.iter().any(|case| is_slice(case)),
-                other => matches!(other, PatternKind::Elements(Elements { is_slice: true, .. })),
-            }
-        }
-        if !matches!(scrutinee.kind, Kind::Deref(_) | Kind::Slice(..))
-            || !patterns.iter().any(|it| is_slice(it))
-        {
-            return (scrutinee, patterns);
-        }
-        let borrowed = self.node(Kind::Borrow(Borrow::Shared, scrutinee), scrutinee.span);
-        (borrowed, patterns.into_iter().map(|pattern| self.reading_elements(pattern)).collect())
-    }
-
-    pub(super) fn reading_elements(&self, pattern: &'a Pattern<'a>) -> &'a Pattern<'a> {
-        let read = |(at, &part): (usize, &&'a Pattern<'a>), rest| match &part.kind {
-            PatternKind::Bind(binding, name, true, inner) => self
-                .tree
-                .pattern(PatternKind::Bind(binding, name.clone(), false, *inner), part.span),
-            _ if rest == Some((at, true)) => part,
-            _ => self.tree.pattern(PatternKind::Deref(TokenStream::new(), part), part.span),
-        };
-        let kind = match &pattern.kind {
-            PatternKind::Alternatives(cases) => PatternKind::Alternatives(
-                cases.iter().map(|case| self.reading_elements(case)).collect(),
-            ),
-            PatternKind::Elements(list) => {
-                let parts =
-                    list.parts.iter().enumerate().map(|part| read(part, list.rest)).collect();
-                PatternKind::Elements(Elements { parts, ..*list })
-            }
-            _ => return pattern,
-        };
-        self.tree.pattern(kind, pattern.span)
     }
 }

@@ -3,6 +3,7 @@
 use super::{Parser, bare, refuse, within_limit};
 use crate::ast::{Arm, Goto, Host, HostArm, Jump, Kind, Node, Op, Operator, PatternKind};
 use crate::hygiene::Name;
+use crate::mistake::count_of;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
@@ -61,9 +62,8 @@ fn exactly<const N: usize>(call: &Macro, name: &Ident) -> Result<[Rust; N]> {
 }
 
 fn counted<const N: usize>(args: Vec<Rust>, call: &Macro, name: &Ident) -> Result<[Rust; N]> {
-    let plural = if N == 1 { "" } else { "s" };
-    args.try_into()
-        .map_err(|_| Error::new_spanned(call, format!("`{name}!` needs {N} argument{plural}")))
+    let wanted = count_of(N, "argument");
+    args.try_into().map_err(|_| Error::new_spanned(call, format!("`{name}!` needs {wanted}")))
 }
 
 impl<'a> Parser<'a> {

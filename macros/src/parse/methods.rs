@@ -3,6 +3,7 @@
 use super::table::{self, Entry, Route};
 use super::{Parser, bare, peek, refuse};
 use crate::ast::{Group, Kind, MethodCall, Mode, Node, Op, Role};
+use crate::mistake::count_of;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use std::cell::Cell;
@@ -16,8 +17,8 @@ pub(super) fn arguments(name: &Ident, wanted: usize, given: usize) -> Result<()>
     if wanted == given {
         return Ok(());
     }
-    let plural = if wanted == 1 { "" } else { "s" };
-    Err(Error::new(name.span(), format!("`{name}` takes {wanted} argument{plural}, not {given}")))
+    let wanted = count_of(wanted, "argument");
+    Err(Error::new(name.span(), format!("`{name}` takes {wanted}, not {given}")))
 }
 
 /// Refuses a closure with more or fewer parameters than its `letter` in the table says.
@@ -30,9 +31,8 @@ fn check_parameters(method: &Ident, argument: &Rust, letter: char) -> Result<()>
     if given == wanted as usize || wanted == 0 && given == 1 {
         return Ok(());
     }
-    let plural = if wanted == 1 { "" } else { "s" };
-    let message =
-        format!("the closure of `{method}` takes {wanted} parameter{plural}, not {given}");
+    let wanted = count_of(wanted as usize, "parameter");
+    let message = format!("the closure of `{method}` takes {wanted}, not {given}");
     Err(Error::new_spanned(closure, message))
 }
 

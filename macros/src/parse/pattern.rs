@@ -1,7 +1,7 @@
 //! Patterns.
 
 use super::{Parser, attributes, bare, refuse};
-use crate::ast::{Constant, Elements, Fields, Kind, Known, Pattern, PatternKind};
+use crate::ast::{Borrow, Constant, Elements, Fields, Kind, Known, Node, Pattern, PatternKind};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -198,5 +198,50 @@ impl<'a> Parser<'a> {
             parts: self.patterns(parts, position)?,
             rest,
         }))
+    }
+
+    /// A slice is no value, so where slice patterns meet `*xs` or `xs[a..b]`, that is borrowed, and each
+    /// element is read.
+    pub(super) fn sized(
+        &self,
+        scrutinee: Node<'a>,
+        patterns: Vec<&'a Pattern<'a>>,
+    ) -> (Node<'a>, Vec<&'a Pattern<'a>>) {
+        fn is_slice(pattern: &Pattern) -> bool {
+            match &pattern.kind {
+                PatternKind::Alternatives(cases) => cases.iter().any(|case| is_slice(case)),
+                other => matches!(other, PatternKind::Elements(Elements { is_slice: true, .. })),
+            }
+        }
+        if !matches!(scrutinee.kind, Kind::Deref(_) | Kind::Slice(..))
+            || !patterns.iter().any(|it| is_slice(it))
+        {
+            return (scrutinee, patterns);
+        }
+        let borrowed = self.node(Kind::Borrow(Borrow::Shared, scrutinee), scrutinee.span);
+        (borrowed, patterns.into_iter().map(|pattern| self.reading_elements(pattern)).collect())
+    }
+
+    /// A slice pattern that binds copies of the elements of a borrowed slice.
+    fn reading_elements(&self, pattern: &'a Pattern<'a>) -> &'a Pattern<'a> {
+        let read = |(at, &part): (usize, &&'a Pattern<'a>), rest| match &part.kind {
+            PatternKind::Bind(binding, name, true, inner) => self
+                .tree
+                .pattern(PatternKind::Bind(binding, name.clone(), false, *inner), part.span),
+            _ if rest == Some((at, true)) => part,
+            _ => self.tree.pattern(PatternKind::Deref(TokenStream::new(), part), part.span),
+        };
+        let kind = match &pattern.kind {
+            PatternKind::Alternatives(cases) => PatternKind::Alternatives(
+                cases.iter().map(|case| self.reading_elements(case)).collect(),
+            ),
+            PatternKind::Elements(list) => {
+                let parts =
+                    list.parts.iter().enumerate().map(|part| read(part, list.rest)).collect();
+                PatternKind::Elements(Elements { parts, ..*list })
+            }
+            _ => return pattern,
+        };
+        self.tree.pattern(kind, pattern.span)
     }
 }

@@ -537,9 +537,9 @@ fn repeat<'f>(e: &mut Emitter<'_, 'f>, latch: impl FnOnce(&mut Emitter<'_, 'f>))
 
 /// The `Option` that `inner` gives next, which stays in the variable `peeked`.
 pub fn peek<'f>(e: &mut Emitter<'_, 'f>, inner: &Source<'f, '_>, peeked: Any<'f>) -> Any<'f> {
-    let has_looked = e.member_place(peeked, 0);
-    let must_look = e.view(has_looked).to::<bool>();
-    e.when(e.not(must_look), |e| {
+    let tag = e.member_place(peeked, 0);
+    let has_looked = e.view(tag).to::<bool>();
+    e.when(e.not(has_looked), |e| {
         let next = inner.next(e, End::Front);
         e.put(peeked, e.some(next));
     });

@@ -40,7 +40,7 @@ pub fn converted<'f, T: Owned, U: Owned>(
     }
 }
 
-/// Whether an `i32` is a `char`.
+/// Whether `code` is that of a `char`.
 pub fn is_char<'f>(e: &Emitter<'_, 'f>, code: Value<'f, 'f, u32>) -> Value<'f, 'f, bool> {
     // The surrogates move to the bottom, and then wrap round to the top.
     e.lt(e.sub(e.xor(code, 0xd800), 0x800), 0x11_0000 - 0x800)

@@ -50,16 +50,16 @@ fn remainder<'f, 's, T: Lanewise<Lane: Num>>(
     let import = match ty.lane() {
         Ty::F32 => import_once(module, "rem_f32", |x: f32, y: f32| x % y).into_dyn(),
         Ty::F64 => import_once(module, "rem_f64", |x: f64, y: f64| x % y).into_dyn(),
-        _ if !T::SIGNED => return settled(b, b.apply(Op::URem, [x, y])),
-        _ if ty.is_vector() => return settled(b, b.rem(x, y)),
+        _ if !T::SIGNED => return typed(b, b.apply(Op::URem, [x, y])),
+        _ if ty.is_vector() => return typed(b, b.rem(x, y)),
         _ => {
             let min = b.lit::<Dyn>(-1i128 << (ty.size().unwrap_or(4) * 8 - 1));
             b.trap_if(b.and(b.eq(x, min), b.eq(y, b.lit(-1i128))), TrapKind::Overflow);
-            return settled(b, b.rem(x, y));
+            return typed(b, b.rem(x, y));
         }
     };
     let Some(lanes) = ty.lanes() else {
-        return settled(b, b.call(import, [x, y]).pop().unwrap_or(b.never()));
+        return typed(b, b.call(import, [x, y]).pop().unwrap_or(b.never()));
     };
     // A `Dyn` literal on either side becomes a vector.
     let (mut rests, y) = (b.select(true, x, y), b.select(true, y, x));
@@ -67,12 +67,12 @@ fn remainder<'f, 's, T: Lanewise<Lane: Num>>(
         let rest = b.call(import, [b.extract_lane(rests, lane), b.extract_lane(y, lane)]).pop();
         rests = b.insert_lane(rests, lane, rest.unwrap_or(b.never()));
     }
-    settled(b, rests)
+    typed(b, rests)
 }
 
 /// A value that is known to be a `T`, as one. The seal checks the variable that carries it over.
 #[track_caller]
-fn settled<'f, 's, T: Type>(b: &Block<'f, 's>, value: Value<'f, '_, Dyn>) -> Value<'f, 's, T> {
+fn typed<'f, 's, T: Type>(b: &Block<'f, 's>, value: Value<'f, '_, Dyn>) -> Value<'f, 's, T> {
     let var = b.declare_var::<T>();
     b.set(var.into_dyn(), value);
     b.value(var)

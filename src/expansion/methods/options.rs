@@ -1,4 +1,5 @@
-//! The methods of `Option`, `Result`, `Ordering` and ranges, and those of `bool` that make an `Option`.
+//! The methods of `Option`, `Result`, `Ordering` and ranges, those of `bool` that make an `Option`, and
+//! the functions of `mem`.
 
 use crate::__private::Ops;
 use crate::__private::closures::{Body0, Body1};

@@ -3,6 +3,7 @@
 use crate::__private::capture::Capture;
 use crate::__private::closures::{Body0, Body1};
 use crate::__private::compare::{Elements, Equal, Order};
+use crate::__private::iterators::End;
 use crate::__private::places::{Sequence, SequenceMut};
 use crate::__private::values::{Any, Emitter, Index, MOST_UNROLLED, Retype};
 use crate::types::Int;
@@ -16,7 +17,7 @@ use std::ops::{Deref, Range, RangeFrom, RangeInclusive};
 #[derive(Debug)]
 pub struct Slices<'b, 'f, 's>(pub(crate) &'b mut Block<'f, 's>);
 
-/// The slice `S` without leave to write.
+/// The slice `S` as a shared slice.
 pub type Shared<S> = <S as Sequence>::Shared;
 /// A shared reference to one of its elements.
 pub type SharedPlace<S> = <Shared<S> as Sequence>::Place;
@@ -64,7 +65,7 @@ impl<'f> Emitter<'_, 'f> {
         self.either(condition, held, |e| e.none())
     }
 
-    /// The slice of a sequence, without leave to write.
+    /// The shared slice of a sequence.
     pub fn readable(&mut self, place: impl Retype<'f>) -> Any<'f> {
         let place = if self.is_place(place.to()) {
             self.shared(place.to())
@@ -116,21 +117,21 @@ impl<'f> Emitter<'_, 'f> {
         self.unit()
     }
 
-    /// `Some` of what is left of `place` if it has `affix` at its start, or else at its end.
-    pub fn stripped<T: Equal<Kind>, Kind>(
+    /// `Some` of what is left of `place` if it has `affix` at that end.
+    fn stripped<T: Equal<Kind>, Kind>(
         &mut self,
         place: Any<'f>,
         affix: Any<'f>,
-        at_start: bool,
+        from: End,
     ) -> Any<'f> {
         let affix = if self.is_place(affix) { affix } else { self.borrow(affix) };
         let found = |e: &mut Self, lacks| {
             let (zero, len, count) = (e.value(0), e.length(place), e.length(affix));
             let is_long_enough = e.ge(len, count);
             e.leave_unless(is_long_enough, lacks);
-            let cut = if at_start { count } else { e.sub(len, count) };
+            let cut = if from == End::Front { count } else { e.sub(len, count) };
             let (before, after) = (e.part(place, zero, cut), e.part(place, cut, len));
-            let (own, rest) = if at_start { (before, after) } else { (after, before) };
+            let (own, rest) = if from == End::Front { (before, after) } else { (after, before) };
             let is_there = e.sequences_equal(affix, own, &T::equal);
             e.leave_unless(is_there, lacks);
             e.some(rest)
@@ -170,7 +171,7 @@ impl<'f> Emitter<'_, 'f> {
     }
 
     /// Whether `test` holds of some element.
-    pub fn any_item(
+    fn any_item(
         &mut self,
         place: Any<'f>,
         test: impl FnOnce(&mut Self, Any<'f>) -> Value<'f, 'f, bool>,
@@ -188,7 +189,7 @@ impl<'f> Emitter<'_, 'f> {
         self.attempt(search, |e| e.value(true).to())
     }
 
-    /// The array that `slice` is if it is as long, and otherwise a trap. `U` says whether it is borrowed.
+    /// `slice`, which has `len` elements, as the array or the reference to one that `U` is.
     fn array_from<U: Flat>(&mut self, slice: Any<'f>, len: usize) -> Any<'f> {
         let is_bytes = slice.ty().pointee().and_then(|element| element.as_scalar()) == Some(Ty::I8);
         if !U::IS_AGGREGATE {
@@ -328,12 +329,12 @@ methods! { [] Slices<'_, 'f, 's>:
 
     fn strip_prefix[S: Sequence<Item: Equal<Kind>>, Kind, P: Elements<Item = S::Item>](e, slice: S, prefix: P) -> Option<Shared<S>> {
         let slice = e.readable(slice);
-        e.stripped::<S::Item, Kind>(slice, prefix.to(), true)
+        e.stripped::<S::Item, Kind>(slice, prefix.to(), End::Front)
     }
 
     fn strip_suffix[S: Sequence<Item: Equal<Kind>>, Kind, P: Elements<Item = S::Item>](e, slice: S, suffix: P) -> Option<Shared<S>> {
         let slice = e.readable(slice);
-        e.stripped::<S::Item, Kind>(slice, suffix.to(), false)
+        e.stripped::<S::Item, Kind>(slice, suffix.to(), End::Back)
     }
 
     fn starts_with[S: Sequence<Item: Equal<Kind>>, Kind, P: Elements<Item = S::Item>](e, slice: S, prefix: P) -> bool {

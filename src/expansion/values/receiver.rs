@@ -92,7 +92,7 @@ impl<'f> Emitter<'_, 'f> {
                 );
             }
             Repr::Leaf(ty) if let Some(lanes) = ty.lanes() => {
-                let pair = |at| [x, y].map(|vector| self.extract_lane(vector, at as usize));
+                let pair = |at: usize| [x, y].map(|vector| self.extract_lane(vector, at));
                 Vec::from_iter((0..lanes).map(pair))
             }
             Repr::Leaf(ty) if ty.is_scalar() => return self.eq(x, y),
