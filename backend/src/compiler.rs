@@ -238,7 +238,8 @@ impl Compiler {
     /// for each, and returns the file's text. The page shows any error in place of the text.
     ///
     /// # Errors
-    /// As for `explain`. Also if one of `funcs` has no body, or belongs to another module.
+    /// It fails in the same cases as [`explain`](Self::explain), and if one of `funcs` has no body or
+    /// belongs to another module.
     #[cfg(feature = "explain")]
     pub fn explain_with(
         &mut self,
