@@ -6,11 +6,13 @@
 
 use super::Ops;
 use super::calls::call_direct;
+use super::pick::{Pick, Second};
 use super::receivers::{
-    Access, Fixed, Of, OfDyn, OfIterators, OfNumbers, OfRanges, OfSlices, OfVectors, Shared, Unique,
+    Access, Fixed, Of, OfDyn, OfIterators, OfNumbers, OfRanges, OfSlices, OfVectors, Shared,
+    Unique, Writable,
 };
 use super::values::{Any, Emitter, Retype};
-use crate::types::{Parameter, Params, Returns, Shape};
+use crate::types::{MaskFor, Parameter, Params, Returns, Shape};
 use crate::{Block, Value};
 use idom_builder::engine::{Owned, ValueFn, import_value_once};
 use std::marker::PhantomData;
@@ -149,6 +151,50 @@ arities! {
     call5 (B BMark b1, C CMark c, D DMark d, E EMark e1, G GMark g) (A::Ref<'static, T>, B, C, D, E, G);
     call6 (B BMark b1, C CMark c, D DMark d, E EMark e1, G GMark g, I IMark i)
         (A::Ref<'static, T>, B, C, D, E, G, I);
+}
+
+/// A mask, whose `set` is the language's own, though many of users' types have one too.
+#[derive(Debug)]
+pub struct OfMask<M, A>(PhantomData<fn() -> (M, A)>);
+
+impl<M: MaskFor<M>, A, V> Pick<(ByValue<M, A>, V), ()> {
+    /// The receiver of `set` is a mask.
+    pub fn or_mask(&self, (_, place): (ByValue<M, A>, V)) -> (OfMask<M, A>, V) {
+        (OfMask(PhantomData), place)
+    }
+}
+
+impl<X> Second<X, ()> {
+    /// It is not.
+    pub fn or_mask(&self, found: X) -> X {
+        found
+    }
+}
+
+impl<M: MaskFor<M>, A> OfMask<M, A> {
+    /// `mask.set(lane, value)`.
+    #[track_caller]
+    pub fn call2<'f, 's, Marks>(
+        &self,
+        b: &mut Block<'f, 's>,
+        (place, lane, value): (Value<'f, '_>, Value<'f, '_, usize>, Value<'f, '_, bool>),
+        _: Marks,
+        _: &str,
+        _: fn(&Unused<2>, (), ()),
+    ) -> Value<'f, 's, ()>
+    where
+        A: Writable,
+    {
+        let e = &mut Emitter::new(b);
+        let lane = e.lane_place(place.to(), lane.to());
+        e.put(lane, value.to());
+        e.unit().into_scope()
+    }
+}
+
+impl Unused<2> {
+    /// Does nothing.
+    pub fn set(self, _: (), _: ()) {}
 }
 
 macro_rules! postponing {

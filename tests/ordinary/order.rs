@@ -30,6 +30,18 @@ impl Stack {
         self.items[usize::from(self.depth) % 40] = item;
     }
 
+    fn set(&mut self, at: usize, item: i16) {
+        self.items[at % 40] = item;
+    }
+
+    fn load(&self, at: usize) -> i16 {
+        self.items[at % 40]
+    }
+
+    fn store(&mut self, at: usize, item: i16) {
+        self.set(at + 1, item);
+    }
+
     fn address(&self, _: i16) -> usize {
         std::ptr::from_ref(self).addr()
     }
@@ -81,6 +93,11 @@ agree! {
         let mut own = *stack;
         own.push(own.top());
         (own.plus(own.clear()), own)
+    }
+
+    names_that_masks_and_atomics_have: |stack: &mut Stack, at: usize| -> () {
+        stack.set(0, stack.load(at + 1));
+        stack.store(at, stack.load(3));
     }
 
     an_element: |stacks: &mut [Stack], i: usize| -> (i16, i16) {

@@ -436,8 +436,6 @@ pub enum Mode {
 pub enum Operator {
     Arithmetic(&'static str),
     Comparison(&'static str),
-    /// `mask.set(lane, value)`.
-    SetLane,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -37,12 +37,8 @@ impl<'a> Expander<'a, '_> {
         let (right, new) = (local("value", 0, value.span), local("value", 1, span));
         let value = self.value(value);
         let Access { find, read, write } = self.access(target, &new, span);
-        let (name, chooser) = match operator {
-            Operator::Arithmetic(name) => {
-                (name, Some("update").filter(|_| target.evidence.get() != Evidence::Number))
-            }
-            _ => ("set", None),
-        };
+        let (Operator::Arithmetic(name) | Operator::Comparison(name)) = operator;
+        let chooser = Some("update").filter(|_| target.evidence.get() != Evidence::Number);
         let result = call(
             self.choose(code!(span => &(__old, #right)), chooser, span),
             name,

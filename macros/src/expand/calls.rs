@@ -111,7 +111,13 @@ impl<'a> Expander<'a, '_> {
         let (found, result) = match call.own {
             None => {
                 let handle = self.handle(receiver, Intent::Write);
-                (self.follow(handle, "foreign", span), self.in_rust(call, code!(span => (#given))))
+                let mut found = self.follow(handle, "foreign", span);
+                if call.method == "set" && args.len() == 2 {
+                    let chosen =
+                        self.pick(code!(span => &__found), "or_mask", code!(span => __found), span);
+                    found = code!(span => { let __found = #found; #chosen });
+                }
+                (found, self.in_rust(call, code!(span => (#given))))
             }
             Some(OwnMethod { name, group: Group::Numeric | Group::Lanewise, .. })
                 if receiver.evidence.get() == Evidence::Number =>

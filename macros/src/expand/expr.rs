@@ -382,7 +382,6 @@ impl<'a> Expander<'a, '_> {
             Operator::Comparison(name) => {
                 (name, Some("comparison").filter(|_| !operands.iter().any(is_number)))
             }
-            Operator::SetLane => ("set", None),
         };
         let (lets, mut args) = self.operands(operands);
         let (first, last) = (args.first(), args.last());

@@ -1,5 +1,6 @@
 //! The methods of atomics, and the orderings that they refuse.
 
+use super::staging::host_names;
 use super::{Parser, bare, macros, peek};
 use crate::ast::{Effect, Mode, Node, Op};
 use proc_macro2::{Ident, TokenStream};
@@ -47,6 +48,15 @@ fn check_last_ordering(method: &str, name: &Ident, args: &[Rust]) -> Result<()> 
 }
 
 impl<'a> Parser<'a> {
+    /// Whether `last` is a literal or uses a name of the generated code, as in a user's `memory.load(address)`.
+    pub(super) fn is_no_ordering(&self, last: &Rust) -> bool {
+        match peek(last) {
+            Rust::Lit(_) => true,
+            Rust::Macro(_) => false,
+            _ => host_names(last).iter().any(|name| self.latest.contains_key(&name.to_string())),
+        }
+    }
+
     /// A method whose last argument is an ordering, or whose last two are.
     pub(super) fn atomic(
         &mut self,

@@ -76,9 +76,6 @@ fn sums_numbers(call: &syn::ExprMethodCall) -> Result<()> {
 
 impl<'a> Parser<'a> {
     pub(super) fn method_call(&mut self, mut call: syn::ExprMethodCall) -> Result<Node<'a>> {
-        if call.method == "set" && call.args.len() == 2 {
-            return self.set_lane(&call.method, *call.receiver, Vec::from_iter(call.args));
-        }
         let Some(mut entry) = self.entry(&call) else { return self.rust_method(call) };
         if entry.route == Route::Chosen(Group::Iterating) || entry.name == "into_iter" {
             characters(&mut call.receiver);
@@ -89,7 +86,11 @@ impl<'a> Parser<'a> {
             sums_numbers(&call)?;
         }
         if entry.route == Route::Atomic {
-            return self.atomic(entry.name, call);
+            let is_users = call.args.last().is_some_and(|last| self.is_no_ordering(last));
+            return match entry.name {
+                "atomic_load" | "atomic_store" if is_users => self.rust_method(call),
+                own => self.atomic(own, call),
+            };
         }
         let mut rest = TokenStream::new();
         if entry.arguments == "m" {

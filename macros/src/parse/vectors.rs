@@ -2,8 +2,8 @@
 
 use super::atomics::spelt_ordering;
 use super::{Parser, bare, peek};
-use crate::ast::{Kind, Mode, Node, Op, Operator};
-use proc_macro2::{Ident, Span};
+use crate::ast::{Kind, Mode, Node, Op};
+use proc_macro2::Span;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Expr as Rust, Lit, Result, UnOp};
@@ -85,17 +85,5 @@ impl<'a> Parser<'a> {
             rest: self.rust(indices),
             ..op
         }))
-    }
-
-    /// `mask.set(lane, value)`, which assigns to the mask.
-    pub(super) fn set_lane(
-        &mut self,
-        name: &Ident,
-        mask: Rust,
-        args: Vec<Rust>,
-    ) -> Result<Node<'a>> {
-        let (target, span) = (self.single_target(mask)?, name.span());
-        let args = Kind::Tuple(self.exprs(args)?);
-        Ok(self.node(Kind::Update(target, Operator::SetLane, self.node(args, span)), span))
     }
 }

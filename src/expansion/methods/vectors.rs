@@ -134,18 +134,6 @@ pub fn all<'f, 's, M: MaskFor<M>>(
 }
 
 impl<'f, 's, const UNSAFE: bool> Ops<'_, 'f, 's, UNSAFE> {
-    /// `mask`, after `mask.set(lane, value)`.
-    #[track_caller]
-    pub fn set<M: MaskFor<M>>(
-        self,
-        mask: Value<'f, '_, M>,
-        change: Value<'f, '_, (usize, bool)>,
-    ) -> Value<'f, 's, M> {
-        let e = Emitter::new(self.0);
-        let [lane, value] = [0, 1].map(|index| e.member(change.to(), index));
-        e.insert_lane(mask, lane.to::<usize>(), value.to::<M::Lane>()).into_scope()
-    }
-
     /// Rust's `first_set`.
     #[track_caller]
     pub fn first_set<M: MaskFor<M>>(self, mask: Value<'f, '_, M>) -> Value<'f, 's, Option<usize>> {
