@@ -21,9 +21,9 @@
 //! | Compile functions when they are first called | [`Table`] | [Emulators and tiered VMs](manual::emulators) |
 //! | Understand an error from rustc | | [Compile errors](manual::errors) |
 //!
-//! The [Cargo features](manual::stability#cargo-features) `disassemble`, `object` and `debug-info` each add the
-//! method of that name to [`Compiler`]. Native code needs Linux or macOS on x86-64 or AArch64, or Windows on
-//! x86-64. On [other hosts](manual::hosts), use [`interpret`].
+//! The [Cargo features](manual::stability#cargo-features) `disassemble`, `explain`, `object` and `debug-info` each
+//! add the method of that name to [`Compiler`]. Native code needs Linux or macOS on x86-64 or AArch64, or Windows
+//! on x86-64. On [other hosts](manual::hosts), use [`interpret`].
 
 pub use idom_backend::{Compiler, Interpreter, StackBounds, Triple, compile, interpret};
 pub use idom_builder::transform::{Remark, RemarkKind};
