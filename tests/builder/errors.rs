@@ -101,7 +101,7 @@ snapshots! {
         then.jump(ret, square);
         choice.else_().jump(ret, square);
     };
-    a_value_of_the_previous_trip: |graph, b, x, ret| {
+    a_value_of_the_previous_iteration: |graph, b, x, ret| {
         let ((to_head, head), (to_body, body)) = (named(graph, "head"), named(graph, "body"));
         b.jump(to_head, []);
         let next = body.name_value(body.neg(x), "next");

@@ -300,3 +300,7 @@ fn list_edge_values(ty: Ty) -> Vec<Const> {
     values.dedup_by_key(|value| value.to_bits());
     values
 }
+
+/// The comparisons of integers.
+pub const ORDERS: [Op; 10] =
+    [Op::ULt, Op::ULe, Op::UGt, Op::UGe, Op::SLt, Op::SLe, Op::SGt, Op::SGe, Op::Eq, Op::Ne];

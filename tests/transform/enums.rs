@@ -154,7 +154,7 @@ fn a_loop_over_chunks_is_treated_as_one_over_arrays() {
 fn fields_of_different_variants_are_known_to_share_their_bytes() {
     let writes = ["0()", "1(%low)", "2(%byte)", "3(%code)"];
     let reads = ["%y: bool = read_payload %other, 1, 0", "%y: i8 = read_payload %other, 2, 0"];
-    // Each trip writes one element and reads another, which may be the same in every trip.
+    // Each trip writes one element and reads another, which may be the same in every iteration.
     let places = [("%zero", "%zero"), ("%i", "%i"), ("%after", "%i"), ("%i", "%zero")];
     let mut codes: Vec<u32> = (0..40).map(|at| at * 37 % 256).collect();
     codes[35] = 0xd800;

@@ -49,10 +49,10 @@ fn a_loop_says_whether_it_is_vectorised_and_what_is_in_the_way() -> Outcome {
             }
         }
     })?;
-    assert_remark(&module, "ints", Vectorised, "for &int in xs", "trips at a time");
+    assert_remark(&module, "ints", Vectorised, "for &int in xs", "iterations at a time");
     assert_remark(&module, "floats", NotVectorised, "sum += float", "must keep its order");
     assert_remark(&module, "logs", NotVectorised, "log(x)", "makes a call");
-    assert_remark(&module, "prefix_sums", NotVectorised, "xs[i - 1]", "one trip stores what");
+    assert_remark(&module, "prefix_sums", NotVectorised, "xs[i - 1]", "one iteration stores what");
     Ok(())
 }
 

@@ -168,7 +168,7 @@ impl Explainer<'_> {
                 true => "an instruction cannot use its own result",
                 false => "move the use below the definition",
             };
-            let carry = "; to use the previous trip's value, pass it as a block argument";
+            let carry = "; to use the previous iteration's value, pass it as a block argument";
             return self.help(format!("{fix}{}", if is_loop { carry } else { "" }));
         }
         let message = format!("`{name}` is used where it may not have been computed");
@@ -202,7 +202,7 @@ impl Explainer<'_> {
         let above = self.block(flow.common_dominator(home, place));
         match (flow.path(home, place, |_, _| true).map(meeting), flow.leads(place, home)) {
             (Some(head), true) => format!(
-                "the first trip of the loop has no earlier value: pass one to `{head}` as a block \
+                "the first iteration of the loop has no earlier value: pass one to `{head}` as a block \
                  argument, or keep it in a variable"
             ),
             (Some(head), false) => format!(
@@ -287,7 +287,7 @@ impl Explainer<'_> {
             Flaw::Dangling { index, array } => self.dangling(user, index, array),
             Flaw::KeptCopy => {
                 let message = "a reference to a value that has no address, such as a field of an enum, \
-                               is kept for a later trip of a loop";
+                               is kept for a later iteration of a loop";
                 self.say(ErrorKind::Dangling, message.to_owned());
                 self.point_at("borrowed", user);
                 self.help("keep the value itself, with `*` or `copied`");

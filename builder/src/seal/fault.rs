@@ -74,7 +74,7 @@ pub(super) enum Flaw {
         index: usize,
         array: InstId,
     },
-    /// A reference to this copy is kept for a later trip of a loop.
+    /// A reference to this copy is kept for a later iteration of a loop.
     KeptCopy,
     /// A tail call's callee has the results `found`, and the function has `wanted`.
     TailResults {

@@ -1,6 +1,6 @@
 //! Expressions of mixed widths, and the statements that carry their values from trip to trip.
 
-use super::super::operations::{INTS, OPERATIONS, Operation, width};
+use super::super::operations::{INTS, OPERATIONS, ORDERS, Operation, width};
 use super::body::{Body, TYPES, Value};
 use idom::{Op, Ty};
 use std::collections::HashMap;
@@ -15,8 +15,6 @@ const RANGED: [Op; 22] = {
     ]
 };
 
-pub const ORDERS: [Op; 10] =
-    [Op::ULt, Op::ULe, Op::UGt, Op::UGe, Op::SLt, Op::SLe, Op::SGt, Op::SGe, Op::Eq, Op::Ne];
 const FLOAT_ORDERS: [Op; 6] = [Op::FLt, Op::FLe, Op::FGt, Op::FGe, Op::FEq, Op::FNe];
 
 /// For each type, the operations that give one, with the forms of each operation together.

@@ -1,11 +1,8 @@
 //! Statements that compute, in the shapes that an optimiser looks for.
 
-use super::super::operations::{OPERATIONS, Operation, operations_on};
+use super::super::operations::{OPERATIONS, ORDERS, Operation, operations_on};
 use super::body::{Body, Known, Value};
 use idom::{Op, TrapKind, Ty};
-
-const ORDERS: [Op; 10] =
-    [Op::ULt, Op::ULe, Op::UGt, Op::UGe, Op::SLt, Op::SLe, Op::SGt, Op::SGe, Op::Eq, Op::Ne];
 
 /// The operations that most rewrites are about.
 const COMMON: [Op; 13] = [

@@ -169,7 +169,7 @@ fn explain(
         return remark(
             header,
             RemarkKind::Vectorised,
-            format_args!("the loop is vectorised, {trips} trips at a time"),
+            format_args!("the loop is vectorised, {trips} iterations at a time"),
         );
     } else if let Some(Refusal { at, why, .. }) = not_vectorised.or(verdict.as_ref().err().copied())
     {
@@ -192,7 +192,7 @@ fn explain(
                 remark(
                     check.source,
                     RemarkKind::CheckKept,
-                    format_args!("the check is made in each trip: {why}"),
+                    format_args!("the check is made in each iteration: {why}"),
                 );
             }
         }

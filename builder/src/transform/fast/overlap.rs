@@ -159,7 +159,7 @@ fn test_for(
         return Ok(Some(AliasCheck::Distance(first.base, second.base, range)));
     }
     match ahead.into_iter().any(|trips| meets(trips).contains(&0)) {
-        true => Err("one trip stores what a nearby one reads or stores"),
+        true => Err("one iteration stores what a nearby one reads or stores"),
         false => Ok(None),
     }
 }

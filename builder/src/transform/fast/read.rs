@@ -164,7 +164,7 @@ impl Reader<'_> {
                 Some(_) => {
                     return refuse(
                         self.trip.source,
-                        "a reference or a slice changes from trip to trip",
+                        "a reference or a slice changes between iterations",
                     );
                 }
                 None if self.trip[own].ty == Ty::Bool && self.trip.nodes.len() < MAX_NODES => {

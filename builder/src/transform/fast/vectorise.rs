@@ -177,10 +177,10 @@ fn effects(trip: &mut Trip, body: Body<'_>) -> Verdict<Vectors> {
         match (trip[access.base].step, access.route) {
             (None, _) => return refuse(at, "an address does not move by a constant step"),
             (Some(step), _) if access.writes && step.abs() < access.size() => {
-                return refuse(at, "each trip stores to the same place");
+                return refuse(at, "each iteration stores to the same place");
             }
             (_, Route::Checked { check, .. }) if !trip.is_proved(check) => {
-                return refuse(at, "a length changes from trip to trip");
+                return refuse(at, "a length changes between iterations");
             }
             _ => {}
         }
@@ -220,7 +220,7 @@ fn effects(trip: &mut Trip, body: Body<'_>) -> Verdict<Vectors> {
             _ => false,
         };
         if is_unsure {
-            return refuse(node.source, "a raw access might not be valid in every trip");
+            return refuse(node.source, "a raw access might not be valid in every iteration");
         }
     }
     for store in vectors.stores.iter().filter(|store| store.guard != Id::ALWAYS) {
@@ -312,7 +312,7 @@ fn classify_carries(trip: &Trip, vectors: &mut Vectors, is_needed: &[bool]) -> V
             .chain(others.map(from_next))
             .any(|all| all & own != 0);
         if is_read {
-            return refuse(trip[next].source, "each trip needs what the one before computed");
+            return refuse(trip[next].source, "each iteration needs what the one before computed");
         }
         let is_inside = |id: Id| depends[id.index()] & own != 0;
         let chain =
@@ -357,13 +357,13 @@ fn reduction<'a>(
             ) if found.is_none_or(|other| family(other.op) == family(node.op)) => {
                 found = Some(node)
             }
-            _ => return refuse(node.source, "each trip needs what the one before computed"),
+            _ => return refuse(node.source, "each iteration needs what the one before computed"),
         }
     }
     match found {
         // Joining the lanes would make a signalling NaN quiet, where the loop might have kept it.
         Some(node) if !always_runs && matches!(node.op, FMin | FMax) => {
-            refuse(node.source, "a float minimum or maximum might not run in every trip")
+            refuse(node.source, "a float minimum or maximum might not run in every iteration")
         }
         found => Ok(found.map_or(Or, |node| family(node.op))),
     }
