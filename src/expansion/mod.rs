@@ -61,6 +61,7 @@ mod pick;
 mod places;
 mod receivers;
 mod rust_methods;
+mod shadowed;
 mod signature;
 mod values;
 

@@ -142,6 +142,14 @@ agree! {
         (items.nth_back(n), items.try_rfold(0u8, |sum, x| sum.checked_add(x)))
     }
 
+    a_closure_with_state_is_passed_once: |xs: &[i64]| -> (i64, i64) {
+        let (mut n, mut total) = (0, 0);
+        let mut weigh = move |x: &i64| { n += 1; x * n };
+        weigh(&0);
+        for weighed in xs.iter().map(weigh) { total += weighed }
+        (total, n)
+    }
+
     a_closure_with_state_is_called_through_another: |xs: &[i64]| -> (i64, i64) {
         let mut n = 0;
         let mut weigh = move |x: &i64| { n += 1; x * n };
@@ -171,7 +179,17 @@ fn a_closure_with_state_is_not_cloned() {
         let mut range = 0..3;
         (0..2).map(move |_| range.by_ref().sum::<i64>()).cycle().take(3).sum()
     });
-    for error in [cycled.unwrap_err(), cloned.unwrap_err(), advanced.unwrap_err()] {
+    let named = idom::jit!(|| -> i64 {
+        let mut n = 0;
+        let add = move |x: i64| {
+            n += 1;
+            x + n
+        };
+        (0..2).map(add).cycle().take(5).sum()
+    });
+    for error in
+        [named.unwrap_err(), cycled.unwrap_err(), cloned.unwrap_err(), advanced.unwrap_err()]
+    {
         assert!(error.to_string().contains("cannot copy a `move` closure"), "{error}");
     }
 }

@@ -260,6 +260,16 @@ fn a_function_may_have_a_name_that_the_macros_now_know() {
 }
 
 #[test]
+fn a_function_may_hide_one_of_the_prelude() {
+    functions! { Some(a) = 1; Ok(a) = 2; Err(a, b) = 3; }
+    mod char {
+        functions! { from_u32(a) = 4; from_digit(a, b) = 5; }
+    }
+    let f = jit!(|x: i64| Some(x) + Ok(7) + Err(x, x) + char::from_u32(x) + char::from_digit(x, 0));
+    assert_eq!(f.unwrap().call(100).unwrap(), 15 + 507);
+}
+
+#[test]
 fn a_module_may_have_a_name_that_the_macros_now_know() {
     mod iter {
         functions! { once(a) = 1; zip(a, b) = 2; repeat(a, b) = 3; successors(a, b) = 4; }

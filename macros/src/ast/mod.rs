@@ -126,6 +126,8 @@ pub struct Closure<'a> {
     pub calls: RefCell<Vec<&'a Closure<'a>>>,
     /// Checked: whether it has `move`, and may change its copies of those variables.
     pub has_state: Cell<bool>,
+    /// Checked: the closure that such a one has been moved into.
+    pub owner: Cell<Option<&'a Closure<'a>>>,
 }
 
 /// How a closure takes what it uses from around it.
@@ -145,8 +147,19 @@ impl<'a> Closure<'a> {
         result: Option<Type>,
         body: Node<'a>,
     ) -> Self {
-        let (function, exits, variables, calls, has_state) = Default::default();
-        Closure { function, captures, params, result, body, exits, variables, calls, has_state }
+        let (function, exits, variables, calls, has_state, owner) = Default::default();
+        Closure {
+            function,
+            captures,
+            params,
+            result,
+            body,
+            exits,
+            variables,
+            calls,
+            has_state,
+            owner,
+        }
     }
 }
 
@@ -468,6 +481,8 @@ pub struct Op<'a> {
     pub effect: Effect,
     /// The method of `Pick` that looks at the first argument, and may choose other operations.
     pub chooser: Option<&'static str>,
+    /// The path that the source calls, if a function of the user's may have it too.
+    pub path: Option<TokenStream>,
     pub turbofish: TokenStream,
     pub args: Vec<Node<'a>>,
     /// Rust arguments that follow the others.
@@ -484,7 +499,15 @@ pub enum Effect {
 impl<'a> Op<'a> {
     pub fn new(name: &'static str, args: impl Into<Vec<Node<'a>>>) -> Op<'a> {
         let (turbofish, rest) = (TokenStream::new(), TokenStream::new());
-        Op { name, effect: Effect::None, chooser: None, turbofish, args: args.into(), rest }
+        Op {
+            name,
+            effect: Effect::None,
+            chooser: None,
+            path: None,
+            turbofish,
+            args: args.into(),
+            rest,
+        }
     }
 }
 

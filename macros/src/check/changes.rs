@@ -5,9 +5,10 @@
 use super::names::root;
 use super::{Checker, evidence};
 use crate::ast::{
-    Binding, Borrow, Callee, Captures, Effect, Evidence, Kind, MethodCall, Node, Param,
+    Binding, Borrow, Callee, Captures, Closure, Effect, Evidence, Kind, MethodCall, Node, Param,
 };
-use crate::mistake::Result;
+use crate::mistake::{Mistake, Result};
+use proc_macro2::Ident;
 use std::ptr;
 
 #[derive(Default)]
@@ -16,6 +17,14 @@ pub struct Changes<'a> {
     count: usize,
     /// The function's parameters that are not `mut`.
     parameters: Vec<(&'a Binding<'a>, Reached)>,
+    /// The loops and labelled blocks around, innermost last.
+    repeats: Vec<Repeat>,
+}
+
+/// Code that may run many times, with the numbers of the names and the closures outside it.
+struct Repeat {
+    names: usize,
+    closures: usize,
 }
 
 /// What can write whatever a parameter leads to.
@@ -87,6 +96,49 @@ impl<'a> Checker<'a, '_> {
         // A closure runs only once the language's own method has read its receiver.
         let has_values = call.args.iter().any(|arg| !matches!(arg.kind, Kind::Closure(_)));
         call.may_change.set(is_reached && has_values && self.changes.count != before.0);
+        Ok(())
+    }
+
+    /// Checks code that may run many times.
+    pub(super) fn repeated(&mut self, check: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.changes
+            .repeats
+            .push(Repeat { names: self.names.len(), closures: self.closures.len() });
+        check(self)?;
+        self.changes.repeats.pop();
+        Ok(())
+    }
+
+    /// Checks a use of `closure`, whose `name` is at `at` among the names.
+    ///
+    /// Rust may copy a closure that is passed or moved, and here the two would share their variables.
+    /// So one that changes them may be passed only once, and not be used afterwards.
+    pub(super) fn use_closure(
+        &self,
+        name: &Ident,
+        closure: &'a Closure<'a>,
+        at: usize,
+    ) -> Result<()> {
+        if !closure.has_state.get() {
+            return Ok(());
+        }
+        let depth = self.closures.partition_point(|&(_, outside)| outside <= at);
+        let takes = |(other, _): &(&Closure, _)| !matches!(other.captures, Captures::ByReference);
+        let owner = self.closures.get(depth).filter(|first| takes(first)).map(|first| first.0);
+        let is_repeated =
+            self.changes.repeats.iter().any(|it| at < it.names && it.closures <= depth);
+        let is_copied = self.closures.iter().skip(depth + 1).any(takes)
+            || owner.is_some() && is_repeated
+            || closure.owner.get().is_some_and(|known| owner.is_none_or(|it| !ptr::eq(it, known)));
+        if is_copied {
+            let message = format!(
+                "`{name}` changes its own variables, so it cannot be copied, and can be passed only once\n\
+                 help: pass a closure that calls it and has no `move`, as in `|x| {name}(x)`"
+            );
+            return Err(Mistake::at(name.span(), message));
+        }
+        closure.owner.set(owner);
+        owner.inspect(|owner| owner.has_state.set(true));
         Ok(())
     }
 

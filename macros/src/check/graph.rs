@@ -250,7 +250,7 @@ impl<'a> Checker<'a, '_> {
         for (below, visible) in nested.into_iter().rev() {
             self.names.truncate(visible);
             self.flow.stop();
-            self.labelled(blocks, below)?;
+            self.repeated(|checker| checker.labelled(blocks, below))?;
         }
         self.names.truncate(outer);
         Ok(())

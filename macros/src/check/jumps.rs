@@ -74,12 +74,14 @@ impl<'a> Checker<'a, '_> {
         let is_endless = matches!(header, Header::Forever);
         let (head, after) =
             self.open(exits, if is_endless { Construct::Loop } else { Construct::ForOrWhile });
-        match header {
-            Header::Forever => {}
-            Header::While(condition) => self.condition(condition, false, after)?,
-            _ => self.flow.fork(after),
-        }
-        self.expr(body)?;
+        self.repeated(|checker| {
+            match header {
+                Header::Forever => {}
+                Header::While(condition) => checker.condition(condition, false, after)?,
+                _ => checker.flow.fork(after),
+            }
+            checker.expr(body)
+        })?;
         self.flow.jump(head);
         self.close();
         self.names.truncate(outer);

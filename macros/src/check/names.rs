@@ -6,9 +6,7 @@
 use super::Checker;
 use super::coerce::own;
 use super::evidence;
-use crate::ast::{
-    Binding, Borrow, Captures, Evidence, Kind, Mode, Node, Pattern, PatternKind, Role, Target,
-};
+use crate::ast::{Binding, Borrow, Evidence, Kind, Mode, Node, Pattern, PatternKind, Role, Target};
 use crate::hygiene::Name;
 use crate::mistake::{Mistake, Result};
 use proc_macro2::Ident;
@@ -90,15 +88,8 @@ impl<'a> Checker<'a, '_> {
         let binding = self.names[at].1;
         binding.inspect(|binding| binding.note(|uses| uses.count += 1));
         let around = self.closures.iter().filter(|&&(_, outside)| at < outside);
-        if let Some(Role::Closure(closure)) = binding.map(|binding| binding.role.get())
-            && closure.has_state.get()
-            && around.clone().any(|(other, _)| !matches!(other.captures, Captures::ByReference))
-        {
-            let message = format!(
-                "`{name}` changes its own variables, so it cannot be passed or moved, which may copy it\n\
-                 help: call it from a closure that has no `move`, as in `|x| {name}(x)`"
-            );
-            return Err(Mistake::at(name.span(), message));
+        if let Some(Role::Closure(closure)) = binding.map(|binding| binding.role.get()) {
+            self.use_closure(name, closure, at)?;
         }
         if let Some(variable) = binding.filter(|binding| {
             binding.is_variable() || binding.mutable && matches!(binding.role.get(), Role::Array(_))

@@ -358,11 +358,17 @@ impl<'a> Expander<'a, '_> {
     }
 
     fn op(&mut self, op: &Op<'a>, span: Span) -> TokenStream {
-        let ((lets, mut args), rest) = (self.operands(&op.args), &op.rest);
+        let ((mut lets, mut args), rest) = (self.operands(&op.args), &op.rest);
         let is_plain = op.args.first().is_none_or(|first| first.evidence.get() == Evidence::Number);
         let first = args.first();
-        let ops =
+        let mut ops =
             self.choose(code!(span => &(#first, #first)), op.chooser.filter(|_| !is_plain), span);
+        if let Some(path) = &op.path {
+            let chosen =
+                self.pick(code!(span => __callee), op.name, code!(span => #ops, __callee), span);
+            lets.extend(code!(span => let __callee = &#path;));
+            ops = chosen;
+        }
         // In a later operand the mistake is a mismatch, which rustc places well by itself.
         if let ([first, ..], [arg, ..]) = (&op.args[..], &mut args[..])
             && !matches!(first.kind, Kind::Closure(_))

@@ -163,8 +163,9 @@ impl<'a> Parser<'a> {
         let is_rusts = |name: &&Ident| {
             ["std", "core", "option", "result", "Option", "Result"].iter().any(|own| name == own)
         };
-        if let Some((_, own)) = variant.filter(|_| names[..names.len() - 1].iter().all(is_rusts)) {
-            arguments(last, 1, args.len())?;
+        if let Some((_, own)) = variant.filter(|_| names[..names.len() - 1].iter().all(is_rusts))
+            && args.len() == 1
+        {
             let given = path
                 .path
                 .segments
@@ -173,7 +174,8 @@ impl<'a> Parser<'a> {
                 .find(|given| !given.is_none());
             let payload = self.expr(args.remove(0))?;
             let op = Op::new(own, [self.taken_as(Mode::Owned, payload)]);
-            return Ok(Some(self.op(Op { turbofish: quote!(#given), ..op }, last.span())));
+            let path = path.path.get_ident().map(ToTokens::to_token_stream);
+            return Ok(Some(self.op(Op { turbofish: quote!(#given), path, ..op }, last.span())));
         } else if let Some((own, letters)) = core_function(&names, args) {
             arguments(last, letters.len(), args.len())?;
             if own == "zip" {
@@ -184,8 +186,9 @@ impl<'a> Parser<'a> {
             });
             let op =
                 Op { effect: Effect::Writes, ..Op::new(own, args.collect::<Result<Vec<_>>>()?) };
-            let call =
-                self.op(Op { turbofish: item_arguments(&path.path, own), ..op }, last.span());
+            let turbofish = item_arguments(&path.path, own);
+            let path = (names[0] == "char").then(|| path.to_token_stream());
+            let call = self.op(Op { turbofish, path, ..op }, last.span());
             if names.len() == 3 || names[0] == "char" {
                 return Ok(Some(call));
             }
