@@ -62,6 +62,25 @@ fn seal_errors_point_at_the_line_inside_the_macro() {
 }
 
 #[test]
+fn a_foreign_handle_or_a_bad_layout_is_reported_inside_the_macro() {
+    let other = Module::new();
+    let (func, data) = (other.declare::<(), ()>("f"), other.data("d", &[1_u8]).unwrap());
+    let first = line!() + 2;
+    let refusals = [
+        (jit!(|| func()).err(), ErrorKind::ForeignHandle),
+        (jit!(|| become func()).err(), ErrorKind::ForeignHandle),
+        (jit!(|| _ = func).err(), ErrorKind::ForeignHandle),
+        (jit!(|| data[0]).err(), ErrorKind::ForeignHandle),
+        (jit!(|p: *const [u8; 1 << 40]| p.wrapping_offset(1)).err(), ErrorKind::BadLayout),
+    ];
+    for (line, (error, kind)) in (first..).zip(refusals) {
+        let error = error.unwrap();
+        let at = error.notes()[0].location();
+        assert_eq!((error.kind(), at.file(), at.line()), (kind, file!(), line));
+    }
+}
+
+#[test]
 fn a_dense_match_is_one_switch() -> Outcome {
     let module = Module::new();
     let f = define!(module, {

@@ -2,7 +2,7 @@
 
 use super::{Args, Block, Operand};
 use crate::ir::{CSignature, Inst, InstId, Op, Signature, Ty};
-use crate::module::{Func, foreign, signature_of};
+use crate::module::{Func, foreign_handle, signature_of};
 use crate::types::private::TOKEN;
 use crate::types::{Address, Dyn, FnPtr, Params, Raw, Results, Row, Shape, Value};
 
@@ -137,7 +137,7 @@ impl<'f, 's> Block<'f, 's> {
     pub(super) fn owns_func<P, R>(&self, func: Func<P, R>) -> bool {
         let is_own = func.module == self.module().id;
         if !is_own {
-            self.state().draft.record(foreign("function"));
+            self.state().record_here("used", foreign_handle("function"));
         }
         is_own
     }

@@ -3,7 +3,7 @@
 use super::{Block, Operand};
 use crate::error::{ErrorKind, Report};
 use crate::ir::{Layout, Op, Ty};
-use crate::module::{Data, foreign};
+use crate::module::{Data, foreign_handle};
 use crate::types::{
     ArrayRef, Borrowed, Dyn, Element, Field, Num, Reference, Scalar, ScalarMut, ScalarRef,
     SliceRef, Value,
@@ -219,7 +219,7 @@ impl<'f, 's> Block<'f, 's> {
     pub(super) fn owns<T>(&self, data: Data<T>) -> bool {
         let is_own = data.module == self.module().id;
         if !is_own {
-            self.state().draft.record(foreign("datum"));
+            self.state().record_here("used", foreign_handle("datum"));
         }
         is_own
     }
@@ -227,12 +227,10 @@ impl<'f, 's> Block<'f, 's> {
     /// The layout of `T`. It is a mistake if it has none.
     #[track_caller]
     pub(super) fn layout_of<T: Element>(&self) -> Option<Layout> {
-        let at = std::panic::Location::caller();
-        let record = |error: &_| {
-            self.state()
-                .draft
-                .record(Report::new(ErrorKind::BadLayout, format!("{error}")).note("at", at));
-        };
-        T::layout().inspect_err(record).ok()
+        let layout = T::layout();
+        if let Err(error) = &layout {
+            self.state().record_here("at", Report::new(ErrorKind::BadLayout, error.to_string()));
+        }
+        layout.ok()
     }
 }

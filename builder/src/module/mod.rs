@@ -245,8 +245,12 @@ impl Module {
 #[cold]
 #[track_caller]
 pub(crate) fn foreign(what: &str) -> Report {
+    foreign_handle(what).note("used", panic::Location::caller())
+}
+
+/// The same, without the place of the use.
+pub(crate) fn foreign_handle(what: &str) -> Report {
     Report::new(ErrorKind::ForeignHandle, format!("the {what} belongs to another module"))
-        .note("used", panic::Location::caller())
         .help("a handle means something only in the module that made it")
 }
 

@@ -92,9 +92,15 @@ impl State {
     #[cold]
     #[track_caller]
     pub fn mistake(&mut self, kind: ErrorKind, message: String, help: &str) {
-        let report =
-            Report::new(kind, message).note_site("at", &self.draft.body, self.site(), None);
-        self.draft.record(report.help(help));
+        self.record_here("at", Report::new(kind, message).help(help));
+    }
+
+    /// Records a mistake at the place that an instruction would report.
+    #[cold]
+    #[track_caller]
+    pub fn record_here(&mut self, role: &'static str, report: Report) {
+        let report = report.note_site(role, &self.draft.body, self.site(), None);
+        self.draft.record(report);
     }
 
     /// Makes a block with no parameters. An empty `name` is none.
