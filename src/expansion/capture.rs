@@ -215,7 +215,8 @@ macro_rules! constants {
 constants! {
     ['f, Kind, C: Capture<'f, Kind>] Third<Kind> [] [] => C::Type, |value, e| value.capture(e);
     [C: Flat] Fourth<()> ['f] [] => C, |value, e| e.copy_of(value);
-    [C] Fifth<()> ['f, Kind] [C: Capture<'f, Kind>] => C::Type, |value, e| value.capture(e);
+    // This gives the error of `Capture`. If its result named `C::Type`, rustc would not choose it.
+    [C] Fifth<()> ['f, Kind, T] [C: Capture<'f, Kind, Type = T>] => T, |value, e| value.capture(e);
 }
 
 /// What generated code can assign to.

@@ -25,6 +25,17 @@ pub struct ByReference<T: ?Sized, A>(pub(super) PhantomData<fn(&T) -> A>);
 #[derive(Debug)]
 pub struct ByValue<T, A>(pub(super) PhantomData<fn() -> (T, A)>);
 
+/// The type of such a receiver.
+#[diagnostic::on_unimplemented(
+    message = "generated code cannot call a method of a `{Self}`",
+    label = "Rust cannot be given a copy of this method's receiver",
+    note = "to use an `#[idom(opaque)]` field, pass its struct to a Rust function or method"
+)]
+pub trait Copied: Owned {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Owned> Copied for T {}
+
 /// Marks an argument that the source shows to be a number, though its type may not be inferred yet.
 #[derive(Debug)]
 pub struct Number;
@@ -118,7 +129,7 @@ macro_rules! arities {
             }
         }
 
-        impl<T: Owned, A: Lends> ByValue<T, A> {
+        impl<T, A: Lends> ByValue<T, A> {
             /// Calls `method` on the receiver.
             #[track_caller]
             pub fn $call<'f, 's, $($t: Owned, $m,)* R: Owned>(
@@ -128,7 +139,10 @@ macro_rules! arities {
                 _: ($($m,)*),
                 name: &'static str,
                 method: impl for<'a> Fn(A::Ref<'a, T>, $($t),*) -> R + Send + Sync + 'static,
-            ) -> Value<'f, 's, R> {
+            ) -> Value<'f, 's, R>
+            where
+                T: Copied,
+            {
                 let e = &mut Emitter::new(b);
                 let shim = move |(mut this, (), $($v,)*): (T, (), $($t,)*)| (method(A::lend(&mut this), $($v),*), this);
                 let args = [e.get(receiver.to()), e.unit(), $($v.to()),*];

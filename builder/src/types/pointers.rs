@@ -15,7 +15,10 @@ pub trait Borrowed: Type + Borrows {
 }
 
 /// `&[T]`, `&mut [T]` or [`Dyn`].
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a slice")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a slice",
+    note = "`as_slice` makes a slice from a reference to an array"
+)]
 pub trait SliceRef: Borrowed + Builtin {
     /// A reference to one element, as mutable as the slice.
     type Element: Type;

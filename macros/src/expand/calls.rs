@@ -215,6 +215,7 @@ impl<'a> Expander<'a, '_> {
         let (name, turbofish) =
             (name_text(method), Some(&call.turbofish).filter(|_| call.own.is_none()));
         let args = code!(span => __b, #so_far, (#(#marks,)*), #name, |__this, #(#names),*| (*__this).#method #turbofish(#(#names),*));
-        tokens::call(code!(span => __family), &format!("call{}", names.len()), args, span)
+        let family = blamed(code!(span => &__family), span);
+        tokens::call(family, &format!("call{}", names.len()), args, span)
     }
 }
