@@ -75,6 +75,25 @@ fn a_check_that_stays_is_named() -> Outcome {
 }
 
 #[test]
+fn a_check_that_constants_decide_is_not_named() -> Outcome {
+    let module = Module::new();
+    let log = module.import("log", |_: i32| {});
+    define!(module, {
+        fn play(knobs: &[i32; 4], count: u32, chosen: usize) {
+            for _ in 0..count {
+                log(knobs[3]);
+                log(idom::Simd::<i32, 2>::from_slice(&knobs[1..3]).reduce_sum());
+                log(idom::Simd::<i32, 4>::from_slice(knobs).reduce_sum());
+                log(knobs[chosen]);
+            }
+        }
+    })?;
+    assert_remark(&module, "play", CheckKept, "knobs[chosen]", "makes a call");
+    assert_eq!(remarks_on(&module).iter().filter(|it| it.kind() == CheckKept).count(), 1);
+    Ok(())
+}
+
+#[test]
 fn unrolled_loops_and_their_arrays_are_named() -> Outcome {
     let module = Module::new();
     define!(module, {

@@ -20,6 +20,15 @@ const MAX_DEPTH: usize = 4;
 
 /// The constant that `value` is, whatever the function's arguments.
 pub(super) fn constant(program: &Program, function: &Function, value: InstId) -> Option<Const> {
+    constant_or_length(program, function, value).filter(|_| function.ty(value).is_scalar())
+}
+
+/// The same, or the constant length of a slice.
+pub(super) fn constant_or_length(
+    program: &Program,
+    function: &Function,
+    value: InstId,
+) -> Option<Const> {
     fn within(
         program: &Program,
         function: &Function,
@@ -43,7 +52,7 @@ pub(super) fn constant(program: &Program, function: &Function, value: InstId) ->
             _ => fold(inst.op, inst.ty, |at| within(program, function, inst.words[at], depth)),
         }
     }
-    within(program, function, value, MAX_DEPTH).filter(|_| function.ty(value).is_scalar())
+    within(program, function, value, MAX_DEPTH)
 }
 
 /// What is known of a block's parameters.

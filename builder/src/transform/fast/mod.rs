@@ -38,8 +38,10 @@ mod vectorise;
 
 use super::effort::{self, Effort, Worth};
 use super::outline::Body;
+use super::unroll::constant_or_length;
 use super::{Context, Copier, RemarkKind, Settings, Source};
-use crate::ir::{BlockId, InstId, Op};
+use crate::ir::{BlockId, Const, Function, InstId, Op};
+use crate::program::Program;
 use read::Cells;
 use trip::Trip;
 
@@ -161,7 +163,7 @@ fn explain(
     verdict: &Verdict<Plan>,
     not_vectorised: Option<Refusal>,
 ) {
-    let function = source.function;
+    let (program, function) = (context.program, source.function);
     let mut remark =
         |at, kind, message: std::fmt::Arguments<'_>| context.remark(source, at, kind, message);
     let header = function.terminator(body.header());
@@ -175,9 +177,7 @@ fn explain(
     {
         remark(at, RemarkKind::NotVectorised, format_args!("the loop is not vectorised: {why}"));
     }
-    let is_check = |&id: &InstId| {
-        matches!(function.inst(id).op, Op::Element | Op::Subslice | Op::AsVector | Op::TrapIf)
-    };
+    let is_check = |&id: &InstId| may_fail_check(program, function, id);
     match verdict {
         Ok(plan) => {
             remark(
@@ -205,6 +205,24 @@ fn explain(
             }
         }
     }
+}
+
+/// Whether `id` has a check, other than one that its constant operands are sure to pass.
+fn may_fail_check(program: &Program, function: &Function, id: InstId) -> bool {
+    let inst = function.inst(id);
+    let word = |value| constant_or_length(program, function, value).map(Const::to_word);
+    let known = |at: usize| match function.inst(inst.words[at]) {
+        part if part.op == Op::Subslice => word(part.words[2])?.checked_sub(word(part.words[1])?),
+        _ => word(inst.words[at]),
+    };
+    let passes = || match inst.op {
+        Op::Element => Some(known(1)? < known(0)?),
+        Op::Subslice => Some(known(1)? <= known(2)? && known(2)? <= known(0)?),
+        Op::AsVector => Some(inst.ty.pointee()?.as_value()?.lanes()? as u64 <= known(0)?),
+        Op::TrapIf => Some(known(0)? == 0),
+        _ => Some(true),
+    };
+    passes() != Some(true)
 }
 
 impl Plan {
