@@ -182,9 +182,12 @@ impl Write for Clipper {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         text.chars().try_for_each(|c| match c {
             '\t' => (self.width % TAB_WIDTH..TAB_WIDTH).try_for_each(|_| self.push(' ')),
-            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' => {
-                c.escape_unicode().try_for_each(|c| self.push(c))
-            }
+            '\u{61c}'
+            | '\u{200b}'
+            | '\u{200e}'..='\u{200f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}'
+            | '\u{feff}' => c.escape_unicode().try_for_each(|c| self.push(c)),
             _ if c.is_control() => c.escape_debug().try_for_each(|c| self.push(c)),
             _ => self.push(c),
         })

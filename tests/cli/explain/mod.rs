@@ -196,6 +196,14 @@ fn names_stay_text() {
 }
 
 #[test]
+fn invisible_and_directional_marks_are_shown_as_escapes() {
+    let marks = "\u{61c}\u{200b}\u{200e}\u{200f}\u{202a}\u{2066}\u{feff}";
+    let data = data(&page_of(SUM, marks));
+    let heading = lines(column(&data["functions"][0], "source"))[0];
+    assert_eq!(heading, marks.escape_unicode().to_string());
+}
+
+#[test]
 fn the_page_is_the_same_however_the_file_was_saved() {
     let saved = format!("\u{feff}{}", SUM.replace('\n', " \r\n").replace("    ", "\t"));
     let [clean, mut saved] =
