@@ -15,6 +15,8 @@ use std::time::{Duration, Instant};
 /// A function is compiled this many times, unless that takes longer than the budget.
 const RUNS: usize = 5;
 const BUDGET: Duration = Duration::from_millis(5);
+/// One run that the system preempts can use the whole budget, so it must not be the only one.
+const MIN_RUNS: usize = 2;
 /// Reading the clock panics on WebAssembly without an operating system.
 const HAS_CLOCK: bool = !cfg!(all(target_family = "wasm", target_os = "unknown"));
 
@@ -27,8 +29,8 @@ pub(super) fn measure<T: Target>(
 ) -> Result<Vec<Duration>, Error> {
     let settings = Settings { check_allocation: false, ..*settings };
     let (mut best, mut image, mut spent) = (Vec::new(), Image::default(), Duration::ZERO);
-    for _ in 0..RUNS {
-        if !HAS_CLOCK || spent > BUDGET {
+    for run in 0..RUNS {
+        if !HAS_CLOCK || (run >= MIN_RUNS && spent > BUDGET) {
             break;
         }
         image.clear();
