@@ -199,7 +199,7 @@ fn an_export_has_one_address_in_c_in_our_code_and_in_our_data() {
     }
 }
 
-/// Links `data` and a small datum after it, and checks that the code and C each reach their own.
+/// Links `data` and a small data item after it, and checks that the code and C each reach their own.
 fn assert_links_with(test: &str, data: &str) {
     let module = parse(&format!(
         "{data}

@@ -287,7 +287,7 @@ impl<'f> Frontend<'f, '_, '_> {
             0 => b.len(slice).into_dyn(),
             1 => b.element(slice, index),
             2 => b.subslice(slice, index, self.typed(b, Ty::I64)),
-            3 => b.data(datum).into_dyn(),
+            3 => b.data(item).into_dyn(),
             4 => b.as_shared(reference),
             5 => return b.write(reference, self.value(b, Ty::I32)),
             6 => {
@@ -303,7 +303,7 @@ impl<'f> Frontend<'f, '_, '_> {
                     2 => return b.copy(pointer, self.value(b, Ty::Ptr), index),
                     3 => return b.fill(pointer, self.typed(b, Ty::I8), index),
                     4 => b.byte_offset(pointer, self.value_where(b, Ty::is_int, Ty::I8)),
-                    5 => b.data_address(datum).into_dyn(),
+                    5 => b.data_address(item).into_dyn(),
                     _ => b.as_ptr(slice),
                 }
             }

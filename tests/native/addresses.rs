@@ -163,8 +163,8 @@ fn callees_and_data_are_reached_at_any_distance() {
     let func = module.declare::<(), i64>("far");
     let sealed = module.try_define(func, |b, (), ret| {
         let mut sum = b.value(0i64);
-        for datum in data {
-            let (start, last) = (b.data_address(datum), GIB as i32 - 8);
+        for item in data {
+            let (start, last) = (b.data_address(item), GIB as i32 - 8);
             b.store_at(start, last, b.load(start), PLAIN.volatile());
             sum = b.add(sum, b.load_at::<i64, _>(start, last, PLAIN.volatile()));
         }

@@ -409,16 +409,16 @@ fn modules_on_any_two_engines_tail_call_each_other() {
 
 type Link = Compiled<(&'static [u64], u64), u64>;
 
-/// A chain of modules, each of which charges 1 and adds its own datum to the sum that it passes on.
+/// A chain of modules, each of which charges 1 and adds its own data item to the sum that it passes on.
 fn chain_of_modules(length: u64, load: impl Fn(&Module) -> idom::Code) -> Link {
     let mut latest: Option<Link> = None;
     for number in 1..=length {
         let module = Module::new();
-        let (func, datum) = (module.declare("link"), module.data("own", &[number]).unwrap());
+        let (func, item) = (module.declare("link"), module.data("own", &[number]).unwrap());
         let next = latest.as_ref().map(|it| module.import_compiled("next", it));
         let sealed = module.define(func, |b, (given, sum): (_, idom::Value<u64>), ret| {
             b.charge(1);
-            let (sum, own) = (b.add(sum, b.index(given, 0)), b.data(datum));
+            let (sum, own) = (b.add(sum, b.index(given, 0)), b.data(item));
             match next {
                 None => b.jump(ret, sum),
                 Some(next) if number % 2 == 0 => b.tail_call(next, (own, sum)),

@@ -108,7 +108,7 @@ fn a_missing_or_wrong_mark_is_named() {
         ("set %v, %x", "a variable starts with `$`, not `%`: write `$v`"),
         ("$v = neg %x", "a value starts with `%`, not `$`: write `%v`"),
         ("call g(%x)", "the name `g` needs its `@`: write `@g`"),
-        ("call %g(%x)", "a function or datum starts with `@`, not `%`: write `@g`"),
+        ("call %g(%x)", "a function or data item starts with `@`, not `%`: write `@g`"),
         ("jump %next", "a block's label has no `%`: write `next`"),
         ("branch %c, a, @b", "a block's label has no `@`: write `b`"),
         ("jump next;; %next:", "a block's label has no `%`: write `next`"),

@@ -1,4 +1,4 @@
-//! Chooses a section for each datum of an object.
+//! Chooses a section for each data item of an object.
 //!
 //! A linker expects all the code and the ordinary data of a program to lie within 2 GiB. So only
 //! a little data goes to the ordinary sections. The rest goes to those that the x86-64 ABI calls
@@ -14,7 +14,7 @@ use std::collections::HashMap;
 /// The most bytes that one object puts in ordinary sections.
 const MAX_ORDINARY: usize = 16 << 20;
 
-/// Where a datum lies.
+/// Where a data item lies.
 #[derive(Clone, Copy)]
 pub(super) struct Placed {
     pub symbol: SymbolId,
@@ -33,7 +33,7 @@ impl DataSections {
         DataSections { large_flag, ordinary_bytes: 0, large: HashMap::new() }
     }
 
-    /// Adds a datum to `object`. If it `has_addresses`, relocations will write to it.
+    /// Adds a data item to `object`. If it `has_addresses`, relocations will write to it.
     pub fn place(&mut self, object: &mut Object, decl: &DataDecl, has_addresses: bool) -> Placed {
         let is_zero = decl.bytes.iter().all(|&byte| byte == 0);
         let kind = match (decl.mutable, has_addresses) {

@@ -79,7 +79,7 @@ impl<'a> Writer<'a> {
                 | Symbol::TrapExit
                 | Symbol::Raise
                 | Symbol::Land => continue,
-                Symbol::Data(datum) => data[datum.index()],
+                Symbol::Data(item) => data[item.index()],
                 Symbol::EnterFromC => self.file.routines[&ENTER_FROM_C],
                 Symbol::Export(func) => self.file.routines[&Routine::Func(func)],
                 Symbol::Memmove | Symbol::Memset | Symbol::Abort => self.library(reference.symbol),
@@ -140,7 +140,7 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// Adds every datum and the addresses in it, and gives their symbols.
+    /// Adds every data item and the addresses in it, and gives their symbols.
     fn add_data<T: Target>(&mut self) -> Result<Vec<SymbolId>, Error> {
         let holders: HashSet<_> = self.program.addresses().map(|address| address.0).collect();
         let (all, mut sections) =

@@ -219,7 +219,7 @@ impl<'f, 's> Block<'f, 's> {
     pub(super) fn owns<T>(&self, data: Data<T>) -> bool {
         let is_own = data.module == self.module().id;
         if !is_own {
-            self.state().record_here("used", foreign_handle("datum"));
+            self.state().record_here("used", foreign_handle("data item"));
         }
         is_own
     }

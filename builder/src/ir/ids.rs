@@ -28,7 +28,7 @@ ids! {
     BlockId
     /// A function of one module.
     FuncId
-    /// A datum of one module.
+    /// A data item of one module.
     DataId
 }
 

@@ -80,7 +80,7 @@ pub struct Inst {
     /// The index of its source location within a page of its function's [`Sites`](super::Sites).
     pub(crate) site_place: u8,
     /// Operands come first; a list's are `[start, len]` in the pool. The last word is the
-    /// immediate: an offset, index, length, trap kind, variable, callee, datum, signature, first
+    /// immediate: an offset, index, length, trap kind, variable, callee, data item, signature, first
     /// edge or switch table. A constant's bits fill the first two words, except that a wide one's
     /// immediate is where they start in `Body::wide`. A `try_call` has no word left for its first
     /// edge, so that follows its operands in the pool.
@@ -215,7 +215,7 @@ impl Inst {
         self.func().filter(|_| self.op != Op::FuncAddress)
     }
 
-    /// The datum that a `data` or `data_address` names.
+    /// The data item that a `data` or `data_address` names.
     #[inline]
     pub fn data(&self) -> Option<DataId> {
         matches!(self.op, Op::Data | Op::DataAddress).then_some(DataId(self.immediate()))

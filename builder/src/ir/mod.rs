@@ -52,7 +52,7 @@ pub use typing::array_len;
 pub(crate) use typing::{atomic_behind, converts, result_type};
 pub use vector::VectorTy;
 
-/// A name that a user gave to a value, block, function or datum. It may be any text.
+/// A name that a user gave to a value, block, function or data item. It may be any text.
 pub type Name = std::borrow::Cow<'static, str>;
 
 /// A copy of the user's text, so that a name need not outlive the call that gives it.

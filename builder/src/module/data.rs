@@ -118,7 +118,7 @@ impl Module {
 
     #[track_caller]
     fn own_data<T>(&self, data: Data<T>) -> Result<DataId, Error> {
-        if data.module == self.id { Ok(data.id) } else { Err(foreign("datum").into()) }
+        if data.module == self.id { Ok(data.id) } else { Err(foreign("data item").into()) }
     }
 
     #[track_caller]
@@ -156,7 +156,7 @@ fn declaration<T: Element>(
 }
 
 /// For the macros, which capture a table at each mention: as [`Module::data`], where equal tables
-/// share one datum.
+/// share one data item.
 ///
 /// # Errors
 /// It fails in the same cases as [`Module::data`].
@@ -173,7 +173,7 @@ pub fn data_once<T: Element>(module: &Module, values: &[T]) -> Result<Data<T>, E
     Ok(Data { module: module.id, id, element: PhantomData })
 }
 
-/// Checks the layout and the length of a datum, of which `given` elements are spelled out.
+/// Checks the layout and the length of a data item, of which `given` elements are spelled out.
 #[allow(clippy::result_large_err, reason = "the caller adds its location")]
 pub(crate) fn data_len(
     name: &str,
@@ -205,7 +205,10 @@ pub(crate) fn data_len(
     let fits = |&len: &u32| u64::from(len) * u64::from(element.size().max(1)) <= Layout::MAX_SIZE;
     let too_large = || {
         let limit = if element.size() == 0 { "1,073,741,824 elements" } else { "1 GiB" };
-        Report::new(ErrorKind::Limit, format!("`{name}` is past the limit of {limit} for a datum"))
+        Report::new(
+            ErrorKind::Limit,
+            format!("`{name}` is past the limit of {limit} for a data item"),
+        )
     };
     u32::try_from(len).ok().filter(fits).ok_or_else(too_large)
 }

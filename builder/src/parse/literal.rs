@@ -159,7 +159,7 @@ impl Cursor<'_> {
                 return self.leaf(layout, ty, start, bytes).map(drop);
             }
             LayoutKind::Char => return self.leaf(layout, Ty::I32, start, bytes).map(drop),
-            LayoutKind::Opaque(_) => unreachable!("no datum holds one"),
+            LayoutKind::Opaque(_) => unreachable!("no data item holds one"),
             LayoutKind::Array(element, len) => {
                 let given = self.elements(element, len, start, bytes)?;
                 (given, if size == 0 { given } else { len as usize })

@@ -11,7 +11,7 @@ impl Cursor<'_> {
     /// The report for a name at the cursor that lacks the sigil of `space`, or has another.
     pub fn wrong_sigil(&self, space: Space) -> Option<Report> {
         let (noun, subject) = match space {
-            Space::Symbol => ("name", "a function or datum"),
+            Space::Symbol => ("name", "a function or data item"),
             Space::Value => ("value", "a value"),
             Space::Variable => ("variable", "a variable"),
             Space::Block => ("label", "a block's label"),

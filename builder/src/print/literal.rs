@@ -65,7 +65,7 @@ pub(super) fn c_signature(signature: &CSignature) -> String {
     format!("({}){}", params.join(", "), result.unwrap_or_default())
 }
 
-/// Writes the elements that a datum starts with.
+/// Writes the elements that a data item starts with.
 pub(super) fn contents(out: &mut impl Write, decl: &DataDecl) -> fmt::Result {
     if let Some(text) = as_text(decl.element, &decl.bytes) {
         return quote(out, text);
@@ -120,7 +120,7 @@ impl Display for Contents<'_> {
                     Some(fields) => write!(f, " {{{}}}", members(fields)),
                 }
             }
-            LayoutKind::Opaque(_) => unreachable!("no datum holds one"),
+            LayoutKind::Opaque(_) => unreachable!("no data item holds one"),
             LayoutKind::Array(..) if layout.size() == 0 => f.write_str("[]"),
             LayoutKind::Array(element, len) => {
                 let size = element.size();

@@ -4,7 +4,7 @@ use super::{Program, Storage};
 use crate::error::{Error, ErrorKind, Report};
 use crate::ir::{DataId, FuncId, Layout, LayoutKind, Location, Ty};
 
-/// A function or a datum.
+/// A function or a data item.
 #[derive(Clone, Copy, Debug)]
 pub enum Item {
     /// Its address is the one that `func_address` gives.
@@ -38,7 +38,7 @@ fn has_pointer_at(mut layout: Layout, mut offset: u32) -> bool {
 }
 
 impl Program {
-    /// Each pointer's datum and offset, and what it points at, in that order.
+    /// Each pointer's data item and offset, and what it points at, in that order.
     pub fn addresses(&self) -> impl Iterator<Item = (DataId, u32, Item)> + Clone {
         self.addresses.iter().map(|(&(data, offset), &(item, _))| (data, offset, item))
     }
@@ -72,7 +72,7 @@ impl Program {
         Ok(())
     }
 
-    /// Fills in the pointers of `data`, which is a fresh copy of each datum.
+    /// Fills in the pointers of `data`, which is a fresh copy of each data item.
     pub fn write_addresses(&self, data: &mut [Storage], address_of: impl Fn(FuncId) -> u64) {
         for (holder, offset, item) in self.addresses() {
             let address = match item {

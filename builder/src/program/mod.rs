@@ -86,7 +86,7 @@ pub struct FuncDecl {
     pub marks: Marks,
 }
 
-/// One datum of a module: an array.
+/// One data item of a module: an array.
 #[derive(Clone, Debug)]
 pub struct DataDecl {
     /// Its name, which need not be unique.
@@ -186,12 +186,12 @@ impl Program {
         if let FuncKind::Export { target, .. } = self.func(id).kind { target } else { id }
     }
 
-    /// Every datum, in the order of declaration.
+    /// Every data item, in the order of declaration.
     pub fn all_data(&self) -> impl ExactSizeIterator<Item = (DataId, &DataDecl)> + Clone {
         self.data.iter().enumerate().map(|(index, decl)| (DataId::new(index), decl))
     }
 
-    /// One datum.
+    /// One data item.
     #[inline]
     pub fn data(&self, id: DataId) -> &DataDecl {
         &self.data[id.index()]

@@ -35,7 +35,7 @@ impl Storage {
         Some(Storage { start, block: NonNull::slice_from_raw_parts(first, layout.size()) })
     }
 
-    /// A fresh copy of a datum.
+    /// A fresh copy of a data item.
     ///
     /// # Errors
     /// If there is not enough memory.

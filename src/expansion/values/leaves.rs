@@ -168,7 +168,7 @@ impl<'f> Emitter<'_, 'f> {
                 refuse(self, ErrorKind::BadLayout, message.to_owned(), help);
                 self.never()
             }
-            // What is too large for a datum, or opaque, cannot be in a frame either, which the seal says.
+            // What is too large for a data item, or opaque, cannot be in a frame either, which the seal says.
             Err(_) => self.as_shared(self.array::<T>(values.len())).to(),
         }
     }

@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::{fmt, iter};
 
-/// The addresses then take 1 GiB, as the largest datum does. Pages that stay empty take no memory.
+/// The addresses then take 1 GiB, as the largest data item does. Pages that stay empty take no memory.
 const MAX_LEN: usize = 1 << 27;
 const WORD: usize = size_of::<u64>();
 
