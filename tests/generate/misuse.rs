@@ -282,7 +282,7 @@ impl<'f> Frontend<'f, '_, '_> {
         let slice = self.value_where(b, Ty::is_slice, Ty::SliceMut(layout));
         let reference = self.value(b, Ty::RefMut(layout));
         let (index, ty) = (self.typed(b, Ty::I64), any_ty(self.dice, self.odds));
-        let datum = if self.slips() { self.dice.pick(&self.data) } else { self.data[0] };
+        let item = if self.slips() { self.dice.pick(&self.data) } else { self.data[0] };
         let result = match self.dice.below(16) {
             0 => b.len(slice).into_dyn(),
             1 => b.element(slice, index),

@@ -59,6 +59,8 @@ impl Item {
 }
 
 /// Its abilities and its item.
+///
+/// The `filter` keeps Rust's `last` from running `chunk_by` backwards, which calls its closure less often.
 const SOURCES: &str = "
     <>#! usize = (`%3`..`%9`)
     <>#! i16 = (`i16` % 4..`i16` % 8)
@@ -75,7 +77,7 @@ const SOURCES: &str = "
     <>#! &[E] = `&[E]`.`?windows chunks chunks_exact rchunks`(`%3` + 1)
     > &[E] = `&[E]`.`?split split_inclusive`(`|&E|bool`)
     > &[E] = `&[E]`.splitn(`%4`, `|&E|bool`)
-    > &[E] = `&[E]`.chunk_by(`|&E,&E|bool`)
+    > &[E] = `&[E]`.chunk_by(`|&E,&E|bool`).filter(|_| true)
     <> char = \"aé €7\\u{1f600}\".chars()
     <> char = ('a'..`?'e' 'a'`)
     > usize = \"a,é,,€ b\".split(`:|char|bool`).map(|p| p.len())

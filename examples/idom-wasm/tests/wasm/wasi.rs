@@ -44,10 +44,16 @@ fn whatever_follows_the_file_goes_to_the_program() {
 fn the_environment_is_passed_on() {
     let dir = tempfile::tempdir().unwrap();
     fs::write(dir.path().join("p"), print_strings("environ")).unwrap();
-    let (_, output, _) =
-        outcome(idom_wasm().current_dir(&dir).env_clear().env("A", "b=c").args(["run", "p"]));
-    // Wine adds variables of its own.
-    assert_eq!(if cfg!(windows) { &output[..6] } else { &output }, "A=b=c\0");
+    // qemu finds the C library through this variable, and Wine adds some of its own.
+    let kept = std::env::vars_os().filter(|(name, _)| name == "QEMU_LD_PREFIX");
+    let (_, output, _) = outcome(
+        idom_wasm().current_dir(&dir).env_clear().envs(kept).env("A", "b=c").args(["run", "p"]),
+    );
+    if cfg!(windows) || crate::cross::is_emulated() {
+        assert!(output.split('\0').any(|variable| variable == "A=b=c"), "{output}");
+    } else {
+        assert_eq!(output, "A=b=c\0");
+    }
 }
 
 #[test]
