@@ -9,7 +9,9 @@ fn main() {
     let is_unix = is("OS", "linux") || is("OS", "macos");
     let has_backend = (is("ARCH", "x86_64") && (is_unix || is("OS", "windows")))
         || (is("ARCH", "aarch64") && is_unix && is("ENDIAN", "little"));
-    let native = has_backend && is("POINTER_WIDTH", "64");
+    // Miri can run neither machine code nor the system's calls, but it can run the interpreter.
+    let is_miri = std::env::var_os("CARGO_CFG_MIRI").is_some();
+    let native = has_backend && is("POINTER_WIDTH", "64") && !is_miri;
     // A host that has no native code makes objects and assembly for x86-64.
     let on_aarch64 = native && is("ARCH", "aarch64");
     let (x64, aarch64) = (has("X86_64") || !on_aarch64, has("AARCH64") || on_aarch64);

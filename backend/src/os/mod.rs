@@ -23,15 +23,15 @@ pub(crate) use backing::Backing;
 pub(crate) use unix::{ChildHandler, ForkSafeMutex, Pages, find_symbol};
 
 cfg_select! {
-    target_os = "linux" => {
+    all(target_os = "linux", not(miri)) => {
         mod linux;
         pub(crate) use linux::*;
     }
-    target_os = "macos" => {
+    all(target_os = "macos", not(miri)) => {
         mod macos;
         pub(crate) use macos::*;
     }
-    windows => {
+    all(windows, not(miri)) => {
         mod windows;
         pub(crate) use windows::*;
     }
