@@ -1,6 +1,6 @@
 //! Loops that other compilers have got wrong, against known results.
 
-use crate::{Outcome, assert_gets, engines};
+use crate::{Engine, Outcome, assert_gets, engines};
 use idom::RemarkKind::*;
 use idom::TrapKind::*;
 use idom::{Module, Trap, TrapKind, define};
@@ -436,6 +436,26 @@ fn a_store_under_a_condition_keeps_its_own_element_and_not_a_loaded_neighbour() 
         let mut xs: [i32; 100] = std::array::from_fn(|i| i as i32);
         close_gaps.call(&mut xs, &is_gap)?;
         assert_eq!(xs, std::array::from_fn(|i| i as i32 + i32::from(i % 3 == 0 && i < 99)));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_pure_call_that_gives_the_address_of_an_unused_load_is_kept() -> Outcome {
+    static BYTE: u8 = 7;
+    let module = Module::new();
+    let address = module.import("address", idom::Pure(|| &raw const BYTE));
+    let f = define!(module, {
+        fn f() -> u8 {
+            // SAFETY: it is the address of a static.
+            let _unused = unsafe { *address() };
+            1
+        }
+    })?;
+    for engine in Engine::ALL.into_iter().chain(Engine::TRANSFORMED) {
+        // SAFETY: the function reads only the static.
+        let f = unsafe { engine.load(&module).get_unchecked(f) }?;
+        assert_eq!(f.call()?, 1);
     }
     Ok(())
 }

@@ -35,7 +35,8 @@ enum Fate {
     Invariant(BlockId),
 }
 
-/// Whether each instruction is needed for an effect, where a pure call has none.
+/// Whether each instruction is needed for an effect, where a pure call has none. An unused read is
+/// needed too, since it stays in the function and its address must stay valid.
 fn needed(program: &Program, function: &Function) -> Vec<bool> {
     let edges = function.blocks().flat_map(|block| function.edges(block));
     let bindings = edges.flat_map(|&edge| function.params(edge.target).zip(function.args(edge)));
@@ -43,9 +44,7 @@ fn needed(program: &Program, function: &Function) -> Vec<bool> {
     args.group(function.inst_count(), bindings.map(|(param, arg)| (param.0, arg.0)));
     let has_effect = |&id: &InstId| {
         let inst = function.inst(id);
-        inst.flags.is_volatile()
-            || !matches!(inst.op.effect(), Effect::Pure | Effect::Reads)
-                && !program.is_pure_call(inst)
+        inst.op.effect() != Effect::Pure && !program.is_pure_call(inst)
     };
     let mut pending: Vec<_> =
         (0..function.inst_count()).map(InstId::new).filter(has_effect).collect();
