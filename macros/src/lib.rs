@@ -43,7 +43,7 @@ pub fn emit(input: TokenStream) -> TokenStream {
 }
 
 /// Lets generated code reach a `#[repr(C)]` or `#[repr(transparent)]` struct, or an enum with an
-/// integer `repr`.
+/// integer `repr` other than `isize`.
 ///
 /// Every field must be an `Element` too, or in a struct be marked `#[idom(opaque)]`, which hides it from generated
 /// code. The macro language then reads `point.x`, and the builder takes `Point::FIELDS.x`. If the dependency is renamed, add `#[idom(crate = its_name)]`.

@@ -410,6 +410,16 @@ fn bytes_are_checked_before_they_stand_for_enums() {
 }
 
 #[test]
+fn a_placed_enumeration_equals_the_derived_layout_and_may_not_overlap_its_tag() {
+    let (byte, word) = (u8::layout().unwrap(), u64::layout().unwrap());
+    let placed = |fields| Layout::placed_enumeration(Ty::I16, &[(1, fields), (2, &[])], 1);
+    let (right, over_tag, unaligned) = ([(8, byte), (16, word)], [(1, byte)], [(4, word)]);
+    assert_eq!(placed(&right).unwrap(), Maybe::<u64>::layout().unwrap());
+    assert!(placed(&over_tag).is_err());
+    assert!(placed(&unaligned).is_err());
+}
+
+#[test]
 fn c_takes_and_gives_none_by_value() {
     let byte = u8::layout().unwrap();
     let reversed = Layout::placed_structure(&[(1, byte), (0, byte)], 1).unwrap();
@@ -463,8 +473,17 @@ fn a_later_attribute_changes_the_layout_of_an_enum_or_is_an_error() {
         Wide(i64),
         Narrow(bool),
     }
+    // It has the size and the alignment of the tag, but only its first byte is initialised.
+    #[derive(Element)]
+    #[rewrite::replace(u64 align(8))]
+    #[repr(u64)]
+    enum Aligned {
+        First,
+        Second,
+    }
     assert_eq!(text::<Changed>(), "enum i8 {9 {char}}");
-    for layout in [Niche::layout(), Short::layout(), Padded::layout(), Moved::layout()] {
+    let layouts = [Niche::layout, Short::layout, Padded::layout, Moved::layout, Aligned::layout];
+    for layout in layouts.map(|layout| layout()) {
         assert!(layout.unwrap_err().to_string().contains("not laid out"));
     }
 }

@@ -7,7 +7,8 @@ use super::Element;
 use crate::ir::placement::stated_offsets;
 use crate::ir::validity::bits_in;
 use crate::ir::{Layout, LayoutError, Ty};
-use std::mem::{Discriminant, ManuallyDrop, MaybeUninit};
+use std::hash::{Hash, Hasher};
+use std::mem::{Discriminant, ManuallyDrop, MaybeUninit, discriminant};
 use std::{ptr, slice};
 
 /// The offset and the layout of the field that `_reach` borrows.
@@ -90,6 +91,28 @@ impl Probe {
     }
 }
 
+/// Whether the enum of `value` has no integer `repr`, or `isize`. Its discriminant is then an
+/// `isize`, which only a hasher can tell from another integer of that size.
+fn has_default_discriminant<E>(value: &E) -> bool {
+    struct SawIsize(bool);
+
+    impl Hasher for SawIsize {
+        fn finish(&self) -> u64 {
+            0
+        }
+
+        fn write(&mut self, _: &[u8]) {}
+
+        fn write_isize(&mut self, _: isize) {
+            self.0 = true;
+        }
+    }
+
+    let mut saw = SawIsize(false);
+    discriminant(value).hash(&mut saw);
+    saw.0
+}
+
 /// Builds one variant of `E`, with a call of [`Probe::field`] for each field in order.
 type Constructor<E> = fn(&mut Probe) -> Result<E, LayoutError>;
 
@@ -109,7 +132,7 @@ pub unsafe fn enumeration<E, Tag: Element>(
     const CHANGED: LayoutError =
         LayoutError("the enum is not laid out as its `repr` alone would do it");
     let (tag, tag_size) = (Tag::layout()?.as_scalar().unwrap_or(Ty::Never), size_of::<Tag>());
-    // A `Discriminant` has the type that the `repr` names, or `isize` if there is none any more.
+    // A `Discriminant` has the type that the `repr` names.
     if size_of::<Discriminant<E>>() != tag_size
         || align_of::<E>() < align_of::<Tag>()
         || size_of::<E>() < tag_size
@@ -122,6 +145,9 @@ pub unsafe fn enumeration<E, Tag: Element>(
     for construct in constructors {
         let mut probe = Probe::default();
         let value = ManuallyDrop::new(construct(&mut probe)?);
+        if has_default_discriminant::<E>(&value) {
+            return Err(CHANGED);
+        }
         locate(&value, &mut probe);
         let start = ptr::from_ref::<E>(&value).addr();
         let offsets = probe.addresses.iter().map(|address| address.wrapping_sub(start) as u32);
@@ -133,9 +159,8 @@ pub unsafe fn enumeration<E, Tag: Element>(
         return Err(CHANGED);
     }
     let tagged = variants.iter().map(|(fields, value)| {
-        // SAFETY: an enum with an integer `repr` starts with its tag. The derive saw that `repr`,
-        // and the checks above found the discriminant's size and the fields' offsets that it
-        // implies.
+        // SAFETY: an enum with an integer `repr` starts with its tag. The checks above found that
+        // `E` has such a `repr`, of this size.
         let bytes = unsafe { slice::from_raw_parts(ptr::from_ref::<E>(value).cast(), tag_size) };
         (bits_in(bytes, tag).cast_signed(), fields)
     });

@@ -44,6 +44,11 @@ pub fn derive_enum(mut item: ItemEnum) -> Result<TokenStream> {
         let message = "`Element` needs an integer `repr`, since Rust may otherwise put the tag anywhere\nhelp: add `#[repr(u8)]`";
         return Err(Error::new(item.ident.span(), message));
     };
+    // Its layout could not be told from that of an enum whose `repr` a later attribute has removed.
+    if tag == "isize" {
+        let message = "an `Element` cannot have `#[repr(isize)]`\nhelp: use `#[repr(i64)]`";
+        return Err(Error::new(tag.span(), message));
+    }
     add_bounds(&mut item.generics, &krate)?;
     let (mut constructors, mut arms) = (Vec::new(), Vec::new());
     for syn::Variant { ident, fields, .. } in &item.variants {

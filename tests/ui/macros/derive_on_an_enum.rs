@@ -23,4 +23,10 @@ enum Extended {
     Last,
 }
 
+#[derive(idom::Element)]
+#[repr(isize)]
+enum Wide {
+    Only,
+}
+
 fn main() {}
