@@ -45,9 +45,9 @@ fn operation(op: &str, params: &[&str], result: &str) -> Compiled {
     ))
 }
 
-/// `func` on each engine.
+/// `func` on each engine. Miri runs only the interpreter.
 fn engines<P, R>(module: &Module, func: Func<P, R>) -> Vec<Compiled<P, R>> {
-    [idom::interpret(module), idom::compile(module)]
-        .map(|code| code.unwrap().get(func).unwrap())
-        .into()
+    let native = (!cfg!(miri)).then(|| idom::compile(module));
+    let all = [idom::interpret(module)].into_iter().chain(native);
+    all.map(|code| code.unwrap().get(func).unwrap()).collect()
 }

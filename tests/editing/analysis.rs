@@ -112,3 +112,15 @@ fn users_and_availability_count_edges_and_order() -> Result<(), Error> {
     assert!(analysis.reverse_postorder().eq(function.blocks()));
     Ok(())
 }
+
+#[test]
+fn the_editor_has_a_handle_for_each_block_of_the_original_and_no_other() -> Result<(), Error> {
+    let (module, larger) = (Module::new(), graph(2 + 5 + 3 * 25 + 4 * 5usize.pow(7)));
+    module.edit(triangle(&module), |e| {
+        let handles = e.original().blocks().map(|block| e.block_ref(block).unwrap());
+        assert!(handles.eq(e.blocks()));
+        assert!(larger.blocks().len() > e.blocks().len());
+        assert!(e.block_ref(larger.blocks().next_back().unwrap()).is_err());
+        Ok(())
+    })
+}

@@ -5,8 +5,10 @@ use idom::{Code, Error, Func, Module};
 
 pub use crate::system::on_stack_of as on_thread;
 
+/// The interpreter and native code. Miri cannot run that, and gets the interpreter again.
 pub fn engines(module: &Module) -> [Code; 2] {
-    [idom::interpret(module).unwrap(), idom::compile(module).unwrap()]
+    let second = if cfg!(miri) { idom::interpret } else { idom::compile };
+    [idom::interpret(module).unwrap(), second(module).unwrap()]
 }
 
 pub fn parse(items: &str) -> Result<Module, Error> {
