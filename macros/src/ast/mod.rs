@@ -697,6 +697,8 @@ pub struct HostArm<'a> {
 pub struct Type {
     pub tokens: TokenStream,
     pub evidence: Evidence,
+    /// Whether it is written as a shared reference.
+    pub is_shared: bool,
     /// Those of a tuple, each of which is coerced by itself.
     pub members: Option<Vec<Type>>,
 }

@@ -87,6 +87,11 @@ impl<'a> Pattern<'a> {
         such(&self.kind) || self.parts().iter().any(|part| part.has(such))
     }
 
+    /// Whether it has a `|`.
+    pub fn has_alternatives(&self) -> bool {
+        self.has(&|kind| matches!(kind, PatternKind::Or(_) | PatternKind::Alternatives(_)))
+    }
+
     /// Whether a part of it can be reached only once another has matched.
     pub fn has_variants(&self) -> bool {
         self.has(&|kind| {

@@ -1,14 +1,11 @@
-//! What may change while a method's arguments are computed, and which closures change their own variables.
+//! Whether a method's receiver may change while its arguments are computed.
 //!
 //! Any reference may lead to a receiver, so every write counts, unless Rust's rules for parameters say otherwise.
 
 use super::names::root;
 use super::{Checker, evidence};
-use crate::ast::{
-    Binding, Borrow, Callee, Captures, Closure, Effect, Evidence, Kind, MethodCall, Node, Param,
-};
-use crate::mistake::{Mistake, Result};
-use proc_macro2::Ident;
+use crate::ast::{Binding, Borrow, Callee, Effect, Evidence, Kind, MethodCall, Node, Param};
+use crate::mistake::Result;
 use std::ptr;
 
 #[derive(Default)]
@@ -17,14 +14,6 @@ pub struct Changes<'a> {
     count: usize,
     /// The function's parameters that are not `mut`.
     parameters: Vec<(&'a Binding<'a>, Reached)>,
-    /// The loops and labelled blocks around, innermost last.
-    repeats: Vec<Repeat>,
-}
-
-/// Code that may run many times, with the numbers of the names and the closures outside it.
-struct Repeat {
-    names: usize,
-    closures: usize,
 }
 
 /// What can write whatever a parameter leads to.
@@ -38,8 +27,7 @@ enum Reached {
 impl<'a> Changes<'a> {
     pub fn add_parameters(&mut self, params: &[Param<'a>]) {
         for Param { pattern, ty } in params {
-            let text = ty.as_ref().map(|ty| ty.tokens.to_string()).unwrap_or_default();
-            let is_shared = text.starts_with('&') && !text.contains("mut");
+            let is_shared = ty.as_ref().is_some_and(|ty| ty.is_shared);
             let reached = if is_shared { Reached::Never } else { Reached::ByItsName };
             self.parameters.extend(pattern.name().filter(|it| !it.mutable).map(|it| (it, reached)));
         }
@@ -97,60 +85,5 @@ impl<'a> Checker<'a, '_> {
         let has_values = call.args.iter().any(|arg| !matches!(arg.kind, Kind::Closure(_)));
         call.may_change.set(is_reached && has_values && self.changes.count != before.0);
         Ok(())
-    }
-
-    /// Checks code that may run many times.
-    pub(super) fn repeated(&mut self, check: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.changes
-            .repeats
-            .push(Repeat { names: self.names.len(), closures: self.closures.len() });
-        check(self)?;
-        self.changes.repeats.pop();
-        Ok(())
-    }
-
-    /// Checks a use of `closure`, whose `name` is at `at` among the names.
-    ///
-    /// Rust may copy a closure that is passed or moved, and here the two would share their variables.
-    /// So one that changes them may be passed only once, and not be used afterwards.
-    pub(super) fn use_closure(
-        &self,
-        name: &Ident,
-        closure: &'a Closure<'a>,
-        at: usize,
-    ) -> Result<()> {
-        if !closure.has_state.get() {
-            return Ok(());
-        }
-        let depth = self.closures.partition_point(|&(_, outside)| outside <= at);
-        let takes = |(other, _): &(&Closure, _)| !matches!(other.captures, Captures::ByReference);
-        let owner = self.closures.get(depth).filter(|first| takes(first)).map(|first| first.0);
-        let is_repeated =
-            self.changes.repeats.iter().any(|it| at < it.names && it.closures <= depth);
-        let is_copied = self.closures.iter().skip(depth + 1).any(takes)
-            || owner.is_some() && is_repeated
-            || closure.owner.get().is_some_and(|known| owner.is_none_or(|it| !ptr::eq(it, known)));
-        if is_copied {
-            let message = format!(
-                "`{name}` changes its own variables, so it cannot be copied, and can be passed only once\n\
-                 help: pass a closure that calls it and has no `move`, as in `|x| {name}(x)`"
-            );
-            return Err(Mistake::at(name.span(), message));
-        }
-        closure.owner.set(owner);
-        owner.inspect(|owner| owner.has_state.set(true));
-        Ok(())
-    }
-
-    /// Notes that `place`, which is checked, may be written.
-    pub(super) fn changed(&self, place: Node<'a>) {
-        let Some(variable) = root(place) else { return };
-        for (closure, _) in &self.closures {
-            if matches!(closure.captures, Captures::ByValue(_))
-                && closure.variables.borrow().iter().any(|&own| ptr::eq(own, variable))
-            {
-                closure.has_state.set(true);
-            }
-        }
     }
 }

@@ -6,6 +6,7 @@
 
 mod catch;
 mod changes;
+mod closure_state;
 mod coerce;
 mod ends;
 pub mod evidence;
@@ -55,6 +56,8 @@ struct Checker<'a, 'h> {
     calls: Vec<&'a Closure<'a>>,
     has_return: bool,
     changes: changes::Changes<'a>,
+    /// The code around that may run many times, innermost last.
+    repeats: Vec<closure_state::Repeat>,
 }
 
 pub fn input<'a>(input: &'a Input<'a>, hygiene: &Hygiene) -> Result<Facts> {
@@ -100,6 +103,7 @@ impl<'a, 'h> Checker<'a, 'h> {
             calls,
             has_return,
             changes,
+            repeats: Vec::new(),
         }
     }
 
@@ -370,8 +374,13 @@ impl<'a, 'h> Checker<'a, 'h> {
             let (outer, next) = (self.names.len(), self.flow.point());
             self.flow.fork(next);
             self.bind(arm.pattern)?;
-            if let Some(guard) = arm.guard {
-                self.condition(guard, false, next)?;
+            match arm.guard {
+                // Rust runs it once for each alternative that matches.
+                Some(guard) if arm.pattern.has_alternatives() => {
+                    self.repeated(|checker| checker.condition(guard, false, next))?;
+                }
+                Some(guard) => self.condition(guard, false, next)?,
+                None => {}
             }
             not_chosen(arm.body)?;
             self.alternative(arm.body, outer, join, next)?;

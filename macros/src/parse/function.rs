@@ -111,7 +111,12 @@ impl<'a> Parser<'a> {
         self.within_signature(item, |parser, signature, params, mut block| {
             let params =
                 params.into_iter().map(|param| parser.param(param)).collect::<Result<_>>()?;
-            let unit = Type { tokens: quote!(()), evidence: Evidence::NoReference, members: None };
+            let unit = Type {
+                tokens: quote!(()),
+                evidence: Evidence::NoReference,
+                is_shared: false,
+                members: None,
+            };
             let result = Some(parser.result(signature.output)?.unwrap_or(unit));
             let items = block.stmts.extract_if(.., |stmt| matches!(stmt, syn::Stmt::Item(_)));
             let items = Vec::from_iter(items).into_iter().map(|item| parser.stmt(item));

@@ -113,6 +113,7 @@ impl Parser<'_> {
     pub(super) fn ty(&mut self, ty: syn::Type) -> Result<Type> {
         let ty = bare(ty);
         let (evidence, mut members) = (evidence(&ty), None);
+        let is_shared = matches!(&ty, syn::Type::Reference(it) if it.mutability.is_none());
         let tokens = match ty {
             syn::Type::Tuple(tuple) => {
                 let (parens, all) =
@@ -140,7 +141,7 @@ impl Parser<'_> {
             other if self.lifetimes.is_empty() => other.into_token_stream(),
             other => without_lifetimes(other.into_token_stream(), &self.lifetimes),
         };
-        Ok(Type { tokens, evidence, members })
+        Ok(Type { tokens, evidence, is_shared, members })
     }
 
     pub(super) fn result(&mut self, ty: syn::ReturnType) -> Result<Option<Type>> {
