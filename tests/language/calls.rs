@@ -163,3 +163,64 @@ fn a_module_of_rust_can_be_named_by_a_short_path() {
     });
     assert_eq!(f.unwrap().call(&[1, 2], 3).unwrap(), 6 + 4 + 15 + 210 + 2 + 1 + 3);
 }
+
+#[test]
+fn a_turbofish_gives_its_type_to_the_arguments_of_a_function_of_std() {
+    use std::iter;
+    const LARGE: f64 = (1i64 << 40) as f64;
+    let f = jit!(|| -> [f64; 10] {
+        let (mut a, mut b, mut c, mut d) = (1 << 40, 0, 1 << 40, 1 << 40);
+        std::mem::swap::<i64>(&mut a, &mut b);
+        [
+            b as f64,
+            std::mem::replace::<i64>(&mut c, 0) as f64,
+            std::mem::take::<i64>(&mut d) as f64,
+            std::cmp::max::<i64>(1 << 40, 0) as f64,
+            if std::cmp::Reverse::<i64>(1 << 40) < std::cmp::Reverse(256) { LARGE } else { 0.0 },
+            std::iter::once::<i64>(1 << 40).map(|x| x as f64).sum(),
+            std::iter::repeat_n::<i64>(1 << 40, 1).map(|x| x as f64).sum(),
+            iter::repeat::<i64>(1 << 40).take(1).map(|x| x as f64).sum(),
+            iter::from_fn::<i64, _>(|| Some(1 << 40)).take(1).map(|x| x as f64).sum(),
+            iter::successors::<i64, _>(Some(1 << 40), |_| None).map(|x| x as f64).sum(),
+        ]
+    });
+    assert_eq!(f.unwrap().call().unwrap(), [LARGE; 10]);
+}
+
+#[test]
+#[allow(non_snake_case)]
+fn a_function_may_hide_a_variant_of_the_prelude() {
+    fn Some(x: i64) -> i64 {
+        x + 1
+    }
+    fn Ok(x: i64) -> i64 {
+        x + 2
+    }
+    fn Err(x: i64, y: i64) -> i64 {
+        x * y
+    }
+    let f = jit!(|x: i64| Some(x) + Ok(7) + Err(x, x));
+    assert_eq!(f.unwrap().call(10).unwrap(), 11 + 9 + 100);
+}
+
+#[test]
+fn a_range_of_characters_does_not_call_a_module_named_char() {
+    mod char {
+        pub fn from_u32(code: u32) -> u32 {
+            code + 1
+        }
+    }
+    let f = jit!(|| ('a'..='c').map(|letter| char::from_u32(letter as u32)).sum::<u32>());
+    assert_eq!(f.unwrap().call().unwrap(), 98 + 99 + 100);
+}
+
+#[test]
+fn an_ordering_may_be_a_field_with_the_name_of_a_variable() {
+    use std::sync::atomic::{AtomicU32, Ordering};
+    struct Settings {
+        order: Ordering,
+    }
+    let settings = Settings { order: Ordering::Acquire };
+    let f = jit!(|cell: &AtomicU32, order: u32| cell.load(settings.order) + order);
+    assert_eq!(f.unwrap().call(&AtomicU32::new(3), 4).unwrap(), 7);
+}

@@ -98,6 +98,9 @@ agree! {
     names_that_masks_and_atomics_have: |stack: &mut Stack, at: usize| -> () {
         stack.set(0, stack.load(at + 1));
         stack.store(at, stack.load(3));
+        stack.store(at + 2, -1);
+        stack.store(at + 3, stack.load(1 << 4));
+        stack.store(at + 4, u8::MAX as i16);
     }
 
     an_element: |stacks: &mut [Stack], i: usize| -> (i16, i16) {

@@ -260,13 +260,18 @@ fn a_function_may_have_a_name_that_the_macros_now_know() {
 }
 
 #[test]
-fn a_function_may_hide_one_of_the_prelude() {
-    functions! { Some(a) = 1; Ok(a) = 2; Err(a, b) = 3; }
+fn a_module_may_be_named_char() {
     mod char {
-        functions! { from_u32(a) = 4; from_digit(a, b) = 5; }
+        functions! { from_u32(a) = 4; from_digit(a, b) = 5; is_digit(a) = 6; }
     }
-    let f = jit!(|x: i64| Some(x) + Ok(7) + Err(x, x) + char::from_u32(x) + char::from_digit(x, 0));
-    assert_eq!(f.unwrap().call(100).unwrap(), 15 + 507);
+    let f = jit!(|x: i64| char::from_u32(x) + char::from_digit(x, 0) + char::is_digit(x));
+    assert_eq!(f.unwrap().call(100).unwrap(), 15 + 300);
+}
+
+#[test]
+fn a_turbofish_gives_literals_their_type() {
+    let f = jit!(|| std::cmp::max::<i64>(1 << 40, 0) as f64);
+    assert_eq!(f.unwrap().call().unwrap(), (1i64 << 40) as f64);
 }
 
 #[test]

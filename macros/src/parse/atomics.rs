@@ -48,12 +48,27 @@ fn check_last_ordering(method: &str, name: &Ident, args: &[Rust]) -> Result<()> 
 }
 
 impl<'a> Parser<'a> {
-    /// Whether `last` is a literal or uses a name of the generated code, as in a user's `memory.load(address)`.
+    /// Whether `last` cannot be an ordering, as in a user's `memory.store(address, -1)`.
     pub(super) fn is_no_ordering(&self, last: &Rust) -> bool {
+        use Rust::*;
         match peek(last) {
-            Rust::Lit(_) => true,
+            Lit(_) | Binary(_) | Cast(_) | Range(_) | Reference(_) => true,
+            Array(_) | Repeat(_) | Struct(_) | Tuple(_) => true,
+            Unary(unary) if !matches!(unary.op, syn::UnOp::Deref(_)) => true,
+            _ => self.uses_variable(last),
+        }
+    }
+
+    /// Whether `expr` uses a name of the generated code.
+    fn uses_variable(&self, expr: &Rust) -> bool {
+        match peek(expr) {
             Rust::Macro(_) => false,
-            _ => host_names(last).iter().any(|name| self.latest.contains_key(&name.to_string())),
+            Rust::Path(path) if path.path.get_ident().is_none() => false,
+            Rust::Field(field) => self.uses_variable(&field.base),
+            Rust::MethodCall(call) => {
+                [&*call.receiver].into_iter().chain(&call.args).any(|it| self.uses_variable(it))
+            }
+            _ => host_names(expr).iter().any(|name| self.latest.contains_key(&name.to_string())),
         }
     }
 

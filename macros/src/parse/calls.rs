@@ -49,10 +49,9 @@ fn core_function(path: &[&Ident], args: &[Rust]) -> Option<(&'static str, &'stat
         }
         _ => return None,
     };
-    FUNCTIONS
-        .iter()
-        .find(|(own, function, ..)| module == own && name == function)
-        .map(|found| (found.2, found.3))
+    let found = FUNCTIONS.iter().find(|(own, function, ..)| module == own && name == function)?;
+    let is_users = path.len() == 2 && module == "char" && found.3.len() != args.len();
+    (!is_users).then_some((found.2, found.3))
 }
 
 /// The method of `Pick` that decides whether a path such as `iter::once` is Rust's or a user's.
@@ -64,15 +63,32 @@ fn source_chooser(path: &syn::Path, args: &[Rust]) -> Option<&'static str> {
     FUNCTIONS.into_iter().find(is_it).filter(|_| module.ident == "iter").map(|found| found.2)
 }
 
-/// The type and the length that a call of `array::from_fn` gives, without the type of its closure.
-fn item_arguments(path: &syn::Path, own: &str) -> TokenStream {
-    match path.segments.last().map(|last| &last.arguments) {
-        Some(syn::PathArguments::AngleBracketed(given)) if own == "array_from_fn" => {
-            let given = given.args.iter().take(2);
-            quote!(::<#(#given),*>)
+/// The turbofish for the function `own` of the expansion, from the one in `path`. The type of a
+/// closure is left out.
+fn turbofish(path: &syn::Path, own: &str) -> Result<TokenStream> {
+    let Some(syn::PathArguments::AngleBracketed(given)) =
+        path.segments.last().map(|last| &last.arguments)
+    else {
+        return Ok(quote!());
+    };
+    let first = |count| given.args.iter().take(count);
+    let (item, item_and_length) = (first(1), first(2));
+    Ok(match own {
+        _ if given.args.is_empty() => quote!(),
+        "array_from_fn" => quote!(::<#(#item_and_length),*>),
+        "least" | "greatest" => quote!(::<#(#item,)* _>),
+        "zip" => {
+            let message = "the iterators of generated code have no types that `zip` could be given\n\
+                help: give the items their type instead, as in `0..n as i64`";
+            return Err(Error::new(given.span(), message));
         }
-        _ => quote!(),
-    }
+        _ => quote!(::<#(#item),*>),
+    })
+}
+
+/// Whether `args` can be the receiver and the arguments of the method `name`.
+fn has_arity(name: &Ident, args: &[Rust]) -> bool {
+    table::entries(name).any(|entry| entry.arguments.len() + 1 == args.len())
 }
 
 /// Gives `value` its type if it is `Default::default()`. A Rust function is imported before that is inferred.
@@ -186,7 +202,7 @@ impl<'a> Parser<'a> {
             });
             let op =
                 Op { effect: Effect::Writes, ..Op::new(own, args.collect::<Result<Vec<_>>>()?) };
-            let turbofish = item_arguments(&path.path, own);
+            let turbofish = turbofish(&path.path, own)?;
             let path = (names[0] == "char").then(|| path.to_token_stream());
             let call = self.op(Op { turbofish, path, ..op }, last.span());
             if names.len() == 3 || names[0] == "char" {
@@ -236,7 +252,7 @@ impl<'a> Parser<'a> {
                 ("from_le_bytes", None, quote!(::<#ty>))
             }
             "from_be_bytes" if ty != "char" => ("from_be_bytes", None, quote!(::<#ty>)),
-            _ if table::is_method_of(ty, name) => {
+            _ if table::is_method_of(ty, name) && (ty != "char" || has_arity(name, args)) => {
                 return self.method_by_path(ty, name, std::mem::take(args)).map(Some);
             }
             _ => return Ok(None),

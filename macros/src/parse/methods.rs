@@ -55,7 +55,7 @@ pub(super) fn characters(source: &mut Rust) {
         && is_of_characters(range)
     {
         *source = syn::parse_quote_spanned!(limits.span()=>
-            ((#start) as u32 #limits (#end) as u32).filter_map(char::from_u32));
+            ((#start) as u32 #limits (#end) as u32).filter_map(::core::char::from_u32));
     }
 }
 
