@@ -188,6 +188,22 @@ fn a_turbofish_gives_its_type_to_the_arguments_of_a_function_of_std() {
 }
 
 #[test]
+fn a_turbofish_may_have_lifetimes_function_pointers_and_holes() {
+    let f = jit!(|x: i64, y: i64| {
+        fn greater<'a>(a: &'a i64, b: &'a i64) -> i64 {
+            *Some::<&'a i64>(std::cmp::max::<&'a i64>(a, b)).unwrap()
+        }
+        fn double(x: i64) -> i64 {
+            2 * x
+        }
+        let pointer: fn(i64) -> i64 = double;
+        let count = std::iter::once::<fn(i64) -> i64>(pointer).count();
+        greater(&x, &y) + count as i64 + std::iter::zip::<_, _>(0..x, 0..y).count() as i64
+    });
+    assert_eq!(f.unwrap().call(10, 200).unwrap(), 200 + 1 + 10);
+}
+
+#[test]
 #[allow(non_snake_case)]
 fn a_function_may_hide_a_variant_of_the_prelude() {
     fn Some(x: i64) -> i64 {
@@ -221,6 +237,8 @@ fn an_ordering_may_be_a_field_with_the_name_of_a_variable() {
         order: Ordering,
     }
     let settings = Settings { order: Ordering::Acquire };
-    let f = jit!(|cell: &AtomicU32, order: u32| cell.load(settings.order) + order);
-    assert_eq!(f.unwrap().call(&AtomicU32::new(3), 4).unwrap(), 7);
+    let f = jit!(|cell: &AtomicU32, order: u32| {
+        cell.load(settings.order) + cell.load(std::convert::identity(settings.order)) + order
+    });
+    assert_eq!(f.unwrap().call(&AtomicU32::new(3), 4).unwrap(), 10);
 }

@@ -65,6 +65,12 @@ impl<'a> Parser<'a> {
             Rust::Macro(_) => false,
             Rust::Path(path) if path.path.get_ident().is_none() => false,
             Rust::Field(field) => self.uses_variable(&field.base),
+            Rust::Index(index) => {
+                self.uses_variable(&index.expr) || self.uses_variable(&index.index)
+            }
+            Rust::Call(call) => {
+                [&*call.func].into_iter().chain(&call.args).any(|it| self.uses_variable(it))
+            }
             Rust::MethodCall(call) => {
                 [&*call.receiver].into_iter().chain(&call.args).any(|it| self.uses_variable(it))
             }

@@ -63,29 +63,6 @@ fn source_chooser(path: &syn::Path, args: &[Rust]) -> Option<&'static str> {
     FUNCTIONS.into_iter().find(is_it).filter(|_| module.ident == "iter").map(|found| found.2)
 }
 
-/// The turbofish for the function `own` of the expansion, from the one in `path`. The type of a
-/// closure is left out.
-fn turbofish(path: &syn::Path, own: &str) -> Result<TokenStream> {
-    let Some(syn::PathArguments::AngleBracketed(given)) =
-        path.segments.last().map(|last| &last.arguments)
-    else {
-        return Ok(quote!());
-    };
-    let first = |count| given.args.iter().take(count);
-    let (item, item_and_length) = (first(1), first(2));
-    Ok(match own {
-        _ if given.args.is_empty() => quote!(),
-        "array_from_fn" => quote!(::<#(#item_and_length),*>),
-        "least" | "greatest" => quote!(::<#(#item,)* _>),
-        "zip" => {
-            let message = "the iterators of generated code have no types that `zip` could be given\n\
-                help: give the items their type instead, as in `0..n as i64`";
-            return Err(Error::new(given.span(), message));
-        }
-        _ => quote!(::<#(#item),*>),
-    })
-}
-
 /// Whether `args` can be the receiver and the arguments of the method `name`.
 fn has_arity(name: &Ident, args: &[Rust]) -> bool {
     table::entries(name).any(|entry| entry.arguments.len() + 1 == args.len())
@@ -169,6 +146,7 @@ impl<'a> Parser<'a> {
             let (receiver, method) =
                 (self.expr(args.remove(0))?, Ident::new("try_into", last.span()));
             let Some(entry) = table::entries(&method).next() else { return Ok(None) };
+            let ty = self.ty((**ty).clone())?;
             return self
                 .own_method(entry, receiver, method, quote!(::<#ty, _>), Vec::new(), quote!())
                 .map(Some);
@@ -182,16 +160,11 @@ impl<'a> Parser<'a> {
         if let Some((_, own)) = variant.filter(|_| names[..names.len() - 1].iter().all(is_rusts))
             && args.len() == 1
         {
-            let given = path
-                .path
-                .segments
-                .iter()
-                .map(|part| &part.arguments)
-                .find(|given| !given.is_none());
+            let turbofish = self.turbofish(&path.path, own)?;
             let payload = self.expr(args.remove(0))?;
             let op = Op::new(own, [self.taken_as(Mode::Owned, payload)]);
             let path = path.path.get_ident().map(ToTokens::to_token_stream);
-            return Ok(Some(self.op(Op { turbofish: quote!(#given), path, ..op }, last.span())));
+            return Ok(Some(self.op(Op { turbofish, path, ..op }, last.span())));
         } else if let Some((own, letters)) = core_function(&names, args) {
             arguments(last, letters.len(), args.len())?;
             if own == "zip" {
@@ -202,7 +175,7 @@ impl<'a> Parser<'a> {
             });
             let op =
                 Op { effect: Effect::Writes, ..Op::new(own, args.collect::<Result<Vec<_>>>()?) };
-            let turbofish = turbofish(&path.path, own)?;
+            let turbofish = self.turbofish(&path.path, own)?;
             let path = (names[0] == "char").then(|| path.to_token_stream());
             let call = self.op(Op { turbofish, path, ..op }, last.span());
             if names.len() == 3 || names[0] == "char" {
@@ -217,6 +190,30 @@ impl<'a> Parser<'a> {
             [ty, name] if table::is_number(ty) || ty == "char" => self.associated(ty, name, args),
             _ => Ok(None),
         }
+    }
+
+    /// The turbofish for the function `own` of the expansion, from the one in `path`. The type of a
+    /// closure is left out.
+    fn turbofish(&mut self, path: &syn::Path, own: &str) -> Result<TokenStream> {
+        let written = path.segments.iter().find_map(|part| match &part.arguments {
+            syn::PathArguments::AngleBracketed(written) => Some(written),
+            _ => None,
+        });
+        let Some(written) = written else { return Ok(quote!()) };
+        let given = self.generic_arguments(written.clone())?;
+        let (item, item_and_length) = (given.iter().take(1), given.iter().take(2));
+        Ok(match own {
+            _ if given.iter().all(|it| it.to_string() == "_") => quote!(),
+            "some" | "ok" | "err" => quote!(::<#(#given),*>),
+            "array_from_fn" => quote!(::<#(#item_and_length),*>),
+            "least" | "greatest" => quote!(::<#(#item,)* _>),
+            "zip" => {
+                let message = "the iterators of generated code have no types that `zip` could be given\n\
+                    help: give the items their type instead, as in `0..n as i64`";
+                return Err(Error::new(written.span(), message));
+            }
+            _ => quote!(::<#(#item),*>),
+        })
     }
 
     /// An argument of `function`. For those of `mem`, `&mut array` is no slice.

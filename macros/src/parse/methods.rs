@@ -108,18 +108,21 @@ impl<'a> Parser<'a> {
             rest = if rest.is_empty() { quote!("`unwrap` found an `Err`") } else { rest };
         }
         let receiver = self.expr(*call.receiver)?;
-        let turbofish = call.turbofish.map(|given| (given.args, given.lt_token.span));
+        let turbofish = match call.turbofish {
+            Some(given) => Some((given.lt_token.span, self.generic_arguments(given)?)),
+            None => None,
+        };
         let (mut method, args) = (call.method, Vec::from_iter(call.args));
         let turbofish = match (turbofish, table::hidden_generics(&method)) {
             (None, _) => quote!(),
-            (Some((given, _)), _) if matches!(entry.name, "sum" | "product" | "parse") => {
-                quote!(::<#given>)
+            (Some((_, given)), _) if matches!(entry.name, "sum" | "product" | "parse") => {
+                quote!(::<#(#given),*>)
             }
-            (Some((given, _)), Some(hidden)) => {
-                let (given, holes) = (given.iter(), (0..hidden).map(|_| quote!(_)));
+            (Some((_, given)), Some(hidden)) => {
+                let holes = (0..hidden).map(|_| quote!(_));
                 quote_spanned!(method.span()=> ::<#(#given,)* #(#holes),*>)
             }
-            (Some((_, span)), None) => {
+            (Some((span, _)), None) => {
                 return Err(Error::new(span, "this method takes no type arguments"));
             }
         };

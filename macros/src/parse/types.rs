@@ -144,6 +144,18 @@ impl Parser<'_> {
         Ok(Type { tokens, evidence, is_shared, members })
     }
 
+    /// The arguments of a turbofish on one of the language's own functions or methods.
+    pub(super) fn generic_arguments(
+        &mut self,
+        written: syn::AngleBracketedGenericArguments,
+    ) -> Result<Vec<TokenStream>> {
+        let argument = |argument| match argument {
+            syn::GenericArgument::Type(ty) => Ok(self.ty(ty)?.tokens),
+            other => Ok(other.into_token_stream()),
+        };
+        written.args.into_iter().map(argument).collect()
+    }
+
     pub(super) fn result(&mut self, ty: syn::ReturnType) -> Result<Option<Type>> {
         let syn::ReturnType::Type(_, ty) = ty else { return Ok(None) };
         Some(bare(*ty))
