@@ -16,7 +16,7 @@ fn apply(
         b.jump(ret, [result])
     })?;
     let results: Vec<_> = engines(&module, f).iter().map(|f| f.call([x]).unwrap()[0]).collect();
-    assert_eq!(results[0], results[1]);
+    assert_eq!(results.first(), results.last());
     Ok(results[0])
 }
 

@@ -195,7 +195,7 @@ fn a_shift_takes_a_count_of_any_width() -> Outcome {
 
 #[test]
 fn mul_add_rounds_once() -> Outcome {
-    let (fused, tiny) = (operation("mul_add", &["f64"; 3], "f64"), 0.5f64.powi(30));
+    let (fused, tiny) = (operation("mul_add", &["f64"; 3], "f64"), 1.0 / f64::from(1 << 30));
     assert_eq!(fused.call([1.0 + tiny, 1.0 - tiny, -1.0])?, [Const::F64(-tiny * tiny)]);
     assert_eq!(fused.call([2.0, 3.0, -6.0])?, [Const::F64(0.0)]);
     assert_eq!(fused.call([-2.0, 3.0, 6.0])?, [Const::F64(0.0)]);
