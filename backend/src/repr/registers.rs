@@ -55,6 +55,7 @@ pub(crate) struct Registers {
     pub cycle_scratch: Reg,
     /// Any reserved integer register that can do that more cheaply for a word.
     pub word_scratch: RegSet,
+    #[cfg_attr(not(feature = "explain"), allow(dead_code, reason = "only `explain` names them"))]
     pub name: fn(Reg) -> &'static str,
 }
 
